@@ -1,0 +1,133 @@
+import { z } from "zod";
+import {
+  clusterSpec,
+  clusterVerdict,
+  count,
+  counters,
+  freshness,
+  gap,
+  nodeStatus,
+  observedState,
+  readiness,
+  resyncCause,
+  summary,
+  time,
+  upstreamSpec,
+  watchSpec,
+  watchStatus,
+} from "./model";
+
+function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.strictObject({ seq: count, at: time, type: z.literal(type), ...shape });
+}
+
+const watch = z.string();
+const upstream = z.string();
+const address = z.string();
+const cluster = z.string();
+
+const nodeResult = {
+  upstream,
+  address,
+  counters,
+  reason: z.string(),
+  /** The last reply's status is in neither list: the gateway ignores it, and it is never green. */
+  warning: z.boolean(),
+};
+
+export const eventSchema = z.discriminatedUnion("type", [
+  /** The server started. Nothing is known until the sources report again. */
+  event("run.started", { run: z.string(), demo: z.boolean() }),
+  event("heartbeat", freshness.shape),
+  event("observation.gap", gap.shape),
+  event("recording.stopped", { error: z.string() }),
+  event("recording.resumed", {}),
+
+  event("watch.added", { watch, ...watchSpec.shape }),
+  event("watch.removed", { watch }),
+  event("watch.status", {
+    watch,
+    from: watchStatus,
+    to: watchStatus,
+    error: z.string().optional(),
+    retryAt: time.optional(),
+    reconnects: count,
+    confirmedAt: time.nullable(),
+  }),
+  /** The first list: a baseline, with no `object.changed` for what it found. */
+  event("watch.listed", { watch, revision: z.string(), objects: count, durationMs: count }),
+  /** Follows the inferred changes that it counts, with no other change of the watch between. */
+  event("watch.resynced", {
+    watch,
+    cause: resyncCause,
+    detail: z.string(),
+    /** The revisions that nobody saw: after `from`, up to `to`. */
+    from: z.string(),
+    to: z.string(),
+    /** When the watch was last known to be complete. */
+    unseenSince: time,
+    compactedAt: z.string().optional(),
+    added: count,
+    modified: count,
+    deleted: count,
+    durationMs: count,
+  }),
+  /** An audit found the cache equal to the store, or could not be made. */
+  event("watch.audited", { watch, error: z.string().optional() }),
+  event("object.changed", {
+    watch,
+    key: z.string(),
+    revision: z.string(),
+    change: z.enum(["added", "modified", "deleted"]),
+    inferred: z.boolean(),
+    before: summary.optional(),
+    after: summary.optional(),
+  }),
+
+  /** A reconcile: nodes that stay keep their health, and the others come or go. */
+  event("upstream.configured", {
+    upstream,
+    ...upstreamSpec.shape,
+    nodes: z.array(z.strictObject({ address, weight: z.number() })),
+  }),
+  event("upstream.removed", { upstream }),
+  event("node.status", { ...nodeResult, from: nodeStatus, to: nodeStatus }),
+  /** A result that left the status alone but changed something else, or ended staleness. */
+  event("node.observed", nodeResult),
+  event("node.stale", { upstream, address, observedAt: time.nullable() }),
+
+  /** Sent again when the settings change; the verdict is kept. */
+  event("cluster.configured", { cluster, ...clusterSpec.shape }),
+  event("cluster.removed", { cluster }),
+  event("cluster.observed", {
+    cluster,
+    ...clusterVerdict.shape,
+    previous: z.strictObject({ observed: observedState, ready: readiness }).optional(),
+  }),
+  event("cluster.stale", { cluster, observedAt: time.nullable() }),
+]);
+
+export type RecordedEvent = z.infer<typeof eventSchema>;
+export type EventType = RecordedEvent["type"];
+export type EventOf<Type extends EventType> = Extract<RecordedEvent, { type: Type }>;
+
+/** An event as a source emits it. The recorder adds `seq` and `at`. */
+export type EventBody = { [Type in EventType]: Omit<EventOf<Type>, "seq" | "at"> }[EventType];
+
+/** Stands in for a run of `object.changed` on the socket. It is never journalled. */
+export interface ChangeDigest {
+  type: "objects.digest";
+  /** `seq`, `at`, `key`, `revision` and `change` are those of the run's last change. */
+  seq: number;
+  at: string;
+  key: string;
+  revision: string;
+  change: EventOf<"object.changed">["change"];
+  watch: string;
+  inferred: boolean;
+  added: number;
+  modified: number;
+  deleted: number;
+}
+
+export type StreamEvent = RecordedEvent | ChangeDigest;

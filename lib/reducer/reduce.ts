@@ -1,0 +1,111 @@
+import type { StreamEvent } from "../events";
+import type { Freshness } from "../model";
+import { emptyState, type State } from "../state";
+import { clusterConfigured, clusterObserved, clusterStale } from "./clusters";
+import { closeDraft, openDraft, type Draft } from "./draft";
+import { nodeObserved, nodeStale, upstreamConfigured, upstreamRemoved } from "./upstreams";
+import { objectsChanged, watchAdded, watchResynced, watchStatusChanged } from "./watches";
+
+const MAX_GAPS = 50;
+
+/** Folds events into a state. The server, the browser and the tests all use this one function. */
+export function reduce(state: State, events: Iterable<StreamEvent>): State {
+  let draft = openDraft(state);
+  for (const event of events) {
+    if (event.type === "run.started") draft = openDraft(emptyState);
+    apply(draft, event);
+    draft.seq = event.seq;
+    draft.at = event.at;
+  }
+  return closeDraft(draft);
+}
+
+/** Notes when things were last seen unchanged, which is not an event and takes no `seq`. */
+export function freshen(state: State, at: string, freshness: Freshness): State {
+  const draft = openDraft(state);
+  applyFreshness(draft, freshness);
+  return closeDraft({ ...draft, at });
+}
+
+function applyFreshness(draft: Draft, { watches, clusters, nodes }: Freshness): void {
+  for (const { id, ...seen } of watches) draft.watches.update(id, () => seen);
+  for (const { name, ...seen } of clusters) draft.clusters.update(name, () => seen);
+  for (const { key, ...seen } of nodes) draft.nodes.update(key, () => seen);
+}
+
+function apply(draft: Draft, event: StreamEvent): void {
+  switch (event.type) {
+    case "run.started":
+      draft.run = { id: event.run, startedAt: event.at, demo: event.demo };
+      break;
+    case "heartbeat":
+      applyFreshness(draft, event);
+      break;
+    case "observation.gap": {
+      const { from, to, cause, detail } = event;
+      draft.gaps = [...draft.gaps, { from, to, cause, detail }].slice(-MAX_GAPS);
+      break;
+    }
+    case "recording.stopped":
+      draft.run = { ...draft.run, recordingStopped: { at: event.at, error: event.error } };
+      break;
+    case "recording.resumed":
+      draft.run = { ...draft.run, recordingStopped: undefined };
+      break;
+
+    case "watch.added":
+      watchAdded(draft, event);
+      break;
+    case "watch.removed":
+      draft.watches.delete(event.watch);
+      break;
+    case "watch.status":
+      watchStatusChanged(draft, event);
+      break;
+    case "watch.listed":
+      draft.watches.update(event.watch, () => ({
+        revision: event.revision,
+        objects: event.objects,
+      }));
+      break;
+    case "watch.resynced":
+      watchResynced(draft, event);
+      break;
+    case "watch.audited":
+      draft.watches.update(event.watch, () => ({ audit: { at: event.at, error: event.error } }));
+      break;
+    case "object.changed":
+      objectsChanged(draft, event, { added: 1, modified: 0, deleted: -1 }[event.change]);
+      break;
+    case "objects.digest":
+      objectsChanged(draft, event, event.added - event.deleted);
+      break;
+
+    case "upstream.configured":
+      upstreamConfigured(draft, event);
+      break;
+    case "upstream.removed":
+      upstreamRemoved(draft, event);
+      break;
+    case "node.status":
+    case "node.observed":
+      nodeObserved(draft, event);
+      break;
+    case "node.stale":
+      nodeStale(draft, event);
+      break;
+
+    case "cluster.configured":
+      clusterConfigured(draft, event);
+      break;
+    case "cluster.removed":
+      draft.clusters.delete(event.cluster);
+      break;
+    case "cluster.observed":
+      clusterObserved(draft, event);
+      break;
+    case "cluster.stale":
+      clusterStale(draft, event);
+      break;
+  }
+}

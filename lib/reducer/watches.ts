@@ -1,0 +1,59 @@
+import type { ChangeDigest, EventOf } from "../events";
+import { extend, mark } from "../trail";
+import type { Draft } from "./draft";
+import { markConfigStale } from "./upstreams";
+
+export function watchAdded(draft: Draft, event: EventOf<"watch.added">): void {
+  const { seq, at, type, watch: id, ...spec } = event;
+  draft.watches.set(id, {
+    id,
+    ...spec,
+    status: "syncing",
+    since: at,
+    revision: "0",
+    objects: 0,
+    resyncs: 0,
+    reconnects: 0,
+    confirmedAt: null,
+    changedAt: null,
+    trail: [{ at, value: "syncing" }],
+    resyncTrail: [],
+  });
+  markConfigStale(draft, id, true);
+}
+
+export function watchStatusChanged(draft: Draft, event: EventOf<"watch.status">): void {
+  const { at, from, to, error, retryAt, reconnects, confirmedAt } = event;
+  draft.watches.update(event.watch, (watch) => ({
+    status: to,
+    since: to === watch.status ? watch.since : at,
+    error,
+    retryAt,
+    reconnects,
+    confirmedAt,
+    lastError: error === undefined ? watch.lastError : { at, message: error },
+    trail: extend(watch.trail, at, to),
+  }));
+  if ((from === "live") !== (to === "live")) markConfigStale(draft, event.watch, to !== "live");
+}
+
+export function watchResynced(draft: Draft, event: EventOf<"watch.resynced">): void {
+  draft.watches.update(event.watch, (watch) => ({
+    revision: event.to,
+    resyncs: watch.resyncs + 1,
+    resyncTrail: mark(watch.resyncTrail, event.at, event.cause),
+  }));
+}
+
+export function objectsChanged(
+  draft: Draft,
+  event: EventOf<"object.changed"> | ChangeDigest,
+  growth: number,
+): void {
+  draft.watches.update(event.watch, (watch) => ({
+    objects: watch.objects + growth,
+    // An inferred change may be older than the cursor. The resync that found it moves the cursor.
+    revision: event.inferred ? watch.revision : event.revision,
+    changedAt: event.at,
+  }));
+}

@@ -1,0 +1,139 @@
+import type {
+  ClusterSpec,
+  ClusterVerdict,
+  Counters,
+  Gap,
+  NodeStatus,
+  ObservedState,
+  Readiness,
+  ResyncCause,
+  UpstreamSpec,
+  WatchSpec,
+  WatchStatus,
+} from "./model";
+import { nodeKey } from "./model";
+import type { Trail } from "./trail";
+
+export interface Watch extends WatchSpec {
+  id: string;
+  status: WatchStatus;
+  since: string;
+  /** The cursor: "0" before the first list. */
+  revision: string;
+  objects: number;
+  resyncs: number;
+  reconnects: number;
+  /** The last time the source showed that this watch is alive. */
+  confirmedAt: string | null;
+  /** The last time anything changed. A quiet watch has an old one, and a fresh `confirmedAt`. */
+  changedAt: string | null;
+  /** What is wrong now, in the server's own words. */
+  error?: string;
+  retryAt?: string;
+  /** Kept after the watch has recovered. */
+  lastError?: { at: string; message: string };
+  audit?: { at: string; error?: string };
+  trail: Trail<WatchStatus>;
+  resyncTrail: Trail<ResyncCause>;
+}
+
+export interface Upstream extends UpstreamSpec {
+  id: string;
+  addresses: string[];
+}
+
+export interface UpstreamNode {
+  upstream: string;
+  address: string;
+  weight: number;
+  status: NodeStatus;
+  counters: Counters;
+  since: string;
+  reason: string;
+  /** The last reply's status is in neither list. Never draw such a node green. */
+  warning: boolean;
+  observedAt: string | null;
+  /** A result is overdue, so the status is only the last one known. */
+  stale: boolean;
+  /** The watch that configures this node is not live, so the node may have been removed. */
+  configStale: boolean;
+  trail: Trail<NodeStatus | "warning" | "stale">;
+}
+
+/** Until the first probe ends, Ready is Unknown and the rest of the verdict is absent. */
+export interface Cluster extends ClusterSpec, Partial<ClusterVerdict> {
+  name: string;
+  ready: Readiness;
+  failedChecks: string[];
+  reason: string;
+  /** When Ready last changed. */
+  since: string;
+  /** When `observed` last changed. */
+  observedSince: string;
+  observedAt: string | null;
+  stale: boolean;
+  readyTrail: Trail<Readiness | "stale">;
+  observedTrail: Trail<ObservedState | "stale">;
+}
+
+export interface ServerRun {
+  id: string;
+  startedAt: string;
+  demo: boolean;
+  /** Set while events cannot be written to the journal. */
+  recordingStopped?: { at: string; error: string };
+}
+
+export interface State {
+  seq: number;
+  at: string;
+  run: ServerRun;
+  gaps: readonly Gap[];
+  watches: ReadonlyMap<string, Watch>;
+  upstreams: ReadonlyMap<string, Upstream>;
+  /** Keyed by `nodeKey`. */
+  nodes: ReadonlyMap<string, UpstreamNode>;
+  clusters: ReadonlyMap<string, Cluster>;
+}
+
+/** The state as JSON: each table is an array. */
+export type Snapshot = {
+  [Key in keyof State]: State[Key] extends ReadonlyMap<string, infer Row> ? Row[] : State[Key];
+};
+
+const never = "1970-01-01T00:00:00.000Z";
+
+export const emptyState: State = {
+  seq: 0,
+  at: never,
+  run: { id: "", startedAt: never, demo: false },
+  gaps: [],
+  watches: new Map(),
+  upstreams: new Map(),
+  nodes: new Map(),
+  clusters: new Map(),
+};
+
+export function toSnapshot(state: State): Snapshot {
+  return {
+    ...state,
+    watches: [...state.watches.values()],
+    upstreams: [...state.upstreams.values()],
+    nodes: [...state.nodes.values()],
+    clusters: [...state.clusters.values()],
+  };
+}
+
+export function fromSnapshot(snapshot: Snapshot): State {
+  return {
+    ...snapshot,
+    watches: indexBy(snapshot.watches, (watch) => watch.id),
+    upstreams: indexBy(snapshot.upstreams, (upstream) => upstream.id),
+    nodes: indexBy(snapshot.nodes, nodeKey),
+    clusters: indexBy(snapshot.clusters, (cluster) => cluster.name),
+  };
+}
+
+function indexBy<Row>(rows: Row[], keyOf: (row: Row) => string): Map<string, Row> {
+  return new Map(rows.map((row) => [keyOf(row), row]));
+}

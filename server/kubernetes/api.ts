@@ -1,0 +1,24 @@
+import type { IncomingMessage } from "node:http";
+
+export interface RequestOptions {
+  /** Aborting it ends the request at any stage, and destroys the socket. */
+  signal: AbortSignal;
+  /** `application/json` unless given. */
+  accept?: string;
+  /** Dial anew and close afterwards, where a kept-alive connection would hide a change. */
+  newConnection?: boolean;
+}
+
+/** One API server with its credentials. It can only read. */
+export interface KubeApi {
+  /** The server's URL without credentials, once the kubeconfig has been read. */
+  readonly server: string | undefined;
+  /**
+   * Resolves with the response's head, whatever its status; the caller reads or destroys the body.
+   * A 401 makes the next request load its credentials again. Rejects with `Refused` when there are
+   * no usable credentials or the server's certificate is not trusted.
+   */
+  get(path: string, options: RequestOptions): Promise<IncomingMessage>;
+  /** Closes kept-alive connections. */
+  close(): void;
+}

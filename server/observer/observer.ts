@@ -1,0 +1,101 @@
+import { isoTime, type Gap } from "@/lib/model";
+import type { Reporter } from "../recorder/reporter";
+
+const TICK_MS = 100;
+/** A timer that is later than this was held up; less is ordinary jitter. */
+const JITTER_MS = 50;
+/** A shorter stall still voids the failures that it overlaps, but is not worth an event. */
+const GAP_MS = 1000;
+/** A shortage is over when nothing has run into it for this long. */
+const SHORTAGE_QUIET_MS = 3000;
+
+const SHORTAGES = new Map([
+  ["EMFILE", "this process has no file descriptors left"],
+  ["ENFILE", "this machine has no file descriptors left"],
+  ["ENOBUFS", "this machine has no socket buffers left"],
+  ["ENOMEM", "this machine has no memory left"],
+]);
+
+export interface Clocks {
+  wall(): number;
+  monotonic(): number;
+}
+
+const systemClocks: Clocks = { wall: () => Date.now(), monotonic: () => performance.now() };
+
+/**
+ * Watches Watchglass itself. A probe that fails while this process is stalled, asleep or out of
+ * descriptors says nothing about its target, so probes ask here before they count a failure.
+ */
+export class Observer {
+  private wall: number;
+  private monotonic: number;
+  private lost = 0;
+  private shortage: { from: number; to: number; detail: string } | undefined;
+
+  constructor(
+    private readonly reporter: Reporter,
+    signal: AbortSignal,
+    private readonly clocks = systemClocks,
+  ) {
+    this.wall = clocks.wall();
+    this.monotonic = clocks.monotonic();
+    const timer = setInterval(() => this.tick(), TICK_MS);
+    signal.addEventListener("abort", () => {
+      clearInterval(timer);
+      this.endShortage();
+    });
+  }
+
+  /** All time lost to stalls and sleep so far. Read it before and after a probe, and subtract. */
+  lostMs(): number {
+    // After a stall, a probe's overdue timeout may fire before our own timer does.
+    this.tick();
+    return this.lost;
+  }
+
+  /** Whether an error is this machine's shortage and not the target's fault. If so, it is a gap. */
+  isOwnTrouble(error: unknown): boolean {
+    const detail = shortageOf(error);
+    if (detail === undefined) return false;
+    const now = this.clocks.wall();
+    this.shortage = { from: this.shortage?.from ?? now, to: now, detail };
+    return true;
+  }
+
+  private tick(): void {
+    const from = this.wall;
+    const wall = this.clocks.wall();
+    const monotonic = this.clocks.monotonic();
+    const stalled = monotonic - this.monotonic - TICK_MS;
+    // The monotonic clock stands still while the machine sleeps, and the wall clock does not.
+    const slept = wall - this.wall - (monotonic - this.monotonic);
+    this.wall = wall;
+    this.monotonic = monotonic;
+
+    if (stalled > JITTER_MS) this.lost += stalled;
+    if (slept > JITTER_MS) this.lost += slept;
+    if (slept >= GAP_MS) this.recordGap("sleep", from, wall);
+    else if (stalled >= GAP_MS) this.recordGap("stall", from, wall);
+
+    if (this.shortage && wall - this.shortage.to > SHORTAGE_QUIET_MS) this.endShortage();
+  }
+
+  private endShortage(): void {
+    if (!this.shortage) return;
+    this.recordGap("resources", this.shortage.from, this.shortage.to, this.shortage.detail);
+    this.shortage = undefined;
+  }
+
+  private recordGap(cause: Gap["cause"], from: number, to: number, detail?: string): void {
+    const gap = { cause, from: isoTime(from), to: isoTime(to), detail };
+    this.reporter.emit({ type: "observation.gap", ...gap });
+  }
+}
+
+function shortageOf(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const own = "code" in error ? SHORTAGES.get(String(error.code)) : undefined;
+  const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
+  return own ?? inner.map(shortageOf).find((detail) => detail !== undefined);
+}

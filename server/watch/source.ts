@@ -1,0 +1,93 @@
+import type { ResyncCause, Summary } from "@/lib/model";
+
+/** What the cache keeps of an object. */
+export interface Entry {
+  key: string;
+  revision: string;
+  /** Changes when the object is deleted and made again: its UID, or etcd's create revision. */
+  identity: string;
+  /** A hash of the value, where a restore can give one revision two different values. */
+  fingerprint?: string;
+  summary?: Summary;
+}
+
+/** `value` may hold secrets. It goes to the watch's consumer, and is never kept or emitted. */
+export interface Item<Value> extends Entry {
+  value: Value;
+}
+
+export type Update<Value> =
+  { kind: "put"; item: Item<Value> } | { kind: "delete"; key: string; revision: string };
+
+export interface Cursor {
+  revision: string;
+  /** Names the store that the revision belongs to, where the source has such a name. */
+  store?: string;
+}
+
+export interface Listing<Value> {
+  cursor: Cursor;
+  items: Item<Value>[];
+}
+
+export interface Sink<Value> {
+  /** The source accepted the watch. */
+  opened(): void;
+  /** The source showed that it and the link are alive. */
+  confirmed(): void;
+  /** Everything up to `revision` has now been delivered. A bookmark has no updates. */
+  advanced(revision: string, updates: Update<Value>[]): void;
+}
+
+/** What the list-then-watch loop needs of etcd or Kubernetes. */
+export interface Source<Value> {
+  /** A healthy stream calls its sink more often than this, however quiet the store is. */
+  readonly silenceLimitMs: number;
+  /** How soon after an outage the cache is audited: a restore may have passed the cursor. */
+  readonly auditAfterOutageMs: number;
+  /** False when identities are revisions, which mean nothing in another history. */
+  readonly identitySurvivesRewind: boolean;
+  /** Every object, as of one revision. */
+  list(signal: AbortSignal): Promise<Listing<Value>>;
+  /** Streams what follows the cursor. Resolves on a clean end, and rejects on any other. */
+  watch(from: Cursor, sink: Sink<Value>, signal: AbortSignal): Promise<void>;
+}
+
+/** Whoever needs the values themselves: the APISIX reader, or a wait. */
+export interface Consumer<Value> {
+  /** The whole content, after the first list and after each resync. */
+  replace(items: readonly Item<Value>[]): void;
+  /** Changes in order, whole revisions at a time. */
+  update(updates: readonly Update<Value>[]): void;
+}
+
+/** The source cannot continue from the cursor, so only a new list makes the state right. */
+export class HistoryLost extends Error {
+  constructor(
+    readonly reason: ResyncCause,
+    message: string,
+    readonly compactedAt?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The source said no, and will until a person changes something. */
+export class Refused extends Error {
+  constructor(
+    readonly reason: "credentials" | "permission" | "tls" | "not-found" | "invalid",
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The source asked to be left alone for a while. */
+export class Throttled extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs: number,
+  ) {
+    super(message);
+  }
+}

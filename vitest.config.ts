@@ -1,0 +1,33 @@
+import { defineConfig } from "vitest/config";
+
+const integration = "**/*.int.test.ts";
+const elsewhere = ["node_modules", ".next*", "dist"];
+
+export default defineConfig({
+  resolve: { alias: { "@": import.meta.dirname } },
+  test: {
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: "unit",
+          include: ["**/*.test.{ts,tsx}"],
+          exclude: [...elsewhere, integration],
+          testTimeout: 30_000,
+          expect: { poll: { timeout: 15_000, interval: 20 } },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: "integration",
+          include: [integration],
+          exclude: elsewhere,
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          expect: { poll: { timeout: 40_000, interval: 50 } },
+        },
+      },
+    ],
+  },
+});

@@ -1,0 +1,149 @@
+import { readFile } from "node:fs/promises";
+import * as grpc from "@grpc/grpc-js";
+import { Etcd3, type IOptions, type IRangeRequest, type IRangeResponse } from "etcd3";
+import type { IWatchCreateRequest, IWatchResponse } from "etcd3";
+import type { EtcdConfig } from "../config/config";
+import { messageOf } from "../message-of";
+import { onAbort } from "../signals";
+import { Refused } from "../watch/source";
+import { etcdError, isStaleToken } from "./etcd-error";
+
+export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
+
+/** How long etcd may take over a small request before the member counts as gone. */
+export const ANSWER_MS = 4000;
+
+/** The watch loop decides on every retry, and shows it; `etcd3` must not retry out of sight. */
+const noRetry = { execute: (call: () => unknown) => call() } as Required<
+  Required<IOptions>["faultHandling"]
+>["global"];
+
+/**
+ * One connection to one member, which lasts until its signal aborts. Reads and the watch share it,
+ * so an answer to a read shows that the watch's own link is alive.
+ */
+export class EtcdConnection {
+  private readonly client: Etcd3;
+  private readonly calls = new Set<Pick<grpc.InterceptingCall, "cancelWithStatus">>();
+  private token: string | undefined;
+
+  /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
+  static async open(endpoint: string, access: Access, signal: AbortSignal) {
+    const credentials = await channelCredentials(endpoint, access);
+    const connection = new EtcdConnection(endpoint, credentials, access, signal);
+    await connection.authenticate();
+    return connection;
+  }
+
+  private constructor(
+    endpoint: string,
+    credentials: grpc.ChannelCredentials,
+    private readonly access: Access,
+    private readonly signal: AbortSignal,
+  ) {
+    signal.throwIfAborted();
+    const channel = new grpc.Channel(`dns:${new URL(endpoint).host}`, credentials, {
+      // Without a pool of its own, a new channel would be handed the dead connection of the last.
+      "grpc.use_local_subchannel_pool": 1,
+      // A catch-up batch holds up to 1,000 revisions, whatever their size.
+      "grpc.max_receive_message_length": -1,
+      "grpc-node.max_session_memory": Number.MAX_SAFE_INTEGER,
+      "grpc.service_config_disable_resolution": 1,
+      "grpc.enable_channelz": 0,
+      "grpc.enable_retries": 0,
+    });
+    this.client = new Etcd3({
+      hosts: endpoint,
+      // Left alone, `etcd3` opens a channel for each service.
+      grpcOptions: { channelOverride: channel, interceptors: [this.intercept] },
+      faultHandling: { host: () => noRetry, global: noRetry },
+    });
+    onAbort(signal, () => {
+      for (const call of this.calls) call.cancelWithStatus(grpc.status.CANCELLED, "closed");
+      channel.close();
+    });
+  }
+
+  /** A linearizable read. It fails on a member that has lost its quorum. */
+  async range(request: IRangeRequest, timeoutMs: number): Promise<IRangeResponse> {
+    const read = () => this.call(timeoutMs, (options) => this.client.kv.range(request, options));
+    try {
+      return await read();
+    } catch (error) {
+      if (!isStaleToken(error)) throw error;
+      await this.authenticate();
+      return read();
+    }
+  }
+
+  /** The raw stream. `etcd3`'s own watcher loses events on a reconnect, and hides compaction. */
+  async *watch(request: IWatchCreateRequest): AsyncGenerator<IWatchResponse> {
+    this.signal.throwIfAborted();
+    try {
+      const stream = await this.client.watchClient.watch();
+      stream.write({ create_request: request });
+      yield* stream as unknown as AsyncIterable<IWatchResponse>;
+    } catch (error) {
+      throw etcdError(error);
+    }
+  }
+
+  /** Done here because `etcd3` leaks a connection for each sign-in, and retries it without end. */
+  private async authenticate(): Promise<void> {
+    const { username: name, password } = this.access;
+    if (name === undefined) return;
+    this.token = undefined;
+    try {
+      const reply = await this.call(ANSWER_MS, (options) =>
+        this.client.auth.authenticate({ name, password }, options),
+      );
+      this.token = reply.token;
+    } catch (error) {
+      // etcd's own client also goes on without a token.
+      if (!messageOf(error).includes("authentication is not enabled")) throw error;
+    }
+  }
+
+  private async call<Reply>(
+    timeoutMs: number,
+    send: (options: grpc.CallOptions) => Promise<Reply>,
+  ): Promise<Reply> {
+    this.signal.throwIfAborted();
+    try {
+      return await send({ deadline: Date.now() + timeoutMs });
+    } catch (error) {
+      const late = /^4 DEADLINE_EXCEEDED|context deadline exceeded/.test(messageOf(error));
+      throw late ? new Error(`no answer within ${timeoutMs / 1000} s`) : etcdError(error);
+    }
+  }
+
+  private readonly intercept: grpc.Interceptor = (options, next) => {
+    const call = new grpc.InterceptingCall(next(options), {
+      start: (metadata, _listener, proceed) => {
+        // Without it, a member that is cut off from its leader keeps a watch open and silent.
+        metadata.set("hasleader", "true");
+        if (this.token !== undefined) metadata.set("token", this.token);
+        this.calls.add(call);
+        proceed(metadata, {
+          onReceiveStatus: (status, pass) => {
+            this.calls.delete(call);
+            pass(status);
+          },
+        });
+      },
+    });
+    return call;
+  };
+}
+
+async function channelCredentials(endpoint: string, { tls }: Access) {
+  if (!endpoint.startsWith("https:")) return grpc.credentials.createInsecure();
+  try {
+    const [ca, key, cert] = await Promise.all(
+      [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : null)),
+    );
+    return grpc.credentials.createSsl(ca, key, cert);
+  } catch (error) {
+    throw new Refused("tls", `cannot use the TLS files: ${messageOf(error)}`);
+  }
+}

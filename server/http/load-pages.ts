@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { createServer, type RequestListener } from "node:http";
+import { dirname, join } from "node:path";
+
+/** Loads the built Next.js app. */
+export async function loadPages(): Promise<RequestListener> {
+  const dir = packageRoot(import.meta.dirname);
+  if (!existsSync(join(dir, ".next", "BUILD_ID"))) {
+    throw new Error("the pages are not built: run `npm run build`");
+  }
+  process.env.NEXT_TELEMETRY_DISABLED = "1";
+  const { default: next } = await import("next");
+  // Next answers upgrades on whatever server it is given, and would close our websockets.
+  const app = next({ dir, dev: false, quiet: true, httpServer: createServer() });
+  await app.prepare();
+  const handle = app.getRequestHandler();
+  return (request, response) => void handle(request, response);
+}
+
+function packageRoot(dir: string): string {
+  return existsSync(join(dir, "package.json")) || dir === dirname(dir)
+    ? dir
+    : packageRoot(dirname(dir));
+}

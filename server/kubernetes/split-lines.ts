@@ -1,0 +1,39 @@
+import { HistoryLost } from "../watch/source";
+
+/** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
+export const MAX_EVENT_BYTES = 8 * 2 ** 20;
+
+const NEWLINE = 0x0a;
+
+/**
+ * Yields each line, and lastly what follows the final newline. It splits
+ * bytes and decodes afterwards, because a chunk may end in the middle of a character.
+ */
+export async function* splitLines(
+  chunks: AsyncIterable<Buffer>,
+): AsyncGenerator<{ text: string; terminated: boolean }> {
+  let pieces: Buffer[] = [];
+  let size = 0;
+  const keep = (piece: Buffer) => {
+    pieces.push(piece);
+    size += piece.length;
+    if (size <= MAX_EVENT_BYTES) return;
+    throw new HistoryLost("oversized", `an event is larger than ${MAX_EVENT_BYTES / 2 ** 20} MiB`);
+  };
+  const take = () => {
+    const text = Buffer.concat(pieces).toString();
+    pieces = [];
+    size = 0;
+    return text;
+  };
+
+  for await (let chunk of chunks) {
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE)) {
+      keep(chunk.subarray(0, end));
+      chunk = chunk.subarray(end + 1);
+      yield { text: take(), terminated: true };
+    }
+    keep(chunk);
+  }
+  yield { text: take(), terminated: false };
+}

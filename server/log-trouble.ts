@@ -1,0 +1,31 @@
+import type { RecordedEvent } from "@/lib/events";
+import type { Logger } from "./log";
+
+/** Logs what is wrong with Watchglass's own sight. What it sees goes to the journal instead. */
+export function logTrouble(log: Logger, event: RecordedEvent): void {
+  switch (event.type) {
+    case "watch.status": {
+      const { watch, to, error } = event;
+      if (error === undefined) log.info({ watch }, `watch is ${to}`);
+      else log.warn({ watch, error }, `watch is ${to}`);
+      break;
+    }
+    case "watch.resynced": {
+      const { watch, cause, from, to } = event;
+      log.info({ watch, cause, from, to }, "watch resynced");
+      break;
+    }
+    case "watch.audited":
+      if (event.error) log.warn({ watch: event.watch, error: event.error }, "audit failed");
+      break;
+    case "observation.gap": {
+      const { cause, from, to } = event;
+      log[cause === "restart" ? "info" : "warn"]({ cause, from, to }, "gap in observation");
+      break;
+    }
+    case "recording.stopped":
+      log.error({ error: event.error }, "recording has stopped");
+      break;
+    default:
+  }
+}

@@ -1,0 +1,63 @@
+import { isoTime, type Freshness } from "@/lib/model";
+import type { SeriesId } from "@/lib/protocol";
+import type { State } from "@/lib/state";
+import type { Sighting } from "./reporter";
+import { Rollups } from "./rollups";
+
+/** When each thing was last seen, and how fast it answered: what changes without being an event. */
+export class Sightings {
+  readonly rollups = new Rollups();
+  private readonly watches = new Map<string, { at: number; revision: string }>();
+  private readonly clusters = new Map<string, number>();
+  private readonly nodes = new Map<string, number>();
+
+  note(sighting: Sighting, now: number): void {
+    switch (sighting.of) {
+      case "watch":
+        this.watches.set(sighting.id, { at: now, revision: sighting.revision });
+        this.sample(`watch-revision:${sighting.id}`, Number(sighting.revision), now);
+        break;
+      case "cluster":
+        this.clusters.set(sighting.name, now);
+        this.sample(`cluster-latency:${sighting.name}`, sighting.latencyMs, now);
+        break;
+      case "node":
+        this.nodes.set(sighting.key, now);
+        this.sample(`node-latency:${sighting.key}`, sighting.latencyMs, now);
+        break;
+    }
+  }
+
+  /** A watch that is added again starts from nothing. */
+  forgetWatch(id: string): void {
+    this.watches.delete(id);
+  }
+
+  /** Covers every watch and cluster, and the given nodes. */
+  freshness(state: State, nodeKeys: Iterable<string>): Freshness {
+    return {
+      watches: [...this.watches].flatMap(([id, { at, revision }]) =>
+        state.watches.has(id) ? [{ id, confirmedAt: isoTime(at), revision }] : [],
+      ),
+      clusters: [...this.clusters].flatMap(([name, at]) =>
+        state.clusters.get(name)?.observedAt ? [{ name, observedAt: isoTime(at) }] : [],
+      ),
+      nodes: [...nodeKeys].flatMap((key) => {
+        const at = this.nodes.get(key);
+        return at && state.nodes.get(key)?.observedAt ? [{ key, observedAt: isoTime(at) }] : [];
+      }),
+    };
+  }
+
+  /** Frees what belongs to things that are gone. */
+  prune(state: State, now: number): void {
+    for (const table of ["watches", "clusters", "nodes"] as const) {
+      for (const key of this[table].keys()) if (!state[table].has(key)) this[table].delete(key);
+    }
+    this.rollups.prune(now);
+  }
+
+  private sample(id: SeriesId, value: number | undefined, now: number) {
+    if (value !== undefined && Number.isFinite(value)) this.rollups.record(id, value, now);
+  }
+}

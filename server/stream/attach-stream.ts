@@ -1,0 +1,137 @@
+import type { IncomingMessage, Server as HttpServer } from "node:http";
+import { Server, type Socket } from "socket.io";
+import { z } from "zod";
+import { digest } from "@/lib/digest";
+import type { RecordedEvent } from "@/lib/events";
+import { isoTime } from "@/lib/model";
+import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol";
+import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
+import { toSnapshot } from "@/lib/state";
+import type { Logger } from "../log";
+import type { Recorder } from "../recorder/recorder";
+import { every, onAbort } from "../signals";
+import { limitBacklog } from "./limit-backlog";
+
+/** Further behind than this, a snapshot is cheaper than the events. */
+export const MAX_RESUME_EVENTS = 10_000;
+const MAX_INTERESTS = 200;
+const SYNCED = "synced";
+
+const resumePoint = z.object({ run: z.string(), seq: z.int().nonnegative() });
+const seriesKind = z.enum(["node-latency", "cluster-latency", "watch-revision", "watch-changes"]);
+const interests = z.object({
+  watches: z.array(z.string()).max(MAX_INTERESTS).default([]),
+  nodes: z.array(z.string()).max(MAX_INTERESTS).default([]),
+  series: z
+    .array(z.templateLiteral([seriesKind, ":", z.string()]))
+    .max(MAX_INTERESTS)
+    .default([]),
+});
+
+interface Browser {
+  socket: Socket<BrowserMessages, ServerMessages>;
+  interests: Interests;
+  /** Series points from before this time have been sent. */
+  pointsSince: number;
+}
+
+export interface StreamOptions {
+  recorder: Recorder;
+  /** Why a handshake is refused, if it is. */
+  refusal: (request: IncomingMessage) => string | undefined;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Sends each browser a snapshot or what it missed, and then every batch. */
+export function attachStream(http: HttpServer, { recorder, refusal, log, signal }: StreamOptions) {
+  const io = new Server<BrowserMessages, ServerMessages>(http, {
+    path: SOCKET_PATH,
+    serveClient: false,
+    maxHttpBufferSize: 256 * 1024,
+    allowRequest: (request, answer) => {
+      const reason = refusal(request);
+      answer(reason, reason === undefined);
+    },
+  });
+  const browsers = new Set<Browser>();
+
+  io.on("connection", (socket) => {
+    const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
+    limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
+    catchUp(browser, recorder);
+    // Joined in the same tick as the catch-up, so no batch is missed and none comes twice.
+    void socket.join(SYNCED);
+    browsers.add(browser);
+    socket.on("disconnect", () => browsers.delete(browser));
+    socket.on("follow", (message) => follow(browser, message, recorder));
+    sendHeartbeat(browser, recorder);
+  });
+
+  const unsubscribe = recorder.subscribe((events, after) => {
+    if (browsers.size === 0) return;
+    io.to(SYNCED).emit("batch", { after, events: digest(events) });
+    for (const browser of browsers) sendObjects(browser, events);
+  });
+  every(HEARTBEAT_MS, signal, () =>
+    browsers.forEach((browser) => sendHeartbeat(browser, recorder)),
+  );
+  onAbort(signal, () => {
+    unsubscribe();
+    io.engine.close();
+  });
+}
+
+function catchUp({ socket }: Browser, recorder: Recorder): void {
+  const state = recorder.current();
+  const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
+  const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
+  if (resume && missed >= 0 && missed <= MAX_RESUME_EVENTS) {
+    const events = recorder.read({ after: resume.seq, before: state.seq + 1, limit: missed });
+    // Fewer come back when recording had stopped for some of that time.
+    if (events.length === missed) {
+      socket.emit("batch", { after: resume.seq, events: digest(events) });
+      return;
+    }
+  }
+  socket.emit("snapshot", toSnapshot(state));
+}
+
+function follow(browser: Browser, message: unknown, recorder: Recorder): void {
+  const parsed = interests.safeParse(message);
+  if (!parsed.success) {
+    browser.socket.emit("refused", `follow: ${z.prettifyError(parsed.error)}`);
+    return;
+  }
+  browser.interests = parsed.data;
+  browser.pointsSince = 0;
+  sendHeartbeat(browser, recorder);
+}
+
+function sendObjects(
+  { socket, interests: { watches } }: Browser,
+  events: readonly RecordedEvent[],
+) {
+  if (watches.length === 0) return;
+  const changes = events
+    .filter((event) => event.type === "object.changed")
+    .filter(({ watch }) => watches.includes(watch));
+  if (changes.length > 0) socket.emit("objects", changes);
+}
+
+function sendHeartbeat(browser: Browser, recorder: Recorder): void {
+  // Folding sends what is pending, so a heartbeat never vouches for a change not yet sent.
+  const state = recorder.folded();
+  const { sightings } = recorder;
+  const now = Date.now();
+  browser.socket.emit("heartbeat", {
+    at: isoTime(now),
+    seq: state.seq,
+    ...sightings.freshness(state, browser.interests.nodes),
+    series: browser.interests.series.map((id) => ({
+      id,
+      points: sightings.rollups.points(id, browser.pointsSince, now),
+    })),
+  });
+  browser.pointsSince = now;
+}

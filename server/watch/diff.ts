@@ -1,0 +1,52 @@
+import type { EventOf } from "@/lib/events";
+import { isBefore } from "@/lib/revision";
+import type { Entry } from "./source";
+
+export type Change = Pick<
+  EventOf<"object.changed">,
+  "key" | "revision" | "change" | "before" | "after"
+>;
+
+export function added(entry: Entry): Change {
+  return { key: entry.key, revision: entry.revision, change: "added", after: entry.summary };
+}
+
+export function modified(old: Entry, entry: Entry): Change {
+  const { key, revision, summary } = entry;
+  return { key, revision, change: "modified", before: old.summary, after: summary };
+}
+
+export function deleted(old: Entry, revision: string): Change {
+  return { key: old.key, revision, change: "deleted", before: old.summary };
+}
+
+export function isSameVersion(a: Entry, b: Entry): boolean {
+  return a.revision === b.revision && a.fingerprint === b.fingerprint;
+}
+
+/**
+ * The changes that turn the cache into a listing, oldest first. A list does not say when an object
+ * went, so a deletion carries the latest revision at which it can have happened.
+ */
+export function diff(
+  cached: ReadonlyMap<string, Entry>,
+  listed: readonly Entry[],
+  { revision, compareIdentity }: { revision: string; compareIdentity: boolean },
+): Change[] {
+  const changes: Change[] = [];
+  const gone = new Map(cached);
+  for (const entry of listed) {
+    const old = cached.get(entry.key);
+    gone.delete(entry.key);
+    if (!old) changes.push(added(entry));
+    else if (compareIdentity && old.identity !== entry.identity) {
+      changes.push(deleted(old, entry.revision), added(entry));
+    } else if (!isSameVersion(old, entry)) changes.push(modified(old, entry));
+  }
+  // The sort is stable, so a re-created object's deletion stays ahead of its addition.
+  changes.sort(
+    (a, b) => Number(isBefore(b.revision, a.revision)) - Number(isBefore(a.revision, b.revision)),
+  );
+  for (const old of gone.values()) changes.push(deleted(old, revision));
+  return changes;
+}

@@ -1,0 +1,58 @@
+import { isoTime, type WatchStatus } from "@/lib/model";
+import type { Reporter } from "../recorder/reporter";
+
+/** What a watch says of itself: its status, and when the source last backed that up. */
+export class Liveness {
+  private status: WatchStatus = "syncing";
+  private reconnects = 0;
+  private broken = false;
+  private confirmed: { wall: number; monotonic: number } | undefined;
+
+  constructor(
+    private readonly watch: string,
+    private readonly reporter: Reporter,
+  ) {}
+
+  get isLive(): boolean {
+    return this.status === "live";
+  }
+
+  get confirmedAt(): string | null {
+    return this.confirmed ? isoTime(this.confirmed.wall) : null;
+  }
+
+  /** The wall clock counts a laptop's sleep; the monotonic one cannot be set back. */
+  silentForMs(): number {
+    if (!this.confirmed) return Infinity;
+    return Math.max(Date.now() - this.confirmed.wall, performance.now() - this.confirmed.monotonic);
+  }
+
+  confirm(revision: string): void {
+    this.confirmed = { wall: Date.now(), monotonic: performance.now() };
+    this.reporter.sighted({ of: "watch", id: this.watch, revision });
+  }
+
+  live(revision: string): void {
+    this.confirm(revision);
+    if (this.isLive) return;
+    if (this.broken) this.reconnects += 1;
+    this.broken = false;
+    this.report("live");
+  }
+
+  syncing(error: string): void {
+    this.report("syncing", error);
+  }
+
+  waiting(status: "retrying" | "failed", error: string, delayMs: number): void {
+    this.broken = this.confirmed !== undefined;
+    this.report(status, error, isoTime(Date.now() + delayMs));
+  }
+
+  private report(to: WatchStatus, error?: string, retryAt?: string): void {
+    const { watch, status: from, reconnects, confirmedAt } = this;
+    this.status = to;
+    const details = { error, retryAt, reconnects, confirmedAt };
+    this.reporter.emit({ type: "watch.status", watch, from, to, ...details });
+  }
+}

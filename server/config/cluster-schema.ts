@@ -1,0 +1,77 @@
+import { delimiter } from "node:path";
+import { z } from "zod";
+import type { ClusterConfig, WatchConfig } from "./config";
+import { duration } from "./duration";
+import {
+  acrossKeys,
+  matching,
+  nonEmptyText,
+  NOT_BUILT,
+  oneOrMore,
+  optional,
+  toggle,
+  unique,
+  type Complain,
+} from "./fields";
+import { pathField, resolvePath, type Surroundings } from "./paths";
+
+const watch: z.ZodType<WatchConfig> = z
+  .strictObject({
+    id: optional(matching(/^[^/\p{Cc}]+$/u, 'must not contain "/"')),
+    resource: matching(
+      /^[a-z\d][a-z\d.-]*$/i,
+      "must be one resource type as kubectl takes it; an object's name goes in name",
+    ),
+    namespace: optional(
+      matching(
+        /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/,
+        'must be lower-case letters, digits and "-"; leave it out for all namespaces',
+      ),
+    ),
+    name: optional(matching(/^[^/%\p{Cc}]+$/u, 'must be an object\'s name, without "/" or "%"')),
+    labelSelector: optional(nonEmptyText),
+    fieldSelector: optional(nonEmptyText),
+  })
+  .transform(({ id, ...rest }) => ({ id: id ?? rest.resource, ...rest }));
+
+const probe = z.strictObject({
+  interval: duration(100).prefault("5s"),
+  timeout: duration(100).prefault("5s"),
+  failureThreshold: duration(0).prefault("30s"),
+  successThreshold: duration(0).prefault("30s"),
+});
+
+export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConfig> {
+  return z
+    .strictObject({
+      name: nonEmptyText,
+      kubeconfig: optional(oneOrMore(pathField(surroundings), delimiter)),
+      context: optional(nonEmptyText),
+      inCluster: toggle.default(false),
+      audit: duration(100).prefault("5m"),
+      probe: probe.prefault({}),
+      karmada: toggle
+        .refine((on) => !on, `${NOT_BUILT}: list each member as a cluster of its own`)
+        .optional(),
+      watch: z.array(watch).check(unique("id", "resource")).default([]),
+    })
+    .check(acrossKeys(oneWayIn))
+    .transform(({ karmada, ...cluster }) =>
+      cluster.inCluster || cluster.kubeconfig
+        ? cluster
+        : { ...cluster, kubeconfig: defaultKubeconfig(surroundings) },
+    );
+}
+
+function oneWayIn(cluster: Record<string, unknown>, complain: Complain): void {
+  if (cluster.inCluster === true && (cluster.kubeconfig ?? cluster.context) !== undefined) {
+    complain(["inCluster"], "must not be true when kubeconfig or context is set");
+  }
+}
+
+/** As for kubectl, `KUBECONFIG` is relative to the working directory and not to the config. */
+function defaultKubeconfig({ env }: Surroundings): string[] {
+  const listed = (env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
+  const files = listed.length > 0 ? listed : ["~/.kube/config"];
+  return files.map((file) => resolvePath(file, { dir: process.cwd(), env }));
+}

@@ -1,0 +1,65 @@
+import type { StaticUpstream } from "../upstreams/upstream-schema";
+
+/** A validated config: durations are milliseconds, paths are absolute, defaults are filled in. */
+export interface Config {
+  /** Port 0 is any free port. */
+  server: { host: string; port: number };
+  /** Absent unless the file sets it, which listening beyond loopback requires. */
+  auth?: { mode: "none" };
+  history: { dir: string };
+  etcd: EtcdConfig[];
+  upstreams: StaticUpstream[];
+  clusters: ClusterConfig[];
+}
+
+export interface EtcdConfig {
+  name: string;
+  /** `scheme://host:port`, all with the same scheme. */
+  endpoints: string[];
+  /** Ends in "/" in the apisix layout. In the raw layout it is as given, and may be empty. */
+  prefix: string;
+  layout: "apisix" | "raw";
+  probe: boolean;
+  /** How often the cache is compared with the store. */
+  audit: number;
+  username?: string;
+  password?: string;
+  /** Paths of PEM files. */
+  tls?: { ca?: string; cert?: string; key?: string };
+}
+
+/** Where a cluster's address and credentials come from. */
+export interface ClusterAccess {
+  /** Merged as kubectl merges `KUBECONFIG`. Absent with `inCluster`. */
+  kubeconfig?: string[];
+  /** Absent for the context that is current when the kubeconfig is first read. */
+  context?: string;
+  inCluster?: boolean;
+}
+
+export interface ClusterConfig extends ClusterAccess {
+  name: string;
+  inCluster: boolean;
+  /** How often each watch's cache is compared with the API server. */
+  audit: number;
+  probe: ProbeConfig;
+  watch: WatchConfig[];
+}
+
+export interface ProbeConfig {
+  interval: number;
+  timeout: number;
+  failureThreshold: number;
+  successThreshold: number;
+}
+
+export interface WatchConfig {
+  /** Has no "/", so `CLUSTER/ID` is unique even where a cluster's name has one. */
+  id: string;
+  resource: string;
+  /** Absent for all namespaces. */
+  namespace?: string;
+  name?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}

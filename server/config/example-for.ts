@@ -1,0 +1,91 @@
+import { stringify } from "yaml";
+import { valueAt, type DataPath } from "./data-path";
+
+/** A valid value for every key, from which errors take their examples. */
+export const EXAMPLES = {
+  server: { host: "127.0.0.1", port: 4680, basePath: "/", frameAncestors: [] },
+  auth: { mode: "none" },
+  history: { dir: "./data" },
+  etcd: [
+    {
+      name: "gw",
+      endpoints: ["https://127.0.0.1:2379"],
+      prefix: "/apisix",
+      layout: "apisix",
+      probe: true,
+      audit: "5m",
+      username: "watchglass",
+      password: "${ETCD_PASSWORD}",
+      tls: { ca: "./ca.pem", cert: "./client.pem", key: "./client-key.pem" },
+      gateways: [],
+    },
+  ],
+  upstreams: [
+    {
+      id: "payments",
+      nodes: { "127.0.0.1:8080": 1 },
+      checks: {
+        active: {
+          type: "http",
+          http_path: "/health",
+          timeout: 1,
+          host: "payments.internal",
+          port: 8081,
+          https_verify_certificate: true,
+          req_headers: ["User-Agent: watchglass"],
+          healthy: { interval: 1, successes: 2, http_statuses: [200, 302] },
+          unhealthy: {
+            interval: 1,
+            http_failures: 5,
+            tcp_failures: 2,
+            timeouts: 3,
+            http_statuses: [500, 503],
+          },
+        },
+      },
+    },
+  ],
+  clusters: [
+    {
+      name: "prod",
+      kubeconfig: "~/.kube/config",
+      context: "prod",
+      inCluster: false,
+      audit: "5m",
+      probe: { interval: "5s", timeout: "5s", failureThreshold: "30s", successThreshold: "30s" },
+      karmada: false,
+      watch: [
+        {
+          id: "web",
+          resource: "deployments.apps",
+          namespace: "shop",
+          name: "web",
+          labelSelector: "app=web",
+          fieldSelector: "metadata.name!=canary",
+        },
+      ],
+    },
+  ],
+};
+
+/** Stand in for the sections that are too long to show whole. */
+const SHORT = new Map([
+  ["server", "{ host: 127.0.0.1, port: 4680 }"],
+  ["etcd", "[ { name: gw, endpoints: [ http://127.0.0.1:2379 ] } ]"],
+  ["upstreams", '[ { id: payments, nodes: { "127.0.0.1:8080": 1 } } ]'],
+  ["checks", "{ active: { http_path: /health } }"],
+  ["active", "{ http_path: /health }"],
+  ["clusters", "[ { name: prod, kubeconfig: ~/.kube/config } ]"],
+  ["watch", "[ { resource: deployments.apps, namespace: shop } ]"],
+]);
+
+/** A line of YAML that is valid at `path`, or else at the nearest key above it. */
+export function exampleFor(path: DataPath): string {
+  const key = path.at(-1);
+  if (key === undefined) return exampleFor(["etcd"]);
+  const inFirstItems = path.map((step) => (typeof step === "number" ? 0 : step));
+  const value = valueAt(EXAMPLES, inFirstItems);
+  if (typeof key !== "string" || value === undefined) return exampleFor(path.slice(0, -1));
+  const flow = stringify(value, { collectionStyle: "flow", lineWidth: 0 }).trim();
+  return `${key}: ${SHORT.get(key) ?? flow}`;
+}

@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { isRecord, valueAt, type DataPath } from "./data-path";
+
+/** YAML reads `name: 2024` as a number, and whoever wrote it meant the text. */
+export const text = z.union([z.string(), z.number().transform(String)], "must be text");
+
+export function matching(pattern: RegExp, rule: string) {
+  return text.pipe(z.string().trim().regex(pattern, rule));
+}
+
+export const nonEmptyText = matching(/^\P{Cc}+$/u, "must be one line of text, and not empty");
+
+/** Empty text counts as absent, so that `${VAR:-}` can leave a key unset. */
+export function optional<Output>(schema: z.ZodType<Output>) {
+  return z.preprocess((value) => (value === "" ? undefined : value), schema.optional()).optional();
+}
+
+/** A variable always gives text, and YAML 1.1 tools write `yes` and `no`. */
+export const toggle = z.union(
+  [z.boolean(), z.stringbool({ truthy: ["true", "yes", "on"], falsy: ["false", "no", "off"] })],
+  "must be true or false",
+);
+
+/** One value, or a list of them. */
+export function oneOrMore<Output>(item: z.ZodType<Output>, separator: string) {
+  const toList = (value: unknown) =>
+    typeof value === "string" ? value.split(separator).filter((part) => part.trim()) : value;
+  return z.preprocess(toList, z.array(item).min(1, "must not be empty"));
+}
+
+export const NOT_BUILT = "is not supported in this version";
+
+/** A key of the public contract whose feature does not exist yet. It is refused, never ignored. */
+export function notBuilt(advice: string, harmless: (value: unknown) => boolean = () => false) {
+  return z.unknown().refine(harmless, `${NOT_BUILT}: ${advice}`).optional();
+}
+
+export function isEmptyList(value: unknown): boolean {
+  return Array.isArray(value) && value.length === 0;
+}
+
+export type Complain = (path: DataPath, rule: string) => void;
+
+/**
+ * A rule about several keys. It runs even when some of them are invalid, so that all problems are
+ * reported at once, and must therefore trust nothing about its input.
+ */
+export function acrossKeys(rule: (value: Record<string, unknown>, complain: Complain) => void) {
+  return z.superRefine<unknown>(
+    (value, context) => {
+      if (isRecord(value)) rule(value, complainTo(context));
+    },
+    { when: () => true },
+  );
+}
+
+/** No two items of a list may have the same `key`, or the same `fallback` in its absence. */
+export function unique(key: string, fallback = key) {
+  return z.superRefine<unknown>(
+    (items, context) => {
+      if (!Array.isArray(items)) return;
+      const names = items.map((item) => valueAt(item, [key]) ?? valueAt(item, [fallback]));
+      names.forEach((name, index) => {
+        const first = names.indexOf(name);
+        if (typeof name !== "string" || first === index) return;
+        const note = fallback === key ? "" : ` (it defaults to the ${fallback})`;
+        const rule = `must be unique, and item ${first + 1} of this list has the same ${key}`;
+        complainTo(context)([index, key], rule + note);
+      });
+    },
+    { when: () => true },
+  );
+}
+
+function complainTo(context: z.RefinementCtx): Complain {
+  return (path, message) => context.addIssue({ code: "custom", path: [...path], message });
+}

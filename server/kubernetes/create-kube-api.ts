@@ -1,0 +1,105 @@
+import http, { type IncomingMessage } from "node:http";
+import https from "node:https";
+import { isIP } from "node:net";
+import { checkServerIdentity, type ConnectionOptions } from "node:tls";
+import type { ClusterAccess } from "../config/config";
+import { Refused } from "../watch/source";
+import type { KubeApi, RequestOptions } from "./api";
+import { abortable } from "./credentials/abortable";
+import {
+  CredentialStore,
+  type CredentialOptions,
+  type Credentials,
+} from "./credentials/credential-store";
+import { errorCode } from "./credentials/error-code";
+import { proxyAgent } from "./credentials/proxy-agent";
+
+/** Below the minute after which many load balancers drop an idle connection without a word. */
+const IDLE_MS = 30_000;
+
+/** Never throws: whatever is wrong with the credentials is a `Refused` from each `get`. */
+export function createKubeApi(cluster: ClusterAccess, options?: CredentialOptions): KubeApi {
+  const store = new CredentialStore(cluster, options);
+  // Node pools by address, CA and client certificate, so a rotated one gets new connections.
+  const plainPool = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
+  const securePool = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
+
+  function send(path: string, credentials: Credentials, request: RequestOptions) {
+    const { signal, newConnection, accept = "application/json" } = request;
+    const { route, identity } = credentials;
+    const url = new URL(route.server);
+    const secure = url.protocol === "https:";
+    const pool = secure ? securePool : plainPool;
+    const agent = route.proxy ? proxyAgent(route.proxy, secure, signal) : !newConnection && pool;
+    const headers = {
+      ...credentials.headers,
+      ...(identity.authorization && { authorization: identity.authorization }),
+      accept,
+      "user-agent": "watchglass",
+    };
+
+    return new Promise<IncomingMessage>((resolve, reject) => {
+      const target = { path: url.pathname.replace(/\/$/, "") + path, headers, agent, signal };
+      const sent = (secure ? https : http).get(url, { ...tlsOptions(credentials), ...target });
+      let answered = false;
+      sent.on("response", (response) => {
+        answered = true;
+        resolve(response);
+      });
+      sent.on("error", (error) => {
+        if (answered) return;
+        // The server may close an idle connection just as we take it from the pool.
+        if (sent.reusedSocket && isClosed(error)) {
+          resolve(send(path, credentials, { ...request, newConnection: true }));
+        } else reject(explain(error, route.proxy !== undefined));
+      });
+    });
+  }
+
+  return {
+    get server() {
+      return store.server;
+    },
+    async get(path, request) {
+      request.signal.throwIfAborted();
+      const credentials = await store.current(request.signal);
+      const response = await abortable(send(path, credentials, request), request.signal);
+      if (response.statusCode === 401) store.rejected(credentials);
+      return response;
+    },
+    close() {
+      store.close();
+      plainPool.destroy();
+      securePool.destroy();
+    },
+  };
+}
+
+function tlsOptions({ route, identity }: Credentials): ConnectionOptions {
+  const { ca, insecure, serverName } = route;
+  const options = { ca, cert: identity.cert, key: identity.key, rejectUnauthorized: !insecure };
+  if (serverName === undefined) return options;
+  // An IP address may be checked against the certificate, but may not be sent as SNI.
+  return isIP(serverName)
+    ? { ...options, checkServerIdentity: (_, cert) => checkServerIdentity(serverName, cert) }
+    : { ...options, servername: serverName };
+}
+
+function isClosed(error: Error): boolean {
+  return errorCode(error) === "ECONNRESET" || errorCode(error) === "EPIPE";
+}
+
+function explain(error: Error, proxied: boolean): Error {
+  const code = errorCode(error);
+  if (code === undefined) {
+    // A new error, because the SOCKS client's has the proxy's password among its fields.
+    return proxied ? new Error(`the proxy failed: ${error.message}`) : error;
+  }
+  if (/ALERT_.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) {
+    return new Refused("credentials", "the server did not accept the client certificate");
+  }
+  if (/CERT|^UNABLE_TO_VERIFY|^INVALID_(CA|PURPOSE)$/.test(code)) {
+    return new Refused("tls", `the server's certificate is not trusted: ${error.message.trim()}`);
+  }
+  return error;
+}

@@ -1,0 +1,111 @@
+import { isDeepStrictEqual } from "node:util";
+import type { ClusterAccess } from "../../config/config";
+import { abortable } from "./abortable";
+import { ExecPlugin } from "./exec-plugin";
+import { impersonation, staticIdentity, type Identity } from "./identity";
+import { inClusterContext, SERVICE_ACCOUNT_DIR } from "./in-cluster-context";
+import { readKubeconfig, selectContext, type Context } from "./read-kubeconfig";
+import { resolveRoute, serverOf, type Route } from "./resolve-route";
+import { nameOf, pluginCall, type PluginCall } from "./run-plugin";
+import { TrackedFiles } from "./tracked-files";
+import { unusable } from "./unusable";
+
+const PLUGIN_TIMEOUT_MS = 30_000;
+
+export interface CredentialOptions {
+  env?: NodeJS.ProcessEnv;
+  serviceAccountDir?: string;
+  pluginTimeoutMs?: number;
+}
+
+/** All that a request needs. */
+export interface Credentials {
+  route: Route;
+  identity: Identity;
+  headers: Record<string, string[]>;
+}
+
+interface Loaded extends Credentials {
+  files: TrackedFiles;
+  call?: PluginCall;
+}
+
+/** One cluster's credentials, read again whenever a file behind them changes or they get a 401. */
+export class CredentialStore {
+  server: string | undefined;
+  private context: string | undefined;
+  private loaded: Loaded | undefined;
+  private loading: Promise<Loaded> | undefined;
+  private plugin: ExecPlugin | undefined;
+
+  constructor(
+    private readonly access: ClusterAccess,
+    private readonly options: CredentialOptions = {},
+  ) {
+    this.context = access.context;
+  }
+
+  async current(signal: AbortSignal): Promise<Credentials> {
+    const loaded = await abortable(this.load(), signal);
+    const plugin = this.pluginFor(loaded.call);
+    if (!plugin) return loaded;
+    // A caller's deadline that passes here is no fault of the cluster's.
+    const tooSlow = () => unusable(`${nameOf(plugin.call)} has not answered yet`);
+    return { ...loaded, identity: await abortable(plugin.identity(), signal, tooSlow) };
+  }
+
+  /** Reads and checks every file. It runs no plugin and dials nothing. */
+  load(): Promise<Loaded> {
+    this.loading ??= this.refresh().finally(() => (this.loading = undefined));
+    return this.loading;
+  }
+
+  rejected({ identity }: Credentials): void {
+    this.loaded = undefined;
+    this.plugin?.rejected(identity);
+  }
+
+  close(): void {
+    this.plugin?.stop();
+    this.plugin = undefined;
+  }
+
+  private async refresh(): Promise<Loaded> {
+    const { loaded } = this;
+    if (loaded && !(await loaded.files.changed())) return loaded;
+    const files = new TrackedFiles();
+    const context = await this.readContext(files);
+    // Whoever runs `kubectl config use-context` does not mean to point this name at another cluster.
+    this.context = context.name;
+    this.server = serverOf(context.cluster);
+    this.loaded = await resolveContext(context, files);
+    return this.loaded;
+  }
+
+  private async readContext(files: TrackedFiles): Promise<Context> {
+    const { inCluster, kubeconfig } = this.access;
+    const { env = process.env, serviceAccountDir = SERVICE_ACCOUNT_DIR } = this.options;
+    if (inCluster) return inClusterContext(env, serviceAccountDir);
+    if (!kubeconfig?.length) throw unusable("neither kubeconfig nor inCluster is set");
+    return selectContext(await readKubeconfig(kubeconfig, files), this.context);
+  }
+
+  /** A plugin outlives a reload that leaves its call the same, and so does its pause. */
+  private pluginFor(call: PluginCall | undefined): ExecPlugin | undefined {
+    if (isDeepStrictEqual(call, this.plugin?.call)) return this.plugin;
+    const { env = process.env, pluginTimeoutMs: timeoutMs = PLUGIN_TIMEOUT_MS } = this.options;
+    this.plugin?.stop();
+    this.plugin = call && new ExecPlugin(call, { env, timeoutMs });
+    return this.plugin;
+  }
+}
+
+async function resolveContext({ cluster, user }: Context, files: TrackedFiles): Promise<Loaded> {
+  const route = await resolveRoute(cluster, files);
+  const anonymous = { files, route, identity: {}, headers: user ? impersonation(user) : {} };
+  // Like kubectl, send no credentials in the clear. `kubectl proxy` adds its own.
+  if (!user || route.server.startsWith("http:")) return anonymous;
+  const identity = await staticIdentity(user, files);
+  if (!user.exec || identity.authorization || identity.cert) return { ...anonymous, identity };
+  return { ...anonymous, call: pluginCall({ ...user.exec, dir: user.dir }, cluster, route) };
+}

@@ -1,0 +1,10 @@
+import { Refused } from "../../watch/source";
+
+/**
+ * There are no credentials to send. `cause` is for system errors only, by which the observer tells
+ * our own shortage of descriptors from a broken kubeconfig; a parser's error would quote secrets.
+ */
+export function unusable(message: string, cause?: unknown): Refused {
+  const error = new Refused("credentials", message);
+  return cause === undefined ? error : Object.assign(error, { cause });
+}

@@ -1,0 +1,41 @@
+import { dirname } from "node:path";
+import { applyFlags, type Flags } from "./apply-flags";
+import type { Config } from "./config";
+import { ConfigError, type Problem } from "./config-error";
+import { startsWith } from "./data-path";
+import { parseConfig } from "./parse-config";
+import { resolvePath, type Surroundings } from "./paths";
+import { readConfigFile, type ConfigFile } from "./read-config-file";
+
+const NO_FILE: ConfigFile = { data: {}, problems: [], locate: (problem) => problem };
+
+/** Reads `flags.config`, if any, and lays the other flags over it. Throws a `ConfigError`. */
+export async function loadConfig(
+  flags: Flags,
+  cwd: Surroundings = { dir: process.cwd(), env: process.env },
+): Promise<Config> {
+  const path = flags.config === undefined ? undefined : resolvePath(flags.config, cwd);
+  const file = path === undefined ? NO_FILE : readConfigFile(path, cwd.env);
+  const overlay = await applyFlags(file.data, flags, cwd);
+  // A variable that is not set does not matter where a flag has replaced the value.
+  const known = file.problems.filter((problem) => !overlay.blame(problem));
+  const problems = [...overlay.problems, ...known];
+
+  try {
+    const dir = path === undefined ? cwd.dir : dirname(path);
+    const config = parseConfig(overlay.data, { dir, env: cwd.env });
+    if (problems.length === 0) return config;
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    for (const problem of error.problems) {
+      if (known.some((cause) => follows(problem, cause))) continue;
+      problems.push(overlay.blame(problem) ?? file.locate(problem));
+    }
+  }
+  throw new ConfigError(problems.sort((one, other) => (one.line ?? 0) - (other.line ?? 0)));
+}
+
+/** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
+function follows(problem: Problem, cause: Problem): boolean {
+  return cause.path.length > 1 && startsWith(problem.path, cause.path);
+}

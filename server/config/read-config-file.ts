@@ -1,0 +1,76 @@
+import { readFileSync } from "node:fs";
+import { ConfigError, type Problem } from "./config-error";
+import { isRecord, mapLeaves, type DataPath } from "./data-path";
+import { expandVariables } from "./expand-variables";
+import { whyUnreadable } from "./paths";
+import { unmask, YamlSource } from "./yaml-source";
+
+export interface ConfigFile {
+  /** With variables expanded, and not yet validated. */
+  data: unknown;
+  /** Duplicate keys and bad variables, which leave the rest worth checking. */
+  problems: Problem[];
+  /** Adds the file and the line to a problem. */
+  locate: (problem: Problem) => Problem;
+}
+
+/** Throws a `ConfigError` when the file cannot be read or is not YAML. */
+export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile {
+  const source = new YamlSource(readText(file));
+  const problems: Problem[] = source.problems.map((problem) => ({ ...problem, file }));
+  if (!source.content) throw new ConfigError(problems);
+  const locate = (problem: Problem) => ({ ...problem, file, line: source.lineOf(problem.path) });
+
+  const expand = (text: string, path: DataPath) =>
+    expandVariables(unmask(text), env, (rule, example) => {
+      problems.push(locate({ path, rule, example }));
+    });
+
+  function valueOf(value: unknown, path: DataPath): unknown {
+    const typed = source.plainText(path);
+    // APISIX's schema tells numbers from text. Ours takes text everywhere, which keeps the zeros
+    // of `password: 007` and lets a variable hold a port.
+    const wantsTypes = path[0] === "upstreams" && !["id", "name"].includes(String(path.at(-1)));
+    if (typeof value !== "string") return wantsTypes || value === null ? value : (typed ?? value);
+    const expanded = expand(value, path);
+    return wantsTypes && typed !== undefined ? retype(expanded) : expanded;
+  }
+
+  const data = mapLeaves(withoutExtensions(source.content.data), valueOf, expand);
+  return { data, problems, locate };
+}
+
+function readText(file: string): string {
+  const trouble = whyUnreadable(file);
+  if (trouble) {
+    const example = "--config watchglass.yaml";
+    throw new ConfigError([{ flag: "--config", path: [], rule: `${file} ${trouble}`, example }]);
+  }
+  const bytes = readFileSync(file);
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true })
+      .decode(bytes)
+      .replace(/\r\n?/g, "\n");
+  } catch {
+    const line = bytes.toString().split("\uFFFD")[0]?.split("\n").length;
+    const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
+    throw new ConfigError([{ file, line, path: [], rule: "must be saved as UTF-8", example }]);
+  }
+}
+
+/** PowerShell's `>` writes UTF-16 with a byte order mark. The decoder drops the mark. */
+function encodingOf([first, second]: Uint8Array): string {
+  if (first === 0xff && second === 0xfe) return "utf-16le";
+  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** As in Compose files, top-level keys that start with `x-` are there to hold anchors. */
+function withoutExtensions(data: unknown): unknown {
+  if (!isRecord(data)) return data;
+  return Object.fromEntries(Object.entries(data).filter(([key]) => !key.startsWith("x-")));
+}
+
+function retype(text: string): unknown {
+  if (text === "true" || text === "false") return text === "true";
+  return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
+}

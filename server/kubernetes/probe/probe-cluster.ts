@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isoTime, type ClusterVerdict } from "@/lib/model";
+import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/readiness";
+import type { ProbeConfig } from "../../config/config";
+import type { Reporter } from "../../recorder/reporter";
+import type { KubeApi } from "../api";
+import { askHealth, type Asker } from "./ask-health";
+import { ClusterReport } from "./cluster-report";
+import { LivezProbe } from "./livez-probe";
+import { observeHealth } from "./observe-health";
+
+const OVERDUE_CHECK_MS = 500;
+/** A shorter stall only extends the timeout. After a longer one, even an answer is out of date. */
+const VOIDING_STALL_MS = 1000;
+
+export interface ProbeClusterOptions {
+  name: string;
+  probe: ProbeConfig;
+  api: KubeApi;
+  reporter: Reporter;
+  observer: Asker["observer"];
+  signal: AbortSignal;
+}
+
+/** Probes one cluster until the signal aborts. */
+export async function probeCluster(options: ProbeClusterOptions): Promise<void> {
+  const { name, probe, api, reporter, observer, signal } = options;
+  const report = new ClusterReport(name, probe, reporter);
+  const ask = (path: string) => askHealth(path, { api, observer, signal, timeout: probe.timeout });
+  const livezProbe = new LivezProbe(ask);
+  /** A clock that stands still while this process is stalled or asleep. */
+  const observedNow = () => performance.now() - observer.lostMs();
+  let state = noReadiness;
+  /** When the last result came, unless one has been discarded since. */
+  let lastResult: number | undefined;
+
+  async function probeOnce(): Promise<void> {
+    const lostBefore = observer.lostMs();
+    livezProbe.start();
+    const observation = await observeHealth(ask);
+    const livez = await livezProbe.answer();
+    if (signal.aborted) return;
+    report.serverIs(api.server);
+    if (!observation || observer.lostMs() - lostBefore >= VOIDING_STALL_MS) {
+      lastResult = undefined;
+      return;
+    }
+    const { implies, latencyMs, ...seen } = observation;
+    const at = Date.now();
+    const now = observedNow();
+    const observedMs = Math.max(0, now - (lastResult ?? now));
+    lastResult = now;
+    state = advanceReadiness(state, { implies, at, observedMs }, probe);
+    report.observed(
+      { ...seen, livez, ready: state.ready, pending: pendingOf(state, at) },
+      latencyMs,
+    );
+  }
+
+  report.configured(api.server);
+  const watchdog = setInterval(() => report.checkOverdue(), OVERDUE_CHECK_MS);
+  try {
+    while (!signal.aborted) {
+      const nextAt = performance.now() + probe.interval;
+      await probeOnce();
+      await sleep(Math.max(0, nextAt - performance.now()), undefined, { signal }).catch(() => {});
+    }
+  } finally {
+    clearInterval(watchdog);
+  }
+}
+
+function pendingOf({ pending }: ReadinessState, at: number): ClusterVerdict["pending"] {
+  if (!pending) return undefined;
+  const { to, since, remainingMs } = pending;
+  return { to, since: isoTime(since), flipsAt: isoTime(at + remainingMs) };
+}

@@ -1,6 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { HealthAnswer } from "@/lib/model";
+import { messageOf } from "../../message-of";
 import type { Observer } from "../../observer/observer";
+import { onAbort } from "../../signals";
 import { Refused } from "../../watch/source";
 import type { KubeApi } from "../api";
 import { errorCode } from "../credentials/error-code";
@@ -79,13 +81,12 @@ function startDeadline({ observer, timeout, signal }: Asker) {
     if (owed > 0) timer = setTimeout(expire, Math.min(owed, timeout));
     else abort();
   }, timeout);
-  if (signal.aborted) abort();
-  signal.addEventListener("abort", abort);
+  const unlink = onAbort(signal, abort);
   return {
     signal: deadline.signal,
     cancel() {
       clearTimeout(timer);
-      signal.removeEventListener("abort", abort);
+      unlink();
     },
   };
 }
@@ -108,7 +109,7 @@ async function readText(response: IncomingMessage): Promise<string | undefined> 
 
 function describe(error: unknown): string {
   const code = errorCode(error);
-  if (code === undefined) return error instanceof Error ? error.message : "the request failed";
+  if (code === undefined) return messageOf(error);
   if (code.startsWith("HPE_")) return "the answer is not HTTP";
   return FAILURES.get(code) ?? `the request failed (${code})`;
 }

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isoTime, type ClusterVerdict } from "@/lib/model";
 import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/readiness";
 import type { ProbeConfig } from "../../config/config";
 import type { Reporter } from "../../recorder/reporter";
+import { every, pause } from "../../signals";
 import type { KubeApi } from "../api";
 import { askHealth, type Asker } from "./ask-health";
 import { ClusterReport } from "./cluster-report";
@@ -58,15 +58,11 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
   }
 
   report.configured(api.server);
-  const watchdog = setInterval(() => report.checkOverdue(), OVERDUE_CHECK_MS);
-  try {
-    while (!signal.aborted) {
-      const nextAt = performance.now() + probe.interval;
-      await probeOnce();
-      await sleep(Math.max(0, nextAt - performance.now()), undefined, { signal }).catch(() => {});
-    }
-  } finally {
-    clearInterval(watchdog);
+  every(OVERDUE_CHECK_MS, signal, () => report.checkOverdue());
+  while (!signal.aborted) {
+    const nextAt = performance.now() + probe.interval;
+    await probeOnce();
+    await pause(Math.max(0, nextAt - performance.now()), signal);
   }
 }
 

@@ -1,0 +1,42 @@
+# Copy this to watchglass.yaml, keep the sections you need, and run `npm start`.
+# Every key is described in docs/configuration.md.
+
+server:
+  host: 127.0.0.1
+  port: ${WATCHGLASS_PORT:-4680}
+
+history:
+  dir: ./data
+
+# The etcd that holds APISIX's config. Its upstreams are probed by their own health checks.
+etcd:
+  - name: gw
+    endpoints: [http://127.0.0.1:2379]
+    prefix: /apisix
+    # username: watchglass
+    # password: ${ETCD_PASSWORD}
+    # tls: { ca: ./ca.pem, cert: ./client.pem, key: ./client-key.pem }
+
+# Upstreams that are in no etcd, in APISIX's upstream schema.
+upstreams:
+  - id: payments
+    nodes:
+      "127.0.0.1:8080": 1
+    checks:
+      active:
+        http_path: /health
+        healthy: { interval: 2, successes: 2 }
+        unhealthy: { interval: 1, http_failures: 3 }
+
+clusters:
+  - name: prod
+    kubeconfig: ~/.kube/config
+    context: prod
+    probe:
+      interval: 5s
+      failureThreshold: 30s
+    watch:
+      - resource: nodes
+      - resource: deployments.apps
+        namespace: shop
+        labelSelector: tier=web

@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import { isoTime, type Gap } from "@/lib/model";
 import type { Reporter } from "../recorder/reporter";
 
@@ -8,6 +9,10 @@ const JITTER_MS = 50;
 const GAP_MS = 1000;
 /** A shortage is over when nothing has run into it for this long. */
 const SHORTAGE_QUIET_MS = 3000;
+/** Where the monotonic clock runs on through sleep, as on macOS, sleep looks like a long stall. */
+const SLEEP_LIKE_STALL_MS = 30_000;
+/** How long a machine's network may take to return after sleep. */
+const WAKING_MS = 5000;
 
 const SHORTAGES = new Map([
   ["EMFILE", "this process has no file descriptors left"],
@@ -21,7 +26,7 @@ export interface Clocks {
   monotonic(): number;
 }
 
-const systemClocks: Clocks = { wall: () => Date.now(), monotonic: () => performance.now() };
+export const systemClocks: Clocks = { wall: () => Date.now(), monotonic: () => performance.now() };
 
 /**
  * Watches Watchglass itself. A probe that fails while this process is stalled, asleep or out of
@@ -31,6 +36,7 @@ export class Observer {
   private wall: number;
   private monotonic: number;
   private lost = 0;
+  private wokeAt = -Infinity;
   private shortage: { from: number; to: number; detail: string } | undefined;
 
   constructor(
@@ -40,6 +46,7 @@ export class Observer {
   ) {
     this.wall = clocks.wall();
     this.monotonic = clocks.monotonic();
+    if (signal.aborted) return;
     const timer = setInterval(() => this.tick(), TICK_MS);
     signal.addEventListener("abort", () => {
       clearInterval(timer);
@@ -52,6 +59,12 @@ export class Observer {
     // After a stall, a probe's overdue timeout may fire before our own timer does.
     this.tick();
     return this.lost;
+  }
+
+  /** Whether the machine has only just woken, so that its network may not be back. */
+  isWaking(): boolean {
+    this.tick();
+    return this.monotonic - this.wokeAt < WAKING_MS;
   }
 
   /** Whether an error is this machine's shortage and not the target's fault. If so, it is a gap. */
@@ -75,6 +88,7 @@ export class Observer {
 
     if (stalled > JITTER_MS) this.lost += stalled;
     if (slept > JITTER_MS) this.lost += slept;
+    if (slept >= GAP_MS || stalled >= SLEEP_LIKE_STALL_MS) this.wokeAt = monotonic;
     if (slept >= GAP_MS) this.recordGap("sleep", from, wall);
     else if (stalled >= GAP_MS) this.recordGap("stall", from, wall);
 
@@ -95,7 +109,13 @@ export class Observer {
 
 function shortageOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined;
+  if (isOutOfPorts(error)) return "this machine has no local ports left";
   const own = "code" in error ? SHORTAGES.get(String(error.code)) : undefined;
   const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
   return own ?? inner.map(shortageOf).find((detail) => detail !== undefined);
+}
+
+/** For an IPv6 target, the same code usually means that this machine has no IPv6 at all. */
+function isOutOfPorts(error: NodeJS.ErrnoException & { address?: string }): boolean {
+  return error.code === "EADDRNOTAVAIL" && isIPv4(error.address ?? "");
 }

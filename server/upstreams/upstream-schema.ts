@@ -10,8 +10,8 @@ function whole(min: number, max: number) {
 }
 
 function seconds(min: number) {
-  const error = `must be a number of seconds from ${min} to 86400`;
-  return z.number({ error }).min(min, { error }).max(86_400, { error });
+  const error = `must be a number of seconds, ${min} or more`;
+  return z.number({ error }).min(min, { error });
 }
 
 function oneOf<const Values extends readonly [string, ...string[]]>(...values: Values) {
@@ -38,7 +38,8 @@ export const id = z
   .transform(String);
 
 const port = whole(1, 65_535);
-const weight = whole(0, 2 ** 31 - 1);
+const countRule = { error: "must be a whole number, 0 or more" };
+const count = z.int(countRule).min(0, countRule);
 const hostRule = "must be a host name or an IP address";
 const nodeHost = text.refine(
   (host) => hostPattern.test(host) || isIPv6(host.replace(/^\[(.*)\]$/, "$1")),
@@ -46,23 +47,21 @@ const nodeHost = text.refine(
 );
 /** Sent as the Host header, so it may carry a port. */
 const hostHeader = text.regex(/^[\w.*:[\]-]+$/, { error: hostRule });
-const address = text.refine((key) => splitAddress(key) !== undefined);
+const nodesRule =
+  'must map addresses to weights, as in { "10.0.0.1:80": 1 }, or be a list of { host, port, weight }';
 const addressRule = 'must be "host" or "host:port" with a port from 1 to 65535, as in "[::1]:80"';
 
-const nodeMap = z.record(address, weight, {
-  error: (issue) =>
-    issue.code === "invalid_key"
-      ? addressRule
-      : 'must map addresses to weights, as in { "10.0.0.1:80": 1 }, or be a list of { host, port, weight }',
-});
-
-type ObjectOf = <Shape extends z.ZodRawShape>(shape: Shape) => z.ZodObject<Shape>;
+type ObjectOf = <Shape extends z.ZodRawShape>(
+  shape: Shape,
+) => z.ZodType<z.output<z.ZodObject<Shape>>>;
 
 const mapRule = {
   error: (issue: { code: string }) => (issue.code === "invalid_type" ? "must be a map" : undefined),
 };
-/** Unknown keys pass, and are dropped: what is not named here cannot leak. */
-export const tolerant: ObjectOf = (shape) => z.object(shape, mapRule);
+
+/** Unknown keys pass, and are dropped: what is not named cannot leak. `[]` is an empty map. */
+export const tolerant: ObjectOf = (shape) =>
+  z.preprocess((value) => (isEmptyTable(value) ? {} : value), z.object(shape, mapRule));
 const strict: ObjectOf = (shape) => z.strictObject(shape, mapRule);
 
 /** Real APISIX keys that have no bearing on a probe. */
@@ -72,12 +71,15 @@ function unused<const Key extends string>(...keys: Key[]) {
 }
 
 /** A union would report a fault in either form as "invalid input", so the form is chosen first. */
-function nodesSchema(object: ObjectOf) {
+function nodesSchema(object: ObjectOf, address: z.ZodString) {
+  const nodeMap = z.record(address, count, {
+    error: (issue) => (issue.code === "invalid_key" ? addressRule : nodesRule),
+  });
   const nodeList = z.array(
     object({
       host: nodeHost,
       port: port.optional(),
-      weight,
+      weight: count,
       priority: z.int({ error: "must be a whole number" }).optional(),
       ...unused("metadata"),
     }),
@@ -110,8 +112,8 @@ function checksSchema(object: ObjectOf) {
   return object({
     active: object({
       type,
-      timeout: seconds(0.001).optional(),
-      concurrency: whole(1, 2 ** 31 - 1).optional(),
+      timeout: seconds(0).optional(),
+      concurrency: count.optional(),
       host: hostHeader.optional(),
       port: port.optional(),
       http_path: text.optional(),
@@ -132,24 +134,18 @@ function checksSchema(object: ObjectOf) {
   });
 }
 
-function upstreamShape(object: ObjectOf) {
+function upstreamShape(object: ObjectOf, address: z.ZodString) {
   return {
     name: text.optional(),
     type: text.optional(),
     scheme: oneOf("http", "https", "grpc", "grpcs", "tcp", "tls", "udp", "kafka").optional(),
     pass_host: oneOf("pass", "node", "rewrite").optional(),
     upstream_host: hostHeader.optional(),
-    nodes: nodesSchema(object).optional(),
+    nodes: nodesSchema(object, address).optional(),
     service_name: text.optional(),
     discovery_type: text.optional(),
     checks: checksSchema(object).optional(),
-    tls: object({
-      client_cert: text.optional(),
-      client_key: text.optional(),
-      client_cert_id: id.optional(),
-      ...unused("verify"),
-    }).optional(),
-    ...unused("retries", "retry_timeout", "timeout", "hash_on"),
+    retries: count.optional(),
   };
 }
 
@@ -158,20 +154,26 @@ function hasNodes(upstream: { nodes?: unknown; service_name?: string; discovery_
   return upstream.nodes !== undefined || discovered;
 }
 
-const nodesRule = {
+const nodesRequired = {
   path: ["nodes"],
   error: "is required, unless service_name and discovery_type are set",
 };
 
-/** An upstream as APISIX stores it. */
-export const upstreamSchema = tolerant(upstreamShape(tolerant)).refine(hasNodes, nodesRule);
+/** An upstream as APISIX stores it. The gateway takes any text as a key of `nodes`. */
+export const upstreamSchema = tolerant(upstreamShape(tolerant, text)).refine(
+  hasNodes,
+  nodesRequired,
+);
 export type ApisixUpstream = z.infer<typeof upstreamSchema>;
+export type ActiveCheck = NonNullable<NonNullable<ApisixUpstream["checks"]>["active"]>;
+
+const address = text.refine((key) => splitAddress(key) !== undefined);
 
 /** An upstream in the config file, where an unknown key is a typo. */
 export const staticUpstreamSchema = strict({
   id,
-  ...upstreamShape(strict),
-  ...unused("desc", "labels", "key", "keepalive_pool", "discovery_args"),
-  ...unused("create_time", "update_time"),
-}).refine(hasNodes, nodesRule);
+  ...upstreamShape(strict, address),
+  ...unused("desc", "labels", "create_time", "update_time", "discovery_args"),
+  ...unused("timeout", "retry_timeout", "hash_on", "key", "keepalive_pool", "tls"),
+}).refine(hasNodes, nodesRequired);
 export type StaticUpstream = z.infer<typeof staticUpstreamSchema>;

@@ -1,0 +1,142 @@
+import { connect as connectTcp, isIP, type Socket } from "node:net";
+import { checkServerIdentity, connect as connectTls, createSecureContext } from "node:tls";
+import type { SecureContext } from "node:tls";
+import { failureReason, HUNG_UP } from "./failure-reason";
+import type { ProbeTarget } from "./probe-target";
+
+/** The timeout is for each operation, so a peer that drips bytes needs a bound on the whole. */
+export const TIMEOUTS_PER_PROBE = 5;
+const MAX_LINE_BYTES = 8192;
+const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
+
+export type ProbeResult =
+  | { kind: "connected" }
+  | { kind: "status"; status: number }
+  /** Named after the counter that they feed. */
+  | { kind: "http" | "tcp" | "timeout"; reason: string; error?: unknown };
+
+/** Probes `target` at the address `ip`. After an abort the result means nothing. */
+export type Probe = (target: ProbeTarget, ip: string, signal: AbortSignal) => Promise<ProbeResult>;
+
+export function failure(error: unknown): ProbeResult {
+  return { kind: "tcp", reason: failureReason(error), error };
+}
+
+/** Makes each probe on a new socket, and reads the reply as APISIX's checker does. */
+export class Dialer {
+  openSockets = 0;
+  /** Building one costs more than the handshake that uses it. */
+  private secureContext: SecureContext | undefined;
+
+  /** `ca` replaces the authorities that Node trusts. */
+  constructor(private readonly ca?: string) {}
+
+  readonly probe: Probe = async (target, ip, signal) => {
+    const socket = this.connect(target, ip);
+    this.openSockets += 1;
+    socket.on("close", () => (this.openSockets -= 1));
+    return converse(socket, target, signal);
+  };
+
+  private connect({ port, tls }: ProbeTarget, host: string): Socket {
+    if (!tls) return connectTcp({ host, port });
+    return connectTls({
+      host,
+      port,
+      secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca })),
+      // SNI may not be an address.
+      servername: isIP(tls.name) ? undefined : tls.name,
+      rejectUnauthorized: tls.verify,
+      checkServerIdentity: (_host, certificate) => checkServerIdentity(tls.name, certificate),
+    });
+  }
+}
+
+type Phase = "connect" | "handshake" | "reply";
+
+function converse(socket: Socket, target: ProbeTarget, signal: AbortSignal): Promise<ProbeResult> {
+  const { timeoutMs, request, tls } = target;
+  return new Promise((resolve) => {
+    let phase: Phase = "connect";
+    let received = "";
+    let steps = 0;
+
+    const operation = setTimeout(() => {
+      // Timers run before sockets are read, so an answer that came in time may still be waiting.
+      const before = steps;
+      setImmediate(() => {
+        if (steps === before) finish(silence(phase, timeoutMs));
+      });
+    }, timeoutMs);
+    const limitMs = timeoutMs * TIMEOUTS_PER_PROBE;
+    const whole = setTimeout(() => {
+      finish({ kind: "timeout", reason: `no full answer within ${limitMs / 1000} s` });
+    }, limitMs);
+
+    function finish(result: ProbeResult): void {
+      clearTimeout(operation);
+      clearTimeout(whole);
+      signal.removeEventListener("abort", hangUp);
+      socket.destroy();
+      resolve(result);
+    }
+
+    function hangUp(): void {
+      finish({ kind: "tcp", reason: HUNG_UP });
+    }
+
+    function step(next: Phase): void {
+      phase = next;
+      steps += 1;
+      operation.refresh();
+    }
+
+    function send(): void {
+      if (request === undefined) {
+        finish({ kind: "connected" });
+        return;
+      }
+      step("reply");
+      socket.write(request);
+    }
+
+    signal.addEventListener("abort", hangUp);
+    socket.on("error", (error) => finish(failure(error)));
+    socket.on("end", hangUp);
+    socket.on("connect", tls ? () => step("handshake") : send);
+    socket.on("secureConnect", send);
+    socket.on("data", (chunk: Buffer) => {
+      step("reply");
+      received += chunk.toString("latin1", 0, MAX_LINE_BYTES - received.length);
+      const result = readStatusLine(received);
+      if (result) finish(result);
+    });
+  });
+}
+
+function silence(phase: Phase, timeoutMs: number): ProbeResult {
+  const within = `within ${timeoutMs / 1000} s`;
+  switch (phase) {
+    case "connect":
+      return { kind: "timeout", reason: `no connection ${within}` };
+    case "handshake":
+      // The gateway counts every failed handshake as a TCP failure, even one that timed out.
+      return { kind: "tcp", reason: `no TLS handshake ${within}` };
+    case "reply":
+      return { kind: "timeout", reason: `no answer ${within}` };
+  }
+}
+
+/** Undefined while the first line is incomplete. */
+function readStatusLine(received: string): ProbeResult | undefined {
+  const end = received.indexOf("\n");
+  if (end < 0) {
+    const tooLong = received.length >= MAX_LINE_BYTES;
+    return tooLong ? { kind: "http", reason: "status line too long" } : undefined;
+  }
+  // nginx drops every CR of a line, wherever it stands.
+  const status = Number(STATUS_LINE.exec(received.slice(0, end).replaceAll("\r", ""))?.[1] ?? 0);
+  return status === 0
+    ? { kind: "http", reason: "reply is not HTTP/1.x" }
+    : { kind: "status", status };
+}

@@ -1,0 +1,201 @@
+import { isDeepStrictEqual } from "node:util";
+import { advance, initialHealth, intervalMs, outcomeOfStatus } from "@/lib/checker";
+import type { Health, Outcome } from "@/lib/checker";
+import { isoTime, nodeKey, type CheckSpec, type NodeStatus } from "@/lib/model";
+import type { Clocks, Observer } from "../observer/observer";
+import type { Reporter } from "../recorder/reporter";
+import { failure, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
+import type { Gate } from "./gate";
+import type { ProbeTarget } from "./probe-target";
+import type { Resolver } from "./resolver";
+import { Task, type Scheduler } from "./scheduler";
+
+/** How late a result may be before the node is stale. */
+const GRACE_MS = 2000;
+/** How soon a discarded probe is made again, where the interval is longer. */
+const RETRY_MS = 1000;
+/** A failure is void when this process lost more than this share of the timeout meanwhile. */
+const LOST_SHARE = 0.1;
+
+/** What all checkers share. */
+export interface Services {
+  reporter: Reporter;
+  observer: Observer;
+  clocks: Clocks;
+  scheduler: Scheduler;
+  resolver: Resolver;
+  probe: Probe;
+  /** When a node with new settings should be probed first. */
+  firstProbeAt(intervalMs: number): number;
+}
+
+export interface Settings {
+  check: CheckSpec;
+  target: ProbeTarget;
+}
+
+interface Attempt {
+  result: ProbeResult;
+  /** Time lost to stalls and sleep while the socket was open. */
+  lostMs: number;
+  latencyMs?: number;
+}
+
+/** Probes one node of one upstream, one probe at a time, and reports what changes. */
+export class NodeChecker {
+  private health: Health = initialHealth;
+  private last: { reason: string; at: number } | undefined;
+  private stale = false;
+  /** Aborted when the settings change or the node goes, which drops the result in flight. */
+  private current = new AbortController();
+  private readonly due = new Task(() => void this.check());
+  private readonly overdue = new Task(() => this.goStale());
+  private readonly key: string;
+
+  constructor(
+    private readonly node: { upstream: string; address: string },
+    private settings: Settings,
+    private readonly gate: Gate,
+    private readonly services: Services,
+  ) {
+    this.key = nodeKey(node);
+    this.expect(services.firstProbeAt(this.intervalMs));
+  }
+
+  get status(): NodeStatus {
+    return this.last ? this.health.status : "unknown";
+  }
+
+  /** Health is always kept. New settings are tried promptly, and equal ones change nothing. */
+  configure(settings: Settings): void {
+    if (isDeepStrictEqual(settings, this.settings)) return;
+    this.settings = settings;
+    this.current.abort();
+    this.current = new AbortController();
+    const at = this.services.firstProbeAt(this.intervalMs);
+    this.services.scheduler.set(this.due, at);
+    this.staleBy(this.deadlineFor(at));
+  }
+
+  stop(): void {
+    this.current.abort();
+    this.services.scheduler.cancel(this.due);
+    this.services.scheduler.cancel(this.overdue);
+  }
+
+  private get intervalMs(): number {
+    return intervalMs(this.health, this.settings.check);
+  }
+
+  private expect(at: number): void {
+    this.services.scheduler.set(this.due, at);
+    this.services.scheduler.set(this.overdue, this.deadlineFor(at));
+  }
+
+  /** The longest wait at the gate, and then the longest probe. */
+  private deadlineFor(at: number): number {
+    const probeMs = this.settings.check.timeoutMs * TIMEOUTS_PER_PROBE;
+    return at + this.intervalMs / 2 + probeMs + GRACE_MS;
+  }
+
+  /** Only a result moves the deadline later. */
+  private staleBy(at: number): void {
+    if (!this.stale && at < this.overdue.at) this.services.scheduler.set(this.overdue, at);
+  }
+
+  private async check(): Promise<void> {
+    const { scheduler } = this.services;
+    const { signal } = this.current;
+    // Beats that were missed are skipped, and the node keeps its phase so that load stays spread.
+    const now = scheduler.now();
+    const beat = now - ((now - this.due.at) % this.intervalMs);
+
+    const attempt = await this.attempt(now + this.intervalMs / 2, signal);
+    if (!attempt || signal.aborted) return;
+
+    if (this.isVoid(attempt)) {
+      scheduler.set(this.due, scheduler.now() + Math.min(this.intervalMs, RETRY_MS));
+      this.staleBy(scheduler.now() + GRACE_MS);
+      return;
+    }
+    this.record(attempt);
+    const next = beat + this.intervalMs;
+    scheduler.set(this.due, next);
+    scheduler.set(this.overdue, this.deadlineFor(Math.max(next, scheduler.now())));
+  }
+
+  private async attempt(startBy: number, signal: AbortSignal): Promise<Attempt | undefined> {
+    const { target } = this.settings;
+    try {
+      const ip = await this.services.resolver.resolve(target.host);
+      if (signal.aborted) return undefined;
+      return await this.gate.pass(startBy, signal, () => this.dial(target, ip, signal));
+    } catch (error) {
+      return { result: failure(error), lostMs: 0 };
+    }
+  }
+
+  private async dial(target: ProbeTarget, ip: string, signal: AbortSignal): Promise<Attempt> {
+    const { observer, clocks, probe } = this.services;
+    const lostBefore = observer.lostMs();
+    const started = clocks.monotonic();
+    const result = await probe(target, ip, signal);
+    const elapsedMs = clocks.monotonic() - started;
+    const lostMs = observer.lostMs() - lostBefore;
+    const answered = result.kind !== "tcp" && result.kind !== "timeout";
+    return { result, lostMs, latencyMs: answered && lostMs === 0 ? elapsedMs : undefined };
+  }
+
+  /** Whether the result tells of our own trouble, and not of the node. */
+  private isVoid({ result, lostMs }: Attempt): boolean {
+    const { observer } = this.services;
+    const { check } = this.settings;
+    // Our trouble cannot forge a success, but it can make one old.
+    if (judge(result, check).outcome === "success") return lostMs > check.timeoutMs;
+    if ("error" in result && observer.isOwnTrouble(result.error)) return true;
+    return lostMs > check.timeoutMs * LOST_SHARE || observer.isWaking();
+  }
+
+  private record({ result, latencyMs }: Attempt): void {
+    const { reporter, clocks } = this.services;
+    const { check } = this.settings;
+    const { outcome, reason } = judge(result, check);
+    const from = this.status;
+    const health = advance(this.health, outcome, check.thresholds);
+    // The reason tells a warning apart, so it stands for both.
+    const changed = this.stale || health !== this.health || reason !== this.last?.reason;
+    this.health = health;
+    this.last = { reason, at: clocks.wall() };
+    this.stale = false;
+
+    if (changed) {
+      const { status: to, counters } = health;
+      const fields = { ...this.node, counters, reason, warning: outcome === "ignored" };
+      if (from === to) reporter.emit({ type: "node.observed", ...fields });
+      else reporter.emit({ type: "node.status", ...fields, from, to });
+    }
+    reporter.sighted({ of: "node", key: this.key, latencyMs });
+  }
+
+  private goStale(): void {
+    this.stale = true;
+    const observedAt = this.last ? isoTime(this.last.at) : null;
+    this.services.reporter.emit({ type: "node.stale", ...this.node, observedAt });
+  }
+}
+
+function judge(result: ProbeResult, check: CheckSpec): { outcome: Outcome; reason: string } {
+  switch (result.kind) {
+    case "connected":
+      return { outcome: "success", reason: "accepting connections" };
+    case "status": {
+      const outcome = outcomeOfStatus(result.status, check);
+      const warning = outcome === "ignored" ? " (in neither status list)" : "";
+      return { outcome, reason: `HTTP ${result.status}${warning}` };
+    }
+    case "http":
+    case "tcp":
+    case "timeout":
+      return { outcome: result.kind, reason: result.reason };
+  }
+}

@@ -1,0 +1,214 @@
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import forgotten from "@/test/data/forgotten-node-upstream.json";
+import { startProber } from "@/test/probe-harness";
+import { ApisixStore } from "./apisix-store";
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+const plain = { nodes: { "127.0.0.1:1": 1 } };
+const refused = { kind: "tcp", reason: "connection refused" };
+
+function item(path, value, identity = "1") {
+  const bytes = Buffer.from(typeof value === "string" ? value : JSON.stringify(value));
+  return { key: `/apisix/${path}`, revision: "1", identity, value: bytes };
+}
+
+function start(values, options = {}) {
+  const probe = vi.fn(async ({ port }) =>
+    port === 1980 ? { kind: "status", status: 200 } : refused,
+  );
+  const harness = startProber({ probe });
+  const { prober, reporter } = harness;
+  const store = new ApisixStore({
+    name: "gw",
+    prefix: "/apisix/",
+    probe: true,
+    prober,
+    ...options,
+  });
+  const list = (all) =>
+    store.replace(Object.entries(all).map(([path, value]) => item(path, value)));
+  const upstreams = () => reporter.state().upstreams;
+  list(values);
+  return {
+    ...harness,
+    store,
+    probe,
+    list,
+    put: (path, value) => store.update([{ kind: "put", item: item(path, value) }]),
+    remove: (path) => store.update([{ kind: "delete", key: `/apisix/${path}`, revision: "2" }]),
+    ids: () => [...upstreams().keys()],
+    upstream: (path) => upstreams().get(`gw/${path}`),
+    /** The upstreams that any route depends on. */
+    used: () =>
+      [...upstreams().values()]
+        .filter(({ routes }) => routes.length > 0)
+        .map(({ id }) => id.slice(3))
+        .sort(),
+  };
+}
+
+test("upstreams are found wherever they are defined, and named after their keys", () => {
+  const { ids, upstream } = start({
+    "upstreams/": "init_dir",
+    "upstreams/1": { ...plain, id: "other" },
+    "upstreams/1/nested": plain,
+    "routes/7": { name: "shop", upstream: plain },
+    "routes/8": { upstream_id: 1 },
+    "services/s": { upstream: plain },
+    "stream_routes/9": { upstream: plain },
+    "consumers/c": { upstream: plain },
+    plugins: [{ name: "cors" }],
+  });
+  expect(ids()).toEqual(["gw/upstreams/1", "gw/routes/7", "gw/services/s", "gw/stream_routes/9"]);
+  expect(upstream("routes/7")).toMatchObject({ name: "shop", watch: "gw" });
+});
+
+test("a resync keeps a dead node down, and releases an upstream that was deleted in the gap", async () => {
+  const { list, reporter, prober, node } = start({
+    "upstreams/1": forgotten,
+    "upstreams/2": forgotten,
+  });
+  await vi.advanceTimersByTimeAsync(3000);
+  const seen = reporter.events.length;
+
+  list({ "upstreams/1": { ...forgotten, update_time: 2 } });
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(reporter.events.slice(seen)).toMatchObject([
+    { type: "upstream.removed", upstream: "gw/upstreams/2" },
+  ]);
+  expect([node("127.0.0.1:1111").status, prober.liveCheckers]).toEqual(["unhealthy", 2]);
+});
+
+test("one changed key is all that is parsed and emitted, in an update or a resync", () => {
+  const all = Object.fromEntries(Array.from({ length: 50 }, (_, id) => [`upstreams/${id}`, plain]));
+  const { put, list, reporter } = start(all);
+  const parse = vi.spyOn(JSON, "parse");
+  put("upstreams/3", { ...plain, name: "updated" });
+  list({ ...all, "upstreams/3": { ...plain, name: "resynced" } });
+  const parsed = parse.mock.calls.filter(([text]) => text.startsWith('{"nodes"'));
+  parse.mockRestore();
+  expect(parsed).toHaveLength(2);
+  expect(reporter.events.slice(50)).toMatchObject([{ name: "updated" }, { name: "resynced" }]);
+});
+
+test("with probes off, nodes are unchecked and nothing is dialled", async () => {
+  const { node, probe, upstream } = start({ "upstreams/1": forgotten }, { probe: false });
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect([node().status, probe.mock.calls]).toEqual(["unchecked", []]);
+  expect(upstream("upstreams/1").notes).toEqual(["Probes are turned off for this source."]);
+});
+
+test("a source named static leaves the config file's upstreams alone", () => {
+  const { configure, ids } = start({ "upstreams/1": plain }, { name: "static" });
+  configure({ id: "a", ...plain });
+  expect(ids()).toEqual(["static/upstreams/1", "static/a"]);
+});
+
+describe("an invalid value", () => {
+  test("leaves the last valid one in use, through a resync, until it is mended", () => {
+    const { put, list, upstream, prober } = start({ "upstreams/1": forgotten });
+    put("upstreams/1", { nodes: 5 });
+    list({ "upstreams/1": "{oops" });
+    expect(prober.liveCheckers).toBe(2);
+    expect(upstream("upstreams/1").notes).toEqual([
+      "upstreams/1 is invalid: not JSON. The last valid value is still in use.",
+    ]);
+    put("upstreams/1", forgotten);
+    expect(upstream("upstreams/1").notes).toEqual([]);
+  });
+
+  test.each([
+    ["upstreams/1", "{oops"],
+    ["routes/1", { upstream: { nodes: 5 } }],
+  ])("at %s that was never valid is shown without nodes, until it is deleted", (path, value) => {
+    const { upstream, remove, ids } = start({ [path]: value });
+    expect(upstream(path)).toMatchObject({
+      addresses: [],
+      notes: [expect.stringContaining("No valid value")],
+    });
+    remove(path);
+    expect(ids()).toEqual([]);
+  });
+
+  test("has no last valid one when its key was deleted and made again in a gap", () => {
+    const { store, upstream } = start({ "upstreams/1": plain });
+    store.replace([item("upstreams/1", "{oops", "2")]);
+    expect(upstream("upstreams/1").addresses).toEqual([]);
+  });
+
+  test("in a route is noted on the upstream that the route still uses", () => {
+    const { put, upstream } = start({ "upstreams/1": forgotten, "routes/7": { upstream_id: 1 } });
+    put("routes/7", { status: 2 });
+    expect(upstream("upstreams/1")).toMatchObject({
+      routes: [{ id: "gw/routes/7" }],
+      notes: [expect.stringContaining("routes/7 is invalid: status must be 0 or 1")],
+    });
+  });
+});
+
+describe("the routes of an upstream", () => {
+  const split = (...rules) => ({ plugins: { "traffic-split": { rules } } });
+  const always = (...weighted_upstreams) => ({ weighted_upstreams });
+  const sometimes = (...targets) => ({ match: [{ vars: [] }], ...always(...targets) });
+  const estate = {
+    "upstreams/1": plain,
+    "upstreams/2": plain,
+    "upstreams/3": plain,
+    "services/both": { upstream_id: "2", upstream: plain },
+    "services/inline": { upstream: plain },
+    "services/split": split(always({ upstream_id: 3 })),
+    "plugin_configs/p": split(always({ upstream_id: 2 })),
+  };
+  const [one, two, three] = ["upstreams/1", "upstreams/2", "upstreams/3"];
+  const disabled = {
+    "traffic-split": { _meta: { disable: true }, rules: [always({ upstream_id: 2 })] },
+  };
+
+  test.each([
+    ["routes", { upstream_id: 1, upstream: plain, service_id: "both" }, [one]],
+    ["routes", { upstream: plain, service_id: "both" }, ["routes/7"]],
+    ["routes", { service_id: "both", plugins: [] }, [two]],
+    ["routes", { service_id: "inline" }, ["services/inline"]],
+    ["stream_routes", { service_id: "both" }, ["services/both"]],
+    ["routes", { upstream_id: 404, upstream: plain }, []],
+    ["routes", { upstream_id: 1, ...split(always({ upstream_id: 2 }, { weight: 1 })) }, [one, two]],
+    ["routes", { upstream_id: 1, ...split(always({ upstream_id: 2 }, { weight: 0 })) }, [two]],
+    ["routes", { upstream_id: 1, ...split(sometimes({ upstream_id: 2 })) }, [one, two]],
+    [
+      "routes",
+      { upstream_id: 1, ...split(always({ upstream: plain }), always({ upstream_id: 2 })) },
+      [],
+    ],
+    ["routes", { upstream_id: 1, plugins: disabled }, [one]],
+    ["routes", { upstream_id: 1, service_id: "split" }, [three]],
+    ["routes", { upstream_id: 1, service_id: "split", plugin_config_id: "p" }, [two]],
+  ])("in %s, %j depends on %j", (kind, route, expected) => {
+    expect(start({ [`${kind}/7`]: route, ...estate }).used()).toEqual(expected);
+  });
+
+  test("are labelled, and say when they are disabled", () => {
+    const { upstream } = start({
+      ...estate,
+      "routes/7": { upstream_id: 1, name: "shop", uri: "/shop" },
+      "routes/8": { upstream_id: "1", uris: ["/old"], status: 0 },
+    });
+    expect(upstream(one).routes).toEqual([
+      { id: "gw/routes/7", label: "shop", enabled: true },
+      { id: "gw/routes/8", label: "/old", enabled: false },
+    ]);
+  });
+
+  test("follow services and upstreams that arrive late, change and go", () => {
+    const { put, remove, used } = start({ [one]: plain, "routes/7": { service_id: 5 } });
+    put("services/5", { upstream_id: 1 });
+    expect(used()).toEqual([one]);
+    put("services/5", { upstream_id: 2 });
+    expect(used()).toEqual([]);
+    put(two, plain);
+    expect(used()).toEqual([two]);
+    remove("routes/7");
+    expect(used()).toEqual([]);
+  });
+});

@@ -1,0 +1,60 @@
+import { Area, Line } from "recharts";
+import { formatDuration } from "@/lib/format";
+import type { SeriesId } from "@/lib/protocol";
+import type { Reading } from "@/lib/reading/reading";
+import { buckets } from "@/lib/recent/series";
+import type { Trail } from "@/lib/trail";
+import { useTimeWindow } from "../navigation/use-preferences";
+import { useSeries } from "../stream/use-stream";
+import { loneDots, TimeChart } from "./time-chart";
+
+export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail<Reading> }) {
+  const window = useTimeWindow();
+  const data = buckets(useSeries(series), window).map(({ at, point }) => ({
+    at,
+    mean: point?.mean,
+    max: point?.max,
+  }));
+  const means = data.map(({ mean }) => mean);
+
+  return (
+    <div>
+      <TimeChart
+        label="Probe latency"
+        window={window}
+        data={data}
+        trail={trail}
+        format={formatDuration}
+        blank={means.some((mean) => mean !== undefined) ? undefined : "No reply was timed"}
+        className="h-40"
+      >
+        <Area
+          name="Slowest"
+          dataKey="max"
+          stroke="none"
+          fill="var(--fill)"
+          fillOpacity={0.16}
+          activeDot={false}
+          isAnimationActive={false}
+        />
+        <Line
+          name="Mean"
+          dataKey="mean"
+          stroke="var(--fill)"
+          strokeWidth={1.5}
+          dot={loneDots(means)}
+          activeDot={{ r: 3, stroke: "var(--color-surface)" }}
+          isAnimationActive={false}
+        />
+      </TimeChart>
+      <p
+        data-tone="accent"
+        className="mt-1 flex items-center justify-end gap-1.5 text-xs text-muted"
+      >
+        <span className="h-0.5 w-3 bg-fill" /> Mean
+        <span className="ml-2.5 size-3 rounded-[1.5px] bg-fill/20" /> Slowest
+        <span className="hatched ml-2.5 size-3" /> Not observed
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,85 @@
+import { resyncCauses } from "@/lib/describe-event";
+import { formatTime } from "@/lib/format";
+import type { ResyncCause } from "@/lib/model";
+import type { Reading } from "@/lib/reading/reading";
+import { spans, unobserved, type Interval, type Span } from "@/lib/recent/spans";
+import type { Trail } from "@/lib/trail";
+import { useTimeWindow, useTimeZone } from "../navigation/use-preferences";
+import { cx } from "../ui/cx";
+
+/** Height tells the states apart without colour: the worse, the taller. */
+export const spanShapes: Record<Reading["tone"], string> = {
+  bad: "h-full",
+  warn: "h-3/4",
+  busy: "h-1/2",
+  ok: "h-1/4",
+  unknown: "h-1/2",
+  off: "h-px",
+  stale: "",
+};
+
+export const resyncShape = "size-2 rotate-45 rounded-[1px] bg-fill ring-2 ring-surface";
+
+interface Props {
+  trail: Trail<Reading>;
+  resyncs?: Trail<ResyncCause>;
+  className?: string;
+}
+
+/** A state over the recent past. Time that nobody observed is hatched. */
+export function Strip({ trail, resyncs = [], className }: Props) {
+  const window = useTimeWindow();
+  const [zone] = useTimeZone();
+  const observed = spans(trail, window);
+  const holes = unobserved(observed, window);
+
+  const percent = (ms: number) => `${(100 * ms) / (window.to - window.from)}%`;
+  const place = ({ from, to }: Interval) => ({
+    right: percent(window.to - to),
+    width: percent(to - from),
+  });
+  const during = ({ from, to }: Interval) => `${formatTime(from, zone)} to ${formatTime(to, zone)}`;
+
+  return (
+    <div role="img" aria-label={describe(observed)} className={cx("relative h-4", className)}>
+      {holes.map((hole, index) => (
+        <span
+          key={index}
+          title={`Not observed, ${during(hole)}`}
+          className="hatched absolute inset-y-0 opacity-70"
+          style={place(hole)}
+        />
+      ))}
+      {observed.map((span, index) => (
+        <span
+          key={index}
+          title={`${span.reading.label}, ${during(span)}`}
+          data-tone={span.reading.tone}
+          className={cx(
+            "absolute inset-y-0 my-auto rounded-[1.5px] bg-fill",
+            spanShapes[span.reading.tone],
+            // A short spell of trouble must not vanish in a long window.
+            (span.reading.tone === "bad" || span.reading.tone === "warn") && "z-1 min-w-0.5",
+          )}
+          style={place(span)}
+        />
+      ))}
+      {resyncs
+        .filter(({ at }) => Date.parse(at) >= window.from)
+        .map(({ at, value }, index) => (
+          <span
+            key={index}
+            title={`Resync at ${formatTime(Date.parse(at), zone)}: ${resyncCauses[value]}`}
+            data-tone="accent"
+            className={cx("absolute inset-y-0 z-2 my-auto translate-x-1/2", resyncShape)}
+            style={{ right: percent(window.to - Date.parse(at)) }}
+          />
+        ))}
+    </div>
+  );
+}
+
+function describe(observed: Span[]): string {
+  const labels = observed.slice(-4).map((span) => span.reading.label);
+  return `Recently: ${labels.join(", then ") || "not observed"}`;
+}

@@ -1,0 +1,128 @@
+import { capitalise, formatDuration } from "@/lib/format";
+import {
+  clusterReason,
+  observedReadings,
+  readCluster,
+  readyReadings,
+} from "@/lib/reading/read-cluster";
+import { readWatch, watchReason } from "@/lib/reading/read-watch";
+import { clusterTrail, readTrail } from "@/lib/recent/trails";
+import type { Cluster, Watch } from "@/lib/state";
+import { History } from "../charts/history";
+import { LatencyChart } from "../charts/latency-chart";
+import { RangePicker } from "../charts/time-axis";
+import { PlaceLink } from "../navigation/place-link";
+import { useClock } from "../stream/use-stream";
+import { Detail, Part } from "../ui/detail";
+import { Fact, Facts } from "../ui/facts";
+import { Notice } from "../ui/notice";
+import { Status } from "../ui/status";
+import { Ago, Countdown, Lasting, Time } from "../ui/time";
+import { HealthPath } from "./health-path";
+
+export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches: Watch[] }) {
+  const { name, ready, observed, pending, readyz, livez, stale } = cluster;
+  const reading = readCluster(cluster);
+  return (
+    <Detail
+      title={name}
+      subtitle={cluster.server ?? "Its address is not known"}
+      reading={reading}
+      list={{ view: "clusters" }}
+    >
+      <Part>
+        <Notice tone={reading.tone}>{capitalise(clusterReason(cluster))}</Notice>
+        {pending && <PendingFlip pending={pending} />}
+        <Facts>
+          <Fact name={stale ? "Ready, last known" : "Ready"}>
+            <Status reading={{ ...readyReadings[ready], label: ready }} />
+            <Since at={cluster.since} stale={stale} />
+          </Fact>
+          <Fact name={stale ? "Last observed" : "Just observed"}>
+            {observed ? <Status reading={observedReadings[observed]} /> : "nothing yet"}
+            {observed && <Since at={cluster.observedSince} stale={stale} />}
+          </Fact>
+          <Fact name="Last probe">
+            <Ago at={cluster.observedAt} />
+          </Fact>
+          <Fact name="Probed every">{formatDuration(cluster.intervalMs)}</Fact>
+          <Fact name="Failure threshold">{formatDuration(cluster.failureThresholdMs)}</Fact>
+          <Fact name="Success threshold">{formatDuration(cluster.successThresholdMs)}</Fact>
+        </Facts>
+      </Part>
+      {readyz && livez && (
+        <div className="grid @xl:grid-cols-2">
+          <HealthPath answer={readyz} draining={observed === "draining"} />
+          <HealthPath answer={livez} className="@max-xl:border-t @xl:border-l" />
+        </div>
+      )}
+      <Part title="Readiness and latency" aside={<RangePicker />}>
+        <History name="Ready" trail={readTrail(cluster.readyTrail, readyReadings)} />
+        <History name="Observed" trail={readTrail(cluster.observedTrail, observedReadings)} />
+        <LatencyChart series={`cluster-latency:${name}`} trail={clusterTrail(cluster)} />
+      </Part>
+      <Part title="Its watches">
+        <Watches watches={watches} />
+      </Part>
+    </Detail>
+  );
+}
+
+function Since({ at, stale }: { at: string; stale: boolean }) {
+  return (
+    <div className="text-xs font-normal text-muted">
+      {!stale && (
+        <>
+          <Lasting since={at} />,{" "}
+        </>
+      )}
+      since <Time at={at} />
+    </div>
+  );
+}
+
+function PendingFlip({ pending }: { pending: NonNullable<Cluster["pending"]> }) {
+  const { asOf } = useClock();
+  const [since, flipsAt] = [Date.parse(pending.since), Date.parse(pending.flipsAt)];
+  const share = Math.min(1, (asOf - since) / Math.max(1, flipsAt - since));
+  return (
+    <Notice tone={pending.to === "True" ? "busy" : "warn"}>
+      Ready turns <strong className="font-medium">{pending.to}</strong>{" "}
+      <Countdown to={pending.flipsAt} due="at the next probe" />, unless the answer changes.
+      <div aria-hidden className="mt-1.5 mb-1 h-1 rounded-full bg-fill/20">
+        <div className="h-full rounded-full bg-fill" style={{ width: `${100 * share}%` }} />
+      </div>
+    </Notice>
+  );
+}
+
+function Watches({ watches }: { watches: Watch[] }) {
+  const { asOf } = useClock();
+  if (watches.length === 0) {
+    return (
+      <p className="text-muted">
+        None. List resources under this cluster’s <code className="text-xs">watch</code> in the
+        config.
+      </p>
+    );
+  }
+  return (
+    <ul className="divide-y overflow-hidden rounded-md border">
+      {watches.map((watch) => (
+        <li key={watch.id}>
+          <PlaceLink
+            to={{ view: "watches", watch: watch.id }}
+            data-row
+            className="row grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_6rem_minmax(0,3fr)]"
+          >
+            <span className="truncate font-medium">{watch.target}</span>
+            <Status reading={readWatch(watch, asOf)} />
+            <span className="truncate text-muted @max-xl:col-span-2">
+              {capitalise(watchReason(watch, asOf))}
+            </span>
+          </PlaceLink>
+        </li>
+      ))}
+    </ul>
+  );
+}

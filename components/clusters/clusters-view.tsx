@@ -1,0 +1,71 @@
+import { Boxes } from "lucide-react";
+import { capitalise, compareNames, plural } from "@/lib/format";
+import { groupBy } from "@/lib/group-by";
+import { clusterReason, readCluster } from "@/lib/reading/read-cluster";
+import { readWatch } from "@/lib/reading/read-watch";
+import { clusterTrail } from "@/lib/recent/trails";
+import { search } from "@/lib/search";
+import type { Cluster, Watch } from "@/lib/state";
+import { useParam } from "../navigation/use-url";
+import { useClock, usePart } from "../stream/use-stream";
+import { clusterSample } from "../ui/config-samples";
+import { Missing } from "../ui/detail";
+import { Empty } from "../ui/empty";
+import { SearchField } from "../ui/search-field";
+import { SourceList, type SourceRow } from "../ui/source-list";
+import { Split } from "../ui/split";
+import { ClusterDetail } from "./cluster-detail";
+
+export function ClustersView() {
+  const clusters = usePart("clusters");
+  const watchesOf = groupBy(usePart("watches").values(), (watch) => watch.cluster);
+  const { asOf } = useClock();
+  const query = useParam("q") ?? "";
+  const chosen = useParam("cluster");
+  const ordered = [...clusters.values()].sort((a, b) => compareNames(a.name, b.name));
+  const [first] = ordered;
+  if (!first) {
+    return (
+      <Empty Icon={Boxes} title="No clusters" config={clusterSample}>
+        <h1 className="sr-only">Clusters</h1>
+        Give each cluster a name and a kubeconfig, and Watchglass probes its API server.
+      </Empty>
+    );
+  }
+
+  const matches = search(query);
+  const rows = ordered
+    .filter(({ name, server }) => matches(name, server))
+    .map((cluster) => toRow(cluster, watchesOf.get(cluster.name) ?? [], asOf));
+  const selected = chosen ?? first.name;
+  const cluster = clusters.get(selected);
+
+  return (
+    <Split
+      title="Clusters"
+      wide="detail"
+      chosen={chosen !== undefined}
+      toolbar={<SearchField label="Search clusters" className="flex-1" />}
+      list={<SourceList what="cluster" rows={rows} selected={selected} query={query} />}
+      detail={
+        cluster ? (
+          <ClusterDetail key={selected} cluster={cluster} watches={watchesOf.get(selected) ?? []} />
+        ) : (
+          <Missing what={`cluster ${selected}`} list={{ view: "clusters" }} />
+        )
+      }
+    />
+  );
+}
+
+function toRow(cluster: Cluster, watches: Watch[], now: number): SourceRow {
+  const dead = watches.filter((watch) => readWatch(watch, now).tone !== "ok").length;
+  const reason = capitalise(clusterReason(cluster));
+  return {
+    id: cluster.name,
+    reading: readCluster(cluster),
+    reason: dead > 0 ? `${plural(dead, "watch", "watches")} not live · ${reason}` : reason,
+    trail: clusterTrail(cluster),
+    place: { view: "clusters", cluster: cluster.name },
+  };
+}

@@ -1,0 +1,10 @@
+import type { ViewName } from "@/lib/place";
+
+export const views = {
+  overview: { path: "/", title: "Overview" },
+  upstreams: { path: "/upstreams", title: "Upstreams" },
+  watches: { path: "/watches", title: "Watches" },
+  clusters: { path: "/clusters", title: "Clusters" },
+} satisfies Record<ViewName, { path: string; title: string }>;
+
+export const viewNames = Object.keys(views) as ViewName[];

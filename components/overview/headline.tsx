@@ -1,0 +1,44 @@
+import { countOf, type Subject } from "@/lib/attention/subjects";
+import { verdict } from "@/lib/attention/verdict";
+import { formatList } from "@/lib/format";
+import { isoTime } from "@/lib/model";
+import { useClock, useLinkStatus } from "../stream/use-stream";
+import { cx } from "../ui/cx";
+import { SearchField } from "../ui/search-field";
+import { Mark } from "../ui/status";
+import { Time } from "../ui/time";
+
+export function Headline({ subjects, className }: { subjects: Subject[]; className: string }) {
+  const { tone, sentence } = verdict(subjects);
+  const live = useLinkStatus() === "live";
+  const { asOf } = useClock();
+  const watched = (["node", "watch", "cluster"] as const)
+    .map((kind) => ({ kind, count: subjects.filter((each) => each.kind === kind).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ kind, count }) => countOf(kind, count));
+  const mark = live ? tone : "stale";
+
+  return (
+    <div className={cx("flex flex-wrap items-center gap-x-6 gap-y-3 py-1", className)}>
+      <div className="flex min-w-0 flex-1 basis-96 items-center gap-3.5">
+        <span
+          data-tone={mark}
+          className="grid size-11 shrink-0 place-items-center rounded-xl bg-fill/15"
+        >
+          <Mark of={mark} className="size-6" />
+        </span>
+        <div className="min-w-0">
+          <h1 className="text-lg leading-snug font-semibold tracking-tight wrap-anywhere sm:text-xl">
+            {live ? sentence : "The present state is not known."}
+          </h1>
+          <p className="wrap-anywhere text-muted">
+            {live ? `Watching ${formatList(watched)}, as of ` : "Last known, at "}
+            <Time at={isoTime(asOf)} />
+            {!live && `: ${sentence}`}
+          </p>
+        </div>
+      </div>
+      <SearchField label="Find a node, watch or cluster" className="w-full sm:w-64" />
+    </div>
+  );
+}

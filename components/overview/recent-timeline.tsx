@@ -1,0 +1,70 @@
+import { useMemo } from "react";
+import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/recent/lanes";
+import { Legend } from "../charts/legend";
+import { Strip } from "../charts/strip";
+import { RangePicker, TimeAxis } from "../charts/time-axis";
+import { PlaceLink } from "../navigation/place-link";
+import { useClock, usePart } from "../stream/use-stream";
+import { useSteadyRows } from "../ui/use-steady-rows";
+import { Panel } from "./panel";
+
+const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
+
+export function RecentTimeline({ className }: { className: string }) {
+  const upstreams = usePart("upstreams");
+  const nodes = usePart("nodes");
+  const ofUpstreams = useMemo(() => upstreamLanes({ upstreams, nodes }), [upstreams, nodes]);
+  const { asOf } = useClock();
+
+  return (
+    <Panel title="Timeline" aside={<RangePicker />} className={className}>
+      <div className="divide-y">
+        <Lanes title="Upstreams" lanes={ofUpstreams} />
+        <Lanes title="Watches" lanes={watchLanes(usePart("watches"), asOf)} />
+        <Lanes title="Clusters" lanes={clusterLanes(usePart("clusters"))} />
+        <div className="pt-1.5 pb-3">
+          <div className={`${columns} lg:ml-24`}>
+            <span />
+            <TimeAxis />
+          </div>
+          <div className="mt-2 flex px-4 lg:justify-end">
+            <Legend />
+          </div>
+        </div>
+      </div>
+    </Panel>
+  );
+}
+
+function Lanes({ title, lanes }: { title: string; lanes: Lane[] }) {
+  const { all, pointer } = useSteadyRows(lanes);
+  if (lanes.length === 0) return null;
+  return (
+    <div className="py-1.5 lg:flex" {...pointer}>
+      <h3 className="w-24 shrink-0 pl-4 text-xs leading-6 text-muted">{title}</h3>
+      <ul className="flex-1">
+        {all.map(({ row: { id, name, trail, resyncs, place }, gone }) => {
+          const content = (
+            <>
+              <span title={name} className="truncate">
+                {name}
+              </span>
+              {!gone && <Strip trail={trail} resyncs={resyncs} />}
+            </>
+          );
+          return (
+            <li key={id}>
+              {place ? (
+                <PlaceLink to={place} data-row className={`row h-6 ${columns}`}>
+                  {content}
+                </PlaceLink>
+              ) : (
+                <div className={`h-6 text-muted ${columns}`}>{content}</div>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,92 @@
+import { FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
+import { Popover } from "radix-ui";
+import type { ReactNode } from "react";
+import { isoTime } from "@/lib/model";
+import { useLink, usePart } from "../stream/use-stream";
+import { clusterSample, etcdSample } from "../ui/config-samples";
+import { ConfigSample } from "../ui/empty";
+import { Time } from "../ui/time";
+
+/** What holds for every view. */
+export function Banners() {
+  const { demo, recordingStopped } = usePart("run");
+  return (
+    <>
+      <StaleBanner />
+      {recordingStopped && (
+        <Banner role="alert" tone="bad" Icon={OctagonX} lead="Recording has stopped.">
+          The live view goes on, but nothing since <Time at={recordingStopped.at} /> is being kept:{" "}
+          {recordingStopped.error}
+        </Banner>
+      )}
+      {demo && (
+        <Banner role="note" tone="off" Icon={FlaskConical} lead="This is a demo.">
+          <span className="text-muted max-md:hidden">
+            Real etcd, API servers and backends run on this machine, and are broken on purpose.{" "}
+          </span>
+          <ConnectYourOwn />
+        </Banner>
+      )}
+    </>
+  );
+}
+
+function StaleBanner() {
+  const link = useLink();
+  if (link.status !== "reconnecting") return null;
+  return (
+    <Banner role="alert" tone="warn" Icon={Unplug} lead="This page is stale.">
+      The server has not been heard since <Time at={isoTime(link.heardAt)} />. What you see is the
+      last known state; it will catch up by itself.
+    </Banner>
+  );
+}
+
+interface BannerProps {
+  role: "alert" | "note";
+  tone: string;
+  Icon: LucideIcon;
+  lead: string;
+  children: ReactNode;
+}
+
+function Banner({ role, tone, Icon, lead, children }: BannerProps) {
+  return (
+    <div
+      role={role}
+      data-tone={tone}
+      className="flex gap-2 border-b bg-fill/12 px-3 py-1.5 sm:px-5"
+    >
+      <Icon aria-hidden className="mt-0.75 size-3.5 shrink-0 text-tone" />
+      <div className="min-w-0 wrap-anywhere">
+        <strong className="font-medium">{lead}</strong> {children}
+      </div>
+    </div>
+  );
+}
+
+function ConnectYourOwn() {
+  return (
+    <Popover.Root>
+      <Popover.Trigger className="font-medium underline decoration-faint underline-offset-3 hover:decoration-ink">
+        Connect your own systems
+      </Popover.Trigger>
+      <Popover.Content
+        aria-label="Connect your own systems"
+        sideOffset={8}
+        collisionPadding={12}
+        className="card z-40 w-[min(26rem,100vw-1.5rem)] p-4 shadow-xl"
+      >
+        <p>Stop the demo, and start Watchglass with your addresses:</p>
+        <pre className="mt-2 rounded-md bg-sunken p-3 font-mono text-xs leading-5 whitespace-pre-wrap">
+          {"npm start -- --etcd http://127.0.0.1:2379 \\\n  --kubeconfig ~/.kube/config"}
+        </pre>
+        <p className="mt-3">
+          Or write this file and run <code className="text-xs">npm start</code>. Watchglass only
+          reads from what it watches.
+        </p>
+        <ConfigSample yaml={`${etcdSample}\n${clusterSample}`} />
+      </Popover.Content>
+    </Popover.Root>
+  );
+}

@@ -1,0 +1,99 @@
+import { Monitor, Moon, Settings2, Sun } from "lucide-react";
+import { Popover } from "radix-ui";
+import { formatAge } from "@/lib/format";
+import { PlaceLink } from "../navigation/place-link";
+import { useTheme, useTimeZone } from "../navigation/use-preferences";
+import { useView } from "../navigation/use-url";
+import { viewNames, views } from "../navigation/views";
+import { useLink } from "../stream/use-stream";
+import { Segmented } from "../ui/segmented";
+import { Badge } from "../ui/status";
+import { Logo } from "./logo";
+
+export function Header() {
+  const present = useView();
+  return (
+    <header className="flex flex-wrap items-center gap-x-2 border-b bg-surface px-3 sm:px-5">
+      <div className="flex h-12 items-center md:mr-5">
+        <Logo />
+      </div>
+      <nav aria-label="Views" className="flex h-10 max-md:order-last max-md:w-full md:h-12">
+        {viewNames.map((view) => (
+          <PlaceLink
+            key={view}
+            to={{ view }}
+            aria-current={view === present ? "page" : undefined}
+            className="relative flex items-center justify-center px-3 font-medium text-muted transition-colors after:absolute after:inset-x-3 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-md:flex-1"
+          >
+            {views[view].title}
+          </PlaceLink>
+        ))}
+      </nav>
+      <div className="ml-auto flex items-center gap-2">
+        <LinkBadge />
+        <div className="ml-1 flex gap-2 max-lg:hidden">
+          <Preferences />
+        </div>
+        <Popover.Root>
+          <Popover.Trigger aria-label="Time zone and theme" className="button px-1.5! lg:hidden">
+            <Settings2 aria-hidden className="size-3.5" />
+          </Popover.Trigger>
+          <Popover.Content
+            aria-label="Time zone and theme"
+            align="end"
+            sideOffset={6}
+            className="card z-40 flex gap-2 p-2 shadow-lg"
+          >
+            <Preferences />
+          </Popover.Content>
+        </Popover.Root>
+      </div>
+    </header>
+  );
+}
+
+function LinkBadge() {
+  const link = useLink();
+  return (
+    <div role="status" aria-live="off" aria-label="Link to the server" className="flex">
+      {link.status === "connecting" && <Badge reading={{ tone: "unknown", label: "Connecting" }} />}
+      {link.status === "live" && <Badge reading={{ tone: "ok", label: "Live" }} />}
+      {link.status === "reconnecting" && (
+        <Badge
+          reading={{
+            tone: "warn",
+            label: `Reconnecting · ${formatAge(link.now - link.heardAt)} old`,
+          }}
+        />
+      )}
+    </div>
+  );
+}
+
+function Preferences() {
+  const [zone, setZone] = useTimeZone();
+  const [theme, setTheme] = useTheme();
+  return (
+    <>
+      <Segmented
+        label="Time zone"
+        value={zone}
+        onChange={setZone}
+        options={[
+          { value: "local", label: "Local" },
+          { value: "utc", label: "UTC" },
+        ]}
+      />
+      <Segmented
+        label="Theme"
+        value={theme}
+        onChange={setTheme}
+        options={[
+          { value: "system", name: "System", label: <Monitor aria-hidden className="size-3.5" /> },
+          { value: "light", name: "Light", label: <Sun aria-hidden className="size-3.5" /> },
+          { value: "dark", name: "Dark", label: <Moon aria-hidden className="size-3.5" /> },
+        ]}
+      />
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+import type { FeedFilter } from "@/lib/live/feed";
+import type { ObjectsFilter } from "@/lib/live/object-pages";
+import type { SeriesId } from "@/lib/protocol";
+
+/** Where the stream keeps things in the query cache. All that HTTP fills is under `fetched`. */
+export const queryKeys = {
+  state: ["state"],
+  link: ["link"],
+  series: (id: SeriesId) => ["series", id],
+  fetched: ["fetched"],
+  feeds: ["fetched", "feed"],
+  feed: (filter: FeedFilter) => ["fetched", "feed", filter],
+  objectLists: ["fetched", "objects"],
+  objects: (filter: ObjectsFilter) => ["fetched", "objects", filter],
+  resyncDiff: (seq: number) => ["fetched", "resync", seq],
+} as const;

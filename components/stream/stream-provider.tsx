@@ -1,0 +1,35 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { createContext, use, useEffect, useState, type ReactNode } from "react";
+import type { Interests } from "@/lib/protocol";
+import { createQueryClient } from "./create-query-client";
+import { openSocket } from "./open-socket";
+import { StreamClient } from "./stream-client";
+
+const StreamContext = createContext<StreamClient | undefined>(undefined);
+
+export function StreamProvider({ children }: { children: ReactNode }) {
+  const [queries] = useState(createQueryClient);
+  const [client] = useState(() =>
+    typeof window === "undefined"
+      ? undefined
+      : new StreamClient(openSocket(window.location.origin), queries),
+  );
+
+  useEffect(() => {
+    const running = new AbortController();
+    client?.start(running.signal);
+    return () => running.abort();
+  }, [client]);
+
+  return (
+    <QueryClientProvider client={queries}>
+      <StreamContext value={client}>{children}</StreamContext>
+    </QueryClientProvider>
+  );
+}
+
+/** Asks the server for the details of one thing, for as long as the component is on screen. */
+export function useFollow<Kind extends keyof Interests>(kind: Kind, id: Interests[Kind][number]) {
+  const client = use(StreamContext);
+  useEffect(() => client?.follow({ [kind]: [id] }), [client, kind, id]);
+}

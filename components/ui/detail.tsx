@@ -1,0 +1,106 @@
+import { ArrowLeft, SearchX, X } from "lucide-react";
+import { useEffect, useRef, type ReactNode } from "react";
+import type { Place } from "@/lib/place";
+import type { Reading } from "@/lib/reading/reading";
+import { PlaceLink } from "../navigation/place-link";
+import { cx } from "./cx";
+import { Empty } from "./empty";
+import { Badge } from "./status";
+
+const LIST_FILTERS = ["q", "show"];
+
+interface Props {
+  title: ReactNode;
+  subtitle: ReactNode;
+  reading: Reading;
+  /** The list that this was opened from. */
+  list: Place;
+  /** Whether it can also be closed where it stands beside the list. */
+  closable?: boolean;
+  children: ReactNode;
+}
+
+/** The selected node, watch or cluster. */
+export function Detail({ title, subtitle, reading, list, closable, children }: Props) {
+  const panel = useRef<HTMLElement>(null);
+
+  // On a narrow screen the list has just been hidden, and the focus with it.
+  useEffect(() => {
+    if (document.activeElement?.getClientRects().length === 0) panel.current?.focus();
+  }, []);
+
+  return (
+    <section
+      ref={panel}
+      aria-label="Details"
+      tabIndex={0}
+      data-stale={reading.tone === "stale" || undefined}
+      className="card @container flex-1 divide-y overflow-y-auto"
+    >
+      <header className="flex items-start gap-3 px-4 py-3.5 sm:px-5">
+        <PlaceLink
+          to={list}
+          keep={LIST_FILTERS}
+          aria-label="Back to the list"
+          className="button px-1.5! lg:hidden"
+        >
+          <ArrowLeft aria-hidden className="size-3.5" />
+        </PlaceLink>
+        <div className="min-w-0 flex-1">
+          <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+            <h2 className="text-lg font-semibold tracking-tight wrap-anywhere">{title}</h2>
+            <Badge reading={reading} />
+          </div>
+          <p className="mt-0.5 wrap-anywhere text-muted">{subtitle}</p>
+        </div>
+        {closable && (
+          <PlaceLink
+            to={list}
+            keep={LIST_FILTERS}
+            data-close
+            aria-label="Close the details"
+            className="button px-1.5! max-lg:hidden"
+          >
+            <X aria-hidden className="size-3.5" />
+          </PlaceLink>
+        )}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+interface PartProps {
+  title?: string;
+  aside?: ReactNode;
+  className?: string;
+  children: ReactNode;
+}
+
+export function Part({ title, aside, className, children }: PartProps) {
+  return (
+    <div className={cx("min-w-0 space-y-3 px-4 py-4 sm:px-5", className)}>
+      {title && (
+        <div className="-mt-1 flex min-h-7 flex-wrap items-center justify-between gap-x-4 gap-y-2">
+          <h3 className="font-medium">{title}</h3>
+          {aside}
+        </div>
+      )}
+      {children}
+    </div>
+  );
+}
+
+/** Stands in for the details when the URL selects something that does not exist. */
+export function Missing({ what, list }: { what: string; list: Place }) {
+  return (
+    <section aria-label="Details" className="card flex flex-1">
+      <Empty Icon={SearchX} title={`There is no ${what}`}>
+        <p>It may have been removed since this link was made.</p>
+        <PlaceLink to={list} keep={LIST_FILTERS} data-close className="button mt-3 text-ink">
+          Back to the list
+        </PlaceLink>
+      </Empty>
+    </section>
+  );
+}

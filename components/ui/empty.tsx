@@ -1,0 +1,32 @@
+import type { LucideIcon } from "lucide-react";
+import type { ReactNode } from "react";
+
+interface Props {
+  Icon: LucideIcon;
+  title: string;
+  children?: ReactNode;
+  /** What to put in the config. */
+  config?: string;
+}
+
+export function Empty({ Icon, title, children, config }: Props) {
+  return (
+    <div className="m-auto flex w-full max-w-lg flex-col items-center px-4 py-10 text-center">
+      <span className="mb-3 grid size-9 place-items-center rounded-lg border bg-surface text-muted">
+        <Icon aria-hidden className="size-4" />
+      </span>
+      <h2 className="max-w-full font-medium wrap-anywhere">{title}</h2>
+      {children && <div className="mt-1 text-balance wrap-anywhere text-muted">{children}</div>}
+      {config && <ConfigSample yaml={config} />}
+    </div>
+  );
+}
+
+export function ConfigSample({ yaml }: { yaml: string }) {
+  return (
+    <figure className="card mt-4 w-full text-left font-mono text-xs">
+      <figcaption className="border-b px-3 py-2 text-muted">watchglass.yaml</figcaption>
+      <pre className="p-3 leading-5 whitespace-pre-wrap">{yaml}</pre>
+    </figure>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from "react";
+import { Notice } from "./notice";
+
+interface Props<Data> {
+  query: { data: Data | undefined; error: Error | null; refetch: () => unknown };
+  /** What is being loaded: "the resyncs". */
+  what: string;
+  children: (data: Data) => ReactNode;
+}
+
+/** The loading and error states of something that is read over HTTP. */
+export function Fetched<Data>({ query, what, children }: Props<Data>) {
+  if (query.error) {
+    return (
+      <div role="alert" className="p-4">
+        <Notice tone="warn">
+          Could not load {what}. {query.error.message}{" "}
+          <button className="font-medium underline" onClick={() => query.refetch()}>
+            Try again
+          </button>
+        </Notice>
+      </div>
+    );
+  }
+  return query.data === undefined ? <Skeleton what={what} /> : children(query.data);
+}
+
+export function Skeleton({ what }: { what: string }) {
+  return (
+    <div role="status" aria-label={`Loading ${what}`} className="animate-pulse space-y-3 p-4">
+      <div className="h-3.5 w-2/3 rounded-sm bg-line" />
+      <div className="h-3.5 w-5/6 rounded-sm bg-line" />
+      <div className="h-3.5 w-1/2 rounded-sm bg-line" />
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+import {
+  CircleCheck,
+  CircleDashed,
+  CircleMinus,
+  CircleQuestionMark,
+  Contrast,
+  Diamond,
+  Minus,
+  OctagonX,
+  Pencil,
+  Plus,
+  TriangleAlert,
+  type LucideIcon,
+} from "lucide-react";
+import type { Description } from "@/lib/describe-event";
+import type { Reading } from "@/lib/reading/reading";
+import { cx } from "./cx";
+
+type MarkName = Description["mark"];
+
+const marks: Record<MarkName, { Icon: LucideIcon; tone?: string }> = {
+  ok: { Icon: CircleCheck },
+  warn: { Icon: TriangleAlert },
+  bad: { Icon: OctagonX },
+  busy: { Icon: Contrast },
+  unknown: { Icon: CircleQuestionMark },
+  off: { Icon: CircleMinus },
+  stale: { Icon: CircleDashed },
+  resync: { Icon: Diamond, tone: "accent" },
+  added: { Icon: Plus, tone: "off" },
+  modified: { Icon: Pencil, tone: "off" },
+  deleted: { Icon: Minus, tone: "off" },
+};
+
+/** The shape of a state. It always stands beside the state's word. */
+export function Mark({ of, className = "size-3.5" }: { of: MarkName; className?: string }) {
+  const { Icon, tone = of } = marks[of];
+  return <Icon aria-hidden data-tone={tone} className={cx("shrink-0 text-tone", className)} />;
+}
+
+export function Status({ reading, className }: { reading: Reading; className?: string }) {
+  return (
+    <span
+      data-tone={reading.tone}
+      className={cx(
+        "inline-flex items-center gap-1.5 font-medium whitespace-nowrap text-tone",
+        className,
+      )}
+    >
+      <Mark of={reading.tone} />
+      {reading.label}
+    </span>
+  );
+}
+
+export function Badge({ reading }: { reading: Reading }) {
+  return <Status reading={reading} className="h-6 rounded-full bg-fill/12 pr-2.5 pl-1.5 text-xs" />;
+}

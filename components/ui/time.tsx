@@ -1,0 +1,39 @@
+import { formatAge, formatTime } from "@/lib/format";
+import { useTimeZone } from "../navigation/use-preferences";
+import { useClock } from "../stream/use-stream";
+
+// Each of these follows the clock by itself, so that a tick renders text and not whole views.
+
+/** "03:12:40", in the chosen time zone. */
+export function Time({ at }: { at: string }) {
+  const [zone] = useTimeZone();
+  const { now } = useClock();
+  return (
+    <time dateTime={at} title={at} className="whitespace-nowrap">
+      {formatTime(Date.parse(at), zone, now)}
+    </time>
+  );
+}
+
+/** "4 s ago". */
+export function Ago({ at }: { at: string | null }) {
+  const { now } = useClock();
+  if (at === null) return "never";
+  return (
+    <time dateTime={at} title={at} className="whitespace-nowrap">
+      {formatAge(now - Date.parse(at))} ago
+    </time>
+  );
+}
+
+/** "for 4 min", as far as is known. */
+export function Lasting({ since }: { since: string }) {
+  const { asOf } = useClock();
+  return <span className="whitespace-nowrap">for {formatAge(asOf - Date.parse(since))}</span>;
+}
+
+/** "in 12 s", or `due` once the time has come. */
+export function Countdown({ to, due }: { to: string; due: string }) {
+  const left = Date.parse(to) - useClock().asOf;
+  return left > 0 ? `in ${formatAge(Math.ceil(left / 1000) * 1000)}` : due;
+}

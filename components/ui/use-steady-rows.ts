@@ -1,0 +1,38 @@
+import { useEffect, useMemo, useRef, useState, type PointerEvent } from "react";
+import { holdOrder } from "@/lib/live/hold-order";
+
+/** A pointer that has been left on a list must not hold it for ever. */
+const PARKED_MS = 10_000;
+
+/**
+ * Keeps rows where they are while the pointer is over them. Their content stays current. Rows that
+ * come meanwhile are in `arrived`, to be shown at the end or counted. A new `filter` lets go.
+ */
+export function useSteadyRows<Row extends { id: string }>(rows: readonly Row[], filter = "") {
+  const [held, setHeld] = useState<{ rows: readonly Row[]; filter: string }>();
+  const parked = useRef<ReturnType<typeof setTimeout>>(undefined);
+  useEffect(() => () => clearTimeout(parked.current), []);
+
+  const holding = held?.filter === filter ? held.rows : undefined;
+  const steady = useMemo(
+    () =>
+      holding
+        ? holdOrder(holding, rows)
+        : { kept: rows.map((row) => ({ row, gone: false })), arrived: [] },
+    [holding, rows],
+  );
+  const all = useMemo(
+    () => [...steady.kept, ...steady.arrived.map((row) => ({ row, gone: false }))],
+    [steady],
+  );
+
+  const release = () => setHeld(undefined);
+  function hold(event: PointerEvent) {
+    if (event.pointerType === "touch") return;
+    if (!holding && rows.length > 0) setHeld({ rows, filter });
+    clearTimeout(parked.current);
+    parked.current = setTimeout(release, PARKED_MS);
+  }
+
+  return { ...steady, all, pointer: { onPointerMove: hold, onPointerLeave: release } };
+}

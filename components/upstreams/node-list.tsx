@@ -1,0 +1,133 @@
+import { memo } from "react";
+import { formatNumber } from "@/lib/format";
+import { nodeKey } from "@/lib/model";
+import { nodeReason, readNode, upstreamName } from "@/lib/reading/read-node";
+import { nodeTrail } from "@/lib/recent/trails";
+import type { Upstream, UpstreamNode } from "@/lib/state";
+import type { UpstreamRow } from "@/lib/upstream-rows";
+import { Strip } from "../charts/strip";
+import { TimeAxis } from "../charts/time-axis";
+import { PlaceLink } from "../navigation/place-link";
+import { usePart } from "../stream/use-stream";
+import { cx } from "../ui/cx";
+import { NoMatch } from "../ui/no-match";
+import { Status } from "../ui/status";
+import { Lasting } from "../ui/time";
+import { useSteadyRows } from "../ui/use-steady-rows";
+import { VirtualList } from "../ui/virtual-list";
+
+const columns = cx(
+  "grid items-center gap-x-3 px-4",
+  "grid-cols-[minmax(0,1fr)_8rem_3.5rem]",
+  "@lg:grid-cols-[10rem_8.5rem_1fr]",
+  "@3xl:grid-cols-[10rem_8.5rem_minmax(0,1fr)_1.2fr]",
+  "@5xl:grid-cols-[13rem_8.5rem_6rem_minmax(0,1fr)_1.6fr]",
+);
+
+interface Props {
+  rows: UpstreamRow[];
+  selected: string | undefined;
+  filter: string;
+}
+
+export function NodeList({ rows, selected, filter }: Props) {
+  const { all, pointer } = useSteadyRows(rows, filter);
+  if (all.length === 0) return <NoMatch what="node" params={["q", "show"]} />;
+  return (
+    <>
+      <div
+        aria-hidden
+        className={cx(
+          columns,
+          "h-8 shrink-0 overflow-hidden text-xs text-muted scrollbar-gutter-stable",
+        )}
+      >
+        <span>Node</span>
+        <span>Status</span>
+        <span className="@max-5xl:hidden" />
+        <span className="@max-3xl:hidden">Last result</span>
+        <div className="@max-lg:hidden">
+          <TimeAxis />
+        </div>
+      </div>
+      <VirtualList
+        rows={all}
+        keyOf={({ row }) => row.id}
+        rowRem={2.125}
+        reveal={selected}
+        className="flex-1 overflow-y-auto scrollbar-gutter-stable"
+        {...pointer}
+      >
+        {({ row, gone }) => {
+          if (row.kind === "upstream")
+            return <Heading upstream={row.upstream} members={row.members} />;
+          if (gone) return <Departed node={row.node} />;
+          return <NodeRow node={row.node} selected={row.id === selected} />;
+        }}
+      </VirtualList>
+    </>
+  );
+}
+
+function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamNode[] }) {
+  return (
+    <div className="flex h-full items-center gap-2 border-t bg-canvas px-4">
+      <h2 className="truncate font-medium">{upstreamName(upstream)}</h2>
+      {upstream.name !== undefined && (
+        <span className="truncate font-mono text-xs text-muted @max-md:hidden">{upstream.id}</span>
+      )}
+      {members[0]?.configStale && (
+        <Status reading={{ tone: "stale", label: "Config stale" }} className="text-xs" />
+      )}
+      <span className="ml-auto max-w-1/2 shrink-0 truncate text-xs text-muted">
+        {summarise(upstream, members)}
+      </span>
+    </div>
+  );
+}
+
+function summarise({ check, notes }: Upstream, members: UpstreamNode[]): string {
+  if (members.length === 0) return notes[0] ?? "No nodes";
+  if (!check) return "Not probed";
+  const healthy = members.filter((node) => readNode(node).tone === "ok").length;
+  return `${formatNumber(healthy)} of ${formatNumber(members.length)} healthy`;
+}
+
+/** A row that has left the list under the pointer: it no longer matches, or the node is gone. */
+function Departed({ node }: { node: UpstreamNode }) {
+  const present = usePart("nodes").get(nodeKey(node));
+  if (present) return <NodeRow node={present} selected={false} />;
+  return (
+    <div className={cx(columns, "h-full text-muted")}>
+      <span className="truncate font-mono text-xs line-through">{node.address}</span>
+      Removed
+    </div>
+  );
+}
+
+const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boolean }) {
+  const { node, selected } = props;
+  const reason = nodeReason(node);
+  return (
+    <PlaceLink
+      to={{ view: "upstreams", node: nodeKey(node) }}
+      keep={["q", "show"]}
+      data-row
+      data-stale={node.stale || undefined}
+      aria-current={selected}
+      className={cx(columns, "row h-full")}
+    >
+      <span title={node.address} className="truncate font-mono text-xs">
+        {node.address}
+      </span>
+      <Status reading={readNode(node)} />
+      <span className="text-muted @max-5xl:hidden">
+        {node.status !== "unchecked" && !node.stale && <Lasting since={node.since} />}
+      </span>
+      <span title={reason} className="truncate text-muted @max-3xl:hidden">
+        {reason}
+      </span>
+      <Strip trail={nodeTrail(node)} />
+    </PlaceLink>
+  );
+});

@@ -1,0 +1,84 @@
+import { plural } from "../format";
+import { nodeKey } from "../model";
+import type { Place } from "../place";
+import { clusterReason, clusterSince, readCluster } from "../reading/read-cluster";
+import { nodeReason, readNode, upstreamName } from "../reading/read-node";
+import { readWatch, watchReason, watchSince } from "../reading/read-watch";
+import type { Reading } from "../reading/reading";
+import type { Cluster, State, Watch } from "../state";
+
+export type SubjectKind = "cluster" | "watch" | "node";
+
+/** A node, a watch or a cluster, in the one form in which the Overview lists them all. */
+export interface Subject {
+  id: string;
+  kind: SubjectKind;
+  name: string;
+  /** What it belongs to, or what it covers. */
+  context?: string;
+  reading: Reading;
+  reason: string;
+  /** What follows from the reading. */
+  consequence?: string;
+  since: string;
+  place: Place;
+  upstream?: { id: string; allDown: boolean };
+}
+
+export function countOf(kind: SubjectKind, count: number): string {
+  return plural(count, kind, kind === "watch" ? "watches" : undefined);
+}
+
+export function nodeSubjects({ upstreams, nodes }: Pick<State, "upstreams" | "nodes">): Subject[] {
+  return [...upstreams.values()].flatMap((upstream) => {
+    const members = upstream.addresses.flatMap(
+      (address) => nodes.get(nodeKey({ upstream: upstream.id, address })) ?? [],
+    );
+    const allDown = members.every((node) => readNode(node).tone === "bad");
+    return members.map((node): Subject => ({
+      id: `node:${nodeKey(node)}`,
+      kind: "node",
+      name: node.address,
+      context: upstreamName(upstream),
+      reading: readNode(node),
+      reason: nodeReason(node),
+      consequence: allDown ? "no healthy node is left in this upstream" : undefined,
+      since: node.stale ? (node.observedAt ?? node.since) : node.since,
+      place: { view: "upstreams", node: nodeKey(node) },
+      upstream: { id: upstream.id, allDown },
+    }));
+  });
+}
+
+export function watchSubject(watch: Watch, now: number): Subject {
+  const subject: Subject = {
+    id: `watch:${watch.id}`,
+    kind: "watch",
+    name: watch.id,
+    reading: readWatch(watch, now),
+    reason: watchReason(watch, now),
+    since: watchSince(watch, now),
+    place: { view: "watches", watch: watch.id },
+  };
+  if (subject.reading.tone !== "ok" || watch.audit?.error === undefined) return subject;
+  const reading: Reading = { tone: "warn", label: "Unaudited" };
+  return { ...subject, reading, reason: watch.audit.error, since: watch.audit.at };
+}
+
+export function clusterSubject(cluster: Cluster): Subject {
+  const reading = readCluster(cluster);
+  return {
+    id: `cluster:${cluster.name}`,
+    kind: "cluster",
+    name: cluster.name,
+    reading,
+    reason: clusterReason(cluster),
+    consequence: reading.tone !== "ok" && isStillReady(cluster) ? "Ready is still True" : undefined,
+    since: clusterSince(cluster),
+    place: { view: "clusters", cluster: cluster.name },
+  };
+}
+
+function isStillReady(cluster: Cluster): boolean {
+  return cluster.ready === "True" && !cluster.stale;
+}

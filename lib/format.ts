@@ -1,0 +1,59 @@
+export type TimeZone = "utc" | "local";
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const numbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
+const lists = new Intl.ListFormat("en-GB");
+
+export function formatNumber(value: number): string {
+  return numbers.format(value);
+}
+
+/** "1 node", "2 nodes". */
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
+}
+
+/** "a, b and c". */
+export function formatList(parts: readonly string[]): string {
+  return lists.format(parts);
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** How long something has lasted, rounded down: "42 s", "4 min", "2 h 5 min", "3 d". */
+export function formatAge(ms: number): string {
+  if (ms < MINUTE) return `${Math.max(0, Math.floor(ms / SECOND))} s`;
+  if (ms < HOUR) return `${Math.floor(ms / MINUTE)} min`;
+  if (ms >= 2 * DAY) return `${Math.floor(ms / DAY)} d`;
+  const minutes = Math.floor((ms % HOUR) / MINUTE);
+  return `${Math.floor(ms / HOUR)} h${minutes > 0 ? ` ${minutes} min` : ""}`;
+}
+
+/** A measured or configured length of time: "0.4 ms", "120 ms", "1.5 s", "5 min". */
+export function formatDuration(ms: number): string {
+  if (ms < 10) return `${formatNumber(ms)} ms`;
+  if (Math.round(ms) < SECOND) return `${Math.round(ms)} ms`;
+  if (ms < 2 * MINUTE) return `${formatNumber(ms / SECOND)} s`;
+  return formatAge(ms);
+}
+
+/** "03:12:40", with the date in front unless it is the day of `now`. */
+export function formatTime(epochMs: number, zone: TimeZone, now = epochMs): string {
+  const [date, clock] = dateAndClock(epochMs, zone);
+  return date === dateAndClock(now, zone)[0] ? clock : `${date} ${clock}`;
+}
+
+function dateAndClock(epochMs: number, zone: TimeZone): [string, string] {
+  const offset = zone === "utc" ? 0 : new Date(epochMs).getTimezoneOffset() * MINUTE;
+  const iso = new Date(epochMs - offset).toISOString();
+  return [iso.slice(0, 10), iso.slice(11, 19)];
+}
+
+/** Orders names as people do: `node-2` before `node-10`. */
+export const compareNames = new Intl.Collator("en", { numeric: true }).compare;

@@ -1,0 +1,58 @@
+import { compareNames } from "./format";
+import { nodeKey } from "./model";
+import { readNode, upstreamName } from "./reading/read-node";
+import type { Tone } from "./reading/reading";
+import { search } from "./search";
+import type { State, Upstream, UpstreamNode } from "./state";
+
+export type NodeFilter = "all" | "down" | "doubtful" | "healthy" | "unchecked";
+
+const filterOf: Record<Tone, NodeFilter> = {
+  bad: "down",
+  warn: "doubtful",
+  stale: "doubtful",
+  unknown: "doubtful",
+  busy: "doubtful",
+  off: "unchecked",
+  ok: "healthy",
+};
+
+export type UpstreamRow =
+  | { id: string; kind: "upstream"; upstream: Upstream; members: UpstreamNode[] }
+  | { id: string; kind: "node"; node: UpstreamNode };
+
+/** By name and address, never by health, so that a failure moves no row. */
+export function inListOrder(upstreams: State["upstreams"]): Upstream[] {
+  return [...upstreams.values()]
+    .map((upstream) => ({ ...upstream, addresses: upstream.addresses.toSorted(compareNames) }))
+    .sort((a, b) => compareNames(upstreamName(a), upstreamName(b)) || compareNames(a.id, b.id));
+}
+
+/** Each upstream and then its nodes, and how many nodes each filter would leave of the search. */
+export function upstreamRows(
+  upstreams: readonly Upstream[],
+  nodes: State["nodes"],
+  { query, show }: { query: string; show: NodeFilter },
+): { rows: UpstreamRow[]; counts: Record<NodeFilter, number> } {
+  const matches = search(query);
+  const counts = { all: 0, down: 0, doubtful: 0, healthy: 0, unchecked: 0 };
+
+  const rows = upstreams.flatMap((upstream): UpstreamRow[] => {
+    const { id, name, addresses, routes } = upstream;
+    const about = [id, name, ...routes.map((route) => route.label)].join("\n");
+    const members = addresses.flatMap(
+      (address) => nodes.get(nodeKey({ upstream: id, address })) ?? [],
+    );
+    const shown: UpstreamRow[] = [];
+    for (const node of members) {
+      if (!matches(about, node.address)) continue;
+      const filter = filterOf[readNode(node).tone];
+      counts.all += 1;
+      counts[filter] += 1;
+      if (show === "all" || show === filter) shown.push({ id: nodeKey(node), kind: "node", node });
+    }
+    const listed = shown.length > 0 || (members.length === 0 && show === "all" && matches(about));
+    return listed ? [{ id, kind: "upstream", upstream, members }, ...shown] : [];
+  });
+  return { rows, counts };
+}

@@ -1,0 +1,69 @@
+import { requireBinary } from "./binaries";
+import type { EtcdTls } from "./etcd-tls";
+import { etcdWriter, type EtcdWriter } from "./etcd-writer";
+import { loopback } from "./free-port";
+import { processControls, type ProcessControls } from "./process-controls";
+
+export interface EtcdMember extends EtcdWriter, ProcessControls {
+  name: string;
+  url: string;
+  port: number;
+}
+
+export interface MemberOptions {
+  name: string;
+  dataDir: string;
+  port: number;
+  peerPort: number;
+  /** Where each member of the cluster is reached by the others, by name. */
+  peerPorts: Record<string, number>;
+  /** Read at each start. A new cluster's id is derived from it. */
+  clusterToken: () => string;
+  tls?: EtcdTls | undefined;
+  flags: string[];
+  signal?: AbortSignal | undefined;
+}
+
+/** One etcd process, not yet started. It uses only flags that etcd 3.4 to 3.6 all accept. */
+export function etcdMember(options: MemberOptions): EtcdMember {
+  const { name, port, peerPort, peerPorts, tls, signal } = options;
+  const binary = requireBinary("etcd");
+  const url = `${tls ? "https" : "http"}://${loopback}:${port}`;
+  const peerUrl = (at: number) => `http://${loopback}:${at}`;
+  const peers = Object.entries(peerPorts).map(([peer, at]) => `${peer}=${peerUrl(at)}`);
+  const writer = etcdWriter(url, tls);
+
+  const { controls } = processControls(() => ({
+    binary,
+    args: [
+      `--name=${name}`,
+      `--data-dir=${options.dataDir}`,
+      `--listen-client-urls=${url}`,
+      `--advertise-client-urls=${url}`,
+      `--listen-peer-urls=${peerUrl(peerPort)}`,
+      `--initial-advertise-peer-urls=${peerUrl(peerPorts[name] ?? peerPort)}`,
+      `--initial-cluster=${peers.join(",")}`,
+      `--initial-cluster-token=${options.clusterToken()}`,
+      "--logger=zap",
+      ...(tls?.serverFlags ?? []),
+      ...options.flags,
+    ],
+    // The log shows that it is this process that holds the port.
+    isReady: async (etcd) => etcd.log().includes("serving client traffic") && answers(writer),
+    signal,
+  }));
+  return { name, url, port, ...writer, ...controls };
+}
+
+async function answers({ client }: EtcdWriter): Promise<boolean> {
+  try {
+    await client.kv.range({ key: Buffer.from("/") }, { deadline: Date.now() + 2000 });
+    return true;
+  } catch (error) {
+    // With auth enabled, a refusal is an answer too.
+    if (error instanceof Error && /user name is empty|permission denied/.test(error.message)) {
+      return true;
+    }
+    throw error;
+  }
+}

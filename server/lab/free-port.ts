@@ -1,0 +1,46 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server } from "node:net";
+
+export const loopback = "127.0.0.1";
+
+// Below the range that kernels give to outgoing connections and to listeners on port 0, so a port
+// is still free when something that was killed comes back to it.
+const lowestPort = 15_000;
+const highestPort = 32_000;
+const attempts = 10;
+
+/** A loopback port that nothing listens on now. To listen on one, use `onFreePorts`. */
+export function freePort(): Promise<number> {
+  return onFreePorts(async () => {
+    const server = createServer();
+    const port = await listen(server, randomInt(lowestPort, highestPort));
+    await once(server.close(), "close");
+    return port;
+  });
+}
+
+/** Another process can take a free port before we bind it, so `start` runs again if one did. */
+export async function onFreePorts<Started>(start: () => Promise<Started>): Promise<Started> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await start();
+    } catch (error) {
+      if (attempt === attempts || !isPortTaken(error)) throw error;
+    }
+  }
+}
+
+export function listenOnFreePort(server: Server): Promise<number> {
+  return onFreePorts(() => listen(server, randomInt(lowestPort, highestPort)));
+}
+
+export async function listen(server: Server, port: number, host = loopback): Promise<number> {
+  await once(server.listen(port, host), "listening");
+  return port;
+}
+
+/** Node and Go word it alike. */
+export function isPortTaken(error: unknown): boolean {
+  return error instanceof Error && error.message.includes("address already in use");
+}

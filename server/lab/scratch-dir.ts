@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+export interface ScratchDir {
+  path: string;
+  remove: () => Promise<void>;
+}
+
+// `read` fails when our end of the pipe closes with no line sent, as it does however we die. The
+// pause lets the processes that write in the folder die first.
+const reaper = 'read -r _ || { sleep 1; rm -rf "$1"; }';
+
+/** A private temporary folder that is removed even if this process gets SIGKILL. */
+export function scratchDir(name: string): ScratchDir {
+  const path = join(tmpdir(), `watchglass-${name}-${randomBytes(6).toString("hex")}`);
+  mkdirSync(path, { mode: 0o700 });
+  const child = spawn("/bin/sh", ["-c", reaper, "watchglass-reaper", path], {
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.unref();
+  (child.stdin as Socket).unref();
+
+  return {
+    path,
+    async remove() {
+      await rm(path, { recursive: true, force: true, maxRetries: 3 });
+      child.kill("SIGKILL");
+    },
+  };
+}

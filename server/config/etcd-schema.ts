@@ -20,7 +20,8 @@ const ENDPOINT_RULE = "must be host:port, with or without http:// or https://, a
 
 const endpoint = z.string(ENDPOINT_RULE).transform((value, context) => {
   const [, scheme, host, port = "2379"] = ENDPOINT.exec(value.trim()) ?? [];
-  if (host && Number(port) > 0 && URL.canParse(`http://${host}:${port}`)) {
+  // A URL would take a port on its own, 2379, for the address 0.0.9.75.
+  if (host && /\D/.test(host) && Number(port) > 0 && URL.canParse(`http://${host}:${port}`)) {
     return { scheme: scheme?.toLowerCase(), address: `${host}:${Number(port)}` };
   }
   context.addIssue(

@@ -1,5 +1,5 @@
-const REFERENCE = /\$(\$?)\{([^}]*)\}/g;
-const NAME_AND_DEFAULT = /^([A-Za-z_]\w*)(?::-(.*))?$/s;
+const REFERENCE = /\$\$\{|\$\{[^}]*\}?/g;
+const NAME_AND_DEFAULT = /^\$\{([A-Za-z_]\w*)(?::-([^{]*))?\}$/;
 
 /**
  * Replaces `${VAR}` and `${VAR:-default}`; `$${` stands for `${`. What a variable holds is neither
@@ -10,10 +10,10 @@ export function expandVariables(
   env: NodeJS.ProcessEnv,
   complain: (rule: string, example: string) => void,
 ): string {
-  return text.replace(REFERENCE, (reference, escape: string, inside: string) => {
-    if (escape) return reference.slice(1);
-    const [, name, fallback] = NAME_AND_DEFAULT.exec(inside) ?? [];
-    if (name === undefined || inside.includes("${")) {
+  return text.replace(REFERENCE, (reference) => {
+    if (reference === "$${") return "${";
+    const [, name, fallback] = NAME_AND_DEFAULT.exec(reference) ?? [];
+    if (name === undefined) {
       complain(
         "has a malformed variable. For a literal ${, write $${",
         "${VAR} or ${VAR:-default}",

@@ -3,6 +3,7 @@ import { applyFlags, type Flags } from "./apply-flags";
 import type { Config } from "./config";
 import { ConfigError, type Problem } from "./config-error";
 import { startsWith } from "./data-path";
+import { NOT_BUILT } from "./fields";
 import { parseConfig } from "./parse-config";
 import { resolvePath, type Surroundings } from "./paths";
 import { readConfigFile, type ConfigFile } from "./read-config-file";
@@ -37,5 +38,6 @@ export async function loadConfig(
 
 /** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
 function follows(problem: Problem, cause: Problem): boolean {
+  if (problem.rule.includes(NOT_BUILT)) return false;
   return cause.path.length > 1 && startsWith(problem.path, cause.path);
 }

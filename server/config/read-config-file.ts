@@ -16,7 +16,7 @@ export interface ConfigFile {
 
 /** Throws a `ConfigError` when the file cannot be read or is not YAML. */
 export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile {
-  const source = new YamlSource(readText(file));
+  const source = new YamlSource(withPlainSpacing(readText(file)));
   const problems: Problem[] = source.problems.map((problem) => ({ ...problem, file }));
   if (!source.content) throw new ConfigError(problems);
   const locate = (problem: Problem) => ({ ...problem, file, line: source.lineOf(problem.path) });
@@ -48,9 +48,7 @@ function readText(file: string): string {
   }
   const bytes = readFileSync(file);
   try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true })
-      .decode(bytes)
-      .replace(/\r\n?/g, "\n");
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     const line = bytes.toString().split("\uFFFD")[0]?.split("\n").length;
     const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
@@ -62,6 +60,14 @@ function readText(file: string): string {
 function encodingOf([first, second]: Uint8Array): string {
   if (first === 0xff && second === 0xfe) return "utf-16le";
   return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+}
+
+/** YAML copied from a web page has no-break spaces before and after its keys. Values keep theirs. */
+function withPlainSpacing(text: string): string {
+  const indentAndKey = /^[ \u00a0-]*(?:(?:"[^"\n]*"|[\w.-]+):[ \u00a0]+)?/gm;
+  return text
+    .replace(/\r\n?/g, "\n")
+    .replace(indentAndKey, (start) => start.replaceAll("\u00a0", " "));
 }
 
 /** As in Compose files, top-level keys that start with `x-` are there to hold anchors. */

@@ -4,7 +4,10 @@ const QUOTE = "password: 'p@ss: \"word\" #1'";
 const NESTING = "server: { host: 127.0.0.1, port: 4680 }";
 
 /** The parser's own messages quote the text at fault, which may be a password. These do not. */
-export function yamlRule(code: ErrorCode): { rule: string; example: string } {
+export function yamlRule(code: ErrorCode, line: string): { rule: string; example: string } {
+  if (line.startsWith("```")) {
+    return { rule: "invalid YAML: remove the Markdown fence (```)", example: NESTING };
+  }
   switch (code) {
     case "DUPLICATE_KEY":
       return { rule: "is given twice, and a key may appear once in its map", example: NESTING };
@@ -39,7 +42,7 @@ export function yamlRule(code: ErrorCode): { rule: string; example: string } {
     case "MULTILINE_IMPLICIT_KEY":
       return {
         rule: 'invalid YAML: check the indentation here and below, that each key ends in ": ", and that a value holding ": " is quoted',
-        example: QUOTE,
+        example: NESTING,
       };
     default:
       return {

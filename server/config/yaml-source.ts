@@ -18,6 +18,9 @@ import { yamlRule } from "./yaml-rules";
 const OPEN = "\uE000";
 const CLOSE = "\uE001";
 
+/** No dates, sets or binary, whatever the file's tags and directives ask for. */
+const PLAIN_DATA = { schema: "core", resolveKnownTags: false, stringKeys: true, merge: true };
+
 /** A YAML text, which can say where each of its values was written. */
 export class YamlSource {
   readonly problems: Problem[] = [];
@@ -29,8 +32,7 @@ export class YamlSource {
   constructor(private readonly text: string) {
     // YAML would take the braces in `[${A}, ${B}]` for a map, and nobody who writes that means one.
     const masked = text.replace(/\$\{([^{}\n]*)\}/g, `$$${OPEN}$1${CLOSE}`);
-    const options = { merge: true, stringKeys: true, lineCounter: this.lines };
-    this.document = parseDocument(masked, { ...options, logLevel: "error" });
+    this.document = parseDocument(masked, { ...PLAIN_DATA, lineCounter: this.lines });
     const faults = this.faults();
     for (const { code, offset } of faults) this.complain(code, offset);
     if (faults.every(({ code }) => code === "DUPLICATE_KEY")) this.content = this.read();
@@ -54,6 +56,13 @@ export class YamlSource {
     const tags = warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED");
     const faults = [...errors, ...tags].map(({ code, pos }) => ({ code, offset: pos[0] }));
     visit(this.document, {
+      // A quote that is left open is noticed far below the line that needs mending.
+      Scalar: (_, { type, range }) => {
+        const open = faults.find(
+          (fault) => fault.code === "MISSING_CHAR" && fault.offset === range?.[1],
+        );
+        if (open && range && type?.startsWith("QUOTE")) open.offset = range[0];
+      },
       Alias: (_, alias, parents) => {
         const target = alias.resolve(this.document);
         if (target && !parents.includes(target)) return;
@@ -67,10 +76,10 @@ export class YamlSource {
     // What is left open is reported at the very end, which may be past the last line.
     const { line } = this.lines.linePos(Math.min(offset, this.text.trimEnd().length));
     if (this.problems.some((problem) => problem.line === line)) return;
-    const fromLine = this.text.slice(this.lines.lineStarts[line - 1]);
+    const fromLine = this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line]);
     const from = code === "DUPLICATE_KEY" ? this.text.slice(offset) : fromLine;
     const key = /^[ \t"'-]*([\w.:-]+?)["']?:\s/.exec(from)?.slice(1) ?? [];
-    this.problems.push({ path: key, line, ...yamlRule(code) });
+    this.problems.push({ path: key, line, ...yamlRule(code, fromLine) });
   }
 
   private read(): { data: unknown } | undefined {

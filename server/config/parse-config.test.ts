@@ -1,0 +1,191 @@
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { kubeconfigDir } from "@/test/kubeconfig-dir";
+import { formatPath } from "./data-path";
+import { exampleFor, EXAMPLES } from "./example-for";
+import { parseConfig } from "./parse-config";
+
+const env = { HOME: "/home/op" };
+const parsed = (data, more = {}) => parseConfig(data, { dir: "/etc/wg", env: { ...env, ...more } });
+const withEtcd = (keys) => ({ etcd: [{ name: "gw", endpoints: ["a:1"], ...keys }] });
+const withCluster = (keys) => ({ clusters: [{ name: "prod", ...keys }] });
+const withWatch = (...watch) => withCluster({ watch });
+
+function problems(data) {
+  try {
+    parsed(data);
+    return [];
+  } catch (error) {
+    return error.problems.map(({ path, rule }) => `${formatPath(path)}: ${rule}`);
+  }
+}
+
+test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, clusters: [] }])(
+  "an empty config listens on loopback and watches nothing: %j",
+  (data) => {
+    expect(parsed(data)).toEqual({
+      server: { host: "127.0.0.1", port: 4680 },
+      history: { dir: "/etc/wg/data" },
+      etcd: [],
+      upstreams: [],
+      clusters: [],
+    });
+  },
+);
+
+test("sources get their defaults", () => {
+  const config = parsed({ ...withEtcd({}), ...withWatch({ resource: "nodes" }) });
+  const audit = 300_000;
+  expect(config.etcd).toEqual([
+    {
+      name: "gw",
+      endpoints: ["http://a:1"],
+      prefix: "/apisix/",
+      layout: "apisix",
+      probe: true,
+      audit,
+    },
+  ]);
+  expect(config.clusters).toEqual([
+    {
+      name: "prod",
+      kubeconfig: ["/home/op/.kube/config"],
+      inCluster: false,
+      audit,
+      probe: { interval: 5000, timeout: 5000, failureThreshold: 30_000, successThreshold: 30_000 },
+      watch: [{ id: "nodes", resource: "nodes" }],
+    },
+  ]);
+});
+
+test.each([
+  [{ prefix: "/gw" }, "/gw/"],
+  [{ prefix: "/gw//" }, "/gw/"],
+  [{ layout: "raw", prefix: "/gw" }, "/gw"],
+  [{ layout: "raw" }, ""],
+])("the prefix of %j is %j", (keys, prefix) => {
+  expect(parsed(withEtcd(keys)).etcd[0].prefix).toBe(prefix);
+});
+
+test.each([
+  [{ endpoints: "a:1, b,a:1" }, ["http://a:1", "http://b:2379"]],
+  [{ endpoints: ["HTTPS://a:443/", "[::1]:2"] }, ["https://a:443", "https://[::1]:2"]],
+  [{ endpoints: ["a:1"], tls: {} }, ["https://a:1"]],
+])("the endpoints of %j are %j", (keys, endpoints) => {
+  expect(parsed(withEtcd(keys)).etcd[0].endpoints).toEqual(endpoints);
+});
+
+test.each([
+  ["1m30s", 90_000],
+  ["500ms", 500],
+  ["1.5h", 5_400_000],
+  ["10 s", 10_000],
+  [0, 0],
+])("the duration %j is %d ms", (failureThreshold, ms) => {
+  const { probe } = parsed(withCluster({ probe: { failureThreshold } })).clusters[0];
+  expect(probe.failureThreshold).toBe(ms);
+});
+
+test("a kubeconfig may be several files, and defaults to KUBECONFIG", () => {
+  const files = (keys, more) => parsed(withCluster(keys), more).clusters[0].kubeconfig;
+  expect(files({ kubeconfig: "a:~/b" })).toEqual(["/etc/wg/a", "/home/op/b"]);
+  expect(files({ kubeconfig: ["../a"] })).toEqual(["/etc/a"]);
+  expect(files({}, { KUBECONFIG: "/a::/b" })).toEqual(["/a", "/b"]);
+  expect(files({ inCluster: true }, { KUBECONFIG: "/a" })).toBeUndefined();
+});
+
+test.each(["localhost", "127.8.0.1", "::1", "[::1]"])("%s needs no auth.mode", (host) => {
+  expect(problems({ server: { host } })).toEqual([]);
+});
+
+test.each(["0.0.0.0", "::", "192.0.2.1", "127.0.0.1.example", "0"])(
+  "%s needs auth.mode",
+  (host) => {
+    expect(problems({ server: { host }, auth: {} })).toEqual([
+      expect.stringContaining("auth.mode"),
+    ]);
+    expect(parsed({ server: { host }, auth: { mode: "none" } }).auth).toEqual({ mode: "none" });
+  },
+);
+
+test.each([
+  ["auth.mode", { auth: { mode: "token" } }],
+  ["auth.mode", { auth: { mode: "proxy" } }],
+  ["auth.token", { auth: { mode: "none", token: "x" } }],
+  ["server.basePath", { server: { basePath: "/wg" } }],
+  ["server.frameAncestors", { server: { frameAncestors: ["https://a"] } }],
+  ["history.retention", { history: { retention: "14d" } }],
+  ["history.maxSize", { history: { maxSize: "2GiB" } }],
+  ["etcd[0].gateways", withEtcd({ gateways: ["http://a"] })],
+  ["clusters[0].karmada", withCluster({ karmada: true })],
+])("%s is refused while its feature does not exist", (key, data) => {
+  expect(problems(data)).toEqual([expect.stringMatching(/is not supported in this version/)]);
+  expect(problems(data)[0].split(":")[0]).toBe(key);
+});
+
+const gw = withEtcd({}).etcd[0];
+const upstream = { id: 1, nodes: { "a:1": 1 } };
+
+test.each([
+  ["server.host: must be an IP address", { server: { host: "" } }],
+  ["server.host: must be an IP address", { server: { host: "localhost:80" } }],
+  ["server.port: must be a whole number", { server: { port: 65_536 } }],
+  ["server.port: must be a whole number", { server: { port: "" } }],
+  ["etcd: must be a list", { etcd: gw }],
+  ["etcd[0].name: is required", withEtcd({ name: null })],
+  ['etcd[0].name: must not be "static"', withEtcd({ name: "static" })],
+  ['etcd[0].name: must not be empty or contain "/"', withEtcd({ name: "a/b" })],
+  ["etcd[1].name: must be unique", { etcd: [gw, gw] }],
+  ["etcd[0].endpoints: must not be empty", withEtcd({ endpoints: [] })],
+  ["etcd[0].endpoints[0]: must be host:port", withEtcd({ endpoints: "2379" })],
+  ["etcd[0].endpoints[0]: must be host:port", withEtcd({ endpoints: "a:99999" })],
+  ["etcd[0].endpoints[0]: must be host:port", withEtcd({ endpoints: "http://a:1/v3" })],
+  ["etcd[0].endpoints[0]: must not hold credentials", withEtcd({ endpoints: "http://u:p@a" })],
+  ["etcd[0].endpoints: must not mix", withEtcd({ endpoints: "http://a,https://b" })],
+  ["etcd[0].endpoints: must not be http://", withEtcd({ endpoints: "http://a", tls: {} })],
+  ["etcd[0].password: is required with username", withEtcd({ username: "u" })],
+  ["etcd[0].tls.key: is required with cert", withEtcd({ tls: { cert: import.meta.filename } })],
+  ["/etc/wg/ca.pem does not exist", withEtcd({ tls: { ca: "ca.pem" } })],
+  ["etcd[0].layout: must be apisix or raw", withEtcd({ layout: "v3" })],
+  ["etcd[0].probe: must be true or false", withEtcd({ probe: "maybe" })],
+  ["etcd[0].audit: must be a duration with a unit", withEtcd({ audit: 30 })],
+  ["etcd[0].audit: must be a duration with a unit", withEtcd({ audit: "-5s" })],
+  ["etcd[0].audit: must be from 100ms to 24h", withEtcd({ audit: "0s" })],
+  ["etcd[0].audit: must be from 100ms to 24h", withEtcd({ audit: "30d" })],
+  ["upstreams[1].id: must be unique", { upstreams: [upstream, { ...upstream, id: "1" }] }],
+  ["clusters[0].inCluster: must not be true", withCluster({ inCluster: true, context: "a" })],
+  ["watch[1].id: must be unique", withWatch({ resource: "pods" }, { id: "pods", resource: "a" })],
+  ['watch[0].id: must not contain "/"', withWatch({ id: "a/b", resource: "pods" })],
+  ["watch[0].resource: must be one resource type", withWatch({ resource: "pods/web" })],
+  ["watch[0].namespace: must be lower-case", withWatch({ resource: "pods", namespace: "*" })],
+  ["Did you mean clusters?", { cluster: [] }],
+  ["Did you mean failureThreshold?", withCluster({ probe: { failure_threshold: "1s" } })],
+  ["Did you mean username?", withEtcd({ user: "u" })],
+  [
+    "Did you mean http_path?",
+    { upstreams: [{ ...upstream, checks: { active: { httpPath: "/" } } }] },
+  ],
+  ["history.folder: is not a known key. The keys here are dir", { history: { folder: "a" } }],
+])("a mistake is told as: %s", (words, data) => {
+  expect(problems(data)).toEqual([expect.stringContaining(words)]);
+});
+
+test("rules across keys are reported together with every other problem", () => {
+  const data = { server: { host: "::", port: -1 }, etcd: [{ ...gw, audit: 1, username: "u" }, gw] };
+  expect(problems(data).map((problem) => problem.split(":")[0])).toEqual([
+    "server.port",
+    "etcd[0].audit",
+    "etcd[0].password",
+    "etcd[1].name",
+    "server.host",
+  ]);
+});
+
+test("the examples that errors show are valid", () => {
+  const { dir, write } = kubeconfigDir();
+  for (const name of ["ca.pem", "client.pem", "client-key.pem"]) write(name, "");
+  expect(parseConfig(EXAMPLES, { dir }).etcd[0].tls.ca).toBe(`${dir}/ca.pem`);
+  for (const section of Object.keys(EXAMPLES)) {
+    expect(problems(parse(exampleFor([section])))).toEqual([]);
+  }
+});

@@ -1,8 +1,15 @@
+import { RefreshCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { Notice } from "./notice";
+import { Overlay } from "./overlay";
 
 interface Props<Data> {
-  query: { data: Data | undefined; error: Error | null; refetch: () => unknown };
+  query: {
+    data: Data | undefined;
+    error: Error | null;
+    isRefetching: boolean;
+    refetch: () => unknown;
+  };
   /** What is being loaded: "the resyncs". */
   what: string;
   children: (data: Data) => ReactNode;
@@ -22,7 +29,13 @@ export function Fetched<Data>({ query, what, children }: Props<Data>) {
       </div>
     );
   }
-  return query.data === undefined ? <Skeleton what={what} /> : children(query.data);
+  if (query.data === undefined) return <Skeleton what={what} />;
+  return (
+    <>
+      {query.isRefetching && <Overlay Icon={RefreshCw}>Catching up</Overlay>}
+      {children(query.data)}
+    </>
+  );
 }
 
 export function Skeleton({ what }: { what: string }) {

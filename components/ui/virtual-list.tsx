@@ -24,6 +24,7 @@ export function VirtualList<Row>(props: Props<Row>) {
   const { rows, keyOf, rowRem, reveal, onNearEnd, children, ...scrollerProps } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const [rem] = useState(() => parseFloat(getComputedStyle(document.documentElement).fontSize));
+  // eslint-disable-next-line react-hooks/incompatible-library -- It only warns that the React Compiler, which is off, would skip this.
   const virtualizer = useVirtualizer({
     count: rows.length,
     getScrollElement: () => scroller.current,

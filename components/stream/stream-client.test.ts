@@ -1,0 +1,170 @@
+import { EventEmitter } from "node:events";
+import { QueryObserver } from "@tanstack/react-query";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { digest } from "@/lib/digest";
+import type { StreamEvent } from "@/lib/events";
+import type { FeedFilter } from "@/lib/live/feed";
+import { isoTime } from "@/lib/model";
+import { toSnapshot } from "@/lib/state";
+import { second, Story } from "@/test/story";
+import { createQueryClient } from "./create-query-client";
+import type { StreamSocket } from "./open-socket";
+import { queryKeys } from "./query-keys";
+import { StreamClient, type Link } from "./stream-client";
+
+/** Stands in for the socket, since a real server cannot be made to skip events or lag to order. */
+class ScriptedSocket {
+  readonly server = new EventEmitter();
+  readonly sent: unknown[] = [];
+  readonly attempts: { at: number; auth: unknown }[] = [];
+  connected = false;
+  auth = (send: (auth: unknown) => void) => send({});
+
+  on = (name: string, listener: () => void) => this.server.on(name, listener);
+  off = () => this;
+  emit = (_name: string, message: unknown) => this.sent.push(message);
+  connect = () => this.auth((auth) => this.attempts.push({ at: performance.now(), auth }));
+  disconnect = () => (this.connected = false);
+
+  accept() {
+    this.connected = true;
+    this.server.emit("connect");
+  }
+}
+
+function connected(story = new Story().liveWatch("gw")) {
+  const socket = new ScriptedSocket();
+  const queries = createQueryClient();
+  const client = new StreamClient(socket as unknown as StreamSocket, queries);
+  const running = new AbortController();
+  onTestFinished(() => running.abort());
+  client.start(running.signal);
+
+  const beat = (seconds: number) => {
+    const freshness = { watches: [], clusters: [], nodes: [], series: [] };
+    socket.server.emit("heartbeat", { at: isoTime(second(seconds)), seq: 0, ...freshness });
+  };
+  socket.accept();
+  socket.server.emit("snapshot", toSnapshot(story.state));
+  beat(0);
+  const link = () => queries.getQueryData<Link>(queryKeys.link);
+  return { socket, queries, client, story, beat, link };
+}
+
+beforeEach(() => void vi.useFakeTimers({ now: new Date("2031-06-01") }));
+afterEach(() => void vi.useRealTimers());
+
+test("time is the server's, not the browser's", () => {
+  const { link } = connected();
+  vi.advanceTimersByTime(2200);
+  expect(link()).toMatchObject({ status: "live", now: second(2.2), heardAt: second(0) });
+});
+
+test("a link without heartbeats is given up, and resumed from the last seq", () => {
+  const { socket, link, story } = connected();
+  vi.advanceTimersByTime(5000);
+  expect(link()).toMatchObject({ status: "reconnecting", heardAt: second(0) });
+  expect(socket.attempts[1]?.auth).toEqual({ resume: { run: "one", seq: story.state.seq } });
+});
+
+test("a backlog of old heartbeats does not pass as fresh", () => {
+  const { link, beat } = connected();
+  for (const seconds of [1, 2]) {
+    vi.advanceTimersByTime(2500);
+    beat(seconds);
+    expect(link()?.status).toBe("live");
+  }
+  vi.advanceTimersByTime(2500);
+  expect(link()?.status).toBe("reconnecting");
+});
+
+test("a sleep that the monotonic clock missed is noticed at once", () => {
+  const { link } = connected();
+  vi.setSystemTime(Date.now() + 3_600_000);
+  vi.advanceTimersByTime(1100);
+  expect(link()?.status).toBe("reconnecting");
+});
+
+test("a server whose clock stepped back is live again after one reconnect", () => {
+  const { socket, link, beat } = connected();
+  beat(-600);
+  expect(link()?.status).toBe("reconnecting");
+  socket.accept();
+  beat(-599);
+  expect(link()).toMatchObject({ status: "live", now: second(-599) });
+});
+
+test("a batch that does not follow on is not applied, and a snapshot is asked for", () => {
+  const { socket, queries, story } = connected();
+  const before = queries.getQueryData(queryKeys.state);
+  const { events } = story.change("a", "added").change("b", "added");
+  socket.server.emit("batch", { after: events.length - 1, events: digest(events.slice(-1)) });
+  vi.advanceTimersByTime(250);
+  expect(queries.getQueryData(queryKeys.state)).toBe(before);
+  expect(socket.attempts[1]?.auth).toEqual({ resume: undefined });
+});
+
+test("retries back off to a few seconds, and never stop", () => {
+  const { socket } = connected();
+  socket.server.emit("disconnect", "io server disconnect");
+  while (socket.attempts.length < 12) {
+    const made = socket.attempts.length;
+    vi.advanceTimersToNextTimer();
+    if (socket.attempts.length > made) socket.server.emit("connect_error", new Error("refused"));
+  }
+  const waits = socket.attempts
+    .slice(1)
+    .map(({ at }, index) => at - (socket.attempts[index]?.at ?? 0));
+  expect(waits[0]).toBeLessThanOrEqual(250);
+  expect(waits.at(-1)).toBeGreaterThanOrEqual(1500);
+  expect(Math.max(...waits)).toBeLessThanOrEqual(3000);
+});
+
+test("what is followed is sent again after a reconnect, each thing once", () => {
+  const { socket, client } = connected();
+  client.follow({ watches: ["gw"] });
+  client.follow({ watches: ["gw"], nodes: ["a"] });
+  client.follow({ nodes: ["left"] })();
+  socket.sent.length = 0;
+  socket.accept();
+  expect(socket.sent).toEqual([{ watches: ["gw"], nodes: ["a"], series: [] }]);
+});
+
+function observeFeed(
+  { queries }: ReturnType<typeof connected>,
+  queryFn: () => Promise<StreamEvent[]>,
+) {
+  const filter: FeedFilter = { types: ["object.changed"], watch: "gw", limit: 9 };
+  const observer = new QueryObserver(queries, { queryKey: queryKeys.feed(filter), queryFn });
+  onTestFinished(observer.subscribe(() => {}));
+  return async () => {
+    await vi.advanceTimersByTimeAsync(10);
+    return observer.getCurrentResult().data;
+  };
+}
+
+test("a change that overtakes the answer to a fetch is not lost", async () => {
+  const stream = connected();
+  const feed = observeFeed(stream, () => Promise.resolve([]));
+  const changes = stream.story.change("a", "added").events.slice(-1);
+  stream.socket.server.emit("objects", changes);
+  expect(await feed()).toEqual(changes);
+});
+
+test.each([
+  ["only as a digest makes its lists be fetched again", false, 2],
+  ["in full costs no fetch", true, 1],
+])("a change that comes %s", async (_, inFull, fetches) => {
+  const stream = connected();
+  const fetchFeed = vi.fn(() => Promise.resolve([]));
+  const feed = observeFeed(stream, fetchFeed);
+  await feed();
+
+  const after = stream.story.state.seq;
+  const changes = stream.story.change("a", "added").events.slice(-1);
+  stream.socket.server.emit("batch", { after, events: digest(changes) });
+  if (inFull) stream.socket.server.emit("objects", changes);
+  stream.beat(0);
+  await feed();
+  expect(fetchFeed).toHaveBeenCalledTimes(fetches);
+});

@@ -13,8 +13,11 @@ export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 /** How long etcd may take over a small request before the member counts as gone. */
 export const ANSWER_MS = 4000;
 
-/** The watch loop decides on every retry, and shows it; `etcd3` must not retry out of sight. */
-const noRetry = { execute: (call: () => unknown) => call() } as Required<
+/**
+ * The watch loop decides on every retry, and shows it; `etcd3` must not retry out of sight. This
+ * must reject and never throw: `etcd3` runs a broken stream's error through it in an event handler.
+ */
+const noRetry = { execute: async (call: () => unknown) => await call() } as Required<
   Required<IOptions>["faultHandling"]
 >["global"];
 

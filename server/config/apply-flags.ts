@@ -96,16 +96,11 @@ async function applyKubeconfig(overlay: Overlay, list: string, cwd: Surroundings
     .split(delimiter)
     .filter(Boolean)
     .map((file) => resolvePath(file, cwd));
-  if (kubeconfig.length === 0) return overlay.complain(flag, "must not be empty");
-
-  let contexts: string[];
-  try {
-    contexts = [...(await readKubeconfig(kubeconfig)).context.keys()];
-  } catch (error) {
-    if (error instanceof Refused) return overlay.complain(flag, error.message);
-    throw error;
+  const contexts = await contextsIn(kubeconfig);
+  if (typeof contexts === "string") {
+    overlay.complain(flag, contexts);
+    return;
   }
-  if (contexts.length === 0) return overlay.complain(flag, "the kubeconfig has no contexts");
 
   const clusters = overlay.list("clusters");
   const outside = clusters.flatMap((cluster, index) =>
@@ -117,6 +112,18 @@ async function applyKubeconfig(overlay: Overlay, list: string, cwd: Surroundings
     const cluster = { name, kubeconfig, context: name, watch: DEFAULT_WATCHES };
     overlay.set(flag, ["clusters", clusters.length + index], cluster);
   });
+}
+
+/** The names of the contexts, or why there are none. */
+async function contextsIn(kubeconfig: string[]): Promise<string[] | string> {
+  if (kubeconfig.length === 0) return "must not be empty";
+  try {
+    const names = [...(await readKubeconfig(kubeconfig)).context.keys()];
+    return names.length > 0 ? names : "the kubeconfig has no contexts";
+  } catch (error) {
+    if (error instanceof Refused) return error.message;
+    throw error;
+  }
 }
 
 /** A section of the wrong type stays as it is, so that its mistake is still reported. */

@@ -45,13 +45,14 @@ export class CredentialStore {
     this.context = access.context;
   }
 
+  /** A deadline that passes in here is no fault of the cluster's, so an abort is a `Refused`. */
   async current(signal: AbortSignal): Promise<Credentials> {
-    const loaded = await abortable(this.load(), signal);
+    const slowDisk = () => unusable("the credentials are still being read from disk");
+    const loaded = await abortable(this.load(), signal, slowDisk);
     const plugin = this.pluginFor(loaded.call);
     if (!plugin) return loaded;
-    // A caller's deadline that passes here is no fault of the cluster's.
-    const tooSlow = () => unusable(`${nameOf(plugin.call)} has not answered yet`);
-    return { ...loaded, identity: await abortable(plugin.identity(), signal, tooSlow) };
+    const slowPlugin = () => unusable(`${nameOf(plugin.call)} has not answered yet`);
+    return { ...loaded, identity: await abortable(plugin.identity(), signal, slowPlugin) };
   }
 
   /** Reads and checks every file. It runs no plugin and dials nothing. */

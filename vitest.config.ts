@@ -22,6 +22,7 @@ export default defineConfig({
         test: {
           name: "integration",
           include: [integration],
+          globalSetup: "test/global-setup.ts",
           exclude: elsewhere,
           testTimeout: 120_000,
           hookTimeout: 120_000,

@@ -1,4 +1,5 @@
-import { startProcess, type LabProcess, type ProcessOptions } from "./lab-process";
+import type { LabProcess } from "./spawn-tethered";
+import { startProcess, type ProcessOptions } from "./start-process";
 
 /** What can be done to a server of the lab, across its restarts. */
 export interface ProcessControls {

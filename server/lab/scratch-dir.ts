@@ -16,8 +16,8 @@ export interface ScratchDir {
 const reaper = 'read -r _ || { sleep 1; rm -rf "$1"; }';
 
 /** A private temporary folder that is removed even if this process gets SIGKILL. */
-export function scratchDir(name: string): ScratchDir {
-  const path = join(tmpdir(), `watchglass-${name}-${randomBytes(6).toString("hex")}`);
+export function scratchDir(name: string, parent = tmpdir()): ScratchDir {
+  const path = join(parent, `watchglass-${name}-${randomBytes(6).toString("hex")}`);
   mkdirSync(path, { mode: 0o700 });
   const child = spawn("/bin/sh", ["-c", reaper, "watchglass-reaper", path], {
     detached: true,

@@ -1,0 +1,4 @@
+import { ensureBuild } from "./ensure-build.js";
+import { script } from "./script.js";
+
+await script(() => ensureBuild({ force: true }));

@@ -1,0 +1,71 @@
+import { startBackend, type Backend } from "../backend";
+import { createAuthority } from "../certificates";
+import { startEtcd, type LabEtcd } from "../etcd";
+import { startFaultProxy, type FaultProxy } from "../fault-proxy";
+import type { Teardown } from "../teardown";
+import { GatewayStore } from "./gateway-store";
+import { folders, objects, pools, route } from "./shop";
+
+export interface DemoNode {
+  /** The key of the upstream that it belongs to. */
+  pool: string;
+  backend: Backend;
+  usualDelayMs: number;
+}
+
+/** What an APISIX would have around it: its etcd, and the nodes that its config names. */
+export interface DemoGateway {
+  etcd: LabEtcd;
+  /** Watchglass reaches etcd through this. The lab's own writes do not. */
+  link: FaultProxy;
+  store: GatewayStore;
+  nodes: DemoNode[];
+}
+
+export async function startGateway(teardown: Teardown, signal: AbortSignal): Promise<DemoGateway> {
+  const etcd = await startEtcd({ signal });
+  teardown.add(etcd.stop);
+  const link = await startFaultProxy(etcd.port);
+  teardown.add(link.stop);
+  const nodes = await startNodes(teardown);
+  const store = new GatewayStore(etcd);
+
+  for (const kind of folders) await store.createFolder(kind);
+  for (const { key, upstream, holder } of pools) {
+    const settings = { type: "roundrobin", ...upstream, nodes: weights(nodes, key) };
+    await store.patch(key, holder ? { ...holder, upstream: settings } : settings);
+  }
+  for (const [key, fields] of Object.entries(objects)) await store.patch(key, fields);
+  await openSale(store, 1);
+  return { etcd, link, store, nodes };
+}
+
+async function startNodes(teardown: Teardown): Promise<DemoNode[]> {
+  const certificate = await (await createAuthority()).issueServer();
+  const nodes = [];
+  for (const { key, latenciesMs, upstream } of pools) {
+    const tls = upstream.scheme === "https" ? certificate : undefined;
+    for (const delayMs of latenciesMs) {
+      const backend = await startBackend({ delayMs, tls });
+      teardown.add(backend.stop);
+      nodes.push({ pool: key, backend, usualDelayMs: delayMs });
+    }
+  }
+  return nodes;
+}
+
+/** A pool's `nodes`. Its last node is the canary, whose weight may differ. */
+export function weights(nodes: DemoNode[], pool: string, canaryWeight = 100) {
+  const members = nodes.filter((node) => node.pool === pool);
+  return Object.fromEntries(
+    members.map((node) => [node.backend.address, node === members.at(-1) ? canaryWeight : 100]),
+  );
+}
+
+/** Replaces sale `number - 1` with sale `number`: a route deleted, one added and one changed. */
+export async function openSale(store: GatewayStore, number: number): Promise<void> {
+  await store.delete(`routes/sale-${number - 1}`);
+  const sale = route(`Flash sale ${number}`, `/sale/${number}/*`, { upstream_id: "storefront" });
+  await store.patch(`routes/sale-${number}`, sale);
+  await store.patch("routes/home", { name: `Storefront, with sale ${number}` });
+}

@@ -1,0 +1,6 @@
+import { ensureBinaries } from "../server/lab/install/ensure-binaries";
+
+/** Integration tests never skip: without etcd and kube-apiserver, the run fails here. */
+export default function setup() {
+  return ensureBinaries({ progress: (message) => console.error(message) });
+}

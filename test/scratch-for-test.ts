@@ -1,0 +1,9 @@
+import { onTestFinished } from "vitest";
+import { scratchDir } from "@/server/lab/scratch-dir";
+
+/** An empty folder that goes when the test ends. */
+export function scratchForTest() {
+  const { path, remove } = scratchDir("test");
+  onTestFinished(remove);
+  return path;
+}

@@ -1,8 +1,15 @@
-import { setTimeout as delay } from "node:timers/promises";
-
 /** Resolves after `ms`, or at once when the signal aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await delay(ms, undefined, { signal }).catch(() => undefined);
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => {
+      unlink();
+      resolve();
+    }, ms);
+    const unlink = onAbort(signal, () => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
 }
 
 /** Calls `action` on abort, or at once if that has already happened. Returns its own undo. */

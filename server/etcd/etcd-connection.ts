@@ -1,25 +1,17 @@
-import { readFile } from "node:fs/promises";
 import * as grpc from "@grpc/grpc-js";
-import { Etcd3, type IOptions, type IRangeRequest, type IRangeResponse } from "etcd3";
+import { noop } from "cockatiel";
+import { Etcd3, type IRangeRequest, type IRangeResponse } from "etcd3";
 import type { IWatchCreateRequest, IWatchResponse } from "etcd3";
 import type { EtcdConfig } from "../config/config";
 import { messageOf } from "../message-of";
 import { onAbort } from "../signals";
-import { Refused } from "../watch/source";
 import { etcdError, isStaleToken } from "./etcd-error";
+import { openChannel } from "./open-channel";
 
 export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 
 /** How long etcd may take over a small request before the member counts as gone. */
 export const ANSWER_MS = 4000;
-
-/**
- * The watch loop decides on every retry, and shows it; `etcd3` must not retry out of sight. This
- * must reject and never throw: `etcd3` runs a broken stream's error through it in an event handler.
- */
-const noRetry = { execute: async (call: () => unknown) => await call() } as Required<
-  Required<IOptions>["faultHandling"]
->["global"];
 
 /**
  * One connection to one member, which lasts until its signal aborts. Reads and the watch share it,
@@ -32,38 +24,27 @@ export class EtcdConnection {
 
   /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
   static async open(endpoint: string, access: Access, signal: AbortSignal) {
-    const credentials = await channelCredentials(endpoint, access);
-    const connection = new EtcdConnection(endpoint, credentials, access, signal);
+    const channel = await openChannel(endpoint, access.tls, signal);
+    const connection = new EtcdConnection(endpoint, channel, access, signal);
     await connection.authenticate();
     return connection;
   }
 
   private constructor(
     endpoint: string,
-    credentials: grpc.ChannelCredentials,
+    channel: grpc.Channel,
     private readonly access: Access,
     private readonly signal: AbortSignal,
   ) {
-    signal.throwIfAborted();
-    const channel = new grpc.Channel(`dns:${new URL(endpoint).host}`, credentials, {
-      // Without a pool of its own, a new channel would be handed the dead connection of the last.
-      "grpc.use_local_subchannel_pool": 1,
-      // A catch-up batch holds up to 1,000 revisions, whatever their size.
-      "grpc.max_receive_message_length": -1,
-      "grpc-node.max_session_memory": Number.MAX_SAFE_INTEGER,
-      "grpc.service_config_disable_resolution": 1,
-      "grpc.enable_channelz": 0,
-      "grpc.enable_retries": 0,
-    });
     this.client = new Etcd3({
       hosts: endpoint,
       // Left alone, `etcd3` opens a channel for each service.
       grpcOptions: { channelOverride: channel, interceptors: [this.intercept] },
-      faultHandling: { host: () => noRetry, global: noRetry },
+      // The watch loop decides on every retry, and shows it. None may happen out of sight.
+      faultHandling: { host: () => noop, global: noop },
     });
     onAbort(signal, () => {
       for (const call of this.calls) call.cancelWithStatus(grpc.status.CANCELLED, "closed");
-      channel.close();
     });
   }
 
@@ -91,7 +72,7 @@ export class EtcdConnection {
     }
   }
 
-  /** Done here because `etcd3` leaks a connection for each sign-in, and retries it without end. */
+  /** Done here because `etcd3` leaks a connection for each sign-in. */
   private async authenticate(): Promise<void> {
     const { username: name, password } = this.access;
     if (name === undefined) return;
@@ -130,23 +111,13 @@ export class EtcdConnection {
         proceed(metadata, {
           onReceiveStatus: (status, pass) => {
             this.calls.delete(call);
-            pass(status);
+            // On these exact words `etcd3` repeats the call at once, with the same token, for ever.
+            const details = status.details.replace("etcdserver: invalid auth", "invalid auth");
+            pass({ ...status, details });
           },
         });
       },
     });
     return call;
   };
-}
-
-async function channelCredentials(endpoint: string, { tls }: Access) {
-  if (!endpoint.startsWith("https:")) return grpc.credentials.createInsecure();
-  try {
-    const [ca, key, cert] = await Promise.all(
-      [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : null)),
-    );
-    return grpc.credentials.createSsl(ca, key, cert);
-  } catch (error) {
-    throw new Refused("tls", `cannot use the TLS files: ${messageOf(error)}`);
-  }
 }

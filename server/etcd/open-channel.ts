@@ -1,0 +1,63 @@
+import { readFile } from "node:fs/promises";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
+import * as grpc from "@grpc/grpc-js";
+import type { EtcdConfig } from "../config/config";
+import { messageOf } from "../message-of";
+import { onAbort } from "../signals";
+import { Refused } from "../watch/source";
+
+/** A gRPC channel to one member. When the signal aborts, its socket is gone too. */
+export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], signal: AbortSignal) {
+  const { protocol, host, hostname } = new URL(endpoint);
+  const name = hostname.replace(/^\[|\]$/g, "");
+  const secure = protocol === "https:";
+  const credentials = secure ? await tlsCredentials(name, tls) : grpc.credentials.createInsecure();
+  signal.throwIfAborted();
+
+  const channel = new grpc.Channel(`dns:${host}`, destroyingSockets(credentials, signal), {
+    // Without a pool of its own, a new channel would be handed the dead connection of the last.
+    "grpc.use_local_subchannel_pool": 1,
+    // A catch-up batch holds up to 1,000 revisions, whatever their size.
+    "grpc.max_receive_message_length": -1,
+    "grpc-node.max_session_memory": Number.MAX_SAFE_INTEGER,
+    "grpc.service_config_disable_resolution": 1,
+    "grpc.enable_channelz": 0,
+    "grpc.enable_retries": 0,
+    // TLS forbids an address as the server name. The certificate is still checked against it.
+    ...(secure && isIP(name) && { "grpc.ssl_target_name_override": "etcd" }),
+  });
+  onAbort(signal, () => channel.close());
+  return channel;
+}
+
+async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
+  try {
+    const [ca, key, cert] = await Promise.all(
+      [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : null)),
+    );
+    return grpc.credentials.createSsl(ca, key, cert, {
+      checkServerIdentity: (_sent, certificate) => checkServerIdentity(name, certificate),
+    });
+  } catch (error) {
+    throw new Refused("tls", `cannot use the TLS files: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Closing a channel waits for the peer to close too, which on a silent link is never, so each retry
+ * would leak a socket. The credentials' connector is the one place where grpc-js shows its sockets.
+ */
+function destroyingSockets(credentials: grpc.ChannelCredentials, signal: AbortSignal) {
+  const createConnector = credentials._createSecureConnector.bind(credentials);
+  credentials._createSecureConnector = (...args) => {
+    const connector = createConnector(...args);
+    const connect = connector.connect.bind(connector);
+    connector.connect = (socket) => {
+      onAbort(signal, () => socket.destroy());
+      return connect(socket);
+    };
+    return connector;
+  };
+  return credentials;
+}

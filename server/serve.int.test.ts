@@ -1,0 +1,169 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { io } from "socket.io-client";
+import { expect, onTestFinished, test } from "vitest";
+import { eventSchema } from "@/lib/events";
+import { reduce } from "@/lib/reducer/reduce";
+import { emptyState, toSnapshot } from "@/lib/state";
+import { serveForTest } from "@/test/serve-for-test";
+import { stopAfterTest } from "@/test/stop-after-test";
+import { startBackend } from "./lab/backend";
+import { startEtcd } from "./lab/etcd";
+import { freePort } from "./lab/free-port";
+
+async function servingEtcd(source = {}, others = []) {
+  const etcd = await stopAfterTest(startEtcd());
+  const kv = { name: "kv", endpoints: [etcd.url], prefix: "/p/", layout: "raw", ...source };
+  const server = await serveForTest({ etcd: [kv, ...others] });
+  await expect.poll(async () => (await server.state()).watches[0].status).toBe("live");
+  return { etcd, server };
+}
+
+function connect(url, options = {}) {
+  const socket = io(url, { transports: ["websocket"], reconnection: false, ...options });
+  onTestFinished(() => void socket.close());
+  return socket;
+}
+
+test("state, events and objects agree, while another source is down", async () => {
+  const down = {
+    name: "down",
+    endpoints: [`127.0.0.1:${await freePort()}`],
+    prefix: "/",
+    layout: "raw",
+  };
+  const { etcd, server } = await servingEtcd({}, [down]);
+  const revisions = {};
+  for (const name of "ecadb") revisions[name] = await etcd.put(`/p/${name}`, "1");
+  await expect.poll(server.state).toMatchObject({
+    watches: [
+      { id: "kv", status: "live", revision: revisions.b, objects: 5, resyncs: 0 },
+      {
+        id: "down",
+        status: "retrying",
+        confirmedAt: null,
+        error: expect.stringMatching(/ECONNREFUSED/),
+      },
+    ],
+  });
+  for (const path of ["livez", "readyz"])
+    expect((await fetch(`${server.url}/${path}`)).status).toBe(200);
+
+  const first = await server.get("objects?watch=kv&limit=3");
+  await etcd.delete("/p/a");
+  await expect.poll(() => server.events("object.changed")).toHaveLength(6);
+  const second = await server.get(`objects?watch=kv&limit=3&cursor=${first.cursor}`);
+  expect([...first.objects, ...second.objects]).toEqual(
+    [..."abcde"].map((name) => ({ key: `/p/${name}`, revision: revisions[name] })),
+  );
+  expect([first.total, second.total, second.cursor]).toEqual([5, 4, undefined]);
+  expect(await server.get("objects?watch=kv&search=P/D")).toMatchObject({ total: 1 });
+
+  const state = await server.state();
+  const events = (await server.events()).map((event) => eventSchema.parse(event));
+  expect(events.map(({ seq }) => seq)).toEqual(events.map((_, i) => i + 1));
+  const folded = toSnapshot(reduce(emptyState, events.slice(0, state.seq)));
+  const unseen = ({ confirmedAt, ...watch }) => watch;
+  expect(folded.watches.map(unseen)).toEqual(state.watches.map(unseen));
+
+  const history = await server.get("events?watch=kv&key=/p/a&type=object.changed&order=desc");
+  expect(history.events.map(({ change }) => change)).toEqual(["deleted", "added"]);
+});
+
+test.each([
+  ["events?limit=1001", 400, "limit must be a whole number from 1 to 1000"],
+  ["events?after=-1", 400, "after must be an event's seq"],
+  ["events?type=node.status,nope", 400, "must be one of run.started"],
+  ["objects", 400, "watch is required"],
+  ["objects?watch=a&cursor=%25", 400, "cursor must come from the page before"],
+  ["objects?watch=nope", 404, 'there is no watch "nope"'],
+  ["nope", 404, "there is no GET /api/v1/nope"],
+  ["state?at=2026-01-01T00:00:00Z", 501, "at is not built yet"],
+])("%s is a problem that names its cause", async (path, status, detail) => {
+  const { url } = await serveForTest();
+  const response = await fetch(`${url}/api/v1/${path}`);
+  expect(response.status).toBe(status);
+  expect(response.headers.get("content-type")).toBe("application/problem+json");
+  expect(await response.json()).toMatchObject({ status, detail: expect.stringContaining(detail) });
+});
+
+test("a restart goes on from the last seq, and records the time between as a gap", async () => {
+  const first = await serveForTest();
+  await first.stop();
+  const second = await serveForTest({}, { dir: first.dir });
+  const events = await second.events();
+  expect(events.map(({ seq, type }) => `${seq} ${type}`)).toEqual([
+    "1 run.started",
+    "2 heartbeat",
+    "3 run.started",
+    "4 observation.gap",
+  ]);
+  expect((await second.state()).gaps).toMatchObject([{ cause: "restart", from: events[1].at }]);
+});
+
+test("another name is served only once auth.mode is set, and another origin gets no socket", async () => {
+  const statusAs = ({ url }, host) =>
+    new Promise((resolve) =>
+      get(url, { headers: { host } }, (reply) => resolve(reply.resume().statusCode)),
+    );
+  const guarded = await serveForTest();
+  expect(await statusAs(guarded, "localhost:4680")).toBe(200);
+  expect(await statusAs(guarded, "[::1]:4680")).toBe(200);
+  expect(await statusAs(guarded, "portal.example")).toBe(403);
+  expect(await statusAs(await serveForTest({ auth: { mode: "none" } }), "portal.example")).toBe(
+    200,
+  );
+
+  const outcome = (origin) =>
+    new Promise((resolve) =>
+      connect(guarded.url, { extraHeaders: { origin } })
+        .on("snapshot", () => resolve("served"))
+        .on("connect_error", () => resolve("refused")),
+    );
+  expect(await outcome(guarded.url)).toBe("served");
+  expect(await outcome("http://portal.example")).toBe("refused");
+  expect(await outcome("null")).toBe("refused");
+});
+
+test("secrets in a gateway's config reach neither the database, the socket, the API nor the log", async () => {
+  const { etcd, server } = await servingEtcd({ prefix: "/apisix", layout: "apisix" });
+  const backend = await stopAfterTest(startBackend());
+  const received = [];
+  const socket = connect(server.url).onAny((...message) => received.push(message));
+  socket.emit("follow", { watches: ["kv"] });
+  await expect.poll(() => received.length).toBeGreaterThan(2);
+
+  const active = { http_path: "/?key=hunter2", req_headers: ["Authorization: hunter2"] };
+  const values = {
+    "consumers/app": { plugins: { "key-auth": { key: "hunter2" } } },
+    "ssls/1": { key: "hunter2" },
+    "secrets/vault/1": { token: "hunter2" },
+    "routes/1": { uri: "/", upstream_id: 1, plugins: { "basic-auth": { password: "hunter2" } } },
+    "upstreams/1": {
+      nodes: { [backend.address]: 1 },
+      tls: { client_key: "hunter2" },
+      checks: { active },
+    },
+  };
+  await etcd.put("/apisix/upstreams/2", '{"broken": hunter2');
+  for (const [key, value] of Object.entries(values))
+    await etcd.put(`/apisix/${key}`, JSON.stringify(value));
+  await expect.poll(() => JSON.stringify(received)).toContain('"node.status"');
+
+  const answers = [
+    await server.state(),
+    await server.events(),
+    await server.get("objects?watch=kv"),
+  ];
+  await server.stop();
+  const data = join(server.dir, "data");
+  const stored = readdirSync(data)
+    .map((file) => readFileSync(join(data, file), "latin1"))
+    .join();
+  for (const text of [stored, JSON.stringify(received), JSON.stringify(answers)]) {
+    expect(text).toContain("/apisix/consumers/app");
+    expect(text).not.toContain("hunter2");
+  }
+  expect(server.logged.join()).not.toContain("hunter2");
+});

@@ -1,0 +1,162 @@
+import { createServer } from "node:http";
+import { pino } from "pino";
+import { io } from "socket.io-client";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { reduce } from "@/lib/reducer/reduce";
+import { fromSnapshot, toSnapshot } from "@/lib/state";
+import { scratchForTest } from "@/test/scratch-for-test";
+import { listen } from "../http/listen";
+import { openSqliteJournal } from "../journal/sqlite-journal";
+import { Recorder } from "../recorder/recorder";
+import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
+
+async function startStream() {
+  const journal = openSqliteJournal(scratchForTest());
+  const recorder = new Recorder(journal, { demo: false });
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  const http = createServer();
+  const { url, stopped } = await listen(http, { host: "127.0.0.1", port: 0 }, signal);
+  const logged = [];
+  const log = pino({}, { write: (line) => logged.push(line) });
+  attachStream(http, { recorder, refusal: () => undefined, log, signal });
+  onTestFinished(async () => {
+    stopper.abort();
+    await stopped;
+    recorder.close();
+  });
+
+  recorder.emit({ type: "watch.added", watch: "w", kind: "etcd", target: "/", silenceLimitMs: 1 });
+  let revision = 0;
+  const write = (key = "/k") => {
+    const change = { key, revision: String(++revision), change: "added", inferred: false };
+    recorder.emit({ type: "object.changed", watch: "w", ...change, after: { shown: true } });
+  };
+  return { journal, recorder, logged, write, browser: () => openBrowser(url, recorder) };
+}
+
+/** A client that follows the protocol to the letter, and notes what it is sent. */
+async function openBrowser(url, recorder) {
+  const browser = {
+    state: undefined,
+    got: { snapshot: [], batch: [], objects: [], heartbeat: [], refused: [] },
+  };
+  const socket = io(url, {
+    transports: ["websocket"],
+    reconnection: false,
+    auth: (send) =>
+      send({ resume: browser.state && { run: browser.state.run.id, seq: browser.state.seq } }),
+  });
+  onTestFinished(() => void socket.close());
+  socket.onAny((name, message) => browser.got[name].push(message));
+  socket.on("snapshot", (snapshot) => (browser.state = fromSnapshot(snapshot)));
+  socket.on("batch", ({ after, events }) => {
+    expect(after).toBe(browser.state.seq);
+    browser.state = reduce(browser.state, events);
+  });
+  const timeless = (state) => state && { ...toSnapshot(state), at: undefined };
+  const inStep = () =>
+    expect.poll(() => timeless(browser.state)).toEqual(timeless(recorder.folded()));
+  await inStep();
+  return Object.assign(browser, { socket, inStep });
+}
+
+test("an event is committed before it is sent", async () => {
+  const { journal, recorder, write } = await startStream();
+  const committed = [];
+  recorder.subscribe((events, after) =>
+    committed.push([journal.read({ after, limit: 99 }), events]),
+  );
+  write();
+  await expect.poll(() => committed.length).toBe(1);
+  expect(committed[0][0]).toEqual(committed[0][1]);
+});
+
+test("object changes go in full only to a browser that follows their watch", async () => {
+  const { write, browser } = await startStream();
+  const [looking, away] = [await browser(), await browser()];
+  looking.socket.emit("follow", { watches: ["w"], series: ["watch-changes:w"] });
+  await expect.poll(() => looking.got.heartbeat.at(-1)?.series.length).toBe(1);
+
+  for (const key of ["/a", "/b", "/c"]) write(key);
+  await Promise.all([looking.inStep(), away.inStep()]);
+  await expect
+    .poll(() => looking.got.objects.flat().map(({ key }) => key))
+    .toEqual(["/a", "/b", "/c"]);
+  expect(JSON.stringify(away.got)).not.toMatch(/shown|"\/a"/);
+  expect(away.state.watches.get("w")).toMatchObject({ objects: 3, revision: "3" });
+});
+
+test("a `follow` that makes no sense is refused with the reason", async () => {
+  const { socket, got } = await (await startStream()).browser();
+  socket.emit("follow", { watches: "w" });
+  await expect
+    .poll(() => got.refused)
+    .toEqual([expect.stringMatching(/expected array[^]*watches/)]);
+});
+
+test.each([
+  ["a short absence gets the rest", 1, ({ write }) => write()],
+  [
+    "a long absence gets a snapshot",
+    2,
+    ({ write }) => Array.from({ length: MAX_RESUME_EVENTS + 1 }, () => write()),
+  ],
+  ["another run gets a snapshot", 2, (_server, { state }) => (state.run.id = "another")],
+])("after a reconnect, %s", async (_title, snapshots, meanwhile) => {
+  const server = await startStream();
+  const browser = await server.browser();
+  browser.socket.disconnect();
+  meanwhile(server, browser);
+  browser.socket.connect();
+  await browser.inStep();
+  server.write();
+  await browser.inStep();
+  expect(browser.got.snapshot).toHaveLength(snapshots);
+});
+
+test("while the journal fails the live view goes on and says so, and the hole is recorded", async () => {
+  const { journal, recorder, write, browser } = await startStream();
+  const [present, absent] = [await browser(), await browser()];
+  absent.socket.disconnect();
+  const failing = vi.spyOn(journal, "append").mockImplementation(() => {
+    throw new Error("database or disk is full");
+  });
+
+  write();
+  await expect
+    .poll(() => present.state.run.recordingStopped?.error)
+    .toBe("database or disk is full");
+  expect(present.state.watches.get("w").objects).toBe(1);
+  failing.mockRestore();
+  write();
+  await expect.poll(() => present.state.run.recordingStopped).toBeUndefined();
+  expect(recorder.read({ types: ["observation.gap"], limit: 9 })).toMatchObject([
+    { cause: "unrecorded" },
+  ]);
+
+  absent.socket.connect();
+  await absent.inStep();
+  expect(absent.got.snapshot).toHaveLength(2);
+});
+
+test("a browser that stops reading is dropped, and ends with the server's state", async () => {
+  const { recorder, logged, write, browser } = await startStream();
+  const [slow, quick] = [await browser(), await browser()];
+  const link = slow.socket.io.engine.transport.ws;
+  link.pause();
+
+  for (let sent = 0; logged.length === 0 && sent < 400; sent++) {
+    write("/".padEnd(250_000, "k"));
+    const { seq } = recorder.folded();
+    await expect.poll(() => quick.state.seq, { interval: 1 }).toBe(seq);
+  }
+  expect(logged).toEqual([expect.stringContaining("dropped a slow browser")]);
+
+  write();
+  link.resume();
+  await expect.poll(() => slow.socket.connected).toBe(false);
+  slow.socket.connect();
+  await slow.inStep();
+  expect(quick.got.snapshot).toHaveLength(1);
+});

@@ -1,0 +1,47 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { diff } from "./diff";
+
+const revision = fc.bigInt({ min: 2n ** 60n, max: 2n ** 60n + 9n }).map(String);
+const store = fc.uniqueArray(
+  fc.record({
+    key: fc.constantFrom(..."abcdef"),
+    revision,
+    identity: fc.constantFrom("first", "second"),
+    fingerprint: fc.constantFrom("x", "y"),
+  }),
+  { selector: ({ key }) => key },
+);
+const withSummary = (entries) => entries.map((entry) => ({ ...entry, summary: { ...entry } }));
+const summaries = (entries) => new Map(entries.map(({ key, summary }) => [key, summary]));
+const byKey = (entries) => new Map(entries.map((entry) => [entry.key, entry]));
+const options = { revision: String(2n ** 61n), compareIdentity: true };
+
+test("a resync's diff, applied to the old state, gives the new one, in order and with nothing idle", () => {
+  fc.assert(
+    fc.property(store.map(withSummary), store.map(withSummary), (old, listed) => {
+      const state = summaries(old);
+      let last = 0n;
+      for (const { key, revision, change, before, after } of diff(byKey(old), listed, options)) {
+        expect(state.has(key)).toBe(change !== "added");
+        expect(before).toEqual(state.get(key));
+        expect(after).not.toEqual(before);
+        if (change === "modified") expect(after.identity).toBe(before.identity);
+        expect(BigInt(revision)).toBeGreaterThanOrEqual(last);
+        last = BigInt(revision);
+        if (change === "deleted") state.delete(key);
+        else state.set(key, after);
+      }
+      expect(state).toEqual(summaries(listed));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("where identities cannot be compared, another identity is only a modification", () => {
+  const old = byKey([{ key: "a", revision: "9", identity: "9" }]);
+  const listed = [{ key: "a", revision: "3", identity: "3" }];
+  expect(diff(old, listed, { revision: "3", compareIdentity: false })).toMatchObject([
+    { key: "a", change: "modified", revision: "3" },
+  ]);
+});

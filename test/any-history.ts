@@ -1,0 +1,93 @@
+import fc from "fast-check";
+import { eventSchema } from "@/lib/events";
+import { nodeStatus, observedState, readiness, resyncCause, watchStatus } from "@/lib/model";
+
+const START = Date.parse("2026-01-01T00:00:00Z");
+const at = "2026-01-01T00:00:00.000Z";
+
+const oneOf = (schema) => fc.constantFrom(...schema.options);
+const watch = fc.constantFrom("w1", "w2");
+const upstream = fc.constantFrom("u1", "u2");
+const address = fc.constantFrom("a:1", "b:1", "c:1");
+const cluster = fc.constantFrom("c1", "c2");
+const revision = fc.nat(99).map(String);
+const few = fc.nat(3);
+const counters = fc.record({ success: few, http: few, tcp: few, timeout: few });
+const nodeResult = { upstream, address, counters, reason: fc.string(), warning: fc.boolean() };
+const answer = { path: "/readyz", failedChecks: [] };
+
+/** Fields that are not arbitraries are constants. */
+function body(type, fields, weight = 2) {
+  const arbitraries = Object.entries({ type, ...fields }).map(([name, field]) => [
+    name,
+    field instanceof fc.Arbitrary ? field : fc.constant(field),
+  ]);
+  return { arbitrary: fc.record(Object.fromEntries(arbitraries)), weight };
+}
+
+const anyBody = fc.oneof(
+  body("run.started", { run: fc.uuid(), demo: false }, 1),
+  body("observation.gap", { from: at, to: at, cause: "stall" }, 1),
+  body("watch.added", { watch, kind: "etcd", target: "/", silenceLimitMs: 8000 }, 4),
+  body("watch.removed", { watch }, 1),
+  body("watch.status", {
+    watch,
+    from: oneOf(watchStatus),
+    to: oneOf(watchStatus),
+    reconnects: few,
+    confirmedAt: at,
+  }),
+  body("watch.listed", { watch, revision, objects: few, durationMs: few }),
+  body("watch.resynced", {
+    ...{ watch, cause: oneOf(resyncCause), detail: "", from: revision, to: revision },
+    ...{ unseenSince: at, added: few, modified: few, deleted: few, durationMs: few },
+  }),
+  body(
+    "object.changed",
+    {
+      watch,
+      key: fc.string(),
+      revision,
+      change: fc.constantFrom("added", "modified", "deleted"),
+      inferred: fc.boolean(),
+    },
+    30,
+  ),
+  body(
+    "upstream.configured",
+    {
+      ...{ upstream, watch, notes: [], routes: [] },
+      nodes: fc.uniqueArray(address).map((all) => all.map((one) => ({ address: one, weight: 1 }))),
+    },
+    4,
+  ),
+  body("upstream.removed", { upstream }, 1),
+  body("node.status", { ...nodeResult, from: oneOf(nodeStatus), to: oneOf(nodeStatus) }),
+  body("node.observed", nodeResult),
+  body("node.stale", { upstream, address, observedAt: at }),
+  body("cluster.configured", {
+    cluster,
+    intervalMs: 1,
+    failureThresholdMs: 1,
+    successThresholdMs: 1,
+  }),
+  body("cluster.removed", { cluster }, 1),
+  body("cluster.observed", {
+    ...{ cluster, observed: oneOf(observedState), ready: oneOf(readiness), reason: fc.string() },
+    ...{ failedChecks: [], readyz: answer, livez: answer },
+  }),
+  body("cluster.stale", { cluster, observedAt: at }),
+);
+
+/** Any run of valid events over a few names, a minute apart, whether or not it makes sense. */
+export const anyHistory = fc
+  .array(anyBody, { maxLength: 80, size: "max" })
+  .map((bodies) =>
+    bodies.map((fields, index) =>
+      eventSchema.parse({
+        seq: index + 1,
+        at: new Date(START + index * 60_000).toISOString(),
+        ...fields,
+      }),
+    ),
+  );

@@ -1,0 +1,15 @@
+import { EtcdSource } from "@/server/etcd/etcd-source";
+import { startEtcd } from "@/server/lab/etcd";
+import { startFaultProxy } from "@/server/lab/fault-proxy";
+import { runWatch } from "./run-watch";
+import { stopAfterTest } from "./stop-after-test";
+
+/** A real etcd, a link to it that can be broken, and a way to watch `/p/` through that link. */
+export async function etcdBehindLink(options = {}) {
+  const etcd = await stopAfterTest(startEtcd(options));
+  const link = await stopAfterTest(startFaultProxy(etcd.port));
+  const endpoints = [`http://127.0.0.1:${link.port}`];
+  const watchIt = ({ auditMs = Infinity, ...source } = {}) =>
+    runWatch(new EtcdSource({ endpoints, prefix: "/p/", ...source }), { auditMs });
+  return { etcd, link, watchIt };
+}

@@ -3,11 +3,11 @@ import { createKubeApi } from "@/server/kubernetes/create-kube-api";
 import { probeCluster } from "@/server/kubernetes/probe/probe-cluster";
 import { CollectingReporter } from "./collecting-reporter";
 
-const untroubled = { lostMs: () => 0, isOwnTrouble: () => false };
+const untroubled = { lostMs: () => 0, isOwnTrouble: () => false, isWaking: () => false };
 
 /** Probes the cluster of a kubeconfig until the test ends. */
 export function runClusterProbe(kubeconfig, options = {}) {
-  const { observer = untroubled, wrap = (api) => api, ...settings } = options;
+  const { observer, wrap = (api) => api, ...settings } = options;
   const api = createKubeApi({ kubeconfig: [kubeconfig] });
   const reporter = new CollectingReporter();
   const controller = new AbortController();
@@ -17,7 +17,7 @@ export function runClusterProbe(kubeconfig, options = {}) {
     probe: { ...probe, ...settings },
     api: wrap(api),
     reporter,
-    observer,
+    observer: { ...untroubled, ...observer },
     signal: controller.signal,
   });
   async function stop() {

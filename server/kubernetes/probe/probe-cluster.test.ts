@@ -221,7 +221,7 @@ describe("our own trouble", () => {
     const stop = new AbortController();
     onTestFinished(() => stop.abort());
     const real = new Observer({ emit: () => undefined }, stop.signal);
-    const observer = { lostMs: () => 0, isOwnTrouble: (error) => real.isOwnTrouble(error) };
+    const observer = { isOwnTrouble: (error) => real.isOwnTrouble(error) };
     const shortage = { on: false };
     const emfile = Object.assign(new Error("connect EMFILE"), { code: "EMFILE" });
     const wrap = (api) => ({
@@ -263,7 +263,7 @@ describe("our own trouble", () => {
     let lost = 0;
     const replies = { "/readyz": ok };
     const probe = await probeScripted(replies, {
-      observer: { lostMs: () => lost, isOwnTrouble: () => false },
+      observer: { lostMs: () => lost },
     });
     await probe.results(1);
     replies["/readyz"] = (response) => {
@@ -276,13 +276,23 @@ describe("our own trouble", () => {
     expect(new Set(probe.verdicts().map(({ observed }) => observed))).toEqual(new Set(["ready"]));
   });
 
+  test("a cluster is not unreachable while this machine's network returns after sleep", async () => {
+    let waking = true;
+    const replies = { "/readyz": (response) => response.destroy() };
+    const probe = await probeScripted(replies, { observer: { isWaking: () => waking } });
+    await expect.poll(() => probe.asked.length).toBeGreaterThan(4);
+    expect(probe.verdicts()).toEqual([]);
+    waking = false;
+    await expect.poll(() => probe.cluster().observed).toBe("unreachable");
+  });
+
   test("a short stall is added to the timeout", async () => {
     let lost = 0;
     function lateByTheStall(response) {
       lost += 900;
       setTimeout(ok, 1100, response);
     }
-    const observer = { lostMs: () => lost, isOwnTrouble: () => false };
+    const observer = { lostMs: () => lost };
     const probe = await probeScripted(
       { "/readyz": lateByTheStall },
       { observer, interval: 60_000, timeout: 1000 },

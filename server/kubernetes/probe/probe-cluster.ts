@@ -1,10 +1,11 @@
 import { isoTime, type ClusterVerdict } from "@/lib/model";
 import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/readiness";
 import type { ProbeConfig } from "../../config/config";
+import type { Observer } from "../../observer/observer";
 import type { Reporter } from "../../recorder/reporter";
 import { every, pause } from "../../signals";
 import type { KubeApi } from "../api";
-import { askHealth, type Asker } from "./ask-health";
+import { askHealth } from "./ask-health";
 import { ClusterReport } from "./cluster-report";
 import { LivezProbe } from "./livez-probe";
 import { observeHealth } from "./observe-health";
@@ -18,7 +19,7 @@ export interface ProbeClusterOptions {
   probe: ProbeConfig;
   api: KubeApi;
   reporter: Reporter;
-  observer: Asker["observer"];
+  observer: Pick<Observer, "isOwnTrouble" | "isWaking" | "lostMs">;
   signal: AbortSignal;
 }
 
@@ -36,12 +37,14 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
 
   async function probeOnce(): Promise<void> {
     const lostBefore = observer.lostMs();
+    const waking = observer.isWaking();
     livezProbe.start();
     const observation = await observeHealth(ask);
     const livez = await livezProbe.answer();
     if (signal.aborted) return;
     report.serverIs(api.server);
-    if (!observation || observer.lostMs() - lostBefore >= VOIDING_STALL_MS) {
+    const stalled = observer.lostMs() - lostBefore >= VOIDING_STALL_MS;
+    if (!observation || stalled || (waking && observation.observed === "unreachable")) {
       lastResult = undefined;
       return;
     }

@@ -1,14 +1,11 @@
 import { Etcd3 } from "etcd3";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { stopAfterTest } from "@/test/stop-after-test";
 import { startEtcd } from "./etcd";
 import { startEtcdCluster } from "./etcd-cluster";
+import * as ports from "./free-port";
 
-async function etcdForTest(options?) {
-  const etcd = await startEtcd(options);
-  onTestFinished(etcd.stop);
-  return etcd;
-}
-
+const etcdForTest = (options?) => stopAfterTest(startEtcd(options));
 const clusterId = async (etcd) => (await etcd.client.maintenance.status()).header.cluster_id;
 const read = (etcd, request = {}, options?) =>
   etcd.client.kv.range({ key: Buffer.from("/a"), ...request }, options);
@@ -76,8 +73,7 @@ test("a failed start reports the end of the log", async () => {
 });
 
 test("an isolated leader loses its quorum, hears nothing, and catches up after a heal", async () => {
-  const cluster = await startEtcdCluster();
-  onTestFinished(cluster.stop);
+  const cluster = await stopAfterTest(startEtcdCluster());
   const first = await cluster.leader();
   await first.put("/a", "before");
 
@@ -91,4 +87,22 @@ test("an isolated leader loses its quorum, hears nothing, and catches up after a
 
   cluster.heal();
   await expect.poll(local).toBe("after");
+});
+
+test("a port that is taken between its choice and the start is chosen again", async () => {
+  const { port } = await stopAfterTest(startEtcd());
+  const peerPort = await ports.freePort();
+  const choose = vi.spyOn(ports, "freePort");
+  choose.mockResolvedValueOnce(peerPort).mockResolvedValueOnce(port);
+  onTestFinished(() => choose.mockRestore());
+
+  const etcd = await etcdForTest();
+  expect(choose).toHaveBeenCalledTimes(4);
+  expect(etcd.port).not.toBe(port);
+});
+
+test("the user's ETCD_ variables do not reach it", async () => {
+  vi.stubEnv("ETCD_NAME", "mine");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await (await etcdForTest()).revision()).toBe("1");
 });

@@ -1,0 +1,17 @@
+import { expect, test } from "vitest";
+import { chooseCommand } from "./choose-command.js";
+
+test.each([
+  ["", false, "demo"],
+  ["", true, "serve --config watchglass.yaml"],
+  ["--port 5000", false, "demo --port 5000"],
+  ["--port 5000", true, "serve --config watchglass.yaml --port 5000"],
+  ["--etcd=127.0.0.1:2379", true, "serve --etcd=127.0.0.1:2379"],
+  ["--kubeconfig k", false, "serve --kubeconfig k"],
+  ["--config other.yaml", true, "serve --config other.yaml"],
+  ["--prefix /a", false, "serve --prefix /a"],
+  ["--help", false, "serve --help"],
+  ["demo --port 5000", true, "demo --port 5000"],
+])("the flags %j, where a config file is %j, run %j", (flags, hasFile, command) => {
+  expect(chooseCommand(flags.split(" ").filter(Boolean), hasFile).join(" ")).toBe(command);
+});

@@ -1,0 +1,106 @@
+import { busiest, HOT_LOOP } from "./checkers/check-failures";
+import { backoffsOf, detectionMs } from "./checkers/check-liveness";
+import { seconds, statusesOf } from "./checkers/statuses";
+import { browserFaultKinds, faultKinds, sourceKinds } from "./history";
+import type { History, WatchHistory } from "./history";
+import type { Verdict } from "./judge";
+import type { Resources } from "./measure-resources";
+import type { SoakResult } from "./run-soak";
+
+const SHOWN_VIOLATIONS = 10;
+
+type Row = [label: string, ...cells: (string | number)[]];
+
+export function formatReport(result: SoakResult, verdicts: Verdict[]): string {
+  const { history, resources, elapsedMs } = result;
+  const events = sum(history.watches, (watch) => watch.events.length) + history.otherEvents.length;
+  return [
+    `Seed ${history.seed}: ${events} events in ${seconds(elapsedMs)}`,
+    table(sourceRows(history)),
+    table(browserRows(history)),
+    table(resourceRows(resources.start, resources.end)),
+    verdicts.flatMap(verdictLines).join("\n"),
+  ].join("\n\n");
+}
+
+function sourceRows(history: History): Row[] {
+  const columns = sourceKinds.map((kind) => history.watches.filter((watch) => watch.kind === kind));
+  const total = (label: string, items: (watch: WatchHistory) => unknown[]): Row => [
+    label,
+    ...columns.map((watches) => sum(watches, (watch) => items(watch).length)),
+  ];
+  const worst = (values: (watch: WatchHistory) => number[]) =>
+    columns.map((watches) => watches.flatMap(values).reduce((a, b) => Math.max(a, b), 0));
+  const changes = ({ events }: WatchHistory) => events.filter((e) => e.type === "object.changed");
+  const detections = (watch: WatchHistory) =>
+    watch.faults.map((fault) => detectionMs(statusesOf(watch), fault));
+  const longest = (field: "announcedMs" | "actualMs") =>
+    worst((watch) => backoffsOf(watch).map((backoff) => backoff[field])).map(seconds);
+
+  return [
+    ["Watches", ...sourceKinds],
+    total("writes", ({ writes }) => writes),
+    total("changes streamed", (watch) => changes(watch).filter(({ inferred }) => !inferred)),
+    total("changes inferred", (watch) => changes(watch).filter(({ inferred }) => inferred)),
+    total("resyncs", ({ events }) => events.filter(({ type }) => type === "watch.resynced")),
+    ...faultKinds.map((kind) =>
+      total(`faults: ${kind}`, ({ faults }) => faults.filter((fault) => fault.kind === kind)),
+    ),
+    total("quiet spells", ({ quiet }) => quiet),
+    ["worst detection", ...worst(detections).map(seconds)],
+    ["longest backoff, announced", ...longest("announcedMs")],
+    ["longest backoff, actual", ...longest("actualMs")],
+    [
+      `most connections in ${HOT_LOOP.withinMs / 1000} s`,
+      ...worst(({ connections }) => [busiest(connections).count]),
+    ],
+    total("connections made", ({ connections }) => connections),
+    ["connections open at the end", ...columns.map((own) => sum(own, (watch) => watch.stillOpen))],
+  ];
+}
+
+function browserRows({ browsers }: History): Row[] {
+  return [
+    ["Browsers", ...browsers.map(({ name }) => name)],
+    ...browserFaultKinds.map((kind): Row => [
+      `faults: ${kind}`,
+      ...browsers.map(
+        ({ comparisons }) => comparisons.filter(({ after }) => after === kind).length,
+      ),
+    ]),
+    ["connections", ...browsers.map(({ connects }) => connects)],
+    ["states compared", ...browsers.map(({ comparisons }) => comparisons.length)],
+  ];
+}
+
+function resourceRows(...samples: Resources[]): Row[] {
+  const mebibytes = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+  return [
+    ["Server process", "start", "end"],
+    ["heap after GC", ...samples.map(({ heapBytes }) => mebibytes(heapBytes))],
+    ["resident memory", ...samples.map(({ rssBytes }) => mebibytes(rssBytes))],
+    ["timers", ...samples.map(({ timers }) => timers)],
+    ["sockets", ...samples.map(({ sockets }) => sockets)],
+    ["file descriptors", ...samples.map(({ descriptors }) => descriptors ?? "unknown")],
+  ];
+}
+
+function verdictLines({ claim, violations }: Verdict): string[] {
+  const hidden = violations.length - SHOWN_VIOLATIONS;
+  return [
+    `${violations.length === 0 ? "PASS" : "FAIL"}  ${claim}`,
+    ...violations.slice(0, SHOWN_VIOLATIONS).map((violation) => `      ${violation}`),
+    ...(hidden > 0 ? [`      and ${hidden} more`] : []),
+  ];
+}
+
+function table(rows: Row[]): string {
+  const line = ([label, ...cells]: Row, index: number) =>
+    (index === 0 ? label : `  ${label}`).padEnd(30) +
+    cells.map((cell) => String(cell).padStart(12)).join("");
+  return rows.map(line).join("\n");
+}
+
+function sum<Item>(items: Item[], value: (item: Item) => number): number {
+  return items.reduce((total, item) => total + value(item), 0);
+}

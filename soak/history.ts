@@ -1,0 +1,82 @@
+import type { EventOf, RecordedEvent } from "@/lib/events";
+import type { WatchSpec } from "@/lib/model";
+import type { Snapshot } from "@/lib/state";
+
+export type SourceKind = WatchSpec["kind"];
+export const sourceKinds: SourceKind[] = ["etcd", "kubernetes"];
+
+export const faultKinds = ["cut", "silence", "catch-up cut", "compaction", "restart"] as const;
+export const browserFaultKinds = ["cut", "silence", "stall"] as const;
+export type BrowserFaultKind = (typeof browserFaultKinds)[number];
+
+/** In epoch ms. The harness and the server read the same clock. */
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Version {
+  key: string;
+  revision: string;
+}
+
+/** A change that the store acknowledged, with the revision that it answered. */
+export interface Write extends Version {
+  change: EventOf<"object.changed">["change"];
+}
+
+/** Each fault ends the watch's open connection for good, so each has to be noticed. */
+export interface Fault extends Span {
+  kind: (typeof faultKinds)[number];
+  /** Until then nothing can get through. From then to `to`, some things may. */
+  deadUntil: number;
+}
+
+/** From `at` on, the source may refuse to resume from before `revision`. */
+export interface Loss {
+  at: number;
+  revision: string;
+}
+
+export interface WatchHistory {
+  id: string;
+  kind: SourceKind;
+  /** In the store's order. */
+  writes: Write[];
+  faults: Fault[];
+  losses: Loss[];
+  /** Spells with no write and no fault. */
+  quiet: Span[];
+  /** When each connection reached the watch's own proxy. */
+  connections: number[];
+  /** How many of those the server still held at the end. */
+  stillOpen: number;
+  /** What Watchglass recorded about this watch. */
+  events: RecordedEvent[];
+  /** The objects at the end, by Watchglass's account and by the store's. */
+  served: Version[];
+  stored: Version[];
+  endedAt: number;
+}
+
+/** A browser's state beside the server's, at one `seq` if the browser ever got there. */
+export interface Comparison {
+  after: BrowserFaultKind | "the run";
+  browser: Snapshot | undefined;
+  server: Snapshot;
+}
+
+export interface BrowserHistory {
+  name: string;
+  connects: number;
+  comparisons: Comparison[];
+}
+
+/** All that a run did and saw. The checkers read nothing else. */
+export interface History {
+  seed: number;
+  watches: WatchHistory[];
+  browsers: BrowserHistory[];
+  /** Events that belong to no watch. */
+  otherEvents: RecordedEvent[];
+}

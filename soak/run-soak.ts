@@ -1,0 +1,145 @@
+import { setMaxListeners } from "node:events";
+import type { RecordedEvent } from "@/lib/events";
+import { isBefore } from "@/lib/revision";
+import { Teardown } from "@/server/lab/teardown";
+import { deadline, onAbort, scoped } from "@/server/signals";
+import { startBrowser, type Browser } from "./browser";
+import type { History, WatchHistory } from "./history";
+import { recoveryMs } from "./limits";
+import type { Resources } from "./measure-resources";
+import { Nemesis } from "./nemesis";
+import { Random } from "./random";
+import { startServerProcess, type ServerProcess } from "./server-process";
+import { startEtcdSite } from "./sites/etcd-site";
+import { startKubeSite } from "./sites/kube-site";
+import type { Site, SiteContext } from "./sites/site";
+import { waitFor } from "./wait-for";
+
+/** Time to start, to finish the faults under way, and to wait out a watch that never recovers. */
+const OVERTIME_MS = 6 * 60_000;
+
+export interface SoakOptions {
+  seed: number;
+  /** No fault starts after this long, once there has been one of every kind. */
+  durationMs: number;
+}
+
+export interface SoakResult {
+  history: History;
+  resources: { start: Resources; end: Resources };
+  elapsedMs: number;
+}
+
+interface Rig {
+  sites: Site[];
+  server: ServerProcess;
+  browsers: Browser[];
+}
+
+/** Runs the server under faults and records what happens. It judges nothing. */
+export function runSoak(options: SoakOptions, parent: AbortSignal): Promise<SoakResult> {
+  return scoped(parent, async (scope) => {
+    const { signal } = scope;
+    setMaxListeners(0, signal);
+    const context = { random: new Random(String(options.seed)), teardown: new Teardown(), signal };
+    setMaxListeners(0, context.teardown.signal);
+    deadline(scope, options.durationMs + OVERTIME_MS, "the run did not end in time");
+    const fail = (error: Error) => {
+      if (!context.teardown.signal.aborted) scope.abort(error);
+    };
+    // Stopping the servers also ends any request that hangs on one.
+    const aborted = new Promise<never>((_, reject) =>
+      onAbort(signal, () => reject(new Error("aborted"))),
+    );
+    try {
+      const rig = await startRig(context, fail);
+      return await Promise.race([soak(rig, options, context), aborted]);
+    } finally {
+      await context.teardown.run();
+    }
+  });
+}
+
+async function startRig(context: SiteContext, onExit: (error: Error) => void): Promise<Rig> {
+  const sites = [await startEtcdSite(context), await startKubeSite(context)];
+  const subjects = sites.flatMap((site) => site.subjects);
+  // Something for the first lists to find.
+  await Promise.all(subjects.map(({ writer, store }) => writer.write(store.keys.length)));
+
+  const sources = sites.reduce((all, { config }) => ({ ...all, ...config }), {});
+  const server = await startServerProcess(sources, context, onExit);
+  const follows = subjects.map(({ id }) => id);
+  const browsers = [
+    await startBrowser({ name: "overview", follows: [] }, server, context),
+    await startBrowser({ name: "follower", follows }, server, context),
+  ];
+  return { sites, server, browsers };
+}
+
+async function soak(rig: Rig, options: SoakOptions, context: SiteContext): Promise<SoakResult> {
+  const { sites, server, browsers } = rig;
+  const began = performance.now();
+  await settle(rig, context.signal);
+  const start = await server.measure();
+  await writeUnderFaults(rig, options.durationMs, context);
+  await settle(rig, context.signal);
+  await Promise.all(browsers.map((browser) => browser.compare("the run")));
+  const end = await server.measure();
+
+  const endedAt = Date.now();
+  const events = await server.events();
+  const watches: WatchHistory[] = [];
+  for (const { kind, subjects } of sites) {
+    for (const { id, writer, store, proxy, log } of subjects) {
+      const objects = { served: await server.objects(id), stored: await store.list() };
+      const own = events.filter((event) => watchOf(event) === id);
+      const ending = { ...objects, stillOpen: proxy.open, endedAt };
+      watches.push({ id, kind, writes: writer.log, ...log, events: own, ...ending });
+    }
+  }
+  const history = {
+    seed: options.seed,
+    watches,
+    browsers: browsers.map((browser) => browser.history),
+    otherEvents: events.filter((event) => watchOf(event) === undefined),
+  };
+  return { history, resources: { start, end }, elapsedMs: performance.now() - began };
+}
+
+async function writeUnderFaults(rig: Rig, durationMs: number, { random, signal }: SiteContext) {
+  const { sites, server, browsers } = rig;
+  const endsAt = performance.now() + durationMs;
+  const isOver = () => performance.now() >= endsAt;
+
+  await scoped(signal, async (scope) => {
+    const writing = new AbortController();
+    onAbort(scope.signal, () => writing.abort());
+    const writers = sites.flatMap((site) => site.subjects.map(({ writer }) => writer));
+    const faults = Promise.all([
+      ...sites.map((site) =>
+        new Nemesis(site, server, scope.signal).run(random.fork(site.kind), isOver),
+      ),
+      ...browsers.map((browser) => browser.run(random.fork(browser.history.name), isOver)),
+    ]).finally(() => writing.abort());
+    await Promise.all([faults, ...writers.map((writer) => writer.run(writing.signal))]);
+  });
+}
+
+/** Gives each watch time to be live and to reach its last write. */
+async function settle({ sites, server }: Rig, signal: AbortSignal): Promise<void> {
+  const waits = sites.flatMap(({ kind, subjects }) =>
+    subjects.map(({ id, writer }) => {
+      const isLevel = async () => {
+        const { status, revision } = await server.watch(id);
+        return status === "live" && !isBefore(revision, writer.log.at(-1)?.revision ?? "0");
+      };
+      return waitFor(isLevel, recoveryMs(kind), signal);
+    }),
+  );
+  await Promise.all(waits);
+}
+
+function watchOf(event: RecordedEvent): string | undefined {
+  const isOfWatch = event.type.startsWith("watch.") || event.type === "object.changed";
+  return isOfWatch && "watch" in event ? event.watch : undefined;
+}

@@ -67,7 +67,7 @@ export async function createAuthority(name = "Watchglass lab CA"): Promise<Certi
         // etcd dials itself with its serving certificate.
         new x509.ExtendedKeyUsageExtension([serverAuth, clientAuth]),
         new x509.SubjectAlternativeNameExtension(
-          names.map((value) => ({ type: isIP(value) ? "ip" : "dns", value })),
+          names.map((value): x509.JsonGeneralName => ({ type: isIP(value) ? "ip" : "dns", value })),
         ),
       ]),
     issueClient: ({ name, groups = [], ...validity }) =>

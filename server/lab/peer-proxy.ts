@@ -23,7 +23,10 @@ export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
     const { method, url: path, headers } = incoming;
     const sender = String(headers["x-server-from"]);
     const drop = () => void response.destroy();
-    if (isBlocked(sender)) return drop();
+    if (isBlocked(sender)) {
+      drop();
+      return;
+    }
 
     const outgoing = request({ host: loopback, port: targetPort, method, path, headers });
     outgoing.on("error", drop).on("response", (answer) => {

@@ -33,7 +33,8 @@ export async function ensureBinaries(options: EnsureOptions): Promise<void> {
   for (const installer of options.installers ?? usualInstallers(env)) {
     progress(`Installing ${names} into ${cache}, from ${installer.name}. It can take minutes.`);
     try {
-      return await install(installer, missing, cache, signal);
+      await install(installer, missing, cache, signal);
+      return;
     } catch (error) {
       signal.throwIfAborted();
       failures.push(`- ${installer.name}: ${explain(error)}`);

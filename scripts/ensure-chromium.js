@@ -9,7 +9,7 @@ const failure =
 
 /** Chromium comes from PATH, else from apt when root, else from Playwright's download. */
 export async function ensureChromium() {
-  if (isOnPath("chromium")) return;
+  if (["chromium", "chromium-browser"].some(isOnPath)) return;
   const { chromium } = await import("@playwright/test");
   if (existsSync(chromium.executablePath())) return;
 

@@ -1,4 +1,8 @@
 import { z } from "zod";
+import { event } from "./event-shape";
+import { findingEvents } from "./findings/finding";
+import { gatewayEvents } from "./gateways/gateway";
+import { karmadaView } from "./karmada/karmada-view";
 import {
   clusterSpec,
   clusterVerdict,
@@ -16,15 +20,14 @@ import {
   watchSpec,
   watchStatus,
 } from "./model";
-
-function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
-  return z.strictObject({ seq: count, at: time, type: z.literal(type), ...shape });
-}
+import { nodeReadiness } from "./node-readiness";
+import { waitEvents } from "./waits/wait";
 
 const watch = z.string();
 const upstream = z.string();
 const address = z.string();
 const cluster = z.string();
+const names = z.array(z.string());
 
 const nodeResult = {
   upstream,
@@ -42,6 +45,10 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("observation.gap", gap.shape),
   event("recording.stopped", { error: z.string() }),
   event("recording.resumed", {}),
+  /** The file was read again. Each list names sources, such as `etcd gw` or `cluster prod`. */
+  event("config.reloaded", { added: names, changed: names, removed: names }),
+  /** The file was read again and is not usable, so the config before it goes on running. */
+  event("config.rejected", { problems: z.array(z.string()) }),
 
   event("watch.added", { watch, ...watchSpec.shape }),
   event("watch.removed", { watch }),
@@ -105,6 +112,12 @@ export const eventSchema = z.discriminatedUnion("type", [
     previous: z.strictObject({ observed: observedState, ready: readiness }).optional(),
   }),
   event("cluster.stale", { cluster, observedAt: time.nullable() }),
+  event("cluster.nodes", { cluster, ...nodeReadiness.shape }),
+  event("cluster.karmada", { cluster, ...karmadaView.shape }),
+
+  ...findingEvents,
+  ...gatewayEvents,
+  ...waitEvents,
 ]);
 
 export type RecordedEvent = z.infer<typeof eventSchema>;

@@ -68,8 +68,12 @@ export const upstreamSpec = z.strictObject({
   name: z.string().optional(),
   /** The watch that this config is read from. While it is not live, the config is stale. */
   watch: z.string().optional(),
+  /** Set when the nodes are not in etcd, but come from the gateways' reports. */
+  discovery: z.strictObject({ type: z.string(), service: z.string() }).optional(),
   /** Absent when the nodes are not probed. */
   check: checkSpec.optional(),
+  /** The check is our `defaultCheck`: the gateway itself has none. */
+  defaultCheck: z.boolean().optional(),
   /** Why the nodes are not probed, or how our probes differ from the gateway's. */
   notes: z.array(z.string()),
   /** The routes whose traffic goes here. */

@@ -1,3 +1,6 @@
+import type { Finding } from "./findings/finding";
+import type { Gateway } from "./gateways/gateway";
+import type { KarmadaView } from "./karmada/karmada-view";
 import type {
   ClusterSpec,
   ClusterVerdict,
@@ -12,7 +15,9 @@ import type {
   WatchStatus,
 } from "./model";
 import { nodeKey } from "./model";
+import type { NodeReadiness } from "./node-readiness";
 import type { Trail } from "./trail";
+import type { Wait } from "./waits/wait";
 
 export interface Watch extends WatchSpec {
   id: string;
@@ -72,6 +77,9 @@ export interface Cluster extends ClusterSpec, Partial<ClusterVerdict> {
   observedSince: string;
   observedAt: string | null;
   stale: boolean;
+  nodes?: NodeReadiness;
+  /** Set for a member of a Karmada control plane. */
+  karmada?: KarmadaView;
   readyTrail: Trail<Readiness | "stale">;
   observedTrail: Trail<ObservedState | "stale">;
 }
@@ -82,6 +90,8 @@ export interface ServerRun {
   demo: boolean;
   /** Set while events cannot be written to the journal. */
   recordingStopped?: { at: string; error: string };
+  /** Set while the config file differs from the running config because it is not usable. */
+  configRejected?: { at: string; problems: string[] };
 }
 
 export interface State {
@@ -94,6 +104,9 @@ export interface State {
   /** Keyed by `nodeKey`. */
   nodes: ReadonlyMap<string, UpstreamNode>;
   clusters: ReadonlyMap<string, Cluster>;
+  gateways: ReadonlyMap<string, Gateway>;
+  findings: ReadonlyMap<string, Finding>;
+  waits: ReadonlyMap<string, Wait>;
 }
 
 /** The state as JSON: each table is an array. */
@@ -112,6 +125,9 @@ export const emptyState: State = {
   upstreams: new Map(),
   nodes: new Map(),
   clusters: new Map(),
+  gateways: new Map(),
+  findings: new Map(),
+  waits: new Map(),
 };
 
 export function toSnapshot(state: State): Snapshot {
@@ -121,17 +137,27 @@ export function toSnapshot(state: State): Snapshot {
     upstreams: [...state.upstreams.values()],
     nodes: [...state.nodes.values()],
     clusters: [...state.clusters.values()],
+    gateways: [...state.gateways.values()],
+    findings: [...state.findings.values()],
+    waits: [...state.waits.values()],
   };
 }
 
 export function fromSnapshot(snapshot: Snapshot): State {
   return {
     ...snapshot,
-    watches: indexBy(snapshot.watches, (watch) => watch.id),
-    upstreams: indexBy(snapshot.upstreams, (upstream) => upstream.id),
+    watches: indexBy(snapshot.watches, idOf),
+    upstreams: indexBy(snapshot.upstreams, idOf),
     nodes: indexBy(snapshot.nodes, nodeKey),
     clusters: indexBy(snapshot.clusters, (cluster) => cluster.name),
+    gateways: indexBy(snapshot.gateways, idOf),
+    findings: indexBy(snapshot.findings, idOf),
+    waits: indexBy(snapshot.waits, idOf),
   };
+}
+
+function idOf(row: { id: string }): string {
+  return row.id;
 }
 
 function indexBy<Row>(rows: Row[], keyOf: (row: Row) => string): Map<string, Row> {

@@ -62,7 +62,8 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
 
   const observer = new Observer(recorder, signal);
   const prober = new Prober({ reporter: recorder, observer, signal });
-  const context = { reporter: recorder, observer, prober, watches, signal };
+  const state = () => recorder.folded();
+  const context = { reporter: recorder, state, observer, prober, watches, apis: new Map(), signal };
   prober.reconcile("static", staticUpstreams(config.upstreams));
   const sources = [
     ...config.etcd.map((source) => runEtcd(source, context)),

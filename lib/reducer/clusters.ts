@@ -44,3 +44,13 @@ export function clusterStale(draft: Draft, event: EventOf<"cluster.stale">): voi
     observedTrail: extend(cluster.observedTrail, unseenSince, "stale"),
   }));
 }
+
+export function clusterNodes(draft: Draft, event: EventOf<"cluster.nodes">): void {
+  const { seq, at, type, cluster, ...nodes } = event;
+  draft.clusters.update(cluster, () => ({ nodes }));
+}
+
+export function clusterKarmada(draft: Draft, event: EventOf<"cluster.karmada">): void {
+  const { seq, at, type, cluster, ...karmada } = event;
+  draft.clusters.update(cluster, () => ({ karmada }));
+}

@@ -45,6 +45,9 @@ export function openDraft(state: State): Draft {
     upstreams: new Table(state.upstreams),
     nodes: new Table(state.nodes),
     clusters: new Table(state.clusters),
+    gateways: new Table(state.gateways),
+    findings: new Table(state.findings),
+    waits: new Table(state.waits),
   };
 }
 
@@ -55,5 +58,8 @@ export function closeDraft(draft: Draft): State {
     upstreams: draft.upstreams.rows,
     nodes: draft.nodes.rows,
     clusters: draft.clusters.rows,
+    gateways: draft.gateways.rows,
+    findings: draft.findings.rows,
+    waits: draft.waits.rows,
   };
 }

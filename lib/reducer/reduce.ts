@@ -1,9 +1,18 @@
 import type { StreamEvent } from "../events";
 import type { Freshness } from "../model";
 import { emptyState, type State } from "../state";
-import { clusterConfigured, clusterObserved, clusterStale } from "./clusters";
+import {
+  clusterConfigured,
+  clusterKarmada,
+  clusterNodes,
+  clusterObserved,
+  clusterStale,
+} from "./clusters";
 import { closeDraft, openDraft, type Draft } from "./draft";
+import { findingRaised } from "./findings";
+import { applyGatewayEvent } from "./gateways";
 import { nodeObserved, nodeStale, upstreamConfigured, upstreamRemoved } from "./upstreams";
+import { applyWaitEvent } from "./waits";
 import { objectsChanged, watchAdded, watchResynced, watchStatusChanged } from "./watches";
 
 const MAX_GAPS = 50;
@@ -51,6 +60,12 @@ function apply(draft: Draft, event: StreamEvent): void {
       break;
     case "recording.resumed":
       draft.run = { ...draft.run, recordingStopped: undefined };
+      break;
+    case "config.reloaded":
+      draft.run = { ...draft.run, configRejected: undefined };
+      break;
+    case "config.rejected":
+      draft.run = { ...draft.run, configRejected: { at: event.at, problems: event.problems } };
       break;
 
     case "watch.added":
@@ -106,6 +121,29 @@ function apply(draft: Draft, event: StreamEvent): void {
       break;
     case "cluster.stale":
       clusterStale(draft, event);
+      break;
+    case "cluster.nodes":
+      clusterNodes(draft, event);
+      break;
+    case "cluster.karmada":
+      clusterKarmada(draft, event);
+      break;
+
+    case "finding.raised":
+      findingRaised(draft, event);
+      break;
+    case "finding.cleared":
+      draft.findings.delete(event.id);
+      break;
+    case "gateway.status":
+    case "gateway.verdicts":
+    case "gateway.removed":
+      applyGatewayEvent(draft, event);
+      break;
+    case "wait.started":
+    case "wait.observed":
+    case "wait.ended":
+      applyWaitEvent(draft, event);
       break;
   }
 }

@@ -1,3 +1,5 @@
+import type { State } from "@/lib/state";
+import type { KubeApi } from "../kubernetes/api";
 import type { Observer } from "../observer/observer";
 import type { Reporter } from "../recorder/reporter";
 import type { Prober } from "../upstreams/prober";
@@ -6,8 +8,12 @@ import type { Watches } from "./watches";
 /** What every source is started with. Aborting the signal stops that source alone. */
 export interface SourceContext {
   reporter: Reporter;
+  /** What has been reported so far, by this run and by those before it. */
+  state: () => State;
   observer: Observer;
   prober: Prober;
   watches: Watches;
+  /** The running clusters' clients, by name. A cluster enters its own and takes it out again. */
+  apis: Map<string, KubeApi>;
   signal: AbortSignal;
 }

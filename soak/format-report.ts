@@ -2,7 +2,7 @@ import { busiest, HOT_LOOP } from "./checkers/check-failures";
 import { backoffsOf, detectionMs } from "./checkers/check-liveness";
 import { seconds, statusesOf } from "./checkers/statuses";
 import { browserFaultKinds, faultKinds, sourceKinds } from "./history";
-import type { History, WatchHistory } from "./history";
+import type { Fault, History, WatchHistory } from "./history";
 import type { Verdict } from "./judge";
 import type { Resources } from "./measure-resources";
 import type { SoakResult } from "./run-soak";
@@ -43,9 +43,10 @@ function sourceRows(history: History): Row[] {
     total("changes streamed", (watch) => changes(watch).filter(({ inferred }) => !inferred)),
     total("changes inferred", (watch) => changes(watch).filter(({ inferred }) => inferred)),
     total("resyncs", ({ events }) => events.filter(({ type }) => type === "watch.resynced")),
-    ...faultKinds.map((kind) =>
-      total(`faults: ${kind}`, ({ faults }) => faults.filter((fault) => fault.kind === kind)),
-    ),
+    ...faultKinds.map((kind): Row => [
+      `faults: ${kind}`,
+      ...columns.map((own) => countFaults(own, kind)),
+    ]),
     total("quiet spells", ({ quiet }) => quiet),
     ["worst detection", ...worst(detections).map(seconds)],
     ["longest backoff, announced", ...longest("announcedMs")],
@@ -57,6 +58,12 @@ function sourceRows(history: History): Row[] {
     total("connections made", ({ connections }) => connections),
     ["connections open at the end", ...columns.map((own) => sum(own, (watch) => watch.stillOpen))],
   ];
+}
+
+/** One restart is in the history of each watch that it hit. */
+function countFaults(watches: WatchHistory[], kind: Fault["kind"]): number {
+  const faults = watches.flatMap((watch) => watch.faults).filter((fault) => fault.kind === kind);
+  return new Set(faults.map(({ from, deadUntil }) => `${from} ${deadUntil}`)).size;
 }
 
 function browserRows({ browsers }: History): Row[] {

@@ -11,7 +11,7 @@ process.on("message", () => void measureResources().then((held) => process.send?
 
 const config = parseConfig(JSON.parse(process.argv[2] ?? ""), { dir: process.cwd() });
 const { url } = await serve(config, {
-  log: createLog("error"),
+  log: createLog().child({}, { level: "error" }),
   signal: new AbortController().signal,
   pages: (_request, response) => response.writeHead(404).end(),
 });

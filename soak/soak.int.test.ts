@@ -20,7 +20,8 @@ test(
     const { code, output } = await soak(signal, "--minutes", "0.5", "--seed", "1");
 
     expect(code, output).toBe(0);
-    expect(output).toContain("Seed 1:");
+    // The server logs only errors here, so anything between these two lines is one.
+    expect(output).toMatch(/--seed 1\n\nSeed 1:/);
     expect(output.match(/^PASS /gm)).toHaveLength(5);
     expect(output).toMatch(/heap after GC +[\d.]+ MiB +[\d.]+ MiB/);
     expect(output).toMatch(/timers +[1-9]\d* +[1-9]\d*/);

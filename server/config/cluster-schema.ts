@@ -6,7 +6,6 @@ import {
   acrossKeys,
   matching,
   nonEmptyText,
-  NOT_BUILT,
   oneOrMore,
   optional,
   toggle,
@@ -50,13 +49,11 @@ export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConf
       inCluster: toggle.default(false),
       audit: duration(100).prefault("5m"),
       probe: probe.prefault({}),
-      karmada: toggle
-        .refine((on) => !on, `${NOT_BUILT}: list each member as a cluster of its own`)
-        .optional(),
+      karmada: toggle.default(false),
       watch: z.array(watch).check(unique("id", "resource")).default([]),
     })
     .check(acrossKeys(oneWayIn))
-    .transform(({ karmada, ...cluster }) =>
+    .transform((cluster) =>
       cluster.inCluster || cluster.kubeconfig
         ? cluster
         : { ...cluster, kubeconfig: defaultKubeconfig(surroundings) },

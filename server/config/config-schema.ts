@@ -1,9 +1,12 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { staticUpstreamSchema } from "../upstreams/upstream-schema";
+import { byteSize } from "./byte-size";
 import { clusterSchema } from "./cluster-schema";
 import type { Config } from "./config";
 import { valueAt } from "./data-path";
+import { defaultCheck } from "./default-check";
+import { duration } from "./duration";
 import { etcdSchema } from "./etcd-schema";
 import {
   acrossKeys,
@@ -16,6 +19,7 @@ import {
 } from "./fields";
 import { isLoopback } from "./is-loopback";
 import { pathField, type Surroundings } from "./paths";
+import { probesSchema } from "./probes-schema";
 
 export const EXPOSED_RULE =
   "is not a loopback address, and anyone who can reach it could read all that Watchglass shows. " +
@@ -53,25 +57,33 @@ const auth = z.strictObject({
 export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
   const history = z.strictObject({
     dir: pathField(surroundings).prefault("data"),
-    retention: notBuilt("history is not pruned yet, so remove it"),
-    maxSize: notBuilt("history is not pruned yet, so remove it"),
+    retention: duration(1000, "100y").prefault("14d"),
+    maxSize: byteSize.prefault("2GiB"),
   });
   return z
     .strictObject({
       server: server.prefault({}),
       auth: auth.optional(),
       history: history.prefault({}),
+      probes: probesSchema.prefault({}),
+      defaultCheck: defaultCheck.optional(),
       etcd: z.array(etcdSchema(surroundings)).check(unique("name")).default([]),
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),
       clusters: z.array(clusterSchema(surroundings)).check(unique("name")).default([]),
     })
-    .check(acrossKeys(notExposedByAccident))
-    .transform(({ server, auth, history, ...sources }) => ({
+    .check(acrossKeys(notExposedByAccident), acrossKeys(oneDefaultCheck))
+    .transform(({ server, auth, probes, defaultCheck, ...rest }) => ({
       server: { host: server.host, port: server.port },
       auth: auth?.mode && { mode: auth.mode },
-      history: { dir: history.dir },
-      ...sources,
+      probes: { ...probes, defaultCheck: probes.defaultCheck ?? defaultCheck },
+      ...rest,
     }));
+}
+
+function oneDefaultCheck(config: Record<string, unknown>, complain: Complain): void {
+  if (config.defaultCheck && valueAt(config, ["probes", "defaultCheck"])) {
+    complain(["defaultCheck"], "means the same as probes.defaultCheck, so set only one of them");
+  }
 }
 
 function notExposedByAccident(config: Record<string, unknown>, complain: Complain): void {

@@ -6,10 +6,27 @@ export interface Config {
   server: { host: string; port: number };
   /** Absent unless the file sets it, which listening beyond loopback requires. */
   auth?: { mode: "none" };
-  history: { dir: string };
+  /** `maxSize` is in bytes. */
+  history: { dir: string; retention: number; maxSize: number };
+  probes: ProbesConfig;
   etcd: EtcdConfig[];
   upstreams: StaticUpstream[];
   clusters: ClusterConfig[];
+}
+
+/** APISIX's `checks`. */
+export type Checks = NonNullable<StaticUpstream["checks"]>;
+
+/** What holds for the probes of every upstream. */
+export interface ProbesConfig {
+  /** For upstreams without checks, unless their etcd source has its own. It has an `active` block. */
+  defaultCheck?: Checks;
+  /** Probes a second, over all sources. Absent for no cap. */
+  maxRate?: number;
+  /** CIDR ranges and single addresses that are never dialled. */
+  deny: string[];
+  /** The HTTP methods that a probe may use, in capitals. */
+  methods: string[];
 }
 
 export interface EtcdConfig {
@@ -20,6 +37,10 @@ export interface EtcdConfig {
   prefix: string;
   layout: "apisix" | "raw";
   probe: boolean;
+  /** Base URLs of APISIX Control APIs, without a final "/". Empty in the raw layout. */
+  gateways: string[];
+  /** For this source's upstreams without checks. It has an `active` block. */
+  defaultCheck?: Checks;
   /** How often the cache is compared with the store. */
   audit: number;
   username?: string;
@@ -43,6 +64,8 @@ export interface ClusterConfig extends ClusterAccess {
   /** How often each watch's cache is compared with the API server. */
   audit: number;
   probe: ProbeConfig;
+  /** It is a Karmada control plane, whose members are monitored too. */
+  karmada: boolean;
   watch: WatchConfig[];
 }
 

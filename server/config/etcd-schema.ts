@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { EtcdConfig } from "./config";
 import { valueAt } from "./data-path";
+import { defaultCheck } from "./default-check";
 import { duration } from "./duration";
 import {
   acrossKeys,
-  isEmptyList,
+  listOf,
   matching,
-  notBuilt,
   oneOrMore,
   optional,
   text,
@@ -32,6 +32,20 @@ const endpoint = z.string(ENDPOINT_RULE).transform((value, context) => {
   return z.NEVER;
 });
 
+const GATEWAY = /^(https?:\/\/)?([\w.-]*[a-z.][\w.-]*|\[[\da-f:.]+\])(:\d+)?(\/[^\s?#@]*)?$/i;
+const GATEWAY_RULE = "must be the address of a Control API, such as http://127.0.0.1:9090";
+
+const gateway = z.string(GATEWAY_RULE).transform((value, context) => {
+  const [matched, scheme, host, port, path = ""] = GATEWAY.exec(value.trim()) ?? [];
+  // With a scheme it is a URL, whose port is the scheme's. A bare host gets the Control API's own.
+  const url = `${scheme ?? "http://"}${host ?? ""}${port ?? (scheme ? "" : ":9090")}${path}`;
+  if (matched && URL.canParse(url) && new URL(url).port !== "0") {
+    return new URL(url).href.replace(/(\/v1\/healthcheck)?\/*$/, "");
+  }
+  context.addIssue(value.includes("@") ? "must not hold credentials" : GATEWAY_RULE);
+  return z.NEVER;
+});
+
 const name = matching(/^[^/\p{Cc}]+$/u, 'must not be empty or contain "/"').refine(
   (value) => value !== "static",
   'must not be "static", which names the upstreams of the config file',
@@ -53,14 +67,16 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
         .strictObject({ ca: file, cert: file, key: file })
         .check(together("cert", "key"))
         .optional(),
-      gateways: notBuilt("gateways are not polled yet, so leave it empty", isEmptyList),
+      gateways: listOf(gateway).default([]),
+      defaultCheck: defaultCheck.optional(),
     })
-    .check(together("username", "password"), acrossKeys(oneScheme))
+    .check(together("username", "password"), acrossKeys(oneScheme), acrossKeys(apisixOnly))
     .transform(({ endpoints, prefix, gateways, ...source }) => {
       const scheme =
         endpoints.find((each) => each.scheme)?.scheme ?? (source.tls ? "https" : "http");
       return {
         ...source,
+        gateways: [...new Set(gateways)],
         endpoints: [...new Set(endpoints.map(({ address }) => `${scheme}://${address}`))],
         // Without the slash, /apisix would also match the keys of /apisix-staging.
         prefix:
@@ -74,6 +90,13 @@ function together(one: string, other: string) {
     if (value[one] && !value[other]) complain([other], `is required with ${one}`);
     if (value[other] && !value[one]) complain([one], `is required with ${other}`);
   });
+}
+
+function apisixOnly(source: Record<string, unknown>, complain: Complain): void {
+  if (source.layout !== "raw") return;
+  const rule = "needs layout: apisix, since the raw layout has no upstreams";
+  if (Array.isArray(source.gateways) && source.gateways.length > 0) complain(["gateways"], rule);
+  if (source.defaultCheck) complain(["defaultCheck"], rule);
 }
 
 function oneScheme({ endpoints, tls }: Record<string, unknown>, complain: Complain): void {

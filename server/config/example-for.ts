@@ -1,11 +1,30 @@
 import { stringify } from "yaml";
 import { valueAt, type DataPath } from "./data-path";
 
+const active = {
+  type: "http",
+  http_path: "/health",
+  timeout: 1,
+  host: "payments.internal",
+  port: 8081,
+  https_verify_certificate: true,
+  req_headers: ["User-Agent: watchglass"],
+  healthy: { interval: 1, successes: 2, http_statuses: [200, 302] },
+  unhealthy: {
+    interval: 1,
+    http_failures: 5,
+    tcp_failures: 2,
+    timeouts: 3,
+    http_statuses: [500, 503],
+  },
+};
+
 /** A valid value for every key, from which errors take their examples. */
 export const EXAMPLES = {
   server: { host: "127.0.0.1", port: 4680, basePath: "/", frameAncestors: [] },
   auth: { mode: "none" },
-  history: { dir: "./data" },
+  history: { dir: "./data", retention: "14d", maxSize: "2GiB" },
+  probes: { maxRate: 200, deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
   etcd: [
     {
       name: "gw",
@@ -17,32 +36,14 @@ export const EXAMPLES = {
       username: "watchglass",
       password: "${ETCD_PASSWORD}",
       tls: { ca: "./ca.pem", cert: "./client.pem", key: "./client-key.pem" },
-      gateways: [],
+      gateways: ["http://127.0.0.1:9090"],
     },
   ],
   upstreams: [
     {
       id: "payments",
       nodes: { "127.0.0.1:8080": 1 },
-      checks: {
-        active: {
-          type: "http",
-          http_path: "/health",
-          timeout: 1,
-          host: "payments.internal",
-          port: 8081,
-          https_verify_certificate: true,
-          req_headers: ["User-Agent: watchglass"],
-          healthy: { interval: 1, successes: 2, http_statuses: [200, 302] },
-          unhealthy: {
-            interval: 1,
-            http_failures: 5,
-            tcp_failures: 2,
-            timeouts: 3,
-            http_statuses: [500, 503],
-          },
-        },
-      },
+      checks: { active },
     },
   ],
   clusters: [
@@ -74,6 +75,7 @@ const SHORT = new Map([
   ["etcd", "[ { name: gw, endpoints: [ http://127.0.0.1:2379 ] } ]"],
   ["upstreams", '[ { id: payments, nodes: { "127.0.0.1:8080": 1 } } ]'],
   ["checks", "{ active: { http_path: /health } }"],
+  ["defaultCheck", "{ http_path: /health }"],
   ["active", "{ http_path: /health }"],
   ["clusters", "[ { name: prod, kubeconfig: ~/.kube/config } ]"],
   ["watch", "[ { resource: deployments.apps, namespace: shop } ]"],
@@ -83,9 +85,15 @@ const SHORT = new Map([
 export function exampleFor(path: DataPath): string {
   const key = path.at(-1);
   if (key === undefined) return exampleFor(["etcd"]);
-  const inFirstItems = path.map((step) => (typeof step === "number" ? 0 : step));
-  const value = valueAt(EXAMPLES, inFirstItems);
+  const value = exampleAt(path);
   if (typeof key !== "string" || value === undefined) return exampleFor(path.slice(0, -1));
   const flow = stringify(value, { collectionStyle: "flow", lineWidth: 0 }).trim();
   return `${key}: ${SHORT.get(key) ?? flow}`;
+}
+
+function exampleAt(path: DataPath): unknown {
+  const inFirstItems = path.map((step) => (typeof step === "number" ? 0 : step));
+  const check = path.indexOf("defaultCheck");
+  if (check === -1) return valueAt(EXAMPLES, inFirstItems);
+  return valueAt({ active, ...active }, inFirstItems.slice(check + 1));
 }

@@ -21,11 +21,19 @@ export const toggle = z.union(
   "must be true or false",
 );
 
+function splitAt(separator: string) {
+  return (value: unknown) =>
+    typeof value === "string" ? value.split(separator).filter((part) => part.trim()) : value;
+}
+
 /** One value, or a list of them. */
 export function oneOrMore<Output>(item: z.ZodType<Output>, separator: string) {
-  const toList = (value: unknown) =>
-    typeof value === "string" ? value.split(separator).filter((part) => part.trim()) : value;
-  return z.preprocess(toList, z.array(item).min(1, "must not be empty"));
+  return z.preprocess(splitAt(separator), z.array(item).min(1, "must not be empty"));
+}
+
+/** A list that may be empty, or text with commas, which is how a variable holds a list. */
+export function listOf<Output>(item: z.ZodType<Output>) {
+  return z.preprocess(splitAt(","), z.array(item));
 }
 
 export const NOT_BUILT = "is not supported in this version";

@@ -25,7 +25,8 @@ test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, c
   (data) => {
     expect(parsed(data)).toEqual({
       server: { host: "127.0.0.1", port: 4680 },
-      history: { dir: "/etc/wg/data" },
+      history: { dir: "/etc/wg/data", retention: 14 * 86_400_000, maxSize: 2 * 1024 ** 3 },
+      probes: { deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
       etcd: [],
       upstreams: [],
       clusters: [],
@@ -43,6 +44,7 @@ test("sources get their defaults", () => {
       prefix: "/apisix/",
       layout: "apisix",
       probe: true,
+      gateways: [],
       audit,
     },
   ]);
@@ -51,6 +53,7 @@ test("sources get their defaults", () => {
       name: "prod",
       kubeconfig: ["/home/op/.kube/config"],
       inCluster: false,
+      karmada: false,
       audit,
       probe: { interval: 5000, timeout: 5000, failureThreshold: 30_000, successThreshold: 30_000 },
       watch: [{ id: "nodes", resource: "nodes" }],
@@ -86,6 +89,31 @@ test.each([
   expect(probe.failureThreshold).toBe(ms);
 });
 
+test.each([
+  ["a", "http://a:9090"],
+  ["127.0.0.1:9092/", "http://127.0.0.1:9092"],
+  ["HTTPS://a/control/", "https://a/control"],
+  ["http://[::1]:9090/v1/healthcheck", "http://[::1]:9090"],
+])("the gateway %s is at %s", (gateways, url) => {
+  expect(parsed(withEtcd({ gateways })).etcd[0].gateways).toEqual([url]);
+});
+
+test.each([
+  [{ maxSize: "500MB" }, { maxSize: 500_000_000 }],
+  [{ maxSize: "1.5 Gi" }, { maxSize: 1.5 * 1024 ** 3 }],
+  [{ maxSize: 1_048_576 }, { maxSize: 1_048_576 }],
+  [{ retention: "2y" }, { retention: 730 * 86_400_000 }],
+])("the history limit %j is %j", (history, limit) => {
+  expect(parsed({ history }).history).toMatchObject(limit);
+});
+
+test("a default check may be written whole or as its active block, at the top or under probes", () => {
+  const active = { http_path: "/up" };
+  expect(parsed({ defaultCheck: active }).probes.defaultCheck).toEqual({ active });
+  expect(parsed({ probes: { defaultCheck: { active } } }).probes.defaultCheck).toEqual({ active });
+  expect(parsed(withEtcd({ defaultCheck: active })).etcd[0].defaultCheck).toEqual({ active });
+});
+
 test("a kubeconfig may be several files, and defaults to KUBECONFIG", () => {
   const files = (keys, more) => parsed(withCluster(keys), more).clusters[0].kubeconfig;
   expect(files({ kubeconfig: "a:~/b" })).toEqual(["/etc/wg/a", "/home/op/b"]);
@@ -114,10 +142,6 @@ test.each([
   ["auth.token", { auth: { mode: "none", token: "x" } }],
   ["server.basePath", { server: { basePath: "/wg" } }],
   ["server.frameAncestors", { server: { frameAncestors: ["https://a"] } }],
-  ["history.retention", { history: { retention: "14d" } }],
-  ["history.maxSize", { history: { maxSize: "2GiB" } }],
-  ["etcd[0].gateways", withEtcd({ gateways: ["http://a"] })],
-  ["clusters[0].karmada", withCluster({ karmada: true })],
 ])("%s is refused while its feature does not exist", (key, data) => {
   expect(problems(data)).toEqual([expect.stringMatching(/is not supported in this version/)]);
   expect(problems(data)[0].split(":")[0]).toBe(key);
@@ -158,6 +182,21 @@ test.each([
   ['watch[0].id: must not contain "/"', withWatch({ id: "a/b", resource: "pods" })],
   ["watch[0].resource: must be one resource type", withWatch({ resource: "pods/web" })],
   ["watch[0].namespace: must be lower-case", withWatch({ resource: "pods", namespace: "*" })],
+  ["gateways[0]: must not hold credentials", withEtcd({ gateways: "http://u:p@a" })],
+  ["gateways[0]: must be the address of a Control API", withEtcd({ gateways: "9090" })],
+  ["gateways[0]: must be the address of a Control API", withEtcd({ gateways: "ftp://a" })],
+  ["gateways: needs layout: apisix", withEtcd({ layout: "raw", gateways: "a" })],
+  ["history.maxSize: must be at least 1MiB", { history: { maxSize: "1MB" } }],
+  ["history.maxSize: must be a size", { history: { maxSize: "lots" } }],
+  ["history.retention: must be a duration", { history: { retention: 14 } }],
+  ["probes.maxRate: must be a number", { probes: { maxRate: 0 } }],
+  ["probes.deny[1]: must be an IP address or", { probes: { deny: ["::1", "127.0.0.0/33"] } }],
+  ["probes.deny[0]: must be an IP address or", { probes: { deny: "localhost" } }],
+  ["defaultCheck.timeout: must be a number", { defaultCheck: { timeout: "1s" } }],
+  ["defaultCheck.active.port: must be", withEtcd({ defaultCheck: { active: { port: 0 } } })],
+  ["defaultCheck: needs an active block", { defaultCheck: { passive: {} } }],
+  ["set only one of them", { defaultCheck: {}, probes: { defaultCheck: {} } }],
+  ["Did you mean http_path?", { probes: { defaultCheck: { httpPath: "/" } } }],
   ["Did you mean clusters?", { cluster: [] }],
   ["Did you mean failureThreshold?", withCluster({ probe: { failure_threshold: "1s" } })],
   ["Did you mean username?", withEtcd({ user: "u" })],

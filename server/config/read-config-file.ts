@@ -30,7 +30,8 @@ export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile
     const typed = source.plainText(path);
     // APISIX's schema tells numbers from text. Ours takes text everywhere, which keeps the zeros
     // of `password: 007` and lets a variable hold a port.
-    const wantsTypes = path[0] === "upstreams" && !["id", "name"].includes(String(path.at(-1)));
+    const isApisix = path[0] === "upstreams" || path.includes("defaultCheck");
+    const wantsTypes = isApisix && !["id", "name"].includes(String(path.at(-1)));
     if (typeof value !== "string") return wantsTypes || value === null ? value : (typed ?? value);
     const expanded = expand(value, path);
     return wantsTypes && typed !== undefined ? retype(expanded) : expanded;

@@ -7,8 +7,9 @@ import type { SourceContext } from "./context";
 /** Probes one cluster and runs its watches, all on the same credentials. */
 export async function runCluster(config: ClusterConfig, context: SourceContext): Promise<void> {
   const { name, probe, audit } = config;
-  const { reporter, observer, watches, signal } = context;
+  const { reporter, observer, watches, apis, signal } = context;
   const api = createKubeApi(config);
+  apis.set(name, api);
 
   await Promise.all([
     probeCluster({ name, probe, api, reporter, observer, signal }),
@@ -25,6 +26,7 @@ export async function runCluster(config: ClusterConfig, context: SourceContext):
       ),
     ),
   ]);
+  if (apis.get(name) === api) apis.delete(name);
   api.close();
 }
 

@@ -177,3 +177,4 @@ export const staticUpstreamSchema = strict({
   ...unused("timeout", "retry_timeout", "hash_on", "key", "keepalive_pool", "tls"),
 }).refine(hasNodes, nodesRequired);
 export type StaticUpstream = z.infer<typeof staticUpstreamSchema>;
+export const staticChecksSchema = checksSchema(strict);

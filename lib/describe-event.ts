@@ -37,6 +37,7 @@ export const resyncCauses: Record<ResyncCause, string> = {
   expired: "Expired (410)",
   rewound: "Rewound",
   drift: "Drift",
+  restart: "Restart",
   undecodable: "Undecodable event",
   oversized: "Oversized event",
 };

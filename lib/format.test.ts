@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { formatAge, formatDuration, formatTime, plural } from "./format";
+import { capitalise, formatAge, formatDuration, formatTime, plural } from "./format";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -30,4 +30,14 @@ test("a time shows its date only when that is not today's, in the chosen zone", 
 
 test("counts agree with their nouns", () => {
   expect([plural(1, "node"), plural(5000, "node")]).toEqual(["1 node", "5,000 nodes"]);
+});
+
+test("a sentence gets a capital, and a name keeps its case", () => {
+  const texts = ["quiet: no change", "etcd compacted", "db.internal refused", "a node"];
+  expect(texts.map(capitalise)).toEqual([
+    "Quiet: no change",
+    "etcd compacted",
+    "db.internal refused",
+    "A node",
+  ]);
 });

@@ -22,8 +22,9 @@ export function formatList(parts: readonly string[]): string {
   return lists.format(parts);
 }
 
+/** Starts a sentence, unless it opens with a name that has its own case: etcd, a host or a path. */
 export function capitalise(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return text.replace(/^(?!etcd)[a-z](?=[a-z]*[:,]?(\s|$))/, (first) => first.toUpperCase());
 }
 
 /** How long something has lasted, rounded down: "42 s", "4 min", "2 h 5 min", "3 d". */

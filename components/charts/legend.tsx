@@ -9,9 +9,14 @@ const entries: [Tone, string][] = [
   ["bad", "Down"],
 ];
 
-export function Legend() {
+export function Legend({ className }: { className: string }) {
   return (
-    <ul className="flex flex-wrap gap-x-4 gap-y-1 text-xs text-muted *:flex *:items-center *:gap-1.5">
+    <ul
+      className={cx(
+        "flex flex-wrap gap-x-4 gap-y-1 text-xs text-muted *:flex *:items-center *:gap-1.5",
+        className,
+      )}
+    >
       {entries.map(([tone, label]) => (
         <li key={tone}>
           <span className="flex size-3 items-center">

@@ -22,7 +22,11 @@ export function RevisionChart({ watch }: { watch: Watch }) {
       data={data}
       trail={watchTrail(watch, window.knownUntil)}
       format={String}
-      scale={{ domain: ["auto", "auto"], allowDecimals: false }}
+      scale={{
+        domain: ["auto", "auto"],
+        allowDecimals: false,
+        width: 24 + 8 * watch.revision.length,
+      }}
       blank={revisions.some((each) => each !== undefined) ? undefined : "No revision was confirmed"}
       className="h-36"
     >
@@ -68,7 +72,7 @@ export function ChangesChart({ watch }: { watch: Watch }) {
       data={data}
       trail={watchTrail(watch, window.knownUntil)}
       format={formatNumber}
-      scale={{ allowDecimals: false }}
+      scale={{ allowDecimals: false, width: 48 }}
       className="h-36"
     >
       <Area

@@ -12,13 +12,13 @@ export const spanShapes: Record<Reading["tone"], string> = {
   bad: "h-full",
   warn: "h-3/4",
   busy: "h-1/2",
-  ok: "h-1/4",
+  ok: "h-[4px]",
   unknown: "h-1/2",
   off: "h-px",
   stale: "",
 };
 
-export const resyncShape = "size-2 rotate-45 rounded-[1px] bg-fill ring-2 ring-surface";
+export const resyncShape = "size-1.5 rotate-45 bg-fill";
 
 interface Props {
   trail: Trail<Reading>;
@@ -71,7 +71,7 @@ export function Strip({ trail, resyncs = [], className }: Props) {
             key={index}
             title={`Resync at ${formatTime(Date.parse(at), zone)}: ${resyncCauses[value]}`}
             data-tone="accent"
-            className={cx("absolute inset-y-0 z-2 my-auto translate-x-1/2", resyncShape)}
+            className={cx("absolute -top-0.5 z-2 translate-x-1/2 ring-1 ring-surface", resyncShape)}
             style={{ right: percent(window.to - Date.parse(at)) }}
           />
         ))}

@@ -1,6 +1,7 @@
 import { formatTime, type TimeZone } from "@/lib/format";
 import { timeTicks, type Interval } from "@/lib/recent/spans";
 import { useRange, useTimeWindow, useTimeZone } from "../navigation/use-preferences";
+import { cx } from "../ui/cx";
 import { Segmented } from "../ui/segmented";
 
 export function tickLabel(at: number, zone: TimeZone, { from, to }: Interval): string {
@@ -8,7 +9,12 @@ export function tickLabel(at: number, zone: TimeZone, { from, to }: Interval): s
   return to - from > 60_000 ? time.slice(0, 5) : time;
 }
 
-/** The times under a set of strips. */
+/** Every other tick, which a narrow axis leaves out. */
+function isCrowded(at: number, { from, to }: Interval): boolean {
+  return Math.round((5 * at) / (to - from)) % 2 === 1;
+}
+
+/** The times of a set of strips. */
 export function TimeAxis() {
   const window = useTimeWindow();
   const [zone] = useTimeZone();
@@ -18,7 +24,11 @@ export function TimeAxis() {
         const share = (at - window.from) / (window.to - window.from);
         if (share < 0.05 || share > 0.95) return null;
         return (
-          <span key={at} className="absolute -translate-x-1/2" style={{ left: `${100 * share}%` }}>
+          <span
+            key={at}
+            className={cx("absolute -translate-x-1/2", isCrowded(at, window) && "@max-xs:hidden")}
+            style={{ left: `${100 * share}%` }}
+          >
             {tickLabel(at, zone, window)}
           </span>
         );

@@ -21,7 +21,7 @@ interface Props {
   /** Where this trail is unobserved, the chart is hatched. */
   trail: Trail<Reading>;
   format: (value: number) => string;
-  scale?: Pick<YAxisProps, "domain" | "allowDecimals" | "tickCount">;
+  scale?: Pick<YAxisProps, "domain" | "allowDecimals" | "width">;
   /** Shown over a chart that has nothing to draw. */
   blank?: string;
   className: string;
@@ -67,9 +67,10 @@ export function TimeChart(props: Props) {
         <YAxis
           {...axis}
           tickCount={4}
+          interval={0}
+          width={AXIS_WIDTH}
           {...scale}
           {...(blank !== undefined && { domain: [0, 1], allowDataOverflow: true, tick: false })}
-          width={AXIS_WIDTH}
           tickFormatter={(value: number) => format(value).replace(" ", "\u00a0")}
         />
         <Tooltip
@@ -92,7 +93,7 @@ export function TimeChart(props: Props) {
         {children}
       </ComposedChart>
       {blank !== undefined && (
-        <figcaption className="absolute inset-0 grid place-items-center pb-4 pl-16 text-xs text-muted">
+        <figcaption className="absolute inset-0 grid place-items-center pb-4 pl-10 text-xs text-muted">
           <span className="rounded-sm bg-surface px-2 py-0.5">{blank}</span>
         </figcaption>
       )}

@@ -17,21 +17,26 @@ export function RecentTimeline({ className }: { className: string }) {
   const { asOf } = useClock();
 
   return (
-    <Panel title="Timeline" aside={<RangePicker />} className={className}>
+    <Panel
+      title="Timeline"
+      aside={
+        <div className="flex items-center gap-6">
+          <Legend className="max-lg:hidden" />
+          <RangePicker />
+        </div>
+      }
+      className={className}
+    >
+      <div className={`${columns} -mb-1 pt-2 lg:ml-24`}>
+        <span />
+        <TimeAxis />
+      </div>
       <div className="divide-y">
         <Lanes title="Upstreams" lanes={ofUpstreams} />
         <Lanes title="Watches" lanes={watchLanes(usePart("watches"), asOf)} />
         <Lanes title="Clusters" lanes={clusterLanes(usePart("clusters"))} />
-        <div className="pt-1.5 pb-3">
-          <div className={`${columns} lg:ml-24`}>
-            <span />
-            <TimeAxis />
-          </div>
-          <div className="mt-2 flex px-4 lg:justify-end">
-            <Legend />
-          </div>
-        </div>
       </div>
+      <Legend className="border-t px-4 py-2.5 lg:hidden" />
     </Panel>
   );
 }

@@ -88,8 +88,8 @@ function ResyncTile() {
             <span
               key={index}
               data-tone="accent"
-              className="absolute -top-0.5 size-2 rotate-45 rounded-[1px] bg-fill"
-              style={{ right: `${(97 * age) / RECENT_MS}%` }}
+              className="absolute -top-0.5 h-2 w-0.5 rounded-full bg-fill"
+              style={{ right: `${(99 * age) / RECENT_MS}%` }}
             />
           ))}
         </span>
@@ -121,7 +121,8 @@ function Tile({ title, to, figure, unit, bar, children }: TileProps) {
       <div className="flex flex-wrap items-baseline justify-between gap-x-3">
         <h2 className="font-medium max-xl:w-full">{title}</h2>
         <p className="text-muted">
-          <span className="text-2xl font-semibold tracking-tight text-ink">{figure}</span> {unit}
+          <span className="mr-0.5 text-2xl font-semibold tracking-tight text-ink">{figure}</span>{" "}
+          {unit}
         </p>
       </div>
       <div aria-hidden className="mt-1.5 mb-2.5 flex h-1 gap-0.5">

@@ -11,7 +11,7 @@ import { Time } from "../ui/time";
 export function Banners() {
   const { demo, recordingStopped } = usePart("run");
   return (
-    <>
+    <div className="bg-surface">
       <StaleBanner />
       {recordingStopped && (
         <Banner role="alert" tone="bad" Icon={OctagonX} lead="Recording has stopped.">
@@ -27,7 +27,7 @@ export function Banners() {
           <ConnectYourOwn />
         </Banner>
       )}
-    </>
+    </div>
   );
 }
 
@@ -36,8 +36,8 @@ function StaleBanner() {
   if (link.status !== "reconnecting") return null;
   return (
     <Banner role="alert" tone="warn" Icon={Unplug} lead="This page is stale.">
-      The server has not been heard since <Time at={isoTime(link.heardAt)} />. What you see is the
-      last known state; it will catch up by itself.
+      The server has not been heard since <Time at={isoTime(link.heardAt)} />. This is the last
+      known state.
     </Banner>
   );
 }
@@ -75,7 +75,7 @@ function ConnectYourOwn() {
         aria-label="Connect your own systems"
         sideOffset={8}
         collisionPadding={12}
-        className="card z-40 w-[min(26rem,100vw-1.5rem)] p-4 shadow-xl"
+        className="card z-40 w-[min(26rem,100vw-1.5rem)] border-faint p-4 shadow-xl"
       >
         <p>Stop the demo, and start Watchglass with your addresses:</p>
         <pre className="mt-2 rounded-md bg-sunken p-3 font-mono text-xs leading-5 whitespace-pre-wrap">

@@ -6,7 +6,7 @@ export type StreamSocket = Socket<ServerMessages, BrowserMessages>;
 
 /** A socket that is not yet connected. `StreamClient` connects it, and decides when to retry. */
 export function openSocket(origin: string): StreamSocket {
-  return io(origin, {
+  const socket: StreamSocket = io(origin, {
     path: appPath(SOCKET_PATH),
     transports: ["websocket", "polling"],
     tryAllTransports: true,
@@ -14,4 +14,18 @@ export function openSocket(origin: string): StreamSocket {
     reconnection: false,
     forceNew: true,
   });
+  const manager = socket.io;
+  let opened: unknown;
+  manager.on("open", () => (opened = manager.engine));
+
+  manager.on("close", () => {
+    const { transport } = manager.engine;
+    // engine.io leaves an unanswered websocket open, and the browser queues every later one to
+    // that address behind it for minutes.
+    transport.close();
+    // It falls back by itself only on an error, and some proxies swallow an upgrade without one.
+    const swallowed = opened !== manager.engine && transport.name === "websocket";
+    manager.opts.transports = swallowed ? ["polling", "websocket"] : ["websocket", "polling"];
+  });
+  return socket;
 }

@@ -42,7 +42,11 @@ function connected(story = new Story().liveWatch("gw")) {
 
   const beat = (seconds: number) => {
     const freshness = { watches: [], clusters: [], nodes: [], series: [] };
-    socket.server.emit("heartbeat", { at: isoTime(second(seconds)), seq: 0, ...freshness });
+    socket.server.emit("heartbeat", {
+      at: isoTime(second(seconds)),
+      seq: story.state.seq,
+      ...freshness,
+    });
   };
   socket.accept();
   socket.server.emit("snapshot", toSnapshot(story.state));
@@ -102,6 +106,13 @@ test("a batch that does not follow on is not applied, and a snapshot is asked fo
   vi.advanceTimersByTime(250);
   expect(queries.getQueryData(queryKeys.state)).toBe(before);
   expect(socket.attempts[1]?.auth).toEqual({ resume: undefined });
+});
+
+test("a heartbeat does not vouch for a state that lacks events", () => {
+  const { story, beat, link } = connected();
+  story.change("a", "added");
+  beat(1);
+  expect(link()).toMatchObject({ status: "reconnecting", heardAt: second(0) });
 });
 
 test("retries back off to a few seconds, and never stop", () => {

@@ -116,6 +116,11 @@ export class StreamClient {
     this.publishLink();
   }
 
+  private startOver(): void {
+    this.resumable = false;
+    this.retry("events were missed");
+  }
+
   private after(delay: number, action: () => void): void {
     clearTimeout(this.attemptTimer);
     this.attemptTimer = setTimeout(action, delay);
@@ -124,8 +129,7 @@ export class StreamClient {
   private onBatch({ after, events }: Batch): void {
     const { state } = this;
     if (state?.seq !== after) {
-      this.resumable = false;
-      this.retry("events were missed");
+      this.startOver();
       return;
     }
     notifyManager.batch(() => {
@@ -136,7 +140,11 @@ export class StreamClient {
 
   private onHeartbeat(heartbeat: Heartbeat): void {
     const { state } = this;
-    if (!state) return;
+    // A heartbeat vouches only for the state at its own seq.
+    if (state?.seq !== heartbeat.seq) {
+      this.startOver();
+      return;
+    }
     const at = Date.parse(heartbeat.at);
     clearTimeout(this.attemptTimer);
     this.clock.hear(at);

@@ -79,7 +79,7 @@ interface PartProps {
 
 export function Part({ title, aside, className, children }: PartProps) {
   return (
-    <div className={cx("min-w-0 space-y-3 px-4 py-4 sm:px-5", className)}>
+    <div className={cx("min-w-0 space-y-3.5 px-4 py-4 sm:px-5", className)}>
       {title && (
         <div className="-mt-1 flex min-h-7 flex-wrap items-center justify-between gap-x-4 gap-y-2">
           <h3 className="font-medium">{title}</h3>

@@ -6,7 +6,7 @@ import {
   Contrast,
   Diamond,
   Minus,
-  OctagonX,
+  SquareX,
   Pencil,
   Plus,
   TriangleAlert,
@@ -18,10 +18,11 @@ import { cx } from "./cx";
 
 type MarkName = Description["mark"];
 
-const marks: Record<MarkName, { Icon: LucideIcon; tone?: string }> = {
+const marks: Record<MarkName, { Icon: LucideIcon; tone?: string; style?: string }> = {
   ok: { Icon: CircleCheck },
   warn: { Icon: TriangleAlert },
-  bad: { Icon: OctagonX },
+  // The one solid shape, so that it stands out without its colour too.
+  bad: { Icon: SquareX, style: "fill-current [&>path]:stroke-surface" },
   busy: { Icon: Contrast },
   unknown: { Icon: CircleQuestionMark },
   off: { Icon: CircleMinus },
@@ -34,8 +35,10 @@ const marks: Record<MarkName, { Icon: LucideIcon; tone?: string }> = {
 
 /** The shape of a state. It always stands beside the state's word. */
 export function Mark({ of, className = "size-3.5" }: { of: MarkName; className?: string }) {
-  const { Icon, tone = of } = marks[of];
-  return <Icon aria-hidden data-tone={tone} className={cx("shrink-0 text-tone", className)} />;
+  const { Icon, tone = of, style } = marks[of];
+  return (
+    <Icon aria-hidden data-tone={tone} className={cx("shrink-0 text-tone", style, className)} />
+  );
 }
 
 export function Status({ reading, className }: { reading: Reading; className?: string }) {

@@ -24,7 +24,7 @@ export function NodeDetail({ node, upstream }: { node: UpstreamNode; upstream: U
   return (
     <Detail
       title={node.address}
-      subtitle={`${upstreamName(upstream)}${upstream.name ? ` · ${upstream.id}` : ""} · weight ${node.weight}`}
+      subtitle={`${upstreamName(upstream)}${upstream.name ? ` · ${upstream.id}` : ""} · weight\u00a0${node.weight}`}
       reading={reading}
       list={{ view: "upstreams" }}
       closable

@@ -21,7 +21,7 @@ const columns = cx(
   "grid-cols-[minmax(0,1fr)_8rem_3.5rem]",
   "@lg:grid-cols-[10rem_8.5rem_1fr]",
   "@3xl:grid-cols-[10rem_8.5rem_minmax(0,1fr)_1.2fr]",
-  "@5xl:grid-cols-[13rem_8.5rem_6rem_minmax(0,1fr)_1.6fr]",
+  "@5xl:grid-cols-[13rem_8.5rem_6rem_minmax(0,1fr)_2.4fr]",
 );
 
 interface Props {

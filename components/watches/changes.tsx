@@ -61,9 +61,9 @@ const ChangeRow = memo(function ChangeRow({ change }: { change: EventOf<"object.
       <span className="text-xs text-muted">
         <Time at={at} />
       </span>
-      <span className="flex w-20 shrink-0 items-center gap-1.5">
+      <span className="flex shrink-0 items-center gap-1.5 @md:w-20">
         <Mark of={change.change} className="size-3" />
-        {capitalise(change.change)}
+        <span className="@max-md:sr-only">{capitalise(change.change)}</span>
       </span>
       <span className="flex min-w-0 flex-1 items-center gap-3 text-xs">
         <span className="truncate font-mono">{key}</span>

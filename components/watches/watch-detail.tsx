@@ -1,6 +1,7 @@
 import { Tabs } from "radix-ui";
 import { capitalise, formatNumber } from "@/lib/format";
 import { readWatch, watchReason, watchSince } from "@/lib/reading/read-watch";
+import { staleReading } from "@/lib/reading/reading";
 import type { Watch } from "@/lib/state";
 import { ChangesChart, RevisionChart } from "../charts/revision-chart";
 import { RangePicker } from "../charts/time-axis";
@@ -10,6 +11,7 @@ import { useClock } from "../stream/use-stream";
 import { Detail, Part } from "../ui/detail";
 import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";
+import { Status } from "../ui/status";
 import { Ago, Countdown, Lasting, Time } from "../ui/time";
 import { Changes } from "./changes";
 import { Objects } from "./objects";
@@ -67,19 +69,26 @@ export function WatchDetail({ watch }: { watch: Watch }) {
           <ChangesChart watch={watch} />
         </Part>
       </div>
-      <Contents watch={watch} />
+      <Contents watch={watch} current={reading.tone === "ok"} />
     </Detail>
   );
 }
 
-function Contents({ watch: { id, objects, revision } }: { watch: Watch }) {
+/** Objects are only as fresh as their watch: unless it is `current`, they lose their colour. */
+function Contents({ watch, current }: { watch: Watch; current: boolean }) {
+  const { id, objects, revision } = watch;
   const [tab] = useChoice("tab", ["objects", "changes", "resyncs"]);
   const open = (next: string) =>
     setParams({ watch: id, tab: next === "objects" ? undefined : next });
   const trigger =
     "relative h-10 px-2 font-medium text-muted transition-colors after:absolute after:inset-x-2 after:-bottom-px after:h-0.5 hover:text-ink aria-selected:text-ink aria-selected:after:bg-ink";
   return (
-    <Tabs.Root value={tab} onValueChange={open}>
+    <Tabs.Root
+      value={tab}
+      onValueChange={open}
+      data-stale={!current || undefined}
+      className="relative"
+    >
       <Tabs.List aria-label="Contents of the watch" className="flex gap-2 border-b px-2 sm:px-3">
         <Tabs.Trigger value="objects" className={trigger}>
           Objects <span className="ml-0.5 font-normal text-muted">{formatNumber(objects)}</span>
@@ -91,6 +100,9 @@ function Contents({ watch: { id, objects, revision } }: { watch: Watch }) {
           Resyncs
         </Tabs.Trigger>
       </Tabs.List>
+      {!current && (
+        <Status reading={staleReading} className="absolute top-3 right-4 text-xs sm:right-5" />
+      )}
       <Tabs.Content value="objects">
         <Objects watch={id} listed={revision !== "0"} />
       </Tabs.Content>

@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { defineConfig } from "@playwright/test";
+
+/** Without one on PATH, Playwright uses the Chromium that it has downloaded. */
+const chromium = ["chromium", "chromium-browser"]
+  .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name)))
+  .find((path) => existsSync(path));
+
+export default defineConfig({
+  testDir: "playwright",
+  // The tests share one etcd, one API server and one Watchglass.
+  workers: 1,
+  forbidOnly: true,
+  timeout: 90_000,
+  expect: { timeout: 20_000 },
+  reporter: "list",
+  use: {
+    viewport: { width: 1440, height: 900 },
+    locale: "en-GB",
+    // Far from UTC and with no summer time, so that a mixed-up zone shows.
+    timezoneId: "Asia/Kolkata",
+    screenshot: "only-on-failure",
+    launchOptions: { executablePath: chromium },
+  },
+});

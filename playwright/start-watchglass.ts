@@ -1,0 +1,35 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { freePort } from "@/server/lab/free-port";
+import { processControls } from "@/server/lab/process-controls";
+import { scratchDir } from "@/server/lab/scratch-dir";
+
+const bin = join(import.meta.dirname, "../dist/watchglass.js");
+
+/** Runs the built `watchglass serve`. It comes back on the same port and history. */
+export async function startWatchglass(config: object) {
+  if (!existsSync(bin)) throw new Error("Watchglass is not built: run `npm run build`");
+  const dir = scratchDir("browser");
+  const file = join(dir.path, "watchglass.yaml");
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  writeFileSync(file, stringify({ ...config, server: { port }, history: { dir: "./data" } }));
+
+  const { controls } = processControls(() => ({
+    binary: process.execPath,
+    args: [bin, "serve", "--config", file],
+    isReady: async () => (await fetch(`${url}/readyz`)).ok,
+  }));
+  await controls.start();
+
+  return {
+    ...controls,
+    url,
+    port,
+    async stop() {
+      await controls.kill();
+      await dir.remove();
+    },
+  };
+}

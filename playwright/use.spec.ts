@@ -1,0 +1,136 @@
+import { expect, goToView, headline, open, region, test, upstream, views } from "./fixtures";
+import { startWatchglass } from "./start-watchglass";
+
+test("a pasted link shows the same filter, selection, theme and time zone", async ({
+  page,
+  estate,
+}) => {
+  await open(page, "/upstreams");
+  await page.getByRole("radio", { name: "Dark" }).click();
+  await page.getByRole("radio", { name: "UTC" }).click();
+  await page.getByRole("radio", { name: /^Healthy/ }).click();
+  await page.getByRole("searchbox").fill(estate.fragile.address);
+  await expect(region(page, "Upstreams").getByRole("link")).toHaveCount(1);
+  await region(page, "Upstreams").getByRole("link").click();
+
+  await open(page, page.url());
+  await expect(page.getByRole("searchbox")).toHaveValue(estate.fragile.address);
+  await expect(page.getByRole("radio", { name: /^Healthy/ })).toBeChecked();
+  await expect(region(page, "Details").getByRole("heading", { level: 2 })).toHaveText(
+    estate.fragile.address,
+  );
+
+  const time = region(page, "Details").getByRole("time").first();
+  const at = Date.parse((await time.getAttribute("datetime")) ?? "");
+  const clock = (offsetMinutes: number) =>
+    new Date(at + offsetMinutes * 60_000).toISOString().slice(11, 19);
+  await expect(time).toContainText(clock(0));
+  await page.getByRole("radio", { name: "Local" }).click();
+  await expect(time).toContainText(clock(330));
+
+  await goToView(page, "Clusters");
+  await expect(page).toHaveURL("/clusters?theme=dark");
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(10, 11, 13)");
+});
+
+test("the theme follows the system unless the URL names one", async ({ page }) => {
+  await page.emulateMedia({ colorScheme: "dark" });
+  await open(page, "/?theme=nonsense");
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(10, 11, 13)");
+  await page.getByRole("radio", { name: "Light" }).click();
+  await expect(page.locator("body")).toHaveCSS("background-color", "rgb(247, 247, 248)");
+});
+
+test("a node can be found, opened and closed with the keyboard alone", async ({ page, estate }) => {
+  await open(page, "/upstreams");
+  const rows = region(page, "Upstreams").getByRole("link");
+  await page.keyboard.press("j");
+  await page.keyboard.press("ArrowDown");
+  await expect(rows.nth(1)).toBeFocused();
+
+  await page.keyboard.press("/");
+  await page.keyboard.type(`/pay :${estate.fragile.port}`);
+  await expect(rows).toHaveCount(1);
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await expect(region(page, "Details")).toContainText(estate.fragile.address);
+  await page.keyboard.press("Escape");
+  await expect(region(page, "Details")).toBeHidden();
+
+  await page.keyboard.press("/");
+  await page.keyboard.press("Escape");
+  await expect(rows).toHaveCount(2);
+});
+
+test("rows stay put under the pointer, and say how many are waiting", async ({ page, estate }) => {
+  const write = (id: string) =>
+    estate.etcd.put(`/apisix/routes/${id}`, JSON.stringify({ uri: `/${id}`, upstream_id: 1 }));
+  await open(page, "/watches?watch=gw&tab=changes");
+  const top = page.getByRole("tabpanel").getByRole("button").first();
+  await write("first");
+  await expect(top).toContainText("/apisix/routes/first");
+
+  await top.hover();
+  await write("second");
+  await expect(page.getByText("1 new, held while you point")).toBeVisible();
+  await expect(top).toContainText("/apisix/routes/first");
+  await page.mouse.move(0, 0);
+  await expect(top).toContainText("/apisix/routes/second");
+});
+
+test("markup in a name stays text in every view", async ({ page, estate }) => {
+  const name = '<img src=x onerror="throw 1"><b>bold</b>';
+  const key = "/apisix/upstreams/<i>&x=#";
+  await estate.etcd.put(key, upstream(name, [estate.steady.address]));
+  const markup = page.locator("main").locator("img, b, i");
+
+  await open(page, "/");
+  await region(page, "Timeline").getByRole("link", { name }).click();
+  await expect(page.getByRole("heading", { name })).toBeVisible();
+  await region(page, "Upstreams").getByRole("link").click();
+  await expect(region(page, "Details")).toContainText(name);
+  await expect(markup).toHaveCount(0);
+
+  await goToView(page, "Watches");
+  await page.getByRole("link", { name: key }).click();
+  await expect(page.getByRole("tabpanel")).toContainText(JSON.stringify(name));
+  await expect(markup).toHaveCount(0);
+  await estate.etcd.delete(key);
+});
+
+test("an idle page makes no HTTP request while it stays current", async ({ page, estate }) => {
+  await open(page, "/watches?watch=gw");
+  await page.waitForLoadState("networkidle");
+  const requests: string[] = [];
+  page.on("request", (request) => requests.push(request.url()));
+
+  await estate.etcd.put("/apisix/routes/idle", JSON.stringify({ uri: "/idle", upstream_id: 1 }));
+  await expect(page.getByRole("link", { name: "/apisix/routes/idle" })).toBeVisible();
+  await expect(region(page, "Details")).toContainText(/Last change[5-9] s ago/);
+  expect(requests).toEqual([]);
+});
+
+test("with no sources, each view says what to put in the config", async ({ page }) => {
+  const empty = await startWatchglass({});
+  try {
+    const keys = ["etcd:", "upstreams:", "endpoints:", "kubeconfig:"];
+    for (const [index, view] of views.entries()) {
+      await open(page, empty.url + view);
+      await expect(page.getByRole("figure")).toContainText(keys[index] ?? "");
+    }
+    await expect(page.getByText("This is a demo.")).toBeHidden();
+  } finally {
+    await empty.stop();
+  }
+});
+
+test("a link to something that does not exist says so", async ({ page }) => {
+  await open(page, "/watches?watch=gone");
+  await expect(region(page, "Details")).toContainText("There is no watch gone");
+  await open(page, "/?q=nothing-is-called-this");
+  await page.getByRole("button", { name: "Clear the filter" }).click();
+  await expect(page.getByRole("searchbox")).toHaveValue("");
+
+  expect((await page.goto("/upstreams/nowhere"))?.status()).toBe(404);
+  await expect(headline(page)).toHaveText("There is no such page");
+});

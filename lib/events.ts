@@ -24,6 +24,8 @@ import { nodeReadiness } from "./node-readiness";
 import { waitEvents } from "./waits/wait";
 
 const watch = z.string();
+/** etcd's cluster id. */
+const store = z.string().optional();
 const upstream = z.string();
 const address = z.string();
 const cluster = z.string();
@@ -39,18 +41,31 @@ const nodeResult = {
 };
 
 export const eventSchema = z.discriminatedUnion("type", [
-  /** The server started. Nothing is known until the sources report again. */
-  event("run.started", { run: z.string(), demo: z.boolean() }),
+  /** The server started. What an earlier run knew is stale until the sources report again. */
+  event("run.started", {
+    run: z.string(),
+    demo: z.boolean(),
+    /** The incident that this server was started to show, in place of watching anything. */
+    incident: z.string().optional(),
+    /** When the run before was last known to be alive. */
+    unseenSince: time.optional(),
+  }),
   event("heartbeat", freshness.shape),
   event("observation.gap", gap.shape),
   event("recording.stopped", { error: z.string() }),
   event("recording.resumed", {}),
+  /** The database was corrupt. It was moved to `file`, and a new one begun. */
+  event("history.setAside", { file: z.string() }),
+  /** These two hold no text, so that what a person deletes is really gone. */
+  event("notes.changed", {}),
+  event("incidents.changed", {}),
   /** The file was read again. Each list names sources, such as `etcd gw` or `cluster prod`. */
   event("config.reloaded", { added: names, changed: names, removed: names }),
   /** The file was read again and is not usable, so the config before it goes on running. */
   event("config.rejected", { problems: z.array(z.string()) }),
 
-  event("watch.added", { watch, ...watchSpec.shape }),
+  /** A watch that is `resumed` goes on from its saved cursor, and keeps its objects. */
+  event("watch.added", { watch, ...watchSpec.shape, resumed: z.boolean().optional() }),
   event("watch.removed", { watch }),
   event("watch.status", {
     watch,
@@ -62,7 +77,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     confirmedAt: time.nullable(),
   }),
   /** The first list: a baseline, with no `object.changed` for what it found. */
-  event("watch.listed", { watch, revision: z.string(), objects: count, durationMs: count }),
+  event("watch.listed", { watch, revision: z.string(), store, objects: count, durationMs: count }),
   /** Follows the inferred changes that it counts, with no other change of the watch between. */
   event("watch.resynced", {
     watch,
@@ -71,6 +86,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     /** The revisions that nobody saw: after `from`, up to `to`. */
     from: z.string(),
     to: z.string(),
+    store,
     /** When the watch was last known to be complete. */
     unseenSince: time,
     compactedAt: z.string().optional(),
@@ -87,6 +103,8 @@ export const eventSchema = z.discriminatedUnion("type", [
     revision: z.string(),
     change: z.enum(["added", "modified", "deleted"]),
     inferred: z.boolean(),
+    /** The UID, or etcd's create revision. A deletion has none. */
+    identity: z.string().optional(),
     before: summary.optional(),
     after: summary.optional(),
   }),
@@ -112,7 +130,7 @@ export const eventSchema = z.discriminatedUnion("type", [
     previous: z.strictObject({ observed: observedState, ready: readiness }).optional(),
   }),
   event("cluster.stale", { cluster, observedAt: time.nullable() }),
-  event("cluster.nodes", { cluster, ...nodeReadiness.shape }),
+  event("cluster.nodes", { cluster, nodes: nodeReadiness.optional() }),
   event("cluster.karmada", { cluster, ...karmadaView.shape }),
 
   ...findingEvents,

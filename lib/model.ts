@@ -31,6 +31,7 @@ export const resyncCause = z.enum([
   "expired",
   "rewound",
   "drift",
+  "restart",
   "undecodable",
   "oversized",
 ]);

@@ -82,4 +82,11 @@ export interface ObjectsPage {
 /** `GET /api/v1/events[?after=][&before=][&limit=][&order=desc][&type=A,B][&watch=][&key=]` */
 export interface EventsPage {
   events: RecordedEvent[];
+  /** Set when events after `after` are no longer kept: the `seq` of the oldest that is. */
+  keptFrom?: number;
+}
+
+/** `GET /api/v1/series?id=&from=&to=` */
+export interface SeriesPage {
+  points: Point[];
 }

@@ -1,6 +1,6 @@
 import type { Finding } from "./findings/finding";
 import type { Gateway } from "./gateways/gateway";
-import type { KarmadaView } from "./karmada/karmada-view";
+import type { KarmadaState } from "./karmada/karmada-view";
 import type {
   ClusterSpec,
   ClusterVerdict,
@@ -15,7 +15,7 @@ import type {
   WatchStatus,
 } from "./model";
 import { nodeKey } from "./model";
-import type { NodeReadiness } from "./node-readiness";
+import type { NodeReadinessState } from "./node-readiness";
 import type { Trail } from "./trail";
 import type { Wait } from "./waits/wait";
 
@@ -25,6 +25,8 @@ export interface Watch extends WatchSpec {
   since: string;
   /** The cursor: "0" before the first list. */
   revision: string;
+  /** etcd's cluster id. */
+  store?: string;
   objects: number;
   resyncs: number;
   reconnects: number;
@@ -77,9 +79,9 @@ export interface Cluster extends ClusterSpec, Partial<ClusterVerdict> {
   observedSince: string;
   observedAt: string | null;
   stale: boolean;
-  nodes?: NodeReadiness;
+  nodes?: NodeReadinessState;
   /** Set for a member of a Karmada control plane. */
-  karmada?: KarmadaView;
+  karmada?: KarmadaState;
   readyTrail: Trail<Readiness | "stale">;
   observedTrail: Trail<ObservedState | "stale">;
 }
@@ -88,6 +90,10 @@ export interface ServerRun {
   id: string;
   startedAt: string;
   demo: boolean;
+  /** Set when this server only shows that incident. */
+  incident?: string;
+  /** Set when this run found the database corrupt, and moved it to `file`. */
+  setAside?: { at: string; file: string };
   /** Set while events cannot be written to the journal. */
   recordingStopped?: { at: string; error: string };
   /** Set while the config file differs from the running config because it is not usable. */

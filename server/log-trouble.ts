@@ -26,6 +26,23 @@ export function logTrouble(log: Logger, event: RecordedEvent): void {
     case "recording.stopped":
       log.error({ error: event.error }, "recording has stopped");
       break;
+    case "recording.resumed":
+      log.info("recording has resumed");
+      break;
+    case "history.setAside":
+      log.error({ file: event.file }, "the history database was corrupt, and has been set aside");
+      break;
+    case "config.reloaded": {
+      const { added, changed, removed } = event;
+      log.info({ added, changed, removed }, "config reloaded");
+      break;
+    }
+    case "config.rejected":
+      log.error(
+        { problems: event.problems },
+        "config rejected; the one before it is still running",
+      );
+      break;
     default:
   }
 }

@@ -79,7 +79,11 @@ test.each([
   ["objects?watch=a&cursor=%25", 400, "cursor must come from the page before"],
   ["objects?watch=nope", 404, 'there is no watch "nope"'],
   ["nope", 404, "there is no GET /api/v1/nope"],
-  ["state?at=2026-01-01T00:00:00Z", 501, "at is not built yet"],
+  ["state?at=2020-01-01T00:00:00Z", 404, "the oldest moment is"],
+  ["state?at=2020-01-01T00:00:00", 400, "at must be an ISO 8601 time with a zone"],
+  ["export?from=2020-01-02T00:00Z&to=2020-01-01T00:00Z", 400, "to must not be before from"],
+  ["export?from=2020-01-01T00:00Z&to=2020-01-02T00:00Z", 404, "that range is not kept"],
+  ["incidents/..%2Fhistory/state", 404, "there is no incident"],
 ])("%s is a problem that names its cause", async (path, status, detail) => {
   const { url } = await serveForTest();
   const response = await fetch(`${url}/api/v1/${path}`);
@@ -99,7 +103,8 @@ test("a restart goes on from the last seq, and records the time between as a gap
     "3 run.started",
     "4 observation.gap",
   ]);
-  expect((await second.state()).gaps).toMatchObject([{ cause: "restart", from: events[1].at }]);
+  expect((await second.state()).gaps).toMatchObject([{ cause: "restart" }]);
+  expect(events[3].from >= events[1].at && events[3].to <= events[3].at).toBe(true);
 });
 
 test("another name is served only once auth.mode is set, and another origin gets no socket", async () => {

@@ -1,22 +1,25 @@
 import { setMaxListeners } from "node:events";
-import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import type { RequestListener } from "node:http";
+import { join } from "node:path";
 import type { Config } from "./config/config";
-import { createApi } from "./http/create-api";
-import { createRouter } from "./http/create-router";
-import { hostRefusal, originRefusal } from "./http/guard";
-import { listen } from "./http/listen";
+import { ownRecording } from "./history/own-recording";
+import { incidentRoutes } from "./http/incident-routes";
 import { loadPages } from "./http/load-pages";
-import { openSqliteJournal } from "./journal/sqlite-journal";
+import { noteRoutes } from "./http/note-routes";
+import { recordingRoutes } from "./http/recording-routes";
+import { serveHttp } from "./http/serve-http";
+import { incidentFolder } from "./incidents/incident-folder";
+import { Incidents } from "./incidents/incidents";
+import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
 import { Observer } from "./observer/observer";
 import { Recorder } from "./recorder/recorder";
-import { runCluster } from "./sources/run-cluster";
-import { runEtcd } from "./sources/run-etcd";
+import { onAbort } from "./signals";
+import type { SourceContext } from "./sources/context";
+import { Supervisor } from "./sources/supervisor";
 import { Watches } from "./sources/watches";
-import { attachStream } from "./stream/attach-stream";
 import { Prober } from "./upstreams/prober";
-import { staticUpstreams } from "./upstreams/static-upstreams";
 
 export interface ServeOptions {
   log: Logger;
@@ -30,46 +33,73 @@ export interface Serving {
   url: string;
   /** Resolves after the signal has aborted, once everything is recorded and released. */
   closed: Promise<void>;
+  /** Makes the sources and history limits those of a new config. The rest of it is not read. */
+  reload: (config: Config) => Promise<void>;
+  /** Says that a new config was not usable. */
+  rejectConfig: (problems: string[]) => void;
 }
 
 /** Wires the whole server together. It resolves once it listens, whatever state the sources are in. */
 export async function serve(config: Config, options: ServeOptions): Promise<Serving> {
-  const { log, signal, demo = false } = options;
+  const { log, demo = false } = options;
   const pages = options.pages ?? (await loadPages());
-  const journal = openSqliteJournal(config.history.dir);
-  const http = createServer();
-  const { url, stopped } = await listen(http, config.server, signal).catch((error: unknown) => {
-    journal.close();
-    throw error;
+  const watches: Watches = new Watches((id) => recorder.recall(id));
+  const recorder = new Recorder({
+    open: (how) => openJournal(config.history.dir, how),
+    limits: config.history,
+    run: { demo },
+    contents: () => watches.contents(),
+    listener: (events) => events.forEach((event) => logTrouble(log, event)),
   });
 
-  // Every source listens for the one abort.
+  const running = new AbortController();
+  const { signal } = running;
   setMaxListeners(0, signal);
-  const recorder = new Recorder(journal, { demo });
-  recorder.subscribe((events) => events.forEach((event) => logTrouble(log, event)));
-  const watches = new Watches();
+  onAbort(options.signal, () => running.abort());
 
-  const api = createApi({ recorder, cacheOf: (id) => watches.cacheOf(id), log });
-  const refusal = ({ headers }: IncomingMessage) =>
-    config.auth ? undefined : hostRefusal(headers);
-  http.on("request", createRouter({ api, pages, refusal }));
-  attachStream(http, {
+  const state = () => recorder.folded();
+  const observer = new Observer(recorder, signal);
+  const proberOptions = { reporter: recorder, observer, signal, remembered: state() };
+  const prober = new Prober(proberOptions);
+  const context: SourceContext = {
+    reporter: recorder,
+    state,
+    observer,
+    prober,
+    watches,
+    apis: new Map(),
+    signal,
+  };
+  const sources = new Supervisor(context, (source, err) =>
+    log.error({ source, err }, "a source stopped"),
+  );
+
+  const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
+  const incidents = new Incidents(incidentFolder(join(config.history.dir, "incidents")), own);
+  const routes = [recordingRoutes(own), noteRoutes(recorder), incidentRoutes(incidents, recorder)];
+  const { url, stopped } = await serveHttp({
+    ...config,
+    routes,
+    pages,
     recorder,
-    refusal: (request) => refusal(request) ?? originRefusal(request.headers),
     log,
     signal,
+  }).catch((error: unknown) => {
+    running.abort();
+    recorder.close();
+    throw error;
   });
-
-  const observer = new Observer(recorder, signal);
-  const prober = new Prober({ reporter: recorder, observer, signal });
-  const state = () => recorder.folded();
-  const context = { reporter: recorder, state, observer, prober, watches, apis: new Map(), signal };
-  prober.reconcile("static", staticUpstreams(config.upstreams));
-  const sources = [
-    ...config.etcd.map((source) => runEtcd(source, context)),
-    ...config.clusters.map((cluster) => runCluster(cluster, context)),
-  ];
-
+  await sources.apply(config);
   log.info(`Watchglass is at ${url}`);
-  return { url, closed: Promise.all([stopped, ...sources]).then(() => recorder.close()) };
+
+  return {
+    url,
+    closed: stopped.then(() => sources.stopped()).then(() => recorder.close()),
+    async reload(next) {
+      recorder.archive.retention.limits = next.history;
+      const changes = await sources.apply(next);
+      if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
+    },
+    rejectConfig: (problems) => recorder.emit({ type: "config.rejected", problems }),
+  };
 }

@@ -1,6 +1,6 @@
 import type { StreamEvent } from "../events";
-import type { Freshness } from "../model";
-import { emptyState, type State } from "../state";
+import type { Freshness, Gap } from "../model";
+import type { State } from "../state";
 import {
   clusterConfigured,
   clusterKarmada,
@@ -11,6 +11,8 @@ import {
 import { closeDraft, openDraft, type Draft } from "./draft";
 import { findingRaised } from "./findings";
 import { applyGatewayEvent } from "./gateways";
+import { settleClusters } from "./settle-clusters";
+import { markUnobserved } from "./unobserved";
 import { nodeObserved, nodeStale, upstreamConfigured, upstreamRemoved } from "./upstreams";
 import { applyWaitEvent } from "./waits";
 import { objectsChanged, watchAdded, watchResynced, watchStatusChanged } from "./watches";
@@ -19,10 +21,10 @@ const MAX_GAPS = 50;
 
 /** Folds events into a state. The server, the browser and the tests all use this one function. */
 export function reduce(state: State, events: Iterable<StreamEvent>): State {
-  let draft = openDraft(state);
+  const draft = openDraft(state);
   for (const event of events) {
-    if (event.type === "run.started") draft = openDraft(emptyState);
     apply(draft, event);
+    settleClusters(draft, event);
     draft.seq = event.seq;
     draft.at = event.at;
   }
@@ -36,6 +38,13 @@ export function freshen(state: State, at: string, freshness: Freshness): State {
   return closeDraft({ ...draft, at });
 }
 
+/** The state as it must be shown for a moment inside a gap. */
+export function duringGap(state: State, gap: Gap): State {
+  const draft = openDraft(state);
+  markUnobserved(draft, gap.from);
+  return closeDraft(draft);
+}
+
 function applyFreshness(draft: Draft, { watches, clusters, nodes }: Freshness): void {
   for (const { id, ...seen } of watches) draft.watches.update(id, () => seen);
   for (const { name, ...seen } of clusters) draft.clusters.update(name, () => seen);
@@ -45,7 +54,13 @@ function applyFreshness(draft: Draft, { watches, clusters, nodes }: Freshness): 
 function apply(draft: Draft, event: StreamEvent): void {
   switch (event.type) {
     case "run.started":
-      draft.run = { id: event.run, startedAt: event.at, demo: event.demo };
+      markUnobserved(draft, event.unseenSince ?? event.at);
+      draft.run = {
+        id: event.run,
+        startedAt: event.at,
+        demo: event.demo,
+        incident: event.incident,
+      };
       break;
     case "heartbeat":
       applyFreshness(draft, event);
@@ -60,6 +75,12 @@ function apply(draft: Draft, event: StreamEvent): void {
       break;
     case "recording.resumed":
       draft.run = { ...draft.run, recordingStopped: undefined };
+      break;
+    case "history.setAside":
+      draft.run = { ...draft.run, setAside: { at: event.at, file: event.file } };
+      break;
+    case "notes.changed":
+    case "incidents.changed":
       break;
     case "config.reloaded":
       draft.run = { ...draft.run, configRejected: undefined };
@@ -80,6 +101,7 @@ function apply(draft: Draft, event: StreamEvent): void {
     case "watch.listed":
       draft.watches.update(event.watch, () => ({
         revision: event.revision,
+        store: event.store,
         objects: event.objects,
       }));
       break;

@@ -4,20 +4,22 @@ import type { Draft } from "./draft";
 import { markConfigStale } from "./upstreams";
 
 export function watchAdded(draft: Draft, event: EventOf<"watch.added">): void {
-  const { seq, at, type, watch: id, ...spec } = event;
+  const { seq, at, type, watch: id, resumed, ...spec } = event;
+  const before = draft.watches.get(id);
   draft.watches.set(id, {
     id,
-    ...spec,
-    status: "syncing",
-    since: at,
     revision: "0",
     objects: 0,
     resyncs: 0,
     reconnects: 0,
     confirmedAt: null,
     changedAt: null,
-    trail: [{ at, value: "syncing" }],
     resyncTrail: [],
+    ...(resumed && { ...before, error: undefined, retryAt: undefined }),
+    ...spec,
+    status: "syncing",
+    since: at,
+    trail: extend(before?.trail ?? [], at, "syncing"),
   });
   markConfigStale(draft, id, true);
 }
@@ -40,6 +42,7 @@ export function watchStatusChanged(draft: Draft, event: EventOf<"watch.status">)
 export function watchResynced(draft: Draft, event: EventOf<"watch.resynced">): void {
   draft.watches.update(event.watch, (watch) => ({
     revision: event.to,
+    store: event.store,
     resyncs: watch.resyncs + 1,
     resyncTrail: mark(watch.resyncTrail, event.at, event.cause),
   }));

@@ -12,6 +12,10 @@ export function isStaleToken(error: unknown): boolean {
   return /invalid auth token|revision of auth store is old/.test(messageOf(error));
 }
 
+export function isCompacted(error: unknown): boolean {
+  return messageOf(error).includes("required revision has been compacted");
+}
+
 /** Keeps etcd's own words, without the framing that gRPC puts round them. */
 export function etcdError(error: unknown): Error {
   const message = messageOf(error)

@@ -8,7 +8,7 @@ import { deadline, pause, scoped } from "../signals";
 import { HistoryLost, Refused } from "../watch/source";
 import type { Cursor, Item, Listing, Sink, Source, Update } from "../watch/source";
 import { ANSWER_MS, EtcdConnection, type Access } from "./etcd-connection";
-import { etcdError } from "./etcd-error";
+import { etcdError, isCompacted } from "./etcd-error";
 import { keyText } from "./key-text";
 
 const CHECK_EVERY_MS = 3000;
@@ -35,14 +35,20 @@ export class EtcdSource implements Source<Buffer> {
     this.endpoints = options.endpoints;
   }
 
-  list(signal: AbortSignal): Promise<Listing<Buffer>> {
-    return this.withMember(signal, async (connection, { revision, cluster_id: store }) => {
+  list(signal: AbortSignal, at?: Cursor): Promise<Listing<Buffer>> {
+    return this.withMember(signal, async (connection, head) => {
+      if (at) assertSameHistory(at, head);
+      const { revision, store } = at ?? { revision: head.revision, store: head.cluster_id };
       const items: Item<Buffer>[] = [];
       let page = { key: this.keys.key, limit: PAGE.firstKeys };
       for (;;) {
         // If etcd compacts past the pinned revision, this fails and the whole list starts again.
         const request = { ...this.keys, ...page, revision };
-        const { kvs, more } = await connection.range(request, PAGE.timeoutMs);
+        const { kvs, more } = await connection
+          .range(request, PAGE.timeoutMs)
+          .catch((error: unknown) => {
+            throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
+          });
         for (const kv of kvs) items.push(this.toItem(kv));
         const last = kvs.at(-1);
         if (!more || !last) return { cursor: { revision, store }, items };

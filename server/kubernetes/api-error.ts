@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
+import { parseJson } from "../parse-json";
 import { HistoryLost, Refused, Throttled } from "../watch/source";
 
 const MAX_WORDS = 500;
@@ -22,7 +23,9 @@ const REFUSALS = new Map<number, Refused["reason"]>([
 
 /** The error for a reply that is not 200, or is not JSON: a Status, plain text or a proxy's page. */
 export function responseError(response: IncomingMessage, body: string): Error {
-  const { code, ...status } = parseStatus(body) ?? { message: pageWords(response, body) };
+  const { code, ...status } = statusSchema.safeParse(parseJson(body)).data ?? {
+    message: pageWords(response, body),
+  };
   const retryAfterMs = parseRetryAfter(response.headers["retry-after"]);
   return toError(response.statusCode ?? code ?? 0, status, retryAfterMs);
 }
@@ -43,14 +46,6 @@ function toError(code: number, status: z.infer<typeof statusSchema>, retryAfterM
 
   const pauseMs = retryAfterMs ?? (status.details?.retryAfterSeconds ?? 0) * 1000;
   return pauseMs > 0 ? new Throttled(message, pauseMs) : new Error(message);
-}
-
-function parseStatus(body: string) {
-  try {
-    return statusSchema.parse(JSON.parse(body));
-  } catch {
-    return undefined;
-  }
 }
 
 /** A page's title or a text's first line. The rest may echo our request, credentials and all. */

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { z } from "zod";
+import { parseJson } from "../parse-json";
 import { deadline, scoped } from "../signals";
 import type { KubeApi } from "./api";
 import { responseError } from "./api-error";
@@ -40,15 +41,6 @@ export function getJson<Reply>(
     if (reply.success) return reply.data;
     throw new Error(`the answer to ${route ?? path} is not what a Kubernetes API server sends`);
   });
-}
-
-/** `JSON.parse` quotes its input when it fails, and that may be a Secret, so its error is dropped. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 async function readBody(response: IncomingMessage, limit: number, onChunk?: () => void) {

@@ -2,8 +2,7 @@ import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { runWatch } from "@/test/run-watch";
-import { KubeSource } from "./kube-source";
-import { MAX_EVENT_BYTES } from "./split-lines";
+import { KubeSource, MAX_EVENT_BYTES } from "./kube-source";
 
 const pod = (name, resourceVersion, labels = undefined) => ({
   metadata: { name, uid: name, resourceVersion, labels },

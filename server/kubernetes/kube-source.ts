@@ -2,14 +2,15 @@ import { z } from "zod";
 import { isBefore } from "@/lib/revision";
 import type { WatchConfig } from "../config/config";
 import { messageOf } from "../message-of";
+import { parseJson } from "../parse-json";
 import { deadline, scoped } from "../signals";
+import { splitLines } from "../split-lines";
 import { HistoryLost, Refused } from "../watch/source";
 import type { Cursor, Item, Listing, Sink, Source } from "../watch/source";
 import type { KubeApi } from "./api";
 import { eventError } from "./api-error";
 import { discover, type Resource } from "./discover";
-import { assertOk, getJson, parseJson } from "./get-json";
-import { splitLines } from "./split-lines";
+import { assertOk, getJson } from "./get-json";
 import { summariseObject } from "./summarise-object";
 
 /**
@@ -19,6 +20,8 @@ import { summariseObject } from "./summarise-object";
 const STREAM_SECONDS = 15;
 const ANSWER_MS = 8000;
 const PAGE = { patienceMs: 30_000, limit: 500 };
+/** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
+export const MAX_EVENT_BYTES = 8 * 2 ** 20;
 const METADATA_ONLY =
   "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
@@ -65,11 +68,14 @@ export class KubeSource implements Source<KubeObject> {
     private readonly selection: Selection,
   ) {}
 
-  list(signal: AbortSignal): Promise<Listing<KubeObject>> {
+  list(signal: AbortSignal, at?: Cursor): Promise<Listing<KubeObject>> {
+    const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
     return this.withResource(signal, async (resource) => {
-      const listing = await this.listPages(resource, PAGE.limit, signal).catch((error: unknown) => {
+      if (at) await this.assertNotRewound(resource, at, signal);
+      const paged = this.listPages(resource, { ...when, limit: PAGE.limit }, signal);
+      const listing = await paged.catch((error: unknown) => {
         // A `continue` token expired. Paging again could lose the same race; one list cannot.
-        if (error instanceof HistoryLost) return this.listPages(resource, undefined, signal);
+        if (error instanceof HistoryLost && !at) return this.listPages(resource, {}, signal);
         throw error;
       });
       this.justListed = listing.cursor;
@@ -86,12 +92,13 @@ export class KubeSource implements Source<KubeObject> {
     });
   }
 
-  private async listPages(resource: Resource, limit: number | undefined, signal: AbortSignal) {
+  private async listPages(resource: Resource, first: Query, signal: AbortSignal) {
     const items: Item<KubeObject>[] = [];
     const tokens = new Set<string>();
     let token: string | undefined;
     for (;;) {
-      const path = this.path(resource, { ...this.selectors(), limit, continue: token });
+      const query = token ? { limit: first.limit, continue: token } : first;
+      const path = this.path(resource, { ...this.selectors(), ...query });
       const page = await getJson(this.api, path, listPage, { signal, patienceMs: PAGE.patienceMs });
       for (const object of page.items ?? []) items.push(toItem(resource, object));
       token = page.metadata.continue;
@@ -133,7 +140,7 @@ export class KubeSource implements Source<KubeObject> {
     sink.opened();
 
     try {
-      for await (const { text, terminated } of splitLines(response)) {
+      for await (const { text, terminated } of splitLines(response, MAX_EVENT_BYTES, oversized)) {
         if (text.trim() !== "") deliver(resource, decode(text, terminated), sink);
       }
     } catch (error) {
@@ -179,6 +186,10 @@ export class KubeSource implements Source<KubeObject> {
     for (const [key, value] of Object.entries(query)) if (value) search.set(key, String(value));
     return `${root}${scope}/${encodeURIComponent(plural)}?${search.toString()}`;
   }
+}
+
+function oversized(): Error {
+  return new HistoryLost("oversized", `an event is larger than ${MAX_EVENT_BYTES / 2 ** 20} MiB`);
 }
 
 function decode(line: string, terminated: boolean): z.infer<typeof watchEvent> {

@@ -2,60 +2,86 @@ import { randomUUID } from "node:crypto";
 import type { EventBody, RecordedEvent } from "@/lib/events";
 import { isoTime } from "@/lib/model";
 import { freshen, reduce } from "@/lib/reducer/reduce";
-import { emptyState, type State } from "@/lib/state";
-import type { EventQuery, Journal } from "../journal/journal";
-import { messageOf } from "../message-of";
+import type { Interval } from "@/lib/recent/spans";
+import type { State } from "@/lib/state";
+import { RECENT_MS } from "@/lib/trail";
+import type { Commit, History, StoredObject } from "../journal/journal";
+import { Archive, type Opener, type Past } from "./archive";
 import type { Reporter, Sighting } from "./reporter";
+import type { Limits } from "./retention";
 import { Sightings } from "./sightings";
+import { SteadyClock } from "./steady-clock";
 
 const BATCH_MS = 15;
-/** Freshness is journalled this often, so that a crash can be dated. */
-const JOURNALLED_HEARTBEAT_MS = 30_000;
+const TEND_MS = 1000;
+/** Freshness and roll-ups are journalled this often. */
+const HEARTBEAT_MS = 30_000;
 
 export type BatchListener = (events: readonly RecordedEvent[], afterSeq: number) => void;
+type Contents = ReadonlyMap<string, Iterable<StoredObject>>;
+
+export interface RecorderOptions {
+  open: Opener;
+  limits: Limits;
+  run: { demo: boolean; incident?: string };
+  /** The objects of every running watch, for a journal that has missed some of their changes. */
+  contents: () => Contents;
+  /** Hears every batch, from the very first. */
+  listener?: BatchListener;
+  clock?: SteadyClock;
+}
 
 /** Numbers events, commits them, folds them into the state, and only then hands them on. */
 export class Recorder implements Reporter {
   readonly sightings = new Sightings();
-  private state: State = emptyState;
+  readonly archive: Archive;
+  readonly clock: SteadyClock;
+  private state: State;
   private seq: number;
   private pending: RecordedEvent[] = [];
+  private baselines = new Map<number, Contents>();
   private batchTimer: NodeJS.Timeout | undefined;
-  private readonly heartbeatTimer = setInterval(() => this.heartbeat(), JOURNALLED_HEARTBEAT_MS);
+  private readonly timers: NodeJS.Timeout[];
   private readonly listeners = new Set<BatchListener>();
-  /** Set while the journal refuses writes. */
-  private outage: { from: string; error: string } | undefined;
 
-  constructor(
-    private readonly journal: Journal,
-    { demo }: { demo: boolean },
-  ) {
-    const [last] = journal.read({ order: "desc", limit: 1 });
-    this.seq = last?.seq ?? 0;
-    this.emit({ type: "run.started", run: randomUUID(), demo });
-    if (last) {
-      this.emit({
-        type: "observation.gap",
-        cause: "restart",
-        from: last.at,
-        to: isoTime(Date.now()),
-      });
-    }
+  constructor(private readonly options: RecorderOptions) {
+    const clock = (this.clock = options.clock ?? new SteadyClock());
+    this.archive = new Archive(options.open, options.limits, () => clock.now());
+    if (options.listener) this.subscribe(options.listener);
+    const past = this.archive.start();
+    this.state = past.state;
+    this.seq = past.state.seq;
+    clock.notBefore(past.aliveAt ?? 0);
+
+    const now = clock.now();
+    const unseenSince = past.aliveAt === undefined ? undefined : isoTime(past.aliveAt);
+    this.emit({ type: "run.started", run: randomUUID(), ...options.run, unseenSince });
+    for (const body of accountOf(past, now)) this.emit(body);
     this.flush();
+    this.archive.write((journal) => {
+      this.sightings.rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }));
+    });
+    this.timers = [
+      setInterval(() => this.tend(), TEND_MS),
+      setInterval(() => this.heartbeat(), HEARTBEAT_MS),
+    ];
   }
 
-  emit(body: EventBody): void {
-    const now = Date.now();
+  emit(body: EventBody, baseline?: Iterable<StoredObject>): void {
+    const now = this.clock.now();
     this.pending.push({ seq: ++this.seq, at: isoTime(now), ...body });
     this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
     if (body.type === "watch.added") this.sightings.forgetWatch(body.watch);
+    if (body.type === "watch.listed" && baseline) {
+      this.baselines.set(this.seq, new Map([[body.watch, baseline]]));
+    }
     if (body.type === "object.changed") {
       this.sightings.rollups.record(`watch-changes:${body.watch}`, 1, now);
     }
   }
 
   sighted(sighting: Sighting): void {
-    this.sightings.note(sighting, Date.now());
+    this.sightings.note(sighting, this.clock.now());
   }
 
   /** The fold of every event emitted so far. */
@@ -67,12 +93,29 @@ export class Recorder implements Reporter {
   /** The state now: the fold, with the time at which each thing was last seen. */
   current(): State {
     const state = this.folded();
-    return freshen(state, isoTime(Date.now()), this.sightings.freshness(state, state.nodes.keys()));
+    const now = this.clock.now();
+    // So that a crash cannot turn a moment that someone has been shown into a gap.
+    this.archive.write((journal) => journal.markAlive(now));
+    return freshen(state, isoTime(now), this.sightings.freshness(state, state.nodes.keys()));
   }
 
-  read(query: EventQuery): RecordedEvent[] {
+  /** All that has been recorded, up to this moment. */
+  history(): History {
     this.flush();
-    return this.journal.read(query);
+    const { history } = this.archive;
+    const unsaved = ({ to }: Interval) =>
+      this.sightings.rollups.unsaved(Math.min(to, this.clock.now()));
+    return { ...history, rollups: (range) => [...history.rollups(range), ...unsaved(range)] };
+  }
+
+  /** A watch and its objects as they were last recorded, unless some of that may be missing. */
+  recall(id: string) {
+    const { seq, watches } = this.folded();
+    const watch = watches.get(id);
+    if (!watch) return undefined;
+    let objects: StoredObject[] = [];
+    const isWhole = this.archive.write((journal) => (objects = journal.objects(id, seq)));
+    return isWhole ? { watch, objects } : undefined;
   }
 
   subscribe(listener: BatchListener): () => void {
@@ -80,49 +123,90 @@ export class Recorder implements Reporter {
     return () => this.listeners.delete(listener);
   }
 
-  /** Call it after the sources have stopped. The last heartbeat dates the end of the run. */
+  /** Call it after the sources have stopped. */
   close(): void {
-    clearInterval(this.heartbeatTimer);
-    this.heartbeat();
+    this.timers.forEach(clearInterval);
+    this.heartbeat({ last: true });
     this.flush();
     clearTimeout(this.batchTimer);
-    this.journal.close();
+    this.archive.close();
   }
 
-  private heartbeat(): void {
+  private heartbeat({ last = false } = {}): void {
     const state = this.folded();
-    this.sightings.prune(state, Date.now());
+    const now = this.clock.now();
+    this.sightings.prune(state, now);
     this.emit({ type: "heartbeat", ...this.sightings.freshness(state, []) });
+    this.archive.write((journal) => this.sightings.rollups.save(journal, now, { partial: last }));
   }
 
   private flush(): void {
     clearTimeout(this.batchTimer);
     this.batchTimer = undefined;
-    const events = this.pending;
+    const { pending: events, baselines } = this;
     if (events.length === 0) return;
     this.pending = [];
+    this.baselines = new Map();
 
-    this.commit(events);
+    const state = reduce(this.state, events);
+    this.archive.commit({ events, baselines }, state);
+    // A client must not take these events for recorded, so the news of a failure goes with them.
+    const news = this.stamp(this.outageNews(state));
+    this.publish([...events, ...news], reduce(state, news));
+  }
+
+  private publish(events: readonly RecordedEvent[], state: State): void {
     const afterSeq = this.state.seq;
-    this.state = reduce(this.state, events);
+    this.state = state;
+    this.seq = state.seq;
     for (const listener of this.listeners) listener(events, afterSeq);
   }
 
-  /** A journal that fails must not take the live view with it, nor fail without a word. */
-  private commit(events: readonly RecordedEvent[]): void {
-    const at = events[0]?.at ?? this.state.at;
-    try {
-      this.journal.append(events);
-    } catch (error) {
-      if (this.outage) return;
-      this.outage = { from: at, error: messageOf(error) };
-      this.emit({ type: "recording.stopped", error: this.outage.error });
-      return;
-    }
-    if (!this.outage) return;
-    const { from, error: detail } = this.outage;
-    this.outage = undefined;
-    this.emit({ type: "observation.gap", cause: "unrecorded", from, to: at, detail });
-    this.emit({ type: "recording.resumed" });
+  private tend(): void {
+    this.flush();
+    if (this.archive.outage && this.state.run.recordingStopped) {
+      const commit = this.archive.resume((past) => this.restate(past));
+      if (commit?.checkpoint) this.publish(commit.events, commit.checkpoint);
+    } else this.archive.tend();
+    for (const body of this.outageNews(this.state)) this.emit(body);
   }
+
+  private outageNews({ run }: State): EventBody[] {
+    const { outage } = this.archive;
+    return outage && !run.recordingStopped
+      ? [{ type: "recording.stopped", error: outage.error }]
+      : [];
+  }
+
+  /** A commit that ends an outage: the gap, with the whole state and every object as they are now. */
+  private restate(past: Past | undefined): Commit {
+    this.seq = Math.max(this.seq, past?.state.seq ?? 0);
+    this.clock.notBefore(past?.aliveAt ?? 0);
+    const { from = 0, error: detail } = this.archive.outage ?? {};
+    const to = isoTime(this.clock.now());
+    const events = this.stamp(
+      [
+        ...(past ? accountOf(past, from) : []),
+        { type: "observation.gap", cause: "unrecorded", from: isoTime(from), to, detail },
+        { type: "recording.resumed" },
+      ],
+      to,
+    );
+    const checkpoint = reduce(this.state, events);
+    return { events, checkpoint, baselines: new Map([[checkpoint.seq, this.options.contents()]]) };
+  }
+
+  /** Numbers events without using the numbers up. */
+  private stamp(bodies: EventBody[], at = isoTime(this.clock.now())): RecordedEvent[] {
+    return bodies.map((body, index) => ({ seq: this.seq + index + 1, at, ...body }));
+  }
+}
+
+/** What there is to say of the time between a journal's past and `until`. */
+function accountOf({ aliveAt, setAside }: Past, until: number): EventBody[] {
+  if (setAside !== undefined) return [{ type: "history.setAside", file: setAside }];
+  if (aliveAt === undefined || aliveAt > until) return [];
+  return [
+    { type: "observation.gap", cause: "restart", from: isoTime(aliveAt), to: isoTime(until) },
+  ];
 }

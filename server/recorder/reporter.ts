@@ -1,4 +1,5 @@
 import type { EventBody } from "@/lib/events";
+import type { Entry } from "../watch/source";
 
 /** Something was seen just now, changed or not. It feeds freshness and roll-ups. */
 export type Sighting =
@@ -8,6 +9,7 @@ export type Sighting =
 
 /** All that a source knows of the rest of the server. */
 export interface Reporter {
-  emit(event: EventBody): void;
+  /** A `watch.listed` comes with its objects, which are kept but are not events. */
+  emit(event: EventBody, baseline?: readonly Entry[]): void;
   sighted(sighting: Sighting): void;
 }

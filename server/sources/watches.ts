@@ -1,18 +1,34 @@
+import type { Watch } from "@/lib/state";
+import type { StoredObject } from "../journal/journal";
 import type { ObjectCache } from "../watch/object-cache";
 import { WatchLoop, type WatchOptions } from "../watch/watch-loop";
 
-/** The watches that are running, so that their objects can be paged. */
+/** Where a watch of this id stood when it last ran, if that was recorded whole. */
+export type Recall = (id: string) => { watch: Watch; objects: StoredObject[] } | undefined;
+
+/** The watches that are running. Each goes on from where the last one of its id and target stopped. */
 export class Watches {
   private readonly caches = new Map<string, ObjectCache>();
 
+  constructor(private readonly recall: Recall = () => undefined) {}
+
   async run<Value>(options: WatchOptions<Value>, signal: AbortSignal): Promise<void> {
-    const loop = new WatchLoop(options);
-    this.caches.set(options.id, loop.cache);
+    const { id, spec } = options;
+    const last = this.recall(id);
+    const isSame = last?.watch.kind === spec.kind && last.watch.target === spec.target;
+    const saved = isSame && last.watch.revision !== "0" ? last : undefined;
+
+    const loop = new WatchLoop({ ...options, saved });
+    this.caches.set(id, loop.cache);
     await loop.run(signal);
-    this.caches.delete(options.id);
+    if (this.caches.get(id) === loop.cache) this.caches.delete(id);
   }
 
   cacheOf(id: string): ObjectCache | undefined {
     return this.caches.get(id);
+  }
+
+  contents(): Map<string, Iterable<StoredObject>> {
+    return new Map([...this.caches].map(([id, cache]) => [id, cache.entries.values()]));
   }
 }

@@ -4,15 +4,12 @@ import { io } from "socket.io-client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { reduce } from "@/lib/reducer/reduce";
 import { fromSnapshot, toSnapshot } from "@/lib/state";
-import { scratchForTest } from "@/test/scratch-for-test";
+import { recorderForTest } from "@/test/recorder-for-test";
 import { listen } from "../http/listen";
-import { openSqliteJournal } from "../journal/sqlite-journal";
-import { Recorder } from "../recorder/recorder";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
 
 async function startStream() {
-  const journal = openSqliteJournal(scratchForTest());
-  const recorder = new Recorder(journal, { demo: false });
+  const { journal, recorder } = recorderForTest();
   const stopper = new AbortController();
   const { signal } = stopper;
   const http = createServer();
@@ -23,7 +20,6 @@ async function startStream() {
   onTestFinished(async () => {
     stopper.abort();
     await stopped;
-    recorder.close();
   });
 
   recorder.emit({ type: "watch.added", watch: "w", kind: "etcd", target: "/", silenceLimitMs: 1 });
@@ -131,7 +127,7 @@ test("while the journal fails the live view goes on and says so, and the hole is
   failing.mockRestore();
   write();
   await expect.poll(() => present.state.run.recordingStopped).toBeUndefined();
-  expect(recorder.read({ types: ["observation.gap"], limit: 9 })).toMatchObject([
+  expect(recorder.history().read({ types: ["observation.gap"], limit: 9 })).toMatchObject([
     { cause: "unrecorded" },
   ]);
 

@@ -87,7 +87,9 @@ function catchUp({ socket }: Browser, recorder: Recorder): void {
   const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
   const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
   if (resume && missed >= 0 && missed <= MAX_RESUME_EVENTS) {
-    const events = recorder.read({ after: resume.seq, before: state.seq + 1, limit: missed });
+    const events = recorder
+      .history()
+      .read({ after: resume.seq, before: state.seq + 1, limit: missed });
     // Fewer come back when recording had stopped for some of that time.
     if (events.length === missed) {
       socket.emit("batch", { after: resume.seq, events: digest(events) });
@@ -123,7 +125,7 @@ function sendHeartbeat(browser: Browser, recorder: Recorder): void {
   // Folding sends what is pending, so a heartbeat never vouches for a change not yet sent.
   const state = recorder.folded();
   const { sightings } = recorder;
-  const now = Date.now();
+  const now = recorder.clock.now();
   browser.socket.emit("heartbeat", {
     at: isoTime(now),
     seq: state.seq,

@@ -4,24 +4,25 @@ import type { Entry } from "./source";
 
 export type Change = Pick<
   EventOf<"object.changed">,
-  "key" | "revision" | "change" | "before" | "after"
+  "key" | "revision" | "change" | "identity" | "before" | "after"
 >;
 
 export function added(entry: Entry): Change {
-  return { key: entry.key, revision: entry.revision, change: "added", after: entry.summary };
+  const { key, revision, identity, summary } = entry;
+  return { key, revision, identity, change: "added", after: summary };
 }
 
 export function modified(old: Entry, entry: Entry): Change {
-  const { key, revision, summary } = entry;
-  return { key, revision, change: "modified", before: old.summary, after: summary };
+  return { ...added(entry), change: "modified", before: old.summary };
 }
 
 export function deleted(old: Entry, revision: string): Change {
   return { key: old.key, revision, change: "deleted", before: old.summary };
 }
 
-export function isSameVersion(a: Entry, b: Entry): boolean {
-  return a.revision === b.revision && a.fingerprint === b.fingerprint;
+export function isSameVersion(old: Entry, entry: Entry): boolean {
+  const isSameValue = old.fingerprint === undefined || old.fingerprint === entry.fingerprint;
+  return old.revision === entry.revision && isSameValue;
 }
 
 /**

@@ -1,17 +1,23 @@
 import { isoTime, type WatchStatus } from "@/lib/model";
+import type { Watch } from "@/lib/state";
 import type { Reporter } from "../recorder/reporter";
 
 /** What a watch says of itself: its status, and when the source last backed that up. */
 export class Liveness {
   private status: WatchStatus = "syncing";
-  private reconnects = 0;
+  private reconnects: number;
   private broken = false;
   private confirmed: { wall: number; monotonic: number } | undefined;
 
   constructor(
     private readonly watch: string,
     private readonly reporter: Reporter,
-  ) {}
+    saved?: Pick<Watch, "reconnects" | "confirmedAt">,
+  ) {
+    this.reconnects = saved?.reconnects ?? 0;
+    if (saved?.confirmedAt)
+      this.confirmed = { wall: Date.parse(saved.confirmedAt), monotonic: -Infinity };
+  }
 
   get isLive(): boolean {
     return this.status === "live";

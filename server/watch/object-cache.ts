@@ -1,6 +1,6 @@
 import type { WatchedObject } from "@/lib/protocol";
 import { added, deleted, isSameVersion, modified, type Change } from "./diff";
-import { HistoryLost, type Entry, type Item, type Update } from "./source";
+import { HistoryLost, type Entry, type Update } from "./source";
 
 export interface PageQuery {
   /** The last key of the page before. */
@@ -18,7 +18,7 @@ export class ObjectCache {
     return this.byKey;
   }
 
-  replace(items: readonly Item<unknown>[]): void {
+  replace(items: readonly Entry[]): void {
     this.byKey = new Map(items.map((item) => [item.key, withoutValue(item)]));
     this.sortedKeys = undefined;
   }
@@ -57,8 +57,8 @@ export class ObjectCache {
   }
 }
 
-function withoutValue({ value, ...entry }: Item<unknown>): Entry {
-  return entry;
+function withoutValue({ key, revision, identity, fingerprint, summary }: Entry): Entry {
+  return { key, revision, identity, fingerprint, summary };
 }
 
 function changeOf(old: Entry | undefined, update: Update<unknown>): Change | undefined {

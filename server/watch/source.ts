@@ -6,7 +6,10 @@ export interface Entry {
   revision: string;
   /** Changes when the object is deleted and made again: its UID, or etcd's create revision. */
   identity: string;
-  /** A hash of the value, where a restore can give one revision two different values. */
+  /**
+   * A hash of the value, where a restore can give one revision two different values. It is never
+   * saved, since a short secret can be guessed from its hash.
+   */
   fingerprint?: string;
   summary?: Summary;
 }
@@ -47,8 +50,8 @@ export interface Source<Value> {
   readonly auditAfterOutageMs: number;
   /** False when identities are revisions, which mean nothing in another history. */
   readonly identitySurvivesRewind: boolean;
-  /** Every object, as of one revision. */
-  list(signal: AbortSignal): Promise<Listing<Value>>;
+  /** Every object, as of one revision: the latest, unless `at` is given. */
+  list(signal: AbortSignal, at?: Cursor): Promise<Listing<Value>>;
   /** Streams what follows the cursor. Resolves on a clean end, and rejects on any other. */
   watch(from: Cursor, sink: Sink<Value>, signal: AbortSignal): Promise<void>;
 }

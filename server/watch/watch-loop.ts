@@ -1,35 +1,32 @@
 import type { WatchSpec } from "@/lib/model";
-import type { Reporter } from "../recorder/reporter";
 import { every, onAbort, pause, scoped } from "../signals";
 import { Auditor } from "./auditor";
 import { Backoff } from "./backoff";
 import { classifyEnding, type Ending } from "./classify-ending";
-import { diff, type Change } from "./diff";
 import { Liveness } from "./liveness";
-import { ObjectCache } from "./object-cache";
-import type { Consumer, Cursor, HistoryLost, Listing, Source, Update } from "./source";
+import type { ObjectCache } from "./object-cache";
+import { Replica, type ReplicaOptions } from "./replica";
+import type { Cursor, HistoryLost, Update } from "./source";
 
 /** A stream that stays open for this long has shown that the trouble before it is over. */
 const PROBATION_MS = 1000;
 const TICK_MS = 250;
 
-export interface WatchOptions<Value> {
-  id: string;
+export interface WatchOptions<Value> extends ReplicaOptions<Value> {
   spec: Omit<WatchSpec, "silenceLimitMs">;
-  source: Source<Value>;
-  reporter: Reporter;
-  consumer?: Consumer<Value>;
   /** `Infinity` turns the audit off. */
   auditMs: number;
 }
 
 /** Lists, then watches from the list's revision, for as long as it runs. It never gives up. */
 export class WatchLoop<Value> {
-  readonly cache = new ObjectCache();
+  readonly cache: ObjectCache;
+  private readonly replica: Replica<Value>;
   private readonly liveness: Liveness;
   private readonly auditor: Auditor;
   private readonly backoff = new Backoff();
-  private cursor: Cursor | undefined;
+  /** A saved cursor comes without the values that the consumer needs. */
+  private hasValues = false;
   /** Why the next attempt must begin with a resync. */
   private loss: HistoryLost | undefined;
   private stream: AbortController | undefined;
@@ -39,7 +36,9 @@ export class WatchLoop<Value> {
   constructor(private readonly options: WatchOptions<Value>) {
     const { id: watch, source, reporter, auditMs: intervalMs } = options;
     const interrupt = (error: Error) => this.stream?.abort(error);
-    this.liveness = new Liveness(watch, reporter);
+    this.replica = new Replica(options);
+    this.cache = this.replica.cache;
+    this.liveness = new Liveness(watch, reporter, options.saved?.watch);
     this.auditor = new Auditor({
       watch,
       source,
@@ -52,12 +51,13 @@ export class WatchLoop<Value> {
 
   /** Resolves once the signal has aborted and the source has let go of its connections. */
   async run(signal: AbortSignal): Promise<void> {
-    const { id, spec, source, reporter } = this.options;
+    const { id, spec, source, reporter, saved } = this.options;
     reporter.emit({
       type: "watch.added",
       watch: id,
       ...spec,
       silenceLimitMs: source.silenceLimitMs,
+      resumed: saved !== undefined,
     });
     every(TICK_MS, signal, () => this.tick());
 
@@ -71,7 +71,7 @@ export class WatchLoop<Value> {
   private async attempt(signal: AbortSignal): Promise<Ending | undefined> {
     let error: unknown;
     try {
-      const cursor = this.cursor && !this.loss ? this.cursor : await this.sync(signal);
+      const cursor = await this.prepare(signal);
       await scoped(signal, (scope) => this.follow(cursor, scope));
     } catch (thrown) {
       error = thrown;
@@ -104,51 +104,28 @@ export class WatchLoop<Value> {
     else this.stream?.abort(new Error(`no sign of life for ${Math.round(silentMs / 1000)} s`));
   }
 
-  private async sync(signal: AbortSignal): Promise<Cursor> {
-    const { id: watch, source, reporter, consumer } = this.options;
-    const started = performance.now();
-    const listing = await scoped(signal, (scope) => source.list(scope.signal));
-    const durationMs = Math.round(performance.now() - started);
-    const { cursor, items } = listing;
+  /** Gives the cursor to watch from, after whatever list that takes. */
+  private async prepare(signal: AbortSignal): Promise<Cursor> {
+    const { replica, loss, liveness, auditor } = this;
+    const from = replica.cursor;
+    if (from && !loss && this.hasValues) return from;
 
-    if (this.cursor && this.loss) this.reportResync(this.cursor, listing, this.loss, durationMs);
+    let cursor: Cursor;
+    if (from && !loss) cursor = await replica.resume(from, signal);
     else {
-      const { revision } = cursor;
-      reporter.emit({ type: "watch.listed", watch, revision, objects: items.length, durationMs });
+      // Drift went unnoticed while the stream looked alive, so it may be as old as the last audit.
+      const unseenSince =
+        (loss?.reason === "drift" ? null : liveness.confirmedAt) ?? auditor.verifiedAt;
+      cursor = await (from && loss
+        ? replica.resync(from, loss, unseenSince, signal)
+        : replica.baseline(signal));
+      this.justListed = true;
+      liveness.confirm(cursor.revision);
     }
-    this.cache.replace(items);
-    this.cursor = cursor;
     this.loss = undefined;
-    this.justListed = true;
-    this.liveness.confirm(cursor.revision);
-    this.auditor.verified();
-    consumer?.replace(items);
+    this.hasValues = true;
+    auditor.verified();
     return cursor;
-  }
-
-  private reportResync(from: Cursor, to: Listing<Value>, loss: HistoryLost, durationMs: number) {
-    const { id: watch, source, reporter } = this.options;
-    const { revision } = to.cursor;
-    const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
-    const changes = diff(this.cache.entries, to.items, { revision, compareIdentity });
-    this.reportChanges(changes, true);
-
-    const counts = { added: 0, modified: 0, deleted: 0 };
-    for (const { change } of changes) counts[change] += 1;
-    // Drift went unnoticed while the stream looked alive, so it may be as old as the last audit.
-    const confirmedAt = loss.reason === "drift" ? null : this.liveness.confirmedAt;
-    reporter.emit({
-      type: "watch.resynced",
-      watch,
-      cause: loss.reason,
-      detail: loss.message,
-      from: from.revision,
-      to: revision,
-      unseenSince: confirmedAt ?? this.auditor.verifiedAt,
-      compactedAt: loss.compactedAt,
-      ...counts,
-      durationMs,
-    });
   }
 
   /** Runs one stream to its end. */
@@ -185,25 +162,13 @@ export class WatchLoop<Value> {
   }
 
   private advance(cursor: Cursor, updates: Update<Value>[]): void {
-    const changes = this.cache.apply(updates);
-    this.cursor = cursor;
-    this.becomeLive(cursor.revision);
-    this.reportChanges(changes, false);
+    const changes = this.replica.advance(cursor, updates, () => this.becomeLive(cursor.revision));
     this.auditor.delivered(cursor.revision, changes);
-    if (changes.length === 0) return;
-    this.emptyStreams = 0;
-    this.options.consumer?.update(updates);
+    if (changes.length > 0) this.emptyStreams = 0;
   }
 
   private becomeLive(revision: string): void {
     if (!this.liveness.isLive && this.backoff.active) this.auditor.recovered();
     this.liveness.live(revision);
-  }
-
-  private reportChanges(changes: readonly Change[], inferred: boolean): void {
-    const { id: watch, reporter } = this.options;
-    for (const change of changes) {
-      reporter.emit({ type: "object.changed", watch, ...change, inferred });
-    }
   }
 }

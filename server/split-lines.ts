@@ -1,8 +1,3 @@
-import { HistoryLost } from "../watch/source";
-
-/** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
-export const MAX_EVENT_BYTES = 8 * 2 ** 20;
-
 const NEWLINE = 0x0a;
 
 /**
@@ -11,14 +6,15 @@ const NEWLINE = 0x0a;
  */
 export async function* splitLines(
   chunks: AsyncIterable<Buffer>,
+  maxBytes: number,
+  tooLong: () => Error,
 ): AsyncGenerator<{ text: string; terminated: boolean }> {
   let pieces: Buffer[] = [];
   let size = 0;
   const keep = (piece: Buffer) => {
     pieces.push(piece);
     size += piece.length;
-    if (size <= MAX_EVENT_BYTES) return;
-    throw new HistoryLost("oversized", `an event is larger than ${MAX_EVENT_BYTES / 2 ** 20} MiB`);
+    if (size > maxBytes) throw tooLong();
   };
   const take = () => {
     const text = Buffer.concat(pieces).toString();

@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { time } from "../model";
+
+export const INCIDENT_FORMAT = "watchglass-incident";
+export const INCIDENT_VERSION = 1;
+export const INCIDENT_EXTENSION = ".watchglass";
+
+export const INCIDENT_LIMITS = {
+  compressedBytes: 64 * 2 ** 20,
+  bytes: 256 * 2 ** 20,
+  lineBytes: 64 * 2 ** 20,
+  titleLength: 200,
+};
+
+/** What the first line of an incident file says of it, beside its format and version. */
+export const incidentHead = z.object({
+  title: z.string().max(INCIDENT_LIMITS.titleLength),
+  from: time,
+  to: time,
+  createdAt: time,
+});
+export type IncidentHead = z.infer<typeof incidentHead>;
+
+/** A `saved` incident shows this server's notes for its range. An `imported` one never changes. */
+export interface Incident extends IncidentHead {
+  id: string;
+  origin: "saved" | "imported";
+}
+
+/** `GET /api/v1/incidents`, newest first. */
+export interface IncidentsPage {
+  incidents: Incident[];
+  /** Files in the folder that could not be read. */
+  unreadable: { id: string; error: string }[];
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { RecordedEvent } from "../events";
+import { count, summary, type Gap } from "../model";
+import type { Note } from "../note";
+import type { Snapshot } from "../state";
+
+/** An object as it was from the event `since` until, but not at, the event `until`. */
+export const objectVersion = z.strictObject({
+  watch: z.string(),
+  key: z.string(),
+  since: count,
+  until: count.optional(),
+  revision: z.string(),
+  identity: z.string(),
+  summary: summary.optional(),
+});
+export type ObjectVersion = z.infer<typeof objectVersion>;
+
+/** The roll-ups of a stretch of time: for each series, its `[at, count, mean, max]` buckets. */
+export const rollupBlock = z.strictObject({
+  from: count,
+  to: count,
+  series: z.record(z.string(), z.array(z.tuple([count, count, z.number(), z.number()]))),
+});
+export type RollupBlock = z.infer<typeof rollupBlock>;
+
+/** All that is known of a stretch of history. It needs nothing else to be replayed. */
+export interface Slice {
+  /** The starting state, and the state after each stretch that could not be recorded. */
+  checkpoints: Snapshot[];
+  events: RecordedEvent[];
+  objects: ObjectVersion[];
+  rollups: RollupBlock[];
+  gaps: Gap[];
+  notes: Note[];
+}

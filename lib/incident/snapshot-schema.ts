@@ -1,0 +1,74 @@
+import { z } from "zod";
+import * as model from "../model";
+import type { Snapshot } from "../state";
+
+const { count, time } = model;
+const id = z.string();
+
+function trail<Value extends z.ZodType>(value: Value) {
+  return z.array(z.object({ at: time, value }));
+}
+
+const watch = model.watchSpec.extend({
+  id,
+  status: model.watchStatus,
+  since: time,
+  revision: z.string(),
+  store: z.string().optional(),
+  objects: z.int(),
+  resyncs: count,
+  reconnects: count,
+  confirmedAt: time.nullable(),
+  changedAt: time.nullable(),
+  error: z.string().optional(),
+  retryAt: time.optional(),
+  lastError: z.object({ at: time, message: z.string() }).optional(),
+  audit: z.object({ at: time, error: z.string().optional() }).optional(),
+  trail: trail(model.watchStatus),
+  resyncTrail: trail(model.resyncCause),
+});
+
+const node = z.looseObject({
+  upstream: id,
+  address: z.string(),
+  weight: z.number(),
+  status: model.nodeStatus,
+  counters: model.counters,
+  since: time,
+  reason: z.string(),
+  warning: z.boolean(),
+  observedAt: time.nullable(),
+  stale: z.boolean(),
+  configStale: z.boolean(),
+  trail: trail(z.enum([...model.nodeStatus.options, "warning", "stale"])),
+});
+
+const cluster = z.looseObject({
+  ...model.clusterSpec.shape,
+  ...model.clusterVerdict.partial().shape,
+  name: z.string(),
+  ready: model.readiness,
+  failedChecks: z.array(z.string()),
+  reason: z.string(),
+  since: time,
+  observedSince: time,
+  observedAt: time.nullable(),
+  stale: z.boolean(),
+  readyTrail: trail(z.enum([...model.readiness.options, "stale"])),
+  observedTrail: trail(z.enum([...model.observedState.options, "stale"])),
+});
+
+/** A state that comes from a file is checked before anything folds or draws it. */
+export const snapshotSchema = z.object({
+  seq: count,
+  at: time,
+  run: z.looseObject({ id, startedAt: time, demo: z.boolean() }),
+  gaps: z.array(model.gap),
+  watches: z.array(watch),
+  upstreams: z.array(model.upstreamSpec.extend({ id, addresses: z.array(z.string()) })),
+  nodes: z.array(node),
+  clusters: z.array(cluster),
+  gateways: z.array(z.looseObject({ id })),
+  findings: z.array(z.looseObject({ id })),
+  waits: z.array(z.looseObject({ id })),
+}) as unknown as z.ZodType<Snapshot>;

@@ -1,0 +1,10 @@
+import type { Recorder } from "../recorder/recorder";
+import type { Recording } from "./recording";
+
+/** The server's own history, up to this moment. */
+export function ownRecording(recorder: Recorder, cacheOf?: Recording["cacheOf"]): Recording {
+  const history = recorder.history();
+  const to = recorder.clock.now();
+  const extent = { from: history.oldest()?.at ?? to, to };
+  return { history, extent, latest: () => recorder.current(), cacheOf };
+}

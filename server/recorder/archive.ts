@@ -1,0 +1,155 @@
+import { isoTime, type Gap } from "@/lib/model";
+import { emptyState, type State } from "@/lib/state";
+import { foldUpTo } from "../history/state-at";
+import type { Commit, History, Journal } from "../journal/journal";
+import { HistoryRefused } from "../journal/migrate";
+import { isCorruption, type OpenJournal } from "../journal/open-journal";
+import { memoryJournal } from "../journal/sqlite-journal";
+import { messageOf } from "../message-of";
+import { Retention, type Limits } from "./retention";
+
+export type Opener = (options: { corrupt: boolean }) => OpenJournal;
+
+/** What a journal held when it was opened. */
+export interface Past {
+  state: State;
+  /** Absent for a new journal. */
+  aliveAt?: number;
+  setAside?: string;
+}
+
+/** A journal that may fail. A failure never takes the live view with it, and never goes unsaid. */
+export class Archive {
+  readonly retention: Retention;
+  /** Set from the first failure until `resume` succeeds. Nothing is written meanwhile. */
+  outage: { from: number; error: string } | undefined;
+  private opened: OpenJournal | undefined;
+  private corrupt = false;
+  /** Answers reads while there is no journal. */
+  private readonly empty = memoryJournal();
+
+  constructor(
+    private readonly opener: Opener,
+    limits: Limits,
+    private readonly now: () => number,
+  ) {
+    this.retention = new Retention(limits);
+  }
+
+  /** Throws only for a folder that must not be used. */
+  start(): Past {
+    try {
+      return this.open();
+    } catch (error) {
+      if (error instanceof HistoryRefused) throw error;
+      this.fail(error, this.now());
+      return { state: emptyState };
+    }
+  }
+
+  /** What has been recorded, with an outage that is still going on as a gap. */
+  get history(): History {
+    const journal = this.opened?.journal ?? this.empty;
+    const { outage } = this;
+    if (!outage) return journal;
+    const to = isoTime(this.now() + 1);
+    const gap: Gap = { cause: "unrecorded", from: isoTime(outage.from), to, detail: outage.error };
+    return {
+      ...journal,
+      gaps: (range) => [...journal.gaps(range), ...(outage.from <= range.to ? [gap] : [])],
+    };
+  }
+
+  /** Makes a change to the journal, and says whether it was made. */
+  write(change: (journal: Journal) => void, since = this.now()): boolean {
+    if (this.outage || !this.opened) return false;
+    try {
+      change(this.opened.journal);
+      return true;
+    } catch (error) {
+      this.fail(error, since);
+      return false;
+    }
+  }
+
+  /** `state` is the fold after the commit's events. */
+  commit(commit: Commit, state: State): void {
+    const checkpoint = this.retention.wantsCheckpoint(state) ? state : undefined;
+    // The moment before the first event is the last that the journal is sure to have whole.
+    const since = Date.parse(commit.events[0]?.at ?? state.at) - 1;
+    this.write((journal) => this.append(journal, { ...commit, checkpoint }), since);
+  }
+
+  /** Call it every second. */
+  tend(): void {
+    this.write((journal) => {
+      if (!this.opened?.isStillThere()) {
+        this.release();
+        throw new Error("history.db was deleted or replaced");
+      }
+      journal.markAlive(this.now());
+      this.retention.prune(journal, this.now());
+    });
+  }
+
+  /** Damage that a read has met stops the recording too, so that the file is set aside. */
+  noteReadFailure(error: unknown): void {
+    if (isCorruption(error)) this.fail(error, this.now());
+  }
+
+  /**
+   * Tries to end an outage. The journal has missed events, so `restate` must give a commit that
+   * stands on its own. It is told of the journal's past when that has only now been opened.
+   */
+  resume(restate: (past: Past | undefined) => Commit): Commit | undefined {
+    try {
+      const past = this.opened ? undefined : this.open();
+      const commit = restate(past);
+      if (this.opened) this.append(this.opened.journal, commit);
+      this.outage = undefined;
+      return commit;
+    } catch (error) {
+      this.fail(error, this.now());
+      return undefined;
+    }
+  }
+
+  close(): void {
+    this.write((journal) => journal.markAlive(this.now()));
+    this.release();
+    this.empty.close();
+  }
+
+  private append(journal: Journal, commit: Commit): void {
+    this.retention.committed(commit.events.length, journal.append(commit), commit.checkpoint);
+  }
+
+  private open(): Past {
+    const opened = this.opener({ corrupt: this.corrupt });
+    const { journal, setAside } = opened;
+    this.corrupt = false;
+    try {
+      const state = foldUpTo(journal, Number.MAX_SAFE_INTEGER);
+      const aliveAt = state && Math.max(Date.parse(state.at), journal.aliveAt() ?? 0);
+      this.opened = opened;
+      return { state: state ?? emptyState, aliveAt, setAside };
+    } catch (error) {
+      journal.close();
+      this.corrupt = isCorruption(error) && setAside === undefined;
+      if (this.corrupt) return this.open();
+      throw error;
+    }
+  }
+
+  private fail(error: unknown, since: number): void {
+    this.outage = { from: this.outage?.from ?? since, error: messageOf(error) };
+    if (!isCorruption(error)) return;
+    this.corrupt = true;
+    this.release();
+  }
+
+  private release(): void {
+    this.opened?.journal.close();
+    this.opened = undefined;
+  }
+}

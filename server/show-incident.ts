@@ -1,0 +1,54 @@
+import { Hono } from "hono";
+import type { Config } from "./config/config";
+import { incidentRoutes } from "./http/incident-routes";
+import { loadPages } from "./http/load-pages";
+import { Problem } from "./http/problem";
+import { recordingRoutes } from "./http/recording-routes";
+import { serveHttp } from "./http/serve-http";
+import { Incidents } from "./incidents/incidents";
+import { memoryJournal } from "./journal/sqlite-journal";
+import { Recorder } from "./recorder/recorder";
+import type { ServeOptions, Serving } from "./serve";
+
+const ID = "opened";
+
+/** Serves one incident file. It has no sources, and writes nothing to disk. */
+export async function showIncident(
+  file: Buffer,
+  server: Config["server"],
+  { log, signal, ...options }: Omit<ServeOptions, "demo">,
+): Promise<Pick<Serving, "url" | "closed">> {
+  const refuse = (): never => {
+    throw new Problem(405, "this server only shows an incident file, and changes nothing");
+  };
+  const files = {
+    ids: () => Promise.resolve([ID]),
+    read: () => Promise.resolve(file),
+    write: refuse,
+    remove: refuse,
+  };
+  const incidents = new Incidents(files, refuse);
+  const recording = await incidents.open(ID);
+  const pages = options.pages ?? (await loadPages());
+
+  // The pages learn from the socket which incident to show.
+  const recorder = new Recorder({
+    open: () => ({ journal: memoryJournal(), isStillThere: () => true }),
+    limits: { retention: 60_000, maxSize: Infinity },
+    run: { demo: false, incident: ID },
+    contents: () => new Map(),
+  });
+  const routes = [
+    new Hono().on(["POST", "PUT", "DELETE"], "*", refuse),
+    recordingRoutes(() => recording),
+    incidentRoutes(incidents, recorder),
+  ];
+  const { url, stopped } = await serveHttp({ server, routes, pages, recorder, log, signal }).catch(
+    (error: unknown) => {
+      recorder.close();
+      throw error;
+    },
+  );
+  log.info(`Watchglass is at ${url}`);
+  return { url, closed: stopped.then(() => recorder.close()) };
+}

@@ -1,0 +1,40 @@
+import { onTestFinished } from "vitest";
+import { ownRecording } from "@/server/history/own-recording";
+import { openJournal } from "@/server/journal/open-journal";
+import { Recorder } from "@/server/recorder/recorder";
+import { SteadyClock } from "@/server/recorder/steady-clock";
+import { scratchForTest } from "./scratch-for-test";
+
+export const NOON = Date.parse("2026-01-01T12:00:00Z");
+
+/** A clock that moves only when the test moves it. */
+export function handClock(wall = NOON) {
+  const time = { wall, monotonic: 0 };
+  const clock = new SteadyClock({ wall: () => time.wall, monotonic: () => time.monotonic });
+  const pass = (ms) =>
+    Object.assign(time, { wall: time.wall + ms, monotonic: time.monotonic + ms });
+  return { clock, time, pass };
+}
+
+/** A recorder on a real database, until the test ends. `journal` is the first that it opened. */
+export function recorderForTest({ dir = scratchForTest(), limits = {}, ...options } = {}) {
+  let journal;
+  const recorder = new Recorder({
+    open(how) {
+      const opened = openJournal(dir, how);
+      journal ??= opened.journal;
+      return opened;
+    },
+    limits: { retention: 14 * 86_400_000, maxSize: 2 ** 31, ...limits },
+    run: { demo: false },
+    contents: () => new Map(),
+    ...options,
+  });
+  let open = true;
+  const close = () => {
+    if (open) recorder.close();
+    open = false;
+  };
+  onTestFinished(close);
+  return { recorder, journal, dir, close, own: () => ownRecording(recorder) };
+}

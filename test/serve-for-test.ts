@@ -8,7 +8,8 @@ import { scratchForTest } from "./scratch-for-test";
 export async function serveForTest(config = {}, { dir = scratchForTest() } = {}) {
   const stopper = new AbortController();
   const logged = [];
-  const { url, closed } = await serve(parseConfig({ server: { port: 0 }, ...config }, { dir }), {
+  const parse = (data) => parseConfig({ server: { port: 0 }, ...data }, { dir });
+  const { url, closed, reload } = await serve(parse(config), {
     log: pino({}, { write: (line) => logged.push(line) }),
     signal: stopper.signal,
     pages: (_request, response) => response.end("a page"),
@@ -25,6 +26,7 @@ export async function serveForTest(config = {}, { dir = scratchForTest() } = {})
     dir,
     logged,
     stop,
+    reload: (next) => reload(parse(next)),
     get,
     state: () => get("state"),
     /** Every event of the given types, or of all. */

@@ -1,0 +1,271 @@
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { noCounts } from "@/lib/model";
+import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
+import { scratchForTest } from "@/test/scratch-for-test";
+import { pointsOf } from "../history/points-of";
+import { stateAt } from "../history/state-at";
+import { sqliteJournal } from "../journal/sqlite-journal";
+
+beforeEach(
+  () =>
+    void vi.useFakeTimers({
+      toFake: ["setTimeout", "clearTimeout", "setInterval", "clearInterval"],
+    }),
+);
+afterEach(() => void vi.useRealTimers());
+
+const node = { upstream: "u", address: "a:1" };
+const item = (key) => ({ key, revision: "1", identity: key });
+
+/** A recorder with one watch and one node, whose time passes only on request. */
+function recording({ wall = NOON, ...options } = {}) {
+  const hand = handClock(wall);
+  const made = recorderForTest({ clock: hand.clock, ...options });
+  const { recorder } = made;
+  let revision = 1;
+  return {
+    ...made,
+    time: hand.time,
+    configure(objects = []) {
+      recorder.emit({
+        type: "watch.added",
+        watch: "w",
+        kind: "etcd",
+        target: "/",
+        silenceLimitMs: 1,
+      });
+      recorder.emit(
+        { type: "watch.listed", watch: "w", revision: "1", objects: objects.length, durationMs: 0 },
+        objects,
+      );
+      recorder.emit({
+        type: "upstream.configured",
+        upstream: "u",
+        notes: [],
+        routes: [],
+        nodes: [{ address: "a:1", weight: 1 }],
+      });
+    },
+    turn: (to) =>
+      recorder.emit({
+        type: "node.status",
+        ...node,
+        from: "unknown",
+        to,
+        counters: noCounts,
+        reason: "",
+        warning: false,
+      }),
+    change: (key, change = "added", after = undefined) =>
+      recorder.emit({
+        type: "object.changed",
+        watch: "w",
+        key,
+        revision: String(++revision),
+        change,
+        inferred: false,
+        after,
+      }),
+    pass(ms) {
+      for (let left = ms; left > 0; left -= 1000) {
+        hand.pass(Math.min(left, 1000));
+        vi.advanceTimersByTime(Math.min(left, 1000));
+      }
+    },
+    nodeAt: (at) => stateAt(recorder.history(), at)?.nodes.get("u@a:1"),
+    keysAt: (at) =>
+      recorder
+        .history()
+        .objects("w", stateAt(recorder.history(), at).seq)
+        .map(({ key }) => key)
+        .sort(),
+  };
+}
+
+test("any moment gives the state and the objects as they stood", () => {
+  const { configure, turn, change, pass, nodeAt, keysAt } = recording();
+  configure([item("a")]);
+  turn("healthy");
+  pass(1000);
+  turn("unhealthy");
+  change("b");
+  change("a", "deleted");
+
+  expect(nodeAt(NOON - 1)).toBeUndefined();
+  expect([nodeAt(NOON + 999).status, keysAt(NOON + 999)]).toEqual(["healthy", ["a"]]);
+  expect([nodeAt(NOON + 1000).status, keysAt(NOON + 1000)]).toEqual(["unhealthy", ["b"]]);
+});
+
+test("after a restart the state comes back stale, and so is every moment of the downtime", () => {
+  const first = recording();
+  first.configure([item("a")]);
+  first.turn("unhealthy");
+  first.recorder.sighted({ of: "node", key: "u@a:1", latencyMs: 7 });
+  first.pass(2000);
+  first.close();
+
+  const { recorder, nodeAt, turn } = recording({ dir: first.dir, wall: NOON + 60_000 });
+  expect(recorder.current().nodes.get("u@a:1")).toMatchObject({ status: "unhealthy", stale: true });
+  expect(recorder.current().gaps).toEqual([
+    { cause: "restart", from: "2026-01-01T12:00:02.000Z", to: "2026-01-01T12:01:00.000Z" },
+  ]);
+  expect([2000, 2001, 59_999].map((ms) => nodeAt(NOON + ms).stale)).toEqual([false, true, true]);
+  expect(recorder.recall("w")).toMatchObject({ watch: { revision: "1" }, objects: [item("a")] });
+  const point = { at: NOON, count: 1, mean: 7, max: 7 };
+  expect(pointsOf(recorder.history(), "node-latency:u@a:1", { from: NOON, to: NOON })).toEqual([
+    point,
+  ]);
+  expect(recorder.sightings.rollups.points("node-latency:u@a:1", 0, NOON + 60_000)).toEqual([
+    point,
+  ]);
+
+  turn("unhealthy");
+  expect(recorder.current().nodes.get("u@a:1")).toMatchObject({
+    stale: false,
+    since: "2026-01-01T12:00:00.000Z",
+  });
+});
+
+test("a clock that steps back, even across a restart, keeps moments apart and in order", () => {
+  const first = recording();
+  first.configure();
+  first.pass(1000);
+  first.turn("healthy");
+  first.time.wall -= 3_600_000;
+  first.pass(1000);
+  first.turn("unhealthy");
+  first.close();
+  const second = recording({ dir: first.dir, wall: NOON - 7_200_000 });
+  second.pass(1000);
+  second.turn("healthy");
+
+  const turns = second.recorder.history().read({ types: ["node.status"], limit: 9 });
+  const times = turns.map(({ at }) => Date.parse(at));
+  expect(times).toEqual([NOON + 1000, NOON + 1500, NOON + 2000]);
+  expect(times.map((at) => second.nodeAt(at).status)).toEqual(["healthy", "unhealthy", "healthy"]);
+});
+
+test("retention by age drops the old, and every moment that it must keep stays whole", () => {
+  const { recorder, configure, turn, change, pass, nodeAt, keysAt } = recording({
+    limits: { retention: 20_000 },
+  });
+  configure([item("from the start")]);
+  turn("unhealthy");
+  for (let second = 1; second <= 60; second++) {
+    pass(1000);
+    change(`k${second}`);
+    if (second > 1) change(`k${second - 1}`, "deleted");
+  }
+
+  const oldest = recorder.history().oldest().at;
+  expect(oldest).toBeGreaterThanOrEqual(NOON + 38_000);
+  expect(oldest).toBeLessThanOrEqual(NOON + 40_000);
+  expect(nodeAt(oldest - 1)).toBeUndefined();
+  expect(nodeAt(oldest).status).toBe("unhealthy");
+  expect(keysAt(oldest)).toEqual(["from the start", `k${(oldest - NOON) / 1000}`]);
+  expect(recorder.history().read({ limit: 1 })[0].seq).toBeGreaterThan(70);
+  expect(recorder.history().versions(0, 999).length).toBeLessThan(25);
+});
+
+test("retention by size keeps the files near the limit, and the present whole", () => {
+  const maxSize = 2 * 2 ** 20;
+  const { recorder, dir, configure, turn, change, pass, nodeAt } = recording({
+    limits: { maxSize },
+  });
+  configure([item("k")]);
+  turn("unhealthy");
+  for (let second = 0; second < 100; second++) {
+    for (let i = 0; i < 50; i++) change("k", "modified", { padding: "x".repeat(1000) });
+    pass(1000);
+  }
+
+  const onDisk = readdirSync(dir).reduce((sum, file) => sum + statSync(join(dir, file)).size, 0);
+  expect(onDisk).toBeLessThan(maxSize + 1.5 * 2 ** 20);
+  const oldest = recorder.history().oldest().at;
+  expect(oldest).toBeGreaterThan(NOON + 50_000);
+  expect(oldest).toBeLessThan(NOON + 95_000);
+  expect(nodeAt(oldest).status).toBe("unhealthy");
+});
+
+test("a full disk stops the recording but not the live state, and afterwards history is whole again", () => {
+  const db = new Database(join(scratchForTest(), "history.db"));
+  const live = new Map([["w", [item("written while full")]]]);
+  const { recorder, configure, turn, change, pass, nodeAt, keysAt } = recording({
+    open: () => ({ journal: sqliteJournal(db), isStillThere: () => true }),
+    contents: () => live,
+  });
+  configure([item("deleted while full")]);
+  turn("healthy");
+  pass(1000);
+
+  // SQLite reports this limit exactly as it does a full disk.
+  db.pragma(`max_page_count = ${db.pragma("page_count", { simple: true })}`);
+  live.get("w")[0].summary = { padding: "x".repeat(100_000) };
+  change("written while full", "added", live.get("w")[0].summary);
+  change("deleted while full", "deleted");
+  turn("unhealthy");
+  pass(5000);
+  expect(recorder.current().run.recordingStopped.error).toBe("database or disk is full");
+  expect(recorder.current().nodes.get("u@a:1").status).toBe("unhealthy");
+  expect(nodeAt(NOON + 3000)).toMatchObject({ status: "healthy", stale: true });
+  expect(recorder.recall("w")).toBeUndefined();
+
+  db.pragma("max_page_count = 100000");
+  pass(1000);
+  expect(recorder.current().run.recordingStopped).toBeUndefined();
+  expect(recorder.history().gaps({ from: NOON, to: NOON + 9000 })).toMatchObject([
+    { cause: "unrecorded", from: "2026-01-01T12:00:00.999Z", to: "2026-01-01T12:00:07.000Z" },
+  ]);
+  expect(nodeAt(NOON + 3000)).toMatchObject({ status: "healthy", stale: true });
+  expect(nodeAt(NOON + 7000)).toMatchObject({ status: "unhealthy", stale: false });
+  expect([keysAt(NOON), keysAt(NOON + 7000)]).toEqual([
+    ["deleted while full"],
+    ["written while full"],
+  ]);
+});
+
+test("a folder that cannot be made is tried again, and recording begins behind a gap", () => {
+  const obstacle = join(scratchForTest(), "obstacle");
+  writeFileSync(obstacle, "");
+  const { recorder, configure, turn, pass, nodeAt } = recording({ dir: join(obstacle, "data") });
+  configure();
+  turn("healthy");
+  pass(3000);
+  expect(recorder.current().run.recordingStopped.error).toMatch(/cannot keep history in .*ENOTDIR/);
+
+  rmSync(obstacle);
+  mkdirSync(obstacle);
+  pass(1000);
+  expect(recorder.current()).toMatchObject({ gaps: [{ cause: "unrecorded" }] });
+  expect(recorder.current().run.recordingStopped).toBeUndefined();
+  expect(nodeAt(NOON + 4000).status).toBe("healthy");
+});
+
+test("a database that is deleted under the server is noticed, and begun again", () => {
+  const { recorder, dir, configure, turn, pass, nodeAt } = recording();
+  configure();
+  turn("healthy");
+  pass(1000);
+  rmSync(dir, { recursive: true });
+  pass(3000);
+
+  expect(recorder.current().gaps).toMatchObject([{ detail: "history.db was deleted or replaced" }]);
+  expect(readdirSync(dir)).toContain("history.db");
+  expect(nodeAt(NOON + 4000).status).toBe("healthy");
+});
+
+test("a database whose checkpoint cannot be read is set aside, and the state says where", () => {
+  const first = recording();
+  first.close();
+  new Database(join(first.dir, "history.db"))
+    .exec("UPDATE checkpoints SET state = x'0102'")
+    .close();
+
+  const { recorder } = recording({ dir: first.dir });
+  const { setAside, recordingStopped } = recorder.current().run;
+  expect(statSync(setAside.file).size).toBeGreaterThan(0);
+  expect(recordingStopped).toBeUndefined();
+});

@@ -1,5 +1,7 @@
+# yaml-language-server: $schema=./watchglass.schema.json
+#
 # Copy this to watchglass.yaml, keep the sections you need, and run `npm start`.
-# Every key is described in docs/configuration.md.
+# Every key is described in docs/configuration.md. Changes apply without a restart.
 
 server:
   host: 127.0.0.1
@@ -7,12 +9,19 @@ server:
 
 history:
   dir: ./data
+  retention: 14d
+  maxSize: 2GiB
+
+# probes:
+#   defaultCheck: { type: tcp } # for upstreams that have no checks
+#   maxRate: 200
 
 # The etcd that holds APISIX's config. Its upstreams are probed by their own health checks.
 etcd:
   - name: gw
     endpoints: [http://127.0.0.1:2379]
     prefix: /apisix
+    # gateways: [http://127.0.0.1:9090] # the Control API of each APISIX instance
     # username: watchglass
     # password: ${ETCD_PASSWORD}
     # tls: { ca: ./ca.pem, cert: ./client.pem, key: ./client-key.pem }
@@ -32,6 +41,7 @@ clusters:
   - name: prod
     kubeconfig: ~/.kube/config
     context: prod
+    # karmada: true # a Karmada control plane: monitor its members too
     probe:
       interval: 5s
       failureThreshold: 30s

@@ -1,21 +1,28 @@
 import type { EventOf } from "../events";
-import { extend } from "../trail";
+import type { Cluster } from "../state";
+import { extend, type Trail } from "../trail";
 import type { Draft } from "./draft";
 
+const NO_RESULT = "no result yet";
+
 export function clusterConfigured(draft: Draft, event: EventOf<"cluster.configured">): void {
-  const { seq, at, type, cluster: name, ...spec } = event;
+  const { seq, at, type, cluster: name, server, ...spec } = event;
+  const before = draft.clusters.get(name);
   draft.clusters.set(name, {
     name,
     ready: "Unknown",
     failedChecks: [],
-    reason: "no result yet",
+    reason: NO_RESULT,
     since: at,
     observedSince: at,
     observedAt: null,
     stale: false,
     readyTrail: [],
     observedTrail: [],
-    ...draft.clusters.get(name),
+    ...before,
+    // The verdict is about the address that the cluster had before.
+    ...(before?.observed && before.server !== server && goneStale(before, at)),
+    server,
     ...spec,
   });
 }
@@ -37,20 +44,52 @@ export function clusterObserved(draft: Draft, event: EventOf<"cluster.observed">
 export function clusterStale(draft: Draft, event: EventOf<"cluster.stale">): void {
   const unseenSince = event.observedAt ?? event.at;
   draft.clusters.update(event.cluster, (cluster) => ({
-    stale: true,
+    ...goneStale(cluster, unseenSince),
     observedAt: event.observedAt,
-    pending: undefined,
-    readyTrail: extend(cluster.readyTrail, unseenSince, "stale"),
-    observedTrail: extend(cluster.observedTrail, unseenSince, "stale"),
   }));
 }
 
-export function clusterNodes(draft: Draft, event: EventOf<"cluster.nodes">): void {
-  const { seq, at, type, cluster, ...nodes } = event;
-  draft.clusters.update(cluster, () => ({ nodes }));
+function goneStale({ readyTrail, observedTrail }: Cluster, since: string): Partial<Cluster> {
+  return {
+    stale: true,
+    pending: undefined,
+    readyTrail: extend(readyTrail, since, "stale"),
+    observedTrail: extend(observedTrail, since, "stale"),
+  };
+}
+
+/** Like Karmada's view, the counts are stale until `settleClusters` has looked at their watch. */
+export function clusterNodes(draft: Draft, { cluster, nodes }: EventOf<"cluster.nodes">): void {
+  draft.clusters.update(cluster, () => ({ nodes: nodes && { ...nodes, stale: true } }));
 }
 
 export function clusterKarmada(draft: Draft, event: EventOf<"cluster.karmada">): void {
-  const { seq, at, type, cluster, ...karmada } = event;
-  draft.clusters.update(cluster, () => ({ karmada }));
+  const { seq, at, type, cluster: name, ...view } = event;
+  draft.clusters.update(name, (cluster) => ({
+    karmada: { ...view, stale: true },
+    ...(view.probed ? probedAgain(cluster) : unprobed(cluster, at)),
+  }));
+}
+
+function probedAgain({ karmada }: Cluster): Partial<Cluster> {
+  return karmada?.probed === false ? { reason: NO_RESULT, stale: false } : {};
+}
+
+/** Karmada's verdict never stands in for ours, which is Unknown for as long as we do not look. */
+function unprobed(cluster: Cluster, at: string): Partial<Cluster> {
+  const unseen = <Value>(trail: Trail<Value | "stale">) =>
+    trail.length > 0 ? extend(trail, at, "stale") : trail;
+  return {
+    ready: "Unknown",
+    reason: "not probed: the hub has no address or no credentials for this member",
+    since: cluster.ready === "Unknown" ? cluster.since : at,
+    observed: undefined,
+    observedAt: null,
+    failedChecks: [],
+    pending: undefined,
+    readyz: undefined,
+    livez: undefined,
+    readyTrail: unseen(cluster.readyTrail),
+    observedTrail: unseen(cluster.observedTrail),
+  };
 }

@@ -1,24 +1,47 @@
+import { plural } from "@/lib/format";
+import type { Config } from "../config/config";
 import { loadConfig } from "../config/load-config";
 import { CredentialStore } from "../kubernetes/credentials/credential-store";
 import { messageOf } from "../message-of";
+import type { Outcome } from "./connect/outcome";
 
-export async function checkCommand(file: string): Promise<void> {
-  const { etcd, upstreams, clusters } = await loadConfig({ config: file });
+export interface CheckFlags {
+  config: string;
+  connect?: true;
+}
 
-  // Only a warning: `serve` starts without a kubeconfig too, and picks it up when it appears.
+export async function checkCommand({ config: file, connect }: CheckFlags): Promise<void> {
+  const config = await loadConfig({ config: file });
+  if (!connect) await warnOfKubeconfigs(config);
+  const sources = [
+    plural(config.etcd.length, "etcd source"),
+    plural(config.upstreams.length, "upstream"),
+    plural(config.clusters.length, "cluster"),
+  ];
+  console.log(`${file} is valid: ${sources.join(", ")}`);
+  if (connect) await connectTo(config);
+}
+
+/** Only a warning: `serve` starts without a kubeconfig too, and picks it up when it appears. */
+async function warnOfKubeconfigs({ clusters }: Config): Promise<void> {
   for (const cluster of clusters.filter(({ inCluster }) => !inCluster)) {
     await new CredentialStore(cluster).load().catch((error: unknown) => {
       console.error(`warning: cluster ${cluster.name}: ${messageOf(error)}`);
     });
   }
-  const sources = [
-    counted(etcd, "etcd source"),
-    counted(upstreams, "upstream"),
-    counted(clusters, "cluster"),
-  ];
-  console.log(`${file} is valid: ${sources.join(", ")}`);
 }
 
-function counted({ length }: unknown[], noun: string): string {
-  return `${length} ${noun}${length === 1 ? "" : "s"}`;
+async function connectTo(config: Config): Promise<void> {
+  const { trySources } = await import("./connect/try-sources");
+  const outcomes = await trySources(config, new AbortController().signal);
+  for (const outcome of outcomes) console.log(formatOutcome(outcome));
+  const failed = outcomes.filter(({ fault }) => fault).length;
+  if (failed > 0) throw new Error(`${failed} of ${plural(outcomes.length, "check")} failed`);
+}
+
+/** A server's words may hold control characters, which a terminal would obey. */
+function formatOutcome({ subject, fault, detail, advice }: Outcome): string {
+  const line = fault ? `FAIL  ${subject}: ${fault}: ${detail}` : `ok    ${subject}: ${detail}`;
+  const lines = advice ? [line, `      ${advice}`] : [line];
+  return lines.map((text) => text.replace(/\p{Cc}+/gu, " ")).join("\n");
 }

@@ -1,38 +1,22 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
+import { runBin } from "@/test/run-bin";
 import { freePort } from "../lab/free-port";
 
-const { bin, version } = JSON.parse(readFileSync("package.json", "utf8"));
-
-/** Runs the built bin under plain node, in `dir`. */
-function watchglass(args, dir = kubeconfigDir().dir) {
-  const env = { ...process.env, HOME: dir, KUBECONFIG: "" };
-  const child = spawn(process.execPath, [resolve(bin.watchglass), ...args], { cwd: dir, env });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  const output = { stdout: "", stderr: "" };
-  child.stdout.on("data", (chunk) => (output.stdout += chunk));
-  child.stderr.on("data", (chunk) => (output.stderr += chunk));
-  const ended = once(child, "close").then(([code]) => ({ code, ...output }));
-  async function url() {
-    await expect.poll(() => output.stdout + output.stderr).toContain("Watchglass is at");
-    return /Watchglass is at ([^"\s]+)/.exec(output.stdout)[1];
-  }
-  return { child, ended, url };
-}
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 describe("usage", () => {
   test("--version and --help exit 0", async () => {
-    expect(await watchglass(["--version"]).ended).toMatchObject({
+    expect(await runBin(["--version"]).ended).toMatchObject({
       code: 0,
       stdout: `${version}\n`,
     });
-    expect(await watchglass(["serve", "--help"]).ended).toMatchObject({
+    expect(await runBin(["serve", "--help"]).ended).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("--kubeconfig"),
     });
@@ -50,18 +34,16 @@ describe("usage", () => {
     ["demo --host 192.0.2.1", "ssh -L"],
     ["demo --port x", "--port: must be a whole number"],
     ["check", "--config"],
-    ["check --config a --connect", "--connect is not supported"],
+    ["check --config nope.yaml --connect", "nope.yaml does not exist"],
   ])("`watchglass %s` exits 2 and says why", async (line, words) => {
-    const { ended } = watchglass(line.split(" ").filter(Boolean));
+    const { ended } = runBin(line.split(" ").filter(Boolean));
     expect(await ended).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(words) });
   });
 });
 
 describe("check", () => {
   test("accepts the sample config, and warns of a kubeconfig that is not there", async () => {
-    expect(
-      await watchglass(["check", "--config", resolve("watchglass.example.yaml")]).ended,
-    ).toEqual({
+    expect(await runBin(["check", "--config", resolve("watchglass.example.yaml")]).ended).toEqual({
       code: 0,
       stdout: expect.stringContaining("is valid: 1 etcd source, 1 upstream, 1 cluster\n"),
       stderr: expect.stringMatching(/^warning: cluster prod: there is no kubeconfig at /),
@@ -73,7 +55,7 @@ describe("check", () => {
     async (command) => {
       const { dir, write } = kubeconfigDir();
       write("w.yaml", "server:\n  prot: 80\n");
-      expect(await watchglass([command, "--config", "w.yaml"], dir).ended).toMatchObject({
+      expect(await runBin([command, "--config", "w.yaml"], dir).ended).toMatchObject({
         code: 2,
         stderr: expect.stringContaining(
           `w.yaml:2: server.prot: is not a known key. Did you mean port?\n    example: port: 4680\n`,
@@ -94,7 +76,7 @@ describe("serve", () => {
         { name: "lost", kubeconfig: "nope", watch: [{ resource: "nodes" }] },
       ],
     });
-    const { child, ended, url } = watchglass(["serve", "--config", "w.yaml", "--port", "0"], dir);
+    const { child, ended, url } = runBin(["serve", "--config", "w.yaml", "--port", "0"], dir);
     const base = await url();
     await expect
       .poll(async () => (await fetch(`${base}/api/v1/state`)).json())
@@ -115,13 +97,13 @@ describe("serve", () => {
 
   test("a taken port or data folder is one line and exit 1, and repeated Ctrl-C is exit 0", async () => {
     const { dir } = kubeconfigDir();
-    const first = watchglass(["serve", "--port", "0"], dir);
+    const first = runBin(["serve", "--port", "0"], dir);
     const { port } = new URL(await first.url());
-    expect(await watchglass(["serve", "--port", port]).ended).toMatchObject({
+    expect(await runBin(["serve", "--port", port]).ended).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/^error: .*the port is in use.*\n$/),
     });
-    expect(await watchglass(["serve", "--port", "0"], dir).ended).toMatchObject({
+    expect(await runBin(["serve", "--port", "0"], dir).ended).toMatchObject({
       code: 1,
       stderr: expect.stringMatching(/^error: .*--data-dir.*\n$/),
     });
@@ -136,7 +118,7 @@ describe("serve", () => {
     // Reading its config from a pipe holds the process in its start-up for as long as we like.
     const { dir } = kubeconfigDir();
     execFileSync("mkfifo", [`${dir}/w.yaml`]);
-    const { child, ended } = watchglass(["serve", "--config", "w.yaml", "--port", "0"], dir);
+    const { child, ended } = runBin(["serve", "--config", "w.yaml", "--port", "0"], dir);
     const pipe = await open(`${dir}/w.yaml`, "w");
     child.kill("SIGINT");
     await pipe.close();

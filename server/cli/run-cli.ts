@@ -3,6 +3,7 @@ import { description, version } from "@/package.json";
 import type { Flags } from "../config/apply-flags";
 import { ConfigError } from "../config/config-error";
 import { messageOf } from "../message-of";
+import type { CheckFlags } from "./check-command";
 import { untilStopped } from "./until-stopped";
 
 const EXIT = { fine: 0, failed: 1, usage: 2 };
@@ -38,7 +39,9 @@ function createProgram(): Command {
     .option("--config <file>", "the YAML config; flags win over it", oneFile)
     .option("--etcd <url[,url]>", "the endpoints of an etcd that holds APISIX's config", joined)
     .option("--prefix <prefix>", "APISIX's prefix in that etcd (default: /apisix)")
-    .option("--kubeconfig <file>", "monitor every context in this kubeconfig", oneFile);
+    .option("--kubeconfig <file>", "monitor every context in this kubeconfig", oneFile)
+    // SIGHUP would end a server that has yet to load the code that handles it.
+    .hook("preAction", () => void process.on("SIGHUP", () => undefined));
   withServerOptions(serve, "./data").action((flags: Flags) =>
     untilStopped(async (signal) => (await import("./serve-command")).serveCommand(flags, signal)),
   );
@@ -52,13 +55,10 @@ function createProgram(): Command {
 
   program
     .command("check")
-    .description("validate a config without connecting to anything")
+    .description("validate a config and, with --connect, try each of its sources")
     .requiredOption("--config <file>", "the YAML config", oneFile)
-    .addOption(new Option("--connect").hideHelp())
-    .action(async ({ config, connect }: { config: string; connect?: true }, check: Command) => {
-      if (connect) check.error("error: --connect is not supported in this version");
-      await (await import("./check-command")).checkCommand(config);
-    });
+    .option("--connect", "say for each source what is wrong: TLS, credentials or RBAC")
+    .action(async (flags: CheckFlags) => (await import("./check-command")).checkCommand(flags));
 
   return program;
 }

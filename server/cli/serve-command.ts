@@ -1,15 +1,17 @@
 import type { Flags } from "../config/apply-flags";
-import { loadConfig } from "../config/load-config";
+import { ConfigFollower } from "../config/config-follower";
 import { createLog } from "../log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {
-  const config = await loadConfig(flags);
+  const follower = new ConfigFollower(flags);
+  process.on("SIGHUP", () => follower.ask());
+  const config = await follower.load();
   const log = createLog();
   if (config.etcd.length + config.upstreams.length + config.clusters.length === 0) {
     log.warn("Nothing to watch: name sources with --config, --etcd or --kubeconfig");
   }
   const { serve } = await import("../serve");
   signal.throwIfAborted();
-  const { closed } = await serve(config, { log, signal });
-  await closed;
+  const serving = await serve(config, { log, signal });
+  await Promise.all([serving.closed, follower.follow(config, serving, signal)]);
 }

@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import { z } from "zod";
-import type { ClusterConfig, WatchConfig } from "./config";
+import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "./config";
+import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import {
   acrossKeys,
@@ -52,7 +53,7 @@ export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConf
       karmada: toggle.default(false),
       watch: z.array(watch).check(unique("id", "resource")).default([]),
     })
-    .check(acrossKeys(oneWayIn))
+    .check(acrossKeys(oneWayIn), acrossKeys(membersWatchIsFree))
     .transform((cluster) =>
       cluster.inCluster || cluster.kubeconfig
         ? cluster
@@ -64,6 +65,12 @@ function oneWayIn(cluster: Record<string, unknown>, complain: Complain): void {
   if (cluster.inCluster === true && (cluster.kubeconfig ?? cluster.context) !== undefined) {
     complain(["inCluster"], "must not be true when kubeconfig or context is set");
   }
+}
+
+function membersWatchIsFree({ karmada, watch }: Record<string, unknown>, complain: Complain): void {
+  if (karmada !== true || !Array.isArray(watch)) return;
+  const index = watch.findIndex((each) => valueAt(each, ["id"]) === MEMBERS_WATCH);
+  if (index !== -1) complain(["watch", index, "id"], "is taken by the watch that karmada adds");
 }
 
 /** As for kubectl, `KUBECONFIG` is relative to the working directory and not to the config. */

@@ -20,7 +20,12 @@ export class ConfigError extends Error {
   }
 }
 
-function formatProblem({ path, rule, example, file, line, flag }: Problem): string {
+function formatProblem(problem: Problem): string {
+  return `${summariseProblem(problem)}\n    example: ${problem.example}`;
+}
+
+/** `FILE:LINE: KEY: RULE`. */
+export function summariseProblem({ path, rule, file, line, flag }: Problem): string {
   const place = flag ? [flag] : [[file, line].filter(Boolean).join(":"), formatPath(path)];
-  return `${[...place, rule].filter(Boolean).join(": ")}\n    example: ${example}`;
+  return [...place, rule].filter(Boolean).join(": ");
 }

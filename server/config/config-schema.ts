@@ -71,7 +71,11 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),
       clusters: z.array(clusterSchema(surroundings)).check(unique("name")).default([]),
     })
-    .check(acrossKeys(notExposedByAccident), acrossKeys(oneDefaultCheck))
+    .check(
+      acrossKeys(notExposedByAccident),
+      acrossKeys(oneDefaultCheck),
+      acrossKeys(memberNamesAreFree),
+    )
     .transform(({ server, auth, probes, defaultCheck, ...rest }) => ({
       server: { host: server.host, port: server.port },
       auth: auth?.mode && { mode: auth.mode },
@@ -84,6 +88,18 @@ function oneDefaultCheck(config: Record<string, unknown>, complain: Complain): v
   if (config.defaultCheck && valueAt(config, ["probes", "defaultCheck"])) {
     complain(["defaultCheck"], "means the same as probes.defaultCheck, so set only one of them");
   }
+}
+
+function memberNamesAreFree({ clusters }: Record<string, unknown>, complain: Complain): void {
+  if (!Array.isArray(clusters)) return;
+  const hubs = clusters.filter((cluster) => valueAt(cluster, ["karmada"]) === true);
+  clusters.forEach((cluster, index) => {
+    const name = valueAt(cluster, ["name"]);
+    const parent = typeof name === "string" ? /^(.+)\/[^/]+$/.exec(name)?.[1] : undefined;
+    if (parent !== undefined && hubs.some((hub) => valueAt(hub, ["name"]) === parent)) {
+      complain(["clusters", index, "name"], "must not be HUB/NAME, which names a Karmada member");
+    }
+  });
 }
 
 function notExposedByAccident(config: Record<string, unknown>, complain: Complain): void {

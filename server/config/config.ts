@@ -49,6 +49,9 @@ export interface EtcdConfig {
   tls?: { ca?: string; cert?: string; key?: string };
 }
 
+/** The id of the watch that `karmada: true` adds to a cluster. */
+export const MEMBERS_WATCH = "karmada-members";
+
 /** Where a cluster's address and credentials come from. */
 export interface ClusterAccess {
   /** Merged as kubectl merges `KUBECONFIG`. Absent with `inCluster`. */

@@ -26,14 +26,19 @@ function splitAt(separator: string) {
     typeof value === "string" ? value.split(separator).filter((part) => part.trim()) : value;
 }
 
+/** A JSON Schema is drawn from what follows a `preprocess`, and would know only of the list. */
+function orText<Schema extends z.ZodType>(list: Schema): Schema {
+  return list.meta({ type: ["array", "string"] });
+}
+
 /** One value, or a list of them. */
 export function oneOrMore<Output>(item: z.ZodType<Output>, separator: string) {
-  return z.preprocess(splitAt(separator), z.array(item).min(1, "must not be empty"));
+  return orText(z.preprocess(splitAt(separator), z.array(item).min(1, "must not be empty")));
 }
 
 /** A list that may be empty, or text with commas, which is how a variable holds a list. */
 export function listOf<Output>(item: z.ZodType<Output>) {
-  return z.preprocess(splitAt(","), z.array(item));
+  return orText(z.preprocess(splitAt(","), z.array(item)));
 }
 
 export const NOT_BUILT = "is not supported in this version";

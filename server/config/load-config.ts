@@ -4,16 +4,29 @@ import type { Config } from "./config";
 import { ConfigError, type Problem } from "./config-error";
 import { startsWith } from "./data-path";
 import { NOT_BUILT } from "./fields";
+import { needsRestart } from "./needs-restart";
 import { parseConfig } from "./parse-config";
 import { resolvePath, type Surroundings } from "./paths";
 import { readConfigFile, type ConfigFile } from "./read-config-file";
 
 const NO_FILE: ConfigFile = { data: {}, problems: [], locate: (problem) => problem };
 
-/** Reads `flags.config`, if any, and lays the other flags over it. Throws a `ConfigError`. */
+/** A file is blank after a failed `render > file`, far more often than by intent. */
+const BLANK: Problem = {
+  path: [],
+  rule: "is empty. To stop watching everything, write {} in it",
+  example: "{}",
+};
+const isBlank = (data: unknown) => data === null || data === undefined;
+
+/**
+ * Reads `flags.config`, if any, and lays the other flags over it. With `running`, the result must
+ * also be fit to replace that config. Throws a `ConfigError`.
+ */
 export async function loadConfig(
   flags: Flags,
   cwd: Surroundings = { dir: process.cwd(), env: process.env },
+  running?: Config,
 ): Promise<Config> {
   const path = flags.config === undefined ? undefined : resolvePath(flags.config, cwd);
   const file = path === undefined ? NO_FILE : readConfigFile(path, cwd.env);
@@ -25,6 +38,9 @@ export async function loadConfig(
   try {
     const dir = path === undefined ? cwd.dir : dirname(path);
     const config = parseConfig(overlay.data, { dir, env: cwd.env });
+    if (running && path !== undefined && isBlank(file.data))
+      problems.push({ ...BLANK, file: path });
+    else if (running) problems.push(...needsRestart(running, config).map(file.locate));
     if (problems.length === 0) return config;
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;

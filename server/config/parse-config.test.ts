@@ -197,6 +197,14 @@ test.each([
   ["defaultCheck: needs an active block", { defaultCheck: { passive: {} } }],
   ["set only one of them", { defaultCheck: {}, probes: { defaultCheck: {} } }],
   ["Did you mean http_path?", { probes: { defaultCheck: { httpPath: "/" } } }],
+  [
+    "watch[0].id: is taken",
+    withCluster({ karmada: true, watch: [{ id: "karmada-members", resource: "a" }] }),
+  ],
+  [
+    "clusters[1].name: must not be HUB/NAME",
+    { clusters: [{ name: "a", karmada: true }, { name: "a/b" }] },
+  ],
   ["Did you mean clusters?", { cluster: [] }],
   ["Did you mean failureThreshold?", withCluster({ probe: { failure_threshold: "1s" } })],
   ["Did you mean username?", withEtcd({ user: "u" })],

@@ -217,7 +217,7 @@ describe("a proxy", () => {
   const tunnel = (client) =>
     pipeline(client, connect(server.port, "127.0.0.1"), client, () => undefined);
   // Only the proxy could resolve this name, and it sends everything to the lab.
-  const through = (proxy) =>
+  const through = (proxy, options = {}) =>
     open(
       kubeconfigDir().kubeconfig(
         {
@@ -228,6 +228,7 @@ describe("a proxy", () => {
         },
         { token: server.tokens.first },
       ),
+      options,
     );
 
   test("at an http:// proxy-url is asked for a tunnel, with its password", async () => {
@@ -239,6 +240,15 @@ describe("a proxy", () => {
     });
     expect(await whoAmI(through(`http://u:p@${await listening(proxy)}`))).toBe("first");
     expect(seen).toEqual([["api.test:6443", `Basic ${btoa("u:p")}`, undefined]]);
+  });
+
+  test("in HTTPS_PROXY is used when the kubeconfig names none", async () => {
+    const proxy = createServer().on("connect", (_request, client) => {
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      tunnel(client);
+    });
+    const env = { HTTPS_PROXY: await listening(proxy) };
+    expect(await whoAmI(through(undefined, { env }))).toBe("first");
   });
 
   test("at a socks5:// proxy-url is given the server's name", async () => {

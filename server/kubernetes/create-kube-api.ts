@@ -10,6 +10,7 @@ import {
   CredentialStore,
   type CredentialOptions,
   type Credentials,
+  type CredentialSource,
 } from "./credentials/credential-store";
 import { errorCode } from "./credentials/error-code";
 import { proxyAgent } from "./credentials/proxy-agent";
@@ -19,7 +20,10 @@ const IDLE_MS = 30_000;
 
 /** Never throws: whatever is wrong with the credentials is a `Refused` from each `get`. */
 export function createKubeApi(cluster: ClusterAccess, options?: CredentialOptions): KubeApi {
-  const store = new CredentialStore(cluster, options);
+  return kubeApiWith(new CredentialStore(cluster, options));
+}
+
+export function kubeApiWith(store: CredentialSource): KubeApi {
   // Node pools by address, CA and client certificate, so a rotated one gets new connections.
   const plainPool = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
   const securePool = new https.Agent({ keepAlive: true, timeout: IDLE_MS });

@@ -1,7 +1,12 @@
-import type { ClusterConfig, WatchConfig } from "../config/config";
+import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/config";
+import { Members } from "../karmada/members";
+import { MEMBERS } from "../karmada/read-member";
 import { createKubeApi } from "../kubernetes/create-kube-api";
-import { KubeSource } from "../kubernetes/kube-source";
+import { describeSelection } from "../kubernetes/describe-selection";
+import { KubeSource, type KubeObject } from "../kubernetes/kube-source";
+import { isFiltered, NodeCounter, nodeWatchOf } from "../kubernetes/probe/node-counter";
 import { probeCluster } from "../kubernetes/probe/probe-cluster";
+import type { Consumer } from "../watch/source";
 import type { SourceContext } from "./context";
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
@@ -9,40 +14,42 @@ export async function runCluster(config: ClusterConfig, context: SourceContext):
   const { name, probe, audit } = config;
   const { reporter, observer, watches, apis, signal } = context;
   const api = createKubeApi(config);
-  apis.set(name, api);
+  const idOf = (id: string) => `${name}/${id}`;
 
+  function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
+    const spec = { kind: "kubernetes", cluster: name, target: describeSelection(watch) } as const;
+    const source = new KubeSource(api, watch);
+    const options = { id: idOf(watch.id), spec, source, consumer, reporter, auditMs: audit };
+    return watches.run(options, signal);
+  }
+
+  function countNodes(watch: WatchConfig): NodeCounter {
+    const by = { watch: idOf(watch.id), filtered: isFiltered(watch) };
+    return new NodeCounter((counts) => {
+      reporter.emit({ type: "cluster.nodes", cluster: name, nodes: { ...by, ...counts } });
+    });
+  }
+
+  async function runMembers(): Promise<void> {
+    const members = new Members({ name, api, probe, watch: idOf(MEMBERS_WATCH) }, context);
+    await run({ id: MEMBERS_WATCH, ...MEMBERS }, members);
+    await members.stopped();
+  }
+
+  const nodeWatch = nodeWatchOf(config.watch);
+  const { nodes: counted, karmada } = context.state().clusters.get(name) ?? {};
+  // What an earlier config left under this name may not be ours to keep up.
+  if (karmada) reporter.emit({ type: "cluster.removed", cluster: name });
+  else if (counted && counted.watch !== (nodeWatch && idOf(nodeWatch.id))) {
+    reporter.emit({ type: "cluster.nodes", cluster: name });
+  }
+
+  apis.set(name, api);
   await Promise.all([
     probeCluster({ name, probe, api, reporter, observer, signal }),
-    ...config.watch.map((watch) =>
-      watches.run(
-        {
-          id: `${name}/${watch.id}`,
-          spec: { kind: "kubernetes", cluster: name, target: describe(watch) },
-          source: new KubeSource(api, watch),
-          reporter,
-          auditMs: audit,
-        },
-        signal,
-      ),
-    ),
+    ...config.watch.map((watch) => run(watch, watch === nodeWatch ? countNodes(watch) : undefined)),
+    ...(config.karmada ? [runMembers()] : []),
   ]);
   if (apis.get(name) === api) apis.delete(name);
   api.close();
-}
-
-function describe({
-  resource,
-  name,
-  namespace,
-  labelSelector,
-  fieldSelector,
-}: WatchConfig): string {
-  const selectors = [labelSelector, fieldSelector].filter(Boolean).join(",");
-  return [
-    name ? `${resource}/${name}` : resource,
-    namespace && `in ${namespace}`,
-    selectors && `with ${selectors}`,
-  ]
-    .filter(Boolean)
-    .join(" ");
 }

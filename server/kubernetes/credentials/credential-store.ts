@@ -16,6 +16,8 @@ export interface CredentialOptions {
   env?: NodeJS.ProcessEnv;
   serviceAccountDir?: string;
   pluginTimeoutMs?: number;
+  /** Lets an exec plugin write to our standard error. For commands, and never for the server's log. */
+  showPluginErrors?: boolean;
 }
 
 /** All that a request needs. */
@@ -25,13 +27,23 @@ export interface Credentials {
   headers: Record<string, string[]>;
 }
 
+/** Where a client takes its credentials from, before each request. */
+export interface CredentialSource {
+  readonly server: string | undefined;
+  /** Rejects with `Refused` when there are none. */
+  current(signal: AbortSignal): Promise<Credentials>;
+  /** The server answered 401 to these. */
+  rejected(credentials: Credentials): void;
+  close(): void;
+}
+
 interface Loaded extends Credentials {
   files: TrackedFiles;
   call?: PluginCall;
 }
 
 /** One cluster's credentials, read again whenever a file behind them changes or they get a 401. */
-export class CredentialStore {
+export class CredentialStore implements CredentialSource {
   server: string | undefined;
   private context: string | undefined;
   private loaded: Loaded | undefined;
@@ -79,7 +91,7 @@ export class CredentialStore {
     // Whoever runs `kubectl config use-context` does not mean to point this name at another cluster.
     this.context = context.name;
     this.server = serverOf(context.cluster);
-    this.loaded = await resolveContext(context, files);
+    this.loaded = await resolveContext(context, files, this.options.env ?? process.env);
     return this.loaded;
   }
 
@@ -95,14 +107,19 @@ export class CredentialStore {
   private pluginFor(call: PluginCall | undefined): ExecPlugin | undefined {
     if (isDeepStrictEqual(call, this.plugin?.call)) return this.plugin;
     const { env = process.env, pluginTimeoutMs: timeoutMs = PLUGIN_TIMEOUT_MS } = this.options;
+    const { showPluginErrors: showErrors = false } = this.options;
     this.plugin?.stop();
-    this.plugin = call && new ExecPlugin(call, { env, timeoutMs });
+    this.plugin = call && new ExecPlugin(call, { env, timeoutMs, showErrors });
     return this.plugin;
   }
 }
 
-async function resolveContext({ cluster, user }: Context, files: TrackedFiles): Promise<Loaded> {
-  const route = await resolveRoute(cluster, files);
+async function resolveContext(
+  { cluster, user }: Context,
+  files: TrackedFiles,
+  env: NodeJS.ProcessEnv,
+): Promise<Loaded> {
+  const route = await resolveRoute(cluster, files, env);
   const anonymous = { files, route, identity: {}, headers: user ? impersonation(user) : {} };
   // Like kubectl, send no credentials in the clear. `kubectl proxy` adds its own.
   if (!user || route.server.startsWith("http:")) return anonymous;

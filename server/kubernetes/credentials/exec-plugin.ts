@@ -1,5 +1,5 @@
 import type { Identity } from "./identity";
-import { runPlugin, type Issued, type PluginCall } from "./run-plugin";
+import { runPlugin, type Issued, type PluginCall, type PluginOptions } from "./run-plugin";
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 10_000;
@@ -18,7 +18,7 @@ export class ExecPlugin {
 
   constructor(
     readonly call: PluginCall,
-    private readonly options: { env: NodeJS.ProcessEnv; timeoutMs: number },
+    private readonly options: PluginOptions,
   ) {}
 
   identity(): Promise<Identity> {

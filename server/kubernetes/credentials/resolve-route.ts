@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { environmentProxy, isProxyUrl } from "./environment-proxy";
 import type { ClusterEntry } from "./kubeconfig-schema";
 import type { Located } from "./read-kubeconfig";
 import type { TrackedFiles } from "./tracked-files";
@@ -36,6 +37,7 @@ function impliedScheme(cluster: ClusterEntry): string {
 export async function resolveRoute(
   cluster: Located<ClusterEntry>,
   files: TrackedFiles,
+  env: NodeJS.ProcessEnv,
 ): Promise<Route> {
   const ca = await readPem(cluster, "certificate-authority", files);
   const insecure = cluster["insecure-skip-tls-verify"] ?? false;
@@ -43,10 +45,12 @@ export async function resolveRoute(
     throw unusable("the kubeconfig sets both a certificate authority and insecure-skip-tls-verify");
   }
   const proxy = cluster["proxy-url"];
-  if (proxy !== undefined && !/^(https?|socks5):$/.test(URL.parse(proxy)?.protocol ?? "")) {
+  if (proxy !== undefined && !isProxyUrl(proxy)) {
     throw unusable("the kubeconfig's proxy-url is not an http://, https:// or socks5:// URL");
   }
-  return { server: serverOf(cluster), proxy, ca, insecure, serverName: cluster["tls-server-name"] };
+  const server = serverOf(cluster);
+  const serverName = cluster["tls-server-name"];
+  return { server, proxy: proxy ?? environmentProxy(server, env), ca, insecure, serverName };
 }
 
 type PemKey = "certificate-authority" | "client-certificate" | "client-key";

@@ -19,6 +19,12 @@ export interface PluginCall {
   installHint?: string;
 }
 
+export interface PluginOptions {
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  showErrors: boolean;
+}
+
 export interface Issued {
   identity: Identity;
   /** Epoch ms. Infinity when the identity holds until it is rejected. */
@@ -58,13 +64,14 @@ export function pluginCall(
   return { command: path, args, env, apiVersion, installHint };
 }
 
-function clusterInfo({ extensions }: ClusterEntry, route: Route) {
+function clusterInfo(cluster: ClusterEntry, route: Route) {
+  const { extensions } = cluster;
   return {
     server: route.server,
     "tls-server-name": route.serverName,
     "insecure-skip-tls-verify": route.insecure,
     "certificate-authority-data": route.ca && Buffer.from(route.ca).toString("base64"),
-    "proxy-url": route.proxy,
+    "proxy-url": cluster["proxy-url"],
     config: extensions.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
   };
 }
@@ -77,7 +84,7 @@ export function nameOf({ command }: { command: string }): string {
 /** No error holds the plugin's output, since either stream may have a credential in it. */
 export async function runPlugin(
   call: PluginCall,
-  options: { env: NodeJS.ProcessEnv; timeoutMs: number; signal: AbortSignal },
+  options: PluginOptions & { signal: AbortSignal },
 ): Promise<Issued> {
   const output = await capture(call, options);
   const { apiVersion, status } = execCredential.safeParse(parseJson(output)).data ?? {};
@@ -106,7 +113,7 @@ function parseJson(text: string): unknown {
 
 function capture(
   call: PluginCall,
-  { env, timeoutMs, signal }: Parameters<typeof runPlugin>[1],
+  { env, timeoutMs, showErrors, signal }: Parameters<typeof runPlugin>[1],
 ): Promise<string> {
   const name = nameOf(call);
   const finished = new AbortController();
@@ -114,7 +121,7 @@ function capture(
     // In a process group of its own, so that the children of a wrapper script end with it.
     const child = spawn(call.command, call.args, {
       env: { ...env, ...call.env },
-      stdio: ["ignore", "pipe", "ignore"],
+      stdio: ["ignore", "pipe", showErrors ? "inherit" : "ignore"],
       detached: true,
     });
     child.on("error", reject);
@@ -137,8 +144,9 @@ function capture(
     });
     child.on("close", (code, killedBy) => {
       const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${String(code)}`;
+      const hint = showErrors ? "" : " (kubectl or watchglass check --connect shows its message)";
       if (code === 0) resolve(text);
-      else reject(unusable(`${name} ${ending} (kubectl will show its message)`));
+      else reject(unusable(`${name} ${ending}${hint}`));
     });
   });
   return output

@@ -30,8 +30,10 @@ export class TrackedFiles {
 }
 
 /** Follows symlinks, so the kubelet's swap of a projected volume shows as a new inode. */
-async function versionOf(path: string): Promise<string> {
+export async function versionOf(path: string): Promise<string> {
   const file = await stat(path, { bigint: true }).catch(() => undefined);
+  // A pipe's times move as it is written, and it has nothing new for a second reader.
+  if (file?.isFIFO()) return "pipe";
   return file ? [file.ino, file.size, file.mtimeNs, file.ctimeNs].join() : "absent";
 }
 

@@ -1,8 +1,8 @@
 import { Refused } from "../../watch/source";
 
 /**
- * There are no credentials to send. `cause` is for system errors only, by which the observer tells
- * our own shortage of descriptors from a broken kubeconfig; a parser's error would quote secrets.
+ * There are no credentials to send. `cause` is for a failed read or request, by which the observer
+ * tells our own shortage of descriptors from broken credentials. A parser's error would quote secrets.
  */
 export function unusable(message: string, cause?: unknown): Refused {
   const error = new Refused("credentials", message);

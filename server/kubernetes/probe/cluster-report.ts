@@ -24,6 +24,8 @@ export class ClusterReport {
 
   configured(server: string | undefined): void {
     this.server = server;
+    // A new address makes the verdict stale, so the next one is news even if it is the same.
+    if (this.verdict) this.stale = true;
     this.reporter.emit({
       type: "cluster.configured",
       cluster: this.name,

@@ -1,0 +1,47 @@
+import type { StreamEvent } from "../events";
+import { disagreement } from "../karmada/disagreement";
+import type { Cluster } from "../state";
+import type { Draft } from "./draft";
+
+/** Follows each event, and brings up to date what a cluster takes from its verdict and its watches. */
+export function settleClusters(draft: Draft, event: StreamEvent): void {
+  for (const { name, nodes, karmada } of touchedBy(event, draft)) {
+    if (nodes ?? karmada) draft.clusters.update(name, (cluster) => settled(cluster, draft));
+  }
+}
+
+function touchedBy(event: StreamEvent, { clusters }: Draft): Cluster[] {
+  switch (event.type) {
+    case "run.started":
+      return [...clusters.rows.values()];
+    case "watch.added":
+    case "watch.status":
+    case "watch.removed":
+      return [...clusters.rows.values()].filter(({ nodes, karmada }) =>
+        [nodes?.watch, karmada?.watch].includes(event.watch),
+      );
+    case "cluster.configured":
+    case "cluster.observed":
+    case "cluster.stale":
+    case "cluster.nodes":
+    case "cluster.karmada":
+      return [clusters.get(event.cluster) ?? []].flat();
+    default:
+      return [];
+  }
+}
+
+function settled(cluster: Cluster, { watches }: Draft): Partial<Cluster> {
+  const isStale = ({ watch }: { watch: string }) => watches.get(watch)?.status !== "live";
+  const { karmada } = cluster;
+  const nodes = cluster.nodes && { ...cluster.nodes, stale: isStale(cluster.nodes) };
+  if (!karmada) return { nodes };
+
+  const stale = isStale(karmada);
+  const differs = stale || cluster.stale ? undefined : disagreement(karmada, cluster);
+  return {
+    nodes,
+    karmada: { ...karmada, stale, disagreement: differs },
+    stale: karmada.probed ? cluster.stale : stale,
+  };
+}

@@ -1,0 +1,187 @@
+import { readFileSync } from "node:fs";
+import { Range } from "etcd3";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { karmadaHub } from "@/test/karmada-hub";
+import { kubeconfigDir } from "@/test/kubeconfig-dir";
+import { runBin } from "@/test/run-bin";
+import { serveForTest } from "@/test/serve-for-test";
+import { allowWatching, write } from "@/test/watch-kube";
+import { startApiServer } from "../lab/api-server";
+import { startEtcd } from "../lab/etcd";
+import { freePort } from "../lab/free-port";
+
+const reader = { username: "watchglass", password: "open-sesame" };
+let etcd, guarded, server, hub;
+
+beforeAll(async () => {
+  [etcd, guarded] = await Promise.all([
+    startEtcd({ tls: true }),
+    startEtcd({ flags: ["--bcrypt-cost=4"] }),
+  ]);
+  server = await startApiServer({ etcd, users: ["lister"] });
+
+  // The role of docs/permissions.md.
+  const { client } = guarded;
+  await guarded.put("/apisix/upstreams/1", JSON.stringify({ nodes: { "127.0.0.1:1": 1 } }));
+  await client.role("root").create();
+  await (await client.user("root").create("root")).addRole("root");
+  const role = await client.role("watchglass").create();
+  await role.grant({ permission: "Read", range: Range.prefix("/apisix/") });
+  await (await client.user(reader.username).create(reader.password)).addRole("watchglass");
+  await client.auth.authEnable();
+});
+afterAll(async () => {
+  await server?.stop();
+  await Promise.all([etcd?.stop(), guarded?.stop()]);
+});
+
+async function check(config) {
+  const { dir, write } = kubeconfigDir();
+  write("w.yaml", config);
+  const ended = await runBin(["check", "--config", "w.yaml", "--connect"], dir).ended;
+  return { ...ended, lines: ended.stdout.trimEnd().split("\n").slice(1) };
+}
+
+const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
+
+async function withMembers() {
+  if (hub) return;
+  hub = await karmadaHub(server);
+  await Promise.all([hub.join("push", server), hub.register("pull")]);
+}
+
+async function apply(file) {
+  for (const object of parseAllDocuments(readFileSync(file, "utf8")).map((each) => each.toJS())) {
+    const { apiVersion, kind, metadata } = object;
+    const root = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
+    const scope = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
+    await write(server, "POST", `${root}${scope}/${kind.toLowerCase()}s`, object);
+  }
+}
+
+test("each etcd endpoint is told apart: TLS, credentials, permission or no answer", async () => {
+  const { caFile: ca, certFile: cert, keyFile: key } = etcd.tls;
+  const nobody = `127.0.0.1:${await freePort()}`;
+  const { code, lines, stdout, stderr } = await check({
+    etcd: [
+      { name: "half", endpoints: [etcd.url, nobody], tls: { ca, cert, key } },
+      { name: "untrusted", endpoints: [etcd.url], tls: { cert, key } },
+      { name: "wrong", endpoints: [guarded.url], ...reader, password: "hunter2" },
+      { name: "narrow", endpoints: [guarded.url], ...reader, prefix: "/other" },
+    ],
+  });
+  expect(lines).toEqual(
+    matching(
+      /^ok {4}etcd half at https:.*: listed and watched 0 keys under \/apisix\/$/,
+      /^FAIL {2}etcd half at https:.*: unreachable: .*ECONNREFUSED/,
+      /^FAIL {2}etcd untrusted at .*: TLS: .*certificate/,
+      /^FAIL {2}etcd wrong at .*: credentials: .*authentication failed/,
+      /^FAIL {2}etcd narrow at .*: RBAC: .*permission denied/,
+      /^ +missing permission: etcdctl role grant-permission ROLE --prefix=true read \/other\/$/,
+    ),
+  );
+  expect({ code, stderr }).toEqual({ code: 1, stderr: "error: 4 of 5 checks failed\n" });
+  expect(stdout).not.toContain("hunter2");
+});
+
+test("a cluster's fault is told apart, and an exec plugin may speak to the terminal", async () => {
+  const { kubeconfig, write } = kubeconfigDir();
+  write("plugin", "#!/bin/sh\necho 'your session has expired' >&2\nexit 3", 0o700);
+  const exec = { apiVersion: "client.authentication.k8s.io/v1", command: "./plugin" };
+  const { code, lines, stderr } = await check({
+    clusters: Object.entries({
+      untrusted: kubeconfig({ server: server.url }, {}, "untrusted"),
+      wrong: server.kubeconfig({ token: "hunter2" }),
+      down: server.kubeconfig({ server: `https://127.0.0.1:${await freePort()}` }),
+      plugin: kubeconfig({ server: server.url }, { exec }),
+    }).map(([name, kubeconfig]) => ({ name, kubeconfig })),
+  });
+  expect(lines).toEqual(
+    matching(
+      /^FAIL {2}cluster untrusted: TLS: the server's certificate is not trusted/,
+      /^FAIL {2}cluster wrong: credentials: our credentials are refused \(401\)$/,
+      /^FAIL {2}cluster down: unreachable: connection refused$/,
+      /^FAIL {2}cluster plugin: credentials: exec plugin plugin exited with code 3$/,
+    ),
+  );
+  expect(stderr).toContain("your session has expired");
+  expect(code).toBe(1);
+});
+
+test("a watch that may be listed and not watched fails, with the rule that is missing", async () => {
+  await allowWatching(server, "lister", "default", { resources: ["pods"], verbs: ["list"] });
+  const watch = [
+    { resource: "po", namespace: "default" },
+    { resource: "deploy" },
+    { resource: "widgets" },
+  ];
+  const kubeconfig = server.kubeconfig({ token: server.tokens.lister });
+  const { code, lines } = await check({ clusters: [{ name: "a", kubeconfig, watch }] });
+  expect(lines).toEqual(
+    matching(
+      /^ok {4}cluster a: \/readyz passes$/,
+      /^FAIL {2}watch a\/po: RBAC: .*cannot watch resource "pods"/,
+      /in a Role in default: { apiGroups: \[""\], resources: \[pods\], verbs: \[watch\] }$/,
+      /^FAIL {2}watch a\/deploy: RBAC: .*cannot list resource "deployments"/,
+      /in a ClusterRole: { apiGroups: \[apps\], resources: \[deployments\], verbs: \[list, watch\] }$/,
+      /^FAIL {2}watch a\/widgets: unknown resource: /,
+    ),
+  );
+  expect(code).toBe(1);
+});
+
+test("a member's Secret that may not be read is named, with the rule that is missing", async () => {
+  await withMembers();
+  const root = "/apis/rbac.authorization.k8s.io/v1";
+  const metadata = { name: "lister" };
+  const rules = [
+    { apiGroups: ["cluster.karmada.io"], resources: ["clusters"], verbs: ["list", "watch"] },
+  ];
+  await write(server, "POST", `${root}/clusterroles`, { metadata, rules });
+  await write(server, "POST", `${root}/clusterrolebindings`, {
+    metadata,
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", ...metadata },
+    subjects: [{ kind: "User", ...metadata }],
+  });
+  const kubeconfig = server.kubeconfig({ token: server.tokens.lister });
+  const { lines } = await check({ clusters: [{ name: "hub", kubeconfig, karmada: true }] });
+  expect(lines.slice(1)).toEqual(
+    matching(
+      /^ok {4}watch hub\/karmada-members: listed and watched 2 objects$/,
+      /^ok {4}member hub\/pull: .*only Karmada's verdict is shown$/,
+      /^FAIL {2}member hub\/push: RBAC: Secret karmada-cluster\/push cannot be read from the hub/,
+      /in a Role in karmada-cluster: { .*\[secrets\], resourceNames: \["push"\], verbs: \[get\] }$/,
+    ),
+  );
+});
+
+test("the shipped RBAC and the documented etcd role are enough, for the check and the server", async () => {
+  await withMembers();
+  await apply("deploy/rbac.yaml");
+  await apply("deploy/rbac-karmada.yaml");
+  const account = "/api/v1/namespaces/watchglass/serviceaccounts/watchglass";
+  const { token } = (await write(server, "POST", `${account}/token`, { spec: {} })).status;
+  const watch = [{ resource: "nodes" }, { resource: "deployments.apps" }];
+  const audit = "200ms";
+  const config = {
+    etcd: [{ name: "gw", endpoints: [guarded.url], ...reader, audit }],
+    clusters: [
+      { name: "hub", kubeconfig: server.kubeconfig({ token }), karmada: true, watch, audit },
+    ],
+  };
+  const { code, lines } = await check(config);
+  expect(lines).toEqual(matching(...Array(7).fill(/^ok/)));
+  expect(code).toBe(0);
+
+  const { state } = await serveForTest(config);
+  const audited = { status: "live", audit: { at: expect.any(String) } };
+  await expect.poll(state).toMatchObject({
+    watches: Array(4).fill(audited),
+    nodes: [{ upstream: "gw/upstreams/1" }],
+    clusters: [{ ready: "True" }, { name: "hub/pull" }, { name: "hub/push", ready: "True" }],
+  });
+  expect(
+    (await state()).watches.flatMap((each) => each.lastError ?? each.audit.error ?? []),
+  ).toEqual([]);
+});

@@ -1,0 +1,48 @@
+import { messageOf } from "../../message-of";
+import { deadline, scoped } from "../../signals";
+import { Refused } from "../../watch/source";
+
+/** Longer than any adapter's own patience with a silent server, so that its words come first. */
+const LIMIT_MS = 15_000;
+
+export type Fault =
+  "TLS" | "credentials" | "RBAC" | "unreachable" | "unknown resource" | "invalid" | "not ready";
+
+/** One line of `check --connect`. */
+export interface Outcome {
+  subject: string;
+  /** Absent when all is well. */
+  fault?: Fault;
+  detail: string;
+  /** The rule or permission that is missing. */
+  advice?: string;
+}
+
+export type Result = Omit<Outcome, "subject">;
+
+const FAULTS: Record<Refused["reason"], Fault> = {
+  tls: "TLS",
+  credentials: "credentials",
+  permission: "RBAC",
+  "not-found": "unknown resource",
+  invalid: "invalid",
+};
+
+/** `grant` says what would allow a request that was forbidden. */
+export function failure(error: unknown, grant?: string): Result {
+  const fault = error instanceof Refused ? FAULTS[error.reason] : "unreachable";
+  return { fault, detail: messageOf(error), advice: fault === "RBAC" ? grant : undefined };
+}
+
+/** Runs one try within the time limit, and lets go of all that it opened. It never rejects. */
+export async function attempt(
+  subject: string,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Outcome> {
+  const result = await scoped(signal, (scope) => {
+    deadline(scope, LIMIT_MS, `no result within ${LIMIT_MS / 1000} s`);
+    return work(scope.signal);
+  }).catch((error: unknown) => failure(error));
+  return { subject, ...result };
+}

@@ -1,0 +1,68 @@
+import { memberName } from "@/lib/karmada/karmada-view";
+import { MEMBERS_WATCH, type ClusterConfig } from "../../config/config";
+import { MemberCredentials } from "../../karmada/member-credentials";
+import { MEMBERS, readMember, type MemberAccess } from "../../karmada/read-member";
+import type { KubeApi } from "../../kubernetes/api";
+import { createKubeApi, kubeApiWith } from "../../kubernetes/create-kube-api";
+import { messageOf } from "../../message-of";
+import { Refused } from "../../watch/source";
+import { attempt, failure, type Outcome, type Result } from "./outcome";
+import { tryProbe } from "./try-probe";
+import { missingRule, trySelection } from "./try-selection";
+
+const SECRETS = { root: "/api/v1", plural: "secrets", namespaced: true };
+
+export async function tryCluster(config: ClusterConfig, signal: AbortSignal): Promise<Outcome[]> {
+  const { name, probe } = config;
+  const api = createKubeApi(config, { showPluginErrors: true });
+  const outcomes = await Promise.all([
+    attempt(`cluster ${name}`, signal, (signal) => tryProbe(api, probe.timeout, signal)),
+    ...config.watch.map((watch) =>
+      attempt(`watch ${name}/${watch.id}`, signal, (signal) => trySelection(api, watch, signal)),
+    ),
+    config.karmada ? tryMembers(config, api, signal) : Promise.resolve([]),
+  ]);
+  api.close();
+  return outcomes.flat();
+}
+
+async function tryMembers({ name, probe }: ClusterConfig, hub: KubeApi, signal: AbortSignal) {
+  const members: Promise<Outcome>[] = [];
+  const watch = await attempt(`watch ${name}/${MEMBERS_WATCH}`, signal, (limited) =>
+    trySelection(hub, MEMBERS, limited, (items) => {
+      for (const { key, value } of items) {
+        const { access } = readMember(value);
+        const work = (signal: AbortSignal) => tryMember(hub, access, probe.timeout, signal);
+        members.push(attempt(`member ${memberName(name, key)}`, signal, work));
+      }
+    }),
+  );
+  return [watch, ...(await Promise.all(members))];
+}
+
+async function tryMember(
+  hub: KubeApi,
+  access: MemberAccess | undefined,
+  timeout: number,
+  signal: AbortSignal,
+): Promise<Result> {
+  if (!access)
+    return { detail: "has no address or no credentials: only Karmada's verdict is shown" };
+  const credentials = new MemberCredentials(hub, access);
+  const api = kubeApiWith(credentials);
+  try {
+    await credentials.current(signal);
+    return await tryProbe(api, timeout, signal);
+  } catch (error) {
+    if (!isForbidden(error)) return failure(error);
+    const advice = missingRule(SECRETS, access.secret, ["get"]);
+    return { fault: "RBAC", detail: messageOf(error), advice };
+  } finally {
+    api.close();
+  }
+}
+
+function isForbidden(error: unknown): boolean {
+  const cause = error instanceof Error ? error.cause : undefined;
+  return cause instanceof Refused && cause.reason === "permission";
+}

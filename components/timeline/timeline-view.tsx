@@ -1,0 +1,3 @@
+export function TimelineView() {
+  return <h1 className="sr-only">Timeline</h1>;
+}

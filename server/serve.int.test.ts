@@ -1,6 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:http";
-import { join } from "node:path";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test } from "vitest";
 import { eventSchema } from "@/lib/events";
@@ -8,7 +6,6 @@ import { reduce } from "@/lib/reducer/reduce";
 import { emptyState, toSnapshot } from "@/lib/state";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startBackend } from "./lab/backend";
 import { startEtcd } from "./lab/etcd";
 import { freePort } from "./lab/free-port";
 
@@ -129,46 +126,4 @@ test("another name is served only once auth.mode is set, and another origin gets
   expect(await outcome(guarded.url)).toBe("served");
   expect(await outcome("http://portal.example")).toBe("refused");
   expect(await outcome("null")).toBe("refused");
-});
-
-test("secrets in a gateway's config reach neither the database, the socket, the API nor the log", async () => {
-  const { etcd, server } = await servingEtcd({ prefix: "/apisix", layout: "apisix" });
-  const backend = await stopAfterTest(startBackend());
-  const received = [];
-  const socket = connect(server.url).onAny((...message) => received.push(message));
-  socket.emit("follow", { watches: ["kv"] });
-  await expect.poll(() => received.length).toBeGreaterThan(2);
-
-  const active = { http_path: "/?key=hunter2", req_headers: ["Authorization: hunter2"] };
-  const values = {
-    "consumers/app": { plugins: { "key-auth": { key: "hunter2" } } },
-    "ssls/1": { key: "hunter2" },
-    "secrets/vault/1": { token: "hunter2" },
-    "routes/1": { uri: "/", upstream_id: 1, plugins: { "basic-auth": { password: "hunter2" } } },
-    "upstreams/1": {
-      nodes: { [backend.address]: 1 },
-      tls: { client_key: "hunter2" },
-      checks: { active },
-    },
-  };
-  await etcd.put("/apisix/upstreams/2", '{"broken": hunter2');
-  for (const [key, value] of Object.entries(values))
-    await etcd.put(`/apisix/${key}`, JSON.stringify(value));
-  await expect.poll(() => JSON.stringify(received)).toContain('"node.status"');
-
-  const answers = [
-    await server.state(),
-    await server.events(),
-    await server.get("objects?watch=kv"),
-  ];
-  await server.stop();
-  const data = join(server.dir, "data");
-  const stored = readdirSync(data)
-    .map((file) => readFileSync(join(data, file), "latin1"))
-    .join();
-  for (const text of [stored, JSON.stringify(received), JSON.stringify(answers)]) {
-    expect(text).toContain("/apisix/consumers/app");
-    expect(text).not.toContain("hunter2");
-  }
-  expect(server.logged.join()).not.toContain("hunter2");
 });

@@ -4,6 +4,7 @@ import type { Flags } from "../config/apply-flags";
 import { ConfigError } from "../config/config-error";
 import { messageOf } from "../message-of";
 import type { CheckFlags } from "./check-command";
+import { registerIncidentCommands } from "./register-incident-commands";
 import { untilStopped } from "./until-stopped";
 
 const EXIT = { fine: 0, failed: 1, usage: 2 };
@@ -60,6 +61,7 @@ function createProgram(): Command {
     .option("--connect", "say for each source what is wrong: TLS, credentials or RBAC")
     .action(async (flags: CheckFlags) => (await import("./check-command")).checkCommand(flags));
 
+  registerIncidentCommands(program);
   return program;
 }
 

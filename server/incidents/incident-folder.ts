@@ -1,7 +1,7 @@
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { randomUUID } from "node:crypto";
+import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { INCIDENT_EXTENSION } from "@/lib/incident/incident";
+import { writeWhole } from "../write-whole";
 
 /** Where incident files are kept, by id. */
 export interface IncidentFiles {
@@ -27,14 +27,7 @@ export function incidentFolder(dir: string): IncidentFiles {
     read: (id) => readFile(pathOf(id)),
     async write(id, file) {
       await mkdir(dir, { recursive: true });
-      // Under another name until it is whole, so a full disk or a crash leaves no half incident.
-      const partial = join(dir, `.${randomUUID()}.partial`);
-      try {
-        await writeFile(partial, file, { flush: true });
-        await rename(partial, pathOf(id));
-      } finally {
-        await rm(partial, { force: true });
-      }
+      await writeWhole(pathOf(id), file);
     },
     remove: (id) => rm(pathOf(id), { force: true }),
   };

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { isoTime } from "@/lib/model";
+import { readIncident } from "../incidents/read-incident";
+import { messageOf } from "../message-of";
+import { writeWhole } from "../write-whole";
+
+export interface ExportFlags {
+  url: URL;
+  /** In epoch ms. */
+  from: number;
+  to: number;
+  output: string;
+  title?: string;
+}
+
+const TIMEOUT_MS = 300_000;
+const problem = z.object({ detail: z.string() });
+
+export async function exportCommand({ output, ...flags }: ExportFlags): Promise<void> {
+  const file = await download(flags);
+  // A file that will not open is better found now than next year.
+  const { head, slice } = await readIncident(file).catch((error: unknown) => {
+    throw new Error(`${flags.url.origin} sent no usable incident: ${messageOf(error)}`, {
+      cause: error,
+    });
+  });
+  await writeWhole(output, file).catch((error: unknown) => {
+    const why = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    throw new Error(`cannot write ${output}: ${why}`, { cause: error });
+  });
+
+  if (Date.parse(head.from) > flags.from)
+    console.error(`warning: nothing is kept from before ${head.from}`);
+  console.error(`Wrote ${output}: ${head.from} to ${head.to}, ${slice.events.length} events`);
+}
+
+async function download({ url: server, from, to, title }: Omit<ExportFlags, "output">) {
+  const url = new URL(`${server.pathname.replace(/\/$/, "")}/api/v1/export`, server.origin);
+  url.search = new URLSearchParams({
+    from: isoTime(from),
+    to: isoTime(to),
+    ...(title && { title }),
+  }).toString();
+
+  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+    (error: unknown) => {
+      const why = messageOf((error as Error).cause ?? error);
+      throw new Error(`cannot reach ${server.origin}: ${why}`, { cause: error });
+    },
+  );
+  if (response.ok) return Buffer.from(await response.arrayBuffer());
+  const refusal = problem.safeParse(await response.json().catch(() => undefined));
+  throw new Error(refusal.data?.detail ?? `${server.origin} answered ${response.status}`);
+}

@@ -1,8 +1,19 @@
 /** A view, and what is selected or filtered in it. The other fields are its URL's parameters. */
-export type Place =
+export type Place = Spot & Moment;
+
+/** Left out, these stay as they are. An empty `at` and `incident` lead back to live. */
+interface Moment {
+  /** An ISO time. */
+  at?: string;
+  incident?: string;
+}
+
+type Spot =
   | { view: "overview" }
   | { view: "upstreams"; node?: string; show?: string; q?: string }
   | { view: "watches"; watch?: string; tab?: string; resync?: string; object?: string }
-  | { view: "clusters"; cluster?: string };
+  | { view: "clusters"; cluster?: string }
+  | { view: "timeline"; from?: string; to?: string; event?: string; note?: string; q?: string }
+  | { view: "incidents"; present?: string };
 
 export type ViewName = Place["view"];

@@ -1,6 +1,6 @@
 import type { ComponentProps, MouseEvent } from "react";
 import type { Place } from "@/lib/place";
-import { useHref } from "./use-url";
+import { goTo, useHref } from "./use-url";
 
 interface Props extends Omit<ComponentProps<"a">, "href" | "onClick"> {
   to: Place;
@@ -17,7 +17,7 @@ export function PlaceLink({ to, keep, ...anchor }: Props) {
   function navigate(event: MouseEvent) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    window.history.pushState(null, "", href);
+    goTo(to, keep);
   }
 
   return <a {...anchor} href={href} onClick={navigate} />;

@@ -4,7 +4,7 @@ import { appPath, type Params } from "./app-path";
 import { viewNames, views } from "./views";
 
 /** These apply to every view, and so travel with every link. */
-const PREFERENCES = ["theme", "tz", "range"];
+const CARRIED = ["theme", "tz", "range", "incident", "at"];
 
 export function useView(): ViewName {
   const pathname = usePathname();
@@ -17,12 +17,21 @@ export function useParam(name: string): string | undefined {
 
 /** Changes parameters of the present address, without a new entry in the history. */
 export function setParams(changes: Params): void {
+  window.history.replaceState(null, "", withParams(changes));
+}
+
+/** The same with a new entry, for a change that Back should undo. */
+export function pushParams(changes: Params): void {
+  window.history.pushState(null, "", withParams(changes));
+}
+
+function withParams(changes: Params): URL {
   const url = new URL(window.location.href);
   for (const [name, value] of Object.entries(changes)) {
     if (value === undefined || value === "") url.searchParams.delete(name);
     else url.searchParams.set(name, String(value));
   }
-  window.history.replaceState(null, "", url);
+  return url;
 }
 
 /** A parameter with fixed values. The first is the default, and stands in for any unknown one. */
@@ -38,8 +47,19 @@ export function useChoice<const Value extends string>(
 }
 
 /** The address of a place. `keep` names more of the present parameters to take along. */
-export function useHref({ view, ...params }: Place, keep: readonly string[] = []): string {
-  const present = useSearchParams();
-  const kept = [...keep, ...PREFERENCES].map((name) => [name, present.get(name) ?? ""] as const);
-  return appPath(views[view].path, { ...params, ...Object.fromEntries(kept) });
+export function useHref(place: Place, keep: readonly string[] = []): string {
+  return hrefOf(place, keep, useSearchParams());
+}
+
+/** Reads the address afresh, since the cursor may have moved it after the last render. */
+export function goTo(place: Place, keep: readonly string[] = []): void {
+  const present = new URLSearchParams(window.location.search);
+  window.history.pushState(null, "", hrefOf(place, keep, present));
+}
+
+function hrefOf({ view, ...own }: Place, keep: readonly string[], present: URLSearchParams) {
+  const params: Params = own;
+  for (const name of keep) params[name] = present.get(name) ?? "";
+  for (const name of CARRIED) params[name] ??= present.get(name) ?? "";
+  return appPath(views[view].path, params);
 }

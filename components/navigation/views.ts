@@ -5,6 +5,8 @@ export const views = {
   upstreams: { path: "/upstreams", title: "Upstreams" },
   watches: { path: "/watches", title: "Watches" },
   clusters: { path: "/clusters", title: "Clusters" },
+  timeline: { path: "/timeline", title: "Timeline" },
+  incidents: { path: "/incidents", title: "Incidents" },
 } satisfies Record<ViewName, { path: string; title: string }>;
 
 export const viewNames = Object.keys(views) as ViewName[];

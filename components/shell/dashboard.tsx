@@ -4,12 +4,15 @@ import { Unplug } from "lucide-react";
 import type { ComponentType } from "react";
 import type { ViewName } from "@/lib/place";
 import { ClustersView } from "../clusters/clusters-view";
+import { IncidentsView } from "../incidents/incidents-view";
 import { useTheme } from "../navigation/use-preferences";
 import { useView } from "../navigation/use-url";
 import { views } from "../navigation/views";
 import { OverviewView } from "../overview/overview-view";
+import { ReplayProvider } from "../replay/replay-provider";
 import { StreamProvider } from "../stream/stream-provider";
 import { useLink, useLinkStatus } from "../stream/use-stream";
+import { TimelineView } from "../timeline/timeline-view";
 import { Empty } from "../ui/empty";
 import { Skeleton } from "../ui/fetched";
 import { UpstreamsView } from "../upstreams/upstreams-view";
@@ -23,6 +26,8 @@ const screens: Record<ViewName, ComponentType> = {
   upstreams: UpstreamsView,
   watches: WatchesView,
   clusters: ClustersView,
+  timeline: TimelineView,
+  incidents: IncidentsView,
 };
 
 export function Dashboard() {
@@ -30,13 +35,15 @@ export function Dashboard() {
   useShortcuts();
   return (
     <StreamProvider>
-      <div data-theme={theme} className="flex h-dvh flex-col">
-        <a href="#view" className="button fixed top-2 left-2 z-50 not-focus:-translate-y-12">
-          Skip to the view
-        </a>
-        <Header />
-        <Main />
-      </div>
+      <ReplayProvider>
+        <div data-theme={theme} className="flex h-dvh flex-col">
+          <a href="#view" className="button fixed top-2 left-2 z-50 not-focus:-translate-y-12">
+            Skip to the view
+          </a>
+          <Header />
+          <Main />
+        </div>
+      </ReplayProvider>
     </StreamProvider>
   );
 }

@@ -14,16 +14,19 @@ export function Header() {
   const present = useView();
   return (
     <header className="flex flex-wrap items-center gap-x-2 border-b bg-surface px-3 sm:px-5">
-      <div className="flex h-12 items-center md:mr-5">
+      <div className="flex h-12 items-center md:mr-4 xl:mr-8">
         <Logo />
       </div>
-      <nav aria-label="Views" className="flex h-10 max-md:order-last max-md:w-full md:h-12">
+      <nav
+        aria-label="Views"
+        className="flex h-10 justify-between max-md:order-last max-md:w-full md:h-12 md:gap-4 xl:gap-6"
+      >
         {viewNames.map((view) => (
           <PlaceLink
             key={view}
             to={{ view }}
             aria-current={view === present ? "page" : undefined}
-            className="relative flex items-center justify-center px-3 font-medium text-muted transition-colors after:absolute after:inset-x-3 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-md:flex-1"
+            className="relative flex items-center justify-center font-medium text-muted transition-colors after:absolute after:inset-x-0 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-sm:text-xs"
           >
             {views[view].title}
           </PlaceLink>

@@ -7,13 +7,15 @@ export function createQueryClient(): QueryClient {
     defaultOptions: {
       queries: {
         staleTime: Infinity,
-        retry: 1,
+        // The stream client asks again, once it has heard that the server is there.
+        retry: false,
         // A server on this machine is in reach while the browser thinks that it is offline.
         networkMode: "always",
         refetchOnWindowFocus: false,
         // The reducer already shares what has not changed.
         structuralSharing: false,
       },
+      mutations: { networkMode: "always" },
     },
   });
   queries.setQueryDefaults(queryKeys.state, { gcTime: Infinity });

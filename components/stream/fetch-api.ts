@@ -1,26 +1,67 @@
 import { z } from "zod";
-import { appPath } from "../navigation/app-path";
+import { appPath, type Params } from "../navigation/app-path";
 
 /** A connection that has gone silent would otherwise leave an old list on screen for minutes. */
 const TIMEOUT_MS = 5000;
+/** Any route of an incident may first have to unpack its file, and an export has to pack one. */
+const FILE_TIMEOUT_MS = 180_000;
+const FILE_ROUTE = /^(incidents\/|export$)/;
 
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 /** Reads from the HTTP API. A failure is thrown in the server's own words, where it gave any. */
 export async function fetchApi<Answer>(
   route: string,
-  params: Record<string, string | number | undefined>,
+  params: Params,
   signal: AbortSignal,
 ): Promise<Answer> {
+  return (await (await request(route, params, { signal })).json()) as Answer;
+}
+
+/** Writes to the HTTP API. A file is sent as it is, and any other body as JSON. */
+export async function sendApi<Answer = undefined>(
+  method: "POST" | "PUT" | "DELETE",
+  route: string,
+  body?: object,
+): Promise<Answer> {
+  const isFile = body instanceof Blob;
+  const headers = { "content-type": isFile ? "application/gzip" : "application/json" };
+  const init = { method, headers, body: isFile ? body : JSON.stringify(body) };
+  const response = await request(route, {}, init);
+  return (response.status === 204 ? undefined : await response.json()) as Answer;
+}
+
+/** Reads a file from the HTTP API, under the name that the server gives it. */
+export async function fetchFile(route: string, params: Params): Promise<File> {
+  const response = await request(route, params, {});
+  const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  return new File([await response.blob()], name ?? "download");
+}
+
+async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
+  const slow = init.body instanceof Blob || FILE_ROUTE.test(route);
+  const timeout = AbortSignal.timeout(slow ? FILE_TIMEOUT_MS : TIMEOUT_MS);
   const response = await fetch(appPath(`/api/v1/${route}`, params), {
-    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    ...init,
+    signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
     // Otherwise Chromium queues a request behind an earlier one for the same address.
     cache: "no-store",
   }).catch((cause: unknown) => {
     throw new Error("The Watchglass server cannot be reached.", { cause });
   });
-  if (response.ok) return (await response.json()) as Answer;
+  if (response.ok) return response;
 
+  const { status } = response;
   const { data } = problem.safeParse(await response.json().catch(() => undefined));
-  throw new Error(data?.detail ?? data?.title ?? `The server answered ${response.status}.`);
+  throw new Refusal(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
 }

@@ -1,7 +1,8 @@
-import type { InfiniteData, Query, QueryClient } from "@tanstack/react-query";
+import type { InfiniteData, Query, QueryClient, QueryKey } from "@tanstack/react-query";
 import type { EventOf, StreamEvent } from "@/lib/events";
 import { extendFeed, type FeedFilter } from "@/lib/live/feed";
 import { foldIntoPages, type HeldPage, type ObjectsFilter } from "@/lib/live/object-pages";
+import { Unreachable } from "./fetch-api";
 import { queryKeys } from "./query-keys";
 
 /** Keeps the lists that were fetched over HTTP current from the socket. */
@@ -19,6 +20,8 @@ export class FetchedLists {
       }
       // A first list is a baseline: no change tells of what it found.
       if (event.type === "watch.listed") this.refetch(event.watch);
+      if (event.type === "notes.changed") this.invalidate(queryKeys.notes);
+      if (event.type === "incidents.changed") this.invalidate(queryKeys.incidents);
     }
   }
 
@@ -34,20 +37,29 @@ export class FetchedLists {
     for (const change of changes) this.owe(change.watch, -1);
   }
 
-  /** A change made before the server has read a `follow` comes only as a digest. */
   refetchIncomplete(): void {
+    // A change made before the server has read a `follow` comes only as a digest.
     for (const [watch, count] of this.owed) if (count > 0) this.refetch(watch);
     this.owed.clear();
+    // After a silent spell the browser's idle connections are dead, and each costs one request.
+    void this.queries.refetchQueries({
+      fetchStatus: "idle",
+      predicate: (query) => query.state.error instanceof Unreachable,
+    });
   }
 
   refetchAll(): void {
     this.owed.clear();
-    void this.queries.invalidateQueries({ queryKey: queryKeys.fetched });
+    this.invalidate(queryKeys.fetched);
   }
 
   private refetch(watch: string): void {
-    void this.queries.invalidateQueries({ queryKey: [...queryKeys.feeds, { watch }] });
-    void this.queries.invalidateQueries({ queryKey: [...queryKeys.objectLists, { watch }] });
+    this.invalidate([...queryKeys.feeds, { watch }]);
+    this.invalidate([...queryKeys.objectLists, { watch }]);
+  }
+
+  private invalidate(queryKey: QueryKey): void {
+    void this.queries.invalidateQueries({ queryKey });
   }
 
   private owe(watch: string, count: number): void {

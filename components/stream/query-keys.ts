@@ -13,4 +13,7 @@ export const queryKeys = {
   objectLists: ["fetched", "objects"],
   objects: (filter: ObjectsFilter) => ["fetched", "objects", filter],
   resyncDiff: (seq: number) => ["fetched", "resync", seq],
+  /** A prefix: all under it is fetched again when a note changes. */
+  notes: ["fetched", "notes"],
+  incidents: ["fetched", "incidents"],
 } as const;

@@ -6,6 +6,8 @@ const elsewhere = ["node_modules", ".next*", "dist"];
 export default defineConfig({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
+    // Most of a test's time goes in waiting for a real server, so there are more workers than cores.
+    maxWorkers: 4,
     projects: [
       {
         extends: true,

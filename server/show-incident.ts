@@ -38,11 +38,9 @@ export async function showIncident(
     run: { demo: false, incident: ID },
     contents: () => new Map(),
   });
-  const routes = [
-    new Hono().on(["POST", "PUT", "DELETE"], "*", refuse),
-    recordingRoutes(() => recording),
-    incidentRoutes(incidents, recorder),
-  ];
+  const writes = new Hono();
+  writes.on(["POST", "PUT", "DELETE"], "*", refuse);
+  const routes = [writes, recordingRoutes(() => recording), incidentRoutes(incidents, recorder)];
   const { url, stopped } = await serveHttp({ server, routes, pages, recorder, log, signal }).catch(
     (error: unknown) => {
       recorder.close();

@@ -22,7 +22,8 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter): Hono {
     return answer;
   }
 
-  return new Hono()
+  const app = new Hono();
+  app
     .get("/incidents", async (c) => c.json(await incidents.list()))
     .post("/incidents", async (c) => {
       const limit = INCIDENT_LIMITS.compressedBytes;
@@ -42,4 +43,5 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter): Hono {
       "/incidents/:id",
       recordingRoutes(async (c) => incidents.open(await idOf(c))),
     );
+  return app;
 }

@@ -50,7 +50,8 @@ export function noteRoutes(recorder: Recorder): Hono {
     throw new Problem(404, `there is no note "${id}"`);
   }
 
-  return new Hono()
+  const app = new Hono();
+  app
     .post("/notes", async (c) => c.json(await put(c, randomUUID()), 201))
     .put("/notes/:id", async (c) => c.json(await put(c, existing(c.req.param("id")))))
     .delete("/notes/:id", (c) => {
@@ -58,4 +59,5 @@ export function noteRoutes(recorder: Recorder): Hono {
       change((journal) => journal.deleteNote(id));
       return c.body(null, 204);
     });
+  return app;
 }

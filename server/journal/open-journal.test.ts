@@ -86,10 +86,11 @@ test.each([
   first.append({ events: Array.from({ length: 2000 }, (_, i) => change(i + 1, `key ${i}`)) });
   first.close();
   damage(file);
-  const { size } = statSync(file);
+  writeFileSync(join(dir, "lock"), "damaged too".repeat(99));
+  const damaged = readFileSync(file);
 
   const { journal, setAside } = open(dir);
   expect(setAside).toMatch(/history\.db\.corrupt-\d{4}-/);
-  expect(statSync(setAside).size).toBe(size);
+  expect(readFileSync(setAside).equals(damaged)).toBe(true);
   expect(journal.read({ limit: 9 })).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { messageOf } from "../message-of";
@@ -26,7 +26,10 @@ export function openJournal(dir: string, { corrupt = false } = {}): OpenJournal 
   let lock: Database.Database | undefined;
   try {
     mkdirSync(dir, { recursive: true });
-    lock = new Database(join(dir, "lock"), { timeout: 0 });
+    const lockFile = join(dir, "lock");
+    // It is always empty, and SQLite would take anything in it for a damaged database.
+    if (statSync(lockFile, { throwIfNoEntry: false })?.size) truncateSync(lockFile);
+    lock = new Database(lockFile, { timeout: 0 });
     acquire(lock);
     const { journal, setAside } = openOrSetAside(file, corrupt);
     const { ino } = statSync(file);
@@ -79,9 +82,10 @@ function openOrSetAside(file: string, knownCorrupt: boolean) {
 function openIfSound(file: string): Journal | undefined {
   const db = new Database(file, { timeout: 0 });
   try {
-    const journal = sqliteJournal(db);
-    const checked = journal.sizeBytes() <= CHECKED_UP_TO_BYTES;
-    if (!checked || db.pragma("quick_check(1)", { simple: true }) === "ok") return journal;
+    // Checked before anything is written, so that a corrupt file is set aside as it was found.
+    const checked = statSync(file).size <= CHECKED_UP_TO_BYTES;
+    if (!checked || db.pragma("quick_check(1)", { simple: true }) === "ok")
+      return sqliteJournal(db);
   } catch (error) {
     if (!isCorruption(error)) {
       db.close();

@@ -112,7 +112,10 @@ function sourcesOf({ etcd, clusters, upstreams }: Config): Map<string, Wanted> {
   const sources = new Map<string, Wanted>();
   sources.set("static upstreams", {
     config: upstreams,
-    run: ({ prober }) => Promise.resolve(prober.reconcile("static", staticUpstreams(upstreams))),
+    run: ({ prober }) => {
+      prober.reconcile("static", staticUpstreams(upstreams));
+      return Promise.resolve();
+    },
   });
   for (const config of etcd) {
     sources.set(`etcd ${config.name}`, { config, run: (context) => runEtcd(config, context) });

@@ -41,6 +41,13 @@ test("a link that goes silent is noticed, and what happened meanwhile arrives", 
   const proxy = await startFaultProxy(estate.watchglass.port);
   try {
     const since = await open(page, `http://127.0.0.1:${proxy.port}/watches?watch=gw`);
+    // Loading left six idle connections, and each one that goes dark takes a timeout to give up.
+    proxy.cut();
+    await expect(link(page)).toContainText("Reconnecting");
+    proxy.heal();
+    await expect(link(page)).toHaveText("Live");
+    await expect(page.getByRole("link", { name: "/apisix/routes/1" })).toBeVisible();
+
     proxy.silence();
     await expect(link(page)).toContainText("Reconnecting");
     const strip = region(page, "Watches").getByRole("img").first();
@@ -51,10 +58,7 @@ test("a link that goes silent is noticed, and what happened meanwhile arrives", 
     proxy.heal();
     await expect(link(page)).toHaveText("Live");
     await expect(unobservedUntilNow).not.toBeAttached();
-    // The browser's idle HTTP connections went dark too, and each has to be given up on.
-    await expect(page.getByRole("link", { name: "/apisix/routes/silent" })).toBeVisible({
-      timeout: 60_000,
-    });
+    await expect(page.getByRole("link", { name: "/apisix/routes/silent" })).toBeVisible();
     expect(since.reloads).toBe(0);
   } finally {
     await proxy.stop();

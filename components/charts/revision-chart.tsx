@@ -1,3 +1,4 @@
+import { memo } from "react";
 import { Area, Line, ReferenceLine } from "recharts";
 import { formatNumber } from "@/lib/format";
 import { buckets } from "@/lib/recent/series";
@@ -7,7 +8,12 @@ import { useTimeWindow } from "../navigation/use-preferences";
 import { useSeries } from "../stream/use-stream";
 import { loneDots, TimeChart } from "./time-chart";
 
-export function RevisionChart({ watch }: { watch: Watch }) {
+/** A busy watch changes many times a second, and its charts need follow only the clock. */
+function drawsTheSame({ watch: a }: { watch: Watch }, { watch: b }: { watch: Watch }): boolean {
+  return a.trail === b.trail && a.resyncTrail === b.resyncTrail && a.confirmedAt === b.confirmedAt;
+}
+
+export const RevisionChart = memo(function RevisionChart({ watch }: { watch: Watch }) {
   const window = useTimeWindow();
   const data = buckets(useSeries(`watch-revision:${watch.id}`), window).map(({ at, point }) => ({
     at,
@@ -45,7 +51,7 @@ export function RevisionChart({ watch }: { watch: Watch }) {
       ))}
     </TimeChart>
   );
-}
+}, drawsTheSame);
 
 function ResyncMark({ x1 = 0, y1 = 0, y2 = 0 }: { x1?: number; y1?: number; y2?: number }) {
   const top = Math.min(y1, y2);
@@ -57,7 +63,7 @@ function ResyncMark({ x1 = 0, y1 = 0, y2 = 0 }: { x1?: number; y1?: number; y2?:
   );
 }
 
-export function ChangesChart({ watch }: { watch: Watch }) {
+export const ChangesChart = memo(function ChangesChart({ watch }: { watch: Watch }) {
   const window = useTimeWindow();
   const known = { from: window.from, to: window.knownUntil };
   const data = buckets(useSeries(`watch-changes:${watch.id}`), known).map(({ at, point }) => ({
@@ -87,4 +93,4 @@ export function ChangesChart({ watch }: { watch: Watch }) {
       />
     </TimeChart>
   );
-}
+}, drawsTheSame);

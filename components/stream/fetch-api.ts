@@ -9,6 +9,9 @@ const FILE_ROUTE = /^(incidents\/|export$)/;
 
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
 
+/** No answer came, so the same request may yet succeed. */
+export class Unreachable extends Error {}
+
 /** The server answered, and said no. */
 export class Refusal extends Error {
   constructor(
@@ -57,7 +60,7 @@ async function request(route: string, params: Params, init: RequestInit): Promis
     // Otherwise Chromium queues a request behind an earlier one for the same address.
     cache: "no-store",
   }).catch((cause: unknown) => {
-    throw new Error("The Watchglass server cannot be reached.", { cause });
+    throw new Unreachable("The Watchglass server cannot be reached.", { cause });
   });
   if (response.ok) return response;
 

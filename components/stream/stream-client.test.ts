@@ -8,6 +8,7 @@ import { isoTime } from "@/lib/model";
 import { toSnapshot } from "@/lib/state";
 import { second, Story } from "@/test/story";
 import { createQueryClient } from "./create-query-client";
+import { Unreachable } from "./fetch-api";
 import type { StreamSocket } from "./open-socket";
 import { queryKeys } from "./query-keys";
 import { StreamClient, type Link } from "./stream-client";
@@ -175,6 +176,19 @@ test.each([
   const changes = stream.story.change("a", "added").events.slice(-1);
   stream.socket.server.emit("batch", { after, events: digest(changes) });
   if (inFull) stream.socket.server.emit("objects", changes);
+  stream.beat(0);
+  await feed();
+  expect(fetchFeed).toHaveBeenCalledTimes(fetches);
+});
+
+test.each([
+  ["got no answer is made again", new Unreachable(), 2],
+  ["was refused is not repeated", new Error("there is no such watch"), 1],
+])("a fetch that %s at the next heartbeat", async (_, error, fetches) => {
+  const stream = connected();
+  const fetchFeed = vi.fn(() => Promise.reject(error));
+  const feed = observeFeed(stream, fetchFeed);
+  await feed();
   stream.beat(0);
   await feed();
   expect(fetchFeed).toHaveBeenCalledTimes(fetches);

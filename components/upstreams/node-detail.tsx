@@ -1,3 +1,4 @@
+import { memo } from "react";
 import { capitalise, formatDuration } from "@/lib/format";
 import { nodeKey, type CheckSpec } from "@/lib/model";
 import { nodeReason, readNode, upstreamName } from "@/lib/reading/read-node";
@@ -14,7 +15,13 @@ import { Notice } from "../ui/notice";
 import { Ago, Lasting, Time } from "../ui/time";
 import { Counters } from "./counters";
 
-export function NodeDetail({ node, upstream }: { node: UpstreamNode; upstream: Upstream }) {
+export const NodeDetail = memo(function NodeDetail({
+  node,
+  upstream,
+}: {
+  node: UpstreamNode;
+  upstream: Upstream;
+}) {
   const key = nodeKey(node);
   useFollow("nodes", key);
   const reading = readNode(node);
@@ -80,7 +87,7 @@ export function NodeDetail({ node, upstream }: { node: UpstreamNode; upstream: U
       )}
     </Detail>
   );
-}
+});
 
 function Routes({ routes }: Pick<Upstream, "routes">) {
   if (routes.length === 0) return <p className="text-muted">No route is known to lead here.</p>;

@@ -36,7 +36,7 @@ export function unobserved(observed: readonly Span[], { from, to }: Interval): I
   return without([{ from, to }], observed);
 }
 
-function without<Part extends Interval>(parts: Part[], holes: readonly Interval[]): Part[] {
+export function without<Part extends Interval>(parts: Part[], holes: readonly Interval[]): Part[] {
   return holes.reduce((rest, hole) => rest.flatMap((part) => cut(part, hole)), parts);
 }
 

@@ -14,7 +14,7 @@ import { applyGatewayEvent } from "./gateways";
 import { settleClusters } from "./settle-clusters";
 import { markUnobserved } from "./unobserved";
 import { nodeObserved, nodeStale, upstreamConfigured, upstreamRemoved } from "./upstreams";
-import { applyWaitEvent } from "./waits";
+import { applyWaitEvent, interruptWaits } from "./waits";
 import { objectsChanged, watchAdded, watchResynced, watchStatusChanged } from "./watches";
 
 const MAX_GAPS = 50;
@@ -51,10 +51,11 @@ function applyFreshness(draft: Draft, { watches, clusters, nodes }: Freshness): 
   for (const { key, ...seen } of nodes) draft.nodes.update(key, () => seen);
 }
 
-function apply(draft: Draft, event: StreamEvent): void {
+export function apply(draft: Draft, event: StreamEvent): void {
   switch (event.type) {
     case "run.started":
       markUnobserved(draft, event.unseenSince ?? event.at);
+      interruptWaits(draft, event.unseenSince ?? event.at);
       draft.run = {
         id: event.run,
         startedAt: event.at,
@@ -67,7 +68,8 @@ function apply(draft: Draft, event: StreamEvent): void {
       break;
     case "observation.gap": {
       const { from, to, cause, detail } = event;
-      draft.gaps = [...draft.gaps, { from, to, cause, detail }].slice(-MAX_GAPS);
+      const others = draft.gaps.filter((gap) => gap.from !== from || gap.cause !== cause);
+      draft.gaps = [...others, { from, to, cause, detail }].slice(-MAX_GAPS);
       break;
     }
     case "recording.stopped":

@@ -10,6 +10,7 @@ import { pointsOf } from "../history/points-of";
 import { stateAt } from "../history/state-at";
 import { cutSlice } from "../incidents/cut-slice";
 import { writeIncident } from "../incidents/write-incident";
+import { timelineRoutes } from "../timeline/timeline-routes";
 import { ObjectCache } from "../watch/object-cache";
 import { parseInput, Problem } from "./problem";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "./query";
@@ -126,6 +127,8 @@ export function recordingRoutes(recordingOf: RecordingOf): Hono {
       "content-disposition": `attachment; filename="${name}"`,
     });
   });
+
+  app.route("/", timelineRoutes(recordingOf));
 
   return app;
 }

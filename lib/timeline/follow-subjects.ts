@@ -1,0 +1,157 @@
+import type { RecordedEvent } from "../events";
+import { nodeKey } from "../model";
+import { clusterSince, readCluster } from "../reading/read-cluster";
+import { readNode, upstreamName } from "../reading/read-node";
+import { isStalled, watchReadings } from "../reading/read-watch";
+import { staleReading, type Reading } from "../reading/reading";
+import { openDraft, type Draft } from "../reducer/draft";
+import { apply } from "../reducer/reduce";
+import { settleClusters } from "../reducer/settle-clusters";
+import type { State } from "../state";
+
+/** Something that has a state. */
+export interface Subject {
+  kind: "watches" | "nodes" | "clusters";
+  id: string;
+  name: string;
+  /** A node's. */
+  upstream?: { id: string; name: string };
+}
+
+/** A subject's state from a moment on. Without a `reading`, the subject is gone. */
+export interface Turn {
+  subject: Subject;
+  at: number;
+  reading?: Reading;
+  reason?: string;
+}
+
+type Sight = Omit<Turn, "at"> & { since: string };
+type Key = Pick<Subject, "kind" | "id">;
+
+/** Folds events with the reducer, and tells of each turn that a node, watch or cluster takes. */
+export class SubjectFollower {
+  private draft: Draft;
+  private readonly last = new Map<string, Turn>();
+
+  constructor(
+    start: State,
+    private readonly onTurn: (turn: Turn) => void,
+  ) {
+    this.draft = openDraft(start);
+    for (const key of this.everyKey()) this.look(key);
+  }
+
+  get upstreams(): State["upstreams"] {
+    return this.draft.upstreams.rows;
+  }
+
+  hasFinding(id: string): boolean {
+    return this.draft.findings.rows.has(id);
+  }
+
+  /** Takes up the state after a stretch that was not recorded, which no fold can cross. */
+  restate(state: State): void {
+    const before = this.everyKey();
+    this.draft = openDraft(state);
+    for (const key of [...before, ...this.everyKey()]) this.look(key, Date.parse(state.at));
+  }
+
+  follow(event: RecordedEvent): void {
+    if (event.seq <= this.draft.seq) return;
+    const before = this.touchedBy(event);
+    if (event.type === "watch.status") this.noteSilence(event.watch, event.confirmedAt, event.at);
+    apply(this.draft, event);
+    settleClusters(this.draft, event);
+    const added = event.type === "upstream.configured" ? this.touchedBy(event) : [];
+    for (const key of [...before, ...added]) this.look(key, Date.parse(event.at));
+  }
+
+  /** A watch that had gone silent was not live for all the time that it said so. */
+  private noteSilence(id: string, confirmedAt: string | null, at: string): void {
+    const watch = this.draft.watches.get(id);
+    if (!watch || !confirmedAt || !isStalled({ ...watch, confirmedAt }, Date.parse(at))) return;
+    const subject = { kind: "watches", id, name: id } as const;
+    this.turn({ subject, at: Date.parse(confirmedAt), reading: staleReading });
+  }
+
+  private look(key: Key, now?: number): void {
+    const sight = this.sightOf(key);
+    const last = this.last.get(subjectKey(key));
+    if (sight?.reading === last?.reading) return;
+    if (sight) {
+      const { since, ...turn } = sight;
+      const isBackdated = now === undefined || turn.reading?.tone === "stale";
+      this.turn({ ...turn, at: isBackdated ? Date.parse(since) : now });
+    } else if (last && now !== undefined) this.turn({ subject: last.subject, at: now });
+  }
+
+  private turn(turn: Turn): void {
+    const key = subjectKey(turn.subject);
+    const ordered = { ...turn, at: Math.max(turn.at, this.last.get(key)?.at ?? -Infinity) };
+    this.last.set(key, ordered);
+    this.onTurn(ordered);
+  }
+
+  private sightOf({ kind, id }: Key): Sight | undefined {
+    const { nodes, upstreams, watches, clusters } = this.draft;
+    const subject = { kind, id, name: id };
+    switch (kind) {
+      case "nodes": {
+        const node = nodes.get(id);
+        const upstream = node && upstreams.get(node.upstream);
+        if (!node || !upstream) return undefined;
+        const of = { id: upstream.id, name: upstreamName(upstream) };
+        return {
+          subject: { ...subject, name: node.address, upstream: of },
+          reading: readNode(node),
+          reason: node.reason,
+          since: node.trail.at(-1)?.at ?? node.since,
+        };
+      }
+      case "watches": {
+        const watch = watches.get(id);
+        if (!watch) return undefined;
+        const { status, error: reason, since } = watch;
+        return { subject, reading: watchReadings[status], reason, since };
+      }
+      case "clusters": {
+        const cluster = clusters.get(id);
+        if (!cluster) return undefined;
+        const unseenSince = cluster.stale ? cluster.observedTrail.at(-1)?.at : undefined;
+        const since = unseenSince ?? clusterSince(cluster);
+        return { subject, reading: readCluster(cluster), reason: cluster.reason, since };
+      }
+    }
+  }
+
+  private touchedBy(event: RecordedEvent): Key[] {
+    if (event.type === "run.started") return this.everyKey();
+    if ("upstream" in event && event.upstream !== undefined) {
+      const { upstream } = event;
+      const addresses =
+        "address" in event && event.address !== undefined
+          ? [event.address]
+          : (this.draft.upstreams.get(upstream)?.addresses ?? []);
+      return addresses.map((address) => ({ kind: "nodes", id: nodeKey({ upstream, address }) }));
+    }
+    if ("watch" in event && event.watch !== undefined && event.type.startsWith("watch.")) {
+      // A Karmada member that is not probed is as fresh as the watch that tells of it.
+      const members = [...this.draft.clusters.rows.values()]
+        .filter(({ karmada }) => karmada?.watch === event.watch)
+        .map(({ name }): Key => ({ kind: "clusters", id: name }));
+      return [{ kind: "watches", id: event.watch }, ...members];
+    }
+    return "cluster" in event && event.cluster ? [{ kind: "clusters", id: event.cluster }] : [];
+  }
+
+  private everyKey(): Key[] {
+    return (["nodes", "watches", "clusters"] as const).flatMap((kind) =>
+      [...this.draft[kind].rows.keys()].map((id) => ({ kind, id })),
+    );
+  }
+}
+
+export function subjectKey({ kind, id }: Key): string {
+  return `${kind}:${id}`;
+}

@@ -1,0 +1,138 @@
+import { capitalise, formatAge, formatDuration, formatList, plural } from "../format";
+import { groupBy } from "../group-by";
+import { compareTones } from "../reading/reading";
+import type { Interval } from "../recent/spans";
+import { subjectKey, type Subject } from "./follow-subjects";
+import { LEAD_MS, type TroubleGroup } from "./group-troubles";
+import type { Step, Suggestion } from "./timeline";
+import type { Moment, Spell } from "./troubles";
+import { lengthOf, overlap } from "./zoom";
+
+/** More of one kind than this are told in one sentence. */
+const MOST_NAMED = 3;
+
+export interface Surroundings {
+  gaps: readonly Interval[];
+  /** How many objects of each watch changed in a range. */
+  changesIn: (range: Interval) => { watch: string; count: number }[];
+}
+
+type Some<Item> = [Item, ...Item[]];
+
+const nouns: Record<Subject["kind"], [string, string]> = {
+  nodes: ["node", "nodes"],
+  watches: ["watch", "watches"],
+  clusters: ["cluster", "clusters"],
+};
+
+const momentNouns: Record<Moment["kind"], string> = {
+  resync: "resyncs",
+  finding: "findings",
+  drain: "drains",
+  reload: "config reloads",
+};
+
+/** Says what happened in what order. It knows of no cause, and claims none. */
+export function giveAccount(group: TroubleGroup, around: Surroundings): Suggestion {
+  const { from, to, spells, moments } = group;
+  const byKind = [...groupBy(spells, ({ subject }) => subject.kind).values()];
+  const steps = [
+    ...byKind.flatMap((like) =>
+      like.length > MOST_NAMED ? tell(like) : like.flatMap((one) => tell([one])),
+    ),
+    ...[...groupBy(moments, ({ kind }) => kind).values()].flatMap(tellMoments),
+    ...tellGaps(around.gaps, group),
+    ...tellChanges(around, from),
+  ].sort((a, b) => a.at - b.at);
+
+  const worst = byKind.toSorted((a, b) =>
+    compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone),
+  );
+  const titles = [
+    ...worst.map((like) => `${nameOf(like)} ${worstOf(like).worst.label.toLowerCase()}`),
+    ...moments.filter(({ trouble }) => trouble).map(({ title }) => title),
+  ];
+  return {
+    id: String(from),
+    from,
+    to,
+    title: capitalise(titles[0] ?? "Trouble"),
+    tone: spells.some(({ worst }) => worst.tone === "bad") ? "bad" : "warn",
+    ongoing: spells.some((spell) => spell.to === undefined),
+    steps,
+  };
+}
+
+/** The beginning and the end of spells of one kind. */
+function tell(spells: Some<Spell>): Step[] {
+  const [first] = spells;
+  const { worst, reason } = worstOf(spells);
+  const isOne = spells.length === 1;
+  const alike = spells.every((spell) => spell.worst.label === worst.label);
+  const state = `${countOf(spells) === 1 ? "was" : "were"} ${worst.label.toLowerCase()}`;
+  const times = isOne && first.times > 1 ? `, ${first.times} times` : "";
+  const why = reason && spells.every((spell) => spell.reason === reason) ? `: ${reason}` : "";
+  const what = alike ? state : `had trouble, at worst ${worst.label.toLowerCase()}`;
+  const text = capitalise(`${nameOf(spells)} ${what}${times}${why}`);
+  return [{ at: first.from, mark: worst.tone, text }, ...tellEnds(spells)];
+}
+
+function tellEnds(spells: Some<Spell>): Step[] {
+  const ended = spells.filter(({ to }) => to !== undefined);
+  return [...groupBy(ended, ({ removed }) => removed === true)].map(([removed, like]) => {
+    const at = like.reduce((last, { to = last }) => Math.max(last, to), -Infinity);
+    const what = removed ? "stopped being checked" : "recovered";
+    const text = capitalise(`${nameOf(like)} ${what} after ${lasting(at - like[0].from)}`);
+    return { at, mark: removed ? "off" : "ok", text };
+  });
+}
+
+function tellMoments(like: Some<Moment>): Step[] {
+  const steps = like.map(({ at, mark, text }) => ({ at, mark, text }));
+  if (like.length <= MOST_NAMED) return steps;
+  const [{ at, mark, kind, text }] = like;
+  return [{ at, mark, text: `${text} (the first of ${like.length} ${momentNouns[kind]})` }];
+}
+
+function tellGaps(gaps: readonly Interval[], group: Interval): Step[] {
+  const missed = gaps.map((gap) => overlap(gap, group)).filter((gap) => lengthOf(gap) > 0);
+  const [first] = missed;
+  if (!first) return [];
+  const total = lasting(missed.reduce((sum, gap) => sum + lengthOf(gap), 0));
+  const text = `Watchglass has no record of ${total}, in ${plural(missed.length, "gap")}`;
+  return [{ at: first.from, mark: "stale", text }];
+}
+
+function tellChanges({ changesIn }: Surroundings, at: number): Step[] {
+  const changes = changesIn({ from: at - LEAD_MS, to: at });
+  if (changes.length === 0) return [];
+  const total = changes.reduce((sum, { count }) => sum + count, 0);
+  const parts =
+    changes.length > MOST_NAMED
+      ? [`${plural(total, "change")} in ${changes.length} watches`]
+      : changes.map(({ watch, count }) => `${plural(count, "change")} in ${watch}`);
+  const text = `This coincides with ${formatList(parts)} in the ${formatAge(LEAD_MS)} before`;
+  return [{ at, mark: "modified", text }];
+}
+
+function worstOf(spells: Some<Spell>): Spell {
+  return spells.reduce((a, b) => (compareTones(b.worst.tone, a.worst.tone) < 0 ? b : a));
+}
+
+function countOf(spells: Spell[]): number {
+  return new Set(spells.map(({ subject }) => subjectKey(subject))).size;
+}
+
+/** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */
+function nameOf(spells: Some<Spell>): string {
+  const { kind, name, upstream } = spells[0].subject;
+  const count = countOf(spells);
+  const named = count === 1 ? `${nouns[kind][0]} ${name}` : plural(count, ...nouns[kind]);
+  if (!upstream) return named;
+  const upstreams = new Set(spells.map(({ subject }) => subject.upstream?.id)).size;
+  return `${named} of ${upstreams === 1 ? upstream.name : plural(upstreams, "upstream")}`;
+}
+
+function lasting(ms: number): string {
+  return ms < 10_000 ? formatDuration(ms) : formatAge(ms);
+}

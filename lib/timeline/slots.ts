@@ -1,0 +1,93 @@
+import { plural } from "../format";
+import type { Interval } from "../recent/spans";
+import type { Entry, LaneKind } from "./timeline";
+import { severity } from "./worst-spans";
+import { floorTo } from "./zoom";
+
+export interface ListLimits {
+  /** How many entries may be listed one by one. */
+  entries: number;
+  /** A slot with more than this is one entry, unless the whole list is short. */
+  perSlot: number;
+}
+
+/** A list as short as this is never summarised. */
+const SHORT_LIST = 40;
+
+/** The entries of one kind in one stretch of time: listed one by one, or as one. */
+export interface Slot extends Interval {
+  id: string;
+  kind?: LaneKind;
+  /** The watch whose changes these are. */
+  lane?: string;
+  count: number;
+  worst?: Entry;
+  /** Empty for changes, which are read only once it is known that they will be listed. */
+  entries: Entry[];
+}
+
+const nouns: Record<LaneKind, string> = {
+  changes: "change",
+  watches: "watch event",
+  nodes: "node event",
+  clusters: "cluster event",
+  other: "other event",
+  notes: "note",
+};
+
+/** Bounds a list without dropping anything from it: what is too dense is counted instead. */
+export class Slots {
+  private readonly slots = new Map<string, Slot>();
+
+  constructor(
+    private readonly slotMs: number,
+    private readonly limits: ListLimits,
+  ) {}
+
+  add(entry: Entry): void {
+    const slot = this.count({ from: entry.at, to: entry.to ?? entry.at }, 1, entry.kind);
+    if (!slot.worst || severity(entry.mark) < severity(slot.worst.mark)) slot.worst = entry;
+    if (slot.count <= Math.max(this.limits.perSlot, SHORT_LIST)) slot.entries.push(entry);
+  }
+
+  count({ from, to }: Interval, count: number, kind?: LaneKind, lane?: string): Slot {
+    const id = [kind ?? "gaps", floorTo(from, this.slotMs), lane].join(":");
+    const slot = this.slots.get(id) ?? { id, kind, lane, from, to, count: 0, entries: [] };
+    Object.assign(slot, { from: Math.min(slot.from, from), to: Math.max(slot.to, to) });
+    slot.count += count;
+    this.slots.set(id, slot);
+    return slot;
+  }
+
+  /** Health comes before changes, and sparse slots before dense ones. */
+  split(): { listed: Slot[]; dense: Slot[] } {
+    const isChanges = (slot: Slot) => Number(slot.kind === "changes");
+    const slots = [...this.slots.values()].sort(
+      (a, b) => isChanges(a) - isChanges(b) || a.count - b.count,
+    );
+    const isShort = slots.reduce((sum, { count }) => sum + count, 0) <= SHORT_LIST;
+    const [listed, dense]: [Slot[], Slot[]] = [[], []];
+    let room = this.limits.entries;
+    for (const slot of slots) {
+      const fits = isShort || slot.count === 1 || slot.count <= Math.min(room, this.limits.perSlot);
+      (fits ? listed : dense).push(slot);
+      if (fits) room -= slot.count;
+    }
+    return { listed, dense };
+  }
+}
+
+export function denseEntry({ id, kind, lane, from, to, count, worst }: Slot): Entry {
+  return {
+    id,
+    kind,
+    lane,
+    at: from,
+    to,
+    count,
+    mark: worst?.mark ?? "modified",
+    subject: plural(count, kind ? nouns[kind] : "gap"),
+    happened: lane === undefined ? "" : `in ${lane}`,
+    detail: worst && `among them: ${worst.subject} ${worst.happened}`,
+  };
+}

@@ -1,0 +1,100 @@
+import type { Description } from "../describe-event";
+import type { EventOf } from "../events";
+import type { Interval, Span } from "../recent/spans";
+
+export const laneKinds = ["changes", "watches", "nodes", "clusters", "other", "notes"] as const;
+export type LaneKind = (typeof laneKinds)[number];
+
+export const laneTitles: Record<LaneKind, string> = {
+  changes: "Changes",
+  watches: "Watches",
+  nodes: "Nodes",
+  clusters: "Clusters",
+  other: "Other",
+  notes: "Notes",
+};
+
+export interface TimelineFilter {
+  /** Words that must all occur. */
+  q: string;
+  kinds: readonly LaneKind[];
+  /** The upstreams whose nodes get lanes of their own. */
+  expand: readonly string[];
+}
+
+export const noFilter: TimelineFilter = { q: "", kinds: laneKinds, expand: [] };
+
+/** What happened in one bucket of a lane. `mark` and `label` are those of the worst of it. */
+export interface Tick {
+  at: number;
+  count: number;
+  mark: Description["mark"];
+  label: string;
+}
+
+export interface TimelineLane {
+  /** Unique within its kind. Empty for the lane that others are folded into. */
+  id: string;
+  kind: LaneKind;
+  name: string;
+  /** The worst state of each bucket, with like neighbours joined. A stale one was not observed. */
+  spans: Span[];
+  ticks: Tick[];
+  /** How many lanes this one stands for, because there were too many. */
+  folded?: number;
+  /** An upstream's: how many nodes it stands for. */
+  nodes?: number;
+  /** A node's: the upstream's lane that it was expanded from. */
+  parent?: string;
+}
+
+/** A line of the list of what happened. */
+export interface Entry extends Description {
+  id: string;
+  at: number;
+  to?: number;
+  /** Absent for a gap, which no filter hides. */
+  kind?: LaneKind;
+  lane?: string;
+  /** Set when the entry stands for this many, which were too dense to list. */
+  count?: number;
+  /** Set for those that open to a diff. */
+  event?: EventOf<"object.changed" | "watch.resynced">;
+}
+
+export interface Step {
+  at: number;
+  mark: Description["mark"];
+  text: string;
+}
+
+/** Trouble that came together, and an account of it. */
+export interface Suggestion extends Interval {
+  id: string;
+  title: string;
+  tone: "bad" | "warn";
+  /** Some of it had not been seen to recover by `to`. */
+  ongoing: boolean;
+  steps: Step[];
+}
+
+/** `GET /api/v1/timeline`. Times are epoch ms, and buckets start at multiples of `bucketMs`. */
+export interface Timeline extends Interval {
+  /** The moments that the recording holds. */
+  kept: Interval;
+  /** The recording's last event. */
+  seq: number;
+  bucketMs: number;
+  lanes: TimelineLane[];
+  /** Those in neighbouring buckets are joined. */
+  gaps: Interval[];
+  entries: Entry[];
+  /** How many changes were too dense to be searched for the filter's words. */
+  unsearched: number;
+  suggestions: Suggestion[];
+  /** How many earlier suggestions were left out. */
+  moreSuggestions: number;
+}
+
+/** Staleness is recorded late, so events this long after a range may still change its picture. */
+export const HINDSIGHT_MS = 60_000;

@@ -1,0 +1,83 @@
+import type { PhrasingContent, RootContent, TableRow } from "mdast";
+import { gfmToMarkdown } from "mdast-util-gfm";
+import { toMarkdown as serialise } from "mdast-util-to-markdown";
+import { formatTime } from "../format";
+import type { Report } from "./report";
+import { laneTitles, type Entry, type Suggestion } from "./timeline";
+
+/**
+ * GitHub and others find addresses, mentions, references, emoji and maths after they have undone
+ * every escape. Only a code span stops them.
+ */
+const LINKABLE = /:\/\/|www\.|@|[^.]\.\p{L}{2}|#\w|:[\w+-]+:|\$|^\/\//iu;
+/** What a code span in a table can hold without an escape. */
+const WORD = /([^\s|\\`]+)/;
+
+export function toMarkdown(report: Report): string {
+  const { title, from, to, caveats, suggestions, entries } = report;
+  const time = (at: number) => formatTime(at, "utc", from);
+  const children: RootContent[] = [
+    heading(2, title),
+    paragraph(`${formatTime(from, "utc", 0)} to ${time(to)}. Times are UTC.`),
+    ...caveats.map(paragraph),
+    ...suggestions.flatMap((suggestion) => account(suggestion, time)),
+    heading(3, "What happened"),
+    entries.length > 0 ? table(entries, time) : paragraph("Nothing was recorded in this range."),
+  ];
+  const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
+  return serialise({ type: "root", children }, { extensions, bullet: "-" });
+}
+
+function account({ title, ongoing, steps }: Suggestion, time: (at: number) => string) {
+  const items = steps.map(({ at, text }) => ({
+    type: "listItem" as const,
+    children: [paragraph(`${time(at)} ${text}`)],
+  }));
+  return [
+    heading(3, `Suggested incident: ${title}${ongoing ? " (not over)" : ""}`),
+    { type: "list" as const, spread: false, children: items },
+  ];
+}
+
+function table(entries: Entry[], time: (at: number) => string): RootContent {
+  const rows = entries.map(({ at, to, kind, subject, happened, detail = "" }) => [
+    to === undefined ? time(at) : `${time(at)} to ${time(to)}`,
+    kind ? laneTitles[kind] : "Gap",
+    `${subject} ${happened}`,
+    detail,
+  ]);
+  return { type: "table", children: [["Time", "Lane", "What", "Detail"], ...rows].map(tableRow) };
+}
+
+function tableRow(cells: string[]): TableRow {
+  const children = cells.map((cell) => ({ type: "tableCell" as const, children: inert(cell) }));
+  return { type: "tableRow", children };
+}
+
+function heading(depth: 2 | 3, text: string) {
+  return { type: "heading" as const, depth, children: inert(text) };
+}
+
+function paragraph(text: string) {
+  return { type: "paragraph" as const, children: inert(text) };
+}
+
+/** Text that renders as itself. */
+function inert(text: string): PhrasingContent[] {
+  const lines = text.trim().split(/\r\n?|\n/);
+  return lines.flatMap((line, index) => [
+    ...(index > 0 ? [{ type: "html" as const, value: "<br>" }] : []),
+    ...inertLine(line),
+  ]);
+}
+
+function inertLine(line: string): PhrasingContent[] {
+  const nodes: PhrasingContent[] = [];
+  for (const value of line.split(WORD).filter(Boolean)) {
+    const last = nodes.at(-1);
+    if (WORD.test(value) && LINKABLE.test(value)) nodes.push({ type: "inlineCode", value });
+    else if (last?.type === "text") last.value += value;
+    else nodes.push({ type: "text", value });
+  }
+  return nodes;
+}

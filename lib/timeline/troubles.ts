@@ -1,0 +1,142 @@
+import { describeCounts, resyncCauses } from "../describe-event";
+import type { RecordedEvent } from "../events";
+import { compareTones, type Reading } from "../reading/reading";
+import { subjectKey, type Subject, type Turn } from "./follow-subjects";
+import type { Step } from "./timeline";
+
+/** Trouble that comes back within this time is the same trouble. */
+const RELAPSE_MS = 120_000;
+/** What is only found in this time after a start, and then passes, is the start's own noise. */
+const START_UP_MS = 30_000;
+/** A doubt that is over as soon as this is a blip. */
+const BLIP_MS = 5000;
+
+/** A time in which one subject was failing or in doubt. */
+export interface Spell {
+  subject: Subject;
+  from: number;
+  /** When it was seen well again, or removed. */
+  to?: number;
+  removed?: boolean;
+  worst: Reading;
+  reason?: string;
+  /** How many times it began. */
+  times: number;
+}
+
+/** Something that happened at one moment. One that is not `trouble` only joins an account. */
+export interface Moment extends Step {
+  kind: "resync" | "finding" | "drain" | "reload";
+  /** A few words for a title. */
+  title: string;
+  trouble: boolean;
+}
+
+interface Tally extends Spell {
+  lastFrom: number;
+  troubledMs: number;
+  /** It was found at a start, before the subject had been seen well. */
+  foundAtStart: boolean;
+}
+
+/** Collects spells of trouble, and the moments that may coincide with them. */
+export class Troubles {
+  readonly moments: Moment[] = [];
+  private readonly tallies: Tally[] = [];
+  private readonly latest = new Map<string, Tally>();
+  private readonly seenWell = new Set<string>();
+
+  constructor(private startedAt: number) {}
+
+  addTurn({ subject, at, reading, reason }: Turn): void {
+    const key = subjectKey(subject);
+    const tally = this.latest.get(key);
+    if (subject.kind === "clusters" && reading?.tone === "busy") {
+      const text = `Cluster ${subject.name} began draining`;
+      this.moments.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
+    }
+
+    // Stale, unknown and syncing end nothing: nobody has seen the subject well.
+    if (!reading || reading.tone === "ok" || reading.tone === "off") {
+      if (reading?.tone === "ok") this.seenWell.add(key);
+      if (!tally || tally.to !== undefined) return;
+      tally.troubledMs += at - tally.lastFrom;
+      Object.assign(tally, { to: at, removed: reading?.tone !== "ok" });
+    } else if (reading.tone === "bad" || reading.tone === "warn") {
+      const foundAtStart = !this.seenWell.has(key) && this.isStartUp(at);
+      if (!tally || isOver(tally, at)) {
+        const begun = { from: at, lastFrom: at, troubledMs: 0, times: 1, foundAtStart };
+        const fresh = { subject, worst: reading, reason, ...begun };
+        this.tallies.push(fresh);
+        this.latest.set(key, fresh);
+        return;
+      }
+      if (tally.to !== undefined) {
+        Object.assign(tally, { to: undefined, lastFrom: at, times: tally.times + 1 });
+      }
+      if (compareTones(reading.tone, tally.worst.tone) < 0) {
+        Object.assign(tally, { worst: reading, reason });
+      }
+    }
+  }
+
+  addEvent(event: RecordedEvent): void {
+    const at = Date.parse(event.at);
+    if (event.type === "run.started") {
+      this.startedAt = at;
+      this.seenWell.clear();
+    }
+    const moment = momentOf(event);
+    if (!moment) return;
+    // Every start raises the standing findings again.
+    const isStanding = moment.kind === "finding" && this.isStartUp(at);
+    this.moments.push({ ...moment, at, trouble: moment.trouble && !isStanding });
+  }
+
+  /** Without blips, and without the noise of a start. */
+  spells(): Spell[] {
+    return this.tallies.filter((tally) => !isNoise(tally));
+  }
+
+  private isStartUp(at: number): boolean {
+    return at >= this.startedAt && at - this.startedAt < START_UP_MS;
+  }
+}
+
+function isOver(tally: Tally, at: number): boolean {
+  if (tally.to === undefined) return false;
+  return at - tally.to > RELAPSE_MS || (tally.foundAtStart && isNoise(tally));
+}
+
+function isNoise({ from, to, worst, troubledMs, foundAtStart }: Tally): boolean {
+  if (to === undefined) return false;
+  return foundAtStart ? to - from < START_UP_MS : worst.tone === "warn" && troubledMs < BLIP_MS;
+}
+
+function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
+  switch (event.type) {
+    case "watch.resynced": {
+      const { watch, cause, added, modified, deleted } = event;
+      const missedSome = cause !== "restart" && added + modified + deleted > 0;
+      return {
+        kind: "resync",
+        mark: "resync",
+        title: `Watch ${watch} resynced`,
+        text: `Watch ${watch} resynced (${resyncCauses[cause].toLowerCase()}): ${describeCounts(event)}`,
+        trouble: missedSome || cause === "rewound" || cause === "drift",
+      };
+    }
+    case "finding.raised": {
+      const text = `Finding: ${event.message}`;
+      return { kind: "finding", mark: "warn", title: "A finding", text, trouble: true };
+    }
+    case "config.reloaded":
+    case "config.rejected": {
+      const trouble = event.type === "config.rejected";
+      const text = `Watchglass's config was ${trouble ? "rejected" : "reloaded"}`;
+      return { kind: "reload", mark: trouble ? "warn" : "modified", title: text, text, trouble };
+    }
+    default:
+      return undefined;
+  }
+}

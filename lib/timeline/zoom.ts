@@ -1,0 +1,85 @@
+import type { Interval } from "../recent/spans";
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+export const SHORTEST_MS = 2 * SECOND;
+export const LONGEST_MS = 400 * DAY;
+
+export const presets = {
+  "1m": MINUTE,
+  "5m": 5 * MINUTE,
+  "15m": 15 * MINUTE,
+  "1h": HOUR,
+  "6h": 6 * HOUR,
+  "24h": DAY,
+  "7d": 7 * DAY,
+};
+
+const STEPS = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((times) => times * unit)),
+  ...[1, 2, 3, 6, 12].map((times) => times * HOUR),
+  ...[1, 2, 7, 14].map((times) => times * DAY),
+];
+
+export function lengthOf({ from, to }: Interval): number {
+  return to - from;
+}
+
+/** The shortest round length of time that cuts a range into no more than `most` parts. */
+export function roundStep(range: Interval, most: number): number {
+  const least = lengthOf(range) / most;
+  return STEPS.find((step) => step >= least) ?? Math.ceil(least / (30 * DAY)) * 30 * DAY;
+}
+
+export function floorTo(at: number, step: number): number {
+  return Math.floor(at / step) * step;
+}
+
+/** Round times for an axis, in a zone that is `offsetMs` ahead of UTC. */
+export function axisTicks(range: Interval, most: number, offsetMs: number) {
+  const step = Math.max(SECOND, roundStep(range, most));
+  const first = Math.ceil((range.from + offsetMs) / step) * step - offsetMs;
+  const length = Math.floor((range.to - first) / step) + 1;
+  return { step, ticks: Array.from({ length }, (_, index) => first + index * step) };
+}
+
+/** Makes a range `factor` times as long. The moment `anchor` keeps its place on screen. */
+export function zoom(range: Interval, factor: number, anchor = middleOf(range)): Interval {
+  const length = Math.min(Math.max(lengthOf(range) * factor, SHORTEST_MS), LONGEST_MS);
+  const from = Math.round(anchor - ((anchor - range.from) / lengthOf(range)) * length);
+  return { from, to: from + Math.round(length) };
+}
+
+/** Moves a range by a share of its length. */
+export function pan(range: Interval, share: number): Interval {
+  const shift = Math.round(lengthOf(range) * share);
+  return { from: range.from + shift, to: range.to + shift };
+}
+
+/** A range that can be shown, with a margin round the given one. */
+export function around(range: Interval, margin = 0.1): Interval {
+  const length = Math.min(Math.max(lengthOf(range) * (1 + 2 * margin), SHORTEST_MS), LONGEST_MS);
+  const from = Math.round(middleOf(range) - length / 2);
+  return { from, to: from + Math.round(length) };
+}
+
+/** Slides a range back, if it runs past a moment. */
+export function endingBy(range: Interval, latest: number): Interval {
+  return range.to > latest ? { from: latest - lengthOf(range), to: latest } : range;
+}
+
+export function middleOf({ from, to }: Interval): number {
+  return (from + to) / 2;
+}
+
+export function contains({ from, to }: Interval, at: number): boolean {
+  return from <= at && at <= to;
+}
+
+export function overlap(a: Interval, b: Interval): Interval {
+  return { from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) };
+}

@@ -10,6 +10,16 @@ export const condition = z.object({
 });
 export type Condition = z.infer<typeof condition>;
 
+export const MAX_MESSAGE = 500;
+
+/** The entries of `status.conditions` that are conditions, with their messages cut short. */
+export function conditionsOf(entries: unknown): Condition[] {
+  return (Array.isArray(entries) ? entries : []).flatMap((entry) => {
+    const { data } = condition.safeParse(entry);
+    return data ? [{ ...data, message: data.message?.slice(0, MAX_MESSAGE) }] : [];
+  });
+}
+
 /** All that is kept of a Kubernetes object: never its annotations, `data` or `env`. */
 export const kubeSummary = z.object({
   kind: z.string(),

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Config } from "./config/config";
+import { raiseHealthFindings } from "./findings/raise-health-findings";
 import { ownRecording } from "./history/own-recording";
 import { incidentRoutes } from "./http/incident-routes";
 import { loadPages } from "./http/load-pages";
@@ -20,6 +21,8 @@ import type { SourceContext } from "./sources/context";
 import { Supervisor } from "./sources/supervisor";
 import { Watches } from "./sources/watches";
 import { Prober } from "./upstreams/prober";
+import { ServerWaits } from "./waits/server-waits";
+import { waitRoutes } from "./waits/wait-routes";
 
 export interface ServeOptions {
   log: Logger;
@@ -70,6 +73,8 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     apis: new Map(),
     signal,
   };
+  prober.configure(config.probes);
+  raiseHealthFindings(context);
   const sources = new Supervisor(context, (source, err) =>
     log.error({ source, err }, "a source stopped"),
   );
@@ -77,6 +82,8 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
   const incidents = new Incidents(incidentFolder(join(config.history.dir, "incidents")), own);
   const routes = [recordingRoutes(own), noteRoutes(recorder), incidentRoutes(incidents, recorder)];
+  const waits = new ServerWaits(context, config.clusters);
+  routes.push(waitRoutes(waits));
   const { url, stopped } = await serveHttp({
     ...config,
     routes,
@@ -97,6 +104,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     closed: stopped.then(() => sources.stopped()).then(() => recorder.close()),
     async reload(next) {
       recorder.archive.retention.limits = next.history;
+      waits.configure(next.clusters);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
     },

@@ -20,5 +20,5 @@ export function runBin(args, dir = kubeconfigDir().dir) {
     await expect.poll(() => output.stdout + output.stderr).toContain("Watchglass is at");
     return /Watchglass is at ([^"\s]+)/.exec(output.stdout)[1];
   }
-  return { child, ended, url };
+  return { child, output, ended, url };
 }

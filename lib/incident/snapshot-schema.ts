@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { findingSchema } from "../findings/finding";
+import { gatewaySchema } from "../gateways/gateway";
 import * as model from "../model";
 import type { Snapshot } from "../state";
+import { waitSchema } from "../waits/wait";
 
 const { count, time } = model;
 const id = z.string();
@@ -68,7 +71,7 @@ export const snapshotSchema = z.object({
   upstreams: z.array(model.upstreamSpec.extend({ id, addresses: z.array(z.string()) })),
   nodes: z.array(node),
   clusters: z.array(cluster),
-  gateways: z.array(z.looseObject({ id })),
-  findings: z.array(z.looseObject({ id })),
-  waits: z.array(z.looseObject({ id })),
+  gateways: z.array(gatewaySchema),
+  findings: z.array(findingSchema),
+  waits: z.array(waitSchema),
 }) as unknown as z.ZodType<Snapshot>;

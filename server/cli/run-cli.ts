@@ -6,14 +6,16 @@ import { messageOf } from "../message-of";
 import type { CheckFlags } from "./check-command";
 import { registerIncidentCommands } from "./register-incident-commands";
 import { untilStopped } from "./until-stopped";
+import type { WaitFlags } from "./wait-command";
 
 const EXIT = { fine: 0, failed: 1, usage: 2 };
 
 /** Runs one command, and gives the exit code. */
 export async function runCli(argv: string[]): Promise<number> {
   try {
-    await createProgram().parseAsync(argv);
-    return EXIT.fine;
+    let code = EXIT.fine;
+    await createProgram((own) => (code = own)).parseAsync(argv);
+    return code;
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.fine : EXIT.usage;
@@ -27,7 +29,7 @@ export async function runCli(argv: string[]): Promise<number> {
 }
 
 /** Each command imports its own code, so that `check` and `--help` do not wait for a server's. */
-function createProgram(): Command {
+function createProgram(exitWith: (code: number) => void): Command {
   const program = new Command("watchglass")
     .description(description)
     .version(version)
@@ -62,6 +64,31 @@ function createProgram(): Command {
     .action(async (flags: CheckFlags) => (await import("./check-command")).checkCommand(flags));
 
   registerIncidentCommands(program);
+  program
+    .command("wait")
+    .description("wait until a Kubernetes object meets a condition; it needs no server")
+    .argument("<resource/name...>", "one object as kubectl takes it, such as deployment/web")
+    .requiredOption(
+      "--for <form>",
+      "condition=TYPE[=STATUS], jsonpath={PATH}[=VALUE], rollout, create or delete; several are met in turn",
+      (form: string, earlier: string[] | undefined) => [...(earlier ?? []), form],
+    )
+    .option("--timeout <duration>", "how long to wait; 0 checks once", "30s")
+    .option("-n, --namespace <name>", "the object's namespace (default: the context's)")
+    .option(
+      "--kubeconfig <file>",
+      "the kubeconfig (default: KUBECONFIG or ~/.kube/config)",
+      oneFile,
+    )
+    .option("--context <name>", "the kubeconfig's context (default: the current one)")
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 met, 1 timed out or failed, 2 bad usage, 3 deleted, replaced or absent, 4 refused",
+    )
+    .action(async (words: string[], flags: WaitFlags) => {
+      exitWith(await (await import("./wait-command")).waitCommand(words, flags));
+    });
+
   return program;
 }
 

@@ -74,7 +74,7 @@ function membersWatchIsFree({ karmada, watch }: Record<string, unknown>, complai
 }
 
 /** As for kubectl, `KUBECONFIG` is relative to the working directory and not to the config. */
-function defaultKubeconfig({ env }: Surroundings): string[] {
+export function defaultKubeconfig({ env }: Surroundings): string[] {
   const listed = (env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
   const files = listed.length > 0 ? listed : ["~/.kube/config"];
   return files.map((file) => resolvePath(file, { dir: process.cwd(), env }));

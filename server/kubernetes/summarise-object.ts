@@ -1,8 +1,6 @@
 import { z } from "zod";
-import { condition, kubeSummary, type KubeSummary } from "@/lib/kube-summary";
+import { condition, conditionsOf, kubeSummary, type KubeSummary } from "@/lib/kube-summary";
 import type { Summary } from "@/lib/model";
-
-const MAX_MESSAGE = 500;
 
 /** A custom resource may use any of these names for something else, which is then left out. */
 function lenient<Schema extends z.ZodType>(schema: Schema) {
@@ -16,8 +14,10 @@ const podSpec = z.object({ containers, initContainers: containers });
 const template = lenient(z.object({ spec: lenient(podSpec) }));
 
 /** The allow-list. Parsing drops every field that is not named here. */
-const allowed = z.object({
+export const allowed = z.object({
   metadata: z.object({
+    name: text,
+    namespace: text,
     uid: text,
     creationTimestamp: text,
     deletionTimestamp: text,
@@ -28,6 +28,9 @@ const allowed = z.object({
   spec: lenient(
     podSpec.extend({
       replicas: number,
+      updateStrategy: lenient(
+        z.object({ rollingUpdate: lenient(z.object({ partition: number })) }),
+      ),
       template,
       jobTemplate: lenient(z.object({ spec: lenient(z.object({ template })) })),
     }),
@@ -63,9 +66,7 @@ export function summariseObject(kind: string, object: { metadata: object }): Sum
     labels: metadata.labels,
     owners: metadata.ownerReferences,
     phase: status?.phase,
-    conditions: status?.conditions?.flatMap((entry) =>
-      entry ? [{ ...entry, message: entry.message?.slice(0, MAX_MESSAGE) }] : [],
-    ),
+    conditions: status?.conditions && conditionsOf(status.conditions),
     replicas: replicasOf(spec, status),
     images: imagesOf(spec),
   };

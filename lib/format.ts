@@ -27,6 +27,11 @@ export function capitalise(text: string): string {
   return text.replace(/^(?!etcd)[a-z](?=[a-z]*[:,]?(\s|$))/, (first) => first.toUpperCase());
 }
 
+/** Puts a label inside a sentence. A name in it keeps its capital. */
+export function uncapitalise(label: string): string {
+  return label.replace(/^./, (first) => first.toLowerCase());
+}
+
 /** How long something has lasted, rounded down: "42 s", "4 min", "2 h 5 min", "3 d". */
 export function formatAge(ms: number): string {
   if (ms < MINUTE) return `${Math.max(0, Math.floor(ms / SECOND))} s`;
@@ -48,6 +53,14 @@ export function formatDuration(ms: number): string {
 export function formatTime(epochMs: number, zone: TimeZone, now = epochMs): string {
   const [date, clock] = dateAndClock(epochMs, zone);
   return date === dateAndClock(now, zone)[0] ? clock : `${date} ${clock}`;
+}
+
+/** "2026-03-01 03:12:40 UTC" or "… UTC+05:30": a moment that needs nothing beside it to be read. */
+export function formatMoment(epochMs: number, zone: TimeZone): string {
+  const offset = zone === "utc" ? 0 : -new Date(epochMs).getTimezoneOffset() * MINUTE;
+  const size = dateAndClock(Math.abs(offset), "utc")[1].slice(0, 5);
+  const name = offset === 0 ? "UTC" : `UTC${offset > 0 ? "+" : "-"}${size}`;
+  return `${dateAndClock(epochMs, zone).join(" ")} ${name}`;
 }
 
 function dateAndClock(epochMs: number, zone: TimeZone): [string, string] {

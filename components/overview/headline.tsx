@@ -2,6 +2,7 @@ import { countOf, type Subject } from "@/lib/attention/subjects";
 import { verdict } from "@/lib/attention/verdict";
 import { formatList } from "@/lib/format";
 import { isoTime } from "@/lib/model";
+import { useIsLive } from "../replay/use-shown";
 import { useClock, useLinkStatus } from "../stream/use-stream";
 import { cx } from "../ui/cx";
 import { SearchField } from "../ui/search-field";
@@ -11,6 +12,7 @@ import { Time } from "../ui/time";
 export function Headline({ subjects, className }: { subjects: Subject[]; className: string }) {
   const { tone, sentence } = verdict(subjects);
   const live = useLinkStatus() === "live";
+  const isPresent = useIsLive();
   const { asOf } = useClock();
   const watched = (["node", "watch", "cluster"] as const)
     .map((kind) => ({ kind, count: subjects.filter((each) => each.kind === kind).length }))
@@ -29,7 +31,7 @@ export function Headline({ subjects, className }: { subjects: Subject[]; classNa
         </span>
         <div className="min-w-0">
           <h1 className="text-lg leading-snug font-semibold tracking-tight wrap-anywhere sm:text-xl">
-            {live ? sentence : "The present state is not known."}
+            {live ? sentence : `The ${isPresent ? "present state" : "state at this moment"} is not known.`}
           </h1>
           <p className="wrap-anywhere text-muted">
             {live ? `Watching ${formatList(watched)}, as of ` : "Last known, at "}

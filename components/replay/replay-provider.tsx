@@ -1,28 +1,46 @@
 import { useMemo, type ReactNode } from "react";
-import { pushParams, useParam } from "../navigation/use-url";
-import { useLiveRun } from "../stream/use-live";
+import { NO_TIME, parseCursor } from "@/lib/replay/parse-cursor";
+import { useParam } from "../navigation/use-url";
+import { useLiveRun, useServerTime } from "../stream/use-live";
+import { FrameProvider } from "./frame-provider";
+import { PlayerProvider } from "./player-provider";
 import { useCursor } from "./use-cursor";
 import { useKept } from "./use-kept";
 import { ReplayContext, type Replay } from "./use-replay";
 
+/** The one cursor, the frame under it, and the player that moves it. */
 export function ReplayProvider({ children }: { children: ReactNode }) {
-  const opened = useLiveRun().incident;
+  return (
+    <ReplayContext value={useReplayOfAddress()}>
+      <FrameProvider>
+        <PlayerProvider>{children}</PlayerProvider>
+      </FrameProvider>
+    </ReplayContext>
+  );
+}
+
+function useReplayOfAddress(): Replay {
+  const { incident: opened, id: run } = useLiveRun();
   const chosen = useParam("incident");
   const incident = opened ?? chosen;
-  const [cursor, move] = useCursor();
+  const { cursor, move, leave } = useCursor();
   const { data: kept } = useKept(incident);
+  const serverTime = useServerTime();
 
-  const replay = useMemo((): Replay => {
-    const start = incident === undefined ? undefined : (kept?.from ?? 0);
+  return useMemo(() => {
+    const start = incident === undefined ? undefined : (kept?.from ?? NO_TIME);
     return {
-      at: cursor === undefined ? start : Date.parse(cursor),
+      at: cursor === undefined ? start : parseCursor(cursor),
       incident,
-      canEdit:
-        opened === undefined && (incident === undefined || kept?.incident?.origin === "saved"),
-      seek: (at) => move(Math.max(kept?.from ?? at, kept?.incident ? Math.min(at, kept.to) : at)),
-      goLive: () => pushParams({ at: undefined, incident: undefined }),
+      // Until the server has been heard, it may be one that only shows a file.
+      canEdit: incident === undefined ? run !== "" : kept?.incident?.origin === "saved",
+      seek(at) {
+        const end = incident === undefined ? serverTime() : kept?.to;
+        move(Math.max(kept?.from ?? -Infinity, Math.min(at, end ?? Infinity)));
+      },
+      goLive() {
+        if (opened === undefined) leave();
+      },
     };
-  }, [cursor, incident, opened, kept, move]);
-
-  return <ReplayContext value={replay}>{children}</ReplayContext>;
+  }, [cursor, incident, opened, run, kept, move, leave, serverTime]);
 }

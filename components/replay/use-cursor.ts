@@ -5,46 +5,59 @@ import { pushParams, setParams, useParam } from "../navigation/use-url";
 /** Browsers refuse a page that rewrites its address more than a few times a second. */
 const ADDRESS_EVERY_MS = 500;
 
-/** The address's `at`, and where the cursor has moved since that was written. */
+/** Where the cursor has moved since the address was written. */
 interface Ahead {
-  incident: string | undefined;
-  addresses: (string | undefined)[];
   at: string;
+  incident: string | undefined;
+  /** Next reports an address late, so each `at` lately written may still be the one it reports. */
+  addresses: (string | undefined)[];
 }
 
 const addressed = (name: string) => new URLSearchParams(location.search).get(name) || undefined;
 
 /** The cursor as text. It moves at once, and the address follows at its own pace. */
-export function useCursor(): [at: string | undefined, move: (at: number) => void] {
+export function useCursor() {
   const inAddress = useParam("at");
   const incident = useParam("incident");
   const [ahead, setAhead] = useState<Ahead>();
-  const writing = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const resting = useRef<ReturnType<typeof setTimeout>>(undefined);
   const wanted = useRef("");
+  useEffect(() => () => clearTimeout(resting.current), []);
 
-  const move = useCallback((to: number) => {
-    const at = (wanted.current = isoTime(Math.round(to)));
-    const from = { at: addressed("at"), incident: addressed("incident") };
-    const write = (change: typeof setParams) => {
-      const written = wanted.current;
-      change({ at: written });
-      setAhead((held) => held && { ...held, addresses: [...held.addresses.slice(-2), written] });
-      writing.current = setTimeout(() => {
-        writing.current = undefined;
-        // A link or Back has gone elsewhere meanwhile, and that wins.
-        if (addressed("at") === written && wanted.current !== written) write(setParams);
-      }, ADDRESS_EVERY_MS);
-    };
-    setAhead((held) => ({ incident: from.incident, addresses: held?.addresses ?? [from.at], at }));
-    const leavesLive = from.at === undefined && from.incident === undefined;
-    if (leavesLive) clearTimeout(writing.current);
-    if (leavesLive || !writing.current) write(leavesLive ? pushParams : setParams);
+  const move = useCallback(
+    (to: number) => {
+      // The move was meant for a recording that a link has just left.
+      if (addressed("incident") !== incident) return;
+      const at = (wanted.current = isoTime(Math.round(to)));
+      const before = addressed("at");
+      setAhead((held) => ({ at, incident, addresses: held?.addresses ?? [before] }));
+      if (before === undefined && incident === undefined) write(pushParams);
+      else if (resting.current === undefined) write(setParams);
+
+      function write(change: typeof setParams) {
+        const written = wanted.current;
+        change({ at: written });
+        setAhead((held) => held && { ...held, addresses: [...held.addresses, written] });
+        clearTimeout(resting.current);
+        resting.current = setTimeout(() => {
+          resting.current = undefined;
+          if (wanted.current !== written && addressed("at") === written) write(setParams);
+          // A link or Back has gone elsewhere meanwhile, and that wins.
+          else if (addressed("at") !== written) setAhead(undefined);
+        }, ADDRESS_EVERY_MS);
+      }
+    },
+    [incident],
+  );
+
+  const leave = useCallback(() => {
+    setAhead(undefined);
+    if ((addressed("at") ?? addressed("incident")) === undefined) return;
+    pushParams({ at: undefined, incident: undefined });
   }, []);
-  useEffect(() => () => clearTimeout(writing.current), []);
 
-  // Next reports a new address late, so all that this has just written count as its own.
   const index = ahead && ahead.incident === incident ? ahead.addresses.indexOf(inAddress) : -1;
   if (ahead && (index < 0 || ahead.at === inAddress)) setAhead(undefined);
   else if (ahead && index > 0) setAhead({ ...ahead, addresses: ahead.addresses.slice(index) });
-  return [ahead && index >= 0 ? ahead.at : inAddress, move];
+  return { cursor: ahead && index >= 0 ? ahead.at : inAddress, move, leave };
 }

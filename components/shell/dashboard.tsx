@@ -9,7 +9,11 @@ import { useTheme } from "../navigation/use-preferences";
 import { useView } from "../navigation/use-url";
 import { views } from "../navigation/views";
 import { OverviewView } from "../overview/overview-view";
+import { ReplayBanner } from "../replay/replay-banner";
+import { ReplayFailure } from "../replay/replay-failure";
+import { ReplayKeys } from "../replay/replay-keys";
 import { ReplayProvider } from "../replay/replay-provider";
+import { useShown } from "../replay/use-shown";
 import { StreamProvider } from "../stream/stream-provider";
 import { useLink, useLinkStatus } from "../stream/use-stream";
 import { TimelineView } from "../timeline/timeline-view";
@@ -19,6 +23,7 @@ import { UpstreamsView } from "../upstreams/upstreams-view";
 import { WatchesView } from "../watches/watches-view";
 import { Banners } from "./banners";
 import { Header } from "./header";
+import { SetAsideBanner } from "./set-aside-banner";
 import { useShortcuts } from "./use-shortcuts";
 
 const screens: Record<ViewName, ComponentType> = {
@@ -30,33 +35,53 @@ const screens: Record<ViewName, ComponentType> = {
   incidents: IncidentsView,
 };
 
+/** These move the cursor themselves, and so stay on screen while its first moment loads. */
+const keptWhileLoading: ViewName[] = ["timeline", "incidents"];
+
 export function Dashboard() {
   const [theme] = useTheme();
-  useShortcuts();
   return (
     <StreamProvider>
       <ReplayProvider>
         <div data-theme={theme} className="flex h-dvh flex-col">
-          <a href="#view" className="button fixed top-2 left-2 z-50 not-focus:-translate-y-12">
-            Skip to the view
-          </a>
-          <Header />
-          <Main />
+          <Views />
         </div>
       </ReplayProvider>
     </StreamProvider>
   );
 }
 
+function Views() {
+  useShortcuts();
+  return (
+    <>
+      <a href="#view" className="button fixed top-2 left-2 z-50 not-focus:-translate-y-12">
+        Skip to the view
+      </a>
+      <ReplayKeys />
+      <Header />
+      <Main />
+    </>
+  );
+}
+
 function Main() {
   const view = useView();
-  const link = useLinkStatus();
-  const stale = link === "reconnecting";
-  const Screen = screens[view];
+  const shown = useShown();
+  const stale = useLinkStatus() === "reconnecting";
+  const live = shown.status === "live";
+  const title = [!live && "Replay", stale && "Stale", views[view].title, "Watchglass"];
   return (
-    <main className="flex min-h-0 flex-1 flex-col">
-      <title>{`${stale ? "Stale · " : ""}${views[view].title} · Watchglass`}</title>
-      <Banners />
+    <main className="relative flex min-h-0 flex-1 flex-col">
+      <title>{title.filter(Boolean).join(" · ")}</title>
+      {live ? (
+        <div className="bg-surface">
+          <Banners />
+          <SetAsideBanner />
+        </div>
+      ) : (
+        <ReplayBanner at={shown.at} />
+      )}
       <div
         key={view}
         id="view"
@@ -64,10 +89,28 @@ function Main() {
         data-stale={stale || undefined}
         className="relative flex min-h-0 flex-1 flex-col overflow-y-auto outline-none"
       >
-        {link === "connecting" ? <Connecting /> : <Screen />}
+        <Content view={view} />
       </div>
+      {!live && (
+        <div
+          data-tone="accent"
+          className="pointer-events-none absolute inset-0 z-30 border-2 border-fill"
+        />
+      )}
     </main>
   );
+}
+
+function Content({ view }: { view: ViewName }) {
+  const shown = useShown();
+  const link = useLinkStatus();
+  const Screen = screens[view];
+  if (shown.status === "failed") return <ReplayFailure error={shown.error} retry={shown.retry} />;
+  if (shown.status === "live" && link === "connecting") return <Connecting />;
+  if (shown.status === "loading" && !keptWhileLoading.includes(view)) {
+    return <Loading what="that moment" />;
+  }
+  return <Screen />;
 }
 
 function Connecting() {
@@ -80,10 +123,14 @@ function Connecting() {
       </Empty>
     );
   }
+  return <Loading what="the present state" />;
+}
+
+function Loading({ what }: { what: string }) {
   return (
     <div className="flex-1 p-3 sm:p-5">
       <div className="card h-full">
-        <Skeleton what="the present state" />
+        <Skeleton what={what} />
       </div>
     </div>
   );

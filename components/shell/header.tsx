@@ -5,7 +5,9 @@ import { PlaceLink } from "../navigation/place-link";
 import { useTheme, useTimeZone } from "../navigation/use-preferences";
 import { useView } from "../navigation/use-url";
 import { viewNames, views } from "../navigation/views";
-import { useLink } from "../stream/use-stream";
+import { ReplayBadge } from "../replay/replay-badge";
+import { useIsLive } from "../replay/use-shown";
+import { useLiveLink } from "../stream/use-live";
 import { Segmented } from "../ui/segmented";
 import { Badge } from "../ui/status";
 import { Logo } from "./logo";
@@ -56,12 +58,16 @@ export function Header() {
 }
 
 function LinkBadge() {
-  const link = useLink();
+  const link = useLiveLink();
+  const live = useIsLive();
   return (
     <div role="status" aria-live="off" aria-label="Link to the server" className="flex">
-      {link.status === "connecting" && <Badge reading={{ tone: "unknown", label: "Connecting" }} />}
-      {link.status === "live" && <Badge reading={{ tone: "ok", label: "Live" }} />}
-      {link.status === "reconnecting" && (
+      {!live && <ReplayBadge />}
+      {live && link.status === "connecting" && (
+        <Badge reading={{ tone: "unknown", label: "Connecting" }} />
+      )}
+      {live && link.status === "live" && <Badge reading={{ tone: "ok", label: "Live" }} />}
+      {live && link.status === "reconnecting" && (
         <Badge
           reading={{
             tone: "warn",

@@ -14,8 +14,8 @@ function onKey(event: KeyboardEvent): void {
   const { key, target } = event;
   if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.altKey) return;
   if (!(target instanceof Element)) return;
-  const typing = target instanceof HTMLInputElement;
-  if (typing && key !== "ArrowDown") return;
+  const leavesSearch = key === "ArrowDown" && target.matches("input[type=search]");
+  if (target.matches("input, textarea, select") && !leavesSearch) return;
 
   if (key === "Escape") document.querySelector<HTMLElement>("[data-close]")?.click();
   const next = key === "/" ? shown("input[type=search]")[0] : nextRow(target, key);

@@ -22,5 +22,7 @@ export function createQueryClient(): QueryClient {
   queries.setQueryDefaults(queryKeys.link, { gcTime: Infinity });
   // A list is kept current only while it is on screen.
   queries.setQueryDefaults(queryKeys.fetched, { gcTime: 0 });
+  // These are fetched just before their frame is drawn, and a retry would hold that up.
+  queries.setQueryDefaults(queryKeys.replay, { gcTime: 10_000, retry: false });
   return queries;
 }

@@ -12,8 +12,17 @@ export const queryKeys = {
   feed: (filter: FeedFilter) => ["fetched", "feed", filter],
   objectLists: ["fetched", "objects"],
   objects: (filter: ObjectsFilter) => ["fetched", "objects", filter],
-  resyncDiff: (seq: number) => ["fetched", "resync", seq],
+  resyncDiff: (recording: string, seq: number) => ["fetched", "resync", recording, seq],
   /** A prefix: all under it is fetched again when a note changes. */
   notes: ["fetched", "notes"],
   incidents: ["fetched", "incidents"],
+  /** What was fetched for a past moment. The socket leaves these alone. */
+  replay: ["replay"],
+  replayed: (recording: string, route: string, params: object) => [
+    "replay",
+    recording,
+    route,
+    params,
+  ],
+  noFrame: ["replay", "no frame"],
 } as const;

@@ -1,6 +1,7 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import type { Interests } from "@/lib/protocol";
+import { useIsLive } from "../replay/use-shown";
 import { createQueryClient } from "./create-query-client";
 import { openSocket } from "./open-socket";
 import { StreamClient } from "./stream-client";
@@ -28,8 +29,9 @@ export function StreamProvider({ children }: { children: ReactNode }) {
   );
 }
 
-/** Asks the server for the details of one thing, for as long as the component is on screen. */
+/** Asks the server for the details of one thing, for as long as the component shows it live. */
 export function useFollow<Kind extends keyof Interests>(kind: Kind, id: Interests[Kind][number]) {
   const client = use(StreamContext);
-  useEffect(() => client?.follow({ [kind]: [id] }), [client, kind, id]);
+  const live = useIsLive();
+  useEffect(() => (live ? client?.follow({ [kind]: [id] }) : undefined), [client, live, kind, id]);
 }

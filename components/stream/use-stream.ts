@@ -1,44 +1,79 @@
 import { skipToken, useQuery } from "@tanstack/react-query";
-import type { Point, SeriesId } from "@/lib/protocol";
+import type { Point, SeriesId, SeriesPage } from "@/lib/protocol";
+import { seriesRange, type Frame } from "@/lib/replay/frame";
 import { emptyState, type State } from "@/lib/state";
+import { useShown, type Shown } from "../replay/use-shown";
+import { fetchApi } from "./fetch-api";
 import { queryKeys } from "./query-keys";
 import type { Link } from "./stream-client";
 import { useFollow } from "./stream-provider";
+import { useAsOfCursor } from "./use-as-of-cursor";
+import { connecting, useLiveStatus } from "./use-live";
 
-const connecting: Link = { status: "connecting" };
+// Every hook here answers as of the cursor, so that a view need not know whether it is live.
+
 const noPoints: Point[] = [];
 
 /** One part of the state. The component renders again only when that part changes. */
 export function usePart<Part extends keyof State>(part: Part): State[Part] {
+  const { status, frame } = useShown();
   const { data } = useQuery({
     queryKey: queryKeys.state,
     queryFn: skipToken,
     select: (state: State) => state[part],
+    subscribed: status === "live",
   });
-  return data ?? emptyState[part];
+  return (status === "live" ? data : frame?.state[part]) ?? emptyState[part];
 }
 
-/** Renders the component again every second. */
+/** How fresh the state is. While live, it renders the component again every second. */
 export function useLink(): Link {
-  return useQuery<Link>({ queryKey: queryKeys.link, queryFn: skipToken }).data ?? connecting;
+  const shown = useShown();
+  const subscribed = shown.status === "live";
+  const { data } = useQuery<Link>({ queryKey: queryKeys.link, queryFn: skipToken, subscribed });
+  return replayedLink(shown) ?? data ?? connecting;
 }
 
 export function useLinkStatus(): Link["status"] {
-  const select = (link: Link) => link.status;
-  return useQuery({ queryKey: queryKeys.link, queryFn: skipToken, select }).data ?? "connecting";
+  const live = useLiveStatus();
+  return replayedLink(useShown())?.status ?? live;
+}
+
+/** A recorded moment is current as of itself. One in a gap is as stale as a link that is lost. */
+function replayedLink({ status, frame }: Shown): Link | undefined {
+  if (!frame) return status === "live" ? undefined : connecting;
+  const { at: now, gap } = frame;
+  return gap
+    ? { status: "reconnecting", now, heardAt: Date.parse(gap.from) }
+    : { status: "live", now, heardAt: now };
 }
 
 /**
- * The server's time, every second. `now` tells how long ago something was. `asOf` stops when the
- * link does, and tells how long a state has lasted, since nobody knows that it lasted longer.
+ * The server's time, every second, or the cursor's. `now` tells how long ago something was. `asOf`
+ * stops when the link does, and tells how long a state has lasted, since nobody knows that it
+ * lasted longer.
  */
 export function useClock(): { now: number; asOf: number } {
   const link = useLink();
-  if (link.status === "connecting") return { now: 0, asOf: 0 };
+  const shown = useShown();
+  if (link.status === "connecting") {
+    const now = shown.status === "live" ? 0 : shown.at;
+    return { now, asOf: now };
+  }
   return { now: link.now, asOf: link.status === "live" ? link.now : link.heardAt };
 }
 
 export function useSeries(id: SeriesId): Point[] {
   useFollow("series", id);
-  return useQuery<Point[]>({ queryKey: queryKeys.series(id), queryFn: skipToken }).data ?? noPoints;
+  const live = { queryKey: queryKeys.series(id), queryFn: skipToken } as const;
+  return useAsOfCursor(live, (frame) => recordedSeries(frame, id)).data ?? noPoints;
+}
+
+function recordedSeries({ recording, at }: Frame, id: SeriesId) {
+  const params = { id, ...seriesRange(at) };
+  return {
+    queryKey: queryKeys.replayed(recording.key, "series", params),
+    queryFn: async ({ signal }: { signal: AbortSignal }) =>
+      (await fetchApi<SeriesPage>(recording.path("series"), params, signal)).points,
+  };
 }

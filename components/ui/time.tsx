@@ -1,5 +1,6 @@
 import { formatAge, formatTime } from "@/lib/format";
 import { useTimeZone } from "../navigation/use-preferences";
+import { useShown } from "../replay/use-shown";
 import { useClock } from "../stream/use-stream";
 
 // Each of these follows the clock by itself, so that a tick renders text and not whole views.
@@ -24,6 +25,18 @@ export function Ago({ at }: { at: string | null }) {
       {formatAge(now - Date.parse(at))} ago
     </time>
   );
+}
+
+/**
+ * How long ago something was last observed. A routine observation is not journalled, so of a past
+ * moment it is known only that none was overdue, which `fresh` says.
+ */
+export function LastSeen({ at, fresh }: { at: string | null; fresh: boolean }) {
+  const { frame } = useShown();
+  if (!frame || at === null) return <Ago at={at} />;
+  if (frame.gap) return "before this gap";
+  if (!fresh) return <Ago at={at} />;
+  return <span title="It was not overdue. Its exact time is not recorded.">on time</span>;
 }
 
 /** "for 4 min", as far as is known. */

@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useRef, useState, type PointerEvent } from "react";
 import { holdOrder } from "@/lib/live/hold-order";
+import { useIsLive } from "../replay/use-shown";
 
 /** A pointer that has been left on a list must not hold it for ever. */
 const PARKED_MS = 10_000;
@@ -13,7 +14,9 @@ export function useSteadyRows<Row extends { id: string }>(rows: readonly Row[], 
   const parked = useRef<ReturnType<typeof setTimeout>>(undefined);
   useEffect(() => () => clearTimeout(parked.current), []);
 
-  const holding = held?.filter === filter ? held.rows : undefined;
+  // In replay, a row that was held back or kept would be of another moment than the cursor's.
+  const live = useIsLive();
+  const holding = live && held?.filter === filter ? held.rows : undefined;
   const steady = useMemo(
     () =>
       holding
@@ -28,7 +31,7 @@ export function useSteadyRows<Row extends { id: string }>(rows: readonly Row[], 
 
   const release = () => setHeld(undefined);
   function hold(event: PointerEvent) {
-    if (event.pointerType === "touch") return;
+    if (!live || event.pointerType === "touch") return;
     if (!holding && rows.length > 0) setHeld({ rows, filter });
     clearTimeout(parked.current);
     parked.current = setTimeout(release, PARKED_MS);

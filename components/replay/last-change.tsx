@@ -1,0 +1,37 @@
+import { describeEvent } from "@/lib/describe-event";
+import type { FeedFilter } from "@/lib/live/feed";
+import { changeEvents } from "@/lib/replay/find-change";
+import { useFeed } from "../stream/use-fetched";
+import { usePart } from "../stream/use-stream";
+import { Mark } from "../ui/status";
+import { Ago } from "../ui/time";
+import { usePlayer } from "./use-player";
+
+/** Some of these are only bookkeeping, so one would not do. */
+const newest: FeedFilter = { types: changeEvents, limit: 10 };
+
+/** The newest change as of the cursor, so that a step says where it has landed. */
+export function LastChange() {
+  const { playing, stuck } = usePlayer();
+  const upstreams = usePart("upstreams");
+  const [change] = (useFeed(newest).data ?? []).flatMap((event) => {
+    const told = describeEvent(event, upstreams);
+    return told ? [{ ...told, at: event.at }] : [];
+  });
+  return (
+    <p
+      aria-live={playing ? "off" : "polite"}
+      className="flex min-w-0 flex-1 basis-24 items-center gap-1.5"
+    >
+      {stuck ??
+        (change && (
+          <>
+            <Mark of={change.mark} />
+            <span title={change.detail} className="truncate">
+              {change.subject} {change.happened}, <Ago at={change.at} />
+            </span>
+          </>
+        ))}
+    </p>
+  );
+}

@@ -1,0 +1,15 @@
+import { formatMoment } from "@/lib/format";
+import { isoTime } from "@/lib/model";
+import { useTimeZone } from "../navigation/use-preferences";
+
+/** A time with its date and zone, of which the clock stands out. */
+export function Moment({ at }: { at: number }) {
+  const [zone] = useTimeZone();
+  const [date, clock, zoneName] = formatMoment(at, zone).split(" ");
+  return (
+    <time dateTime={isoTime(at)} title={isoTime(at)} className="whitespace-nowrap">
+      {date} <strong className="mx-0.5 text-lg font-semibold tracking-tight">{clock}</strong>{" "}
+      <span className="text-xs">{zoneName}</span>
+    </time>
+  );
+}

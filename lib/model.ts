@@ -73,6 +73,8 @@ export const upstreamSpec = z.strictObject({
   discovery: z.strictObject({ type: z.string(), service: z.string() }).optional(),
   /** Absent when the nodes are not probed. */
   check: checkSpec.optional(),
+  /** Why a check that is set is not run. It is the reason of each node. */
+  refusal: z.string().optional(),
   /** The check is our `defaultCheck`: the gateway itself has none. */
   defaultCheck: z.boolean().optional(),
   /** Why the nodes are not probed, or how our probes differ from the gateway's. */
@@ -143,6 +145,9 @@ export const freshness = z.strictObject({
   nodes: z.array(z.strictObject({ key: z.string(), observedAt: time })),
 });
 export type Freshness = z.infer<typeof freshness>;
+
+export const NOT_PROBED = "not probed";
+export const NO_RESULT = "no result yet";
 
 export function nodeKey(node: { upstream: string; address: string }): string {
   return `${node.upstream}@${node.address}`;

@@ -105,6 +105,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     async reload(next) {
       recorder.archive.retention.limits = next.history;
       waits.configure(next.clusters);
+      prober.configure(next.probes);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
     },

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
+import { probesSchema } from "@/server/config/probes-schema";
 import { Observer, systemClocks } from "@/server/observer/observer";
 import { Prober, type ProberOptions } from "@/server/upstreams/prober";
 import { staticUpstreams } from "@/server/upstreams/static-upstreams";
@@ -18,6 +19,10 @@ export function startProber(options: Partial<ProberOptions> = {}) {
   return {
     reporter,
     prober,
+    observer,
+    signal,
+    /** Takes `probes` as the config file has it. */
+    limit: (probes: object) => prober.configure(probesSchema.parse(probes)),
     stop: () => controller.abort(),
     configure: (...upstreams: object[]) =>
       prober.reconcile(

@@ -2,7 +2,7 @@ import type { EventOf } from "../events";
 import type { Draft } from "./draft";
 
 export function findingRaised(draft: Draft, event: EventOf<"finding.raised">): void {
-  const { seq, at, type, ...finding } = event;
+  const { seq, at, type, again, ...finding } = event;
   draft.findings.set(finding.id, {
     ...finding,
     since: draft.findings.get(finding.id)?.since ?? at,

@@ -1,5 +1,5 @@
 import type { EventOf } from "../events";
-import { noCounts, nodeKey } from "../model";
+import { NO_RESULT, noCounts, nodeKey, NOT_PROBED } from "../model";
 import type { UpstreamNode } from "../state";
 import { extend } from "../trail";
 import type { Draft } from "./draft";
@@ -14,7 +14,9 @@ export function upstreamConfigured(draft: Draft, event: EventOf<"upstream.config
   for (const { address, weight } of nodes) {
     const key = nodeKey({ upstream, address });
     const node = draft.nodes.get(key) ?? newNode(event, address);
-    draft.nodes.set(key, { ...node, weight, configStale });
+    const isUnchecked = !spec.check && node.status === "unchecked";
+    const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
+    draft.nodes.set(key, { ...node, weight, reason, configStale });
   }
 }
 
@@ -75,7 +77,7 @@ function newNode(
     status,
     counters: noCounts,
     since: at,
-    reason: check ? "no result yet" : "not probed",
+    reason: check ? NO_RESULT : NOT_PROBED,
     warning: false,
     observedAt: null,
     stale: false,

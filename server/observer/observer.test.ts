@@ -1,6 +1,9 @@
+import { openSync } from "node:fs";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { CollectingReporter } from "@/test/collecting-reporter";
 import { Observer } from "./observer";
+
+vi.mock("node:fs", { spy: true });
 
 beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => vi.useRealTimers());
@@ -14,6 +17,7 @@ function start(controller = new AbortController()) {
   });
   return {
     observer,
+    reporter,
     gaps: () =>
       reporter
         .ofType("observation.gap")
@@ -85,14 +89,27 @@ test.each([
   expect(start().observer.isOwnTrouble(error)).toBe(own);
 });
 
-test("a shortage is one gap, from its first failure to its last", () => {
-  const { observer, gaps } = start();
-  for (let second = 0; second < 5; second += 1) {
+test("a failed look-up is put down to a shortage of descriptors only while there is one", () => {
+  const { observer } = start();
+  const lookup = failure("EBUSY", { syscall: "getaddrinfo" });
+  expect(observer.isOwnTrouble(lookup)).toBe(false);
+  openSync.mockImplementationOnce(() => {
+    throw failure("EMFILE");
+  });
+  expect(observer.isOwnTrouble(lookup)).toBe(true);
+});
+
+test("a shortage is one gap that grows while it lasts, up to its last failure", () => {
+  const { observer, reporter, gaps } = start();
+  for (let second = 0; second < 7; second += 1) {
     observer.isOwnTrouble(failure("EMFILE"));
     vi.advanceTimersByTime(1000);
   }
+  expect(gaps()).toEqual([1000, 2000, 4000].map((to) => ["resources", 0, to]));
   vi.advanceTimersByTime(3000);
-  expect(gaps()).toEqual([["resources", 0, 4000]]);
+  expect(reporter.state().gaps).toMatchObject([
+    { from: "1970-01-01T00:00:00.000Z", to: "1970-01-01T00:00:06.000Z" },
+  ]);
 });
 
 test("stopping records a shortage that is still going on, and leaves no timer", () => {

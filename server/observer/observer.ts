@@ -1,4 +1,6 @@
+import { closeSync, openSync } from "node:fs";
 import { isIPv4 } from "node:net";
+import { devNull } from "node:os";
 import { isoTime, type Gap } from "@/lib/model";
 import type { Reporter } from "../recorder/reporter";
 
@@ -9,6 +11,10 @@ const JITTER_MS = 50;
 const GAP_MS = 1000;
 /** A shortage is over when nothing has run into it for this long. */
 const SHORTAGE_QUIET_MS = 3000;
+/** A shortage that goes on is recorded again whenever its length has doubled, and at least this often. */
+const SHORTAGE_UPDATE_MS = 30_000;
+/** More than getaddrinfo holds open at once. */
+const SPARE_DESCRIPTORS = 4;
 /** Where the monotonic clock runs on through sleep, as on macOS, sleep looks like a long stall. */
 const SLEEP_LIKE_STALL_MS = 30_000;
 /** How long a machine's network may take to return after sleep. */
@@ -37,7 +43,7 @@ export class Observer {
   private monotonic: number;
   private lost = 0;
   private wokeAt = -Infinity;
-  private shortage: { from: number; to: number; detail: string } | undefined;
+  private shortage: { from: number; to: number; detail: string; recordedTo?: number } | undefined;
 
   constructor(
     private readonly reporter: Reporter,
@@ -69,11 +75,20 @@ export class Observer {
 
   /** Whether an error is this machine's shortage and not the target's fault. If so, it is a gap. */
   isOwnTrouble(error: unknown): boolean {
-    const detail = shortageOf(error);
+    const detail = shortageOf(error) ?? shortageOf(isLookup(error) && descriptorShortage());
     if (detail === undefined) return false;
     const now = this.clocks.wall();
-    this.shortage = { from: this.shortage?.from ?? now, to: now, detail };
+    this.shortage = { from: now, ...this.shortage, to: now, detail };
+    const { from, recordedTo = from } = this.shortage;
+    const updateMs = Math.min(Math.max(recordedTo - from, GAP_MS), SHORTAGE_UPDATE_MS);
+    if (now - recordedTo >= updateMs) this.recordShortage();
     return true;
+  }
+
+  /** Throws the shortage, if there is one. A look-up begun in a shortage may fail only after it. */
+  requireDescriptors(): void {
+    const shortage = descriptorShortage();
+    if (shortage) throw shortage;
   }
 
   private tick(): void {
@@ -96,9 +111,16 @@ export class Observer {
   }
 
   private endShortage(): void {
-    if (!this.shortage) return;
-    this.recordGap("resources", this.shortage.from, this.shortage.to, this.shortage.detail);
+    this.recordShortage();
     this.shortage = undefined;
+  }
+
+  /** Each record of one shortage has the same `from`, and takes the place of the one before. */
+  private recordShortage(): void {
+    const { shortage } = this;
+    if (!shortage || shortage.recordedTo === shortage.to) return;
+    shortage.recordedTo = shortage.to;
+    this.recordGap("resources", shortage.from, shortage.to, shortage.detail);
   }
 
   private recordGap(cause: Gap["cause"], from: number, to: number, detail?: string): void {
@@ -113,6 +135,23 @@ function shortageOf(error: unknown): string | undefined {
   const own = "code" in error ? SHORTAGES.get(String(error.code)) : undefined;
   const inner: unknown[] = error instanceof AggregateError ? error.errors : [error.cause];
   return own ?? inner.map(shortageOf).find((detail) => detail !== undefined);
+}
+
+/** With no descriptors left, a look-up fails as EBUSY or ENOTFOUND and not as EMFILE. */
+function isLookup(error: unknown): boolean {
+  return error instanceof Error && "syscall" in error && error.syscall === "getaddrinfo";
+}
+
+function descriptorShortage(): Error | undefined {
+  const opened: number[] = [];
+  try {
+    while (opened.length < SPARE_DESCRIPTORS) opened.push(openSync(devNull, "r"));
+    return undefined;
+  } catch (error) {
+    return shortageOf(error) === undefined ? undefined : (error as Error);
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
 }
 
 /** For an IPv6 target, the same code usually means that this machine has no IPv6 at all. */

@@ -1,22 +1,25 @@
 import type { EtcdConfig } from "../config/config";
 import { EtcdSource } from "../etcd/etcd-source";
+import { runGateways } from "../gateways/run-gateways";
 import { ApisixStore } from "../upstreams/apisix-store";
+import { ownerOf } from "../upstreams/prober";
 import { summariseApisix } from "../upstreams/summarise-apisix";
 import type { SourceContext } from "./context";
 
-/** Watches one etcd prefix and, where it holds a gateway's config, probes its upstreams. */
-export function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
-  const { name, prefix, probe, layout, audit } = config;
+/** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */
+export async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
+  const { name, prefix, probe, defaultCheck, gateways, layout, audit } = config;
   const { reporter, prober, watches, signal } = context;
   const gateway =
     layout === "apisix"
       ? {
           summarise: (key: string, value: Buffer) => summariseApisix(key, prefix, value),
-          store: new ApisixStore({ name, prefix, probe, prober }),
+          store: new ApisixStore({ name, prefix, prober, reporter }),
         }
       : undefined;
+  prober.configureOwner(ownerOf(name), { probe, defaultCheck, hasGateways: gateways.length > 0 });
 
-  return watches.run(
+  const watching = watches.run(
     {
       id: name,
       spec: { kind: "etcd", target: prefix === "" ? "every key" : prefix },
@@ -27,4 +30,5 @@ export function runEtcd(config: EtcdConfig, context: SourceContext): Promise<voi
     },
     signal,
   );
+  await Promise.all([watching, runGateways(config, context)]);
 }

@@ -1,5 +1,8 @@
 import { z } from "zod";
-import { id, list, text, tolerant, upstreamSchema, type ApisixUpstream } from "./upstream-schema";
+import { parseJson } from "../parse-json";
+import { unknownCheckKeys } from "./unknown-check-keys";
+import { id, list, splitUpstreamSchema, text, tolerant, upstreamSchema } from "./upstream-schema";
+import type { ApisixUpstream } from "./upstream-schema";
 
 /** The kinds that bear on where traffic goes. Nothing else under the prefix is ever parsed. */
 const KINDS = ["upstreams", "routes", "stream_routes", "services", "plugin_configs"] as const;
@@ -22,14 +25,13 @@ const trafficSplit = tolerant({
       weighted_upstreams: list(
         tolerant({
           upstream_id: id.optional(),
-          upstream: tolerant({}).optional(),
+          upstream: splitUpstreamSchema.optional(),
           weight: number.optional(),
         }),
       ).optional(),
     }),
   ).optional(),
 });
-export type TrafficSplit = z.infer<typeof trafficSplit>;
 
 /** A plugin's settings are secret. Only the names are kept, and where traffic-split points. */
 const plugins = z.preprocess(
@@ -61,7 +63,7 @@ const holderSchema = tolerant({
 export type ApisixObject = z.infer<typeof holderSchema>;
 
 export type Parsed =
-  | { valid: true; object: ApisixObject }
+  | { valid: true; object: ApisixObject; unknownKeys: string[] }
   /** `reason` never quotes the value. */
   | { valid: false; reason: string; definesUpstream: boolean };
 
@@ -77,22 +79,34 @@ export function locate(key: string, prefix: string): Location | undefined {
 const bareUpstream = upstreamSchema.transform((upstream: ApisixUpstream) => ({ upstream }));
 
 export function parseObject(kind: Kind, value: Buffer): Parsed {
-  const json = parseJson(value);
+  const json = parseJson(value.toString());
   const definesUpstream = kind === "upstreams" || (isTable(json) && "upstream" in json);
   if (json === undefined) return { valid: false, reason: "not JSON", definesUpstream };
 
   const result = (kind === "upstreams" ? bareUpstream : holderSchema).safeParse(json);
-  if (result.success) return { valid: true, object: result.data };
-  return { valid: false, reason: describe(result.error), definesUpstream };
+  if (!result.success) return { valid: false, reason: describe(result.error), definesUpstream };
+  const upstream = kind === "upstreams" ? json : isTable(json) && json.upstream;
+  return { valid: true, object: result.data, unknownKeys: unknownCheckKeys(upstream) };
 }
 
-function parseJson(value: Buffer): unknown {
-  try {
-    return JSON.parse(value.toString());
-  } catch {
-    // The error quotes the text around the fault.
-    return undefined;
-  }
+/** Every entry of an object's traffic-split, with the path that names an upstream written there. */
+export function splitEntries(path: string, object: ApisixObject | undefined) {
+  return (object?.plugins?.["traffic-split"]?.rules ?? []).flatMap((rule, ruleIndex) =>
+    (rule.weighted_upstreams ?? []).map((entry, index) => ({
+      ...entry,
+      path: splitPath(path, ruleIndex, index),
+    })),
+  );
+}
+
+/** No key has such a path, since nested keys are skipped. */
+export function splitPath(holder: string, rule: number, entry: number): string {
+  return `${holder}/traffic-split/${rule}.${entry}`;
+}
+
+/** The path of the key that holds what `path` names. */
+export function holderOf(path: string): string {
+  return path.split("/", 2).join("/");
 }
 
 function describe({ issues: [issue] }: z.ZodError): string {

@@ -1,53 +1,11 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import forgotten from "@/test/data/forgotten-node-upstream.json";
-import { startProber } from "@/test/probe-harness";
-import { ApisixStore } from "./apisix-store";
+import { item, startStore as start } from "@/test/start-store";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
 const plain = { nodes: { "127.0.0.1:1": 1 } };
-const refused = { kind: "tcp", reason: "connection refused" };
-
-function item(path, value, identity = "1") {
-  const bytes = Buffer.from(typeof value === "string" ? value : JSON.stringify(value));
-  return { key: `/apisix/${path}`, revision: "1", identity, value: bytes };
-}
-
-function start(values, options = {}) {
-  const probe = vi.fn(async ({ port }) =>
-    port === 1980 ? { kind: "status", status: 200 } : refused,
-  );
-  const harness = startProber({ probe });
-  const { prober, reporter } = harness;
-  const store = new ApisixStore({
-    name: "gw",
-    prefix: "/apisix/",
-    probe: true,
-    prober,
-    ...options,
-  });
-  const list = (all) =>
-    store.replace(Object.entries(all).map(([path, value]) => item(path, value)));
-  const upstreams = () => reporter.state().upstreams;
-  list(values);
-  return {
-    ...harness,
-    store,
-    probe,
-    list,
-    put: (path, value) => store.update([{ kind: "put", item: item(path, value) }]),
-    remove: (path) => store.update([{ kind: "delete", key: `/apisix/${path}`, revision: "2" }]),
-    ids: () => [...upstreams().keys()],
-    upstream: (path) => upstreams().get(`gw/${path}`),
-    /** The upstreams that any route depends on. */
-    used: () =>
-      [...upstreams().values()]
-        .filter(({ routes }) => routes.length > 0)
-        .map(({ id }) => id.slice(3))
-        .sort(),
-  };
-}
 
 test("upstreams are found wherever they are defined, and named after their keys", () => {
   const { ids, upstream } = start({
@@ -94,7 +52,7 @@ test("one changed key is all that is parsed and emitted, in an update or a resyn
 });
 
 test("with probes off, nodes are unchecked and nothing is dialled", async () => {
-  const { node, probe, upstream } = start({ "upstreams/1": forgotten }, { probe: false });
+  const { node, probe, upstream } = start({ "upstreams/1": forgotten }, { probing: false });
   await vi.advanceTimersByTimeAsync(10_000);
   expect([node().status, probe.mock.calls]).toEqual(["unchecked", []]);
   expect(upstream("upstreams/1").notes).toEqual(["Probes are turned off for this source."]);
@@ -108,28 +66,28 @@ test("a source named static leaves the config file's upstreams alone", () => {
 
 describe("an invalid value", () => {
   test("leaves the last valid one in use, through a resync, until it is mended", () => {
-    const { put, list, upstream, prober } = start({ "upstreams/1": forgotten });
+    const { put, list, findings, prober } = start({ "upstreams/1": forgotten });
     put("upstreams/1", { nodes: 5 });
     list({ "upstreams/1": "{oops" });
     expect(prober.liveCheckers).toBe(2);
-    expect(upstream("upstreams/1").notes).toEqual([
-      "upstreams/1 is invalid: not JSON. The last valid value is still in use.",
+    expect(findings()).toEqual([
+      "/apisix/upstreams/1: The value is invalid: not JSON. The last valid value is still in use.",
     ]);
     put("upstreams/1", forgotten);
-    expect(upstream("upstreams/1").notes).toEqual([]);
+    expect(findings()).toEqual([]);
   });
 
   test.each([
     ["upstreams/1", "{oops"],
     ["routes/1", { upstream: { nodes: 5 } }],
   ])("at %s that was never valid is shown without nodes, until it is deleted", (path, value) => {
-    const { upstream, remove, ids } = start({ [path]: value });
-    expect(upstream(path)).toMatchObject({
-      addresses: [],
-      notes: [expect.stringContaining("No valid value")],
-    });
+    const { upstream, remove, ids, findings } = start({ [path]: value });
+    expect([upstream(path).addresses, findings()]).toEqual([
+      [],
+      [expect.stringContaining("No valid value")],
+    ]);
     remove(path);
-    expect(ids()).toEqual([]);
+    expect([ids(), findings()]).toEqual([[], []]);
   });
 
   test("has no last valid one when its key was deleted and made again in a gap", () => {
@@ -138,13 +96,16 @@ describe("an invalid value", () => {
     expect(upstream("upstreams/1").addresses).toEqual([]);
   });
 
-  test("in a route is noted on the upstream that the route still uses", () => {
-    const { put, upstream } = start({ "upstreams/1": forgotten, "routes/7": { upstream_id: 1 } });
-    put("routes/7", { status: 2 });
-    expect(upstream("upstreams/1")).toMatchObject({
-      routes: [{ id: "gw/routes/7" }],
-      notes: [expect.stringContaining("routes/7 is invalid: status must be 0 or 1")],
+  test("in a route leaves the route on the upstream that it used", () => {
+    const { put, upstream, findings } = start({
+      "upstreams/1": forgotten,
+      "routes/7": { upstream_id: 1 },
     });
+    put("routes/7", { status: 2 });
+    expect([upstream("upstreams/1").routes, findings()]).toMatchObject([
+      [{ id: "gw/routes/7" }],
+      [expect.stringContaining("routes/7: The value is invalid: status must be 0 or 1")],
+    ]);
   });
 });
 
@@ -179,7 +140,7 @@ describe("the routes of an upstream", () => {
     [
       "routes",
       { upstream_id: 1, ...split(always({ upstream: plain }), always({ upstream_id: 2 })) },
-      [],
+      ["routes/7/traffic-split/0.0"],
     ],
     ["routes", { upstream_id: 1, plugins: disabled }, [one]],
     ["routes", { upstream_id: 1, service_id: "split" }, [three]],
@@ -211,4 +172,27 @@ describe("the routes of an upstream", () => {
     remove("routes/7");
     expect(used()).toEqual([]);
   });
+});
+
+test("an upstream inside traffic-split is probed, and goes with its rule", async () => {
+  const rules = [{ weighted_upstreams: [{ weight: 1 }, { upstream: forgotten }] }];
+  const { put, ids, upstream, node } = start({
+    "plugin_configs/p": { plugins: { "traffic-split": { rules } } },
+    "routes/7": { plugin_config_id: "p" },
+  });
+  await vi.advanceTimersByTimeAsync(3000);
+  expect(upstream("plugin_configs/p/traffic-split/0.1")).toMatchObject({
+    routes: [{ id: "gw/routes/7" }],
+    notes: ["The gateway ignores checks inside traffic-split."],
+  });
+  expect(node("127.0.0.1:1111").status).toBe("unhealthy");
+  put("plugin_configs/p", { plugins: {} });
+  expect(ids()).toEqual([]);
+});
+
+test("turning a source's probes off does not wait for its store to be read again", async () => {
+  const { prober, node } = start({ "upstreams/1": forgotten });
+  await vi.advanceTimersByTimeAsync(100);
+  prober.configureOwner("etcd/gw", { probe: false, hasGateways: false });
+  expect([node().status, prober.liveCheckers]).toEqual(["unchecked", 0]);
 });

@@ -1,67 +1,70 @@
 import { createHash } from "node:crypto";
+import type { FindingSpec } from "@/lib/findings/finding";
 import type { UpstreamSpec } from "@/lib/model";
+import { configProblems, referencesOf, type StoredValue } from "../findings/config-problems";
+import { syncFindings } from "../findings/sync-findings";
+import type { Reporter } from "../recorder/reporter";
 import type { Consumer, Item, Update } from "../watch/source";
-import { locate, parseObject, type ApisixObject, type Location } from "./apisix-object";
+import { holderOf, locate, parseObject, splitEntries } from "./apisix-object";
 import { publicPath } from "./check-spec";
-import { planUnreadable, planUpstream, type UpstreamPlan } from "./plan-upstream";
-import type { Prober } from "./prober";
+import { LinkIndex } from "./link-index";
+import type { Definition } from "./plan-upstream";
+import { ownerOf, type Prober } from "./prober";
 import { resolveRoute } from "./resolve-route";
-import { RouteIndex } from "./route-index";
 
 export interface ApisixStoreOptions {
   /** The etcd source's name, which is also its watch's id. */
   name: string;
   /** With its trailing slash. */
   prefix: string;
-  probe: boolean;
   prober: Pick<Prober, "reconcile" | "amend">;
+  reporter: Reporter;
 }
 
-interface Stored extends Location {
+interface Stored extends StoredValue {
   identity: string;
   hash: string;
-  /** The last valid value, which the gateway goes on using. */
-  object?: ApisixObject;
-  /** Set while the stored value is invalid. */
-  fault?: { reason: string; definesUpstream: boolean };
 }
 
-/** Follows an APISIX prefix, and keeps the prober's upstreams equal to it. All maps are by path. */
+/** Follows an APISIX prefix, and keeps upstreams and findings equal to it. All maps are by path. */
 export class ApisixStore implements Consumer<Buffer> {
   private readonly stored = new Map<string, Stored>();
-  private readonly plans = new Map<string, UpstreamPlan>();
-  private readonly index = new RouteIndex();
-  private readonly owner: string;
+  private readonly definitions = new Map<string, Definition[]>();
+  private readonly findings = new Map<string, FindingSpec[]>();
+  /** From a route to the upstreams that can get its traffic. */
+  private readonly traffic = new LinkIndex();
+  /** From any object to the keys that it names by id. */
+  private readonly references = new LinkIndex();
 
-  constructor(private readonly options: ApisixStoreOptions) {
-    // A source may be named "static", which is the config file's owner name.
-    this.owner = `etcd/${options.name}`;
-  }
+  constructor(private readonly options: ApisixStoreOptions) {}
 
   replace(items: readonly Item<Buffer>[]): void {
-    const { prefix, prober } = this.options;
+    const { name, prefix, prober } = this.options;
     const listed = new Set(items.map((item) => item.key));
     const gone = [...this.stored.keys()]
       .map((path) => prefix + path)
       .filter((key) => !listed.has(key));
-    this.replan([
+    const affected = this.relink([
       ...gone.flatMap((key) => this.delete(key)),
       ...items.flatMap((item) => this.put(item)),
     ]);
-    prober.reconcile(this.owner, [...this.plans.values()]);
+    for (const path of affected) this.define(path);
+    prober.reconcile(ownerOf(name), [...this.definitions.values()].flat());
+    for (const path of affected) this.inspect(path);
   }
 
   update(updates: readonly Update<Buffer>[]): void {
-    const affected = this.replan(
+    const affected = this.relink(
       updates.flatMap((update) =>
         update.kind === "put" ? this.put(update.item) : this.delete(update.key),
       ),
     );
-    this.options.prober.amend(
-      this.owner,
-      affected.flatMap((path) => this.plans.get(path) ?? []),
-      affected.filter((path) => !this.plans.has(path)).map((path) => this.idOf(path)),
-    );
+    const before = affected.flatMap((path) => this.definitions.get(path) ?? []);
+    const after = affected.flatMap((path) => this.define(path));
+    const removed = new Set(before.map(({ id }) => id));
+    for (const { id } of after) removed.delete(id);
+    this.options.prober.amend(ownerOf(this.options.name), after, removed);
+    for (const path of affected) this.inspect(path);
   }
 
   /** Returns the path, if anything changed. */
@@ -76,8 +79,8 @@ export class ApisixStore implements Consumer<Buffer> {
 
     const parsed = parseObject(location.kind, value);
     const content = parsed.valid
-      ? { object: parsed.object }
-      : { object: kept?.object, fault: parsed };
+      ? { object: parsed.object, unknownKeys: parsed.unknownKeys }
+      : { object: kept?.object, unknownKeys: kept?.unknownKeys ?? [], fault: parsed };
     this.stored.set(location.path, { ...location, identity, hash, ...content });
     return [location.path];
   }
@@ -88,46 +91,59 @@ export class ApisixStore implements Consumer<Buffer> {
     return path !== undefined && this.stored.delete(path) ? [path] : [];
   }
 
-  /** Plans again whatever the changed paths bear on, and returns those paths. */
-  private replan(changed: string[]): string[] {
-    const affected = new Set(changed);
-    const rerouted = changed.flatMap((path) => [path, ...this.index.routesThrough(path)]);
-    for (const route of new Set(rerouted)) {
-      const before = this.index.linksOf(route).upstreams;
-      this.link(route);
-      for (const path of [...before, ...this.index.linksOf(route).upstreams]) affected.add(path);
+  /** Brings the indexes up to date, and returns every path that the changed ones bear on. */
+  private relink(changed: string[]): string[] {
+    for (const path of changed) {
+      const named = referencesOf(path, this.stored.get(path)?.object);
+      this.references.set(
+        path,
+        named.map(({ target }) => target),
+      );
     }
-    for (const path of affected) {
-      const plan = this.plan(path);
-      if (plan) this.plans.set(path, plan);
-      else this.plans.delete(path);
+    const touched = new Set([...changed, ...changed.flatMap((path) => this.references.to(path))]);
+    const affected = new Set(touched);
+    for (const path of touched) {
+      const before = this.traffic.from(path);
+      const after = this.destinationsOf(path);
+      this.traffic.set(path, after);
+      for (const upstream of [...before, ...after]) affected.add(holderOf(upstream));
     }
     return [...affected];
   }
 
-  private link(path: string): void {
+  private destinationsOf(path: string): string[] {
     const stored = this.stored.get(path);
     const isRoute = stored?.kind === "routes" || stored?.kind === "stream_routes";
     const find = (other: string) => this.stored.get(other)?.object;
-    const links = isRoute && stored.object ? resolveRoute(stored, stored.object, find) : undefined;
-    this.index.set(path, links);
+    return isRoute && stored.object ? resolveRoute(stored, stored.object, find) : [];
   }
 
-  private plan(path: string): UpstreamPlan | undefined {
+  /** Reads again the upstreams that a key holds. */
+  private define(path: string): Definition[] {
     const { object, fault } = this.stored.get(path) ?? {};
-    if (!object?.upstream && !fault?.definesUpstream) return undefined;
+    const found: Definition[] = splitEntries(path, object).flatMap(({ path, upstream }) =>
+      upstream ? { ...this.originOf(path), upstream, inSplit: true } : [],
+    );
+    if (object?.upstream) {
+      found.unshift({
+        ...this.originOf(path),
+        upstream: { name: object.name, ...object.upstream },
+      });
+    } else if (!object && fault?.definesUpstream) {
+      found.push(this.originOf(path));
+    }
+    if (found.length > 0) this.definitions.set(path, found);
+    else this.definitions.delete(path);
+    return found;
+  }
 
-    const routes = this.index.routesTo(path).sort();
-    const involved = routes.flatMap((route) => [route, ...this.index.linksOf(route).through]);
-    const origin = {
+  private originOf(path: string): Definition {
+    const routes = this.traffic.to(path).sort();
+    return {
+      id: this.idOf(path),
       watch: this.options.name,
-      probe: this.options.probe,
       routes: routes.map((route) => this.describeRoute(route)),
-      notes: [...new Set([path, ...involved])].flatMap((other) => this.faultNote(other)),
     };
-    const id = this.idOf(path);
-    if (!object?.upstream) return planUnreadable(id, origin);
-    return planUpstream(id, { name: object.name, ...object.upstream }, origin);
   }
 
   private describeRoute(path: string): UpstreamSpec["routes"][number] {
@@ -137,13 +153,22 @@ export class ApisixStore implements Consumer<Buffer> {
     return { id: this.idOf(path), label, enabled: route?.status !== 0 };
   }
 
-  private faultNote(path: string): string[] {
-    const { object, fault } = this.stored.get(path) ?? {};
-    if (!fault) return [];
-    const consequence = object
-      ? "The last valid value is still in use."
-      : "No valid value has been seen, though a gateway may still hold one.";
-    return [`${path} is invalid: ${fault.reason}. ${consequence}`];
+  private inspect(path: string): void {
+    const { name: source, prefix, reporter } = this.options;
+    const stored = this.stored.get(path);
+    const problems = stored ? configProblems(stored, (other) => this.stored.has(other)) : [];
+    const object = this.idOf(path);
+    const found = problems.map(({ kind, message }) => ({
+      id: `${kind}:${object}`,
+      kind,
+      source,
+      object,
+      key: prefix + path,
+      message,
+    }));
+    syncFindings(reporter, this.findings.get(path) ?? [], found);
+    if (found.length > 0) this.findings.set(path, found);
+    else this.findings.delete(path);
   }
 
   private idOf(path: string): string {

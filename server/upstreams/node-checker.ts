@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { advance, initialHealth, intervalMs, outcomeOfStatus } from "@/lib/checker";
-import type { Health, Outcome } from "@/lib/checker";
-import { isoTime, nodeKey, type CheckSpec, type NodeStatus } from "@/lib/model";
+import { advance, initialHealth, intervalMs, type Health } from "@/lib/checker";
+import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model";
+import type { CheckSpec, NodeStatus } from "@/lib/model";
+import type { UpstreamNode } from "@/lib/state";
 import type { Clocks, Observer } from "../observer/observer";
 import type { Reporter } from "../recorder/reporter";
 import { failure, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
 import type { Gate } from "./gate";
+import { judge } from "./judge";
+import type { Pacer } from "./pacer";
 import type { ProbeTarget } from "./probe-target";
 import type { Resolver } from "./resolver";
 import { Task, type Scheduler } from "./scheduler";
@@ -24,7 +27,9 @@ export interface Services {
   clocks: Clocks;
   scheduler: Scheduler;
   resolver: Resolver;
+  pacer: Pacer;
   probe: Probe;
+  isDenied(ip: string): boolean;
   /** When a node with new settings should be probed first. */
   firstProbeAt(intervalMs: number): number;
 }
@@ -46,6 +51,10 @@ export class NodeChecker {
   private health: Health = initialHealth;
   private last: { reason: string; at: number } | undefined;
   private stale = false;
+  /** Set while the node's address may not be dialled, to the reason. */
+  private denial: string | undefined;
+  /** The deadline has been put off for a wait under the rate cap, which happens once a result. */
+  private excused = false;
   /** Aborted when the settings change or the node goes, which drops the result in flight. */
   private current = new AbortController();
   private readonly due = new Task(() => void this.check());
@@ -57,30 +66,57 @@ export class NodeChecker {
     private settings: Settings,
     private readonly gate: Gate,
     private readonly services: Services,
+    remembered?: UpstreamNode,
   ) {
     this.key = nodeKey(node);
+    if (remembered) this.recall(remembered);
     this.expect(services.firstProbeAt(this.intervalMs));
   }
 
   get status(): NodeStatus {
+    if (this.denial !== undefined) return "unchecked";
     return this.last ? this.health.status : "unknown";
+  }
+
+  /** The node's health and the time of the result behind it, while that is fresh. */
+  get result(): (Health & { at: number }) | undefined {
+    return this.last && !this.stale ? { ...this.health, at: this.last.at } : undefined;
   }
 
   /** Health is always kept. New settings are tried promptly, and equal ones change nothing. */
   configure(settings: Settings): void {
     if (isDeepStrictEqual(settings, this.settings)) return;
     this.settings = settings;
-    this.current.abort();
-    this.current = new AbortController();
-    const at = this.services.firstProbeAt(this.intervalMs);
-    this.services.scheduler.set(this.due, at);
-    this.staleBy(this.deadlineFor(at));
+    this.restart();
+  }
+
+  /** Starts over under the prober's new limits. */
+  reconsider(): void {
+    this.excused = false;
+    this.restart();
   }
 
   stop(): void {
     this.current.abort();
     this.services.scheduler.cancel(this.due);
     this.services.scheduler.cancel(this.overdue);
+  }
+
+  private restart(): void {
+    this.current.abort();
+    this.current = new AbortController();
+    const at = this.services.firstProbeAt(this.intervalMs);
+    this.services.scheduler.set(this.due, at);
+    if (!this.excused) this.staleBy(this.deadlineFor(at));
+  }
+
+  /** What an earlier run knew is stale until there is a result. */
+  private recall({ status, counters, reason, observedAt, since }: UpstreamNode): void {
+    if (status === "unchecked") return;
+    this.stale = true;
+    if (status === "unknown") return;
+    this.health = { status, counters };
+    this.last = { reason, at: Date.parse(observedAt ?? since) };
   }
 
   private get intervalMs(): number {
@@ -110,9 +146,16 @@ export class NodeChecker {
     const now = scheduler.now();
     const beat = now - ((now - this.due.at) % this.intervalMs);
 
-    const attempt = await this.attempt(now + this.intervalMs / 2, signal);
+    const attempt = await this.attempt(signal);
     if (!attempt || signal.aborted) return;
 
+    if ("denied" in attempt) {
+      this.deny(attempt.denied);
+      // A name may move to an address that is allowed.
+      scheduler.set(this.due, beat + this.intervalMs);
+      scheduler.cancel(this.overdue);
+      return;
+    }
     if (this.isVoid(attempt)) {
       scheduler.set(this.due, scheduler.now() + Math.min(this.intervalMs, RETRY_MS));
       this.staleBy(scheduler.now() + GRACE_MS);
@@ -124,15 +167,31 @@ export class NodeChecker {
     scheduler.set(this.overdue, this.deadlineFor(Math.max(next, scheduler.now())));
   }
 
-  private async attempt(startBy: number, signal: AbortSignal): Promise<Attempt | undefined> {
+  private async attempt(signal: AbortSignal): Promise<Attempt | { denied: string } | undefined> {
+    const { resolver, scheduler } = this.services;
     const { target } = this.settings;
     try {
-      const ip = await this.services.resolver.resolve(target.host);
-      if (signal.aborted) return undefined;
+      const ip = await resolver.resolve(target.host);
+      if (this.services.isDenied(ip)) return { denied: ip };
+      if (!(await this.takeTurn(signal))) return undefined;
+      const startBy = scheduler.now() + this.intervalMs / 2;
       return await this.gate.pass(startBy, signal, () => this.dial(target, ip, signal));
     } catch (error) {
       return { result: failure(error), lostMs: 0 };
     }
+  }
+
+  /** A wait that the rate cap asks for does not make a result late. False after an abort. */
+  private async takeTurn(signal: AbortSignal): Promise<boolean> {
+    const { pacer, scheduler } = this.services;
+    if (signal.aborted) return false;
+    const now = scheduler.now();
+    const waitMs = pacer.longestWaitMs;
+    if (waitMs > 0 && !this.excused && now < this.overdue.at && this.denial === undefined) {
+      this.excused = true;
+      scheduler.set(this.overdue, Math.max(this.overdue.at, this.deadlineFor(now + waitMs)));
+    }
+    return pacer.turn(signal);
   }
 
   private async dial(target: ProbeTarget, ip: string, signal: AbortSignal): Promise<Attempt> {
@@ -166,7 +225,8 @@ export class NodeChecker {
     const changed = this.stale || health !== this.health || reason !== this.last?.reason;
     this.health = health;
     this.last = { reason, at: clocks.wall() };
-    this.stale = false;
+    this.stale = this.excused = false;
+    this.denial = undefined;
 
     if (changed) {
       const { status: to, counters } = health;
@@ -177,25 +237,24 @@ export class NodeChecker {
     reporter.sighted({ of: "node", key: this.key, latencyMs });
   }
 
+  private deny(ip: string): void {
+    const reason = `${NOT_PROBED}: ${ip} is in probes.deny`;
+    if (reason === this.denial) return;
+    const from = this.status;
+    this.denial = reason;
+    this.health = initialHealth;
+    this.last = undefined;
+    this.stale = false;
+    const fields = { ...this.node, counters: noCounts, reason, warning: false };
+    const { reporter } = this.services;
+    if (from === "unchecked") reporter.emit({ type: "node.observed", ...fields });
+    else reporter.emit({ type: "node.status", ...fields, from, to: "unchecked" });
+  }
+
   private goStale(): void {
+    if (this.stale || this.denial !== undefined) return;
     this.stale = true;
     const observedAt = this.last ? isoTime(this.last.at) : null;
     this.services.reporter.emit({ type: "node.stale", ...this.node, observedAt });
-  }
-}
-
-function judge(result: ProbeResult, check: CheckSpec): { outcome: Outcome; reason: string } {
-  switch (result.kind) {
-    case "connected":
-      return { outcome: "success", reason: "accepting connections" };
-    case "status": {
-      const outcome = outcomeOfStatus(result.status, check);
-      const warning = outcome === "ignored" ? " (in neither status list)" : "";
-      return { outcome, reason: `HTTP ${result.status}${warning}` };
-    }
-    case "http":
-    case "tcp":
-    case "timeout":
-      return { outcome: result.kind, reason: result.reason };
   }
 }

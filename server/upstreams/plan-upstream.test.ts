@@ -8,12 +8,8 @@ function plan(upstream, active = {}) {
     checks: { active },
     ...upstream,
   });
-  return planUpstream("gw/upstreams/1", parsed, {
-    watch: "gw",
-    probe: true,
-    routes: [],
-    notes: [],
-  });
+  const definition = { id: "gw/upstreams/1", watch: "gw", routes: [], upstream: parsed };
+  return planUpstream(definition, { probe: true, methods: ["GET", "POST"], hasGateways: false });
 }
 const target = (upstream, active) => plan(upstream, active).nodes[0].target;
 
@@ -108,8 +104,6 @@ test("line breaks in the path or the headers never split the request", () => {
 
 const complete = { healthy: {}, unhealthy: {} };
 test.each([
-  [{}, { unhealthy: {} }, "no healthy block"],
-  [{}, { healthy: {} }, "no unhealthy block"],
   [{}, { ...complete, req_headers: [""] }, "is not sent"],
   [{}, { ...complete, http_path: "/\n" }, "percent-encoded"],
   [{ nodes: { "unix:/run/a.sock": 1 } }, complete, "Left out of nodes"],

@@ -1,10 +1,35 @@
-import type { UpstreamSpec } from "@/lib/model";
+import { NOT_PROBED, type CheckSpec, type UpstreamSpec } from "@/lib/model";
+import type { Checks } from "../config/config";
 import { checkSpec } from "./check-spec";
 import { isSafeHeader, probeTarget, safePath, type ProbeTarget } from "./probe-target";
-import { readNodes } from "./read-nodes";
+import { readNodes, type ConfiguredNode } from "./read-nodes";
 import type { ActiveCheck, ApisixUpstream } from "./upstream-schema";
 
 const DEFAULT_CONCURRENCY = 10;
+
+/** An upstream as its owner has read it. */
+export interface Definition extends Pick<UpstreamSpec, "watch" | "routes"> {
+  id: string;
+  /** Absent when no valid value has been seen. */
+  upstream?: ApisixUpstream;
+  /** It is written inside a traffic-split plugin, whose `checks` the gateway drops. */
+  inSplit?: boolean;
+}
+
+/** What Watchglass's own config says of an owner's upstreams. */
+export interface Policy {
+  probe: boolean;
+  defaultCheck?: Checks;
+  methods: readonly string[];
+  hasGateways: boolean;
+}
+
+/** The nodes that the gateways have reported for a service. */
+export interface Discovered {
+  addresses: readonly string[];
+  /** False when no gateway reports any now, so that these are only the last known. */
+  current: boolean;
+}
 
 /** What the prober is to do for one upstream. Only `spec`, addresses and weights are emitted. */
 export interface UpstreamPlan {
@@ -12,55 +37,90 @@ export interface UpstreamPlan {
   spec: UpstreamSpec;
   concurrency: number;
   /** Nodes have a target when `spec` has a check. */
-  nodes: { address: string; weight: number; target?: ProbeTarget }[];
+  nodes: (ConfiguredNode & { target?: ProbeTarget })[];
+  /** The gateway's own checks, whether or not we run them. Absent when it has none. */
+  gatewayChecks?: { active?: CheckSpec };
 }
 
-/** Where a definition came from. */
-export interface Origin extends Pick<UpstreamSpec, "watch" | "routes" | "notes"> {
-  probe: boolean;
-}
+export function planUpstream(
+  definition: Definition,
+  policy: Policy,
+  discovered?: Discovered,
+): UpstreamPlan {
+  const { id, watch, routes, upstream, inSplit } = definition;
+  if (!upstream) {
+    const spec = { watch, routes, notes: ["Its value is invalid"] };
+    return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
+  }
+  const discovery = discoveryOf(upstream);
+  const found = discovery && policy.hasGateways ? discovered : undefined;
+  const { nodes, unreadable } = readNodes(found ? withNodes(upstream, found) : upstream);
 
-export function planUpstream(id: string, upstream: ApisixUpstream, origin: Origin): UpstreamPlan {
-  const { nodes, unreadable } = readNodes(upstream);
-  const active = origin.probe ? upstream.checks?.active : undefined;
+  const own = upstream.checks?.active;
+  const wanted = policy.probe ? (own ?? policy.defaultCheck?.active) : undefined;
+  const refusal = wanted && refusalOf(wanted, policy);
+  const active = refusal === undefined ? wanted : undefined;
   const check = active && checkSpec(active);
+  const defaultCheck = active && !own ? true : undefined;
+
   const notes = [
-    ...origin.notes,
-    ...nodeNotes(upstream, unreadable),
-    ...(active ? requestNotes(active) : [whyUnchecked(upstream, origin)]),
+    ...(discovery ? [discoveryNote(policy, found)] : []),
+    ...applicable([
+      [unreadable > 0, `Left out of nodes, for not being "host" or "host:port": ${unreadable}.`],
+      [!wanted, whyUnchecked(upstream, policy)],
+    ]),
     // Only an upstream in etcd has a gateway to differ from.
-    ...(active && origin.watch !== undefined ? gatewayNotes(upstream, active) : []),
+    ...(active && watch !== undefined ? gatewayNotes(upstream, inSplit) : []),
+    ...(active ? requestNotes(active) : []),
   ];
   return {
     id,
-    spec: { name: upstream.name, watch: origin.watch, check, notes, routes: origin.routes },
+    spec: { name: upstream.name, watch, discovery, check, refusal, defaultCheck, notes, routes },
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),
     nodes: nodes.map((node) => ({
-      address: node.address,
-      weight: node.weight,
+      ...node,
       target: active && check && probeTarget(node, upstream, active, check),
     })),
+    gatewayChecks: upstream.checks && !inSplit ? { active: own && checkSpec(own) } : undefined,
   };
 }
 
-/** Keeps an upstream that cannot be read in sight, with the reason in its notes. */
-export function planUnreadable(id: string, { watch, routes, notes }: Origin): UpstreamPlan {
-  return { id, spec: { watch, routes, notes }, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
+export function discoveryOf(upstream: ApisixUpstream | undefined): UpstreamSpec["discovery"] {
+  const { nodes, discovery_type: type, service_name: service } = upstream ?? {};
+  return !nodes && type !== undefined && service !== undefined ? { type, service } : undefined;
 }
 
-function whyUnchecked({ checks }: ApisixUpstream, { probe }: Origin): string {
+/** From APISIX 3.3 a report holds no weights. */
+function withNodes(upstream: ApisixUpstream, { addresses }: Discovered): ApisixUpstream {
+  return { ...upstream, nodes: Object.fromEntries(addresses.map((address) => [address, 1])) };
+}
+
+function refusalOf({ type, http_method = "GET" }: ActiveCheck, { methods }: Policy) {
+  if (type === "tcp" || methods.includes(http_method)) return undefined;
+  return `${NOT_PROBED}: the check's method, ${http_method}, is not in probes.methods`;
+}
+
+function whyUnchecked({ checks }: ApisixUpstream, { probe }: Policy): string {
   if (!probe) return "Probes are turned off for this source.";
   if (checks?.passive) return "Only passive checks are set, and they need the gateway's traffic.";
   return "No active check is set.";
 }
 
-function nodeNotes({ nodes, discovery_type }: ApisixUpstream, unreadable: number): string[] {
+function discoveryNote({ hasGateways }: Policy, found: Discovered | undefined): string {
+  const start = "The nodes come from service discovery";
+  if (!hasGateways) return `${start}, so only a gateway knows them, and none is in the config.`;
+  if (!found) return `${start}, and no gateway has reported any.`;
+  if (found.current) return `${start}, as the gateways report them.`;
+  return `${start}. No gateway reports them now, so these are the last known.`;
+}
+
+function gatewayNotes({ checks }: ApisixUpstream, inSplit = false): string[] {
   return applicable([
+    [inSplit && checks !== undefined, "The gateway ignores checks inside traffic-split."],
     [
-      nodes === undefined && discovery_type !== undefined,
-      "The nodes come from service discovery, so only the gateway knows them.",
+      !inSplit && checks?.passive !== undefined,
+      "The gateway also runs passive checks, so it may mark down a node that is up here.",
     ],
-    [unreadable > 0, `Left out of nodes, for not being "host" or "host:port": ${unreadable}.`],
   ]);
 }
 
@@ -74,19 +134,6 @@ function requestNotes({ type, req_headers = [], http_path = "/" }: ActiveCheck):
     [
       safePath(http_path) !== http_path,
       "http_path holds control characters, which are sent percent-encoded.",
-    ],
-  ]);
-}
-
-function gatewayNotes({ checks }: ApisixUpstream, { healthy, unhealthy }: ActiveCheck): string[] {
-  const missing = (block: string) =>
-    `checks.active has no ${block} block, so the gateway does not probe ${block} nodes. Watchglass probes them every second.`;
-  return applicable([
-    [!healthy, missing("healthy")],
-    [!unhealthy, missing("unhealthy")],
-    [
-      checks?.passive !== undefined,
-      "The gateway also runs passive checks, so it may mark down a node that is up here.",
     ],
   ]);
 }

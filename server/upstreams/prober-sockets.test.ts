@@ -21,7 +21,7 @@ test("a named node is dialled at its address, and asked for by its name", async 
     requests.push(request);
     socket.end(ok);
   });
-  const { configure, node } = startProber({ lookup: async () => "127.0.0.1" });
+  const { configure, node } = startProber({ lookup: async () => ["127.0.0.1"] });
   configure({ id: "a", nodes: [{ host: "api.test", port, weight: 1 }], checks: { active: {} } });
   await expect.poll(node).toMatchObject({ address: `api.test:${port}`, status: "healthy" });
   expect(requests[0]).toBe("GET / HTTP/1.1\r\nConnection: close\r\nHost: api.test\r\n\r\n");
@@ -116,11 +116,15 @@ test("with no descriptors left, nodes go stale and never down, whether named or 
   await expect.poll(() => ofType("node.status")).toHaveLength(1);
   send(true, "127.0.0.1", "localhost");
   await expect.poll(() => ofType("node.stale")).toHaveLength(2);
-  send(false, "127.0.0.1", "localhost");
   await expect
     .poll(() => ofType("observation.gap").map(({ cause }) => cause))
     .toContain("resources");
+  send(false, "127.0.0.1", "localhost");
 
-  expect(ofType("node.status")).toMatchObject([{ to: "healthy" }, { to: "healthy" }]);
-  expect(ofType("node.observed")).toMatchObject([{ reason: "HTTP 200", counters: { tcp: 0 } }]);
+  await expect
+    .poll(() => ofType("node.status"))
+    .toMatchObject([{ to: "healthy" }, { to: "healthy" }]);
+  await expect
+    .poll(() => ofType("node.observed"))
+    .toMatchObject([{ reason: "HTTP 200", counters: { tcp: 0 } }]);
 });

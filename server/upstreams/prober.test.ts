@@ -259,7 +259,7 @@ describe("DNS", () => {
   });
 
   test("a look-up that hangs makes its own node stale, and holds up no other", async () => {
-    const lookup = vi.fn((name) => after(name === "slow.test" ? 30_000 : 0, "127.0.0.1"));
+    const lookup = vi.fn((name) => after(name === "slow.test" ? 30_000 : 0, ["127.0.0.1"]));
     const { configure, node, calls } = start(undefined, { lookup });
     configure(named("slow.test", "well.test"));
     await pass(9500);

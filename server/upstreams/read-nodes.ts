@@ -7,6 +7,8 @@ export interface ConfiguredNode {
   host: string;
   port: number;
   weight: number;
+  /** A node gets traffic only while every node of a higher priority is down. */
+  priority: number;
 }
 
 /** Brings every form of `nodes` to one, in an order that does not depend on the writer's. */
@@ -15,9 +17,10 @@ export function readNodes({ nodes = [], scheme }: ApisixUpstream): {
   unreadable: number;
 } {
   const defaultPort = scheme === "https" || scheme === "grpcs" ? 443 : 80;
-  const entries: { host: string; port?: number; weight: number }[] = Array.isArray(nodes)
-    ? nodes
-    : Object.entries(nodes).map(([host, weight]) => ({ host, weight }));
+  const entries: { host: string; port?: number; weight: number; priority?: number }[] =
+    Array.isArray(nodes)
+      ? nodes
+      : Object.entries(nodes).map(([host, weight]) => ({ host, weight }));
 
   const found = new Map<string, ConfiguredNode>();
   let unreadable = 0;
@@ -30,7 +33,7 @@ export function readNodes({ nodes = [], scheme }: ApisixUpstream): {
     const port = entry.port ?? split.port ?? defaultPort;
     const address = `${bracketed(split.host)}:${port}`;
     const weight = entry.weight + (found.get(address)?.weight ?? 0);
-    found.set(address, { address, host: split.host, port, weight });
+    found.set(address, { address, host: split.host, port, weight, priority: entry.priority ?? 0 });
   }
   return {
     nodes: [...found.values()].sort((a, b) => (a.address < b.address ? -1 : 1)),

@@ -1,18 +1,11 @@
-import type { ApisixObject, Location, TrafficSplit } from "./apisix-object";
+import { splitPath, type ApisixObject, type Location } from "./apisix-object";
 
-/** Paths under the prefix, as in `upstreams/1`. Any of them may not exist. */
-export interface RouteLinks {
-  /** Those that hold the upstreams which can get the route's traffic. */
-  upstreams: string[];
-  /** The service and plugin config that the answer depends on. */
-  through: string[];
-}
-
+/** The paths of the upstreams that can get a route's traffic, as in `upstreams/1`. Any may not exist. */
 export function resolveRoute(
   { kind, path }: Location,
   route: ApisixObject,
   find: (path: string) => ApisixObject | undefined,
-): RouteLinks {
+): string[] {
   const servicePath = pathOf("services", route.service_id);
   const configPath = pathOf("plugin_configs", route.plugin_config_id);
   const service = servicePath === undefined ? undefined : find(servicePath);
@@ -25,24 +18,25 @@ export function resolveRoute(
     ...(kind === "stream_routes" ? fromService.toReversed() : fromService),
   ].find(isDefined);
 
-  const split = [route, config, service]
-    .map((holder) => holder?.plugins?.["traffic-split"])
-    .find(isDefined);
-  return {
-    upstreams: [...new Set(destinations(split, usual).filter(isDefined))],
-    through: [servicePath, configPath].filter(isDefined),
-  };
+  const splitter = [
+    { path, object: route },
+    { path: configPath, object: config },
+    { path: servicePath, object: service },
+  ].find(({ object }) => object?.plugins?.["traffic-split"]);
+  const reached = destinations(splitter?.path ?? path, splitter?.object, usual);
+  return [...new Set(reached.filter(isDefined))];
 }
 
 /** The first rule that matches decides, and a request that matches none goes the usual way. */
-function destinations(split: TrafficSplit | undefined, usual: string | undefined) {
+function destinations(path: string, holder: ApisixObject | undefined, usual: string | undefined) {
+  const split = holder?.plugins?.["traffic-split"];
   if (!split || split.disable === true || split._meta?.disable === true) return [usual];
   const found = split._meta?.filter === undefined ? [] : [usual];
-  for (const { match = [], weighted_upstreams = [{}] } of split.rules ?? []) {
-    for (const { upstream_id, upstream, weight } of weighted_upstreams) {
+  for (const [rule, { match = [], weighted_upstreams = [{}] }] of (split.rules ?? []).entries()) {
+    for (const [entry, { upstream_id, upstream, weight }] of weighted_upstreams.entries()) {
       if (weight === 0) continue;
       if (upstream_id !== undefined) found.push(pathOf("upstreams", upstream_id));
-      else if (!upstream) found.push(usual);
+      else found.push(upstream ? splitPath(path, rule, entry) : usual);
     }
     if (match.length === 0) return found;
   }

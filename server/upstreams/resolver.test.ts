@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Resolver } from "./resolver";
+import { Resolver, systemLookup } from "./resolver";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -19,21 +19,21 @@ test("an address is not looked up", async () => {
 test("probes of one name share a look-up, and its answer for 10 s", async () => {
   const { resolver, asked } = start();
   const both = Promise.all([resolver.resolve("a.test"), resolver.resolve("a.test")]);
-  asked[0].resolve("127.0.0.1");
+  asked[0].resolve(["127.0.0.1"]);
   expect(await both).toEqual(["127.0.0.1", "127.0.0.1"]);
   await vi.advanceTimersByTimeAsync(9999);
   expect([await resolver.resolve("a.test"), asked.length]).toEqual(["127.0.0.1", 1]);
 
   await vi.advanceTimersByTimeAsync(1);
   const moved = resolver.resolve("a.test");
-  asked[1].resolve("127.0.0.2");
+  asked[1].resolve(["127.0.0.2"]);
   expect(await moved).toBe("127.0.0.2");
 });
 
 test("the last address serves while DNS is slow, and no longer once DNS says no", async () => {
   const { resolver, asked } = start();
   void resolver.resolve("a.test");
-  asked[0].resolve("127.0.0.1");
+  asked[0].resolve(["127.0.0.1"]);
   await vi.advanceTimersByTimeAsync(10_000);
 
   const waiting = resolver.resolve("a.test");
@@ -64,5 +64,7 @@ test("names known to be slow take turns, and other names do not wait for them", 
 });
 
 test("the system's resolver gives IPv4 first, as the gateway's does", async () => {
-  expect(await new Resolver(() => 0).resolve("localhost")).toBe("127.0.0.1");
+  expect(
+    await new Resolver(() => 0, systemLookup({ requireDescriptors: vi.fn() })).resolve("localhost"),
+  ).toBe("127.0.0.1");
 });

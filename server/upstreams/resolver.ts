@@ -1,7 +1,6 @@
 import { lookup } from "node:dns/promises";
-import { closeSync, openSync } from "node:fs";
 import { isIP } from "node:net";
-import { devNull } from "node:os";
+import type { Observer } from "../observer/observer";
 
 /** getaddrinfo does not tell a record's TTL. */
 const FRESH_MS = 10_000;
@@ -9,16 +8,15 @@ const FRESH_MS = 10_000;
 const PATIENCE_MS = 200;
 const SLOW_MS = 1000;
 const FORGET_MS = 15 * 60_000;
-/** More than getaddrinfo holds open at once. */
-const SPARE_DESCRIPTORS = 4;
 
-export type Lookup = (name: string) => Promise<string>;
+/** The first address is the one to dial. */
+export type Lookup = (name: string) => Promise<[string, ...string[]]>;
 
 interface Answer {
   at: number;
   slow: boolean;
   /** Absent when the look-up failed. A failure is not reused: each one counted is a new one. */
-  ip?: string;
+  ips?: [string, ...string[]];
 }
 
 /**
@@ -34,15 +32,22 @@ export class Resolver {
 
   constructor(
     private readonly now: () => number,
-    private readonly lookup: Lookup = systemLookup,
+    private readonly lookup: Lookup,
   ) {}
 
   async resolve(host: string): Promise<string> {
     if (isIP(host)) return host;
     const last = this.answers.get(host);
-    if (last?.ip === undefined) return this.refresh(host);
-    if (this.now() - last.at < FRESH_MS || this.pending.has(host)) return last.ip;
-    return orAfter(PATIENCE_MS, last.ip, this.refresh(host));
+    if (!last?.ips) return this.refresh(host);
+    if (this.now() - last.at < FRESH_MS || this.pending.has(host)) return last.ips[0];
+    return orAfter(PATIENCE_MS, last.ips[0], this.refresh(host));
+  }
+
+  /** Every address that the name was last known to have. An old answer is renewed for next time. */
+  known(name: string): readonly string[] {
+    const last = this.answers.get(name);
+    if (!last || this.now() - last.at >= FRESH_MS) this.refresh(name).catch(() => undefined);
+    return last?.ips ?? [];
   }
 
   private refresh(name: string): Promise<string> {
@@ -61,13 +66,13 @@ export class Resolver {
 
   private async ask(name: string): Promise<string> {
     const asked = this.now();
-    let ip: string | undefined;
+    let ips: Answer["ips"];
     try {
-      ip = await this.lookup(name);
-      return ip;
+      ips = await this.lookup(name);
+      return ips[0];
     } finally {
       const at = this.now();
-      this.remember(name, { at, ip, slow: at - asked >= SLOW_MS });
+      this.remember(name, { at, ips, slow: at - asked >= SLOW_MS });
     }
   }
 
@@ -89,26 +94,14 @@ function orAfter(ms: number, fallback: string, result: Promise<string>): Promise
 }
 
 /** Prefers IPv4, as the gateway does. */
-async function systemLookup(name: string): Promise<string> {
-  // With no descriptor left, getaddrinfo may say that the name does not exist.
-  requireDescriptors();
-  try {
+export function systemLookup(observer: Pick<Observer, "requireDescriptors">): Lookup {
+  return async (name) => {
+    observer.requireDescriptors();
     const found = await lookup(name, { all: true });
-    const chosen = found.find(({ family }) => family === 4) ?? found[0];
-    if (chosen) return chosen.address;
+    const [first, ...rest] = found
+      .sort((a, b) => a.family - b.family)
+      .map(({ address }) => address);
+    if (first !== undefined) return [first, ...rest];
     throw Object.assign(new Error("The name has no address"), { code: "ENODATA" });
-  } catch (error) {
-    requireDescriptors();
-    throw error;
-  }
-}
-
-/** Throws the shortage itself, if there is one. */
-function requireDescriptors(): void {
-  const opened: number[] = [];
-  try {
-    while (opened.length < SPARE_DESCRIPTORS) opened.push(openSync(devNull, "r"));
-  } finally {
-    for (const descriptor of opened) closeSync(descriptor);
-  }
+  };
 }

@@ -1,9 +1,7 @@
-import { planUpstream, type UpstreamPlan } from "./plan-upstream";
+import type { Definition } from "./plan-upstream";
 import type { StaticUpstream } from "./upstream-schema";
 
 /** The upstreams of the config file, as `Prober.reconcile` takes them. */
-export function staticUpstreams(config: readonly StaticUpstream[]): UpstreamPlan[] {
-  return config.map((upstream) =>
-    planUpstream(`static/${upstream.id}`, upstream, { probe: true, routes: [], notes: [] }),
-  );
+export function staticUpstreams(config: readonly StaticUpstream[]): Definition[] {
+  return config.map((upstream) => ({ id: `static/${upstream.id}`, upstream, routes: [] }));
 }

@@ -59,10 +59,11 @@ describe("planted secrets", () => {
           req_headers: ["Authorization: SECRET", "A: SECRET\n"],
           http_req_body: "SECRET",
           extra: "SECRET",
+          "Authorization: SECRET": 1,
         },
       },
     });
-    const inSplit = { name: "SECRET", nodes: { SECRET: 1 } };
+    const inSplit = { ...upstream("/h?SECRET"), name: "SECRET" };
     const plugins = {
       "key-auth": { key: "SECRET" },
       "traffic-split": {
@@ -80,6 +81,7 @@ describe("planted secrets", () => {
       "upstreams/url": upstream("http://user:SECRET@a.test/h"),
       "upstreams/header": upstream("/h\r\nAuthorization: SECRET"),
       "upstreams/address": { nodes: { "user:SECRET@a.test": 1 } },
+      "upstreams/weight": { nodes: { SECRET: "SECRET" } },
       "upstreams/invalid": '{"tls": {"client_key": SECRET}}',
       "routes/1": holder,
       "services/1": holder,
@@ -115,9 +117,9 @@ describe("planted secrets", () => {
       identity: "1",
       value: bytes(value),
     }));
-    new ApisixStore({ name: "gw", prefix: "/apisix/", probe: true, prober }).replace(items);
+    new ApisixStore({ name: "gw", prefix: "/apisix/", prober, reporter }).replace(items);
 
-    await expect.poll(() => new Set(reporter.sightings.map(({ key }) => key)).size).toBe(6);
+    await expect.poll(() => new Set(reporter.sightings.map(({ key }) => key)).size).toBe(10);
     expect(requests[0]).toContain("Authorization: SECRET");
     expect(JSON.stringify([reporter.events, reporter.sightings])).not.toContain("SECRET");
   });

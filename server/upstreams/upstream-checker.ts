@@ -1,61 +1,120 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EventBody } from "@/lib/events";
-import { noCounts, type NodeStatus } from "@/lib/model";
+import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model";
+import type { Upstream, UpstreamNode } from "@/lib/state";
 import { Gate } from "./gate";
 import { NodeChecker, type Services } from "./node-checker";
-import type { UpstreamPlan } from "./plan-upstream";
+import { discoveryOf, planUpstream } from "./plan-upstream";
+import type { Definition, Discovered, Policy, UpstreamPlan } from "./plan-upstream";
 
-/** Keeps one upstream's checkers equal to its plan. */
+/** An upstream as an earlier run left it. */
+export interface Memory {
+  upstream: Upstream;
+  nodes: ReadonlyMap<string, UpstreamNode>;
+}
+
+/** Keeps one upstream's checkers equal to its definition, under its owner's policy. */
 export class UpstreamChecker {
-  private plan: UpstreamPlan | undefined;
+  private currentPlan: UpstreamPlan;
+  private discovered: Discovered | undefined;
   private readonly checkers = new Map<string, NodeChecker>();
   private readonly gate: Gate;
 
   constructor(
-    private readonly id: string,
+    private definition: Definition,
+    private policy: Policy,
     private readonly services: Services,
+    memory?: Memory,
   ) {
     this.gate = new Gate(services.scheduler);
+    const { discovery, addresses = [] } = memory?.upstream ?? {};
+    if (addresses.length > 0 && isDeepStrictEqual(discovery, discoveryOf(definition.upstream))) {
+      this.discovered = { addresses, current: false };
+    }
+    this.currentPlan = planUpstream(definition, policy, this.discovered);
+    services.reporter.emit(configured(this.currentPlan));
+    this.match(new Set(), memory?.nodes);
+  }
+
+  get plan(): UpstreamPlan {
+    return this.currentPlan;
   }
 
   get liveCheckers(): number {
     return this.checkers.size;
   }
 
-  configure(plan: UpstreamPlan): void {
-    const before = this.plan;
-    if (plan === before) return;
-    this.plan = plan;
-    this.gate.limit = plan.concurrency;
+  resultOf(address: string): NodeChecker["result"] {
+    return this.checkers.get(address)?.result;
+  }
 
-    const event = configured(plan);
-    const unchanged = before && isDeepStrictEqual(event, configured(before));
-    if (!unchanged) this.services.reporter.emit(event);
-
-    const known = new Set(before?.nodes.map((node) => node.address));
-    const { check } = plan.spec;
-    for (const { address, target } of plan.nodes) {
-      const survives = known.delete(address);
-      const checker = this.checkers.get(address);
-      if (!check || !target) {
-        if (checker) this.reset(address, checker.status, "unchecked");
-        this.release(address);
-      } else if (checker) {
-        checker.configure({ check, target });
-      } else {
-        if (survives) this.reset(address, "unchecked", "unknown");
-        const node = { upstream: this.id, address };
-        this.checkers.set(
-          address,
-          new NodeChecker(node, { check, target }, this.gate, this.services),
-        );
-      }
+  define(definition: Definition): void {
+    if (definition === this.definition) return;
+    if (!isDeepStrictEqual(discoveryOf(definition.upstream), this.plan.spec.discovery)) {
+      this.discovered = undefined;
     }
-    for (const address of known) this.release(address);
+    this.definition = definition;
+    this.replan();
+  }
+
+  setPolicy(policy: Policy): void {
+    if (isDeepStrictEqual(policy, this.policy)) return;
+    this.policy = policy;
+    this.replan();
+  }
+
+  /** Takes the nodes that the gateways report now. With none, the last known ones stay. */
+  discover(addresses: readonly string[]): void {
+    const discovered =
+      addresses.length > 0
+        ? { addresses, current: true }
+        : this.discovered && { ...this.discovered, current: false };
+    if (isDeepStrictEqual(discovered, this.discovered)) return;
+    this.discovered = discovered;
+    this.replan();
+  }
+
+  reconsider(): void {
+    for (const checker of this.checkers.values()) checker.reconsider();
   }
 
   stop(): void {
     for (const address of this.checkers.keys()) this.release(address);
+  }
+
+  private replan(): void {
+    const before = this.plan;
+    this.currentPlan = planUpstream(this.definition, this.policy, this.discovered);
+    const event = configured(this.plan);
+    if (!isDeepStrictEqual(event, configured(before))) this.services.reporter.emit(event);
+    this.match(new Set(before.nodes.map((node) => node.address)));
+  }
+
+  /** Makes the checkers those of the plan. `known` are the addresses of the plan before it. */
+  private match(known: Set<string>, remembered?: Memory["nodes"]): void {
+    const { id: upstream, spec, nodes, concurrency } = this.plan;
+    const { check } = spec;
+    this.gate.limit = concurrency;
+
+    for (const { address, target } of nodes) {
+      const checker = this.checkers.get(address);
+      const last = remembered?.get(address);
+      const survives = known.delete(address);
+      const from = checker?.status ?? (survives ? "unchecked" : last?.status);
+      if (!check || !target) {
+        if (from && from !== "unchecked") this.reset(address, from, "unchecked");
+        this.release(address);
+      } else if (checker) {
+        checker.configure({ check, target });
+      } else {
+        if (from === "unchecked") this.reset(address, from, "unknown");
+        this.checkers.set(
+          address,
+          new NodeChecker({ upstream, address }, { check, target }, this.gate, this.services, last),
+        );
+      }
+    }
+    for (const address of known) this.release(address);
   }
 
   private release(address: string): void {
@@ -64,16 +123,10 @@ export class UpstreamChecker {
   }
 
   private reset(address: string, from: NodeStatus, to: "unknown" | "unchecked"): void {
-    const reason = to === "unknown" ? "no result yet" : "not probed";
+    const { id: upstream, spec } = this.plan;
+    const reason = to === "unknown" ? NO_RESULT : (spec.refusal ?? NOT_PROBED);
     const blank = { counters: noCounts, reason, warning: false };
-    this.services.reporter.emit({
-      type: "node.status",
-      upstream: this.id,
-      address,
-      from,
-      to,
-      ...blank,
-    });
+    this.services.reporter.emit({ type: "node.status", upstream, address, from, to, ...blank });
   }
 }
 

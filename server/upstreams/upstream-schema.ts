@@ -167,6 +167,17 @@ export const upstreamSchema = tolerant(upstreamShape(tolerant, text)).refine(
 export type ApisixUpstream = z.infer<typeof upstreamSchema>;
 export type ActiveCheck = NonNullable<NonNullable<ApisixUpstream["checks"]>["active"]>;
 
+/** An upstream inside a plugin, whose settings are secret: only what a probe needs is kept. */
+export const splitUpstreamSchema = upstreamSchema.transform(
+  ({ nodes = [], scheme, pass_host, upstream_host, checks }): ApisixUpstream => ({
+    nodes,
+    scheme,
+    pass_host,
+    upstream_host,
+    checks,
+  }),
+);
+
 const address = text.refine((key) => splitAddress(key) !== undefined);
 
 /** An upstream in the config file, where an unknown key is a typo. */

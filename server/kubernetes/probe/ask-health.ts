@@ -7,7 +7,6 @@ import { Refused } from "../../watch/source";
 import type { KubeApi } from "../api";
 import { errorCode } from "../credentials/error-code";
 import { readHealthBody, type HealthBody } from "./read-health-body";
-import { shortageBehind } from "./shortage-behind";
 
 const MAX_BODY_BYTES = 64 * 1024;
 
@@ -49,7 +48,7 @@ export async function askHealth(path: string, asker: Asker): Promise<Reply> {
     const latencyMs = performance.now() - startedAt;
     return { path, kind: "answered", status: response.statusCode ?? 0, body, latencyMs };
   } catch (error) {
-    if (observer.isOwnTrouble(shortageBehind(error))) {
+    if (observer.isOwnTrouble(error)) {
       return { path, kind: "ownTrouble", error: "not asked: Watchglass is short of resources" };
     }
     if (error instanceof Refused) {

@@ -1,0 +1,23 @@
+import type { FindingSpec } from "@/lib/findings/finding";
+import { formatDuration, formatList } from "@/lib/format";
+import { groupBy } from "@/lib/group-by";
+import { nodeKey } from "@/lib/model";
+import type { Trouble } from "./gateway-auditor";
+
+/** One finding for each node and kind, however many gateways it is about. */
+export function gatewayFindings(
+  troubles: Trouble[],
+  { name: source, prefix }: { name: string; prefix: string },
+): FindingSpec[] {
+  const alike = groupBy(troubles, (trouble) => `${trouble.kind}:${nodeKey(trouble)}`);
+  return [...alike].map(([id, members]) => {
+    const [{ kind, upstream: object, address, explainedMs }] = members;
+    const who = `Gateway${members.length > 1 ? "s" : ""} ${formatList(members.map(({ gateway }) => gateway))}`;
+    const message =
+      kind === "forgotten_state"
+        ? `${who} forgot that ${address} was down: it went from unhealthy to healthy without one successful check.`
+        : `${who} kept sending traffic to ${address}, which is down from here, for longer than the ${formatDuration(explainedMs)} that its check explains.`;
+    const key = prefix + object.slice(source.length + 1);
+    return { id, kind, source, object, key, address, message };
+  });
+}

@@ -1,0 +1,119 @@
+import { isIP, isIPv6, SocketAddress } from "node:net";
+import { z } from "zod";
+import { verdictStatus, type Verdict } from "@/lib/gateways/gateway";
+import { count } from "@/lib/model";
+import { list, tolerant } from "../upstreams/upstream-schema";
+
+/** A node as a gateway reports it. */
+export interface Target extends Verdict {
+  ip: string;
+  port: number;
+  /** Names that it was reported with, of which one may be the node's domain. */
+  names: string[];
+}
+
+export interface Report {
+  /** Up to APISIX 3.2 an answer is one worker's, and its ports are the nodes' and not the probe's. */
+  scope: "worker" | "instance" | undefined;
+  /** By path, as in `upstreams/1`. An upstream with no running checker is absent. */
+  targets: Map<string, Target[]>;
+}
+
+const port = z.int().min(1).max(65_535);
+const ip = z.string().transform(canonicalIp);
+/** Lua writes `false` for a value that is not set. */
+const name = z.string().optional().catch(undefined);
+
+const oldNode = z.object({ host: ip, port, domain: name });
+const oldEntry = z.object({
+  name: z.string().startsWith("upstream#"),
+  nodes: list(oldNode).nullish(),
+  healthy_nodes: list(oldNode).nullish(),
+});
+
+const counter = count.optional();
+const newNode = z.object({
+  ip,
+  port,
+  hostname: name,
+  hostheader: name,
+  // The gateway leaves it out when its shared memory has lost it.
+  status: verdictStatus
+    .extract(["healthy", "mostly_healthy", "mostly_unhealthy", "unhealthy"])
+    .optional()
+    .catch(undefined),
+  counter: tolerant({
+    success: counter,
+    http_failure: counter,
+    tcp_failure: counter,
+    timeout_failure: counter,
+  }).nullish(),
+  purge_time: z.unknown().optional(),
+});
+const newEntry = z.object({ name: z.string(), nodes: list(newNode).nullish() });
+
+const reportSchema = list(
+  z.union([
+    oldEntry.transform((entry) => ({ scope: "worker" as const, ...readOld(entry) })),
+    newEntry.transform((entry) => ({ scope: "instance" as const, ...readNew(entry) })),
+  ]),
+);
+
+/** Reads either shape of `/v1/healthcheck`, for the store under `prefix`. */
+export function readReport(json: unknown, prefix: string): Report {
+  const { data: entries } = reportSchema.safeParse(json);
+  if (!entries) throw new Error("the answer is not what APISIX's Control API sends");
+
+  const ours = entries
+    .map((entry) => ({ ...entry, path: entry.key.split("/").slice(-2).join("/") }))
+    // Behind an etcd proxy with a namespace, the gateway sees only the end of a key.
+    .filter(({ key, path }) => (prefix + path).endsWith(key));
+  if (entries.length > 0 && ours.length === 0) {
+    throw new Error(`it serves another prefix than ${prefix}`);
+  }
+  const running = ours.filter(({ targets }) => targets.length > 0);
+  return {
+    scope: entries[0]?.scope,
+    targets: new Map(running.map(({ path, targets }) => [path, targets])),
+  };
+}
+
+/** One spelling for each IPv6 address, without brackets. Anything else stays as it is. */
+export function canonicalIp(host: string): string {
+  const address = host.replace(/^\[(.*)\]$/, "$1");
+  return isIPv6(address) ? new SocketAddress({ address, family: "ipv6" }).address : host;
+}
+
+function readOld({ name, nodes, healthy_nodes }: z.infer<typeof oldEntry>) {
+  const healthy = new Set(healthy_nodes?.map(({ host, port }) => `${host} ${port}`));
+  const targets = (nodes ?? []).map(({ host, port, domain }): Target => ({
+    ip: host,
+    port,
+    names: domains(domain),
+    status: healthy.has(`${host} ${port}`) ? "healthy" : "unhealthy",
+  }));
+  return { key: name.slice("upstream#".length), targets };
+}
+
+function readNew({ name, nodes }: z.infer<typeof newEntry>) {
+  const targets = (nodes ?? []).flatMap((node): Target[] => {
+    const { ip, port, status, counter } = node;
+    // A node that waits to be purged is no longer checked, so its status is an old one.
+    if (status === undefined || node.purge_time) return [];
+    const counters =
+      counter?.success === undefined
+        ? undefined
+        : {
+            success: counter.success,
+            http: counter.http_failure ?? 0,
+            tcp: counter.tcp_failure ?? 0,
+            timeout: counter.timeout_failure ?? 0,
+          };
+    return [{ ip, port, names: domains(node.hostheader, node.hostname), status, counters }];
+  });
+  return { key: name, targets };
+}
+
+function domains(...names: (string | undefined)[]): string[] {
+  return names.flatMap((name) => (name === undefined || isIP(name) ? [] : name.toLowerCase()));
+}

@@ -10,8 +10,9 @@ import { openChannel } from "./open-channel";
 
 export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 
-/** How long etcd may take over a small request before the member counts as gone. */
+/** How long etcd may send nothing after a small request before the member counts as gone. */
 export const ANSWER_MS = 4000;
+const POLL_MS = 250;
 
 /**
  * One connection to one member, which lasts until its signal aborts. Reads and the watch share it,
@@ -24,8 +25,8 @@ export class EtcdConnection {
 
   /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
   static async open(endpoint: string, access: Access, signal: AbortSignal) {
-    const channel = await openChannel(endpoint, access.tls, signal);
-    const connection = new EtcdConnection(endpoint, channel, access, signal);
+    const { channel, bytesRead } = await openChannel(endpoint, access.tls, signal);
+    const connection = new EtcdConnection(endpoint, channel, bytesRead, access, signal);
     await connection.authenticate();
     return connection;
   }
@@ -33,6 +34,7 @@ export class EtcdConnection {
   private constructor(
     endpoint: string,
     channel: grpc.Channel,
+    readonly bytesRead: () => number,
     private readonly access: Access,
     private readonly signal: AbortSignal,
   ) {
@@ -49,8 +51,8 @@ export class EtcdConnection {
   }
 
   /** A linearizable read. It fails on a member that has lost its quorum. */
-  async range(request: IRangeRequest, timeoutMs: number): Promise<IRangeResponse> {
-    const read = () => this.call(timeoutMs, (options) => this.client.kv.range(request, options));
+  async range(request: IRangeRequest, patienceMs: number): Promise<IRangeResponse> {
+    const read = () => this.call(patienceMs, () => this.client.kv.range(request));
     try {
       return await read();
     } catch (error) {
@@ -78,8 +80,8 @@ export class EtcdConnection {
     if (name === undefined) return;
     this.token = undefined;
     try {
-      const reply = await this.call(ANSWER_MS, (options) =>
-        this.client.auth.authenticate({ name, password }, options),
+      const reply = await this.call(ANSWER_MS, () =>
+        this.client.auth.authenticate({ name, password }),
       );
       this.token = reply.token;
     } catch (error) {
@@ -88,16 +90,25 @@ export class EtcdConnection {
     }
   }
 
-  private async call<Reply>(
-    timeoutMs: number,
-    send: (options: grpc.CallOptions) => Promise<Reply>,
-  ): Promise<Reply> {
+  /** A deadline would fail a large answer on a slow link for ever, so only silence is timed. */
+  private async call<Reply>(patienceMs: number, send: () => Promise<Reply>): Promise<Reply> {
     this.signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const silence = new Promise<never>((_, reject) => {
+      let heard = { bytes: this.bytesRead(), silentMs: 0 };
+      timer = setInterval(() => {
+        const bytes = this.bytesRead();
+        heard = { bytes, silentMs: bytes > heard.bytes ? 0 : heard.silentMs + POLL_MS };
+        if (heard.silentMs >= patienceMs)
+          reject(new Error(`no answer within ${patienceMs / 1000} s`));
+      }, POLL_MS);
+    });
     try {
-      return await send({ deadline: Date.now() + timeoutMs });
+      return await Promise.race([send(), silence]);
     } catch (error) {
-      const late = /^4 DEADLINE_EXCEEDED|context deadline exceeded/.test(messageOf(error));
-      throw late ? new Error(`no answer within ${timeoutMs / 1000} s`) : etcdError(error);
+      throw etcdError(error);
+    } finally {
+      clearInterval(timer);
     }
   }
 

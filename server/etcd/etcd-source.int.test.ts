@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { etcdBehindLink } from "@/test/watch-etcd";
+import { freePort } from "../lab/free-port";
 import { EtcdConnection } from "./etcd-connection";
 
 function spyOnReads() {
@@ -210,6 +211,35 @@ test("a 50 MB prefix is listed, and as much again is caught up on", async () => 
   link.heal();
   await expect.poll(() => watch.changes().length).toBe(200);
   expect(watch.resyncs()).toEqual([]);
+});
+
+test("on a slow link a long catch-up is `syncing`, and ends with every change and no resync", async () => {
+  const { etcd, link, watchIt } = await etcdBehindLink();
+  const watch = watchIt({ auditMs: 1000 });
+  await watch.until("live");
+  link.cut();
+  await watch.until("retrying");
+  await putMany(etcd, 30, "x".repeat(100_000), (i) => `/p/${i % 3}`);
+
+  // Longer than the silence limit, and the liveness read waits behind it for more than its 4 s.
+  link.throttle(240_000);
+  await watch.until("syncing");
+  await expect.poll(() => watch.changes().length).toBe(30);
+  const [firstChange] = watch.reporter.ofType("object.changed");
+  const since = watch
+    .statuses()
+    .filter(({ seq }) => seq < firstChange.seq)
+    .map(({ to }) => to);
+  expect(since.slice(since.lastIndexOf("retrying"))).toEqual(["retrying", "syncing", "live"]);
+  expect(watch.resyncs()).toEqual([]);
+});
+
+test("a proxy in the environment is not followed", async () => {
+  const { link, watchIt } = await etcdBehindLink();
+  vi.stubEnv("http_proxy", `http://127.0.0.1:${await freePort()}`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await watchIt().until("live");
+  expect(link.open).toBeGreaterThan(0);
 });
 
 test("keys and values that are not UTF-8 stay apart, and no value is in any event", async () => {

@@ -10,9 +10,10 @@ import type { Cursor, Item, Listing, Sink, Source, Update } from "../watch/sourc
 import { ANSWER_MS, EtcdConnection, type Access } from "./etcd-connection";
 import { etcdError, isCompacted } from "./etcd-error";
 import { keyText } from "./key-text";
+import { noticeLongReplies } from "./notice-long-replies";
 
 const CHECK_EVERY_MS = 3000;
-const PAGE = { timeoutMs: 30_000, bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
+const PAGE = { patienceMs: 30_000, bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
 
 export type EtcdSourceOptions = Access &
   Pick<EtcdConfig, "endpoints" | "prefix"> & {
@@ -45,7 +46,7 @@ export class EtcdSource implements Source<Buffer> {
         // If etcd compacts past the pinned revision, this fails and the whole list starts again.
         const request = { ...this.keys, ...page, revision };
         const { kvs, more } = await connection
-          .range(request, PAGE.timeoutMs)
+          .range(request, PAGE.patienceMs)
           .catch((error: unknown) => {
             throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
           });
@@ -75,9 +76,11 @@ export class EtcdSource implements Source<Buffer> {
     scope: AbortController,
   ): Promise<void> {
     const opening = deadline(scope, ANSWER_MS, "etcd did not accept the watch in time");
+    const replied = noticeLongReplies(connection, () => sink.receiving(), scope.signal);
     // Start at the cursor, not after it. Older versions drop a delete that lies exactly on the
     // compaction revision without a word; asking for one revision more makes that an error.
     for await (const reply of connection.watch({ ...this.keys, start_revision: cursor.revision })) {
+      replied();
       if (reply.canceled) throw cancellation(reply, cursor);
       if (reply.created) {
         clearTimeout(opening);

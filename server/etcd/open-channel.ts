@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { isIP } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import * as grpc from "@grpc/grpc-js";
 import type { EtcdConfig } from "../config/config";
@@ -9,18 +9,31 @@ import { Refused } from "../watch/source";
 
 /** A gRPC channel to one member. When the signal aborts, its socket is gone too. */
 export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], signal: AbortSignal) {
-  const { protocol, host, hostname } = new URL(endpoint);
+  const { protocol, hostname, port } = new URL(endpoint);
   const name = hostname.replace(/^\[|\]$/g, "");
   const secure = protocol === "https:";
   const credentials = secure ? await tlsCredentials(name, tls) : grpc.credentials.createInsecure();
   signal.throwIfAborted();
 
-  const channel = new grpc.Channel(`dns:${host}`, destroyingSockets(credentials, signal), {
+  const sockets: Socket[] = [];
+  onSocket(credentials, (socket) => {
+    sockets.push(socket);
+    // Closing a channel waits for the peer to close too, which on a silent link is never.
+    onAbort(signal, () => socket.destroy());
+  });
+
+  // A URL drops its scheme's usual port, and gRPC would then dial 443.
+  const target = `dns:${hostname}:${port || (secure ? 443 : 80)}`;
+  const channel = new grpc.Channel(target, credentials, {
     // Without a pool of its own, a new channel would be handed the dead connection of the last.
     "grpc.use_local_subchannel_pool": 1,
     // A catch-up batch holds up to 1,000 revisions, whatever their size.
     "grpc.max_receive_message_length": -1,
     "grpc-node.max_session_memory": Number.MAX_SAFE_INTEGER,
+    // The default of 64 KiB allows under 1 MB/s at 80 ms of latency.
+    "grpc-node.flow_control_window": 2 ** 20,
+    // Otherwise `http_proxy` is followed without a word, even to loopback and with the password.
+    "grpc.enable_http_proxy": 0,
     "grpc.service_config_disable_resolution": 1,
     "grpc.enable_channelz": 0,
     "grpc.enable_retries": 0,
@@ -28,7 +41,7 @@ export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], sign
     ...(secure && isIP(name) && { "grpc.ssl_target_name_override": "etcd" }),
   });
   onAbort(signal, () => channel.close());
-  return channel;
+  return { channel, bytesRead: () => sockets.reduce((sum, socket) => sum + socket.bytesRead, 0) };
 }
 
 async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
@@ -44,20 +57,16 @@ async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
   }
 }
 
-/**
- * Closing a channel waits for the peer to close too, which on a silent link is never, so each retry
- * would leak a socket. The credentials' connector is the one place where grpc-js shows its sockets.
- */
-function destroyingSockets(credentials: grpc.ChannelCredentials, signal: AbortSignal) {
+/** The credentials' connector is the one place where grpc-js shows its sockets. */
+function onSocket(credentials: grpc.ChannelCredentials, listener: (socket: Socket) => void): void {
   const createConnector = credentials._createSecureConnector.bind(credentials);
   credentials._createSecureConnector = (...args) => {
     const connector = createConnector(...args);
     const connect = connector.connect.bind(connector);
     connector.connect = (socket) => {
-      onAbort(signal, () => socket.destroy());
+      listener(socket);
       return connect(socket);
     };
     return connector;
   };
-  return credentials;
 }

@@ -9,6 +9,8 @@ const statusSchema = z.object({
   code: z.number().optional(),
   message: z.string().optional(),
   reason: z.string().optional(),
+  /** Not part of a Status, but what many proxies send. */
+  error: z.string().optional().catch(undefined),
   details: z.object({ retryAfterSeconds: z.number().optional() }).optional(),
 });
 
@@ -37,7 +39,7 @@ export function eventError(object: unknown): Error {
 }
 
 function toError(code: number, status: z.infer<typeof statusSchema>, retryAfterMs?: number): Error {
-  const words = (status.message ?? status.reason ?? "").slice(0, MAX_WORDS);
+  const words = (status.message ?? status.reason ?? status.error ?? "").slice(0, MAX_WORDS);
   const message = words ? `HTTP ${code}: ${words}` : `HTTP ${code}`;
   if (code === 410) return new HistoryLost("expired", message);
 

@@ -42,7 +42,26 @@ test("a silent link stops being live within 30 s, while a quiet watch beside it 
   await expect.poll(stalled.changes).toEqual(["added shop/meanwhile"]);
 });
 
-test("an API server restart loses nothing, and a restore beneath it is one `rewound` resync", async () => {
+test("a restart empties the watch cache, so a watch that has missed something resyncs and says so", async () => {
+  const { server, maps } = await startCluster();
+  const link = await stopAfterTest(startFaultProxy(server.port));
+  const watch = watchKube(
+    server.kubeconfig({ server: `https://127.0.0.1:${link.port}` }),
+    maps.selection,
+  );
+  await watch.until("live");
+
+  link.cut();
+  await maps.create("missed");
+  await server.kill();
+  await server.start();
+  link.heal();
+
+  await expect.poll(watch.changes).toEqual(["added shop/missed?"]);
+  expect(watch.resyncs()).toMatchObject([{ cause: "expired", added: 1 }]);
+});
+
+test("without a watch cache a restart loses nothing, and a restore beneath it is one `rewound` resync", async () => {
   const { etcd, server, maps } = await startCluster({ watchCache: false });
   await maps.create("kept");
   const snapshot = await etcd.snapshot();

@@ -23,7 +23,10 @@ async function scriptedServer(...scripts) {
       (scripts.shift() ?? (() => stream(response).flushHeaders()))(response, store);
     } else {
       if (query.get("limit") !== "1") store.lists += 1;
-      const metadata = { resourceVersion: query.get("limit") === "1" ? "99" : store.version };
+      const metadata = {
+        resourceVersion: query.get("limit") === "1" ? "99" : store.version,
+        continue: null,
+      };
       response.end(JSON.stringify({ metadata, items: store.items }));
     }
   });
@@ -120,6 +123,14 @@ test.each([502, 200])(
     expect(store.lists).toBe(1);
   },
 );
+
+test("a proxy's own JSON error shows in its words", async () => {
+  const { watch, recovered } = await scriptedServer((response) =>
+    response.writeHead(403).end('{"error":"denied by the bastion"}'),
+  );
+  await recovered(2);
+  expect(watch.errors()).toEqual(["HTTP 403: denied by the bastion"]);
+});
 
 test("an ERROR event other than 410 is shown, and the watch resumes from its cursor", async () => {
   const failure = line("ERROR", { code: 500, message: "etcdserver: no leader" });

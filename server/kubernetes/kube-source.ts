@@ -37,7 +37,7 @@ const kubeObject = z.looseObject({
 export type KubeObject = z.infer<typeof kubeObject>;
 
 const listHead = z.object({
-  metadata: z.object({ resourceVersion: version, continue: z.string().optional() }),
+  metadata: z.object({ resourceVersion: version, continue: z.string().nullish() }),
 });
 const listPage = listHead.extend({ items: z.array(kubeObject).nullable() });
 
@@ -95,7 +95,7 @@ export class KubeSource implements Source<KubeObject> {
   private async listPages(resource: Resource, first: Query, signal: AbortSignal) {
     const items: Item<KubeObject>[] = [];
     const tokens = new Set<string>();
-    let token: string | undefined;
+    let token: string | null | undefined;
     for (;;) {
       const query = token ? { limit: first.limit, continue: token } : first;
       const path = this.path(resource, { ...this.selectors(), ...query });

@@ -17,6 +17,8 @@ export interface FaultProxy {
   silence: () => void;
   /** Resets each connection after that many more bytes toward its client, until `heal`. */
   cutAfter: (bytes: number) => void;
+  /** Slows each connection to about this rate toward its client, until `heal`. */
+  throttle: (bytesPerSecond: number) => void;
   heal: () => void;
   /** New connections go to this port. Open ones stay where they are. */
   retarget: (port: number) => void;
@@ -34,20 +36,23 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
   const links = new Set<Link>();
   let mode: "pass" | "cut" | "silent" = "pass";
   let byteLimit = Infinity;
+  let rate = Infinity;
   let accepted = 0;
 
   // A cut proxy keeps listening, or another process could take its port.
   const server = createServer({ noDelay: true }, (client) => {
     accepted++;
-    const link = mode === "pass" ? relay(client, targetPort, byteLimit) : deadEnd(client);
+    const link =
+      mode === "pass" ? relay(client, targetPort, byteLimit, () => rate) : deadEnd(client);
     links.add(link);
     client.once("close", () => links.delete(link));
     if (mode === "cut") link.cut();
   });
   const port = await listenOnFreePort(server);
 
-  function enter(next: typeof mode, bytes = Infinity) {
+  function enter(next: typeof mode, bytes = Infinity, bytesPerSecond = Infinity) {
     mode = next;
+    rate = bytesPerSecond;
     byteLimit = bytes;
     for (const link of links) {
       link.limit(bytes);
@@ -67,6 +72,7 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
     cut: () => enter("cut"),
     silence: () => enter("silent"),
     cutAfter: (bytes) => enter("pass", bytes),
+    throttle: (bytesPerSecond) => enter("pass", Infinity, bytesPerSecond),
     heal: () => enter("pass"),
     retarget(next) {
       targetPort = next;
@@ -78,7 +84,7 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
   };
 }
 
-function relay(client: Socket, port: number, budget: number): Link {
+function relay(client: Socket, port: number, budget: number, rate: () => number): Link {
   const target = connect({ host: loopback, port, noDelay: true });
   let passing = true;
 
@@ -97,6 +103,10 @@ function relay(client: Socket, port: number, budget: number): Link {
     if (!passing) return;
     if (chunk.length < budget) {
       budget -= chunk.length;
+      if (rate() < Infinity) {
+        target.pause();
+        setTimeout(() => target.resume(), (chunk.length / rate()) * 1000);
+      }
       if (!client.write(chunk)) target.pause();
       return;
     }

@@ -7,6 +7,7 @@ import { fromSnapshot, toSnapshot } from "@/lib/state";
 import { recorderForTest } from "@/test/recorder-for-test";
 import { listen } from "../http/listen";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
+import { MAX_BACKLOG_BYTES } from "./limit-backlog";
 
 async function startStream() {
   const { journal, recorder } = recorderForTest();
@@ -136,18 +137,28 @@ test("while the journal fails the live view goes on and says so, and the hole is
   expect(absent.got.snapshot).toHaveLength(2);
 });
 
+test("a snapshot that is larger than the backlog limit gets through", async () => {
+  const { recorder, logged, write, browser } = await startStream();
+  const target = "/".padEnd(2 * MAX_BACKLOG_BYTES, "k");
+  recorder.emit({ type: "watch.added", watch: "big", kind: "etcd", target, silenceLimitMs: 1 });
+  const { inStep } = await browser();
+  write();
+  await inStep();
+  expect(logged).toEqual([]);
+});
+
 test("a browser that stops reading is dropped, and ends with the server's state", async () => {
   const { recorder, logged, write, browser } = await startStream();
   const [slow, quick] = [await browser(), await browser()];
   const link = slow.socket.io.engine.transport.ws;
   link.pause();
 
-  for (let sent = 0; logged.length === 0 && sent < 400; sent++) {
+  for (let sent = 0; sent < 80; sent++) {
     write("/".padEnd(250_000, "k"));
     const { seq } = recorder.folded();
     await expect.poll(() => quick.state.seq, { interval: 1 }).toBe(seq);
   }
-  expect(logged).toEqual([expect.stringContaining("dropped a slow browser")]);
+  await expect.poll(() => logged).toEqual([expect.stringContaining("dropped a slow browser")]);
 
   write();
   link.resume();

@@ -9,6 +9,9 @@ import { HistoryLost, type Source } from "./source";
 
 /** How long a stream may take to deliver a change that a list has already shown. */
 const SETTLE_MS = 2000;
+/** How long a reopened stream gets to deliver what the one before it did not. */
+const SECOND_LOOK_MS = 5000;
+const RETRY_MS = 30_000;
 
 export interface AuditorOptions {
   watch: string;
@@ -71,7 +74,7 @@ export class Auditor {
       this.judge(differing);
     } catch (error) {
       if (audit.scope.signal.aborted) return;
-      this.dueAt = performance.now() + intervalMs;
+      this.dueAt = performance.now() + Math.min(intervalMs, RETRY_MS);
       reporter.emit({ type: "watch.audited", watch, error: messageOf(error) });
     } finally {
       if (this.running === audit) this.running = undefined;
@@ -109,6 +112,7 @@ export class Auditor {
       interrupt(new HistoryLost("drift", finding));
     } else {
       this.suspects = new Set(differing);
+      this.dueAt = performance.now() + SECOND_LOOK_MS;
       interrupt(new Error(`${finding}; reopening the stream`));
     }
   }

@@ -9,7 +9,7 @@ export interface Outcome {
   error?: unknown;
   /** This stream and the one before both closed at once, with nothing in them. */
   emptyAgain: boolean;
-  /** No stream has stayed open since the last list. */
+  /** Nothing has shown that the last list did any good. */
   justListed: boolean;
 }
 

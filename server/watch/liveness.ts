@@ -4,6 +4,8 @@ import type { Reporter } from "../recorder/reporter";
 
 /** What a watch says of itself: its status, and when the source last backed that up. */
 export class Liveness {
+  /** When nothing was last known to be missing. An event does not show that: more may follow. */
+  completeAt: string | null;
   private status: WatchStatus = "syncing";
   private reconnects: number;
   private broken = false;
@@ -14,6 +16,7 @@ export class Liveness {
     private readonly reporter: Reporter,
     saved?: Pick<Watch, "reconnects" | "confirmedAt">,
   ) {
+    this.completeAt = saved?.confirmedAt ?? null;
     this.reconnects = saved?.reconnects ?? 0;
     if (saved?.confirmedAt)
       this.confirmed = { wall: Date.parse(saved.confirmedAt), monotonic: -Infinity };
@@ -23,7 +26,7 @@ export class Liveness {
     return this.status === "live";
   }
 
-  get confirmedAt(): string | null {
+  private get confirmedAt(): string | null {
     return this.confirmed ? isoTime(this.confirmed.wall) : null;
   }
 
@@ -33,7 +36,12 @@ export class Liveness {
     return Math.max(Date.now() - this.confirmed.wall, performance.now() - this.confirmed.monotonic);
   }
 
-  confirm(revision: string): void {
+  complete(revision: string): void {
+    this.confirm(revision);
+    this.completeAt = this.confirmedAt;
+  }
+
+  private confirm(revision: string): void {
     this.confirmed = { wall: Date.now(), monotonic: performance.now() };
     this.reporter.sighted({ of: "watch", id: this.watch, revision });
   }
@@ -44,6 +52,11 @@ export class Liveness {
     if (this.broken) this.reconnects += 1;
     this.broken = false;
     this.report("live");
+  }
+
+  /** The link is alive, and changes are still on their way. */
+  behind(): void {
+    if (this.status !== "syncing") this.report("syncing");
   }
 
   syncing(error: string): void {

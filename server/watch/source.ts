@@ -36,7 +36,9 @@ export interface Listing<Value> {
 export interface Sink<Value> {
   /** The source accepted the watch. */
   opened(): void;
-  /** The source showed that it and the link are alive. */
+  /** Part of a large change is in, so the link is alive but the watch is behind. */
+  receiving(): void;
+  /** The source showed that it and the link are alive, and that it has nothing more to send. */
   confirmed(): void;
   /** Everything up to `revision` has now been delivered. A bookmark has no updates. */
   advanced(revision: string, updates: Update<Value>[]): void;

@@ -58,6 +58,10 @@ test.each([
   ["fails", (stream) => stream.fail(new Error("boom"))],
   ["ends empty", (stream) => stream.end()],
   ["has lost its history", (stream) => stream.fail(new HistoryLost("expired", "gone"))],
+  [
+    "replays the same changes",
+    (stream) => (stream.put(item("a", "6")), stream.put(item("a", "7")), stream.end()),
+  ],
   ["sends only a bookmark", (stream) => (stream.sink.advanced("1", []), stream.end())],
 ])(
   "a stream that always %s at once is neither a hot loop nor given up on",
@@ -74,6 +78,28 @@ test.each([
     expect(watch.state().status).toBe("retrying");
   },
 );
+
+test("history that is lost again soon after each resync does not become a loop of lists", async () => {
+  const lose = (stream) => setTimeout(() => stream.fail(new HistoryLost("expired", "gone")), 1200);
+  const source = handSource({ onWatch: lose });
+  runWatch(source);
+  await pass(120_000);
+  expect(source.lists).toBeLessThan(26);
+  expect(source.lists).toBeGreaterThan(10);
+});
+
+test("a resync's unseen time starts when the watch was last complete, not at its last event", async () => {
+  const source = handSource();
+  const watch = runWatch(source);
+  await pass(3000);
+  source.streams[0].sink.confirmed();
+  const completeAt = new Date().toISOString();
+  await pass(3000);
+  source.streams[0].put(item("a", "2"));
+  source.streams[0].fail(new HistoryLost("compacted", "gone"));
+  await pass(0);
+  expect(watch.resyncs()).toMatchObject([{ from: "2", unseenSince: completeAt }]);
+});
 
 test("a Retry-After is honoured, up to a minute", async () => {
   const source = handSource({ onWatch: (stream) => stream.fail(new Throttled("busy", 3_600_000)) });
@@ -94,7 +120,7 @@ test("a resync whose list fails is tried again, and is recorded once with its fi
 
   expect(watch.errors()).toEqual(["gone", "no list"]);
   expect(watch.resyncs()).toMatchObject([{ cause: "compacted", compactedAt: "7" }]);
-  expect(Date.parse(watch.resyncs()[0].unseenSince)).toBe(Date.parse(confirmedAt) + 1000);
+  expect(Date.parse(watch.resyncs()[0].unseenSince)).toBe(Date.parse(confirmedAt));
 });
 
 test("after the machine has slept, the watch is no longer live", async () => {
@@ -113,7 +139,7 @@ test("an audit that finds a stuck stream reopens it, so the change is real and n
   const watch = runWatch(source, { auditMs: 5000 });
   await pass(1000);
   Object.assign(source, { revision: "2", items: [item("a", "1"), item("b", "2")] });
-  await pass(9000);
+  await pass(14_000);
 
   expect(watch.errors()).toEqual([expect.stringMatching(/differs from the watch in b; reopening/)]);
   expect(watch.changes()).toEqual(["added b"]);

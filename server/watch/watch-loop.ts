@@ -1,12 +1,12 @@
 import type { WatchSpec } from "@/lib/model";
 import { every, onAbort, pause, scoped } from "../signals";
 import { Auditor } from "./auditor";
-import { Backoff } from "./backoff";
-import { classifyEnding, type Ending } from "./classify-ending";
+import type { Ending } from "./classify-ending";
 import { Liveness } from "./liveness";
 import type { ObjectCache } from "./object-cache";
+import { Pacing } from "./pacing";
 import { Replica, type ReplicaOptions } from "./replica";
-import type { Cursor, HistoryLost, Update } from "./source";
+import type { Cursor, HistoryLost, Sink } from "./source";
 
 /** A stream that stays open for this long has shown that the trouble before it is over. */
 const PROBATION_MS = 1000;
@@ -16,6 +16,8 @@ export interface WatchOptions<Value> extends ReplicaOptions<Value> {
   spec: Omit<WatchSpec, "silenceLimitMs">;
   /** `Infinity` turns the audit off. */
   auditMs: number;
+  /** The longest pause between attempts, where the usual cap is too slow. */
+  maxPauseMs?: number;
 }
 
 /** Lists, then watches from the list's revision, for as long as it runs. It never gives up. */
@@ -24,14 +26,12 @@ export class WatchLoop<Value> {
   private readonly replica: Replica<Value>;
   private readonly liveness: Liveness;
   private readonly auditor: Auditor;
-  private readonly backoff = new Backoff();
+  private readonly pacing = new Pacing();
   /** A saved cursor comes without the values that the consumer needs. */
   private hasValues = false;
   /** Why the next attempt must begin with a resync. */
   private loss: HistoryLost | undefined;
   private stream: AbortController | undefined;
-  private justListed = false;
-  private emptyStreams = 0;
 
   constructor(private readonly options: WatchOptions<Value>) {
     const { id: watch, source, reporter, auditMs: intervalMs } = options;
@@ -76,12 +76,7 @@ export class WatchLoop<Value> {
     } catch (thrown) {
       error = thrown;
     }
-    if (signal.aborted) return undefined;
-    return classifyEnding({
-      error,
-      emptyAgain: this.emptyStreams > 1,
-      justListed: this.justListed,
-    });
+    return signal.aborted ? undefined : this.pacing.classify(error, this.replica.cursor?.revision);
   }
 
   private async react(ending: Ending, signal: AbortSignal): Promise<void> {
@@ -92,7 +87,9 @@ export class WatchLoop<Value> {
       this.liveness.syncing(ending.loss.message);
       return;
     }
-    const delayMs = Math.max(this.backoff.next(), ending.atLeastMs ?? 0);
+    const backoffMs = this.pacing.pauseMs({ beforeList: ending.loss !== undefined });
+    const pauseMs = Math.min(backoffMs, this.options.maxPauseMs ?? Infinity);
+    const delayMs = Math.max(pauseMs, ending.atLeastMs ?? 0);
     this.liveness.waiting(ending.status, ending.message, delayMs);
     await pause(delayMs, signal);
   }
@@ -115,12 +112,12 @@ export class WatchLoop<Value> {
     else {
       // Drift went unnoticed while the stream looked alive, so it may be as old as the last audit.
       const unseenSince =
-        (loss?.reason === "drift" ? null : liveness.confirmedAt) ?? auditor.verifiedAt;
+        (loss?.reason === "drift" ? null : liveness.completeAt) ?? auditor.verifiedAt;
       cursor = await (from && loss
         ? replica.resync(from, loss, unseenSince, signal)
         : replica.baseline(signal));
-      this.justListed = true;
-      liveness.confirm(cursor.revision);
+      this.pacing.listed(cursor.revision, { isResync: loss !== undefined });
+      liveness.complete(cursor.revision);
     }
     this.loss = undefined;
     this.hasValues = true;
@@ -130,45 +127,47 @@ export class WatchLoop<Value> {
 
   /** Runs one stream to its end. */
   private async follow(from: Cursor, scope: AbortController): Promise<void> {
-    let { revision } = from;
+    const { pacing, liveness, auditor } = this;
+    const stream = { revision: from.revision, changes: 0 };
+    const live = () => this.becomeLive(stream.revision);
     let probation: NodeJS.Timeout | undefined;
     onAbort(scope.signal, () => clearTimeout(probation));
-    this.stream = scope;
-    this.emptyStreams += 1;
 
-    await this.options.source.watch(
-      from,
-      {
-        opened: () => {
-          // A source may accept a watch only to cancel it, so after trouble that is not enough.
-          if (!this.backoff.active) this.becomeLive(revision);
-          probation = setTimeout(() => {
-            this.becomeLive(revision);
-            this.backoff.reset();
-            this.justListed = false;
-            this.emptyStreams = 0;
-          }, PROBATION_MS);
-        },
-        confirmed: () => {
-          if (this.liveness.isLive) this.liveness.confirm(revision);
-        },
-        advanced: (to, updates) => {
-          this.advance({ ...from, revision: to }, updates);
-          revision = to;
-        },
+    const sink: Sink<Value> = {
+      opened() {
+        // A source may accept a watch only to cancel it, so after trouble that is not enough.
+        if (!pacing.isWary) live();
+        probation = setTimeout(() => {
+          live();
+          pacing.streamStayedOpen();
+        }, PROBATION_MS);
       },
-      scope.signal,
-    );
-  }
+      receiving() {
+        probation?.refresh();
+        auditor.abandon();
+        liveness.behind();
+      },
+      confirmed() {
+        if (liveness.isLive) liveness.complete(stream.revision);
+      },
+      advanced: (revision, updates) => {
+        const changes = this.replica.advance({ ...from, revision }, updates, () => {
+          stream.revision = revision;
+          live();
+        });
+        stream.changes += changes.length;
+        auditor.delivered(revision, changes);
+      },
+    };
 
-  private advance(cursor: Cursor, updates: Update<Value>[]): void {
-    const changes = this.replica.advance(cursor, updates, () => this.becomeLive(cursor.revision));
-    this.auditor.delivered(cursor.revision, changes);
-    if (changes.length > 0) this.emptyStreams = 0;
+    this.stream = scope;
+    pacing.streamStarted();
+    await this.options.source.watch(from, sink, scope.signal);
+    if (stream.changes > 0 && stream.revision !== from.revision) pacing.streamProgressed();
   }
 
   private becomeLive(revision: string): void {
-    if (!this.liveness.isLive && this.backoff.active) this.auditor.recovered();
+    if (!this.liveness.isLive && this.pacing.isWary) this.auditor.recovered();
     this.liveness.live(revision);
   }
 }

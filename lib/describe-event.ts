@@ -1,5 +1,7 @@
 import type { EventOf, EventType, StreamEvent } from "./events";
-import { formatAge, formatNumber, plural } from "./format";
+import { describeFinding } from "./findings/read-finding";
+import { formatAge, formatList, formatNumber, plural } from "./format";
+import { describeGateway } from "./gateways/read-gateway";
 import { nodeKey, type Gap, type ResyncCause } from "./model";
 import type { Place } from "./place";
 import { readCluster } from "./reading/read-cluster";
@@ -7,6 +9,7 @@ import { nodeReadings } from "./reading/read-node";
 import { watchReadings } from "./reading/read-watch";
 import type { Tone } from "./reading/reading";
 import type { State } from "./state";
+import { describeWait } from "./waits/read-wait";
 
 /** The events that tell of health, as opposed to the content of a watch. */
 export const healthEvents: EventType[] = [
@@ -14,13 +17,22 @@ export const healthEvents: EventType[] = [
   "observation.gap",
   "recording.stopped",
   "recording.resumed",
+  "config.reloaded",
+  "config.rejected",
   "watch.status",
   "watch.resynced",
+  "wait.started",
+  "wait.ended",
   "upstream.removed",
   "node.status",
   "node.stale",
+  "gateway.status",
+  "gateway.verdicts",
+  "finding.raised",
+  "finding.cleared",
   "cluster.observed",
   "cluster.stale",
+  "cluster.removed",
 ];
 
 export interface Description {
@@ -85,6 +97,20 @@ export function describeEvent(
       return { mark: "bad", subject: "Recording", happened: "stopped", detail: event.error };
     case "recording.resumed":
       return { mark: "ok", subject: "Recording", happened: "resumed" };
+    case "config.reloaded":
+      return {
+        mark: "modified",
+        subject: "Config",
+        happened: "was reloaded",
+        detail: describeReload(event),
+      };
+    case "config.rejected":
+      return {
+        mark: "warn",
+        subject: "Config",
+        happened: "was rejected",
+        detail: event.problems.join("; "),
+      };
 
     case "watch.status": {
       if (event.from === event.to) return undefined;
@@ -108,6 +134,9 @@ export function describeEvent(
     case "object.changed":
     case "objects.digest":
       return describeObjects(event);
+    case "wait.started":
+    case "wait.ended":
+      return describeWait(event);
 
     case "upstream.removed":
       return { mark: "deleted", subject: nameOf(event.upstream), happened: "was removed" };
@@ -119,6 +148,12 @@ export function describeEvent(
     }
     case "node.stale":
       return { ...node(event), mark: "stale", happened: "went stale" };
+    case "gateway.status":
+    case "gateway.verdicts":
+      return describeGateway(event);
+    case "finding.raised":
+    case "finding.cleared":
+      return describeFinding(event, upstreams);
 
     case "cluster.observed": {
       const { tone, label } = readCluster(event);
@@ -128,10 +163,19 @@ export function describeEvent(
     }
     case "cluster.stale":
       return { ...cluster(event.cluster), mark: "stale", happened: "went stale" };
+    case "cluster.removed":
+      return { mark: "deleted", subject: event.cluster, happened: "was removed" };
 
     default:
       return undefined;
   }
+}
+
+function describeReload(event: EventOf<"config.reloaded">): string {
+  const parts = (["added", "changed", "removed"] as const)
+    .filter((change) => event[change].length > 0)
+    .map((change) => `${change} ${formatList(event[change])}`);
+  return parts.join("; ") || "no source changed";
 }
 
 function describeObjects(

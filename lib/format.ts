@@ -63,9 +63,13 @@ export function formatMoment(epochMs: number, zone: TimeZone): string {
   return `${dateAndClock(epochMs, zone).join(" ")} ${name}`;
 }
 
+/** How far a zone's clocks are ahead of UTC at a moment. */
+export function zoneOffset(epochMs: number, zone: TimeZone): number {
+  return zone === "utc" ? 0 : -new Date(epochMs).getTimezoneOffset() * MINUTE;
+}
+
 function dateAndClock(epochMs: number, zone: TimeZone): [string, string] {
-  const offset = zone === "utc" ? 0 : new Date(epochMs).getTimezoneOffset() * MINUTE;
-  const iso = new Date(epochMs - offset).toISOString();
+  const iso = new Date(epochMs + zoneOffset(epochMs, zone)).toISOString();
   return [iso.slice(0, 10), iso.slice(11, 19)];
 }
 

@@ -16,4 +16,6 @@ export type NodeReadiness = z.infer<typeof nodeReadiness>;
 export interface NodeReadinessState extends NodeReadiness {
   /** The watch is not live, so these are only the last counts known. */
   stale: boolean;
+  /** Since when all have been ready, or some have not. */
+  since: string;
 }

@@ -97,6 +97,7 @@ test("a Kubernetes object shows its conditions as they change", async ({ page, e
 
   await estate.apiServer.request("PUT", "/api/v1/nodes/worker-1/status", node("worker-1", "False"));
   await expect(conditions).toHaveText("ReadyFalseKubeletSaysSo");
+  await estate.apiServer.request("DELETE", "/api/v1/nodes/worker-1");
 });
 
 test("a drain appears without a reload, and Ready holds until the server is gone", async ({

@@ -7,24 +7,32 @@ import { scratchDir } from "@/server/lab/scratch-dir";
 
 const bin = join(import.meta.dirname, "../dist/watchglass.js");
 
+interface Options {
+  /** The data folder, in place of a new one. */
+  dataDir?: string;
+  /** An incident file to show with `watchglass open`, in place of serving. */
+  open?: string;
+}
+
 /** Runs the built `watchglass serve`. It comes back on the same port and history. */
-export async function startWatchglass(config: object) {
+export async function startWatchglass(config: object, { dataDir = "./data", open }: Options = {}) {
   if (!existsSync(bin)) throw new Error("Watchglass is not built: run `npm run build`");
   const dir = scratchDir("browser");
   const file = join(dir.path, "watchglass.yaml");
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
-  writeFileSync(file, stringify({ ...config, server: { port }, history: { dir: "./data" } }));
+  writeFileSync(file, stringify({ ...config, server: { port }, history: { dir: dataDir } }));
 
   const { controls } = processControls(() => ({
     binary: process.execPath,
-    args: [bin, "serve", "--config", file],
+    args: [bin, ...(open ? ["open", open, "--port", String(port)] : ["serve", "--config", file])],
     isReady: async () => (await fetch(`${url}/readyz`)).ok,
   }));
   await controls.start();
 
   return {
     ...controls,
+    file,
     url,
     port,
     async stop() {

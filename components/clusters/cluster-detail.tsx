@@ -1,10 +1,5 @@
 import { capitalise, formatDuration } from "@/lib/format";
-import {
-  clusterReason,
-  observedReadings,
-  readCluster,
-  readyReadings,
-} from "@/lib/reading/read-cluster";
+import { assessCluster, observedReadings, readyReadings } from "@/lib/reading/read-cluster";
 import { readWatch, watchReason } from "@/lib/reading/read-watch";
 import { clusterTrail, readTrail } from "@/lib/recent/trails";
 import type { Cluster, Watch } from "@/lib/state";
@@ -17,39 +12,73 @@ import { Detail, Part } from "../ui/detail";
 import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";
 import { Status } from "../ui/status";
-import { Ago, Countdown, Lasting, Time } from "../ui/time";
+import { Countdown, Lasting, LastSeen, Time } from "../ui/time";
 import { HealthPath } from "./health-path";
+import { KarmadaVerdict } from "./karmada-verdict";
+import { NodeCount } from "./node-count";
 
 export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches: Watch[] }) {
-  const { name, ready, observed, pending, readyz, livez, stale } = cluster;
-  const reading = readCluster(cluster);
+  const { name, pending, karmada } = cluster;
+  const { others, ...foremost } = assessCluster(cluster, watches, useClock().asOf);
+  const probed = karmada?.probed ?? true;
   return (
     <Detail
       title={name}
-      subtitle={cluster.server ?? "Its address is not known"}
-      reading={reading}
+      subtitle={
+        cluster.server ?? (probed ? "Its address is not known" : "Known only through Karmada")
+      }
+      reading={foremost.reading}
       list={{ view: "clusters" }}
     >
       <Part>
-        <Notice tone={reading.tone}>{capitalise(clusterReason(cluster))}</Notice>
+        {[foremost, ...others].map(({ reading, reason }) => (
+          <Notice key={reading.label} tone={reading.tone}>
+            {capitalise(reason)}
+          </Notice>
+        ))}
         {pending && <PendingFlip pending={pending} />}
-        <Facts>
-          <Fact name={stale ? "Ready, last known" : "Ready"}>
-            <Status reading={{ ...readyReadings[ready], label: ready }} />
-            <Since at={cluster.since} stale={stale} />
-          </Fact>
-          <Fact name={stale ? "Last observed" : "Just observed"}>
-            {observed ? <Status reading={observedReadings[observed]} /> : "nothing yet"}
-            {observed && <Since at={cluster.observedSince} stale={stale} />}
-          </Fact>
-          <Fact name="Last probe">
-            <Ago at={cluster.observedAt} />
-          </Fact>
-          <Fact name="Probed every">{formatDuration(cluster.intervalMs)}</Fact>
-          <Fact name="Failure threshold">{formatDuration(cluster.failureThresholdMs)}</Fact>
-          <Fact name="Success threshold">{formatDuration(cluster.successThresholdMs)}</Fact>
-        </Facts>
+        {probed && <OurVerdict cluster={cluster} />}
       </Part>
+      {karmada && <KarmadaVerdict karmada={karmada} />}
+      {probed && <Probes cluster={cluster} />}
+      {!karmada && (
+        <Part title="Its watches">
+          <Watches watches={watches} />
+        </Part>
+      )}
+    </Detail>
+  );
+}
+
+function OurVerdict({ cluster }: { cluster: Cluster }) {
+  const { ready, observed, stale } = cluster;
+  return (
+    <Facts>
+      <Fact name={stale ? "Ready, last known" : "Ready"}>
+        <Status reading={{ ...readyReadings[ready], label: ready }} />
+        <Since at={cluster.since} stale={stale} />
+      </Fact>
+      <Fact name={stale ? "Last observed" : "Just observed"}>
+        {observed ? <Status reading={observedReadings[observed]} /> : "nothing yet"}
+        {observed && <Since at={cluster.observedSince} stale={stale} />}
+      </Fact>
+      {!cluster.karmada && <NodeCount nodes={cluster.nodes} />}
+      <Fact name="Last probe">
+        <LastSeen at={cluster.observedAt} fresh={!cluster.stale} />
+        <div className="text-xs font-normal text-muted">
+          every {formatDuration(cluster.intervalMs)}
+        </div>
+      </Fact>
+      <Fact name="Failure threshold">{formatDuration(cluster.failureThresholdMs)}</Fact>
+      <Fact name="Success threshold">{formatDuration(cluster.successThresholdMs)}</Fact>
+    </Facts>
+  );
+}
+
+function Probes({ cluster }: { cluster: Cluster }) {
+  const { name, observed, readyz, livez } = cluster;
+  return (
+    <>
       {readyz && livez && (
         <div className="grid @xl:grid-cols-2">
           <HealthPath answer={readyz} draining={observed === "draining"} />
@@ -61,10 +90,7 @@ export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches:
         <History name="Observed" trail={readTrail(cluster.observedTrail, observedReadings)} />
         <LatencyChart series={`cluster-latency:${name}`} trail={clusterTrail(cluster)} />
       </Part>
-      <Part title="Its watches">
-        <Watches watches={watches} />
-      </Part>
-    </Detail>
+    </>
   );
 }
 

@@ -1,8 +1,7 @@
 import { Boxes } from "lucide-react";
-import { capitalise, compareNames, plural } from "@/lib/format";
+import { capitalise, compareNames } from "@/lib/format";
 import { groupBy } from "@/lib/group-by";
-import { clusterReason, readCluster } from "@/lib/reading/read-cluster";
-import { readWatch } from "@/lib/reading/read-watch";
+import { assessCluster } from "@/lib/reading/read-cluster";
 import { clusterTrail } from "@/lib/recent/trails";
 import { search } from "@/lib/search";
 import type { Cluster, Watch } from "@/lib/state";
@@ -59,12 +58,11 @@ export function ClustersView() {
 }
 
 function toRow(cluster: Cluster, watches: Watch[], now: number): SourceRow {
-  const dead = watches.filter((watch) => readWatch(watch, now).tone !== "ok").length;
-  const reason = capitalise(clusterReason(cluster));
+  const { reading, reason, others } = assessCluster(cluster, watches, now);
   return {
     id: cluster.name,
-    reading: readCluster(cluster),
-    reason: dead > 0 ? `${plural(dead, "watch", "watches")} not live · ${reason}` : reason,
+    reading,
+    reason: [reason, ...others.map((other) => other.reason)].map(capitalise).join(" · "),
     trail: clusterTrail(cluster),
     place: { view: "clusters", cluster: cluster.name },
   };

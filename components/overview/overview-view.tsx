@@ -1,6 +1,8 @@
 import { Radar } from "lucide-react";
 import { useMemo } from "react";
-import { clusterSubject, nodeSubjects, watchSubject } from "@/lib/attention/subjects";
+import { clusterSubject, watchSubject } from "@/lib/attention/subjects";
+import { upstreamSubjects } from "@/lib/attention/upstream-subjects";
+import { groupBy } from "@/lib/group-by";
 import { useClock, usePart } from "../stream/use-stream";
 import { clusterSample, etcdSample } from "../ui/config-samples";
 import { Empty } from "../ui/empty";
@@ -36,15 +38,23 @@ export function OverviewView() {
 }
 
 /** The nodes, which may be thousands, are read again only when one of them changes. */
-function useSubjects() {
+export function useSubjects() {
   const upstreams = usePart("upstreams");
   const nodes = usePart("nodes");
+  const gateways = usePart("gateways");
+  const findings = usePart("findings");
   const watches = usePart("watches");
   const clusters = usePart("clusters");
   const { asOf } = useClock();
-  const ofNodes = useMemo(() => nodeSubjects({ upstreams, nodes }), [upstreams, nodes]);
-  return [...clusters.values()].map(clusterSubject).concat(
-    [...watches.values()].map((watch) => watchSubject(watch, asOf)),
-    ofNodes,
+  const ofNodes = useMemo(
+    () => upstreamSubjects({ upstreams, nodes, gateways, findings }),
+    [upstreams, nodes, gateways, findings],
   );
+  const watchesOf = groupBy(watches.values(), (watch) => watch.cluster);
+  return [...clusters.values()]
+    .map((cluster) => clusterSubject(cluster, watchesOf.get(cluster.name) ?? [], asOf))
+    .concat(
+      [...watches.values()].map((watch) => watchSubject(watch, asOf)),
+      ofNodes,
+    );
 }

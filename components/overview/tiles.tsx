@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Subject, SubjectKind } from "@/lib/attention/subjects";
 import { resyncCauses } from "@/lib/describe-event";
-import { formatNumber } from "@/lib/format";
+import { formatNumber, uncapitalise } from "@/lib/format";
 import type { Place } from "@/lib/place";
 import { tally } from "@/lib/reading/reading";
 import { RECENT_MS } from "@/lib/trail";
@@ -32,10 +32,8 @@ function HealthTile(props: { title: string; good: string; subjects: Subject[]; t
   const { title, good, subjects, to } = props;
   const counts = tally(subjects.map((subject) => subject.reading));
   const others = counts.filter(({ tone }) => tone !== "ok");
-  // A draining cluster is still Ready, and must not be counted out.
-  const fine = subjects.filter(
-    ({ kind, reading: { tone } }) => tone === "ok" || (kind === "cluster" && tone === "busy"),
-  );
+  // A cluster that is draining or short of nodes is still Ready, and must not be counted out.
+  const fine = subjects.filter(({ reading, serving }) => reading.tone === "ok" || serving);
   if (subjects.length === 0) {
     return (
       <Tile title={title} to={to} figure="–" unit="">
@@ -61,7 +59,7 @@ function HealthTile(props: { title: string; good: string; subjects: Subject[]; t
       {(others.length > 0 ? others : counts).map(({ tone, label, count }) => (
         <span key={label} className="flex items-center gap-1">
           <Mark of={tone} className="size-3" />
-          {tone === "ok" ? "All" : formatNumber(count)} {label.toLowerCase()}
+          {tone === "ok" ? "All" : formatNumber(count)} {uncapitalise(label)}
         </span>
       ))}
     </Tile>

@@ -1,4 +1,4 @@
-import { FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
+import { FileWarning, FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
 import { isoTime } from "@/lib/model";
@@ -9,7 +9,7 @@ import { Time } from "../ui/time";
 
 /** What holds for every view. */
 export function Banners() {
-  const { demo, recordingStopped } = usePart("run");
+  const { demo, recordingStopped, configRejected } = usePart("run");
   return (
     <div className="bg-surface">
       <StaleBanner />
@@ -19,6 +19,7 @@ export function Banners() {
           {recordingStopped.error}
         </Banner>
       )}
+      {configRejected && <ConfigBanner {...configRejected} />}
       {demo && (
         <Banner role="note" tone="off" Icon={FlaskConical} lead="This is a demo.">
           <span className="text-muted max-md:hidden">
@@ -42,6 +43,24 @@ function StaleBanner() {
   );
 }
 
+/** More would push the page off a small screen. `watchglass check` lists them all. */
+const MOST_PROBLEMS = 3;
+
+function ConfigBanner({ at, problems }: { at: string; problems: string[] }) {
+  const more = problems.length - MOST_PROBLEMS;
+  return (
+    <Banner role="alert" tone="warn" Icon={FileWarning} lead="The config was not reloaded.">
+      The file was refused at <Time at={at} />, and the one before it is still running.
+      <ul className="mt-0.5 font-mono text-xs leading-5">
+        {problems.slice(0, MOST_PROBLEMS).map((problem) => (
+          <li key={problem}>{problem}</li>
+        ))}
+        {more > 0 && <li>and {more} more, which watchglass check lists</li>}
+      </ul>
+    </Banner>
+  );
+}
+
 interface BannerProps {
   role: "alert" | "note";
   tone: string;
@@ -50,7 +69,7 @@ interface BannerProps {
   children: ReactNode;
 }
 
-function Banner({ role, tone, Icon, lead, children }: BannerProps) {
+export function Banner({ role, tone, Icon, lead, children }: BannerProps) {
   return (
     <div
       role={role}

@@ -6,7 +6,7 @@ import { worstFirst } from "./worst-first";
 
 function subjectsOf({ state }: Story, now = second(1)) {
   return [
-    ...[...state.clusters.values()].map(clusterSubject),
+    ...[...state.clusters.values()].map((cluster) => clusterSubject(cluster, [], now)),
     ...[...state.watches.values()].map((watch) => watchSubject(watch, now)),
     ...nodeSubjects(state),
   ];

@@ -1,15 +1,15 @@
 import { plural } from "../format";
 import { nodeKey } from "../model";
 import type { Place } from "../place";
-import { clusterReason, clusterSince, readCluster } from "../reading/read-cluster";
+import { assessCluster, readCluster } from "../reading/read-cluster";
 import { nodeReason, readNode, upstreamName } from "../reading/read-node";
 import { readWatch, watchReason, watchSince } from "../reading/read-watch";
-import type { Reading } from "../reading/reading";
+import { needsAttention, type Reading } from "../reading/reading";
 import type { Cluster, State, Watch } from "../state";
 
-export type SubjectKind = "cluster" | "watch" | "node";
+export type SubjectKind = "finding" | "cluster" | "watch" | "gateway" | "node";
 
-/** A node, a watch or a cluster, in the one form in which the Overview lists them all. */
+/** Anything that is watched or found, in the one form in which the Overview lists them all. */
 export interface Subject {
   id: string;
   kind: SubjectKind;
@@ -20,6 +20,12 @@ export interface Subject {
   reason: string;
   /** What follows from the reading. */
   consequence?: string;
+  /** A cluster that is Ready and passes its probes, whatever else its reading says. */
+  serving?: boolean;
+  /** A finding says what is wrong with it, so it has no entry of its own. */
+  told?: boolean;
+  /** For a finding: the headline's words for one, and those after the number for several. */
+  clauses?: [one: string, many: string];
   since: string;
   place: Place;
   upstream?: { id: string; allDown: boolean };
@@ -27,6 +33,10 @@ export interface Subject {
 
 export function countOf(kind: SubjectKind, count: number): string {
   return plural(count, kind, kind === "watch" ? "watches" : undefined);
+}
+
+export function isTroubled({ reading, told }: Subject): boolean {
+  return needsAttention(reading.tone) && !told;
 }
 
 export function nodeSubjects({ upstreams, nodes }: Pick<State, "upstreams" | "nodes">): Subject[] {
@@ -65,16 +75,17 @@ export function watchSubject(watch: Watch, now: number): Subject {
   return { ...subject, reading, reason: watch.audit.error, since: watch.audit.at };
 }
 
-export function clusterSubject(cluster: Cluster): Subject {
-  const reading = readCluster(cluster);
+export function clusterSubject(cluster: Cluster, watches: readonly Watch[], now: number): Subject {
+  const { reading, reason, since, others } = assessCluster(cluster, watches, now);
   return {
     id: `cluster:${cluster.name}`,
     kind: "cluster",
     name: cluster.name,
     reading,
-    reason: clusterReason(cluster),
+    reason: [reason, ...others.map((other) => other.reason)].join("; "),
     consequence: reading.tone !== "ok" && isStillReady(cluster) ? "Ready is still True" : undefined,
-    since: clusterSince(cluster),
+    serving: ["ok", "busy"].includes(readCluster(cluster).tone),
+    since,
     place: { view: "clusters", cluster: cluster.name },
   };
 }

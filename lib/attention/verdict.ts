@@ -1,7 +1,7 @@
-import { capitalise, formatList, formatNumber } from "../format";
+import { capitalise, formatList, formatNumber, uncapitalise } from "../format";
 import { groupBy } from "../group-by";
-import { compareTones, needsAttention, type Tone } from "../reading/reading";
-import { countOf, type Subject } from "./subjects";
+import { compareTones, type Tone } from "../reading/reading";
+import { countOf, isTroubled, type Subject } from "./subjects";
 
 const MOST_CLAUSES = 3;
 
@@ -12,7 +12,7 @@ export interface Verdict {
 
 /** The whole picture in one sentence. It claims health only for what has been seen healthy. */
 export function verdict(subjects: readonly Subject[]): Verdict {
-  const troubled = subjects.filter((subject) => needsAttention(subject.reading.tone));
+  const troubled = subjects.filter(isTroubled);
   const groups = [...groupBy(troubled, (each) => `${each.kind} ${predicate(each)}`).values()].sort(
     ([a], [b]) => compareTones(a.reading.tone, b.reading.tone),
   );
@@ -27,17 +27,24 @@ export function verdict(subjects: readonly Subject[]): Verdict {
 }
 
 function untroubled(subjects: readonly Subject[]): Verdict {
-  const unchecked = subjects.filter((subject) => subject.reading.tone === "off").length;
+  const unchecked = subjects.filter((subject) => subject.reading.tone === "off");
   if (subjects.length === 0) return { tone: "off", sentence: "Nothing is being watched." };
-  if (unchecked === 0) return { tone: "ok", sentence: "Everything is healthy." };
-  const aside = `${countOf("node", unchecked)} ${unchecked === 1 ? "is" : "are"} not checked`;
-  return unchecked === subjects.length
+  if (unchecked.length === 0) return { tone: "ok", sentence: "Everything is healthy." };
+  const counts = [...groupBy(unchecked, ({ kind }) => kind)].map(([kind, all]) =>
+    countOf(kind, all.length),
+  );
+  const aside = `${formatList(counts)} ${unchecked.length === 1 ? "is" : "are"} not checked`;
+  return subjects.every(({ kind, reading }) => reading.tone === "off" || kind === "gateway")
     ? { tone: "off", sentence: `Nothing is known: ${aside}.` }
     : { tone: "ok", sentence: `Everything checked is healthy; ${aside}.` };
 }
 
 function clause(members: [Subject, ...Subject[]]): string {
   const [first] = members;
+  if (first.clauses) {
+    const [one, many] = first.clauses;
+    return members.length > 1 ? `${formatNumber(members.length)} ${many}` : one;
+  }
   if (members.length > 1) return `${countOf(first.kind, members.length)} are ${predicate(first)}`;
   const who =
     first.kind === "node"
@@ -51,5 +58,5 @@ function predicate({ kind, reading }: Subject): string {
   if (kind === "node" && reading.tone === "bad") return "down";
   if (kind === "node" && reading.tone === "warn") return "in doubt";
   if (kind === "watch" && reading.tone === "bad") return "failing";
-  return reading.label.toLowerCase();
+  return uncapitalise(reading.label);
 }

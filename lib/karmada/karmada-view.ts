@@ -29,6 +29,7 @@ export type KarmadaView = z.infer<typeof karmadaView>;
 export interface KarmadaState extends KarmadaView {
   /** The hub's watch is not live, so Karmada may say something else by now. */
   stale: boolean;
+  staleSince?: string;
   /** How Karmada's verdict differs from our last probe. Absent while either is stale. */
   disagreement?: string;
 }

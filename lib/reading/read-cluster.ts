@@ -1,5 +1,8 @@
-import type { ObservedState, Readiness } from "../model";
-import type { Cluster } from "../state";
+import { karmadaSays } from "../karmada/disagreement";
+import type { KarmadaState } from "../karmada/karmada-view";
+import { isoTime, type ObservedState, type Readiness } from "../model";
+import type { Cluster, Watch } from "../state";
+import { clusterConcerns, flappingReading, type Concern } from "./cluster-concerns";
 import { staleReading, type Reading } from "./reading";
 
 export const readyReadings: Record<Readiness | "stale", Reading> = {
@@ -32,6 +35,45 @@ export function readCluster(
 
 const failingProbes: Reading = { tone: "warn", label: "Failing probes" };
 
+/** Karmada's word is not our observation, so it is never green. */
+export const karmadaReadings: Record<Readiness, Reading> = {
+  True: { tone: "off", label: "Ready per Karmada" },
+  False: { tone: "bad", label: "Not ready per Karmada" },
+  Unknown: readyReadings.Unknown,
+};
+
+/** The one thing to say of a cluster, and in `others` what else its Ready condition hides. */
+export function assessCluster(
+  cluster: Cluster,
+  watches: readonly Watch[],
+  now: number,
+): Concern & { others: Concern[] } {
+  if (cluster.karmada?.probed === false)
+    return { ...byKarmada(cluster, cluster.karmada), others: [] };
+  const reading = readCluster(cluster);
+  const own = { reading, reason: clusterReason(cluster), since: clusterSince(cluster) };
+  const concerns = clusterConcerns(cluster, watches, now);
+  const [first, ...others] = concerns;
+  const looksWell = reading.tone === "ok" || reading.tone === "busy";
+  // Otherwise a flapping cluster would change its label with every probe.
+  const flaps = reading === failingProbes && first?.reading === flappingReading;
+  if (!first || !(looksWell || flaps)) return { ...own, others: concerns };
+  return { ...first, others: reading.tone === "ok" ? others : [...others, own] };
+}
+
+function byKarmada(cluster: Cluster, karmada: KarmadaState): Concern {
+  const since = isoTime(Date.parse(karmada.ready?.since ?? cluster.since));
+  if (karmada.stale) {
+    return {
+      reading: staleReading,
+      reason: "not probed, and its hub's watch is not live",
+      since: karmada.staleSince ?? since,
+    };
+  }
+  const reading = karmadaReadings[karmada.ready?.status ?? "Unknown"];
+  return { reading, reason: `${karmadaSays(karmada)}; ${cluster.reason}`, since };
+}
+
 /** When the cluster's present reading began. */
 export function clusterSince(cluster: Cluster): string {
   if (cluster.stale) return cluster.observedAt ?? cluster.since;
@@ -39,7 +81,7 @@ export function clusterSince(cluster: Cluster): string {
   return cluster.observedSince > cluster.since ? cluster.observedSince : cluster.since;
 }
 
-export function clusterReason(cluster: Cluster): string {
+function clusterReason(cluster: Cluster): string {
   if (!cluster.stale) return cluster.reason;
   return `probe overdue; last known ${readyReadings[cluster.ready].label.toLowerCase()}`;
 }

@@ -1,4 +1,5 @@
 import type { EventOf } from "../events";
+import type { NodeReadiness } from "../node-readiness";
 import type { Cluster } from "../state";
 import { extend, type Trail } from "../trail";
 import type { Draft } from "./draft";
@@ -59,8 +60,14 @@ function goneStale({ readyTrail, observedTrail }: Cluster, since: string): Parti
 }
 
 /** Like Karmada's view, the counts are stale until `settleClusters` has looked at their watch. */
-export function clusterNodes(draft: Draft, { cluster, nodes }: EventOf<"cluster.nodes">): void {
-  draft.clusters.update(cluster, () => ({ nodes: nodes && { ...nodes, stale: true } }));
+export function clusterNodes(draft: Draft, event: EventOf<"cluster.nodes">): void {
+  const { at, cluster, nodes } = event;
+  const allReady = ({ ready, total }: NodeReadiness) => ready === total;
+  draft.clusters.update(cluster, ({ nodes: before }) => {
+    if (!nodes) return { nodes };
+    const since = before && allReady(before) === allReady(nodes) ? before.since : at;
+    return { nodes: { ...nodes, since, stale: true } };
+  });
 }
 
 export function clusterKarmada(draft: Draft, event: EventOf<"cluster.karmada">): void {
@@ -81,7 +88,7 @@ function unprobed(cluster: Cluster, at: string): Partial<Cluster> {
     trail.length > 0 ? extend(trail, at, "stale") : trail;
   return {
     ready: "Unknown",
-    reason: "not probed: the hub has no address or no credentials for this member",
+    reason: "not probed: the hub has no address or no credentials for it",
     since: cluster.ready === "Unknown" ? cluster.since : at,
     observed: undefined,
     observedAt: null,

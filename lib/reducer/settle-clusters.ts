@@ -6,7 +6,8 @@ import type { Draft } from "./draft";
 /** Follows each event, and brings up to date what a cluster takes from its verdict and its watches. */
 export function settleClusters(draft: Draft, event: StreamEvent): void {
   for (const { name, nodes, karmada } of touchedBy(event, draft)) {
-    if (nodes ?? karmada) draft.clusters.update(name, (cluster) => settled(cluster, draft));
+    if (nodes ?? karmada)
+      draft.clusters.update(name, (cluster) => settled(cluster, draft, event.at));
   }
 }
 
@@ -31,7 +32,7 @@ function touchedBy(event: StreamEvent, { clusters }: Draft): Cluster[] {
   }
 }
 
-function settled(cluster: Cluster, { watches }: Draft): Partial<Cluster> {
+function settled(cluster: Cluster, { watches }: Draft, at: string): Partial<Cluster> {
   const isStale = ({ watch }: { watch: string }) => watches.get(watch)?.status !== "live";
   const { karmada } = cluster;
   const nodes = cluster.nodes && { ...cluster.nodes, stale: isStale(cluster.nodes) };
@@ -41,7 +42,12 @@ function settled(cluster: Cluster, { watches }: Draft): Partial<Cluster> {
   const differs = stale || cluster.stale ? undefined : disagreement(karmada, cluster);
   return {
     nodes,
-    karmada: { ...karmada, stale, disagreement: differs },
+    karmada: {
+      ...karmada,
+      stale,
+      staleSince: stale ? (karmada.staleSince ?? at) : undefined,
+      disagreement: differs,
+    },
     stale: karmada.probed ? cluster.stale : stale,
   };
 }

@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { Range } from "etcd3";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { karmadaHub } from "@/test/karmada-hub";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
@@ -83,6 +85,31 @@ test("each etcd endpoint is told apart: TLS, credentials, permission or no answe
   );
   expect({ code, stderr }).toEqual({ code: 1, stderr: "error: 4 of 5 checks failed\n" });
   expect(stdout).not.toContain("hunter2");
+});
+
+test("each gateway is polled once, and what is not a Control API is told apart", async () => {
+  const node = { ip: "127.0.0.1", port: 1, status: "healthy" };
+  const control = createServer(({ url }, response) => {
+    response.statusCode = url.startsWith("/guarded") ? 401 : 200;
+    const report = [{ name: "/apisix/upstreams/1", nodes: [node] }];
+    response.end(url === "/v1/healthcheck" ? JSON.stringify(report) : "<html>");
+  });
+  await once(control.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void control.close());
+  const at = `127.0.0.1:${control.address().port}`;
+  const gateways = [at, `${at}/page`, `${at}/guarded`, server.url, `127.0.0.1:${await freePort()}`];
+  const { lines } = await check({
+    etcd: [{ name: "gw", endpoints: guarded.url, ...reader, gateways }],
+  });
+  expect(lines.slice(1)).toEqual(
+    matching(
+      /^ok {4}gateway http:\S+: is checking 1 upstream$/,
+      /^FAIL {2}gateway \S+\/page: invalid: /,
+      /^FAIL {2}gateway \S+\/guarded: credentials: .*401/,
+      /^FAIL {2}gateway https:\S+: TLS: /,
+      /^FAIL {2}gateway \S+: unreachable: /,
+    ),
+  );
 });
 
 test("a cluster's fault is told apart, and an exec plugin may speak to the terminal", async () => {

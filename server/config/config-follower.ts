@@ -59,7 +59,8 @@ export class ConfigFollower {
     let seen = { version: this.version, at: -Infinity };
     const quietFor = (ms: number) => performance.now() - seen.at >= ms;
 
-    for (; !signal.aborted; await pause(this.timing.pollMs, signal)) {
+    while (!signal.aborted) {
+      await pause(this.timing.pollMs, signal);
       const version = await this.currentVersion();
       if (version !== seen.version) seen = { version, at: performance.now() };
       const { asked } = this;

@@ -10,7 +10,7 @@ const DEFAULT_CHECK = { $ref: "#/properties/defaultCheck" };
 
 /** The config's schema for editors, which see the file before its variables are expanded. */
 export function jsonSchema(): Schema {
-  const { $schema, ...root } = z.toJSONSchema(configSchema({ dir: "/", env: {} }), {
+  const { $schema, ...root } = z.toJSONSchema(configSchema({ dir: "/", env: process.env }), {
     io: "input",
     target: "draft-7",
     unrepresentable: "any",
@@ -22,7 +22,7 @@ export function jsonSchema(): Schema {
     type: ["object", "null"],
     patternProperties: { "^x-": { description: "Ignored, so that it can hold YAML anchors." } },
     definitions: { variable: { type: "string", pattern: "\\$\\{.+\\}" } },
-  } as Schema;
+  };
 }
 
 /** Widens a schema to what the loader takes, and describes its keys. */

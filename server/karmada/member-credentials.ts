@@ -34,7 +34,7 @@ export class MemberCredentials implements CredentialSource {
   private refused = false;
 
   constructor(
-    private readonly hub: Pick<KubeApi, "get">,
+    private readonly hub: KubeApi,
     private readonly access: MemberAccess,
     private readonly reread = REREAD,
   ) {

@@ -1,0 +1,131 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import AxeBuilder from "@axe-core/playwright";
+import { test, type Page } from "@playwright/test";
+import { stringify } from "yaml";
+import { startApiServer, type LabApiServer } from "@/server/lab/api-server";
+import { startEtcd } from "@/server/lab/etcd";
+import { startFaultProxy, type FaultProxy } from "@/server/lab/fault-proxy";
+import { Teardown } from "@/server/lab/teardown";
+import { expect, headline, open, region } from "./fixtures";
+import { startWatchglass } from "./start-watchglass";
+
+const members = "/apis/cluster.karmada.io/v1alpha1/clusters";
+const teardown = new Teardown();
+let server: LabApiServer;
+let hubLink: FaultProxy;
+let watchglass: Awaited<ReturnType<typeof startWatchglass>>;
+
+/** A CRD is served a moment after it is made, so a write is repeated until it is taken. */
+function create(path: string, body: object) {
+  return expect.poll(async () => (await server.request("POST", path, body)).status).toBe(201);
+}
+
+function member(name: string, spec: object, ready: object) {
+  return create(members, {
+    apiVersion: "cluster.karmada.io/v1alpha1",
+    kind: "Cluster",
+    metadata: { name },
+    spec,
+    status: {
+      kubernetesVersion: "v1.34.1",
+      nodeSummary: { totalNum: 12, readyNum: 12 },
+      conditions: [{ type: "Ready", lastTransitionTime: new Date().toISOString(), ...ready }],
+    },
+  });
+}
+
+async function fillHub() {
+  const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  await create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
+    metadata: { name: "clusters.cluster.karmada.io" },
+    spec: {
+      group: "cluster.karmada.io",
+      scope: "Cluster",
+      names: { kind: "Cluster", plural: "clusters" },
+      versions: [{ name: "v1alpha1", served: true, storage: true, schema: { openAPIV3Schema } }],
+    },
+  });
+  const secretRef = { namespace: "default", name: "eu" };
+  const stringData = { token: server.adminToken, caBundle: server.authority.cert };
+  await create("/api/v1/namespaces/default/secrets", { metadata: secretRef, stringData });
+  const taints = [{ key: "cluster.karmada.io/not-ready", effect: "NoSchedule" }];
+  await member(
+    "eu",
+    { syncMode: "Push", apiEndpoint: server.url, secretRef, taints },
+    { status: "False", reason: "ClusterNotReachable", message: "cluster is not reachable" },
+  );
+  await member("edge", { syncMode: "Pull" }, { status: "True", reason: "ClusterReady" });
+  for (const [name, status] of Object.entries({ "worker-1": "True", "worker-2": "False" })) {
+    const conditions = [{ type: "Ready", status }];
+    await create("/api/v1/nodes", { metadata: { name }, status: { conditions } });
+  }
+}
+
+// One API server plays the hub, behind a link that can be cut, and its member.
+test.beforeAll(async () => {
+  const etcd = await startEtcd();
+  teardown.add(etcd.stop);
+  server = await startApiServer({ etcd });
+  teardown.add(server.stop);
+  hubLink = await startFaultProxy(server.port);
+  teardown.add(hubLink.stop);
+  await fillHub();
+  const kubeconfig = server.kubeconfig({ server: `https://127.0.0.1:${hubLink.port}` });
+  const hub = { name: "hub", kubeconfig, karmada: true, probe: { interval: "500ms" } };
+  watchglass = await startWatchglass({ clusters: [{ ...hub, watch: [{ resource: "nodes" }] }] });
+  teardown.add(watchglass.stop);
+});
+test.afterAll(() => teardown.run());
+
+async function expectAccessible(page: Page) {
+  for (const colorScheme of ["light", "dark"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    expect(
+      violations.filter(({ impact }) => impact === "serious" || impact === "critical"),
+    ).toEqual([]);
+  }
+}
+
+test("the Overview shows what Ready hides", async ({ page }) => {
+  await open(page, watchglass.url);
+  await expect(headline(page)).toContainText("hub is short of nodes");
+  await expect(headline(page)).toContainText("hub/eu is disputed by Karmada");
+  await expect(page.getByText("1 of 2 nodes is not ready: worker-2")).toBeVisible();
+  await expect(page.getByRole("link", { name: /^Clusters.*of 3/ })).toContainText(/2\s*of 3 ready/);
+});
+
+test("a member without credentials shows Karmada's verdict alone", async ({ page }) => {
+  await open(page, `${watchglass.url}/clusters?cluster=hub/edge`);
+  const details = region(page, "Details");
+  await expect(details).toContainText("Ready per Karmada");
+  await expect(details).toContainText("not probed");
+  await expect(details).not.toContainText("Last probe");
+});
+
+test("Karmada's verdict stands beside ours, and goes stale with its hub", async ({ page }) => {
+  await open(page, `${watchglass.url}/clusters?cluster=hub/eu`);
+  const details = region(page, "Details");
+  await expect(details).toContainText("Karmada says not reachable; the API server is ready");
+  await expect(details.getByRole("list", { name: "Taints" })).toContainText("not-ready:NoSchedule");
+  await expectAccessible(page);
+
+  hubLink.cut();
+  await expect(details).toContainText("only what Karmada last said");
+  await expect(details).not.toContainText("Karmada says not reachable");
+  await details.getByRole("link", { name: "hub" }).click();
+  await expect(details).toContainText("Nodes ready, last known");
+  await expect(details).toContainText("2 watches are not live");
+  hubLink.heal();
+});
+
+test("a bad config raises a banner, until it is mended", async ({ page }) => {
+  await open(page, `${watchglass.url}/clusters`);
+  const good = readFileSync(watchglass.file, "utf8");
+  const banner = page.getByRole("alert").filter({ hasText: "config was not reloaded" });
+  writeFileSync(watchglass.file, stringify({ histroy: {} }) + good);
+  await expect(banner).toContainText("watchglass.yaml:1: histroy: is not a known key");
+  await expectAccessible(page);
+  writeFileSync(watchglass.file, good);
+  await expect(banner).toHaveCount(0);
+});

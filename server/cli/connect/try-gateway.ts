@@ -1,0 +1,29 @@
+import { plural } from "@/lib/format";
+import { fetchReport } from "../../gateways/fetch-report";
+import { readReport } from "../../gateways/read-report";
+import { errorCode } from "../../kubernetes/credentials/error-code";
+import { messageOf } from "../../message-of";
+import type { Fault, Result } from "./outcome";
+
+export async function tryGateway(
+  url: string,
+  prefix: string,
+  signal: AbortSignal,
+): Promise<Result> {
+  let answered = false;
+  try {
+    const json = await fetchReport(url, signal);
+    answered = true;
+    const { targets } = readReport(json, prefix);
+    return { detail: `is checking ${plural(targets.size, "upstream")}` };
+  } catch (error) {
+    return { fault: answered ? "invalid" : faultOf(error), detail: messageOf(error) };
+  }
+}
+
+function faultOf(error: unknown): Fault {
+  if (/CERT|SSL|TLS|^UNABLE_TO_VERIFY|^EPROTO$/.test(errorCode(error) ?? "")) return "TLS";
+  const status = /HTTP (\d+)/.exec(messageOf(error))?.[1];
+  if (status === undefined) return "unreachable";
+  return status === "401" || status === "403" ? "credentials" : "invalid";
+}

@@ -5,7 +5,7 @@ import { appPath, type Params } from "../navigation/app-path";
 const TIMEOUT_MS = 5000;
 /** Any route of an incident may first have to unpack its file, and an export has to pack one. */
 const FILE_TIMEOUT_MS = 180_000;
-const FILE_ROUTE = /^(incidents\/|export$)/;
+const FILE_ROUTE = /^(incidents\/|export$|timeline)/;
 
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
 

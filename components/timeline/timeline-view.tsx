@@ -1,3 +1,146 @@
+import { useMemo } from "react";
+import type { Interval } from "@/lib/recent/spans";
+import { entryFilter, inOrder, noteEntry } from "@/lib/timeline/to-entry";
+import { around, floorTo, lengthOf, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { Legend } from "../charts/legend";
+import { NotesPanel } from "../notes/notes-panel";
+import { useNotes } from "../notes/use-notes";
+import { Panel } from "../overview/panel";
+import { useExtent } from "../replay/use-extent";
+import { useReplay } from "../replay/use-replay";
+import { Fetched, Skeleton } from "../ui/fetched";
+import { NoMatch } from "../ui/no-match";
+import { EntryList } from "./entry-list";
+import { Explorer } from "./explorer";
+import { Hints } from "./hints";
+import { RangeActions } from "./range-actions";
+import { Suggestions } from "./suggestions";
+import { Toolbar } from "./toolbar";
+import { useFilter, useSelection } from "./use-filter";
+import { useTimeline } from "./use-timeline";
+import { useViewRange } from "./use-view-range";
+import { useBuckets } from "./use-width";
+
 export function TimelineView() {
-  return <h1 className="sr-only">Timeline</h1>;
+  const { incident } = useReplay();
+  const extent = useExtent();
+  if (incident !== undefined && !extent) return <Skeleton what="the timeline" />;
+  return <Panels />;
+}
+
+function Panels() {
+  const { at, seek } = useReplay();
+  const view = useViewRange();
+  const filter = useFilter();
+  const selection = useSelection();
+  const { range, settled } = view;
+  const following = view.following !== undefined;
+  const { query, known = range } = useTimeline({
+    range: settled,
+    following,
+    filter,
+    buckets: useBuckets(),
+  });
+  const { data: timeline } = query;
+  const notes = useNotes(range);
+
+  const shownNotes = notes.data?.filter((note) => entryFilter(filter)(noteEntry(note)));
+  const inRange = ({ from, to }: Interval) => to >= range.from && from <= range.to;
+  const noted = notes.data;
+  const entries = useMemo(
+    () =>
+      inOrder([
+        ...(timeline?.entries ?? []),
+        ...(noted ?? []).map(noteEntry).filter(entryFilter(filter)),
+      ]),
+    [timeline, noted, filter],
+  );
+
+  function go(moment: number) {
+    view.pin();
+    seek(moment);
+  }
+  const zoomTo = (wanted: Interval) => view.show(around(wanted, 0.05));
+  const scope = JSON.stringify([
+    view.following ?? [timeline?.from, timeline?.to],
+    filter,
+    query.isPlaceholderData,
+  ]);
+  const lists = { scope, go, today: floorTo(range.to, 1000) };
+  // Catching up is the timeline's usual state, and not worth a notice.
+  const fetched = { ...query, isRefetching: false };
+
+  return (
+    <div className="flex min-h-0 flex-col gap-3 p-3 max-xl:shrink-0 sm:px-5 sm:pb-5 xl:flex-1">
+      <h1 className="sr-only">Timeline</h1>
+      <Toolbar view={view} />
+      <div className="grid min-h-0 flex-1 gap-3 md:grid-cols-2 xl:grid-cols-[3fr_2fr_25rem] xl:grid-rows-[minmax(12rem,auto)_minmax(13rem,1fr)]">
+        <section
+          aria-label="Lanes"
+          aria-busy={query.isPlaceholderData}
+          className="card flex flex-col md:col-span-2"
+        >
+          <RangeActions view={view} />
+          <div className="min-h-0 flex-1 overflow-x-clip overflow-y-auto">
+            <Fetched query={fetched} what="the timeline">
+              {(loaded) =>
+                loaded.lanes.length === 0 && filter.q !== "" && !shownNotes?.length ? (
+                  <NoMatch what="lane" params={["q", "lanes"]} />
+                ) : (
+                  <Explorer
+                    {...{ view, known, go }}
+                    timeline={loaded}
+                    notes={filter.kinds.includes("notes") ? (shownNotes ?? []) : undefined}
+                  />
+                )
+              }
+            </Fetched>
+          </div>
+          <div className="flex items-center justify-between gap-4 border-t py-1.5 pr-2 pl-4">
+            <Legend className="" />
+            <Hints />
+          </div>
+        </section>
+
+        <Panel
+          title="What happened"
+          className="h-112 md:col-span-2 xl:col-span-1 xl:row-span-2 xl:h-auto"
+        >
+          <div className="relative flex-1">
+            <Fetched query={fetched} what="what happened">
+              {({ unsearched }) => (
+                <EntryList
+                  {...{ ...lists, following, unsearched }}
+                  entries={entries.filter(({ at: from, to = from }) => inRange({ from, to }))}
+                  zoomTo={lengthOf(range) > SHORTEST_MS ? zoomTo : undefined}
+                />
+              )}
+            </Fetched>
+          </div>
+        </Panel>
+
+        <Panel title="Suggested incidents" className="">
+          <div tabIndex={0} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
+            <Fetched query={fetched} what="the suggested incidents">
+              {({ suggestions, moreSuggestions }) => (
+                <Suggestions
+                  {...lists}
+                  suggestions={suggestions.filter(inRange)}
+                  more={moreSuggestions}
+                  zoomTo={zoomTo}
+                />
+              )}
+            </Fetched>
+          </div>
+        </Panel>
+
+        <NotesPanel
+          notes={notes}
+          target={selection ?? { from: at ?? Math.min(range.to, known.to) }}
+          today={lists.today}
+          go={go}
+        />
+      </div>
+    </div>
+  );
 }

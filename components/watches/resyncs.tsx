@@ -47,7 +47,7 @@ export const Resyncs = memo(function Resyncs({ watch }: { watch: string }) {
 });
 
 function ResyncRow({ resync }: { resync: Resync }) {
-  const { watch, seq, at, cause, detail, from, to, compactedAt, unseenSince, durationMs } = resync;
+  const { watch, seq, at, cause, from, to } = resync;
   const summary = (
     <>
       <span className="text-xs text-muted">
@@ -67,6 +67,15 @@ function ResyncRow({ resync }: { resync: Resync }) {
   );
   return (
     <Disclosure watch={watch} param="resync" seq={seq} summary={summary}>
+      <ResyncDetails resync={resync} />
+    </Disclosure>
+  );
+}
+
+export function ResyncDetails({ resync }: { resync: Resync }) {
+  const { at, detail, from, to, compactedAt, unseenSince, durationMs } = resync;
+  return (
+    <>
       <p className="wrap-anywhere text-muted">{capitalise(detail)}</p>
       <Facts>
         <Fact name="From revision">{from}</Fact>
@@ -79,7 +88,7 @@ function ResyncRow({ resync }: { resync: Resync }) {
         <Fact name="Resync took">{formatDuration(durationMs)}</Fact>
       </Facts>
       <ResyncDiff resync={resync} />
-    </Disclosure>
+    </>
   );
 }
 

@@ -46,10 +46,6 @@ export class SubjectFollower {
     return this.draft.upstreams.rows;
   }
 
-  hasFinding(id: string): boolean {
-    return this.draft.findings.rows.has(id);
-  }
-
   /** Takes up the state after a stretch that was not recorded, which no fold can cross. */
   restate(state: State): void {
     const before = this.everyKey();

@@ -1,5 +1,6 @@
 import type { Description } from "../describe-event";
 import type { EventOf } from "../events";
+import type { Reading } from "../reading/reading";
 import type { Interval, Span } from "../recent/spans";
 
 export const laneKinds = ["changes", "watches", "nodes", "clusters", "other", "notes"] as const;
@@ -22,6 +23,8 @@ export interface TimelineFilter {
   expand: readonly string[];
 }
 
+export const MOST_EXPANDED = 10;
+
 export const noFilter: TimelineFilter = { q: "", kinds: laneKinds, expand: [] };
 
 /** What happened in one bucket of a lane. `mark` and `label` are those of the worst of it. */
@@ -40,6 +43,8 @@ export interface TimelineLane {
   /** The worst state of each bucket, with like neighbours joined. A stale one was not observed. */
   spans: Span[];
   ticks: Tick[];
+  /** Its state at the end of the recording, if the range reaches that. It holds until an event. */
+  last?: Reading;
   /** How many lanes this one stands for, because there were too many. */
   folded?: number;
   /** An upstream's: how many nodes it stands for. */

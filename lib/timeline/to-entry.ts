@@ -1,4 +1,4 @@
-import { describeEvent, type Description } from "../describe-event";
+import { describeEvent } from "../describe-event";
 import type { EventType, RecordedEvent } from "../events";
 import { nodeKey, type Gap } from "../model";
 import type { Note } from "../note";
@@ -24,7 +24,7 @@ export const timelineEvents: EventType[] = [
 ];
 
 export function eventEntry(event: RecordedEvent, upstreams: State["upstreams"]): Entry | undefined {
-  const description = describeEvent(event, upstreams) ?? describeRest(event);
+  const description = describeEvent(event, upstreams);
   if (!description) return undefined;
   const opens = event.type === "object.changed" || event.type === "watch.resynced";
   return {
@@ -103,23 +103,5 @@ function laneOf(event: RecordedEvent): Pick<Entry, "kind" | "lane"> {
       return { kind: "other", lane: "Waits" };
     default:
       return { kind: "other", lane: "Starts and reloads" };
-  }
-}
-
-function describeRest(event: RecordedEvent): Description | undefined {
-  switch (event.type) {
-    case "finding.raised":
-      return { mark: "warn", subject: "A finding", happened: "was raised", detail: event.message };
-    case "finding.cleared":
-      return { mark: "ok", subject: "A finding", happened: "was cleared", detail: event.id };
-    case "wait.started":
-      return {
-        mark: "busy",
-        subject: event.key,
-        happened: "is waited for",
-        detail: event.for.join(", "),
-      };
-    default:
-      return undefined;
   }
 }

@@ -42,11 +42,11 @@ export class Tracks {
     const held = overlap({ from: at, to: Math.max(until, isTrouble ? at + 1 : at) }, this.range);
     if (lengthOf(held) <= 0) return;
 
+    // A flapping subject must not grow with the range.
+    if (track.spans.length > this.mostSpans) track.spans = worstSpans(track.spans, this.bucketMs);
     const holes = this.gaps
       .filter(({ from, to }) => from < held.to && to > held.from)
       .map((gap) => ({ ...overlap(gap, held), reading: staleReading }));
     track.spans.push(...without([{ ...held, reading }], holes), ...holes);
-    // A flapping subject must not grow with the range.
-    if (track.spans.length > this.mostSpans) track.spans = worstSpans(track.spans, this.bucketMs);
   }
 }

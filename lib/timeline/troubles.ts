@@ -127,7 +127,8 @@ function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
       };
     }
     case "finding.raised": {
-      const text = `Finding: ${event.message}`;
+      if (event.again) return undefined;
+      const text = `A finding${event.object ? ` on ${event.object}` : ""}: ${event.reason}`;
       return { kind: "finding", mark: "warn", title: "A finding", text, trouble: true };
     }
     case "config.reloaded":

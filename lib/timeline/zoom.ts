@@ -5,6 +5,8 @@ const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
+const YEAR_9000 = Date.UTC(9000, 0);
+
 export const SHORTEST_MS = 2 * SECOND;
 export const LONGEST_MS = 400 * DAY;
 
@@ -82,4 +84,10 @@ export function contains({ from, to }: Interval, at: number): boolean {
 
 export function overlap(a: Interval, b: Interval): Interval {
   return { from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) };
+}
+
+/** The range between two times of an address, if they are times and in order. */
+export function parseRange(from = "", to = ""): Interval | undefined {
+  const range = { from: Date.parse(from), to: Date.parse(to) };
+  return range.from >= 0 && range.from < range.to && range.to < YEAR_9000 ? range : undefined;
 }

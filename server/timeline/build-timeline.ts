@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Interval, Span } from "@/lib/recent/spans";
-import { staleReading } from "@/lib/reading/reading";
+import { compareTones, staleReading } from "@/lib/reading/reading";
 import { search } from "@/lib/search";
 import { giveAccount } from "@/lib/timeline/give-account";
 import { groupTroubles } from "@/lib/timeline/group-troubles";
@@ -44,7 +44,8 @@ export async function buildTimeline(
   const happenings = new Happenings(bucketMs);
   const isWanted = entryFilter(filter);
 
-  const recordedGaps = history.gaps(known);
+  // A gap that goes on is recorded again as it grows.
+  const recordedGaps = [...new Map(history.gaps(known).map((gap) => [gap.cause + gap.from, gap])).values()];
   const gaps = recordedGaps.map(intervalOf);
   for (const gap of recordedGaps) slots.add(gapEntry(gap));
 
@@ -99,7 +100,9 @@ export async function buildTimeline(
     happenings.has,
     bucketMs,
   )) {
-    lanes.push({ ...lane, spans: worstSpans(lane.spans, bucketMs) });
+    const lasting = lane.spans.filter((span) => span.to >= extent.to).map(({ reading }) => reading);
+    const [last] = lasting.sort((a, b) => compareTones(a.tone, b.tone));
+    lanes.push({ ...lane, spans: worstSpans(lane.spans, bucketMs), last });
     await breathe(undefined, { signal });
   }
 

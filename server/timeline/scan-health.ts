@@ -41,8 +41,7 @@ export async function scanHealth(
     // An upstream is named as it was before the event, which may remove it.
     const entry = contains(range, at) && eventEntry(event, follower.upstreams);
     if (entry) onEntry(entry);
-    const isReworded = event.type === "finding.raised" && follower.hasFinding(event.id);
-    if (!inHindsight && !isReworded) troubles.addEvent(event);
+    if (!inHindsight) troubles.addEvent(event);
 
     const restated = event.type === "recording.resumed" && history.checkpoint(at);
     if (restated && restated.seq >= event.seq) follower.restate(restated);

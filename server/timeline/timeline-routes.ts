@@ -3,15 +3,13 @@ import { z } from "zod";
 import { isoTime } from "@/lib/model";
 import { toReport } from "@/lib/timeline/report";
 import type { ListLimits } from "@/lib/timeline/slots";
-import { laneKinds } from "@/lib/timeline/timeline";
+import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import { toMarkdown } from "@/lib/timeline/to-markdown";
 import { parseInput, Problem } from "../http/problem";
 import { range, wholeNumber } from "../http/query";
 import type { RecordingOf } from "../http/recording-routes";
 import { buildTimeline } from "./build-timeline";
 import { toCsv } from "./to-csv";
-
-const MOST_EXPANDED = 10;
 
 export const listLimits = {
   view: { entries: 300, perSlot: 12 },

@@ -1,0 +1,153 @@
+import { useMutation } from "@tanstack/react-query";
+import { MessageSquare, MessageSquarePlus, Pencil, Trash2 } from "lucide-react";
+import { Popover } from "radix-ui";
+import { useEffect, useRef, useState } from "react";
+import { formatTime } from "@/lib/format";
+import type { Note } from "@/lib/note";
+import { intervalOf } from "@/lib/timeline/to-entry";
+import { useTimeZone } from "../navigation/use-preferences";
+import { setParams, useParam } from "../navigation/use-url";
+import { Panel } from "../overview/panel";
+import { useReplay } from "../replay/use-replay";
+import { sendApi } from "../stream/fetch-api";
+import { cx } from "../ui/cx";
+import { Empty } from "../ui/empty";
+import { Failure } from "../ui/failure";
+import { Fetched } from "../ui/fetched";
+import { Popup } from "../ui/popup";
+import { useKeys } from "../ui/use-keys";
+import { NoteForm, type Draft } from "./note-form";
+import type { useNotes } from "./use-notes";
+
+interface Props {
+  notes: ReturnType<typeof useNotes>;
+  /** The moment or the range that a new note is about. */
+  target: Draft;
+  today: number;
+  go: (at: number) => void;
+}
+
+export function NotesPanel({ notes, target, ...rest }: Props) {
+  const { canEdit } = useReplay();
+  const [draft, setDraft] = useState<Draft>();
+  const add = () => setDraft(draft ?? target);
+  useKeys(({ key }) => (key === "n" && canEdit ? add : undefined));
+
+  function edit(note: Note) {
+    const { from, to } = intervalOf(note);
+    setDraft(draft ?? { ...note, from, to: to > from ? to : undefined });
+  }
+
+  function close(saved?: Note) {
+    if (saved) setParams({ note: saved.id });
+    setDraft(undefined);
+  }
+
+  const aside = (
+    // Neither Escape nor a stray click closes it, since that would lose the text.
+    <Popover.Root open={draft !== undefined}>
+      <Popover.Trigger className="button" title="Add a note (n)" onClick={add}>
+        <MessageSquarePlus aria-hidden className="size-3.5" />
+        Add a note
+      </Popover.Trigger>
+      <Popup
+        label={draft?.id ? "Edit the note" : "New note"}
+        side="top"
+        style={{ width: "min(30rem, 100vw - 1.5rem)" }}
+      >
+        {draft && <NoteForm draft={draft} onDone={close} />}
+      </Popup>
+    </Popover.Root>
+  );
+
+  return (
+    <Panel
+      title="Notes"
+      className=""
+      aside={canEdit ? aside : <span className="pr-2 text-xs text-muted">Read-only</span>}
+    >
+      <div tabIndex={0} className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
+        <Fetched query={{ ...notes, isRefetching: false }} what="the notes">
+          {(all) =>
+            all.length === 0 ? (
+              <Empty Icon={MessageSquare} title="No notes in this range">
+                {canEdit && "A note goes on the cursor or the selection."}
+              </Empty>
+            ) : (
+              <ul className="divide-y">
+                {all.map((note) => (
+                  <Row key={note.id} note={note} onEdit={canEdit ? edit : undefined} {...rest} />
+                ))}
+              </ul>
+            )
+          }
+        </Fetched>
+      </div>
+    </Panel>
+  );
+}
+
+interface RowProps extends Pick<Props, "today" | "go"> {
+  note: Note;
+  onEdit?: (note: Note) => void;
+}
+
+function Row({ note, today, go, onEdit }: RowProps) {
+  const [zone] = useTimeZone();
+  const { from, to } = intervalOf(note);
+  const isChosen = useParam("note") === note.id;
+  const row = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (isChosen) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isChosen]);
+
+  return (
+    <li ref={row} className={cx("py-2 pr-2 pl-4", isChosen && "bg-sunken")}>
+      <div className="flex min-h-7 items-center gap-2">
+        <button
+          className="shrink-0 text-xs leading-6 text-muted hover:underline"
+          title="Go to this moment"
+          onClick={() => go(from)}
+        >
+          {formatTime(from, zone, today)}
+          {to > from && ` to ${formatTime(to, zone, from)}`}
+        </button>
+        <span className="flex-1 truncate font-medium">{note.author}</span>
+        {onEdit && (
+          <div className="flex">
+            <button aria-label="Edit the note" className={quiet} onClick={() => onEdit(note)}>
+              <Pencil aria-hidden className="size-3.5" />
+            </button>
+            <Delete id={note.id} />
+          </div>
+        )}
+      </div>
+      <p className="pr-2 wrap-anywhere whitespace-pre-wrap">{note.text}</p>
+    </li>
+  );
+}
+
+const quiet = "grid size-7 place-items-center rounded-md text-muted hover:bg-line hover:text-ink";
+
+function Delete({ id }: { id: string }) {
+  const { mutate, isPending, error, reset } = useMutation({
+    mutationFn: () => sendApi("DELETE", `notes/${encodeURIComponent(id)}`),
+  });
+  return (
+    <Popover.Root onOpenChange={reset}>
+      <Popover.Trigger aria-label="Delete the note" className={quiet}>
+        <Trash2 aria-hidden className="size-3.5" />
+      </Popover.Trigger>
+      <Popup label="Delete the note">
+        <p>Delete this note for everyone? It cannot be brought back.</p>
+        {error && <Failure lead="The note was not deleted." error={error} />}
+        <div className="flex justify-end gap-2">
+          <Popover.Close className="button">Keep it</Popover.Close>
+          <button className="button-primary" disabled={isPending} onClick={() => mutate()}>
+            Delete
+          </button>
+        </div>
+      </Popup>
+    </Popover.Root>
+  );
+}

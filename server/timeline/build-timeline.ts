@@ -45,7 +45,9 @@ export async function buildTimeline(
   const isWanted = entryFilter(filter);
 
   // A gap that goes on is recorded again as it grows.
-  const recordedGaps = [...new Map(history.gaps(known).map((gap) => [gap.cause + gap.from, gap])).values()];
+  const recordedGaps = [
+    ...new Map(history.gaps(known).map((gap) => [gap.cause + gap.from, gap])).values(),
+  ];
   const gaps = recordedGaps.map(intervalOf);
   for (const gap of recordedGaps) slots.add(gapEntry(gap));
 

@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import { isoTime } from "../model";
+import { emptyState } from "../state";
+import { second, Story } from "@/test/story";
+import { SubjectFollower } from "./follow-subjects";
+import { giveAccount } from "./give-account";
+import { groupTroubles } from "./group-troubles";
+import { Troubles } from "./troubles";
+
+function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } = {}) {
+  const troubles = new Troubles(0);
+  const follower = new SubjectFollower(emptyState, (turn) => troubles.addTurn(turn));
+  for (const event of events) {
+    troubles.addEvent(event);
+    follower.follow(event);
+  }
+  const range = { from: second(from), to: second(to) };
+  return groupTroubles(troubles.spells(), troubles.moments, range)
+    .map((group) => giveAccount(group, { gaps, changesIn: () => changes }))
+    .map((suggestion) => ({ ...suggestion, told: suggestion.steps.map(({ text }) => text) }));
+}
+
+const estate = () =>
+  new Story()
+    .liveWatch("gw")
+    .upstream("pay", ["a", "b"])
+    .node("pay", "a", "healthy")
+    .node("pay", "b", "healthy")
+    .cluster("prod", "ready", "True");
+
+const resync = (cause, modified) => ({
+  ...{ type: "watch.resynced", watch: "gw", cause, detail: "", from: "1", to: "9" },
+  ...{ unseenSince: isoTime(second(0)), added: 0, modified, deleted: 0, durationMs: 1 },
+});
+
+test("trouble that comes together is one incident, told in order and with no cause", () => {
+  const story = estate().at(95).add(resync("compacted", 0));
+  story
+    .at(100)
+    .node("pay", "a", "mostly_healthy")
+    .at(102)
+    .node("pay", "a", "unhealthy", { reason: "refused" });
+  story.at(110).cluster("prod", "unreachable", "False");
+  story.at(130).node("pay", "a", "healthy").at(170).cluster("prod", "ready", "True");
+  const suggestions = suggest(story, { changes: [{ watch: "gw", count: 2 }] });
+
+  expect(suggestions).toMatchObject([
+    { title: "Node a of pay unhealthy", from: second(100), to: second(170), ongoing: false },
+  ]);
+  expect(suggestions[0].told).toEqual([
+    "Watch gw resynced (compacted): nothing changed",
+    "Node a of pay was unhealthy: refused",
+    "This coincides with 2 changes in gw in the 30 s before",
+    "Cluster prod was not ready",
+    "Node a of pay recovered after 30 s",
+    "Cluster prod recovered after 1 min",
+  ]);
+});
+
+test("a node that stays down does not draw in trouble an hour later", () => {
+  const story = estate().at(100).node("pay", "a", "unhealthy");
+  story.at(3700).node("pay", "b", "unhealthy").at(3710).node("pay", "b", "healthy");
+  expect(suggest(story)).toMatchObject([
+    { title: "Node a of pay unhealthy", ongoing: true },
+    { title: "Node b of pay unhealthy", ongoing: false },
+  ]);
+  expect(suggest(story, { from: 5000 })).toHaveLength(1);
+});
+
+test("a mass failure is one sentence, and so is its end", () => {
+  const story = new Story();
+  const addresses = Array.from({ length: 50 }, (_, n) => `n${n}`);
+  for (const upstream of ["u1", "u2"]) story.upstream(upstream, addresses);
+  for (const [at, status] of [
+    [1, "healthy"],
+    [100, "unhealthy"],
+    [140, "healthy"],
+  ]) {
+    for (const upstream of ["u1", "u2"]) {
+      for (const address of addresses)
+        story.at(at).node(upstream, address, status, { reason: "timeout" });
+    }
+  }
+  expect(suggest(story).map(({ told }) => told)).toEqual([
+    [
+      "100 nodes of 2 upstreams were unhealthy: timeout",
+      "100 nodes of 2 upstreams recovered after 40 s",
+    ],
+  ]);
+});
+
+test("a flapping node is one incident", () => {
+  const story = estate();
+  for (const at of [100, 160, 220])
+    story
+      .at(at)
+      .node("pay", "a", "unhealthy")
+      .at(at + 2)
+      .node("pay", "a", "healthy");
+  expect(suggest(story)).toMatchObject([
+    { told: ["Node a of pay was unhealthy, 3 times", expect.any(String)] },
+  ]);
+});
+
+test("start-up noise, blips, drains and quiet resyncs are not incidents", () => {
+  const story = new Story().liveWatch("gw").upstream("pay", ["a"]);
+  story
+    .at(1)
+    .node("pay", "a", "unhealthy")
+    .add(resync("restart", 5))
+    .at(9)
+    .node("pay", "a", "healthy");
+  story.at(100).node("pay", "a", "mostly_healthy").at(101).node("pay", "a", "healthy");
+  story.at(200).add(resync("expired", 0)).at(300).cluster("prod", "draining", "True");
+  expect(suggest(story)).toEqual([]);
+});
+
+test("a node that is dead from the start, and a resync that found changes, are incidents", () => {
+  const story = new Story()
+    .liveWatch("gw")
+    .upstream("pay", ["a"])
+    .at(1)
+    .node("pay", "a", "unhealthy");
+  story.at(1000).add(resync("compacted", 3));
+  expect(suggest(story).map(({ title }) => title)).toEqual([
+    "Node a of pay unhealthy",
+    "Watch gw resynced",
+  ]);
+});
+
+test("neither a restart nor a removal is told as a recovery", () => {
+  const story = estate().at(100).node("pay", "a", "unhealthy");
+  story
+    .at(150)
+    .add({ type: "run.started", run: "two", demo: false, unseenSince: isoTime(second(110)) });
+  story.at(160).upstream("pay", ["b"]);
+  expect(suggest(story, { gaps: [{ from: second(110), to: second(150) }] })[0].told).toEqual([
+    "Node a of pay was unhealthy",
+    "Watchglass has no record of 40 s, in 1 gap",
+    "Node a of pay stopped being checked after 1 min",
+  ]);
+});

@@ -14,7 +14,7 @@ let etcd, server, admin, maps;
 
 beforeAll(async () => {
   etcd = await startEtcd();
-  const users = ["counted", "lister", "stranger"];
+  const users = ["counted", "lister", "stranger", "patient"];
   server = await startApiServer({ etcd, watchCache: false, auditLog: true, users });
   admin = server.kubeconfig();
   maps = await configMapsIn(server, "shop");
@@ -119,6 +119,17 @@ test("waits survive a gap that is compacted away, and notice another UID after i
     failure(3, "replaced: it was replaced"),
     { code: 0, stdout: expect.stringContaining("it was replaced") },
   ]);
+});
+
+test("a wait survives a restart of the API server, which at first forbids everything", async () => {
+  await maps.create("lasting");
+  const lasting = wait(`cm/lasting ${DONE} --timeout 100s`, await allowed("patient", {}));
+  await lasting.says("waiting");
+  await server.kill();
+  await lasting.says("ECONNREFUSED");
+  await server.start();
+  await maps.label("lasting", { done: "yes" });
+  expect(await lasting.ended).toMatchObject({ code: 0 });
 });
 
 test("a timeout with nothing seen gives the last error", async () => {

@@ -6,31 +6,42 @@ import { Refused } from "../watch/source";
 
 /** Time for whoever is rewriting a credential's file to finish. */
 const REREAD_MS = 200;
+/** A proxy may forbid `/readyz` for good, so that counts as a start only this often in a row. */
+export const MAX_DOUBTS = 20;
 
 /** A refusal ends a wait for good, so it is believed only when it comes a second time. */
 export function askingTwice(api: KubeApi): KubeApi {
+  let doubts = 0;
+
   async function get(path: string, options: RequestOptions) {
     const response = await api.get(path, options).catch((error: unknown) => {
       if (error instanceof Refused && error.reason === "credentials") return undefined;
       throw error;
     });
     const status = response?.statusCode ?? 401;
-    if (response && ![401, 403, 404].includes(status)) return response;
+    if (response && ![401, 403, 404].includes(status)) {
+      doubts = 0;
+      return response;
+    }
 
     response?.destroy();
     if (status === 401) await pause(REREAD_MS, options.signal);
-    else if (await isStarting(api, options.signal)) {
-      throw new Error(`HTTP ${status} from an API server that is still starting`);
+    else if (await isStarting(options.signal)) {
+      throw new Error(`HTTP ${status} from an API server that seems to be still starting`);
     }
     return api.get(path, options);
   }
 
-  return { server: api.server, get, close: () => api.close() };
-}
+  /**
+   * An API server listens before it has loaded its RBAC rules and CRDs, and says no until then. At
+   * first it even forbids `/readyz`, which the default rules let everyone read.
+   */
+  async function isStarting(signal: AbortSignal): Promise<boolean> {
+    const response = await api.get("/readyz", { signal, accept: "*/*" });
+    const { failedChecks } = readHealthBody(await text(response));
+    if (response.statusCode === 403) return ++doubts <= MAX_DOUBTS;
+    return failedChecks.some((check) => /^(informer-sync$|poststarthook\/)/.test(check));
+  }
 
-/** An API server listens before it has loaded its RBAC rules and CRDs, and says no until then. */
-async function isStarting(api: KubeApi, signal: AbortSignal): Promise<boolean> {
-  const report = await text(await api.get("/readyz", { signal, accept: "*/*" }));
-  const { failedChecks } = readHealthBody(report);
-  return failedChecks.some((check) => /^(informer-sync$|poststarthook\/)/.test(check));
+  return { server: api.server, get, close: () => api.close() };
 }

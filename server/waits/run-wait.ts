@@ -11,6 +11,9 @@ import { WatchLoop } from "../watch/watch-loop";
 import { askingTwice } from "./asking-twice";
 import { Pursuit, type Ending } from "./pursuit";
 
+/** So that what happened in a gap is known within a second of its end. */
+const MAX_PAUSE_MS = 500;
+
 export interface WaitOptions {
   api: KubeApi;
   selection: Selection & { name: string };
@@ -37,6 +40,7 @@ export async function runWait(options: WaitOptions, signal: AbortSignal): Promis
     consumer: follower,
     reporter: follower,
     auditMs: Infinity,
+    maxPauseMs: MAX_PAUSE_MS,
   });
 
   const unlink = onAbort(signal, () => follower.cancel());

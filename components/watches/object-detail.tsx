@@ -7,6 +7,7 @@ import { useObjects } from "../stream/use-fetched";
 import { Fetched } from "../ui/fetched";
 import { Notice } from "../ui/notice";
 import { Status } from "../ui/status";
+import { ObjectWaits } from "../waits/object-waits";
 import { Changes } from "./changes";
 
 /** One object: what it is now, and how it has changed. */
@@ -26,13 +27,17 @@ export function ObjectDetail({ watch, objectKey }: { watch: string; objectKey: s
         <h3 className="font-mono text-xs font-medium wrap-anywhere">{objectKey}</h3>
       </div>
       <Fetched query={query} what="the object">
-        {({ pages }) => (
-          <div className="space-y-3 px-4 py-3 sm:px-5">
-            <Present
-              object={pages.flatMap((page) => page.objects).find(({ key }) => key === objectKey)}
-            />
-          </div>
-        )}
+        {({ pages }) => {
+          const object = pages.flatMap((page) => page.objects).find(({ key }) => key === objectKey);
+          return (
+            <>
+              <div className="space-y-3 px-4 py-3 sm:px-5">
+                <Present object={object} />
+              </div>
+              <ObjectWaits watch={watch} objectKey={objectKey} object={object} />
+            </>
+          );
+        }}
       </Fetched>
       <h3 className="border-y bg-canvas px-4 py-2 font-medium sm:px-5">Its changes</h3>
       <Changes watch={watch} objectKey={objectKey} />

@@ -26,7 +26,8 @@ interface Props {
 export const Objects = memo(function Objects({ watch, listed }: Props) {
   const selected = useParam("object");
   if (!listed) return <Empty Icon={Boxes} title="The first list has not been made yet" />;
-  if (selected !== undefined) return <ObjectDetail watch={watch} objectKey={selected} />;
+  if (selected !== undefined)
+    return <ObjectDetail key={selected} watch={watch} objectKey={selected} />;
   return <ObjectList watch={watch} />;
 });
 

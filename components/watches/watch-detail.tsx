@@ -12,7 +12,9 @@ import { Detail, Part } from "../ui/detail";
 import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";
 import { Status } from "../ui/status";
-import { Ago, Countdown, Lasting, Time } from "../ui/time";
+import { Ago, Countdown, Lasting, LastSeen, Time } from "../ui/time";
+import { useWaits } from "../waits/use-waits";
+import { WatchWaits } from "../waits/watch-waits";
 import { Changes } from "./changes";
 import { Objects } from "./objects";
 import { Resyncs } from "./resyncs";
@@ -46,7 +48,7 @@ export function WatchDetail({ watch }: { watch: Watch }) {
         <Facts>
           <Fact name="Revision">{watch.revision === "0" ? "none yet" : watch.revision}</Fact>
           <Fact name="Last confirmed">
-            <Ago at={watch.confirmedAt} />
+            <LastSeen at={watch.confirmedAt} fresh={watch.status === "live"} />
           </Fact>
           <Fact name="Last change">
             {watch.changedAt === null ? "none seen" : <Ago at={watch.changedAt} />}
@@ -77,7 +79,9 @@ export function WatchDetail({ watch }: { watch: Watch }) {
 /** Objects are only as fresh as their watch: unless it is `current`, they lose their colour. */
 function Contents({ watch, current }: { watch: Watch; current: boolean }) {
   const { id, objects, revision } = watch;
-  const [tab] = useChoice("tab", ["objects", "changes", "resyncs"]);
+  const hasWaits = watch.kind === "kubernetes";
+  const [tab] = useChoice("tab", ["objects", "changes", "resyncs", ...(hasWaits ? ["waits"] : [])]);
+  const running = useWaits(id).filter(({ outcome }) => !outcome).length;
   const open = (next: string) =>
     setParams({ watch: id, tab: next === "objects" ? undefined : next });
   const trigger =
@@ -99,9 +103,17 @@ function Contents({ watch, current }: { watch: Watch; current: boolean }) {
         <Tabs.Trigger value="resyncs" className={trigger}>
           Resyncs
         </Tabs.Trigger>
+        {hasWaits && (
+          <Tabs.Trigger value="waits" className={trigger}>
+            Waits {running > 0 && <span className="ml-0.5 font-normal text-muted">{running}</span>}
+          </Tabs.Trigger>
+        )}
       </Tabs.List>
       {!current && (
-        <Status reading={staleReading} className="absolute top-3 right-4 text-xs sm:right-5" />
+        <Status
+          reading={staleReading}
+          className="absolute top-3 right-4 text-xs sm:right-5 @max-md:static @max-md:px-4 @max-md:pt-3"
+        />
       )}
       <Tabs.Content value="objects">
         <Objects watch={id} listed={revision !== "0"} />
@@ -111,6 +123,9 @@ function Contents({ watch, current }: { watch: Watch; current: boolean }) {
       </Tabs.Content>
       <Tabs.Content value="resyncs">
         <Resyncs watch={id} />
+      </Tabs.Content>
+      <Tabs.Content value="waits">
+        <WatchWaits watch={id} />
       </Tabs.Content>
     </Tabs.Root>
   );

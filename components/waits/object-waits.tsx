@@ -1,0 +1,32 @@
+import type { WatchedObject } from "@/lib/protocol";
+import { suggestGoals } from "@/lib/waits/suggest-goals";
+import { usePart } from "../stream/use-stream";
+import { StartWait } from "./start-wait";
+import { useIsPresent, useWaits } from "./use-waits";
+import { WaitList } from "./wait-list";
+
+interface Props {
+  watch: string;
+  objectKey: string;
+  object: WatchedObject | undefined;
+}
+
+export function ObjectWaits({ watch: id, objectKey, object }: Props) {
+  const watch = usePart("watches").get(id);
+  const waits = useWaits(id, objectKey);
+  const isPresent = useIsPresent();
+  if (watch?.kind !== "kubernetes" || (!isPresent && waits.length === 0)) return null;
+  return (
+    <div className="divide-y border-t">
+      <h3 className="bg-canvas px-4 py-2 font-medium sm:px-5">Its waits</h3>
+      {isPresent && (
+        <StartWait
+          watch={watch}
+          objectKey={objectKey}
+          suggestions={suggestGoals(object?.summary)}
+        />
+      )}
+      {waits.length > 0 && <WaitList waits={waits} />}
+    </div>
+  );
+}

@@ -10,7 +10,7 @@ export function tryWatch<Value>(source: Source<Value>, from: Cursor, signal: Abo
     return new Promise<void>((resolve, reject) => {
       const ignore = () => undefined;
       const opened = () => setTimeout(resolve, HOLD_MS);
-      const sink = { opened, confirmed: ignore, advanced: ignore };
+      const sink = { opened, confirmed: ignore, receiving: ignore, advanced: ignore };
       const endedAtOnce = () => reject(new Error("the watch was closed as soon as it was opened"));
       source.watch(from, sink, scope.signal).then(endedAtOnce, reject);
     });

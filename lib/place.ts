@@ -10,7 +10,7 @@ interface Moment {
 
 type Spot =
   | { view: "overview" }
-  | { view: "upstreams"; node?: string; show?: string; q?: string }
+  | { view: "upstreams"; node?: string; panel?: "findings"; show?: string; q?: string }
   | { view: "watches"; watch?: string; tab?: string; resync?: string; object?: string }
   | { view: "clusters"; cluster?: string }
   | { view: "timeline"; from?: string; to?: string; event?: string; note?: string; q?: string }

@@ -14,7 +14,7 @@ export function Headline({ subjects, className }: { subjects: Subject[]; classNa
   const live = useLinkStatus() === "live";
   const isPresent = useIsLive();
   const { asOf } = useClock();
-  const watched = (["node", "watch", "cluster"] as const)
+  const watched = (["node", "gateway", "watch", "cluster"] as const)
     .map((kind) => ({ kind, count: subjects.filter((each) => each.kind === kind).length }))
     .filter(({ count }) => count > 0)
     .map(({ kind, count }) => countOf(kind, count));
@@ -31,7 +31,9 @@ export function Headline({ subjects, className }: { subjects: Subject[]; classNa
         </span>
         <div className="min-w-0">
           <h1 className="text-lg leading-snug font-semibold tracking-tight wrap-anywhere sm:text-xl">
-            {live ? sentence : `The ${isPresent ? "present state" : "state at this moment"} is not known.`}
+            {live
+              ? sentence
+              : `The ${isPresent ? "present state" : "state at this moment"} is not known.`}
           </h1>
           <p className="wrap-anywhere text-muted">
             {live ? `Watching ${formatList(watched)}, as of ` : "Last known, at "}

@@ -1,6 +1,6 @@
 import type { Counters as Counts } from "@/lib/model";
 
-const names: [keyof Counts, string][] = [
+export const counterNames: [keyof Counts, string][] = [
   ["success", "Successes"],
   ["http", "HTTP failures"],
   ["tcp", "TCP failures"],
@@ -13,7 +13,7 @@ const MOST_STEPS = 10;
 export function Counters({ counters, thresholds }: { counters: Counts; thresholds: Counts }) {
   return (
     <dl className="grid grid-cols-2 gap-x-6 gap-y-3 @lg:grid-cols-4">
-      {names.map(([counter, name]) => {
+      {counterNames.map(([counter, name]) => {
         const [count, threshold] = [counters[counter], thresholds[counter]];
         const steps = Math.min(threshold, MOST_STEPS);
         return (

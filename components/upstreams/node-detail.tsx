@@ -12,8 +12,10 @@ import { useFollow } from "../stream/stream-provider";
 import { Detail, Part } from "../ui/detail";
 import { Fact, Facts } from "../ui/facts";
 import { Notice } from "../ui/notice";
-import { Ago, Lasting, Time } from "../ui/time";
+import { Lasting, LastSeen, Time } from "../ui/time";
 import { Counters } from "./counters";
+import { GatewayVerdicts } from "./gateway-verdicts";
+import { NodeFindings } from "./node-findings";
 
 export const NodeDetail = memo(function NodeDetail({
   node,
@@ -26,18 +28,24 @@ export const NodeDetail = memo(function NodeDetail({
   useFollow("nodes", key);
   const reading = readNode(node);
   const trail = nodeTrail(node);
-  const { check } = upstream;
+  const { check, discovery } = upstream;
+  // A gateway's report does not give a discovered node's weight.
+  const origin = discovery
+    ? `${discovery.service} in ${discovery.type}`
+    : `weight\u00a0${node.weight}`;
+  const isProbed = check && node.status !== "unchecked";
 
   return (
     <Detail
       title={node.address}
-      subtitle={`${upstreamName(upstream)}${upstream.name ? ` · ${upstream.id}` : ""} · weight\u00a0${node.weight}`}
+      subtitle={`${upstreamName(upstream)}${upstream.name ? ` · ${upstream.id}` : ""} · ${origin}`}
       reading={reading}
       list={{ view: "upstreams" }}
       closable
     >
       <Part>
         <Notice tone={reading.tone}>{capitalise(nodeReason(node))}</Notice>
+        <NodeFindings node={node} upstream={upstream} />
         {node.configStale && upstream.watch !== undefined && (
           <Notice tone="stale">
             Its config is stale: the watch{" "}
@@ -52,7 +60,7 @@ export const NodeDetail = memo(function NodeDetail({
             {capitalise(note)}
           </Notice>
         ))}
-        {check && (
+        {isProbed && (
           <Facts>
             <Fact name="In this status">
               {node.stale ? "not known" : <Lasting since={node.since} />}
@@ -61,12 +69,13 @@ export const NodeDetail = memo(function NodeDetail({
               <Time at={node.since} />
             </Fact>
             <Fact name="Last result">
-              <Ago at={node.observedAt} />
+              <LastSeen at={node.observedAt} fresh={!node.stale} />
             </Fact>
           </Facts>
         )}
       </Part>
-      {check && (
+      <GatewayVerdicts node={node} />
+      {isProbed && (
         <>
           <Part title="Counters against thresholds">
             <Counters counters={node.counters} thresholds={check.thresholds} />
@@ -81,7 +90,7 @@ export const NodeDetail = memo(function NodeDetail({
         <Routes routes={upstream.routes} />
       </Part>
       {check && (
-        <Part title="Check">
+        <Part title={upstream.defaultCheck ? "Check, from defaultCheck" : "Check"}>
           <CheckFacts check={check} />
         </Part>
       )}

@@ -15,14 +15,39 @@ import { Status } from "../ui/status";
 import { Lasting } from "../ui/time";
 import { useSteadyRows } from "../ui/use-steady-rows";
 import { VirtualList } from "../ui/virtual-list";
+import { WorstVerdict } from "./gateway-verdicts";
 
-const columns = cx(
+const narrow = cx(
   "grid items-center gap-x-3 px-4",
   "grid-cols-[minmax(0,1fr)_8rem_3.5rem]",
   "@lg:grid-cols-[10rem_8.5rem_1fr]",
+);
+const columns = cx(
+  narrow,
   "@3xl:grid-cols-[10rem_8.5rem_minmax(0,1fr)_1.2fr]",
   "@5xl:grid-cols-[13rem_8.5rem_6rem_minmax(0,1fr)_2.4fr]",
 );
+const columnsWithGateways = cx(
+  narrow,
+  "@2xl:grid-cols-[10rem_8.5rem_12rem_1fr]",
+  "@4xl:grid-cols-[10rem_8.5rem_minmax(0,1fr)_12rem_1.2fr]",
+  "@6xl:grid-cols-[13rem_8.5rem_6rem_minmax(0,1fr)_12rem_2fr]",
+);
+
+/** The classes of a row, and of the cells that come and go with its width. */
+const layouts = {
+  plain: { row: columns, since: "@max-5xl:hidden", reason: "@max-3xl:hidden", gateway: "hidden" },
+  withGateways: {
+    row: columnsWithGateways,
+    since: "@max-6xl:hidden",
+    reason: "@max-4xl:hidden",
+    gateway: "flex items-center gap-2 @max-2xl:hidden",
+  },
+};
+
+function useLayout() {
+  return usePart("gateways").size > 0 ? layouts.withGateways : layouts.plain;
+}
 
 interface Props {
   rows: UpstreamRow[];
@@ -32,20 +57,22 @@ interface Props {
 
 export function NodeList({ rows, selected, filter }: Props) {
   const { all, pointer } = useSteadyRows(rows, filter);
+  const layout = useLayout();
   if (all.length === 0) return <NoMatch what="node" params={["q", "show"]} />;
   return (
     <>
       <div
         aria-hidden
         className={cx(
-          columns,
+          layout.row,
           "h-8 shrink-0 overflow-hidden text-xs text-muted scrollbar-gutter-stable",
         )}
       >
         <span>Node</span>
         <span>Status</span>
-        <span className="@max-5xl:hidden" />
-        <span className="@max-3xl:hidden">Last result</span>
+        <span className={layout.since} />
+        <span className={layout.reason}>Last result</span>
+        <span className={layout.gateway}>Gateways say</span>
         <div className="@max-lg:hidden">
           <TimeAxis />
         </div>
@@ -86,9 +113,9 @@ function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamN
   );
 }
 
-function summarise({ check, notes }: Upstream, members: UpstreamNode[]): string {
+function summarise({ notes }: Upstream, members: UpstreamNode[]): string {
   if (members.length === 0) return notes[0] ?? "No nodes";
-  if (!check) return "Not probed";
+  if (members.every(({ status }) => status === "unchecked")) return "Not probed";
   const healthy = members.filter((node) => readNode(node).tone === "ok").length;
   return `${formatNumber(healthy)} of ${formatNumber(members.length)} healthy`;
 }
@@ -108,6 +135,7 @@ function Departed({ node }: { node: UpstreamNode }) {
 const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boolean }) {
   const { node, selected } = props;
   const reason = nodeReason(node);
+  const layout = useLayout();
   return (
     <PlaceLink
       to={{ view: "upstreams", node: nodeKey(node) }}
@@ -115,17 +143,20 @@ const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boo
       data-row
       data-stale={node.stale || undefined}
       aria-current={selected}
-      className={cx(columns, "row h-full")}
+      className={cx(layout.row, "row h-full")}
     >
       <span title={node.address} className="truncate font-mono text-xs">
         {node.address}
       </span>
       <Status reading={readNode(node)} />
-      <span className="text-muted @max-5xl:hidden">
+      <span className={cx("text-muted", layout.since)}>
         {node.status !== "unchecked" && !node.stale && <Lasting since={node.since} />}
       </span>
-      <span title={reason} className="truncate text-muted @max-3xl:hidden">
+      <span title={reason} className={cx("truncate text-muted", layout.reason)}>
         {reason}
+      </span>
+      <span className={layout.gateway}>
+        <WorstVerdict node={node} />
       </span>
       <Strip trail={nodeTrail(node)} />
     </PlaceLink>

@@ -11,6 +11,7 @@ import { Empty } from "../ui/empty";
 import { SearchField } from "../ui/search-field";
 import { Segmented } from "../ui/segmented";
 import { Split } from "../ui/split";
+import { FindingsBar, FindingsDetail } from "./findings-detail";
 import { NodeDetail } from "./node-detail";
 import { NodeList } from "./node-list";
 
@@ -27,19 +28,21 @@ export function UpstreamsView() {
   const nodes = usePart("nodes");
   const query = useParam("q") ?? "";
   const selected = useParam("node");
+  const showsFindings = useParam("panel") === "findings";
+  const hasMore = usePart("findings").size + usePart("gateways").size > 0;
   const [show, setShow] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
   const ordered = useMemo(() => inListOrder(upstreams), [upstreams]);
   const { rows, counts } = useMemo(
     () => upstreamRows(ordered, nodes, { query, show }),
     [ordered, nodes, query, show],
   );
-  if (upstreams.size === 0) return <NoUpstreams />;
+  if (upstreams.size === 0 && !hasMore) return <NoUpstreams />;
 
   return (
     <Split
       title="Upstreams"
       wide="list"
-      chosen={selected !== undefined}
+      chosen={selected !== undefined || showsFindings}
       toolbar={
         <>
           <SearchField label="Search nodes and routes" className="flex-1 basis-44 @3xl:max-w-72" />
@@ -66,8 +69,19 @@ export function UpstreamsView() {
           </div>
         </>
       }
-      list={<NodeList rows={rows} selected={selected} filter={`${show} ${query}`} />}
-      detail={selected !== undefined && <Selected key={selected} id={selected} />}
+      list={
+        <>
+          <FindingsBar />
+          <NodeList rows={rows} selected={selected} filter={`${show} ${query}`} />
+        </>
+      }
+      detail={
+        selected === undefined ? (
+          showsFindings && <FindingsDetail />
+        ) : (
+          <Selected key={selected} id={selected} />
+        )
+      }
     />
   );
 }

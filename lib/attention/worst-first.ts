@@ -1,17 +1,18 @@
+import { allFindings } from "../findings/read-finding";
 import { compareNames, formatNumber, plural } from "../format";
 import { groupBy } from "../group-by";
 import type { Place } from "../place";
-import { compareTones, needsAttention } from "../reading/reading";
-import { countOf, type Subject, type SubjectKind } from "./subjects";
+import { compareTones } from "../reading/reading";
+import { countOf, isTroubled, type Subject, type SubjectKind } from "./subjects";
 
 /** More than this many of a kind in the same state become one entry. */
 const MOST_LISTED = 3;
 
-const kindOrder: SubjectKind[] = ["cluster", "watch", "node"];
+const kindOrder: SubjectKind[] = ["cluster", "watch", "gateway", "node"];
 
 /** What needs attention, worst first, with a mass failure as one entry. */
 export function worstFirst(subjects: readonly Subject[]): Subject[] {
-  const troubled = subjects.filter((subject) => needsAttention(subject.reading.tone));
+  const troubled = subjects.filter(isTroubled);
   const alike = groupBy(troubled, ({ kind, reading }) => `${kind}s:${reading.label}`);
   return [...alike]
     .flatMap(([id, members]) => (members.length > MOST_LISTED ? asOne(id, members) : members))
@@ -21,6 +22,7 @@ export function worstFirst(subjects: readonly Subject[]): Subject[] {
 function compareSubjects(a: Subject, b: Subject): number {
   return (
     compareTones(a.reading.tone, b.reading.tone) ||
+    Number(b.kind === "finding") - Number(a.kind === "finding") ||
     Number(b.upstream?.allDown ?? false) - Number(a.upstream?.allDown ?? false) ||
     kindOrder.indexOf(a.kind) - kindOrder.indexOf(b.kind) ||
     Date.parse(a.since) - Date.parse(b.since) ||
@@ -55,7 +57,8 @@ function commonReason(members: Subject[]): string {
   return `${most[0].reason} (${formatNumber(most.length)}), other reasons (${formatNumber(others)})`;
 }
 
-function placeOfAll({ place: { view }, reading }: Subject): Place {
+function placeOfAll({ kind, place: { view }, reading }: Subject): Place {
+  if (kind === "finding" || kind === "gateway") return allFindings;
   if (view !== "upstreams") return { view };
   return { view, show: reading.tone === "bad" ? "down" : "doubtful" };
 }

@@ -128,7 +128,7 @@ function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
     }
     case "finding.raised": {
       if (event.again) return undefined;
-      const text = `A finding${event.object ? ` on ${event.object}` : ""}: ${event.reason}`;
+      const text = `A finding${event.object ? ` on ${event.object}` : ""}: ${event.message}`;
       return { kind: "finding", mark: "warn", title: "A finding", text, trouble: true };
     }
     case "config.reloaded":

@@ -49,7 +49,7 @@ export function planUpstream(
 ): UpstreamPlan {
   const { id, watch, routes, upstream, inSplit } = definition;
   if (!upstream) {
-    const spec = { watch, routes, notes: ["Its value is invalid"] };
+    const spec = { watch, routes, notes: ["Its value is invalid."] };
     return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
   }
   const discovery = discoveryOf(upstream);

@@ -86,9 +86,11 @@ function toVersion({ until, summary, ...row }: VersionRow): ObjectVersion {
 }
 
 function conditions({ after = 0, before, from, to, types, watch, key }: Omit<EventQuery, "limit">) {
-  const clauses: [sql: string, ...values: (string | number)[]][] = [["seq > ?", after]];
+  // SQLite seeks to only one lower bound, and would scan from there to the other.
+  const clauses: [sql: string, ...values: (string | number)[]][] = [
+    from === undefined ? ["seq > ?", after] : [`seq > max(?, ${FIRST_FROM} - 1)`, after, from],
+  ];
   if (before !== undefined) clauses.push(["seq < ?", before]);
-  if (from !== undefined) clauses.push([`seq >= ${FIRST_FROM}`, from]);
   if (to !== undefined) clauses.push([`seq <= ${LAST_UP_TO}`, to]);
   if (types) clauses.push([`type IN (${types.map(() => "?").join()})`, ...types]);
   if (watch !== undefined) clauses.push(["watch = ?", watch]);

@@ -1,10 +1,10 @@
-import AxeBuilder from "@axe-core/playwright";
-import { test, type Page } from "@playwright/test";
+import { test } from "@playwright/test";
 import { startBackend } from "@/server/lab/backend";
 import { startEtcd } from "@/server/lab/etcd";
 import { Teardown } from "@/server/lab/teardown";
 import { entry, reported, startControlApi } from "@/test/control-api";
 import { expect, headline, open, region } from "./fixtures";
+import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";
 
 const teardown = new Teardown();
@@ -16,18 +16,8 @@ async function started<Part extends { stop: () => Promise<void> }>(starting: Pro
   return part;
 }
 
-async function expectAccessible(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(
-      ({ impact }) => impact === "serious" || impact === "critical",
-    );
-    expect(serious, colorScheme).toEqual([]);
-  }
-}
-
 test("gateways' verdicts stand beside ours, and what is wrong is a finding", async ({ page }) => {
+  test.slow();
   const etcd = await started(startEtcd());
   const up = await started(startBackend());
   const dead = await started(startBackend());
@@ -65,7 +55,7 @@ test("gateways' verdicts stand beside ours, and what is wrong is a finding", asy
   await expect(verdictOf(idle)).toContainText("Gateway unreachable");
   await expect(region(page, "Details")).toContainText(`forgot that ${dead.address} was down`);
   await expect(region(page, "Details")).toContainText("kept sending traffic");
-  await expectAccessible(page);
+  expect(await seriousFindings(page)).toEqual([]);
 
   await page.getByRole("link", { name: /^3 findings/ }).click();
   await expect(page.getByRole("list", { name: "Findings" }).getByRole("listitem")).toContainText([
@@ -73,11 +63,12 @@ test("gateways' verdicts stand beside ours, and what is wrong is a finding", asy
     "upstream_id names upstreams/<b>cart</b>, which does not exist./apisix/routes/2",
     "State forgotten",
   ]);
+  await page.emulateMedia({ colorScheme: "dark", reducedMotion: "reduce" });
   await page.setViewportSize({ width: 400, height: 800 });
   expect(await region(page, "Details").evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(
     0,
   );
-  await expectAccessible(page);
+  expect(await seriousFindings(page)).toEqual([]);
 
   await open(page, url);
   await expect(headline(page)).toContainText("A gateway is using a dead node");

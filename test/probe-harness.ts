@@ -21,6 +21,7 @@ export function startProber(options: Partial<ProberOptions> = {}) {
     prober,
     observer,
     signal,
+    state: () => reporter.state(),
     /** Takes `probes` as the config file has it. */
     limit: (probes: object) => prober.configure(probesSchema.parse(probes)),
     stop: () => controller.abort(),

@@ -1,3 +1,4 @@
+import { ChevronRight } from "lucide-react";
 import { allFindings, findingName, findingPlace } from "@/lib/findings/read-finding";
 import { findingReadings, worstFindingsFirst } from "@/lib/findings/read-finding";
 import { capitalise, compareNames, formatNumber, plural } from "@/lib/format";
@@ -33,7 +34,7 @@ export function FindingsBar() {
     <PlaceLink
       to={allFindings}
       keep={["q", "show"]}
-      className="row flex shrink-0 flex-wrap items-center gap-x-5 gap-y-1 border-b px-4 py-2"
+      className="row relative flex shrink-0 flex-wrap items-center gap-x-5 gap-y-1 border-b py-2 pr-9 pl-4"
     >
       <Status reading={summary} />
       {gateways.map(({ tone, label, count }) => (
@@ -48,6 +49,7 @@ export function FindingsBar() {
           Probes slowed by the rate cap
         </span>
       )}
+      <ChevronRight aria-hidden className="absolute right-4 size-3.5 text-muted" />
     </PlaceLink>
   );
 }
@@ -55,7 +57,7 @@ export function FindingsBar() {
 export function FindingsDetail() {
   return (
     <Detail
-      title="Findings"
+      title="Gateways and findings"
       subtitle="What is wrong that no single status shows"
       reading={useSummary()}
       list={{ view: "upstreams" }}

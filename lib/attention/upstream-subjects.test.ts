@@ -77,7 +77,10 @@ test("a gateway that knows nothing of a node is never green, and outweighs one t
     { tone: "unknown", label: "Not checking yet" },
     { tone: "stale", label: "Gateway unreachable" },
   ]);
-  expect(worstVerdict(gateways, "pay@a:1")).toMatchObject({ reading: { tone: "stale" }, count: 1 });
+  expect(worstVerdict(gateways, "pay@a:1")).toMatchObject({
+    reading: { tone: "unknown" },
+    count: 1,
+  });
 });
 
 test("changes of mind and of findings are described, and first verdicts are not", () => {

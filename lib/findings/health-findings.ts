@@ -29,6 +29,11 @@ export function isUnreached({ reason }: Pick<UpstreamNode, "reason">): boolean {
   return UNREACHED.test(reason);
 }
 
+/** Whether the findings say that no node of a source can be reached. */
+export function cannotReach(findings: State["findings"], source: string): boolean {
+  return findings.has(noNodeReachable().id) || findings.has(noNodeReachable(source).id);
+}
+
 /** What our own probes show, beyond the status of any one node. */
 export function healthFindings(state: State, maxRate: number | undefined): FindingSpec[] {
   const groups = [...state.upstreams.values()].map((upstream) => ({

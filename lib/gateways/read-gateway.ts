@@ -52,9 +52,12 @@ export function readVerdict({ status, error, verdicts }: Gateway, node: string):
   return verdict ? verdictReadings[verdict.status] : { ...gatewayReadings.unknown, meaning: error };
 }
 
-/** The worst that any of the gateways says of a node, and how many say so. */
+/** The worst that any gateway says of a node, and how many say so. A silent one hides no other. */
 export function worstVerdict(gateways: readonly Gateway[], node: string) {
-  const readings = gateways.map((gateway) => readVerdict(gateway, node));
+  const heard = gateways.filter(({ status }) => status === "reachable");
+  const readings = (heard.length > 0 ? heard : gateways).map((gateway) =>
+    readVerdict(gateway, node),
+  );
   const [reading] = readings.toSorted((a, b) => compareTones(a.tone, b.tone));
   return (
     reading && { reading, count: readings.filter(({ label }) => label === reading.label).length }

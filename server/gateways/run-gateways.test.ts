@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { entry, oldEntry, reported } from "@/test/control-api";
 import forgotten from "@/test/data/forgotten-node-upstream.json";
 import { startStore } from "@/test/start-store";
+import { raiseHealthFindings } from "../findings/raise-health-findings";
 import { fetchReport } from "./fetch-report";
 import { runGateways } from "./run-gateways";
 
@@ -214,6 +215,17 @@ describe("traffic to a node that we see down", () => {
     const { hear, kinds, node } = start({ ...forgotten, nodes });
     await hear(30, says());
     expect([node(dead).status, kinds()]).toEqual(["unhealthy", []]);
+  });
+
+  test("is not claimed node by node when none can be reached from here", async () => {
+    const addresses = [1, 2, 3, 4, 5].map((port) => `127.0.0.1:${port}`);
+    const nodes = Object.fromEntries(addresses.map((address) => [address, 1]));
+    const harness = start({ ...forgotten, nodes });
+    raiseHealthFindings(harness);
+    await harness.hear(30, one(...addresses.map((address) => reported(address))));
+    expect(harness.reporter.ofType("finding.raised")).toMatchObject([
+      { kind: "no_node_reachable" },
+    ]);
   });
 
   test("is not claimed when the gateway only saw a recovery before our next probe", async () => {

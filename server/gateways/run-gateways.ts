@@ -1,4 +1,5 @@
 import type { FindingSpec } from "@/lib/findings/finding";
+import { cannotReach } from "@/lib/findings/health-findings";
 import { gatewayName } from "@/lib/gateways/gateway";
 import type { EtcdConfig } from "../config/config";
 import { GatewayAuditor, type Trouble } from "../findings/gateway-auditor";
@@ -17,7 +18,7 @@ import { readReport } from "./read-report";
 const POLL_MS = 1000;
 
 type Source = Pick<EtcdConfig, "name" | "prefix" | "gateways">;
-type Context = Pick<SourceContext, "reporter" | "observer" | "prober" | "signal">;
+type Context = Pick<SourceContext, "reporter" | "state" | "observer" | "prober" | "signal">;
 
 /** Polls a source's gateways until the signal aborts. A slow one holds up no other. */
 export async function runGateways(source: Source, context: Context): Promise<void> {
@@ -43,11 +44,13 @@ export async function runGateways(source: Source, context: Context): Promise<voi
     gateway.instance.judge(upstreams.map(({ plan }) => plan));
 
     gateway.troubles = gateway.auditor.review(upstreams, gateway.instance.verdicts, now);
+    // A gateway that reaches nodes which we cannot is right to use them.
+    const isBlind = cannotReach(context.state().findings, source.name);
+    const troubles = gateways
+      .flatMap((each) => each.troubles)
+      .filter(({ kind }) => !(isBlind && kind === "dead_node_in_use"));
     const before = findings;
-    findings = gatewayFindings(
-      gateways.flatMap(({ troubles }) => troubles),
-      source,
-    );
+    findings = gatewayFindings(troubles, source);
     syncFindings(reporter, before, findings);
   }
 

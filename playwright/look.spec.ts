@@ -1,6 +1,5 @@
-import AxeBuilder from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
 import { expect, headline, open, test, upstream, views } from "./fixtures";
+import { seriousFindings } from "./serious-findings";
 
 const longKey = `/apisix/upstreams/${"long".repeat(15)}`;
 
@@ -19,19 +18,6 @@ function details(node: string) {
     `/watches?watch=gw&object=${longKey}`,
     "/clusters?cluster=prod",
   ];
-}
-
-async function seriousFindings(page: Page) {
-  const { violations } = await new AxeBuilder({ page })
-    // There are no frames, so axe need not open a second page to join their results.
-    .setLegacyMode()
-    .options({ resultTypes: ["violations"] })
-    .analyze();
-  return violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .flatMap(({ id, nodes }) =>
-      nodes.map(({ html, failureSummary }) => ({ id, html, failureSummary })),
-    );
 }
 
 test("axe finds nothing serious in any view, in either theme", async ({ page, estate }) => {

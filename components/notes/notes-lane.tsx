@@ -15,7 +15,7 @@ interface Props {
 /** Each note's words run up to the next note. A note on a range is underlined for its length. */
 export function NotesLane({ notes, range, onNote }: Props) {
   return (
-    <div data-tone="accent" className="relative h-6.5">
+    <div data-tone="accent" className="relative h-5.5">
       {notes.map((note, index) => {
         const own = intervalOf(note);
         const from = Math.max(own.from, range.from);
@@ -29,7 +29,7 @@ export function NotesLane({ notes, range, onNote }: Props) {
             {underline && (
               <span
                 style={underline}
-                className="absolute bottom-0 z-3 h-0.5 rounded-full bg-fill"
+                className="absolute -bottom-0.5 z-3 h-0.5 rounded-full bg-fill"
               />
             )}
             <button
@@ -37,7 +37,7 @@ export function NotesLane({ notes, range, onNote }: Props) {
               onClick={() => onNote(note)}
               style={{ left: leftOf(from, range), maxWidth: `${100 * share}%` }}
               className={cx(
-                "absolute top-0.5 z-3 flex h-5 min-w-5 items-center gap-1 overflow-hidden rounded-sm bg-[color-mix(in_srgb,var(--fill)_16%,var(--color-surface))] px-1 text-xs ring-1 ring-surface hover:z-4",
+                "absolute top-0 z-3 flex h-5 min-w-5 items-center gap-1 overflow-hidden rounded-sm bg-[color-mix(in_srgb,var(--fill)_16%,var(--color-surface))] px-1 text-xs ring-1 ring-surface hover:z-4",
                 isAtEdge && "-translate-x-1/2",
               )}
             >

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { MessageSquare, MessageSquarePlus, Pencil, Trash2 } from "lucide-react";
+import { MessageSquarePlus, Pencil, Trash2 } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useEffect, useRef, useState } from "react";
 import { formatTime } from "@/lib/format";
@@ -11,7 +11,6 @@ import { Panel } from "../overview/panel";
 import { useReplay } from "../replay/use-replay";
 import { sendApi } from "../stream/fetch-api";
 import { cx } from "../ui/cx";
-import { Empty } from "../ui/empty";
 import { Failure } from "../ui/failure";
 import { Fetched } from "../ui/fetched";
 import { Popup } from "../ui/popup";
@@ -63,16 +62,17 @@ export function NotesPanel({ notes, target, ...rest }: Props) {
   return (
     <Panel
       title="Notes"
-      className=""
+      className="shrink-0 xl:max-h-36"
       aside={canEdit ? aside : <span className="pr-2 text-xs text-muted">Read-only</span>}
     >
       <div tabIndex={0} className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
         <Fetched query={{ ...notes, isRefetching: false }} what="the notes">
           {(all) =>
             all.length === 0 ? (
-              <Empty Icon={MessageSquare} title="No notes in this range">
-                {canEdit && "A note goes on the cursor or the selection."}
-              </Empty>
+              <p className="px-4 py-2 text-muted">
+                No notes in this range.
+                {canEdit && " A new one goes on the cursor or the selection."}
+              </p>
             ) : (
               <ul className="divide-y">
                 {all.map((note) => (
@@ -102,27 +102,32 @@ function Row({ note, today, go, onEdit }: RowProps) {
   }, [isChosen]);
 
   return (
-    <li ref={row} className={cx("py-2 pr-2 pl-4", isChosen && "bg-sunken")}>
-      <div className="flex min-h-7 items-center gap-2">
-        <button
-          className="shrink-0 text-xs leading-6 text-muted hover:underline"
-          title="Go to this moment"
-          onClick={() => go(from)}
-        >
-          {formatTime(from, zone, today)}
-          {to > from && ` to ${formatTime(to, zone, from)}`}
-        </button>
-        <span className="flex-1 truncate font-medium">{note.author}</span>
-        {onEdit && (
-          <div className="flex">
-            <button aria-label="Edit the note" className={quiet} onClick={() => onEdit(note)}>
-              <Pencil aria-hidden className="size-3.5" />
-            </button>
-            <Delete id={note.id} />
-          </div>
-        )}
-      </div>
-      <p className="pr-2 wrap-anywhere whitespace-pre-wrap">{note.text}</p>
+    <li
+      ref={row}
+      className={cx(
+        "flex items-start gap-x-3 py-1 pr-2 pl-4 max-sm:flex-wrap",
+        isChosen && "bg-sunken",
+      )}
+    >
+      <button
+        className="shrink-0 text-xs leading-7 text-muted hover:underline"
+        title="Go to this moment"
+        onClick={() => go(from)}
+      >
+        {formatTime(from, zone, today)}
+        {to > from && ` to ${formatTime(to, zone, from)}`}
+      </button>
+      <p className="min-w-0 flex-1 py-1 wrap-anywhere whitespace-pre-wrap max-sm:order-last max-sm:basis-full">
+        <span className="mr-2 font-medium">{note.author}</span> {note.text}
+      </p>
+      {onEdit && (
+        <div className="ml-auto flex">
+          <button aria-label="Edit the note" className={quiet} onClick={() => onEdit(note)}>
+            <Pencil aria-hidden className="size-3.5" />
+          </button>
+          <Delete id={note.id} />
+        </div>
+      )}
     </li>
   );
 }

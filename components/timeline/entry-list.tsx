@@ -52,8 +52,9 @@ export function EntryList({ entries, scope, following, unsearched, ...rest }: Pr
     if (!box || !row) return;
     // `scrollIntoView` would scroll the page too, away from the lanes on a narrow screen.
     const top = row.offsetTop - box.scrollTop;
-    if (top < 0 || top > box.clientHeight - 40)
-      box.scrollTop = row.offsetTop - box.clientHeight / 3;
+    if (top < 0 || top + row.offsetHeight > box.clientHeight) {
+      box.scrollTop = row.offsetTop - Math.max(0, box.clientHeight - row.offsetHeight) / 3;
+    }
   }, [current, opened]);
 
   return (

@@ -30,7 +30,7 @@ export const LanePlot = memo(function LanePlot({ lane, range, bucketMs, kept, kn
   const most = ticks.reduce((max, { count }) => Math.max(max, count), 4);
 
   return (
-    <div role="img" aria-label={describe(lane, ticks)} className="relative my-1 h-4.5">
+    <div role="img" aria-label={describe(lane, ticks)} className="relative my-0.75 h-4">
       {spans.map((span) => (
         <Stretch key={span.from} span={span} range={range} />
       ))}
@@ -44,7 +44,7 @@ export const LanePlot = memo(function LanePlot({ lane, range, bucketMs, kept, kn
               ...place({ from: tick.at, to: tick.at + 0.75 * bucketMs }, range),
               left: leftOf(Math.max(range.from, floorTo(tick.at, bucketMs)), range),
               // One change must show beside a thousand.
-              height: `${20 + (80 * Math.log(tick.count)) / Math.log(most)}%`,
+              height: `${40 + (60 * Math.log(tick.count)) / Math.log(most)}%`,
             }}
           />
         ) : (
@@ -57,7 +57,7 @@ export const LanePlot = memo(function LanePlot({ lane, range, bucketMs, kept, kn
             {tick.mark === "resync" ? (
               <span
                 data-tone="accent"
-                className={cx("scale-140 ring-1 ring-surface", resyncShape)}
+                className={cx("-translate-y-1.5 scale-125 ring-1 ring-surface", resyncShape)}
               />
             ) : (
               <Mark of={tick.mark} className="size-3.5 rounded-full bg-surface" />
@@ -85,7 +85,7 @@ function Stretch({ span, range }: { span: Span; range: Interval }) {
       )}
     >
       {tone === "bad" && (
-        <span className="hidden truncate px-1.5 text-2xs leading-4.5 font-medium text-[#000] @min-[4.25rem]:block">
+        <span className="hidden truncate px-1.5 text-2xs leading-4 font-medium text-[#000] @min-[4.25rem]:block">
           {label}
         </span>
       )}

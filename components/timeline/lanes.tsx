@@ -5,15 +5,18 @@ import { groupBy } from "@/lib/group-by";
 import type { Note } from "@/lib/note";
 import type { Interval } from "@/lib/recent/spans";
 import { laneTitles, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
-import { contains } from "@/lib/timeline/zoom";
+import { contains, lengthOf } from "@/lib/timeline/zoom";
 import { useTimeZone } from "../navigation/use-preferences";
 import { NotesLane } from "../notes/notes-lane";
 import { useReplay } from "../replay/use-replay";
 import { cx } from "../ui/cx";
-import { AxisLabels, Flag, ticksFor } from "./axis";
+import { AxisLabels, Flag, ticksFor, type AxisTick } from "./axis";
 import { LanePlot } from "./lane-plot";
 import { columns, leftOf, place } from "./place";
 import { useWidth } from "./use-width";
+
+/** The cursor's flag hides the labels that are nearer than this. */
+const FLAG_REM = 3.6;
 
 interface Props {
   timeline: Timeline;
@@ -37,21 +40,24 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
   const [zone] = useTimeZone();
   const { at } = useReplay();
   const plot = useRef<HTMLDivElement>(null);
-  const ticks = ticksFor(range, useWidth(plot), zone);
+  const width = useWidth(plot);
+  const ticks = ticksFor(range, width, zone);
   const { bucketMs, kept, gaps, lanes } = timeline;
   const expanded = new Set(lanes.map(({ parent }) => parent));
   const unknown = [...gaps, { from: range.from, to: known.from }, { from: known.to, to: range.to }];
   const cursor = at !== undefined && contains(range, at) ? at : undefined;
+  const isClear = (tick: AxisTick) =>
+    cursor === undefined || (width * Math.abs(tick.at - cursor)) / lengthOf(range) > FLAG_REM;
 
   return (
     <div className="@container flex min-h-full flex-col select-none">
-      <div className="relative isolate flex flex-1 flex-col [--names:6.5rem] @2xl:[--names:17rem]">
+      <div className="relative isolate flex flex-1 flex-col [--names:7.5rem] @max-2xl:text-xs @2xl:[--names:17rem]">
         <div className={cx(columns, "sticky top-0 z-6 border-b bg-surface")}>
           <span className="self-end pb-1.5 pl-4 text-2xs text-muted">
             {formatTime(range.from, zone, 0).slice(0, 10)}
           </span>
           <div {...axis} data-axis className={cx("relative h-8", axis?.className)}>
-            <AxisLabels ticks={ticks} range={range} />
+            <AxisLabels ticks={ticks.filter(isClear)} range={range} />
             {cursor !== undefined && (
               <Flag at={cursor} range={range} className="bg-ink text-surface">
                 {formatTime(cursor, zone)}
@@ -72,7 +78,8 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
             ))}
             {unknown.map((gap, index) => {
               const style = place(gap, range);
-              const look = "hatched absolute inset-y-0 z-1 min-w-0.5 bg-surface";
+              const look =
+                "absolute inset-y-0 z-1 min-w-0.5 bg-surface after:hatched after:absolute after:inset-0 after:opacity-70";
               return style && <span key={index} data-gap className={look} style={style} />;
             })}
             {overlay}
@@ -86,6 +93,14 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
           </div>
         </div>
 
+        {notes && (
+          <Group title={laneTitles.notes}>
+            <li className={columns}>
+              <span />
+              <NotesLane notes={notes} range={range} onNote={onNote} />
+            </li>
+          </Group>
+        )}
         {[...groupBy(lanes, ({ kind }) => kind)].map(([kind, own]) => (
           <Group key={kind} title={laneTitles[kind]}>
             {own.map((lane) => (
@@ -100,14 +115,6 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
             ))}
           </Group>
         ))}
-        {notes && (
-          <Group title={laneTitles.notes}>
-            <li className={columns}>
-              <span />
-              <NotesLane notes={notes} range={range} onNote={onNote} />
-            </li>
-          </Group>
-        )}
       </div>
     </div>
   );
@@ -116,7 +123,7 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
 function Group({ title, children }: { title: string; children: ReactNode }) {
   return (
     <div className="border-b py-1 last:border-0">
-      <h3 className="pl-4 text-xs leading-6.5 text-muted @2xl:absolute">{title}</h3>
+      <h3 className="pl-4 text-xs leading-5.5 text-muted @2xl:absolute">{title}</h3>
       <ul aria-label={title}>{children}</ul>
     </div>
   );

@@ -61,7 +61,7 @@ interface RowProps extends Pick<Props, "today" | "go" | "zoomTo"> {
 
 function Row({ suggestion, isOpen, today, go, zoomTo }: RowProps) {
   const [zone] = useTimeZone();
-  const { id, from, to, title, tone, ongoing, steps } = suggestion;
+  const { id, from, to, title, tone, ongoing, steps, coincidence } = suggestion;
   const range = { from: from - LEAD_MS, to: to + TAIL_MS };
   return (
     <Collapsible.Root
@@ -90,7 +90,7 @@ function Row({ suggestion, isOpen, today, go, zoomTo }: RowProps) {
               <li key={index}>
                 <button
                   onClick={() => go(at)}
-                  className="row flex w-full gap-2.5 py-0.5 pr-4 pl-4 text-left sm:pl-10"
+                  className="row flex w-full gap-2.5 py-0.5 pr-4 pl-4 text-left "
                 >
                   <span className="text-xs leading-5 whitespace-nowrap text-muted">
                     {formatTime(at, zone, from)}
@@ -101,7 +101,10 @@ function Row({ suggestion, isOpen, today, go, zoomTo }: RowProps) {
               </li>
             ))}
           </ol>
-          <div className="mt-2 flex flex-wrap gap-2 px-4 sm:pl-10">
+          {coincidence && (
+            <p className="mt-1 px-4 text-xs wrap-anywhere text-muted">{coincidence}</p>
+          )}
+          <div className="mt-2 flex flex-wrap gap-2 px-4 ">
             <button className="button" onClick={() => zoomTo(range)}>
               <ZoomIn aria-hidden className="size-3.5" />
               Zoom to it

@@ -1,7 +1,6 @@
-import { useMemo } from "react";
 import type { Interval } from "@/lib/recent/spans";
 import { entryFilter, inOrder, noteEntry } from "@/lib/timeline/to-entry";
-import { around, floorTo, lengthOf, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { around, lengthOf, SHORTEST_MS } from "@/lib/timeline/zoom";
 import { Legend } from "../charts/legend";
 import { NotesPanel } from "../notes/notes-panel";
 import { useNotes } from "../notes/use-notes";
@@ -46,15 +45,8 @@ function Panels() {
 
   const shownNotes = notes.data?.filter((note) => entryFilter(filter)(noteEntry(note)));
   const inRange = ({ from, to }: Interval) => to >= range.from && from <= range.to;
-  const noted = notes.data;
-  const entries = useMemo(
-    () =>
-      inOrder([
-        ...(timeline?.entries ?? []),
-        ...(noted ?? []).map(noteEntry).filter(entryFilter(filter)),
-      ]),
-    [timeline, noted, filter],
-  );
+
+  const entries = inOrder([...(timeline?.entries ?? []), ...(shownNotes ?? []).map(noteEntry)]);
 
   function go(moment: number) {
     view.pin();
@@ -66,7 +58,7 @@ function Panels() {
     filter,
     query.isPlaceholderData,
   ]);
-  const lists = { scope, go, today: floorTo(range.to, 1000) };
+  const lists = { scope, go, today: range.to };
   // Catching up is the timeline's usual state, and not worth a notice.
   const fetched = { ...query, isRefetching: false };
 
@@ -74,72 +66,70 @@ function Panels() {
     <div className="flex min-h-0 flex-col gap-3 p-3 max-xl:shrink-0 sm:px-5 sm:pb-5 xl:flex-1">
       <h1 className="sr-only">Timeline</h1>
       <Toolbar view={view} />
-      <div className="grid min-h-0 flex-1 gap-3 md:grid-cols-2 xl:grid-cols-[3fr_2fr_25rem] xl:grid-rows-[minmax(12rem,auto)_minmax(13rem,1fr)]">
-        <section
-          aria-label="Lanes"
-          aria-busy={query.isPlaceholderData}
-          className="card flex flex-col md:col-span-2"
-        >
-          <RangeActions view={view} />
-          <div className="min-h-0 flex-1 overflow-x-clip overflow-y-auto">
-            <Fetched query={fetched} what="the timeline">
-              {(loaded) =>
-                loaded.lanes.length === 0 && filter.q !== "" && !shownNotes?.length ? (
-                  <NoMatch what="lane" params={["q", "lanes"]} />
-                ) : (
-                  <Explorer
-                    {...{ view, known, go }}
-                    timeline={loaded}
-                    notes={filter.kinds.includes("notes") ? (shownNotes ?? []) : undefined}
+      <div className="grid min-h-0 flex-1 gap-3 xl:grid-cols-[minmax(0,1fr)_27rem] xl:grid-rows-1">
+        <div className="flex min-w-0 flex-col gap-3">
+          <section
+            aria-label="Lanes"
+            aria-busy={query.isPlaceholderData}
+            className="card flex min-h-0 flex-1 flex-col"
+          >
+            <RangeActions view={view} />
+            <div className="min-h-0 flex-1 overflow-x-clip overflow-y-auto">
+              <Fetched query={fetched} what="the timeline">
+                {(loaded) =>
+                  loaded.lanes.length === 0 && filter.q !== "" && !shownNotes?.length ? (
+                    <NoMatch what="lane" params={["q", "lanes"]} />
+                  ) : (
+                    <Explorer
+                      {...{ view, known, go }}
+                      timeline={loaded}
+                      notes={filter.kinds.includes("notes") ? (shownNotes ?? []) : undefined}
+                    />
+                  )
+                }
+              </Fetched>
+            </div>
+            <div className="flex items-center justify-between gap-4 border-t py-1.5 pr-2 pl-4">
+              <Legend className="" />
+              <Hints />
+            </div>
+          </section>
+          <NotesPanel
+            notes={notes}
+            target={selection ?? { from: at ?? Math.min(range.to, known.to) }}
+            today={lists.today}
+            go={go}
+          />
+        </div>
+        <div className="flex min-w-0 flex-col gap-3">
+          <Panel title="Suggested incidents" className="max-h-96 shrink-0 xl:max-h-[45%]">
+            <div tabIndex={0} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
+              <Fetched query={fetched} what="the suggested incidents">
+                {({ suggestions, moreSuggestions }) => (
+                  <Suggestions
+                    {...lists}
+                    suggestions={suggestions.filter(inRange)}
+                    more={moreSuggestions}
+                    zoomTo={zoomTo}
                   />
-                )
-              }
-            </Fetched>
-          </div>
-          <div className="flex items-center justify-between gap-4 border-t py-1.5 pr-2 pl-4">
-            <Legend className="" />
-            <Hints />
-          </div>
-        </section>
-
-        <Panel
-          title="What happened"
-          className="h-112 md:col-span-2 xl:col-span-1 xl:row-span-2 xl:h-auto"
-        >
-          <div className="relative flex-1">
-            <Fetched query={fetched} what="what happened">
-              {({ unsearched }) => (
-                <EntryList
-                  {...{ ...lists, following, unsearched }}
-                  entries={entries.filter(({ at: from, to = from }) => inRange({ from, to }))}
-                  zoomTo={lengthOf(range) > SHORTEST_MS ? zoomTo : undefined}
-                />
-              )}
-            </Fetched>
-          </div>
-        </Panel>
-
-        <Panel title="Suggested incidents" className="">
-          <div tabIndex={0} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
-            <Fetched query={fetched} what="the suggested incidents">
-              {({ suggestions, moreSuggestions }) => (
-                <Suggestions
-                  {...lists}
-                  suggestions={suggestions.filter(inRange)}
-                  more={moreSuggestions}
-                  zoomTo={zoomTo}
-                />
-              )}
-            </Fetched>
-          </div>
-        </Panel>
-
-        <NotesPanel
-          notes={notes}
-          target={selection ?? { from: at ?? Math.min(range.to, known.to) }}
-          today={lists.today}
-          go={go}
-        />
+                )}
+              </Fetched>
+            </div>
+          </Panel>
+          <Panel title="What happened" className="min-h-96 flex-1 xl:min-h-0">
+            <div className="relative flex-1">
+              <Fetched query={fetched} what="what happened">
+                {({ unsearched }) => (
+                  <EntryList
+                    {...{ ...lists, following, unsearched }}
+                    entries={entries.filter(({ at: from, to = from }) => inRange({ from, to }))}
+                    zoomTo={lengthOf(range) > SHORTEST_MS ? zoomTo : undefined}
+                  />
+                )}
+              </Fetched>
+            </div>
+          </Panel>
+        </div>
       </div>
     </div>
   );

@@ -47,10 +47,13 @@ test("trouble that comes together is one incident, told in order and with no cau
   expect(suggestions).toMatchObject([
     { title: "Node a of pay unhealthy", from: second(100), to: second(170), ongoing: false },
   ]);
+  expect(suggestions[0].coincidence).toBe(
+    "Its start coincides with 2 changes in gw in the 30 s before.",
+  );
   expect(suggestions[0].told).toEqual([
-    "Watch gw resynced (compacted): nothing changed",
+    "Watch gw resynced: compacted, nothing changed",
     "Node a of pay was unhealthy: refused",
-    "This coincides with 2 changes in gw in the 30 s before",
+
     "Cluster prod was not ready",
     "Node a of pay recovered after 30 s",
     "Cluster prod recovered after 1 min",

@@ -42,11 +42,12 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
     ),
     ...[...groupBy(moments, ({ kind }) => kind).values()].flatMap(tellMoments),
     ...tellGaps(around.gaps, group),
-    ...tellChanges(around, from),
   ].sort((a, b) => a.at - b.at);
 
-  const worst = byKind.toSorted((a, b) =>
-    compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone),
+  // A cluster's watches fail with it, so on a tie the cluster gives the title.
+  const isWatch = ([{ subject }]: Some<Spell>) => Number(subject.kind === "watches");
+  const worst = byKind.toSorted(
+    (a, b) => compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone) || isWatch(a) - isWatch(b),
   );
   const titles = [
     ...worst.map((like) => `${nameOf(like)} ${worstOf(like).worst.label.toLowerCase()}`),
@@ -60,6 +61,7 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
     tone: spells.some(({ worst }) => worst.tone === "bad") ? "bad" : "warn",
     ongoing: spells.some((spell) => spell.to === undefined),
     steps,
+    coincidence: tellChanges(around, from),
   };
 }
 
@@ -103,16 +105,15 @@ function tellGaps(gaps: readonly Interval[], group: Interval): Step[] {
   return [{ at: first.from, mark: "stale", text }];
 }
 
-function tellChanges({ changesIn }: Surroundings, at: number): Step[] {
+function tellChanges({ changesIn }: Surroundings, at: number): string | undefined {
   const changes = changesIn({ from: at - LEAD_MS, to: at });
-  if (changes.length === 0) return [];
+  if (changes.length === 0) return undefined;
   const total = changes.reduce((sum, { count }) => sum + count, 0);
   const parts =
     changes.length > MOST_NAMED
       ? [`${plural(total, "change")} in ${changes.length} watches`]
       : changes.map(({ watch, count }) => `${plural(count, "change")} in ${watch}`);
-  const text = `This coincides with ${formatList(parts)} in the ${formatAge(LEAD_MS)} before`;
-  return [{ at, mark: "modified", text }];
+  return `Its start coincides with ${formatList(parts)} in the ${formatAge(LEAD_MS)} before.`;
 }
 
 function worstOf(spells: Some<Spell>): Spell {

@@ -9,6 +9,8 @@ export interface ListLimits {
   entries: number;
   /** A slot with more than this is one entry, unless the whole list is short. */
   perSlot: number;
+  /** The same for changes, which would otherwise drown the rest. */
+  changesPerSlot: number;
 }
 
 /** A list as short as this is never summarised. */
@@ -69,7 +71,8 @@ export class Slots {
     const [listed, dense]: [Slot[], Slot[]] = [[], []];
     let room = this.limits.entries;
     for (const slot of slots) {
-      const fits = isShort || slot.count === 1 || slot.count <= Math.min(room, this.limits.perSlot);
+      const most = slot.kind === "changes" ? this.limits.changesPerSlot : this.limits.perSlot;
+      const fits = isShort || slot.count === 1 || slot.count <= Math.min(room, most);
       (fits ? listed : dense).push(slot);
       if (fits) room -= slot.count;
     }

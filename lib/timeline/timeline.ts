@@ -3,7 +3,7 @@ import type { EventOf } from "../events";
 import type { Reading } from "../reading/reading";
 import type { Interval, Span } from "../recent/spans";
 
-export const laneKinds = ["changes", "watches", "nodes", "clusters", "other", "notes"] as const;
+export const laneKinds = ["changes", "watches", "clusters", "nodes", "other", "notes"] as const;
 export type LaneKind = (typeof laneKinds)[number];
 
 export const laneTitles: Record<LaneKind, string> = {
@@ -81,6 +81,8 @@ export interface Suggestion extends Interval {
   /** Some of it had not been seen to recover by `to`. */
   ongoing: boolean;
   steps: Step[];
+  /** The changes that came just before it, as a sentence. */
+  coincidence?: string;
 }
 
 /** `GET /api/v1/timeline`. Times are epoch ms, and buckets start at multiples of `bucketMs`. */

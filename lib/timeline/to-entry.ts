@@ -76,7 +76,8 @@ export function entryFilter({ q, kinds }: TimelineFilter): (entry: Entry) => boo
 
 export function inOrder(entries: readonly Entry[]): Entry[] {
   // An event's id is its `seq`, which orders those of one millisecond.
-  return entries.toSorted((a, b) => a.at - b.at || Number(a.id) - Number(b.id) || 0);
+  const seqOf = ({ id }: Entry) => Number(id) || 0;
+  return entries.toSorted((a, b) => a.at - b.at || seqOf(a) - seqOf(b));
 }
 
 function laneOf(event: RecordedEvent): Pick<Entry, "kind" | "lane"> {

@@ -9,7 +9,7 @@ import { laneTitles, type Entry, type Suggestion } from "./timeline";
  * GitHub and others find addresses, mentions, references, emoji and maths after they have undone
  * every escape. Only a code span stops them.
  */
-const LINKABLE = /:\/\/|www\.|@|[^.]\.\p{L}{2}|#\w|:[\w+-]+:|\$|^\/\//iu;
+const LINKABLE = /:\/\/|www\.|@|[^.]\.\p{L}{2}|#\w|(?<!\d):[\w+-]+:|\$|^\/\//iu;
 /** What a code span in a table can hold without an escape. */
 const WORD = /([^\s|\\`]+)/;
 
@@ -28,7 +28,7 @@ export function toMarkdown(report: Report): string {
   return serialise({ type: "root", children }, { extensions, bullet: "-" });
 }
 
-function account({ title, ongoing, steps }: Suggestion, time: (at: number) => string) {
+function account({ title, ongoing, steps, coincidence }: Suggestion, time: (at: number) => string) {
   const items = steps.map(({ at, text }) => ({
     type: "listItem" as const,
     children: [paragraph(`${time(at)} ${text}`)],
@@ -36,6 +36,7 @@ function account({ title, ongoing, steps }: Suggestion, time: (at: number) => st
   return [
     heading(3, `Suggested incident: ${title}${ongoing ? " (not over)" : ""}`),
     { type: "list" as const, spread: false, children: items },
+    ...(coincidence === undefined ? [] : [paragraph(coincidence)]),
   ];
 }
 

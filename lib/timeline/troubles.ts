@@ -122,7 +122,7 @@ function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
         kind: "resync",
         mark: "resync",
         title: `Watch ${watch} resynced`,
-        text: `Watch ${watch} resynced (${resyncCauses[cause].toLowerCase()}): ${describeCounts(event)}`,
+        text: `Watch ${watch} resynced: ${resyncCauses[cause].toLowerCase()}, ${describeCounts(event)}`,
         trouble: missedSome || cause === "rewound" || cause === "drift",
       };
     }

@@ -12,9 +12,9 @@ import { buildTimeline } from "./build-timeline";
 import { toCsv } from "./to-csv";
 
 export const listLimits = {
-  view: { entries: 300, perSlot: 12 },
-  markdown: { entries: 500, perSlot: 40 },
-  csv: { entries: 20_000, perSlot: 20_000 },
+  view: { entries: 300, perSlot: 20, changesPerSlot: 4 },
+  markdown: { entries: 500, perSlot: 40, changesPerSlot: 10 },
+  csv: { entries: 20_000, perSlot: 20_000, changesPerSlot: 20_000 },
 } satisfies Record<string, ListLimits>;
 
 const kindsRule = `must be a list of ${laneKinds.join(", ")}`;

@@ -2,7 +2,6 @@ import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Config } from "./config/config";
-import { raiseHealthFindings } from "./findings/raise-health-findings";
 import { ownRecording } from "./history/own-recording";
 import { incidentRoutes } from "./http/incident-routes";
 import { loadPages } from "./http/load-pages";
@@ -14,14 +13,10 @@ import { Incidents } from "./incidents/incidents";
 import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
-import { Observer } from "./observer/observer";
 import { Recorder } from "./recorder/recorder";
 import { onAbort } from "./signals";
-import type { SourceContext } from "./sources/context";
-import { Supervisor } from "./sources/supervisor";
+import { createSources } from "./sources/create-sources";
 import { Watches } from "./sources/watches";
-import { Prober } from "./upstreams/prober";
-import { ServerWaits } from "./waits/server-waits";
 import { waitRoutes } from "./waits/wait-routes";
 
 export interface ServeOptions {
@@ -60,30 +55,15 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   setMaxListeners(0, signal);
   onAbort(options.signal, () => running.abort());
 
-  const state = () => recorder.folded();
-  const observer = new Observer(recorder, signal);
-  const proberOptions = { reporter: recorder, observer, signal, remembered: state() };
-  const prober = new Prober(proberOptions);
-  const context: SourceContext = {
-    reporter: recorder,
-    state,
-    observer,
-    prober,
-    watches,
-    apis: new Map(),
-    signal,
-  };
-  prober.configure(config.probes);
-  raiseHealthFindings(context);
-  const sources = new Supervisor(context, (source, err) =>
-    log.error({ source, err }, "a source stopped"),
-  );
-
+  const sources = createSources({ recorder, watches, log, signal });
   const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
   const incidents = new Incidents(incidentFolder(join(config.history.dir, "incidents")), own);
-  const routes = [recordingRoutes(own), noteRoutes(recorder), incidentRoutes(incidents, recorder)];
-  const waits = new ServerWaits(context, config.clusters);
-  routes.push(waitRoutes(waits));
+  const routes = [
+    recordingRoutes(own),
+    noteRoutes(recorder),
+    incidentRoutes(incidents, recorder),
+    waitRoutes(sources.waits),
+  ];
   const { url, stopped } = await serveHttp({
     ...config,
     routes,
@@ -104,8 +84,6 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     closed: stopped.then(() => sources.stopped()).then(() => recorder.close()),
     async reload(next) {
       recorder.archive.retention.limits = next.history;
-      waits.configure(next.clusters);
-      prober.configure(next.probes);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
     },

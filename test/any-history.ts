@@ -76,18 +76,26 @@ const anyBody = fc.oneof(
     ...{ cluster, observed: oneOf(observedState), ready: oneOf(readiness), reason: fc.string() },
     ...{ failedChecks: [], readyz: answer, livez: answer },
   }),
+  body("cluster.nodes", {
+    cluster,
+    nodes: fc.record({
+      watch,
+      filtered: fc.boolean(),
+      ready: few,
+      total: few,
+      notReady: fc.constant([]),
+    }),
+  }),
   body("cluster.stale", { cluster, observedAt: at }),
 );
 
 /** Any run of valid events over a few names, a minute apart, whether or not it makes sense. */
-export const anyHistory = fc
-  .array(anyBody, { maxLength: 80, size: "max" })
-  .map((bodies) =>
-    bodies.map((fields, index) =>
-      eventSchema.parse({
-        seq: index + 1,
-        at: new Date(START + index * 60_000).toISOString(),
-        ...fields,
-      }),
-    ),
-  );
+export const anyHistory = fc.array(anyBody, { maxLength: 80, size: "max" }).map((bodies) =>
+  bodies.map((fields, index) =>
+    eventSchema.parse({
+      seq: index + 1,
+      at: new Date(START + index * 60_000).toISOString(),
+      ...fields,
+    }),
+  ),
+);

@@ -1,5 +1,8 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
+import { z } from "zod";
+import { eventSchema } from "@/lib/events";
+import { snapshotSchema } from "@/lib/incident/snapshot-schema";
 import { parseConfig } from "@/server/config/parse-config";
 import { serve } from "@/server/serve";
 import { scratchForTest } from "./scratch-for-test";
@@ -14,30 +17,28 @@ export async function serveForTest(config = {}, { dir = scratchForTest() } = {})
     signal: stopper.signal,
     pages: (_request, response) => response.end("a page"),
   });
-  const stop = () => {
+  const get = async (path) => (await fetch(`${url}/api/v1/${path}`)).json();
+  const state = () => get("state");
+
+  /** Every event of the given types, or of all. */
+  async function events(...types) {
+    const all = [];
+    for (;;) {
+      const page = await get(`events?after=${all.at(-1)?.seq ?? 0}`);
+      if (page.events.length === 0) break;
+      all.push(...page.events);
+    }
+    return all.filter(({ type }) => types.length === 0 || types.includes(type));
+  }
+
+  /** What fails its schema could be exported but never imported, so every test checks all of it. */
+  async function stop() {
+    const recorded = stopper.signal.aborted ? undefined : [await state(), await events()];
     stopper.abort();
-    return closed;
-  };
+    await closed;
+    if (recorded) z.tuple([snapshotSchema, z.array(eventSchema)]).parse(recorded);
+  }
   onTestFinished(stop);
 
-  const get = async (path) => (await fetch(`${url}/api/v1/${path}`)).json();
-  return {
-    url,
-    dir,
-    logged,
-    stop,
-    reload: (next) => reload(parse(next)),
-    get,
-    state: () => get("state"),
-    /** Every event of the given types, or of all. */
-    async events(...types) {
-      const events = [];
-      for (;;) {
-        const page = await get(`events?after=${events.at(-1)?.seq ?? 0}`);
-        if (page.events.length === 0) break;
-        events.push(...page.events);
-      }
-      return events.filter(({ type }) => types.length === 0 || types.includes(type));
-    },
-  };
+  return { url, dir, logged, stop, get, state, events, reload: (next) => reload(parse(next)) };
 }

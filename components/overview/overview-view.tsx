@@ -22,7 +22,7 @@ export function OverviewView() {
         config={`${etcdSample}\n${clusterSample}`}
       >
         <h1 className="sr-only">Overview</h1>
-        Name an etcd, a cluster or both in the config, and start Watchglass again.
+        Name an etcd, a cluster or both in the config. A running server follows its config file.
       </Empty>
     );
   }

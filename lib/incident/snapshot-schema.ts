@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { findingSchema } from "../findings/finding";
 import { gatewaySchema } from "../gateways/gateway";
+import { karmadaView } from "../karmada/karmada-view";
 import * as model from "../model";
+import { nodeReadiness } from "../node-readiness";
 import type { Snapshot } from "../state";
 import { waitSchema } from "../waits/wait";
 
@@ -31,7 +33,7 @@ const watch = model.watchSpec.extend({
   resyncTrail: trail(model.resyncCause),
 });
 
-const node = z.looseObject({
+const node = z.strictObject({
   upstream: id,
   address: z.string(),
   weight: z.number(),
@@ -46,7 +48,7 @@ const node = z.looseObject({
   trail: trail(z.enum([...model.nodeStatus.options, "warning", "stale"])),
 });
 
-const cluster = z.looseObject({
+const cluster = z.strictObject({
   ...model.clusterSpec.shape,
   ...model.clusterVerdict.partial().shape,
   name: z.string(),
@@ -57,15 +59,32 @@ const cluster = z.looseObject({
   observedSince: time,
   observedAt: time.nullable(),
   stale: z.boolean(),
+  nodes: nodeReadiness.extend({ stale: z.boolean(), since: time }).optional(),
+  karmada: karmadaView
+    .extend({
+      stale: z.boolean(),
+      staleSince: time.optional(),
+      disagreement: z.string().optional(),
+    })
+    .optional(),
   readyTrail: trail(z.enum([...model.readiness.options, "stale"])),
   observedTrail: trail(z.enum([...model.observedState.options, "stale"])),
+});
+
+const run = z.strictObject({
+  id,
+  startedAt: time,
+  demo: z.boolean(),
+  setAside: z.object({ at: time, file: z.string() }).optional(),
+  recordingStopped: z.object({ at: time, error: z.string() }).optional(),
+  configRejected: z.object({ at: time, problems: z.array(z.string()) }).optional(),
 });
 
 /** A state that comes from a file is checked before anything folds or draws it. */
 export const snapshotSchema = z.object({
   seq: count,
   at: time,
-  run: z.looseObject({ id, startedAt: time, demo: z.boolean() }),
+  run,
   gaps: z.array(model.gap),
   watches: z.array(watch),
   upstreams: z.array(model.upstreamSpec.extend({ id, addresses: z.array(z.string()) })),
@@ -74,4 +93,4 @@ export const snapshotSchema = z.object({
   gateways: z.array(gatewaySchema),
   findings: z.array(findingSchema),
   waits: z.array(waitSchema),
-}) as unknown as z.ZodType<Snapshot>;
+}) satisfies z.ZodType<Snapshot>;

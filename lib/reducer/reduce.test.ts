@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { anyHistory } from "@/test/any-history";
 import { digest } from "../digest";
 import { emptyState, fromSnapshot, toSnapshot } from "../state";
-import { reduce } from "./reduce";
+import { duringGap, reduce } from "./reduce";
 
 const seeded = { seed: 1, numRuns: 300 };
 const overTheWire = (value) => JSON.parse(JSON.stringify(value));
@@ -30,6 +30,24 @@ test("folding never changes the state that it starts from", () => {
       const before = overTheWire(toSnapshot(state));
       reduce(state, more);
       expect(overTheWire(toSnapshot(state))).toEqual(before);
+    }),
+    seeded,
+  );
+});
+
+test("inside a gap nothing is live or fresh, whatever came before", () => {
+  const gap = {
+    from: "2027-01-01T00:00:00.000Z",
+    to: "2027-01-02T00:00:00.000Z",
+    cause: "restart",
+  };
+  fc.assert(
+    fc.property(anyHistory, (events) => {
+      const { watches, nodes, clusters } = toSnapshot(duringGap(reduce(emptyState, events), gap));
+      expect(watches.map(({ status }) => status)).not.toContain("live");
+      const probed = nodes.filter(({ status }) => status !== "unchecked");
+      const counts = clusters.flatMap((cluster) => cluster.nodes ?? []);
+      expect([...probed, ...clusters, ...counts].filter(({ stale }) => !stale)).toEqual([]);
     }),
     seeded,
   );

@@ -5,16 +5,15 @@ import type { Draft } from "./draft";
 
 /** Follows each event, and brings up to date what a cluster takes from its verdict and its watches. */
 export function settleClusters(draft: Draft, event: StreamEvent): void {
-  for (const { name, nodes, karmada } of touchedBy(event, draft)) {
-    if (nodes ?? karmada)
-      draft.clusters.update(name, (cluster) => settled(cluster, draft, event.at));
-  }
+  for (const cluster of touchedBy(event, draft)) settleCluster(draft, cluster, event.at);
+}
+
+export function settleCluster(draft: Draft, { name, nodes, karmada }: Cluster, at: string): void {
+  if (nodes ?? karmada) draft.clusters.update(name, (cluster) => settled(cluster, draft, at));
 }
 
 function touchedBy(event: StreamEvent, { clusters }: Draft): Cluster[] {
   switch (event.type) {
-    case "run.started":
-      return [...clusters.rows.values()];
     case "watch.added":
     case "watch.status":
     case "watch.removed":

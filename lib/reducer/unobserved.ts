@@ -1,5 +1,6 @@
 import { extend } from "../trail";
 import type { Draft } from "./draft";
+import { settleCluster } from "./settle-clusters";
 
 /** Nobody has looked since `since`, so all that is known is only what was last known. */
 export function markUnobserved(draft: Draft, since: string): void {
@@ -18,13 +19,14 @@ export function markUnobserved(draft: Draft, since: string): void {
       ...(status !== "unchecked" && { stale: true, trail: extend(trail, since, "stale") }),
     }));
   }
-  for (const name of draft.clusters.rows.keys()) {
-    draft.clusters.update(name, ({ readyTrail, observedTrail }) => ({
+  for (const cluster of [...draft.clusters.rows.values()]) {
+    draft.clusters.update(cluster.name, ({ readyTrail, observedTrail }) => ({
       stale: true,
       pending: undefined,
       readyTrail: extend(readyTrail, since, "stale"),
       observedTrail: extend(observedTrail, since, "stale"),
     }));
+    settleCluster(draft, cluster, since);
   }
   // These are judgements of the moment, which their sources make afresh.
   for (const id of draft.gateways.rows.keys()) draft.gateways.delete(id);

@@ -1,0 +1,48 @@
+import type { Config } from "../config/config";
+import { raiseHealthFindings } from "../findings/raise-health-findings";
+import type { Logger } from "../log";
+import { Observer } from "../observer/observer";
+import type { Recorder } from "../recorder/recorder";
+import { Prober } from "../upstreams/prober";
+import { ServerWaits } from "../waits/server-waits";
+import type { SourceContext } from "./context";
+import { Supervisor } from "./supervisor";
+import type { Watches } from "./watches";
+
+interface Options {
+  recorder: Recorder;
+  watches: Watches;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Everything that observes. Nothing is watched or probed until a config is applied. */
+export function createSources({ recorder: reporter, watches, log, signal }: Options) {
+  const state = () => reporter.folded();
+  const observer = new Observer(reporter, signal);
+  const prober = new Prober({ reporter, observer, signal, remembered: state() });
+  const context: SourceContext = {
+    reporter,
+    state,
+    observer,
+    prober,
+    watches,
+    apis: new Map(),
+    signal,
+  };
+  const waits = new ServerWaits(context, []);
+  const supervisor = new Supervisor(context, (source, err) =>
+    log.error({ source, err }, "a source stopped"),
+  );
+  raiseHealthFindings(context);
+
+  return {
+    waits,
+    apply(config: Config) {
+      waits.configure(config.clusters);
+      prober.configure(config.probes);
+      return supervisor.apply(config);
+    },
+    stopped: () => supervisor.stopped(),
+  };
+}

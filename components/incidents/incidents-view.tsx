@@ -1,6 +1,116 @@
-import { Archive } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import { Archive, Presentation } from "lucide-react";
+import type { ReactNode } from "react";
+import { INCIDENT_EXTENSION, type IncidentsPage } from "@/lib/incident/incident";
+import { PlaceLink } from "../navigation/place-link";
+import { useKept } from "../replay/use-kept";
+import { useReplay } from "../replay/use-replay";
+import { fetchApi } from "../stream/fetch-api";
+import { queryKeys } from "../stream/query-keys";
+import { useLiveRun } from "../stream/use-live";
 import { Empty } from "../ui/empty";
+import { Failure } from "../ui/failure";
+import { Fetched, Skeleton } from "../ui/fetched";
+import { SearchField } from "../ui/search-field";
+import { Split } from "../ui/split";
+import { DropZone } from "./drop-zone";
+import { ImportButton } from "./import-button";
+import { IncidentDetail } from "./incident-detail";
+import { IncidentList } from "./incident-list";
+import { useImport } from "./use-import";
 
 export function IncidentsView() {
-  return <Empty Icon={Archive} title="No incidents yet" />;
+  if (useLiveRun().incident === undefined) return <Library />;
+  return (
+    <div className="flex min-h-0 flex-1 p-3 sm:p-5">
+      <h1 className="sr-only">Incidents</h1>
+      <Chosen />
+    </div>
+  );
+}
+
+function Library() {
+  const { incident } = useReplay();
+  const { importFiles, isPending, error, name, dismiss } = useImport();
+  const query = useQuery({
+    queryKey: [...queryKeys.incidents, "list"],
+    queryFn: ({ signal }) => fetchApi<IncidentsPage>("incidents", {}, signal),
+  });
+  const isEmpty = query.data?.incidents.length === 0 && query.data.unreadable.length === 0;
+  const importButton = <ImportButton busy={isPending} onFiles={importFiles} />;
+
+  return (
+    <>
+      <DropZone onFiles={importFiles} />
+      {error && (
+        <div className="px-3 pt-3 sm:px-5 sm:pt-5">
+          <Failure lead={`${name ?? "That"} was not imported.`} error={error}>
+            <button className="font-medium underline" onClick={dismiss}>
+              Dismiss
+            </button>
+          </Failure>
+        </div>
+      )}
+      {isEmpty && incident === undefined ? (
+        <NoIncidents>{importButton}</NoIncidents>
+      ) : (
+        <Split
+          title="Incidents"
+          wide="detail"
+          chosen={incident !== undefined}
+          toolbar={
+            <>
+              <SearchField label="Find an incident" className="flex-1" />
+              {importButton}
+            </>
+          }
+          list={
+            <Fetched query={query} what="the incidents">
+              {(page) => <IncidentList page={page} />}
+            </Fetched>
+          }
+          detail={<Chosen />}
+        />
+      )}
+    </>
+  );
+}
+
+function Chosen() {
+  const { incident: id } = useReplay();
+  const incident = useKept(id).data?.incident;
+  if (incident) return <IncidentDetail key={id} incident={incident} />;
+  return (
+    <div className="card flex flex-1 flex-col">
+      {id === undefined ? (
+        <Empty Icon={Presentation} title="Open an incident">
+          Every view then shows it, and you can play it, step through it or present it. To import
+          one, drop its file anywhere on this page.
+        </Empty>
+      ) : (
+        <Skeleton what="the incident" />
+      )}
+    </div>
+  );
+}
+
+function NoIncidents({ children }: { children: ReactNode }) {
+  return (
+    <div className="m-3 flex flex-1 rounded-lg border border-dashed border-faint sm:m-5">
+      <h1 className="sr-only">Incidents</h1>
+      <Empty Icon={Archive} title="No incidents yet">
+        <p>
+          Select a range on the Timeline and save it, to keep it past the retention and show it to
+          the room. Or drop a <code className="text-xs">{INCIDENT_EXTENSION}</code> file anywhere on
+          this page.
+        </p>
+        <div className="mt-4 flex justify-center gap-2">
+          <PlaceLink to={{ view: "timeline" }} className="button-primary">
+            Go to the Timeline
+          </PlaceLink>
+          {children}
+        </div>
+      </Empty>
+    </div>
+  );
 }

@@ -5,7 +5,7 @@ import { NO_TIME } from "@/lib/replay/parse-cursor";
 import { newestOnly, type Outcome } from "@/lib/replay/newest-only";
 import type { Recording } from "@/lib/replay/recording";
 import type { Snapshot } from "@/lib/state";
-import { fetchApi, Refusal } from "../stream/fetch-api";
+import { fetchApi, Refusal, Unreachable } from "../stream/fetch-api";
 import { useLiveStatus } from "../stream/use-live";
 import { useKept } from "./use-kept";
 import { useRecording, useReplay } from "./use-replay";
@@ -89,6 +89,11 @@ async function fetchFrame(recording: Recording, at: number, signal: AbortSignal)
   if (at === NO_TIME) {
     throw new Refusal(400, "the address holds no time with a zone, such as 2026-03-01T03:12:40Z");
   }
-  const snapshot = await fetchApi<Snapshot>(recording.path("state"), { at: isoTime(at) }, signal);
+  const read = () => fetchApi<Snapshot>(recording.path("state"), { at: isoTime(at) }, signal);
+  // One dead connection should not end a replay or a presentation.
+  const snapshot = await read().catch((error: unknown) => {
+    if (error instanceof Unreachable) return read();
+    throw error;
+  });
   return frameOf(recording, snapshot);
 }

@@ -22,6 +22,8 @@ export function useKept(id: string | undefined) {
       const incident = await fetchApi<Incident>(incidentRoute(id), {}, signal);
       return { ...intervalOf(incident), incident };
     },
+    // The page that tells of a failure uses this too, and asking again would take that page away.
+    retryOnMount: false,
     refetchInterval: id === undefined && OLDEST_EVERY_MS,
   });
 }

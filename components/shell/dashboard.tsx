@@ -5,14 +5,16 @@ import type { ComponentType } from "react";
 import type { ViewName } from "@/lib/place";
 import { ClustersView } from "../clusters/clusters-view";
 import { IncidentsView } from "../incidents/incidents-view";
+import { Presentation } from "../incidents/presentation";
 import { useTheme } from "../navigation/use-preferences";
-import { useView } from "../navigation/use-url";
+import { useParam, useView } from "../navigation/use-url";
 import { views } from "../navigation/views";
 import { OverviewView } from "../overview/overview-view";
 import { ReplayBanner } from "../replay/replay-banner";
 import { ReplayFailure } from "../replay/replay-failure";
 import { ReplayKeys } from "../replay/replay-keys";
 import { ReplayProvider } from "../replay/replay-provider";
+import { useReplay } from "../replay/use-replay";
 import { useShown } from "../replay/use-shown";
 import { StreamProvider } from "../stream/stream-provider";
 import { useLink, useLinkStatus } from "../stream/use-stream";
@@ -44,11 +46,17 @@ export function Dashboard() {
     <StreamProvider>
       <ReplayProvider>
         <div data-theme={theme} className="flex h-dvh flex-col">
-          <Views />
+          <Page />
         </div>
       </ReplayProvider>
     </StreamProvider>
   );
+}
+
+function Page() {
+  const { incident } = useReplay();
+  const presenting = useParam("present") !== undefined;
+  return presenting && incident !== undefined ? <Presentation /> : <Views />;
 }
 
 function Views() {

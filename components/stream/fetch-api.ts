@@ -28,7 +28,7 @@ export async function fetchApi<Answer>(
   params: Params,
   signal: AbortSignal,
 ): Promise<Answer> {
-  return (await (await request(route, params, { signal })).json()) as Answer;
+  return (await (await request(route, params, { signal })).json().catch(unreachable)) as Answer;
 }
 
 /** Writes to the HTTP API. A file is sent as it is, and any other body as JSON. */
@@ -41,14 +41,14 @@ export async function sendApi<Answer = undefined>(
   const headers = { "content-type": isFile ? "application/gzip" : "application/json" };
   const init = { method, headers, body: isFile ? body : JSON.stringify(body) };
   const response = await request(route, {}, init);
-  return (response.status === 204 ? undefined : await response.json()) as Answer;
+  return (response.status === 204 ? undefined : await response.json().catch(unreachable)) as Answer;
 }
 
 /** Reads a file from the HTTP API, under the name that the server gives it. */
 export async function fetchFile(route: string, params: Params): Promise<File> {
   const response = await request(route, params, {});
   const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
-  return new File([await response.blob()], name ?? "download");
+  return new File([await response.blob().catch(unreachable)], name ?? "download");
 }
 
 async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
@@ -59,12 +59,15 @@ async function request(route: string, params: Params, init: RequestInit): Promis
     signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
     // Otherwise Chromium queues a request behind an earlier one for the same address.
     cache: "no-store",
-  }).catch((cause: unknown) => {
-    throw new Unreachable("The Watchglass server cannot be reached.", { cause });
-  });
+  }).catch(unreachable);
   if (response.ok) return response;
 
   const { status } = response;
   const { data } = problem.safeParse(await response.json().catch(() => undefined));
   throw new Refusal(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
+}
+
+/** An answer can also break off, or run out of time, after its headers. */
+function unreachable(cause: unknown): never {
+  throw new Unreachable("The Watchglass server cannot be reached.", { cause });
 }

@@ -1,0 +1,195 @@
+import { ChevronLeft, ChevronRight, X } from "lucide-react";
+import { useEffect, useEffectEvent } from "react";
+import { isoTime } from "@/lib/model";
+import type { Interval } from "@/lib/recent/spans";
+import type { Slide } from "@/lib/replay/slides";
+import { setParams, useParam } from "../navigation/use-url";
+import { GapNotice } from "../replay/gap-notice";
+import { Moment } from "../replay/moment";
+import { ReplayBadge } from "../replay/replay-badge";
+import { ReplayFailure } from "../replay/replay-failure";
+import { useKept } from "../replay/use-kept";
+import { useReplay } from "../replay/use-replay";
+import { useShown } from "../replay/use-shown";
+import { TimelineLanes } from "../timeline/timeline-lanes";
+import { cx } from "../ui/cx";
+import { Fetched, Skeleton } from "../ui/fetched";
+import { Kbd } from "../ui/kbd";
+import { Time } from "../ui/time";
+import { useKeys } from "../ui/use-keys";
+import { Standing } from "./standing";
+import { useFullScreen } from "./use-full-screen";
+import { useSlides } from "./use-slides";
+
+/** A presenter's clicker sends PageDown and PageUp. */
+const moves: Record<string, number | undefined> = {
+  ArrowRight: 1,
+  ArrowDown: 1,
+  PageDown: 1,
+  " ": 1,
+  End: Infinity,
+  ArrowLeft: -1,
+  ArrowUp: -1,
+  PageUp: -1,
+  Home: -Infinity,
+};
+
+/** From this length on, a note is set smaller so that it still fits. */
+const LONG_NOTE = 140;
+
+const leave = () => setParams({ present: undefined });
+
+/** The present incident for a room. The address's `present` is the number of the step. */
+export function Presentation() {
+  const { data: kept } = useKept(useReplay().incident);
+  const shown = useShown();
+  const title = kept?.incident?.title ?? "Incident";
+  useFullScreen(leave);
+  useKeys(({ key }) => (key === "Escape" ? leave : undefined));
+
+  return (
+    <main
+      data-presenting
+      aria-label="Presentation"
+      className="flex h-full flex-col gap-4 overflow-y-auto p-4 sm:px-7"
+    >
+      <title>{`Replay · ${title} · Watchglass`}</title>
+      <header className="flex items-center gap-3">
+        <ReplayBadge />
+        <h1 title={title} className="flex-1 truncate text-base font-medium">
+          {title}
+        </h1>
+        <button className="button" onClick={leave}>
+          <X aria-hidden className="size-3.5" />
+          Leave
+        </button>
+      </header>
+      {shown.status === "failed" && <ReplayFailure error={shown.error} retry={shown.retry} />}
+      {shown.status !== "failed" &&
+        (kept ? (
+          <Steps range={{ from: kept.from, to: kept.to }} />
+        ) : (
+          <Skeleton what="the incident" />
+        ))}
+    </main>
+  );
+}
+
+function Steps({ range }: { range: Interval }) {
+  return (
+    <Fetched query={useSlides(range)} what="the notes">
+      {(slides) => <Deck slides={slides} range={range} />}
+    </Fetched>
+  );
+}
+
+function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
+  const { seek } = useReplay();
+  const { frame } = useShown();
+  const within = (step: number) => Math.min(Math.max(step, 1), slides.length);
+  const stepOf = (param: string | null | undefined) => within(Math.trunc(Number(param)) || 1);
+  const step = stepOf(useParam("present"));
+  const slide = slides[step - 1];
+
+  const show = useEffectEvent(() => slide && seek(slide.at));
+  useEffect(() => void show(), [step, slide?.at]);
+
+  function move(by: number) {
+    // Two quick presses can come before the first has been rendered.
+    const present = stepOf(new URLSearchParams(location.search).get("present"));
+    setParams({ present: within(present + by) });
+  }
+  useKeys(({ key, repeat }, target) => {
+    const by = moves[key];
+    if (by === undefined || repeat || (key === " " && target.matches("button"))) return undefined;
+    return () => move(by);
+  });
+
+  if (!slide) return null;
+  return (
+    <>
+      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-[minmax(0,1fr)_minmax(0,1fr)]">
+        <Words slide={slide} />
+        <section aria-label="At this moment" className="card flex flex-col overflow-hidden">
+          <p data-tone="accent" className="border-b border-fill/40 bg-fill/15 px-4 py-1 text-tone">
+            {frame ? <Moment at={frame.at} /> : "…"}
+          </p>
+          {frame?.gap && <GapNotice gap={frame.gap} />}
+          <Standing most={3} />
+        </section>
+        <section
+          aria-label="Lanes"
+          tabIndex={0}
+          className="card overflow-x-hidden overflow-y-auto lg:col-start-2 lg:row-span-2 lg:row-start-1"
+        >
+          {/* A note's chip would move the cursor away from the step. */}
+          <div inert className="h-full lg:[zoom:0.85]">
+            <TimelineLanes range={range} />
+          </div>
+        </section>
+      </div>
+      <footer className="flex items-center gap-3">
+        <p className="font-medium">
+          Step {step} of {slides.length}
+        </p>
+        <div data-tone="accent" className="h-1 flex-1 rounded-full bg-fill/25">
+          <div
+            className="h-full rounded-full bg-fill transition-[width]"
+            style={{ width: `${(100 * step) / slides.length}%` }}
+          />
+        </div>
+        <p className="text-xs text-muted max-md:hidden">
+          <Kbd>←</Kbd> <Kbd>→</Kbd> to move, <Kbd>Esc</Kbd> to leave
+        </p>
+        <button
+          aria-label="Previous step"
+          className="button px-1.5!"
+          disabled={step === 1}
+          onClick={() => move(-1)}
+        >
+          <ChevronLeft aria-hidden className="size-3.5" />
+        </button>
+        <button
+          aria-label="Next step"
+          className="button -ml-2 px-1.5!"
+          disabled={step === slides.length}
+          onClick={() => move(1)}
+        >
+          <ChevronRight aria-hidden className="size-3.5" />
+        </button>
+      </footer>
+    </>
+  );
+}
+
+function Words({ slide: { at, until, text, author } }: { slide: Slide }) {
+  return (
+    <section
+      aria-label="Step"
+      aria-live="polite"
+      tabIndex={0}
+      className="flex min-w-0 flex-col justify-center-safe gap-2 overflow-y-auto"
+    >
+      <p data-tone="accent" className="text-lg font-medium text-tone">
+        <Time at={isoTime(at)} />
+        {until !== undefined && (
+          <>
+            {" "}
+            to <Time at={isoTime(until)} />
+          </>
+        )}
+      </p>
+      <p
+        className={cx(
+          "font-semibold tracking-tight wrap-anywhere whitespace-pre-wrap",
+          text.length < LONG_NOTE ? "text-3xl" : "text-xl",
+        )}
+      >
+        {text}
+      </p>
+      <p className="text-base wrap-anywhere text-muted">
+        {author ?? "From the record, as this incident has no notes"}
+      </p>
+    </section>
+  );
+}

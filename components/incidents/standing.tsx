@@ -1,0 +1,38 @@
+import { verdict } from "@/lib/attention/verdict";
+import { worstFirst } from "@/lib/attention/worst-first";
+import { formatNumber } from "@/lib/format";
+import { useSubjects } from "../overview/overview-view";
+import { SubjectRow } from "../overview/subject-row";
+import { useShown } from "../replay/use-shown";
+import { Skeleton } from "../ui/fetched";
+import { Mark } from "../ui/status";
+
+/** The verdict at the cursor, and the `most` worst things behind it. */
+export function Standing({ most }: { most: number }) {
+  const { frame } = useShown();
+  const subjects = useSubjects();
+  if (!frame) return <Skeleton what="that moment" />;
+
+  const worst = worstFirst(subjects);
+  const { tone, sentence } = frame.gap
+    ? ({ tone: "stale", sentence: "The state at this moment is not known." } as const)
+    : subjects.length === 0
+      ? ({ tone: "off", sentence: "Nothing was being watched." } as const)
+      : verdict(subjects);
+  return (
+    <div tabIndex={0} data-stale={frame.gap && true} className="min-h-0 flex-1 overflow-y-auto">
+      <p className="flex gap-2.5 px-4 py-3 text-lg leading-snug font-semibold tracking-tight wrap-anywhere">
+        <Mark of={tone} className="mt-0.5 size-5" />
+        {sentence}
+      </p>
+      <ul className="divide-y not-empty:border-t">
+        {worst.slice(0, most).map((subject) => (
+          <SubjectRow key={subject.id} subject={subject} />
+        ))}
+        {worst.length > most && (
+          <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
+        )}
+      </ul>
+    </div>
+  );
+}

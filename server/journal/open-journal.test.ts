@@ -37,6 +37,16 @@ test("a batch is committed whole or not at all, and is there after a reopen", ()
   expect(reopened.objects("w", 9)).toHaveLength(2);
 });
 
+test("a gap that is recorded again as it grows is one gap", () => {
+  const { journal } = open(scratchForTest());
+  const gap = (to) => ({ cause: "resources", from: at, to });
+  const ends = ["2026-01-01T00:00:05.000Z", "2026-01-01T00:00:09.000Z"];
+  journal.append({
+    events: ends.map((to, i) => ({ seq: i + 1, at: to, type: "observation.gap", ...gap(to) })),
+  });
+  expect(journal.gaps({ from: 0, to: Date.parse(ends[1]) })).toEqual([gap(ends[1])]);
+});
+
 test("a second journal on the same folder is refused, and the first goes on", () => {
   const dir = scratchForTest();
   const { journal } = open(dir);

@@ -81,6 +81,7 @@ function writers(db: Database.Database) {
   const rollups = insert("rollups", 3);
   const gaps = insert("gaps", 3);
   const notes = db.prepare("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)");
+  const dropGap = db.prepare("DELETE FROM gaps WHERE from_at = ? AND body ->> 'cause' = ?");
   const endWatch = db.prepare("UPDATE objects SET until = ? WHERE until IS NULL AND watch = ?");
   const endObject = db.prepare(`${endWatch.source} AND key = ?`);
 
@@ -107,6 +108,8 @@ function writers(db: Database.Database) {
         write.endWatch(event.watch, event.seq);
       } else if (event.type === "observation.gap") {
         const { seq, at, type, ...gap } = event;
+        // A gap that goes on is recorded again as it grows.
+        dropGap.run(Date.parse(gap.from), gap.cause);
         write.gap(gap);
       }
     },

@@ -1,8 +1,8 @@
-import { Backoff } from "./backoff";
+import { Backoff, BACKOFF_CAP_MS } from "./backoff";
 import { classifyEnding, type Ending } from "./classify-ending";
 
 /** A resync that is needed again this soon, with no event between, has cured nothing. */
-const RESYNC_HOLDS_MS = 30_000;
+const RESYNC_HOLDS_MS = BACKOFF_CAP_MS;
 
 /** Remembers how recent attempts went, so that no way of failing becomes a hot loop. */
 export class Pacing {

@@ -88,6 +88,15 @@ test("history that is lost again soon after each resync does not become a loop o
   expect(source.lists).toBeGreaterThan(10);
 });
 
+test("an idle watch whose store is compacted between its streams resyncs, and is never `retrying`", async () => {
+  const lose = (stream) =>
+    setTimeout(() => stream.fail(new HistoryLost("expired", "gone")), 15_000);
+  const watch = runWatch(handSource({ onWatch: lose }));
+  await pass(50_000);
+  expect(watch.resyncs()).toHaveLength(3);
+  expect(watch.statuses().map(({ to }) => to)).not.toContain("retrying");
+});
+
 test("a resync's unseen time starts when the watch was last complete, not at its last event", async () => {
   const source = handSource();
   const watch = runWatch(source);

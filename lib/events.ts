@@ -24,7 +24,7 @@ import { nodeReadiness } from "./node-readiness";
 import { waitEvents } from "./waits/wait";
 
 const watch = z.string();
-/** etcd's cluster id. */
+/** etcd's cluster id, or the API server's URL. */
 const store = z.string().optional();
 const upstream = z.string();
 const address = z.string();

@@ -25,7 +25,7 @@ export interface Watch extends WatchSpec {
   since: string;
   /** The cursor: "0" before the first list. */
   revision: string;
-  /** etcd's cluster id. */
+  /** etcd's cluster id, or the API server's URL. */
   store?: string;
   objects: number;
   resyncs: number;

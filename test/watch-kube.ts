@@ -13,7 +13,10 @@ export function watchKube(kubeconfig, selection, { before = undefined, ...option
     await before?.(path);
     return api.get(path, request);
   };
-  return { ...runWatch(new KubeSource({ get }, selection), options), requests };
+  return {
+    ...runWatch(new KubeSource(Object.create(api, { get: { value: get } }), selection), options),
+    requests,
+  };
 }
 
 /** Writes to an API server as its admin, and fails the test if it refuses. */

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
+import { dirname, join } from "node:path";
 import { Etcd3, Range } from "etcd3";
 import { expect, onTestFinished, test } from "vitest";
 import { startEtcd } from "@/server/lab/etcd";
@@ -81,10 +82,11 @@ test("TLS works with a client certificate, and fails by name without trust", asy
   const watchWith = (tls) =>
     runWatch(new EtcdSource({ endpoints: [etcd.url], prefix: "/p/", tls }));
   const trusting = watchWith({ ca, cert, key });
+  const pinning = watchWith({ ca: join(dirname(ca), "server.crt"), cert, key });
   const untrusting = watchWith({ cert, key });
   const anonymous = watchWith({ ca });
 
-  await trusting.until("live");
+  await Promise.all([trusting.until("live"), pinning.until("live")]);
   await etcd.put("/p/a", "1");
   await expect.poll(trusting.changes).toEqual(["added /p/a"]);
   await Promise.all([untrusting.until("failed"), anonymous.until("failed")]);

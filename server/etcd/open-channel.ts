@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { isIP, type Socket } from "node:net";
-import { checkServerIdentity } from "node:tls";
+import { checkServerIdentity, createSecureContext } from "node:tls";
 import * as grpc from "@grpc/grpc-js";
 import type { EtcdConfig } from "../config/config";
 import { messageOf } from "../message-of";
@@ -47,9 +47,11 @@ export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], sign
 async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
   try {
     const [ca, key, cert] = await Promise.all(
-      [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : null)),
+      [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : undefined)),
     );
-    return grpc.credentials.createSsl(ca, key, cert, {
+    // As in etcd's own client, the CA may be an intermediate one.
+    const context = createSecureContext({ ca, key, cert, allowPartialTrustChain: true });
+    return grpc.credentials.createFromSecureContext(context, {
       checkServerIdentity: (_sent, certificate) => checkServerIdentity(name, certificate),
     });
   } catch (error) {

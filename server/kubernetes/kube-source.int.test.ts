@@ -187,6 +187,17 @@ test("after a 401, a rotated token is picked up and nothing is lost", async () =
   await expect.poll(watch.changes).toEqual(["added rotate/meanwhile"]);
 });
 
+test("a kubeconfig that comes to name another server is `rewound`, whatever that one's versions", async () => {
+  const maps = await configMapsIn(server, "moved");
+  const { link, kubeconfig } = await breakableLink();
+  const watch = watchKube(kubeconfig, maps.selection);
+  await watch.until("live");
+
+  writeFileSync(kubeconfig, readFileSync(admin));
+  link.cut();
+  await expect.poll(watch.resyncs).toMatchObject([{ cause: "rewound", store: server.url }]);
+});
+
 test("a CRD is followed as it is installed, removed and installed again at another version", async () => {
   const crd = { group: "example.com", version: "v1", kind: "Widget", shortNames: ["wd"] };
   const create = async (version, name) => {

@@ -95,6 +95,7 @@ export class KubeSource implements Source<KubeObject> {
   private async listPages(resource: Resource, first: Query, signal: AbortSignal) {
     const items: Item<KubeObject>[] = [];
     const tokens = new Set<string>();
+    let store: string | undefined;
     let token: string | null | undefined;
     for (;;) {
       const query = token ? { limit: first.limit, continue: token } : first;
@@ -102,7 +103,8 @@ export class KubeSource implements Source<KubeObject> {
       const page = await getJson(this.api, path, listPage, { signal, patienceMs: PAGE.patienceMs });
       for (const object of page.items ?? []) items.push(toItem(resource, object));
       token = page.metadata.continue;
-      if (!token) return { cursor: { revision: page.metadata.resourceVersion }, items };
+      store ??= this.api.server;
+      if (!token) return { cursor: { revision: page.metadata.resourceVersion, store }, items };
       if (tokens.has(token)) throw new Error("the server sends the same page again and again");
       tokens.add(token);
     }
@@ -115,6 +117,11 @@ export class KubeSource implements Source<KubeObject> {
     const path = this.path(resource, { limit: 1, fieldSelector: this.nameSelector() });
     const options = { signal, patienceMs: ANSWER_MS, accept: METADATA_ONLY };
     const now = (await getJson(this.api, path, listHead, options)).metadata.resourceVersion;
+    const { server } = this.api;
+    // A kubeconfig can be rewritten to name another cluster, whose versions mean something else.
+    if (cursor.store !== undefined && server !== undefined && server !== cursor.store) {
+      throw new HistoryLost("rewound", `the server is now ${server}, and was ${cursor.store}`);
+    }
     if (!isBefore(now, cursor.revision)) return;
     const message = `the server is at version ${now}, behind the watch at ${cursor.revision}`;
     throw new HistoryLost("rewound", message);

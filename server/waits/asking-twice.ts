@@ -43,5 +43,11 @@ export function askingTwice(api: KubeApi): KubeApi {
     return failedChecks.some((check) => /^(informer-sync$|poststarthook\/)/.test(check));
   }
 
-  return { server: api.server, get, close: () => api.close() };
+  return {
+    get server() {
+      return api.server;
+    },
+    get,
+    close: () => api.close(),
+  };
 }

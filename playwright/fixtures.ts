@@ -8,7 +8,7 @@ import { startWatchglass } from "./start-watchglass";
 
 export { expect };
 
-export const views = ["/", "/upstreams", "/watches", "/clusters"];
+export const views = ["/", "/upstreams", "/watches", "/clusters", "/timeline", "/incidents"];
 
 export function upstream(name: string, addresses: string[]) {
   return JSON.stringify({

@@ -60,7 +60,8 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
         <div className="min-w-0 flex-1 basis-64">
           <h2 className="text-lg font-semibold tracking-tight wrap-anywhere">{title}</h2>
           <p className="mt-0.5 text-muted">
-            <TimeRange range={range} /> · {origin === "saved" ? "saved here" : "read-only"}
+            <TimeRange range={range} />
+            {origin === "imported" && " · read-only"}
           </p>
         </div>
         <div className="flex flex-wrap gap-2">
@@ -70,7 +71,9 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
           </button>
           <button className="button" onClick={play}>
             <Play aria-hidden className="size-3.5" />
-            Play from the start
+            <span>
+              Play<span className="max-sm:sr-only"> from the start</span>
+            </span>
           </button>
           <ExportButton range={range} />
           {isOneOfMany && (
@@ -80,7 +83,7 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
           )}
         </div>
       </header>
-      <div className="grid grid-cols-1 gap-3 *:min-h-56 sm:gap-4 @3xl:grid-cols-2 @3xl:*:h-64">
+      <div className="grid grid-cols-1 gap-3 *:min-h-44 sm:gap-4 @3xl:grid-cols-2 @3xl:*:h-56!">
         <NotesPanel notes={notes} target={{ from: at }} today={range.from} go={seek} />
         <Panel title="At this moment" className="">
           <Standing most={8} />

@@ -92,7 +92,7 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
   const slide = slides[step - 1];
 
   const show = useEffectEvent(() => slide && seek(slide.at));
-  useEffect(() => void show(), [step, slide?.at]);
+  useEffect(() => show(), [step, slide?.at]);
 
   function move(by: number) {
     // Two quick presses can come before the first has been rendered.
@@ -128,7 +128,7 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
           </div>
         </section>
       </div>
-      <footer className="flex items-center gap-3">
+      <footer className="sticky -bottom-4 z-10 -my-2 flex items-center gap-3 bg-canvas py-2">
         <p className="font-medium">
           Step {step} of {slides.length}
         </p>

@@ -67,7 +67,8 @@ function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: numbe
       {
         async load(moment, signal) {
           const frame = await fetchFrame(visit.recording, moment, signal);
-          await Promise.all([...preloads].map((preload) => preload(frame)));
+          // A list that fails says so in its own place.
+          await Promise.allSettled([...preloads].map((preload) => preload(frame)));
           return frame;
         },
         deliver: (outcome) => setHeld({ visit, outcome }),

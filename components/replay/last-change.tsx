@@ -3,6 +3,7 @@ import type { FeedFilter } from "@/lib/live/feed";
 import { changeEvents } from "@/lib/replay/find-change";
 import { useFeed } from "../stream/use-fetched";
 import { usePart } from "../stream/use-stream";
+import { cx } from "../ui/cx";
 import { Mark } from "../ui/status";
 import { Ago } from "../ui/time";
 import { usePlayer } from "./use-player";
@@ -11,7 +12,7 @@ import { usePlayer } from "./use-player";
 const newest: FeedFilter = { types: changeEvents, limit: 10 };
 
 /** The newest change as of the cursor, so that a step says where it has landed. */
-export function LastChange() {
+export function LastChange({ className }: { className?: string }) {
   const { playing, stuck } = usePlayer();
   const upstreams = usePart("upstreams");
   const [change] = (useFeed(newest).data ?? []).flatMap((event) => {
@@ -21,7 +22,7 @@ export function LastChange() {
   return (
     <p
       aria-live={playing ? "off" : "polite"}
-      className="flex min-w-0 flex-1 basis-24 items-center gap-1.5"
+      className={cx("flex min-w-0 flex-1 basis-24 items-center gap-1.5", className)}
     >
       {stuck ??
         (change && (

@@ -22,8 +22,8 @@ export function ReplayBanner({ at }: { at: number }) {
   return (
     <section aria-label="Replay" data-tone="accent" className="border-b border-fill/40 bg-surface">
       <div className="flex flex-wrap items-center gap-x-4 gap-y-1.5 bg-fill/15 px-3 py-2 sm:px-5">
-        <p className="flex h-7 items-center gap-2 text-tone">
-          <History aria-hidden className="size-4" />
+        <p className="flex h-7 items-baseline gap-2 text-tone">
+          <History aria-hidden className="size-4 self-center" />
           <span className="font-semibold max-sm:sr-only">Replay of</span>
           {at === NO_TIME ? "…" : <Moment at={at} />}
         </p>
@@ -40,20 +40,14 @@ export function ReplayBanner({ at }: { at: number }) {
           {frame?.state.run.demo && (
             <span className="rounded-sm border border-fill/40 px-1 text-2xs text-tone">Demo</span>
           )}
-          {frame && <LastChange />}
+          {frame && <LastChange className={incident && "max-sm:sr-only"} />}
         </div>
         <div className="ml-auto flex gap-2">
           <KeysHelp hasLive={hasLive} />
           {hasLive && (
-            <button
-              aria-label="Return to live"
-              aria-keyshortcuts="L"
-              className="button-primary"
-              onClick={goLive}
-            >
-              <Radio aria-hidden className="size-3.5" />
-              <span className="max-sm:hidden">Return to live</span>
-              <span className="sm:hidden">Live</span>
+            <button aria-keyshortcuts="L" className="button-primary" onClick={goLive}>
+              <Radio aria-hidden className="size-3.5 max-sm:hidden" />
+              Return to live
             </button>
           )}
         </div>

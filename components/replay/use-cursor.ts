@@ -22,6 +22,8 @@ export function useCursor() {
   const [ahead, setAhead] = useState<Ahead>();
   const resting = useRef<ReturnType<typeof setTimeout>>(undefined);
   const wanted = useRef("");
+  // A busy Next can put an address back for a moment, when it renders one that has been replaced.
+  const lately = useRef<(string | undefined)[]>([]);
   useEffect(() => () => clearTimeout(resting.current), []);
 
   const move = useCallback(
@@ -37,13 +39,14 @@ export function useCursor() {
       function write(change: typeof setParams) {
         const written = wanted.current;
         change({ at: written });
+        lately.current = [...lately.current.slice(-3), written];
         setAhead((held) => held && { ...held, addresses: [...held.addresses, written] });
         clearTimeout(resting.current);
         resting.current = setTimeout(() => {
           resting.current = undefined;
-          if (wanted.current !== written && addressed("at") === written) write(setParams);
           // A link or Back has gone elsewhere meanwhile, and that wins.
-          else if (addressed("at") !== written) setAhead(undefined);
+          if (!lately.current.includes(addressed("at"))) setAhead(undefined);
+          else if (wanted.current !== written) write(setParams);
         }, ADDRESS_EVERY_MS);
       }
     },

@@ -8,7 +8,7 @@ export type Shown =
   | { status: "failed"; at: number; error: Error; retry: () => void; frame?: undefined }
   | { status: "replay"; at: number; frame: Frame };
 
-export type Preload = (frame: Frame) => Promise<void>;
+export type Preload = (frame: Frame) => Promise<unknown>;
 
 export const ShownContext = createContext<Shown>({ status: "live" });
 export const PreloadsContext = createContext<Set<Preload> | undefined>(undefined);

@@ -13,7 +13,7 @@ interface Source<Data> {
 export function useAsOfCursor<Data>(live: Source<Data>, recorded: (frame: Frame) => Source<Data>) {
   const queries = useQueryClient();
   const { status, frame } = useShown();
-  usePreload((next) => queries.prefetchQuery(recorded(next)));
+  usePreload((next) => queries.query(recorded(next)));
   const awaited: Source<Data> = { queryKey: queryKeys.noFrame, queryFn: skipToken };
   return useQuery(status === "live" ? live : frame ? recorded(frame) : awaited);
 }

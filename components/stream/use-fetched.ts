@@ -52,7 +52,7 @@ export function useObjects(filter: ObjectsFilter) {
     placeholderData: (held, before) => (before?.meta?.shown === shown ? held : undefined),
   });
   const pages = query.data?.pages.length ?? 1;
-  usePreload((next) => queries.prefetchInfiniteQuery({ ...objectsQuery(filter, next), pages }));
+  usePreload((next) => queries.infiniteQuery({ ...objectsQuery(filter, next), pages }));
   return query;
 }
 

@@ -13,7 +13,7 @@ export interface AxisTick {
 
 /** Round times that fit a plot so many rem wide. Midnight is shown as its date. */
 export function ticksFor(range: Interval, widthRem: number, zone: TimeZone): AxisTick[] {
-  const most = Math.max(3, widthRem / REM_PER_TICK);
+  const most = Math.max(4, widthRem / REM_PER_TICK);
   const { step, ticks } = axisTicks(range, most, zoneOffset(range.to, zone));
   return ticks.map((at) => {
     const [date = "", clock = ""] = formatTime(at, zone, 0).split(" ");

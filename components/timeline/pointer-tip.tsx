@@ -47,7 +47,7 @@ export function PointerTip({ spot, lane, timeline, known }: Props) {
       {tick && (
         <p className="flex items-center gap-1.5">
           <Mark of={tick.mark} className="size-3" />
-          {lane?.kind === "changes" && tick.count > 1
+          {lane.kind === "changes" && tick.count > 1
             ? `${plural(tick.count, "change")} in ${formatDuration(timeline.bucketMs)}`
             : `${tick.label}${tick.count > 1 ? `, and ${formatNumber(tick.count - 1)} more` : ""}`}
         </p>

@@ -29,6 +29,12 @@ export const usePreset = () => useChoice("last", ["15m", "1m", "5m", "1h", "6h",
 
 const toParams = ({ from, to }: Interval) => ({ from: isoTime(from), to: isoTime(to) });
 
+/** Next reports a new address late, and a handler must not start from the one before. */
+function addressed(): Interval | undefined {
+  const params = new URLSearchParams(window.location.search);
+  return parseRange(params.get("from") ?? "", params.get("to") ?? "");
+}
+
 /** The stretch of time that the timeline shows: the address's, or else the one to start from. */
 export function useViewRange(): ViewRange {
   const { at, incident } = useReplay();
@@ -36,7 +42,7 @@ export function useViewRange(): ViewRange {
   const link = useLiveLink();
   const [preset] = usePreset();
   const given = parseRange(useParam("from"), useParam("to"));
-  const now = link.status === "connecting" ? 0 : link.now;
+  const now = link.status === "connecting" ? 0 : Math.floor(link.now);
   const length = presets[preset];
 
   function chosen(): Interval {
@@ -66,7 +72,7 @@ export function useViewRange(): ViewRange {
     show: (next) => pushParams(toParams(bounded(next))),
     slide(change) {
       clearTimeout(gesture.current?.timer);
-      const next = bounded(change(gesture.current?.range ?? range));
+      const next = bounded(change(gesture.current?.range ?? addressed() ?? range));
       const timer = setTimeout(() => {
         gesture.current = undefined;
         setParams(toParams(next));
@@ -76,7 +82,10 @@ export function useViewRange(): ViewRange {
       setDraft({ range: next, address });
     },
     pin() {
-      if (!given) setParams(toParams(range));
+      if (addressed()) return;
+      setParams(toParams(range));
+      // The cursor moves before the address does, and would take the range with it meanwhile.
+      setDraft({ range, address });
     },
   };
 }

@@ -123,15 +123,15 @@ export class SubjectFollower {
 
   private touchedBy(event: RecordedEvent): Key[] {
     if (event.type === "run.started") return this.everyKey();
-    if ("upstream" in event && event.upstream !== undefined) {
+    if ("upstream" in event) {
       const { upstream } = event;
       const addresses =
-        "address" in event && event.address !== undefined
+        "address" in event
           ? [event.address]
           : (this.draft.upstreams.get(upstream)?.addresses ?? []);
       return addresses.map((address) => ({ kind: "nodes", id: nodeKey({ upstream, address }) }));
     }
-    if ("watch" in event && event.watch !== undefined && event.type.startsWith("watch.")) {
+    if ("watch" in event && event.type.startsWith("watch.")) {
       // A Karmada member that is not probed is as fresh as the watch that tells of it.
       const members = [...this.draft.clusters.rows.values()]
         .filter(({ karmada }) => karmada?.watch === event.watch)

@@ -5,7 +5,7 @@ import { subjectKey, type Subject, type Turn } from "./follow-subjects";
 import type { Step } from "./timeline";
 
 /** Trouble that comes back within this time is the same trouble. */
-const RELAPSE_MS = 120_000;
+const RELAPSE_MS = 60_000;
 /** What is only found in this time after a start, and then passes, is the start's own noise. */
 const START_UP_MS = 30_000;
 /** A doubt that is over as soon as this is a blip. */

@@ -63,19 +63,20 @@ export function timelineRoutes(recordingOf: RecordingOf): Hono {
     return toReport(recording.title ?? "Timeline", timeline, notes, filter);
   }
 
-  return new Hono()
-    .get("/timeline", async (c) => Response.json((await build(c, listLimits.view)).timeline))
-    .get("/timeline.md", async (c) =>
-      c.body(toMarkdown(await report(c, listLimits.markdown)), 200, {
-        "content-type": "text/markdown; charset=utf-8",
-      }),
-    )
-    .get("/timeline.csv", async (c) => {
-      const table = await report(c, listLimits.csv);
-      const name = `timeline-${isoTime(table.from).replace(/[-:]|\.\d+/g, "")}.csv`;
-      return c.body(toCsv(table), 200, {
-        "content-type": "text/csv; charset=utf-8",
-        "content-disposition": `attachment; filename="${name}"`,
-      });
+  const app = new Hono();
+  app.get("/timeline", async (c) => Response.json((await build(c, listLimits.view)).timeline));
+  app.get("/timeline.md", async (c) =>
+    c.body(toMarkdown(await report(c, listLimits.markdown)), 200, {
+      "content-type": "text/markdown; charset=utf-8",
+    }),
+  );
+  app.get("/timeline.csv", async (c) => {
+    const table = await report(c, listLimits.csv);
+    const name = `timeline-${isoTime(table.from).replace(/[-:]|\.\d+/g, "")}.csv`;
+    return c.body(toCsv(table), 200, {
+      "content-type": "text/csv; charset=utf-8",
+      "content-disposition": `attachment; filename="${name}"`,
     });
+  });
+  return app;
 }

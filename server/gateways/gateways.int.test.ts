@@ -44,6 +44,33 @@ test("verdicts and findings are in the state, and come back after a reload and a
   expect(await server.events("node.status")).toEqual(changes);
 });
 
+test("a last valid value outlasts a reload of its source, and goes with the source", async () => {
+  const etcd = await stopAfterTest(startEtcd());
+  const api = await stopAfterTest(startControlApi());
+  await etcd.put("/apisix/upstreams/1", JSON.stringify({ nodes: { "127.0.0.1:1": 1 } }));
+  await etcd.put("/apisix/routes/1", JSON.stringify({ upstream_id: 1 }));
+  const source = { name: "gw", endpoints: [`127.0.0.1:${etcd.port}`] };
+  const server = await serveForTest({ etcd: [source] });
+  const kept = {
+    upstreams: [{ addresses: ["127.0.0.1:1"], routes: [{ id: "gw/routes/1" }] }],
+    findings: [{ message: expect.stringContaining("still in use") }],
+  };
+  await expect.poll(server.state).toMatchObject({ upstreams: kept.upstreams });
+  await etcd.put("/apisix/upstreams/1", "{oops");
+  await expect.poll(server.state).toMatchObject(kept);
+
+  await server.reload({ etcd: [{ ...source, gateways: [api.url] }] });
+  await expect.poll(server.state).toMatchObject({ ...kept, gateways: [{ status: "reachable" }] });
+
+  await server.reload({ etcd: [] });
+  await expect.poll(server.state).toMatchObject({ upstreams: [], findings: [] });
+  await server.reload({ etcd: [source] });
+  await expect.poll(server.state).toMatchObject({
+    upstreams: [{ addresses: [] }],
+    findings: [{ message: expect.stringContaining("No valid value") }],
+  });
+});
+
 test("a denied loopback address gets no connection until a reload allows it", async () => {
   const backend = await stopAfterTest(startBackend());
   const upstreams = [{ id: "a", ...checked(backend) }];

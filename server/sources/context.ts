@@ -2,6 +2,7 @@ import type { State } from "@/lib/state";
 import type { KubeApi } from "../kubernetes/api";
 import type { Observer } from "../observer/observer";
 import type { Reporter } from "../recorder/reporter";
+import type { KeptValues } from "../upstreams/kept-values";
 import type { Prober } from "../upstreams/prober";
 import type { Watches } from "./watches";
 
@@ -12,7 +13,10 @@ export interface SourceContext {
   state: () => State;
   observer: Observer;
   prober: Prober;
+  /** Whether an address is in `probes.deny`, as it stands now. */
+  isDenied: (ip: string) => boolean;
   watches: Watches;
+  keptValues: KeptValues;
   /** The running clusters' clients, by name. A cluster enters its own and takes it out again. */
   apis: Map<string, KubeApi>;
   signal: AbortSignal;

@@ -3,6 +3,8 @@ import { raiseHealthFindings } from "../findings/raise-health-findings";
 import type { Logger } from "../log";
 import { Observer } from "../observer/observer";
 import type { Recorder } from "../recorder/recorder";
+import { KeptValues } from "../upstreams/kept-values";
+import { denyList } from "../upstreams/deny-list";
 import { Prober } from "../upstreams/prober";
 import { ServerWaits } from "../waits/server-waits";
 import type { SourceContext } from "./context";
@@ -21,12 +23,15 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
   const state = () => reporter.folded();
   const observer = new Observer(reporter, signal);
   const prober = new Prober({ reporter, observer, signal, remembered: state() });
+  let isDenied = denyList([]);
   const context: SourceContext = {
     reporter,
     state,
     observer,
     prober,
+    isDenied: (ip) => isDenied(ip),
     watches,
+    keptValues: new KeptValues(),
     apis: new Map(),
     signal,
   };
@@ -41,6 +46,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     apply(config: Config) {
       waits.configure(config.clusters);
       prober.configure(config.probes);
+      isDenied = denyList(config.probes.deny);
       return supervisor.apply(config);
     },
     stopped: () => supervisor.stopped(),

@@ -9,12 +9,12 @@ import type { SourceContext } from "./context";
 /** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */
 export async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
   const { name, prefix, probe, defaultCheck, gateways, layout, audit } = config;
-  const { reporter, prober, watches, signal } = context;
+  const { reporter, prober, watches, keptValues, signal } = context;
   const gateway =
     layout === "apisix"
       ? {
           summarise: (key: string, value: Buffer) => summariseApisix(key, prefix, value),
-          store: new ApisixStore({ name, prefix, prober, reporter }),
+          store: new ApisixStore({ name, prefix, prober, reporter, values: keptValues.of(config) }),
         }
       : undefined;
   prober.configureOwner(ownerOf(name), { probe, defaultCheck, hasGateways: gateways.length > 0 });

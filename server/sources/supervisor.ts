@@ -92,6 +92,7 @@ export class Supervisor {
     const state = this.context.state();
 
     const gatewayConfigs = config.etcd.filter(({ layout }) => layout === "apisix");
+    this.context.keptValues.retain(gatewayConfigs);
     for (const watch of new Set([...state.upstreams.values()].map(({ watch }) => watch))) {
       if (watch === undefined || gatewayConfigs.some(({ name }) => name === watch)) continue;
       prober.reconcile(`etcd/${watch}`, []);

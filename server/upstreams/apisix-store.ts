@@ -19,6 +19,8 @@ export interface ApisixStoreOptions {
   prefix: string;
   prober: Pick<Prober, "reconcile" | "amend">;
   reporter: Reporter;
+  /** What the source held before a reload. The store goes on from it, and writes to it. */
+  values?: StoredValues;
 }
 
 interface Stored extends StoredValue {
@@ -26,9 +28,13 @@ interface Stored extends StoredValue {
   hash: string;
 }
 
+export type StoredValues = Map<string, Stored>;
+
 /** Follows an APISIX prefix, and keeps upstreams and findings equal to it. All maps are by path. */
 export class ApisixStore implements Consumer<Buffer> {
-  private readonly stored = new Map<string, Stored>();
+  private readonly stored: StoredValues;
+  /** The paths that it started with, until the first list puts them in the indexes. */
+  private readonly inherited: string[];
   private readonly definitions = new Map<string, Definition[]>();
   private readonly findings = new Map<string, FindingSpec[]>();
   /** From a route to the upstreams that can get its traffic. */
@@ -36,7 +42,10 @@ export class ApisixStore implements Consumer<Buffer> {
   /** From any object to the keys that it names by id. */
   private readonly references = new LinkIndex();
 
-  constructor(private readonly options: ApisixStoreOptions) {}
+  constructor(private readonly options: ApisixStoreOptions) {
+    this.stored = options.values ?? new Map<string, Stored>();
+    this.inherited = [...this.stored.keys()];
+  }
 
   replace(items: readonly Item<Buffer>[]): void {
     const { name, prefix, prober } = this.options;
@@ -45,6 +54,7 @@ export class ApisixStore implements Consumer<Buffer> {
       .map((path) => prefix + path)
       .filter((key) => !listed.has(key));
     const affected = this.relink([
+      ...this.inherited.splice(0),
       ...gone.flatMap((key) => this.delete(key)),
       ...items.flatMap((item) => this.put(item)),
     ]);

@@ -1,6 +1,7 @@
-import { getsTraffic, type Health } from "@/lib/checker";
+import { getsTraffic } from "@/lib/checker";
 import { isUsed, type Verdict } from "@/lib/gateways/gateway";
 import { nodeKey, type CheckSpec } from "@/lib/model";
+import { HOLD_MS } from "../gateways/worker-views";
 import type { UpstreamChecker } from "../upstreams/upstream-checker";
 
 /** For our poll, and for the gateway's timers and its spreading of news among workers. */
@@ -22,9 +23,14 @@ interface Account {
   /** Since when it has used a node that we see down. */
   disputedSince?: number;
   explainedMs?: number;
-  forgotAt?: number;
+  /** A return to use that no counters explain, until it is known whether that was forgetting. */
+  revival?: { downAt: number; at: number };
+  forgot?: { at: number; evidence: Evidence };
   raisedAt?: number;
 }
+
+/** What shows that a gateway forgot: its own blank counters, or our failed probes. */
+type Evidence = "counters" | "probes";
 
 export interface Trouble {
   kind: "dead_node_in_use" | "forgotten_state";
@@ -32,6 +38,11 @@ export interface Trouble {
   address: string;
   gateway: string;
   explainedMs: number;
+  evidence?: Evidence;
+}
+
+export function restsOnProbes({ kind, evidence }: Trouble): boolean {
+  return kind === "dead_node_in_use" || evidence === "probes";
 }
 
 /** Holds one gateway's verdicts against our results, and against what it said before. */
@@ -58,11 +69,13 @@ export class GatewayAuditor {
         const [verdict, ours] = [verdicts.get(key), upstream.resultOf(address)];
         const isChosen = node.weight > 0 && node.priority >= priority;
         noteForgetting(account, verdict, ours, now);
+        settleRevival(account, verdict, ours, now);
         noteDispute(account, verdict, ours, isChosen ? gatewayChecks?.active : undefined, now);
 
-        const { explainedMs = 0 } = account;
+        const { explainedMs = 0, forgot } = account;
+        const grounds = { explainedMs, evidence: forgot?.evidence };
         for (const kind of troublesOf(account, now)) {
-          troubles.push({ kind, upstream: id, address, gateway: this.gateway, explainedMs });
+          troubles.push({ kind, upstream: id, address, gateway: this.gateway, ...grounds });
         }
       }
     }
@@ -80,10 +93,33 @@ function noteForgetting(account: Account, verdict: Verdict | undefined, ours: Re
     // A real recovery leaves `success` at its threshold.
     const isBlank = verdict.counters && Object.values(verdict.counters).every((n) => n === 0);
     if (verdict.status === "healthy" && isBlank && (now - downAt <= MEMORY_MS || isStillDead)) {
-      account.forgotAt = now;
+      account.forgot = { at: now, evidence: "counters" };
+    } else if (failedSince(ours, downAt)) {
+      if (!verdict.counters) account.revival ??= { downAt, at: now };
+      // A checker that was reset, and whose first probe failed before our poll.
+      else if (verdict.counters.success === 0) account.forgot = { at: now, evidence: "probes" };
     }
     account.downAt = undefined;
   }
+}
+
+/**
+ * Without counters, a return to use may also be a recovery that the gateway saw first, which our
+ * next probe shows, or another worker's answer, which shows as `mixed` within the hold.
+ */
+function settleRevival(account: Account, verdict: Verdict | undefined, ours: Result, now: number) {
+  const { revival } = account;
+  if (!revival) return;
+  if (!ours || !failedSince(ours, revival.downAt) || verdict?.status === "mixed") {
+    account.revival = undefined;
+  } else if (ours.at > revival.at && now - revival.at > HOLD_MS) {
+    account.revival = undefined;
+    account.forgot = { at: now, evidence: "probes" };
+  }
+}
+
+function failedSince(ours: Result, time: number): boolean {
+  return ours?.failing !== undefined && ours.failing.since <= time;
 }
 
 function noteDispute(
@@ -99,8 +135,10 @@ function noteDispute(
   const isDown = ours?.status === "unhealthy" && usedSince !== undefined && ours.at >= usedSince;
   let holds = false;
   if (check && isDown) {
+    // Time that slow failures took stays explained when they turn quick.
+    const soFar = account.disputedSince === undefined ? 0 : (account.explainedMs ?? 0);
     account.disputedSince ??= now;
-    account.explainedMs = explainedMs(check, ours);
+    account.explainedMs = Math.max(explainedMs(check, ours), soFar);
     holds = verdict !== undefined && now - account.disputedSince > account.explainedMs;
   } else {
     account.disputedSince = undefined;
@@ -112,14 +150,21 @@ function noteDispute(
 }
 
 /** How long the gateway's checker needs for the kind of failure that we see. */
-function explainedMs(check: CheckSpec, { counters }: Health): number {
-  const seen = (["http", "tcp", "timeout"] as const).filter((kind) => counters[kind] > 0);
-  const failures = Math.max(...seen.map((kind) => check.thresholds[kind]), 1);
-  return failures * check.healthyIntervalMs + check.timeoutMs + SLACK_MS;
+function explainedMs(check: CheckSpec, { counters, failing }: NonNullable<Result>): number {
+  const { thresholds, healthyIntervalMs, timeoutMs } = check;
+  const needed = (["http", "tcp", "timeout"] as const)
+    .filter((kind) => counters[kind] > 0 || kind === failing?.kind)
+    .map((kind) => {
+      const failures = thresholds[kind];
+      // A handshake that hangs counts as tcp and a late 503 as http, and each takes its time too.
+      const isSlow = kind === "timeout" || failures * (failing?.elapsedMs ?? 0) > timeoutMs;
+      return failures * healthyIntervalMs + (isSlow ? failures : 1) * timeoutMs;
+    });
+  return Math.max(...needed, healthyIntervalMs + timeoutMs) + SLACK_MS;
 }
 
-function troublesOf({ raisedAt, forgotAt }: Account, now: number): Trouble["kind"][] {
+function troublesOf({ raisedAt, forgot }: Account, now: number): Trouble["kind"][] {
   const kinds: Trouble["kind"][] = raisedAt === undefined ? [] : ["dead_node_in_use"];
-  if (forgotAt !== undefined && now - forgotAt < FORGOTTEN_SHOWN_MS) kinds.push("forgotten_state");
+  if (forgot && now - forgot.at < FORGOTTEN_SHOWN_MS) kinds.push("forgotten_state");
   return kinds;
 }

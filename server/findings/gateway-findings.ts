@@ -13,9 +13,12 @@ export function gatewayFindings(
   return [...alike].map(([id, members]) => {
     const [{ kind, upstream: object, address, explainedMs }] = members;
     const who = `Gateway${members.length > 1 ? "s" : ""} ${formatList(members.map(({ gateway }) => gateway))}`;
+    const how = members.every(({ evidence }) => evidence === "counters")
+      ? "it went from unhealthy to healthy without one successful check"
+      : "it went back into use while every probe from here failed";
     const message =
       kind === "forgotten_state"
-        ? `${who} forgot that ${address} was down: it went from unhealthy to healthy without one successful check.`
+        ? `${who} forgot that ${address} was down: ${how}.`
         : `${who} kept sending traffic to ${address}, which is down from here, for longer than the ${formatDuration(explainedMs)} that its check explains.`;
     const key = prefix + object.slice(source.length + 1);
     return { id, kind, source, object, key, address, message };

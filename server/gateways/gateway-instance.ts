@@ -33,6 +33,8 @@ export class GatewayInstance {
 
   hear(answer: Answer, now: number): void {
     this.report = "report" in answer ? this.workers.merge(answer.report, now) : undefined;
+    // It may have restarted meanwhile, so what its workers said before no longer stands.
+    if (!this.report) this.workers.clear();
     const standing = "report" in answer ? { status: "reachable" as const } : answer;
     if (isDeepStrictEqual(standing, this.standing)) return;
     const from = this.standing.status;

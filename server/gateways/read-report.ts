@@ -15,7 +15,10 @@ export interface Target extends Verdict {
 export interface Report {
   /** Up to APISIX 3.2 an answer is one worker's, and its ports are the nodes' and not the probe's. */
   scope: "worker" | "instance" | undefined;
-  /** By path, as in `upstreams/1`. An upstream with no running checker is absent. */
+  /**
+   * By path, as in `upstreams/1`. An upstream with no running checker is absent, and one whose
+   * entry cannot be read has no targets.
+   */
   targets: Map<string, Target[]>;
 }
 
@@ -26,7 +29,6 @@ const name = z.string().optional().catch(undefined);
 
 const oldNode = z.object({ host: ip, port, domain: name });
 const oldEntry = z.object({
-  name: z.string().startsWith("upstream#"),
   nodes: list(oldNode).nullish(),
   healthy_nodes: list(oldNode).nullish(),
 });
@@ -50,19 +52,19 @@ const newNode = z.object({
   }).nullish(),
   purge_time: z.unknown().optional(),
 });
-const newEntry = z.object({ name: z.string(), nodes: list(newNode).nullish() });
+const newEntry = z.object({ nodes: list(newNode).nullish() });
 
-const reportSchema = list(
-  z.union([
-    oldEntry.transform((entry) => ({ scope: "worker" as const, ...readOld(entry) })),
-    newEntry.transform((entry) => ({ scope: "instance" as const, ...readNew(entry) })),
-  ]),
-);
+const OLD_MARK = "upstream#";
+const namedEntry = z.looseObject({ name: z.string() });
+const reportSchema = list(z.unknown());
 
 /** Reads either shape of `/v1/healthcheck`, for the store under `prefix`. */
 export function readReport(json: unknown, prefix: string): Report {
-  const { data: entries } = reportSchema.safeParse(json);
-  if (!entries) throw new Error("the answer is not what APISIX's Control API sends");
+  const { data: listed } = reportSchema.safeParse(json);
+  const entries = listed?.flatMap((entry) => namedEntry.safeParse(entry).data ?? []).map(readEntry);
+  if (!entries || (entries.length === 0 && listed?.length !== 0)) {
+    throw new Error("the answer is not what APISIX's Control API sends");
+  }
 
   const ours = entries
     .map((entry) => ({ ...entry, path: entry.key.split("/").slice(-2).join("/") }))
@@ -71,10 +73,10 @@ export function readReport(json: unknown, prefix: string): Report {
   if (entries.length > 0 && ours.length === 0) {
     throw new Error(`it serves another prefix than ${prefix}`);
   }
-  const running = ours.filter(({ targets }) => targets.length > 0);
+  const running = ours.filter(({ targets }) => targets?.length !== 0);
   return {
     scope: entries[0]?.scope,
-    targets: new Map(running.map(({ path, targets }) => [path, targets])),
+    targets: new Map(running.map(({ path, targets = [] }) => [path, targets])),
   };
 }
 
@@ -84,19 +86,29 @@ export function canonicalIp(host: string): string {
   return isIPv6(address) ? new SocketAddress({ address, family: "ipv6" }).address : host;
 }
 
-function readOld({ name, nodes, healthy_nodes }: z.infer<typeof oldEntry>) {
+/** `targets` is undefined where they cannot be read, which says nothing of any other entry. */
+function readEntry(entry: z.infer<typeof namedEntry>) {
+  if (entry.name.startsWith(OLD_MARK)) {
+    const { data } = oldEntry.safeParse(entry);
+    const key = entry.name.slice(OLD_MARK.length);
+    return { scope: "worker" as const, key, targets: data && readOld(data) };
+  }
+  const { data } = newEntry.safeParse(entry);
+  return { scope: "instance" as const, key: entry.name, targets: data && readNew(data) };
+}
+
+function readOld({ nodes, healthy_nodes }: z.infer<typeof oldEntry>): Target[] {
   const healthy = new Set(healthy_nodes?.map(({ host, port }) => `${host} ${port}`));
-  const targets = (nodes ?? []).map(({ host, port, domain }): Target => ({
+  return (nodes ?? []).map(({ host, port, domain }): Target => ({
     ip: host,
     port,
     names: domains(domain),
     status: healthy.has(`${host} ${port}`) ? "healthy" : "unhealthy",
   }));
-  return { key: name.slice("upstream#".length), targets };
 }
 
-function readNew({ name, nodes }: z.infer<typeof newEntry>) {
-  const targets = (nodes ?? []).flatMap((node): Target[] => {
+function readNew({ nodes }: z.infer<typeof newEntry>): Target[] {
+  return (nodes ?? []).flatMap((node): Target[] => {
     const { ip, port, status, counter } = node;
     // A node that waits to be purged is no longer checked, so its status is an old one.
     if (status === undefined || node.purge_time) return [];
@@ -111,7 +123,6 @@ function readNew({ name, nodes }: z.infer<typeof newEntry>) {
           };
     return [{ ip, port, names: domains(node.hostheader, node.hostname), status, counters }];
   });
-  return { key: name, targets };
 }
 
 function domains(...names: (string | undefined)[]): string[] {

@@ -1,50 +1,12 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { entry, oldEntry, reported } from "@/test/control-api";
 import forgotten from "@/test/data/forgotten-node-upstream.json";
-import { startStore } from "@/test/start-store";
-import { raiseHealthFindings } from "../findings/raise-health-findings";
-import { fetchReport } from "./fetch-report";
-import { runGateways } from "./run-gateways";
+import { alive, dead, down, knows, one, says, startGateways as start } from "@/test/start-gateways";
 
 // Minutes pass here, so the answers are given without a socket. Those have their own tests.
 vi.mock("./fetch-report", { spy: true });
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
-
-const [alive, dead] = ["127.0.0.1:1980", "127.0.0.1:1111"];
-const down = Object.assign(new Error("SECRET"), { code: "ECONNREFUSED" });
-const one = (...nodes) => [entry("upstreams/1", ...nodes)];
-const says = (...verdict) => one(reported(alive), reported(dead, ...verdict));
-const knows = says("unhealthy", { tcp_failure: 2 });
-
-function start(upstream = forgotten, { hosts = ["a.test"], probe = true, lookup } = {}) {
-  const store = startStore({ "upstreams/1": upstream }, { lookup });
-  const { prober, reporter } = store;
-  prober.configureOwner("etcd/gw", { probe, hasGateways: true });
-  const gateways = hosts.map((host) => `http://${host}`);
-  let answers = [];
-  fetchReport.mockImplementation(async (url) => {
-    await Promise.resolve();
-    const answer = answers[gateways.indexOf(url)];
-    if (answer instanceof Error) throw answer;
-    return answer;
-  });
-  const running = runGateways({ name: "gw", prefix: "/apisix/", gateways }, store);
-  const gateway = () => reporter.state().gateways.get("gw@http://a.test");
-  return {
-    ...store,
-    running,
-    gateway,
-    /** Each gateway gives its answer for this many polls. */
-    async hear(polls, ...next) {
-      answers = next;
-      await vi.advanceTimersByTimeAsync(polls * 1000 - 1);
-      vi.advanceTimersByTime(1);
-    },
-    verdict: (address = dead) => gateway().verdicts[`gw/upstreams/1@${address}`]?.status,
-    kinds: () => [...reporter.state().findings.values()].map(({ kind }) => kind),
-  };
-}
 
 describe("a verdict", () => {
   test("is an event only when it changes, and is gone while the gateway is unreachable", async () => {
@@ -87,12 +49,25 @@ describe("a verdict", () => {
 
   test.each([
     [{ error_msg: "SECRET" }, "the answer is not what APISIX's Control API sends"],
+    [[{ id: 1 }], "the answer is not what APISIX's Control API sends"],
     [undefined, "the answer is not what APISIX's Control API sends"],
     [[{ name: "/staging/upstreams/1", nodes: [] }], "it serves another prefix than /apisix/"],
   ])("is not taken from %j", async (answer, error) => {
     const { hear, gateway } = start();
     await hear(1, answer);
     expect(gateway()).toMatchObject({ status: "unreachable", error });
+  });
+
+  test.each([
+    ["new", (path) => entry(path, reported(dead)), { ip: "127.0.0.1", status: "healthy" }],
+    ["old", (path) => oldEntry(path, [dead], [dead]), { host: "127.0.0.1" }],
+  ])("is lost only for the upstream whose %s entry cannot be read", async (_shape, good, odd) => {
+    const { hear, verdict, gateway } = start();
+    const bad = (path) => ({ ...good(path), nodes: [...good(path).nodes, odd] });
+    await hear(1, [null, bad("upstreams/9"), { name: 5 }, good("upstreams/1")]);
+    expect([gateway().status, verdict()]).toEqual(["reachable", "healthy"]);
+    await hear(1, [bad("upstreams/1")]);
+    expect([gateway().status, verdict()]).toEqual(["reachable", "unlisted"]);
   });
 
   test("is no_checks where only our default check probes, and goes with its node", async () => {
@@ -177,6 +152,12 @@ describe("the workers of an old gateway", () => {
     expect(verdict()).toBe("not_checking");
   });
 
+  test("are not believed for what they said before a failed poll", async () => {
+    const { hear, verdict } = start();
+    for (const answer of [worker(alive), down, {}]) await hear(1, answer);
+    expect([verdict(alive), verdict()]).toEqual(["not_checking", "not_checking"]);
+  });
+
   test("are said to disagree when they do, and then some send traffic", async () => {
     const { hear, verdict, kinds, reporter } = start();
     for (let round = 0; round < 15; round += 1) {
@@ -185,99 +166,6 @@ describe("the workers of an old gateway", () => {
     }
     expect([verdict(), kinds()]).toEqual(["mixed", ["dead_node_in_use"]]);
     expect(reporter.ofType("gateway.verdicts")).toHaveLength(4);
-  });
-});
-
-describe("traffic to a node that we see down", () => {
-  test("is one finding for all gateways once their thresholds no longer explain it", async () => {
-    const { hear, kinds, findings } = start(forgotten, { hosts: ["a.test", "b.test"] });
-    await hear(11, says(), says());
-    expect(kinds()).toEqual([]);
-    await hear(2, says(), says());
-    expect(findings()).toEqual([
-      `/apisix/upstreams/1: Gateways a.test and b.test kept sending traffic to ${dead}, which is down from here, for longer than the 9 s that its check explains.`,
-    ]);
-    await hear(2, knows, knows);
-    expect(kinds()).toEqual(["dead_node_in_use"]);
-    await hear(8, knows, knows);
-    expect(kinds()).toEqual([]);
-  });
-
-  test.each([
-    ["has no weight", { weight: 0 }],
-    ["is a backup", { weight: 1, priority: -1 }],
-  ])("is not claimed when the node %s", async (_name, fields) => {
-    const host = "127.0.0.1";
-    const nodes = [
-      { host, port: 1980, weight: 1 },
-      { host, port: 1111, ...fields },
-    ];
-    const { hear, kinds, node } = start({ ...forgotten, nodes });
-    await hear(30, says());
-    expect([node(dead).status, kinds()]).toEqual(["unhealthy", []]);
-  });
-
-  test("is not claimed node by node when none can be reached from here", async () => {
-    const addresses = [1, 2, 3, 4, 5].map((port) => `127.0.0.1:${port}`);
-    const nodes = Object.fromEntries(addresses.map((address) => [address, 1]));
-    const harness = start({ ...forgotten, nodes });
-    raiseHealthFindings(harness);
-    await harness.hear(30, one(...addresses.map((address) => reported(address))));
-    expect(harness.reporter.ofType("finding.raised")).toMatchObject([
-      { kind: "no_node_reachable" },
-    ]);
-  });
-
-  test("is not claimed when the gateway only saw a recovery before our next probe", async () => {
-    const active = { healthy: {}, unhealthy: { interval: 60 } };
-    const { hear, reporter, probe } = start({ ...forgotten, checks: { active } });
-    await hear(5, knows);
-    probe.mockResolvedValue({ kind: "status", status: 200 });
-    await hear(200, says("healthy", { success: 2 }));
-    expect(reporter.ofType("finding.raised")).toEqual([]);
-  });
-});
-
-describe("forgotten state", () => {
-  test.each([
-    ["from one poll to the next", []],
-    ["across a moment without a checker", [one()]],
-    ["across a restart", [down, down, {}]],
-  ])("is found %s, and stays for five minutes", async (_name, between) => {
-    const { hear, kinds } = start();
-    for (const answer of [knows, ...between, says()]) await hear(1, answer);
-    await hear(295, knows);
-    expect(kinds()).toEqual(["forgotten_state"]);
-    await hear(6, knows);
-    expect(kinds()).toEqual([]);
-  });
-
-  test.each([
-    [
-      "a recovery",
-      [knows, says("mostly_unhealthy", { success: 1 }), says("healthy", { success: 2 })],
-    ],
-    ["a restart after a recovery", [knows, says("healthy", { success: 2 }), down, says()]],
-    ["a new checker", [{}, says()]],
-    [
-      "the old shape, which has no counters",
-      [[], [dead]].map((up) => [oldEntry("upstreams/1", [dead], up)]),
-    ],
-  ])("is not found in %s", async (_name, answers) => {
-    const { hear, kinds, verdict } = start();
-    for (const answer of answers) await hear(1, answer);
-    expect([verdict(), kinds()]).toEqual(["healthy", []]);
-  });
-
-  test.each([
-    [true, ["forgotten_state"]],
-    [false, []],
-  ])("after a long silence needs our own probes to see the node down: %s", async (probe, found) => {
-    const { hear, kinds } = start(forgotten, { probe });
-    await hear(1, knows);
-    await hear(100, down);
-    await hear(1, says());
-    expect(kinds()).toEqual(found);
   });
 });
 

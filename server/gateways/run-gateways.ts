@@ -2,7 +2,7 @@ import type { FindingSpec } from "@/lib/findings/finding";
 import { cannotReach } from "@/lib/findings/health-findings";
 import { gatewayName } from "@/lib/gateways/gateway";
 import type { EtcdConfig } from "../config/config";
-import { GatewayAuditor, type Trouble } from "../findings/gateway-auditor";
+import { GatewayAuditor, restsOnProbes, type Trouble } from "../findings/gateway-auditor";
 import { gatewayFindings } from "../findings/gateway-findings";
 import { syncFindings } from "../findings/sync-findings";
 import { messageOf } from "../message-of";
@@ -48,7 +48,7 @@ export async function runGateways(source: Source, context: Context): Promise<voi
     const isBlind = cannotReach(context.state().findings, source.name);
     const troubles = gateways
       .flatMap((each) => each.troubles)
-      .filter(({ kind }) => !(isBlind && kind === "dead_node_in_use"));
+      .filter((trouble) => !(isBlind && restsOnProbes(trouble)));
     const before = findings;
     findings = gatewayFindings(troubles, source);
     syncFindings(reporter, before, findings);

@@ -1,7 +1,7 @@
 import type { Report, Target } from "./read-report";
 
 /** How long one worker's answer stands while the others say nothing, or something else. */
-const HOLD_MS = 10_000;
+export const HOLD_MS = 10_000;
 
 interface View {
   at: number;
@@ -19,7 +19,7 @@ export class WorkerViews {
 
   merge(report: Report, now: number): Report {
     if (report.scope === "instance") {
-      this.views.clear();
+      this.clear();
       return report;
     }
     for (const [path, targets] of report.targets) {
@@ -35,6 +35,10 @@ export class WorkerViews {
       else targets.set(path, steady(view, now));
     }
     return { scope: targets.size > 0 ? "worker" : undefined, targets };
+  }
+
+  clear(): void {
+    this.views.clear();
   }
 }
 

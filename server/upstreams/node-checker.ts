@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { advance, initialHealth, intervalMs, type Health } from "@/lib/checker";
+import { advance, initialHealth, intervalMs, type Health, type Outcome } from "@/lib/checker";
 import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model";
 import type { CheckSpec, NodeStatus } from "@/lib/model";
 import type { UpstreamNode } from "@/lib/state";
@@ -44,12 +44,23 @@ interface Attempt {
   /** Time lost to stalls and sleep while the socket was open. */
   lostMs: number;
   latencyMs?: number;
+  /** Absent when nothing was dialled. */
+  elapsedMs?: number;
+}
+
+/** An unbroken run of failed probes. The counters cannot tell of it: they stop at `unhealthy`. */
+interface Failing {
+  since: number;
+  /** The latest one's kind, and how long it took. */
+  kind: Exclude<Outcome, "success" | "ignored">;
+  elapsedMs: number;
 }
 
 /** Probes one node of one upstream, one probe at a time, and reports what changes. */
 export class NodeChecker {
   private health: Health = initialHealth;
   private last: { reason: string; at: number } | undefined;
+  private failing: Failing | undefined;
   private stale = false;
   /** Set while the node's address may not be dialled, to the reason. */
   private denial: string | undefined;
@@ -79,8 +90,9 @@ export class NodeChecker {
   }
 
   /** The node's health and the time of the result behind it, while that is fresh. */
-  get result(): (Health & { at: number }) | undefined {
-    return this.last && !this.stale ? { ...this.health, at: this.last.at } : undefined;
+  get result(): (Health & { at: number; failing?: Failing }) | undefined {
+    const { health, last, failing } = this;
+    return last && !this.stale ? { ...health, at: last.at, failing } : undefined;
   }
 
   /** Health is always kept. New settings are tried promptly, and equal ones change nothing. */
@@ -202,7 +214,8 @@ export class NodeChecker {
     const elapsedMs = clocks.monotonic() - started;
     const lostMs = observer.lostMs() - lostBefore;
     const answered = result.kind !== "tcp" && result.kind !== "timeout";
-    return { result, lostMs, latencyMs: answered && lostMs === 0 ? elapsedMs : undefined };
+    const latencyMs = answered && lostMs === 0 ? elapsedMs : undefined;
+    return { result, lostMs, latencyMs, elapsedMs };
   }
 
   /** Whether the result tells of our own trouble, and not of the node. */
@@ -215,7 +228,7 @@ export class NodeChecker {
     return lostMs > check.timeoutMs * LOST_SHARE || observer.isWaking();
   }
 
-  private record({ result, latencyMs }: Attempt): void {
+  private record({ result, latencyMs, elapsedMs = 0 }: Attempt): void {
     const { reporter, clocks } = this.services;
     const { check } = this.settings;
     const { outcome, reason } = judge(result, check);
@@ -225,6 +238,9 @@ export class NodeChecker {
     const changed = this.stale || health !== this.health || reason !== this.last?.reason;
     this.health = health;
     this.last = { reason, at: clocks.wall() };
+    const since = this.failing?.since ?? this.last.at;
+    const isFailure = outcome !== "success" && outcome !== "ignored";
+    this.failing = isFailure ? { since, kind: outcome, elapsedMs } : undefined;
     this.stale = this.excused = false;
     this.denial = undefined;
 
@@ -243,7 +259,7 @@ export class NodeChecker {
     const from = this.status;
     this.denial = reason;
     this.health = initialHealth;
-    this.last = undefined;
+    this.last = this.failing = undefined;
     this.stale = false;
     const fields = { ...this.node, counters: noCounts, reason, warning: false };
     const { reporter } = this.services;
@@ -254,6 +270,7 @@ export class NodeChecker {
   private goStale(): void {
     if (this.stale || this.denial !== undefined) return;
     this.stale = true;
+    this.failing = undefined;
     const observedAt = this.last ? isoTime(this.last.at) : null;
     this.services.reporter.emit({ type: "node.stale", ...this.node, observedAt });
   }

@@ -194,3 +194,43 @@ describe("flags", () => {
     expect(await setUp().refusal(file, flags)).toMatch(message);
   });
 });
+
+test("a quoted variable fills a number or a boolean where one is wanted, and is text elsewhere", async () => {
+  const n = "${N}";
+  const active = (n, text, yes) => ({
+    port: n,
+    timeout: n,
+    concurrency: n,
+    host: text,
+    http_req_body: text,
+    req_headers: [text],
+    https_verify_certificate: yes,
+    healthy: { interval: n, successes: n, http_statuses: [n] },
+    unhealthy: { http_failures: n, tcp_failures: n, timeouts: n },
+  });
+  const config = (n, text, yes) => ({
+    probes: { defaultCheck: { active: active(n, text, yes) } },
+    etcd: [{ name: text }],
+    upstreams: [
+      {
+        id: text,
+        name: text,
+        retries: n,
+        nodes: { "a:1": n },
+        checks: { active: active(n, text, yes) },
+      },
+      { id: "b", nodes: [{ host: text, port: n, weight: n, priority: n }] },
+    ],
+  });
+  const written = config(n, "${TEXT}", "${YES}");
+  Object.assign(written.etcd[0], { endpoints: "a:1", username: "u", password: "${TEXT}" });
+  const json = JSON.stringify(written);
+  const { load, refusal } = setUp();
+  const env = { N: "200", TEXT: "007", YES: "true" };
+  for (const content of [json, json.replace(/"(\$\{\w+\})"/g, " $1")]) {
+    const loaded = await load(content, {}, env);
+    expect(loaded).toMatchObject(config(200, "007", true));
+    expect(JSON.stringify(loaded.etcd)).toContain('"password":"007"');
+  }
+  expect(await refusal(json, {}, { ...env, N: "http" })).toContain("must be a whole number");
+});

@@ -3,6 +3,7 @@ import { ConfigError, type Problem } from "./config-error";
 import { isRecord, mapLeaves, type DataPath } from "./data-path";
 import { expandVariables } from "./expand-variables";
 import { whyUnreadable } from "./paths";
+import { wantsNumberOrBoolean } from "./wants-number-or-boolean";
 import { unmask, YamlSource } from "./yaml-source";
 
 export interface ConfigFile {
@@ -28,13 +29,12 @@ export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile
 
   function valueOf(value: unknown, path: DataPath): unknown {
     const typed = source.plainText(path);
-    // APISIX's schema tells numbers from text. Ours takes text everywhere, which keeps the zeros
-    // of `password: 007` and lets a variable hold a port.
-    const isApisix = path[0] === "upstreams" || path.includes("defaultCheck");
-    const wantsTypes = isApisix && !["id", "name"].includes(String(path.at(-1)));
-    if (typeof value !== "string") return wantsTypes || value === null ? value : (typed ?? value);
+    // Whatever else there is takes text, which keeps the zeros of `password: 007`.
+    const wantsType = wantsNumberOrBoolean(path);
+    if (typeof value !== "string") return wantsType || value === null ? value : (typed ?? value);
     const expanded = expand(value, path);
-    return wantsTypes && typed !== undefined ? retype(expanded) : expanded;
+    // Quotes round a variable say nothing of its type: JSON has no way to leave them out.
+    return wantsType && expanded !== unmask(value) ? retype(expanded) : expanded;
   }
 
   const data = mapLeaves(withoutExtensions(source.content.data), valueOf, expand);

@@ -50,6 +50,7 @@ export const resyncCauses: Record<ResyncCause, string> = {
   rewound: "Rewound",
   drift: "Drift",
   restart: "Restart",
+  unrecorded: "Not recorded",
   undecodable: "Undecodable event",
   oversized: "Oversized event",
 };

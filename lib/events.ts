@@ -56,6 +56,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("recording.resumed", {}),
   /** The database was corrupt. It was moved to `file`, and a new one begun. */
   event("history.setAside", { file: z.string() }),
+  /** History's time is this far ahead of the machine's clock, or has met it again. */
+  event("clock.lead", { leadMs: count.optional() }),
   /** These two hold no text, so that what a person deletes is really gone. */
   event("notes.changed", {}),
   event("incidents.changed", {}),

@@ -32,6 +32,7 @@ export const resyncCause = z.enum([
   "rewound",
   "drift",
   "restart",
+  "unrecorded",
   "undecodable",
   "oversized",
 ]);

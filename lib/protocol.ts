@@ -84,6 +84,8 @@ export interface EventsPage {
   events: RecordedEvent[];
   /** Set when events after `after` are no longer kept: the `seq` of the oldest that is. */
   keptFrom?: number;
+  /** Set, to the reason, while newer events exist that are not being recorded. */
+  recordingStopped?: string;
 }
 
 /** `GET /api/v1/series?id=&from=&to=` */

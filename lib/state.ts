@@ -94,6 +94,8 @@ export interface ServerRun {
   incident?: string;
   /** Set when this run found the database corrupt, and moved it to `file`. */
   setAside?: { at: string; file: string };
+  /** Set while history's time is ahead of a clock that stepped back: by how much, at first. */
+  clockLeadMs?: number;
   /** Set while events cannot be written to the journal. */
   recordingStopped?: { at: string; error: string };
   /** Set while the config file differs from the running config because it is not usable. */

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
+import { readIncident } from "./incidents/read-incident";
 import { startApiServer } from "./lab/api-server";
 import { startBackend } from "./lab/backend";
 import { startEtcd } from "./lab/etcd";
@@ -206,6 +207,11 @@ test("a saved incident outlasts retention and a restart, and its notes can still
 
   expect((await send(again, "DELETE", `notes/${note.id}`)).status).toBe(204);
   expect(await again.get("notes")).toEqual({ notes: [] });
+  expect(await again.get(`incidents/${saved.id}/notes`)).toEqual({ notes: [] });
+
+  await send(again, "POST", "notes", { from, text: "afterwards", author: "on call" });
+  const file = readFileSync(join(server.dir, "data", "incidents", `${saved.id}.watchglass`));
+  expect((await readIncident(file)).slice.notes).toMatchObject([{ text: "afterwards" }]);
   writeFileSync(join(server.dir, "data", "incidents", "stray.watchglass"), "junk");
   expect((await send(again, "DELETE", `incidents/${saved.id}`)).status).toBe(204);
   expect(await again.get("incidents")).toMatchObject({
@@ -224,6 +230,14 @@ test.each([
     {},
     400,
     "author must be text",
+  ],
+  [
+    "a note past the year 9999",
+    "notes",
+    { from: "9999-12-31T23:59:59-05:00", text: "a", author: "b" },
+    {},
+    400,
+    "1970 to 9999",
   ],
   ["a note that is not JSON", "notes", Buffer.from("{"), {}, 400, "must be JSON"],
   [

@@ -29,6 +29,10 @@ export function logTrouble(log: Logger, event: RecordedEvent): void {
     case "recording.resumed":
       log.info("recording has resumed");
       break;
+    case "clock.lead":
+      if (event.leadMs)
+        log.warn({ leadMs: event.leadMs }, "the clock is behind the history's time");
+      break;
     case "history.setAside":
       log.error({ file: event.file }, "the history database was corrupt, and has been set aside");
       break;

@@ -60,7 +60,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   const incidents = new Incidents(incidentFolder(join(config.history.dir, "incidents")), own);
   const routes = [
     recordingRoutes(own),
-    noteRoutes(recorder),
+    noteRoutes(recorder, incidents),
     incidentRoutes(incidents, recorder),
     waitRoutes(sources.waits),
   ];

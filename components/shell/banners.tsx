@@ -1,6 +1,7 @@
-import { FileWarning, FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
+import { Clock, FileWarning, FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
+import { formatAge } from "@/lib/format";
 import { isoTime } from "@/lib/model";
 import { useLink, usePart } from "../stream/use-stream";
 import { clusterSample, etcdSample } from "../ui/config-samples";
@@ -9,7 +10,7 @@ import { Time } from "../ui/time";
 
 /** What holds for every view. */
 export function Banners() {
-  const { demo, recordingStopped, configRejected } = usePart("run");
+  const { demo, recordingStopped, configRejected, clockLeadMs } = usePart("run");
   return (
     <div className="bg-surface">
       <StaleBanner />
@@ -17,6 +18,11 @@ export function Banners() {
         <Banner role="alert" tone="bad" Icon={OctagonX} lead="Recording has stopped.">
           The live view goes on, but nothing since <Time at={recordingStopped.at} /> is being kept:{" "}
           {recordingStopped.error}
+        </Banner>
+      )}
+      {clockLeadMs !== undefined && (
+        <Banner role="alert" tone="warn" Icon={Clock} lead="The server's clock has stepped back.">
+          To keep history in order, the times shown run up to {formatAge(clockLeadMs)} ahead of it.
         </Banner>
       )}
       {configRejected && <ConfigBanner {...configRejected} />}

@@ -21,7 +21,7 @@ export const incidentHead = z.object({
 });
 export type IncidentHead = z.infer<typeof incidentHead>;
 
-/** A `saved` incident shows this server's notes for its range. An `imported` one never changes. */
+/** A `saved` incident follows this server's notes in its range. An `imported` one never changes. */
 export interface Incident extends IncidentHead {
   id: string;
   origin: "saved" | "imported";

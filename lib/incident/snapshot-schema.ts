@@ -75,6 +75,7 @@ const run = z.strictObject({
   id,
   startedAt: time,
   demo: z.boolean(),
+  clockLeadMs: count.optional(),
   setAside: z.object({ at: time, file: z.string() }).optional(),
   recordingStopped: z.object({ at: time, error: z.string() }).optional(),
   configRejected: z.object({ at: time, problems: z.array(z.string()) }).optional(),

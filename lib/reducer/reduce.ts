@@ -81,6 +81,9 @@ export function apply(draft: Draft, event: StreamEvent): void {
     case "history.setAside":
       draft.run = { ...draft.run, setAside: { at: event.at, file: event.file } };
       break;
+    case "clock.lead":
+      draft.run = { ...draft.run, clockLeadMs: event.leadMs };
+      break;
     case "notes.changed":
     case "incidents.changed":
       break;

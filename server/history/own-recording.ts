@@ -6,5 +6,11 @@ export function ownRecording(recorder: Recorder, cacheOf?: Recording["cacheOf"])
   const history = recorder.history();
   const to = recorder.clock.now();
   const extent = { from: history.oldest()?.at ?? to, to };
-  return { history, extent, latest: () => recorder.current(), cacheOf };
+  return {
+    history,
+    outage: recorder.archive.outage?.error,
+    extent,
+    latest: () => recorder.current(),
+    cacheOf,
+  };
 }

@@ -8,6 +8,8 @@ export interface Recording {
   /** An incident's. */
   title?: string;
   history: History;
+  /** Why nothing is being added to it, while that is so. */
+  outage?: string;
   /** The moments that can be asked for, in epoch ms. */
   extent: Interval;
   /** The state at its end. */

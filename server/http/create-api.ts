@@ -9,6 +9,7 @@ const INCIDENT_STATUSES = {
   newer: 400,
   oversized: 413,
   "not-kept": 404,
+  unwritable: 503,
 };
 
 export function isApiPath(url: string): boolean {

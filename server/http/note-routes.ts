@@ -3,7 +3,7 @@ import { Hono, type Context } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model";
 import { NOTE_LIMITS, type Note } from "@/lib/note";
-import type { Journal } from "../journal/journal";
+import type { Incidents } from "../incidents/incidents";
 import type { Recorder } from "../recorder/recorder";
 import { readJson } from "./body";
 import { Problem } from "./problem";
@@ -19,45 +19,48 @@ const draft = z
   .refine(({ from, to = from }) => from <= to, { path: ["to"], error: "must not be before from" });
 
 /** Writes the notes of the server's own history. They are read with the rest of a recording. */
-export function noteRoutes(recorder: Recorder): Hono {
-  function change(edit: (journal: Journal) => void): void {
-    if (!recorder.archive.write(edit)) {
+export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
+  async function replace(before: Note | undefined, after: Note | undefined): Promise<void> {
+    const kept = recorder.archive.write((journal) => {
+      if (after) journal.putNote(after);
+      else if (before) journal.deleteNote(before.id);
+    });
+    if (!kept) {
       const why = recorder.archive.outage?.error ?? "";
       throw new Problem(503, `the note was not kept, because recording has stopped: ${why}`);
     }
-    recorder.emit({ type: "notes.changed" });
+    await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
   }
 
-  async function put(c: Context, id: string): Promise<Note> {
+  async function put(c: Context, before?: Note): Promise<Note> {
     const { from, to, ...written } = await readJson(c, draft);
     const when = {
       from: isoTime(from),
       to: to === undefined || to === from ? undefined : isoTime(to),
     };
-    const note = { id, ...when, ...written, writtenAt: isoTime(recorder.clock.now()) };
-    change((journal) => journal.putNote(note));
+    const note = {
+      id: before?.id ?? randomUUID(),
+      ...when,
+      ...written,
+      writtenAt: isoTime(recorder.clock.now()),
+    };
+    await replace(before, note);
     return note;
   }
 
-  function existing(id: string): string {
-    if (
-      recorder
-        .history()
-        .notes(ALL_TIME)
-        .some((note) => note.id === id)
-    )
-      return id;
+  function existing(id: string): Note {
+    const notes = recorder.history().notes(ALL_TIME);
+    const found = notes.find((note) => note.id === id);
+    if (found) return found;
     throw new Problem(404, `there is no note "${id}"`);
   }
 
   const app = new Hono();
-  app
-    .post("/notes", async (c) => c.json(await put(c, randomUUID()), 201))
-    .put("/notes/:id", async (c) => c.json(await put(c, existing(c.req.param("id")))))
-    .delete("/notes/:id", (c) => {
-      const id = existing(c.req.param("id"));
-      change((journal) => journal.deleteNote(id));
-      return c.body(null, 204);
-    });
+  app.post("/notes", async (c) => c.json(await put(c), 201));
+  app.put("/notes/:id", async (c) => c.json(await put(c, existing(c.req.param("id")))));
+  app.delete("/notes/:id", async (c) => {
+    await replace(existing(c.req.param("id")), undefined);
+    return c.body(null, 204);
+  });
   return app;
 }

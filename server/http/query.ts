@@ -23,7 +23,8 @@ export const moment = z
     text.replace(/ (?=\d\d:\d\d$)/, "+").replace(/(T\d\d:\d\d)(?=[Z+-])/, "$1:00"),
   )
   .pipe(z.iso.datetime({ offset: true, error: MOMENT_RULE }))
-  .transform((text) => Date.parse(text));
+  .transform((text) => Date.parse(text))
+  .refine((time) => time >= 0 && time < Date.UTC(10_000), "must be from the year 1970 to 9999");
 
 export const range = z
   .object({ from: moment, to: moment })

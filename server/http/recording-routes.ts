@@ -78,11 +78,12 @@ export function recordingRoutes(recordingOf: RecordingOf): Hono {
 
   app.get("/events", async (c) => {
     const { type: types, ...query } = parseInput(eventsQuery, c.req.query());
-    const { history } = await recordingOf(c);
-    const [first] = history.read({ limit: 1 });
-    const missed = first !== undefined && first.seq > (query.after ?? 0) + 1;
+    const { history, extent, outage: recordingStopped } = await recordingOf(c);
+    const first = history.read({ limit: 1 })[0]?.seq ?? (history.oldest()?.seq ?? 0) + 1;
+    const missed = first > (query.after ?? 0) + 1 && (query.from ?? 0) < extent.from;
     const events = history.read({ ...query, types });
-    return Response.json({ events, keptFrom: missed ? first.seq : undefined } satisfies EventsPage);
+    const page: EventsPage = { events, keptFrom: missed ? first : undefined, recordingStopped };
+    return Response.json(page);
   });
 
   app.get("/objects", async (c) => {
@@ -139,6 +140,9 @@ export function stateOf(recording: Recording, at: number | undefined): State {
   if (at === undefined || at >= to) return recording.latest();
   const state = at >= from ? stateAt(recording.history, at) : undefined;
   if (state) return state;
+  if (recording.outage !== undefined && !recording.history.oldest()) {
+    throw new Problem(503, `the history cannot be read: ${recording.outage}`);
+  }
   throw new Problem(
     404,
     `nothing is kept from ${isoTime(at)}: the oldest moment is ${isoTime(from)}`,

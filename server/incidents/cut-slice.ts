@@ -20,7 +20,7 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     "not-kept",
     `that range is not kept: history runs from ${isoTime(extent.from)} to ${isoTime(extent.to)}`,
   );
-  const start = foldUpTo(history, range.from - 1) ?? foldUpTo(history, range.from);
+  const start = foldUpTo(history, range.from - 1) ?? history.checkpoint(range.from);
   if (!start || range.from > range.to) throw notKept;
 
   const checkpoints = new Map([[start.seq, { ...start, at: isoTime(range.from) }]]);

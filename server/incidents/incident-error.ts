@@ -1,7 +1,7 @@
 /** An incident file cannot be read or made, for a reason that its owner can act on. */
 export class IncidentError extends Error {
   constructor(
-    readonly reason: "foreign" | "newer" | "damaged" | "oversized" | "not-kept",
+    readonly reason: "foreign" | "newer" | "damaged" | "oversized" | "not-kept" | "unwritable",
     message: string,
   ) {
     super(message);

@@ -58,6 +58,8 @@ test("export then import gives the same state and objects at every event, and ag
         expect(picture(imported, at)).toEqual(picture(original, at));
         expect(picture(again, at)).toEqual(picture(original, at));
       }
+      const eventsOf = ({ history }) => history.read({ limit: 999 });
+      expect(eventsOf(again)).toEqual(eventsOf(imported));
       close();
     }),
     { seed: 1, numRuns: 40 },
@@ -147,7 +149,7 @@ test.each([
   ],
   [
     "unpacks to one endless line",
-    (file) => withPadding(file, Buffer.alloc(2 ** 24), 500),
+    (file) => withPadding(file, Buffer.alloc(2 ** 24), 5),
     "larger than 64 MiB after decompression",
   ],
   [

@@ -1,7 +1,9 @@
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { INCIDENT_EXTENSION } from "@/lib/incident/incident";
+import { messageOf } from "../message-of";
 import { writeWhole } from "../write-whole";
+import { IncidentError } from "./incident-error";
 
 /** Where incident files are kept, by id. */
 export interface IncidentFiles {
@@ -26,8 +28,15 @@ export function incidentFolder(dir: string): IncidentFiles {
     },
     read: (id) => readFile(pathOf(id)),
     async write(id, file) {
-      await mkdir(dir, { recursive: true });
-      await writeWhole(pathOf(id), file);
+      try {
+        await mkdir(dir, { recursive: true });
+        await writeWhole(pathOf(id), file);
+      } catch (error) {
+        throw new IncidentError(
+          "unwritable",
+          `the incident could not be kept: ${messageOf(error)}`,
+        );
+      }
     },
     remove: (id) => rm(pathOf(id), { force: true }),
   };

@@ -1,12 +1,13 @@
 import { hash, randomBytes } from "node:crypto";
 import type { Incident, IncidentHead, IncidentsPage } from "@/lib/incident/incident";
+import type { Note } from "@/lib/note";
 import type { Interval } from "@/lib/recent/spans";
 import type { Recording } from "../history/recording";
 import { messageOf } from "../message-of";
 import { cutSlice } from "./cut-slice";
 import type { IncidentFiles } from "./incident-folder";
 import { loadIncident } from "./load-incident";
-import { readHead } from "./read-incident";
+import { readHead, readIncident } from "./read-incident";
 import { writeIncident } from "./write-incident";
 
 const SAVED = "saved-";
@@ -17,10 +18,11 @@ const MOST_OPEN = 2;
 export class Incidents {
   private readonly heads = new Map<string, IncidentHead>();
   private readonly opened = new Map<string, Promise<Recording>>();
+  private lastChange: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly files: IncidentFiles,
-    /** The server's own history, which saved incidents are cut from and take their notes from. */
+    /** The server's own history, which saved incidents are cut from. */
     private readonly own: () => Recording,
   ) {}
 
@@ -47,40 +49,61 @@ export class Incidents {
     return { id, origin: id.startsWith(SAVED) ? "saved" : "imported", ...head };
   }
 
-  async save(title: string, range: Interval): Promise<Incident> {
-    const { slice, ...kept } = await cutSlice(this.own(), range);
-    const head = { title, ...kept, createdAt: new Date().toISOString() };
-    const id = SAVED + randomBytes(6).toString("hex");
-    // Its notes stay in the history, which never prunes them, so that they can still be edited.
-    await this.files.write(id, await writeIncident(head, { ...slice, notes: [] }));
-    return this.describe(id);
+  save(title: string, range: Interval): Promise<Incident> {
+    return this.inTurn(async () => {
+      const { slice, ...kept } = await cutSlice(this.own(), range);
+      const head = { title, ...kept, createdAt: new Date().toISOString() };
+      const id = SAVED + randomBytes(6).toString("hex");
+      await this.files.write(id, await writeIncident(head, slice));
+      return this.describe(id);
+    });
   }
 
   /** The same file gets the same id, however often it is imported. */
-  async import(file: Buffer): Promise<Incident> {
-    const recording = await loadIncident(file);
-    const id = `imported-${hash("sha256", file).slice(0, 12)}`;
-    await this.files.write(id, file);
-    this.keepOpen(id, Promise.resolve(recording));
-    return this.describe(id);
+  import(file: Buffer): Promise<Incident> {
+    return this.inTurn(async () => {
+      const recording = await loadIncident(file);
+      const id = `imported-${hash("sha256", file).slice(0, 12)}`;
+      await this.files.write(id, file);
+      this.keepOpen(id, Promise.resolve(recording));
+      return this.describe(id);
+    });
   }
 
-  async remove(id: string): Promise<void> {
-    await this.files.remove(id);
-    this.heads.delete(id);
-    this.opened.delete(id);
+  /** Carries a change of a note into the saved incidents, so that each file is whole by itself. */
+  renote(before: Note | undefined, after: Note | undefined): Promise<void> {
+    return this.inTurn(async () => {
+      for (const { id, origin, ...range } of (await this.list()).incidents) {
+        const added = after && isWithin(after, range) ? [after] : [];
+        if (origin !== "saved" || (added.length === 0 && !(before && isWithin(before, range))))
+          continue;
+        const { head, slice } = await readIncident(await this.files.read(id));
+        const notes = [...slice.notes.filter((note) => note.id !== before?.id), ...added];
+        await this.files.write(id, await writeIncident(head, { ...slice, notes }));
+        this.opened.delete(id);
+      }
+    });
   }
 
-  async open(id: string): Promise<Recording> {
+  remove(id: string): Promise<void> {
+    return this.inTurn(async () => {
+      await this.files.remove(id);
+      this.heads.delete(id);
+      this.opened.delete(id);
+    });
+  }
+
+  open(id: string): Promise<Recording> {
     const opening = this.opened.get(id) ?? this.load(id);
     this.keepOpen(id, opening);
-    const recording = await opening;
-    if (!id.startsWith(SAVED)) return recording;
+    return opening;
+  }
 
-    const { history, extent } = recording;
-    const notes = ({ from, to }: Interval) =>
-      this.own().history.notes({ from: Math.max(from, extent.from), to: Math.min(to, extent.to) });
-    return { ...recording, history: { ...history, notes } };
+  /** One change at a time: each holds a whole incident in memory, and two may touch one file. */
+  private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
+    const result = this.lastChange.then(change);
+    this.lastChange = result.catch(() => undefined);
+    return result;
   }
 
   private async load(id: string): Promise<Recording> {
@@ -97,4 +120,8 @@ export class Incidents {
     this.opened.set(id, recording);
     for (const oldest of [...this.opened.keys()].slice(0, -MOST_OPEN)) this.opened.delete(oldest);
   }
+}
+
+function isWithin({ from, to = from }: Note, range: { from: string; to: string }): boolean {
+  return Date.parse(to) >= Date.parse(range.from) && Date.parse(from) <= Date.parse(range.to);
 }

@@ -34,7 +34,7 @@ export function assertSize(compressedBytes: number): void {
 
 /** Reads only the first line. */
 export async function readHead(file: Buffer): Promise<IncidentHead> {
-  for await (const line of linesOf(file)) return parseHead(line);
+  for await (const { text } of linesOf(file)) return parseHead(text);
   throw foreign();
 }
 
@@ -48,49 +48,54 @@ export async function readIncident(file: Buffer): Promise<{ head: IncidentHead; 
     gaps: [],
     notes: [],
   };
-  let head: IncidentHead | undefined;
+  const head = await readHead(file);
+  await assertUnpacks(file);
   let number = 0;
   let endsAt: number | undefined;
 
-  for await (const line of linesOf(file)) {
+  for await (const { text, terminated } of linesOf(file)) {
+    if (text === "" && !terminated) break;
     number += 1;
-    if (!head) head = parseHead(line);
-    else {
-      const [kind, row] = parse(record, parseJson(line), number);
-      if (kind === "end") endsAt = parse(count, row, number) + 2;
-      else (slice[kind] as unknown[]).push(parse<unknown>(rows[kind], row, number));
-    }
+    if (number === 1) continue;
+    const [kind, row] = parse(record, parseJson(text), number);
+    if (kind === "end") endsAt = parse(count, row, number) + 2;
+    else (slice[kind] as unknown[]).push(parse<unknown>(rows[kind], row, number));
   }
-  if (!head) throw foreign();
   if (endsAt !== number) throw damaged("it is truncated, or lines have been added or removed");
   assertReplayable(head, slice);
   return { head, slice };
 }
 
-async function* linesOf(file: Buffer): AsyncGenerator<string> {
+function linesOf(file: Buffer): AsyncGenerator<{ text: string; terminated: boolean }> {
+  const { lineBytes } = INCIDENT_LIMITS;
+  return splitLines(unpacked(file), lineBytes, () => oversized("a line of the file", lineBytes));
+}
+
+async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
   assertSize(file.length);
   if (file[0] !== 0x1f || file[1] !== 0x8b) throw foreign();
-  const { bytes, lineBytes } = INCIDENT_LIMITS;
-  const oversized = (what: string, limit: number) =>
-    new IncidentError(
-      "oversized",
-      `${what} is larger than ${mebibytes(limit)} after decompression`,
-    );
-
-  const unpacked = createGunzip({ chunkSize: 256 * 1024 }).end(file);
-  let total = 0;
   try {
-    const lines = splitLines(unpacked, lineBytes, () => oversized("a line of the file", lineBytes));
-    for await (const { text, terminated } of lines) {
-      total += Buffer.byteLength(text) + 1;
-      if (total > bytes) throw oversized("the file", bytes);
-      if (terminated || text !== "") yield text;
-    }
+    yield* createGunzip({ chunkSize: 256 * 1024 }).end(file) as AsyncIterable<Buffer>;
   } catch (error) {
-    if (error !== unpacked.errored || error instanceof IncidentError) throw error;
     const isCutOff = (error as NodeJS.ErrnoException).code === "Z_BUF_ERROR";
     throw damaged(isCutOff ? "it is truncated" : "its compressed data is corrupt");
   }
+}
+
+/** Unpacking is quick beside parsing, so a file that is too large or cut off is refused first. */
+async function assertUnpacks(file: Buffer): Promise<void> {
+  let total = 0;
+  for await (const chunk of unpacked(file)) {
+    total += chunk.length;
+    if (total > INCIDENT_LIMITS.bytes) throw oversized("the file", INCIDENT_LIMITS.bytes);
+  }
+}
+
+function oversized(what: string, limit: number): IncidentError {
+  return new IncidentError(
+    "oversized",
+    `${what} is larger than ${mebibytes(limit)} after decompression`,
+  );
 }
 
 function parseHead(line: string): IncidentHead {

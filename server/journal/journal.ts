@@ -50,7 +50,7 @@ export interface History {
 export interface Commit {
   events: readonly RecordedEvent[];
   /** A watch's whole content as of an event, by that event's `seq`. */
-  baselines?: ReadonlyMap<number, ReadonlyMap<string, Iterable<StoredObject>>>;
+  baselines?: ReadonlyMap<number, ReadonlyMap<string, readonly StoredObject[]>>;
   /** The state after the last of the events. */
   checkpoint?: State;
 }

@@ -52,14 +52,16 @@ export function migrate(db: Database): void {
       `history.db has format version ${version}, and this release reads up to ${FORMAT_VERSION}`,
     );
   }
+  if (isEmpty) db.pragma("auto_vacuum = INCREMENTAL");
   // With these, a commit survives the death of the process. A power cut may cost the last few.
   db.exec(`
-    PRAGMA auto_vacuum = INCREMENTAL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     PRAGMA wal_autocheckpoint = 256;
     PRAGMA journal_size_limit = ${2 ** 20};
   `);
+  // Nothing is written to a current one, so that it can still be read on a full disk.
+  if (version === FORMAT_VERSION) return;
   db.transaction(() => {
     for (const step of MIGRATIONS.slice(version)) db.exec(step);
     db.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION}`);

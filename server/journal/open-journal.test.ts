@@ -47,6 +47,13 @@ test("a gap that is recorded again as it grows is one gap", () => {
   expect(journal.gaps({ from: 0, to: Date.parse(ends[1]) })).toEqual([gap(ends[1])]);
 });
 
+test("an emptied database is set aside with the log that still holds its data", () => {
+  const dir = scratchForTest();
+  writeFileSync(join(dir, "history.db"), "");
+  writeFileSync(join(dir, "history.db-wal"), "the data");
+  expect(readFileSync(`${open(dir).setAside}-wal`, "utf8")).toBe("the data");
+});
+
 test("a second journal on the same folder is refused, and the first goes on", () => {
   const dir = scratchForTest();
   const { journal } = open(dir);

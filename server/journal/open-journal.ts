@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, statSync, truncateSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, renameSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { messageOf } from "../message-of";
@@ -28,17 +28,19 @@ export function openJournal(dir: string, { corrupt = false } = {}): OpenJournal 
     mkdirSync(dir, { recursive: true });
     const lockFile = join(dir, "lock");
     // It is always empty, and SQLite would take anything in it for a damaged database.
-    if (statSync(lockFile, { throwIfNoEntry: false })?.size) truncateSync(lockFile);
+    if (sizeOf(lockFile) > 0) truncateSync(lockFile);
     lock = new Database(lockFile, { timeout: 0 });
     acquire(lock);
     const { journal, setAside } = openOrSetAside(file, corrupt);
-    const { ino } = statSync(file);
+    const inodes = () =>
+      [file, lockFile].map((path) => statSync(path, { throwIfNoEntry: false })?.ino).join();
+    const opened = inodes();
     const held = lock;
     const close = () => {
       journal.close();
       held.close();
     };
-    const isStillThere = () => statSync(file, { throwIfNoEntry: false })?.ino === ino;
+    const isStillThere = () => inodes() === opened;
     return { journal: { ...journal, close }, setAside, isStillThere };
   } catch (error) {
     lock?.close();
@@ -80,10 +82,19 @@ function openOrSetAside(file: string, knownCorrupt: boolean) {
 }
 
 function openIfSound(file: string): Journal | undefined {
+  // SQLite would take this for a new database, and overwrite the log that holds all its data.
+  if (sizeOf(file) === 0 && sizeOf(`${file}-wal`) > 0) return undefined;
+  // These two take the database's mode when they are made, and keep it when that is mended.
+  for (const side of [`${file}-wal`, `${file}-shm`]) {
+    const [own, wanted] = [side, file].map(
+      (path) => statSync(path, { throwIfNoEntry: false })?.mode,
+    );
+    if (own && wanted && own !== wanted) chmodSync(side, wanted);
+  }
   const db = new Database(file, { timeout: 0 });
   try {
     // Checked before anything is written, so that a corrupt file is set aside as it was found.
-    const checked = statSync(file).size <= CHECKED_UP_TO_BYTES;
+    const checked = sizeOf(file) <= CHECKED_UP_TO_BYTES;
     if (!checked || db.pragma("quick_check(1)", { simple: true }) === "ok")
       return sqliteJournal(db);
   } catch (error) {
@@ -96,6 +107,10 @@ function openIfSound(file: string): Journal | undefined {
   return undefined;
 }
 
-function codeOf(error: unknown): string {
+function sizeOf(path: string): number {
+  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }

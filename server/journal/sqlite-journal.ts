@@ -56,7 +56,7 @@ export function sqliteJournal(db: Database.Database): Journal {
         .prepare("SELECT seq, at FROM checkpoints ORDER BY seq LIMIT 1 OFFSET 1")
         .get() as { seq: number; at: number } | undefined;
       if (!next || next.at > upTo) return false;
-      // Notes stay: they are few, and a saved incident shows them.
+      // Notes stay: they are few, and a saved incident's can still be edited.
       db.prepare("DELETE FROM checkpoints WHERE seq < ?").run(next.seq);
       db.prepare("DELETE FROM events WHERE seq <= ?").run(next.seq);
       db.prepare("DELETE FROM objects WHERE until <= ?").run(next.seq);

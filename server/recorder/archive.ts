@@ -3,10 +3,11 @@ import { emptyState, type State } from "@/lib/state";
 import { foldUpTo } from "../history/state-at";
 import type { Commit, History, Journal } from "../journal/journal";
 import { HistoryRefused } from "../journal/migrate";
-import { isCorruption, type OpenJournal } from "../journal/open-journal";
+import { codeOf, isCorruption, type OpenJournal } from "../journal/open-journal";
 import { memoryJournal } from "../journal/sqlite-journal";
 import { messageOf } from "../message-of";
 import { Retention, type Limits } from "./retention";
+import type { SteadyClock } from "./steady-clock";
 
 export type Opener = (options: { corrupt: boolean }) => OpenJournal;
 
@@ -22,7 +23,7 @@ export interface Past {
 export class Archive {
   readonly retention: Retention;
   /** Set from the first failure until `resume` succeeds. Nothing is written meanwhile. */
-  outage: { from: number; error: string } | undefined;
+  outage: { from: number; error: string; isReadOnly: boolean } | undefined;
   private opened: OpenJournal | undefined;
   private corrupt = false;
   /** Answers reads while there is no journal. */
@@ -31,9 +32,9 @@ export class Archive {
   constructor(
     private readonly opener: Opener,
     limits: Limits,
-    private readonly now: () => number,
+    private readonly clock: SteadyClock,
   ) {
-    this.retention = new Retention(limits);
+    this.retention = new Retention(limits, clock.clocks);
   }
 
   /** Throws only for a folder that must not be used. */
@@ -42,7 +43,7 @@ export class Archive {
       return this.open();
     } catch (error) {
       if (error instanceof HistoryRefused) throw error;
-      this.fail(error, this.now());
+      this.fail(error, this.clock.now());
       return { state: emptyState };
     }
   }
@@ -52,7 +53,7 @@ export class Archive {
     const journal = this.opened?.journal ?? this.empty;
     const { outage } = this;
     if (!outage) return journal;
-    const to = isoTime(this.now() + 1);
+    const to = isoTime(this.clock.now() + 1);
     const gap: Gap = { cause: "unrecorded", from: isoTime(outage.from), to, detail: outage.error };
     return {
       ...journal,
@@ -61,7 +62,7 @@ export class Archive {
   }
 
   /** Makes a change to the journal, and says whether it was made. */
-  write(change: (journal: Journal) => void, since = this.now()): boolean {
+  write(change: (journal: Journal) => void, since = this.clock.now()): boolean {
     if (this.outage || !this.opened) return false;
     try {
       change(this.opened.journal);
@@ -85,37 +86,42 @@ export class Archive {
     this.write((journal) => {
       if (!this.opened?.isStillThere()) {
         this.release();
-        throw new Error("history.db was deleted or replaced");
+        throw new Error("history.db or its lock was deleted or replaced");
       }
-      journal.markAlive(this.now());
-      this.retention.prune(journal, this.now());
+      this.retention.prune(journal, this.clock.now());
+      journal.markAlive(this.clock.now());
     });
   }
 
   /** Damage that a read has met stops the recording too, so that the file is set aside. */
   noteReadFailure(error: unknown): void {
-    if (isCorruption(error)) this.fail(error, this.now());
+    if (isCorruption(error)) this.fail(error, this.clock.now());
   }
 
   /**
    * Tries to end an outage. The journal has missed events, so `restate` must give a commit that
    * stands on its own. It is told of the journal's past when that has only now been opened.
    */
-  resume(restate: (past: Past | undefined) => Commit): Commit | undefined {
+  resume(restate: (recorded: History, past: Past | undefined) => Commit): Commit | undefined {
     try {
+      // SQLite opens a file that it may not write as read-only, and never looks again.
+      if (this.outage?.isReadOnly) this.release();
       const past = this.opened ? undefined : this.open();
-      const commit = restate(past);
-      if (this.opened) this.append(this.opened.journal, commit);
+      const journal = this.opened?.journal ?? this.empty;
+      // It may be the history itself that filled the disk, and the limits may have been lowered.
+      this.retention.prune(journal, this.clock.now());
+      const commit = restate(journal, past);
+      this.append(journal, commit);
       this.outage = undefined;
       return commit;
     } catch (error) {
-      this.fail(error, this.now());
+      this.fail(error, this.clock.now());
       return undefined;
     }
   }
 
   close(): void {
-    this.write((journal) => journal.markAlive(this.now()));
+    this.write((journal) => journal.markAlive(this.clock.now()));
     this.release();
     this.empty.close();
   }
@@ -132,6 +138,7 @@ export class Archive {
       const state = foldUpTo(journal, Number.MAX_SAFE_INTEGER);
       const aliveAt = state && Math.max(Date.parse(state.at), journal.aliveAt() ?? 0);
       this.opened = opened;
+      this.retention.lastRanAt(aliveAt);
       return { state: state ?? emptyState, aliveAt, setAside };
     } catch (error) {
       journal.close();
@@ -142,7 +149,8 @@ export class Archive {
   }
 
   private fail(error: unknown, since: number): void {
-    this.outage = { from: this.outage?.from ?? since, error: messageOf(error) };
+    const isReadOnly = codeOf(error).startsWith("SQLITE_READONLY");
+    this.outage = { from: this.outage?.from ?? since, error: messageOf(error), isReadOnly };
     if (!isCorruption(error)) return;
     this.corrupt = true;
     this.release();

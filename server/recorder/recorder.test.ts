@@ -7,6 +7,7 @@ import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { pointsOf } from "../history/points-of";
 import { stateAt } from "../history/state-at";
+import { openJournal } from "../journal/open-journal";
 import { sqliteJournal } from "../journal/sqlite-journal";
 
 beforeEach(
@@ -227,6 +228,71 @@ test("a full disk stops the recording but not the live state, and afterwards his
   ]);
 });
 
+test("what changed before a late start of the recording is found by a resync", () => {
+  const first = recording();
+  first.configure([item("deleted"), item("kept")]);
+  first.close();
+
+  const disk = { full: true };
+  const now = [item("added"), item("kept")];
+  const { recorder, configure, pass } = recording({
+    wall: NOON + 60_000,
+    open(how) {
+      if (disk.full) throw new Error("no space left");
+      return openJournal(first.dir, how);
+    },
+    contents: () => new Map([["w", now]]),
+  });
+  configure(now);
+  pass(2000);
+  disk.full = false;
+  pass(1000);
+
+  const types = ["object.changed", "watch.resynced"];
+  expect(recorder.history().read({ types, limit: 9 })).toMatchObject([
+    { key: "added", change: "added", inferred: true },
+    { key: "deleted", change: "deleted", inferred: true },
+    { cause: "unrecorded", added: 1, deleted: 1 },
+  ]);
+  expect(recorder.current().watches.get("w").objects).toBe(2);
+});
+
+test("a history that has filled the disk records again once its limits are lowered", () => {
+  const db = new Database(join(scratchForTest(), "history.db"));
+  const { recorder, configure, change, pass } = recording({
+    open: () => ({ journal: sqliteJournal(db), isStillThere: () => true }),
+    limits: { maxSize: 8 * 2 ** 20 },
+    contents: () => new Map([["w", [{ ...item("k"), summary: { padding: "x".repeat(200_000) } }]]]),
+  });
+  db.pragma("max_page_count = 500");
+  configure([item("k")]);
+  for (let second = 0; second < 40; second++) {
+    change("k", "modified", { padding: "x".repeat(50_000) });
+    pass(1000);
+  }
+  expect(recorder.current().run.recordingStopped.error).toMatch(/full/);
+
+  recorder.archive.retention.limits = { retention: 86_400_000, maxSize: 2 ** 20 };
+  pass(2000);
+  expect(recorder.current().run.recordingStopped).toBeUndefined();
+  expect(db.pragma("page_count", { simple: true })).toBeLessThan(300);
+});
+
+test("a clock that leaps ahead for a moment ages nothing, and the state says that it is behind now", () => {
+  const { recorder, configure, turn, time, pass, nodeAt } = recording();
+  configure();
+  turn("healthy");
+  pass(1000);
+  time.wall += 30 * 86_400_000;
+  turn("unhealthy");
+  pass(3000);
+  time.wall -= 30 * 86_400_000;
+  pass(3000);
+
+  expect(nodeAt(NOON).status).toBe("healthy");
+  expect(recorder.current().run.clockLeadMs).toBeGreaterThan(29 * 86_400_000);
+});
+
 test("a folder that cannot be made is tried again, and recording begins behind a gap", () => {
   const obstacle = join(scratchForTest(), "obstacle");
   writeFileSync(obstacle, "");
@@ -252,7 +318,9 @@ test("a database that is deleted under the server is noticed, and begun again", 
   rmSync(dir, { recursive: true });
   pass(3000);
 
-  expect(recorder.current().gaps).toMatchObject([{ detail: "history.db was deleted or replaced" }]);
+  expect(recorder.current().gaps).toMatchObject([
+    { detail: "history.db or its lock was deleted or replaced" },
+  ]);
   expect(readdirSync(dir)).toContain("history.db");
   expect(nodeAt(NOON + 4000).status).toBe("healthy");
 });

@@ -7,6 +7,7 @@ import type { State } from "@/lib/state";
 import { RECENT_MS } from "@/lib/trail";
 import type { Commit, History, StoredObject } from "../journal/journal";
 import { Archive, type Opener, type Past } from "./archive";
+import { missedChanges } from "./missed-changes";
 import type { Reporter, Sighting } from "./reporter";
 import type { Limits } from "./retention";
 import { Sightings } from "./sightings";
@@ -14,11 +15,12 @@ import { SteadyClock } from "./steady-clock";
 
 const BATCH_MS = 15;
 const TEND_MS = 1000;
+const NOTABLE_LEAD_MS = 10_000;
 /** Freshness and roll-ups are journalled this often. */
 const HEARTBEAT_MS = 30_000;
 
 export type BatchListener = (events: readonly RecordedEvent[], afterSeq: number) => void;
-type Contents = ReadonlyMap<string, Iterable<StoredObject>>;
+type Contents = ReadonlyMap<string, readonly StoredObject[]>;
 
 export interface RecorderOptions {
   open: Opener;
@@ -46,16 +48,17 @@ export class Recorder implements Reporter {
 
   constructor(private readonly options: RecorderOptions) {
     const clock = (this.clock = options.clock ?? new SteadyClock());
-    this.archive = new Archive(options.open, options.limits, () => clock.now());
+    this.archive = new Archive(options.open, options.limits, clock);
     if (options.listener) this.subscribe(options.listener);
     const past = this.archive.start();
     this.state = past.state;
     this.seq = past.state.seq;
     clock.notBefore(past.aliveAt ?? 0);
 
-    const now = clock.now();
     const unseenSince = past.aliveAt === undefined ? undefined : isoTime(past.aliveAt);
     this.emit({ type: "run.started", run: randomUUID(), ...options.run, unseenSince });
+    // Read after the start was stamped, so that the gap leaves no moment before it uncovered.
+    const now = clock.now();
     for (const body of accountOf(past, now)) this.emit(body);
     this.flush();
     this.archive.write((journal) => {
@@ -67,7 +70,7 @@ export class Recorder implements Reporter {
     ];
   }
 
-  emit(body: EventBody, baseline?: Iterable<StoredObject>): void {
+  emit(body: EventBody, baseline?: readonly StoredObject[]): void {
     const now = this.clock.now();
     this.pending.push({ seq: ++this.seq, at: isoTime(now), ...body });
     this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
@@ -165,10 +168,15 @@ export class Recorder implements Reporter {
   private tend(): void {
     this.flush();
     if (this.archive.outage && this.state.run.recordingStopped) {
-      const commit = this.archive.resume((past) => this.restate(past));
+      const commit = this.archive.resume((recorded, past) => this.restate(recorded, past));
       if (commit?.checkpoint) this.publish(commit.events, commit.checkpoint);
     } else this.archive.tend();
     for (const body of this.outageNews(this.state)) this.emit(body);
+
+    const lead = this.clock.lead();
+    const leadMs = lead > NOTABLE_LEAD_MS ? lead : undefined;
+    const wasAhead = this.state.run.clockLeadMs !== undefined;
+    if (wasAhead !== (leadMs !== undefined)) this.emit({ type: "clock.lead", leadMs });
   }
 
   private outageNews({ run }: State): EventBody[] {
@@ -179,21 +187,23 @@ export class Recorder implements Reporter {
   }
 
   /** A commit that ends an outage: the gap, with the whole state and every object as they are now. */
-  private restate(past: Past | undefined): Commit {
+  private restate(recorded: History, past: Past | undefined): Commit {
     this.seq = Math.max(this.seq, past?.state.seq ?? 0);
     this.clock.notBefore(past?.aliveAt ?? 0);
     const { from = 0, error: detail } = this.archive.outage ?? {};
     const to = isoTime(this.clock.now());
+    const contents = this.options.contents();
     const events = this.stamp(
       [
-        ...(past ? accountOf(past, from) : []),
+        ...(past ? accountOf(past, from + 1) : []),
         { type: "observation.gap", cause: "unrecorded", from: isoTime(from), to, detail },
+        ...missedChanges(recorded, this.state, contents, isoTime(from)),
         { type: "recording.resumed" },
       ],
       to,
     );
     const checkpoint = reduce(this.state, events);
-    return { events, checkpoint, baselines: new Map([[checkpoint.seq, this.options.contents()]]) };
+    return { events, checkpoint, baselines: new Map([[checkpoint.seq, contents]]) };
   }
 
   /** Numbers events without using the numbers up. */

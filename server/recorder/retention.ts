@@ -1,5 +1,6 @@
 import type { State } from "@/lib/state";
 import type { Journal } from "../journal/journal";
+import type { Clocks } from "../observer/observer";
 
 export interface Limits {
   /** In ms. */
@@ -15,12 +16,25 @@ const SPANS = 20;
 /** An event takes about this many times its own size, with its indexes and its object's version. */
 const OVERHEAD = 2.5;
 const PRUNE_BUDGET_MS = 100;
+/** A clock that leaps ahead by this much is not believed until it has stayed there as long. */
+const LEAP_MS = 3_600_000;
 
 /** Decides when to make a checkpoint, and drops the history that the limits do not allow. */
 export class Retention {
   private span = { events: 0, bytes: 0, startedAt: -Infinity };
 
-  constructor(public limits: Limits) {}
+  private lastPrune: { wall: number; monotonic: number } | undefined;
+  private agePausedUntil = -Infinity;
+
+  constructor(
+    public limits: Limits,
+    private readonly clocks: Clocks,
+  ) {}
+
+  /** A long downtime looks just like a clock that has leapt. */
+  lastRanAt(wall: number | undefined): void {
+    if (wall !== undefined) this.lastPrune ??= { wall, monotonic: this.clocks.monotonic() };
+  }
 
   /** Whether the commit that leads to this state should carry a checkpoint. */
   wantsCheckpoint(state: State): boolean {
@@ -43,11 +57,23 @@ export class Retention {
 
   /** Does a bounded share of the work, so call it often. The last checkpoint always stays. */
   prune(journal: Journal, now: number): void {
-    const { retention, maxSize } = this.limits;
+    const expiredUpTo = this.expiredUpTo(now);
     const stopAt = performance.now() + PRUNE_BUDGET_MS;
     let dropped = true;
     while (dropped && performance.now() < stopAt) {
-      dropped = journal.dropOldest(journal.sizeBytes() > maxSize ? now : now - retention);
+      dropped = journal.dropOldest(journal.sizeBytes() > this.limits.maxSize ? now : expiredUpTo);
     }
+  }
+
+  /** What is pruned cannot be had back, so a wrong clock must not be able to age all of it. */
+  private expiredUpTo(now: number): number {
+    const [wall, monotonic] = [this.clocks.wall(), this.clocks.monotonic()];
+    const last = this.lastPrune ?? { wall, monotonic };
+    this.lastPrune = { wall, monotonic };
+    const leap = wall - last.wall - (monotonic - last.monotonic);
+    if (leap > LEAP_MS) this.agePausedUntil = monotonic + LEAP_MS;
+    return monotonic < this.agePausedUntil
+      ? -Infinity
+      : Math.min(wall, now) - this.limits.retention;
   }
 }

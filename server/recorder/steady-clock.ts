@@ -8,7 +8,7 @@ export class SteadyClock {
   private last = -Infinity;
   private monotonic: number;
 
-  constructor(private readonly clocks = systemClocks) {
+  constructor(readonly clocks = systemClocks) {
     this.monotonic = clocks.monotonic();
   }
 
@@ -19,6 +19,11 @@ export class SteadyClock {
     this.last = wall >= Math.floor(this.last) ? wall : this.last + (monotonic - this.monotonic) / 2;
     this.monotonic = monotonic;
     return Math.floor(this.last);
+  }
+
+  /** How far history's time is ahead of the wall clock, in ms. */
+  lead(): number {
+    return this.now() - this.clocks.wall();
   }
 
   /** History from before a restart may be ahead of the wall clock. */

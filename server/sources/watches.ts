@@ -28,7 +28,7 @@ export class Watches {
     return this.caches.get(id);
   }
 
-  contents(): Map<string, Iterable<StoredObject>> {
-    return new Map([...this.caches].map(([id, cache]) => [id, cache.entries.values()]));
+  contents(): Map<string, StoredObject[]> {
+    return new Map([...this.caches].map(([id, cache]) => [id, [...cache.entries.values()]]));
   }
 }

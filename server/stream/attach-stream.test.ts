@@ -99,6 +99,16 @@ test.each([
     2,
     ({ write }) => Array.from({ length: MAX_RESUME_EVENTS + 1 }, () => write()),
   ],
+  [
+    "a journal that cannot be read gives way to a snapshot",
+    2,
+    ({ journal, write }) => {
+      write();
+      vi.spyOn(journal, "read").mockImplementation(() => {
+        throw new Error("disk I/O error");
+      });
+    },
+  ],
   ["another run gets a snapshot", 2, (_server, { state }) => (state.run.id = "another")],
 ])("after a reconnect, %s", async (_title, snapshots, meanwhile) => {
   const server = await startStream();

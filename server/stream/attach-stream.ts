@@ -87,9 +87,7 @@ function catchUp({ socket }: Browser, recorder: Recorder): void {
   const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
   const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
   if (resume && missed >= 0 && missed <= MAX_RESUME_EVENTS) {
-    const events = recorder
-      .history()
-      .read({ after: resume.seq, before: state.seq + 1, limit: missed });
+    const events = readMissed(recorder, resume.seq, missed);
     // Fewer come back when recording had stopped for some of that time.
     if (events.length === missed) {
       socket.emit("batch", { after: resume.seq, events: digest(events) });
@@ -97,6 +95,16 @@ function catchUp({ socket }: Browser, recorder: Recorder): void {
     }
   }
   socket.emit("snapshot", toSnapshot(state));
+}
+
+function readMissed(recorder: Recorder, after: number, limit: number): RecordedEvent[] {
+  try {
+    return recorder.history().read({ after, before: after + limit + 1, limit });
+  } catch (error) {
+    // The browser gets a snapshot instead.
+    recorder.archive.noteReadFailure(error);
+    return [];
+  }
 }
 
 function follow(browser: Browser, message: unknown, recorder: Recorder): void {

@@ -38,6 +38,14 @@ test("a resync's diff, applied to the old state, gives the new one, in order and
   );
 });
 
+test("a saved entry, which has no fingerprint, is compared by its summary", () => {
+  const saved = { key: "a", revision: "3", identity: "3", summary: { weight: 1 } };
+  const listedWith = (weight) =>
+    diff(byKey([saved]), [{ ...saved, fingerprint: "x", summary: { weight } }], options);
+  expect(listedWith(1)).toEqual([]);
+  expect(listedWith(9)).toMatchObject([{ change: "modified", after: { weight: 9 } }]);
+});
+
 test("where identities cannot be compared, another identity is only a modification", () => {
   const old = byKey([{ key: "a", revision: "9", identity: "9" }]);
   const listed = [{ key: "a", revision: "3", identity: "3" }];

@@ -21,8 +21,11 @@ export function deleted(old: Entry, revision: string): Change {
 }
 
 export function isSameVersion(old: Entry, entry: Entry): boolean {
-  const isSameValue = old.fingerprint === undefined || old.fingerprint === entry.fingerprint;
-  return old.revision === entry.revision && isSameValue;
+  if (old.revision !== entry.revision) return false;
+  // A saved entry has lost its fingerprint, and its summary is the next best thing.
+  return old.fingerprint === undefined && entry.fingerprint !== undefined
+    ? JSON.stringify(old.summary) === JSON.stringify(entry.summary)
+    : old.fingerprint === entry.fingerprint;
 }
 
 /**
@@ -50,4 +53,10 @@ export function diff(
   );
   for (const old of gone.values()) changes.push(deleted(old, revision));
   return changes;
+}
+
+export function countChanges(changes: readonly Change[]): Record<Change["change"], number> {
+  const counts = { added: 0, modified: 0, deleted: 0 };
+  for (const { change } of changes) counts[change] += 1;
+  return counts;
 }

@@ -1,7 +1,7 @@
 import type { Watch } from "@/lib/state";
 import type { Reporter } from "../recorder/reporter";
 import { scoped } from "../signals";
-import { diff, type Change } from "./diff";
+import { countChanges, diff, type Change } from "./diff";
 import { ObjectCache } from "./object-cache";
 import { HistoryLost } from "./source";
 import type { Consumer, Cursor, Entry, Listing, Source, Update } from "./source";
@@ -60,8 +60,6 @@ export class Replica<Value> {
     const changes = diff(this.cache.entries, listing.items, { revision, compareIdentity });
     this.report(changes, true);
 
-    const counts = { added: 0, modified: 0, deleted: 0 };
-    for (const { change } of changes) counts[change] += 1;
     reporter.emit({
       type: "watch.resynced",
       watch,
@@ -72,7 +70,7 @@ export class Replica<Value> {
       store,
       unseenSince,
       compactedAt: loss.compactedAt,
-      ...counts,
+      ...countChanges(changes),
       durationMs,
     });
     return this.adopt(listing);

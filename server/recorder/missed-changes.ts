@@ -1,0 +1,47 @@
+import type { EventBody } from "@/lib/events";
+import type { State } from "@/lib/state";
+import { foldUpTo } from "../history/state-at";
+import type { History, StoredObject } from "../journal/journal";
+import { countChanges, diff } from "../watch/diff";
+
+/** A resync for each watch whose objects are no longer what the journal last heard. */
+export function missedChanges(
+  recorded: History,
+  state: State,
+  contents: ReadonlyMap<string, readonly StoredObject[]>,
+  unseenSince: string,
+): EventBody[] {
+  const last = foldUpTo(recorded, Number.MAX_SAFE_INTEGER);
+  return [...contents].flatMap(([watch, objects]): EventBody[] => {
+    const [then, now] = [last?.watches.get(watch), state.watches.get(watch)];
+    if (!last || !then || !now || then.target !== now.target) return [];
+    if (then.revision === "0" || now.revision === "0") return [];
+
+    const { revision, store } = now;
+    const known = new Map(recorded.objects(watch, last.seq).map((object) => [object.key, object]));
+    const changes = diff(known, objects, { revision, compareIdentity: true });
+    if (changes.length === 0) return [];
+    return [
+      ...changes.map((change) => ({
+        type: "object.changed" as const,
+        watch,
+        ...change,
+        inferred: true,
+      })),
+      {
+        type: "watch.resynced",
+        watch,
+        cause: "unrecorded",
+        detail: "these changes came while the journal could not be written",
+        from: then.revision,
+        to: revision,
+        store,
+        unseenSince: then.confirmedAt ?? unseenSince,
+        ...countChanges(changes),
+        durationMs: 0,
+      },
+      // The live state has counted these changes already, so its count is set right again.
+      { type: "watch.listed", watch, revision, store, objects: objects.length, durationMs: 0 },
+    ];
+  });
+}

@@ -212,3 +212,28 @@ test("the shipped RBAC and the documented etcd role are enough, for the check an
     (await state()).watches.flatMap((each) => each.lastError ?? each.audit.error ?? []),
   ).toEqual([]);
 });
+
+test("check and wait give an exec plugin its own time, which is longer than a request's", async () => {
+  const { kubeconfig, write } = kubeconfigDir();
+  const apiVersion = "client.authentication.k8s.io/v1";
+  const credential = { apiVersion, kind: "ExecCredential", status: { token: server.adminToken } };
+  write("slow", `#!/bin/sh\nsleep 9\necho '${JSON.stringify(credential)}'`, 0o700);
+  const cluster = { server: server.url, "certificate-authority": server.caFile };
+  const file = kubeconfig(cluster, { exec: { apiVersion, command: "./slow" } });
+  const [checked, waited] = await Promise.all([
+    check({ clusters: [{ name: "c", kubeconfig: file, watch: [{ resource: "nodes" }] }] }),
+    runBin(["wait", "ns/default", "--for=create", "--timeout=0", "--kubeconfig", file]).ended,
+  ]);
+  expect(checked).toMatchObject({ code: 0, lines: matching(/^ok +cluster c/, /^ok +watch c/) });
+  expect(waited).toMatchObject({ code: 0, stdout: expect.stringContaining("condition met") });
+});
+
+test("a member in probes.deny is named as denied, and its hub is still tried", async () => {
+  await withMembers();
+  const { lines } = await check({
+    probes: { deny: ["127.0.0.0/8"] },
+    clusters: [{ name: "hub", kubeconfig: server.kubeconfig(), karmada: true }],
+  });
+  expect(lines).toContain("FAIL  member hub/push: denied: not probed: 127.0.0.1 is in probes.deny");
+  expect(lines[0]).toMatch(/^ok +cluster hub/);
+});

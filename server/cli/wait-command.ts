@@ -61,6 +61,7 @@ async function wait(words: string[], flags: WaitFlags, signal: AbortSignal): Pro
   if (!NAMESPACE.test(namespace)) throw new UsageError(`"${namespace}" is not a namespace's name`);
   const credentials = new CredentialStore(caller.access, { showPluginErrors: true });
   await credentials.load();
+  await credentials.warmUp(signal);
 
   const line = (label: string, text = "") => printable(`${resource}/${name} ${label}: ${text}`);
   const onProgress = ({ lastSeen, error }: WaitProgress) => {

@@ -36,6 +36,7 @@ export class MemberCredentials implements CredentialSource {
   constructor(
     private readonly hub: KubeApi,
     private readonly access: MemberAccess,
+    private readonly isDenied: (ip: string) => boolean,
     private readonly reread = REREAD,
   ) {
     this.server = serverOf(access.endpoint);
@@ -104,7 +105,8 @@ export class MemberCredentials implements CredentialSource {
     if (ca && !ca.includes("-----BEGIN ")) {
       throw unusable(`the caBundle of ${this.secretName} is not PEM`);
     }
-    return { server, insecure, ca, proxy: proxy ?? environmentProxy(server, process.env) };
+    const deny = { has: this.isDenied, coversProxy: proxy !== undefined };
+    return { server, insecure, ca, deny, proxy: proxy ?? environmentProxy(server, process.env) };
   }
 }
 

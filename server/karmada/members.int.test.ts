@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { karmadaHub, karmadaSays } from "@/test/karmada-hub";
 import { serveForTest } from "@/test/serve-for-test";
@@ -34,6 +36,8 @@ async function watchHub({ kubeconfig = server.kubeconfig(), dir = undefined, ...
   const all = async () => (await watchglass.state()).clusters;
   return {
     ...watchglass,
+    change: (keys, rest = {}) =>
+      watchglass.reload({ clusters: [{ ...clusters[0], ...keys }], ...rest }),
     names: async () => (await all()).map(({ name }) => name).sort(),
     cluster: (name) => async () => (await all()).find((each) => each.name === name),
   };
@@ -96,7 +100,10 @@ test("a Secret is read again from time to time, and outlasts its hub but not its
     });
   const secret = { namespace: "karmada-cluster", name: "one" };
   const access = { endpoint: server.url, secret, insecure: false };
-  const credentials = new MemberCredentials({ get }, access, { retryMs: 20, routineMs: 20 });
+  const credentials = new MemberCredentials({ get }, access, () => false, {
+    retryMs: 20,
+    routineMs: 20,
+  });
   const current = () =>
     credentials.current(AbortSignal.timeout(30_000)).then(
       ({ identity }) => identity.authorization,
@@ -163,6 +170,66 @@ test("while the hub is down, what it said is stale and its members are still pro
 
   link.heal();
   await expect.poll(cluster("hub/edge")).toMatchObject({ stale: false, karmada: { stale: false } });
+});
+
+test("after a reload of a hub that is down, its members are stale until they are probed again", async () => {
+  await Promise.all([hub.join("one", server), hub.register("edge")]);
+  const link = await stopAfterTest(startFaultProxy(server.port));
+  const kubeconfig = server.kubeconfig({ server: `https://127.0.0.1:${link.port}` });
+  const { cluster, change, events } = await watchHub({ kubeconfig });
+  await expect.poll(cluster("hub/one")).toMatchObject(ready);
+  const first = (await cluster("hub/one")()).observedAt;
+  await expect.poll(async () => (await cluster("hub/one")()).observedAt > first).toBe(true);
+  const { observedAt } = await cluster("hub/one")();
+
+  link.cut();
+  await change({ watch: [{ resource: "nodes" }] });
+  await expect.poll(cluster("hub/one")).toMatchObject({ stale: true });
+  await expect.poll(cluster("hub/edge")).toMatchObject({ stale: true });
+  expect((await cluster("hub/one")()).observedAt >= observedAt).toBe(true);
+  await change({ watch: [{ resource: "pods" }] });
+  const marked = (await events("cluster.stale")).filter((event) => event.cluster !== "hub");
+  expect(marked).toMatchObject([{ cluster: "hub/one" }]);
+
+  link.heal();
+  await expect.poll(cluster("hub/one")).toMatchObject(ready);
+  await expect.poll(cluster("hub/edge")).toMatchObject({ stale: false });
+});
+
+test("probes.deny covers a member's endpoint and proxy, after DNS, and follows a reload", async () => {
+  let dialled = 0;
+  const listener = createServer((socket) => ((dialled += 1), socket.destroy()));
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void listener.close());
+  const { port } = listener.address();
+  // The endpoint behind each proxy is outside the list, and never reached.
+  const apiEndpoint = `https://127.0.0.2:${port}`;
+  const specs = {
+    address: { apiEndpoint: `https://127.0.0.1:${port}` },
+    name: { apiEndpoint: `https://localhost:${port}` },
+    "proxy-address": { apiEndpoint, proxyURL: `http://127.0.0.1:${port}` },
+    "proxy-name": { apiEndpoint, proxyURL: `http://localhost:${port}` },
+    "socks-name": { apiEndpoint, proxyURL: `socks5://localhost:${port}` },
+    "behind-proxy": { proxyURL: `http://127.0.0.2:${port}` },
+  };
+  const reason = "not probed: 127.0.0.1 is in probes.deny";
+  const denied = { observed: "unauthorized", ready: "Unknown", reason };
+  await hub.join("one", server, { spec: { apiEndpoint: `https://localhost:${server.port}` } });
+  const { cluster, change } = await watchHub();
+  await expect.poll(cluster("hub/one")).toMatchObject(ready);
+
+  await change({}, { probes: { deny: ["127.0.0.0/31", "::1"] } });
+  await expect.poll(cluster("hub/one")).toMatchObject(denied);
+  for (const [name, spec] of Object.entries(specs)) {
+    await hub.join(name, server, { spec });
+    await expect.poll(cluster(`hub/${name}`)).toMatchObject(denied);
+  }
+  expect(dialled).toBe(0);
+  expect(await cluster("hub")()).toMatchObject(ready);
+
+  await change({});
+  await expect.poll(cluster("hub/one")).toMatchObject(ready);
+  await expect.poll(() => dialled).toBeGreaterThan(0);
 });
 
 test("a member that left while Watchglass was not running is removed", async () => {

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { memberName } from "@/lib/karmada/karmada-view";
+import type { Cluster } from "@/lib/state";
 import type { ProbeConfig } from "../config/config";
 import type { KubeApi } from "../kubernetes/api";
 import { kubeApiWith } from "../kubernetes/create-kube-api";
@@ -35,12 +36,21 @@ export class Members implements Consumer<KubeObject> {
     private readonly context: SourceContext,
   ) {}
 
+  /**
+   * Call it when the hub starts. Its members' rows outlive a reload and their probes do not, and
+   * none starts again until the hub has been listed. One that is not probed follows the hub's watch.
+   */
+  markRecalledStale(): void {
+    for (const { name: cluster, stale, observedAt, karmada } of this.recalled()) {
+      if (stale || !karmada?.probed) continue;
+      this.context.reporter.emit({ type: "cluster.stale", cluster, observedAt });
+    }
+  }
+
   replace(items: readonly Item<KubeObject>[]): void {
     const listed = new Set(items.map(({ key }) => this.nameOf(key)));
     // The state also holds the members of an earlier run, which may have left in the meantime.
-    const recalled = [...this.context.state().clusters.values()]
-      .filter(({ karmada }) => karmada?.hub === this.hub.name)
-      .map(({ name }) => name);
+    const recalled = this.recalled().map(({ name }) => name);
     for (const name of new Set([...this.running.keys(), ...recalled])) {
       if (!listed.has(name)) this.remove(name);
     }
@@ -57,6 +67,11 @@ export class Members implements Consumer<KubeObject> {
   /** Call it after the context's signal has aborted. */
   async stopped(): Promise<void> {
     await Promise.all(this.probes);
+  }
+
+  private recalled(): Cluster[] {
+    const { clusters } = this.context.state();
+    return [...clusters.values()].filter(({ karmada }) => karmada?.hub === this.hub.name);
   }
 
   private nameOf(key: string): string {
@@ -84,17 +99,15 @@ export class Members implements Consumer<KubeObject> {
 
   /** Announces the cluster before it returns, and gives the way to stop probing it. */
   private start(name: string, access: MemberAccess | undefined): () => void {
-    const { reporter, observer, apis } = this.context;
+    const { reporter, observer, isDenied } = this.context;
     const { probe } = this.hub;
     const stopper = new AbortController();
     const { signal } = stopper;
     if (access) {
-      const api = kubeApiWith(new MemberCredentials(this.hub.api, access));
+      const api = kubeApiWith(new MemberCredentials(this.hub.api, access, isDenied));
       const unlink = onAbort(this.context.signal, () => stopper.abort());
-      apis.set(name, api);
       const probing = probeCluster({ name, probe, api, reporter, observer, signal }).finally(() => {
         unlink();
-        if (apis.get(name) === api) apis.delete(name);
         api.close();
         this.probes.delete(probing);
       });

@@ -1,7 +1,5 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { isIP } from "node:net";
-import { checkServerIdentity, type ConnectionOptions } from "node:tls";
 import type { ClusterAccess } from "../config/config";
 import { Refused } from "../watch/source";
 import type { KubeApi, RequestOptions } from "./api";
@@ -12,18 +10,21 @@ import {
   type Credentials,
   type CredentialSource,
 } from "./credentials/credential-store";
+import { dialGuard } from "./credentials/dial-guard";
 import { errorCode } from "./credentials/error-code";
 import { proxyAgent } from "./credentials/proxy-agent";
+import { TlsSettings } from "./credentials/tls-settings";
 
 /** Below the minute after which many load balancers drop an idle connection without a word. */
 const IDLE_MS = 30_000;
 
 /** Never throws: whatever is wrong with the credentials is a `Refused` from each `get`. */
 export function createKubeApi(cluster: ClusterAccess, options?: CredentialOptions): KubeApi {
-  return kubeApiWith(new CredentialStore(cluster, options));
+  return kubeApiWith(new CredentialStore(cluster, options), options?.env);
 }
 
-export function kubeApiWith(store: CredentialSource): KubeApi {
+export function kubeApiWith(store: CredentialSource, env = process.env): KubeApi {
+  const tls = new TlsSettings(env);
   // Node pools by address, CA and client certificate, so a rotated one gets new connections.
   const plainPool = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
   const securePool = new https.Agent({ keepAlive: true, timeout: IDLE_MS });
@@ -34,7 +35,6 @@ export function kubeApiWith(store: CredentialSource): KubeApi {
     const url = new URL(route.server);
     const secure = url.protocol === "https:";
     const pool = secure ? securePool : plainPool;
-    const agent = route.proxy ? proxyAgent(route.proxy, secure, signal) : !newConnection && pool;
     const headers = {
       ...credentials.headers,
       ...(identity.authorization && { authorization: identity.authorization }),
@@ -43,8 +43,20 @@ export function kubeApiWith(store: CredentialSource): KubeApi {
     };
 
     return new Promise<IncomingMessage>((resolve, reject) => {
-      const target = { path: url.pathname.replace(/\/$/, "") + path, headers, agent, signal };
-      const sent = (secure ? https : http).get(url, { ...tlsOptions(credentials), ...target });
+      const lookup = dialGuard(route, reject);
+      const agent = route.proxy
+        ? proxyAgent(route.proxy, secure, { signal, lookup })
+        : !newConnection && pool;
+      const target = {
+        path: url.pathname.replace(/\/$/, "") + path,
+        headers,
+        agent,
+        signal,
+        lookup,
+      };
+      const sent = secure
+        ? https.get(url, { ...tls.for(credentials), ...target })
+        : http.get(url, target);
       let answered = false;
       sent.on("response", (response) => {
         answered = true;
@@ -77,16 +89,6 @@ export function kubeApiWith(store: CredentialSource): KubeApi {
       securePool.destroy();
     },
   };
-}
-
-function tlsOptions({ route, identity }: Credentials): ConnectionOptions {
-  const { ca, insecure, serverName } = route;
-  const options = { ca, cert: identity.cert, key: identity.key, rejectUnauthorized: !insecure };
-  if (serverName === undefined) return options;
-  // An IP address may be checked against the certificate, but may not be sent as SNI.
-  return isIP(serverName)
-    ? { ...options, checkServerIdentity: (_, cert) => checkServerIdentity(serverName, cert) }
-    : { ...options, servername: serverName };
 }
 
 function isClosed(error: Error): boolean {

@@ -32,6 +32,7 @@ export async function runCluster(config: ClusterConfig, context: SourceContext):
 
   async function runMembers(): Promise<void> {
     const members = new Members({ name, api, probe, watch: idOf(MEMBERS_WATCH) }, context);
+    members.markRecalledStale();
     await run({ id: MEMBERS_WATCH, ...MEMBERS }, members);
     await members.stopped();
   }

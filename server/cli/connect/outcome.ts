@@ -6,7 +6,14 @@ import { Refused } from "../../watch/source";
 const LIMIT_MS = 15_000;
 
 export type Fault =
-  "TLS" | "credentials" | "RBAC" | "unreachable" | "unknown resource" | "invalid" | "not ready";
+  | "TLS"
+  | "credentials"
+  | "RBAC"
+  | "unreachable"
+  | "unknown resource"
+  | "invalid"
+  | "not ready"
+  | "denied";
 
 /** One line of `check --connect`. */
 export interface Outcome {

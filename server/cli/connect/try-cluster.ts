@@ -3,7 +3,8 @@ import { MEMBERS_WATCH, type ClusterConfig } from "../../config/config";
 import { MemberCredentials } from "../../karmada/member-credentials";
 import { MEMBERS, readMember, type MemberAccess } from "../../karmada/read-member";
 import type { KubeApi } from "../../kubernetes/api";
-import { createKubeApi, kubeApiWith } from "../../kubernetes/create-kube-api";
+import { kubeApiWith } from "../../kubernetes/create-kube-api";
+import { CredentialStore } from "../../kubernetes/credentials/credential-store";
 import { messageOf } from "../../message-of";
 import { Refused } from "../../watch/source";
 import { attempt, failure, type Outcome, type Result } from "./outcome";
@@ -12,27 +13,41 @@ import { missingRule, trySelection } from "./try-selection";
 
 const SECRETS = { root: "/api/v1", plural: "secrets", namespaced: true };
 
-export async function tryCluster(config: ClusterConfig, signal: AbortSignal): Promise<Outcome[]> {
+type IsDenied = (ip: string) => boolean;
+
+export async function tryCluster(
+  config: ClusterConfig,
+  isDenied: IsDenied,
+  signal: AbortSignal,
+): Promise<Outcome[]> {
   const { name, probe } = config;
-  const api = createKubeApi(config, { showPluginErrors: true });
+  const credentials = new CredentialStore(config, { showPluginErrors: true });
+  await credentials.warmUp(signal);
+  const api = kubeApiWith(credentials);
   const outcomes = await Promise.all([
     attempt(`cluster ${name}`, signal, (signal) => tryProbe(api, probe.timeout, signal)),
     ...config.watch.map((watch) =>
       attempt(`watch ${name}/${watch.id}`, signal, (signal) => trySelection(api, watch, signal)),
     ),
-    config.karmada ? tryMembers(config, api, signal) : Promise.resolve([]),
+    config.karmada ? tryMembers(config, api, isDenied, signal) : Promise.resolve([]),
   ]);
   api.close();
   return outcomes.flat();
 }
 
-async function tryMembers({ name, probe }: ClusterConfig, hub: KubeApi, signal: AbortSignal) {
+async function tryMembers(
+  { name, probe }: ClusterConfig,
+  hub: KubeApi,
+  isDenied: IsDenied,
+  signal: AbortSignal,
+) {
   const members: Promise<Outcome>[] = [];
   const watch = await attempt(`watch ${name}/${MEMBERS_WATCH}`, signal, (limited) =>
     trySelection(hub, MEMBERS, limited, (items) => {
       for (const { key, value } of items) {
         const { access } = readMember(value);
-        const work = (signal: AbortSignal) => tryMember(hub, access, probe.timeout, signal);
+        const work = (signal: AbortSignal) =>
+          tryMember(hub, access, isDenied, probe.timeout, signal);
         members.push(attempt(`member ${memberName(name, key)}`, signal, work));
       }
     }),
@@ -43,12 +58,13 @@ async function tryMembers({ name, probe }: ClusterConfig, hub: KubeApi, signal: 
 async function tryMember(
   hub: KubeApi,
   access: MemberAccess | undefined,
+  isDenied: IsDenied,
   timeout: number,
   signal: AbortSignal,
 ): Promise<Result> {
   if (!access)
     return { detail: "has no address or no credentials: only Karmada's verdict is shown" };
-  const credentials = new MemberCredentials(hub, access);
+  const credentials = new MemberCredentials(hub, access, isDenied);
   const api = kubeApiWith(credentials);
   try {
     await credentials.current(signal);

@@ -29,6 +29,7 @@ export async function tryProbe(
         detail,
       };
     case "unauthorized": {
+      if (last?.kind === "denied") return { fault: "denied", detail };
       if (readyz.status !== 403) return { fault: "credentials", detail };
       const rule = "{ nonResourceURLs: [/readyz, /livez, /healthz], verbs: [get] }";
       return { fault: "RBAC", detail, advice: `missing rule in a ClusterRole: ${rule}` };

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Config } from "../../config/config";
+import { denyList } from "../../upstreams/deny-list";
 import { attempt, type Outcome } from "./outcome";
 import { tryCluster } from "./try-cluster";
 import { tryEtcd } from "./try-etcd";
@@ -8,6 +9,7 @@ import { tryGateway } from "./try-gateway";
 /** Tries every source at once, with the server's own adapters. The outcomes are in the file's order. */
 export async function trySources(config: Config, signal: AbortSignal): Promise<Outcome[]> {
   setMaxListeners(0, signal);
+  const isDenied = denyList(config.probes.deny);
   const outcomes = await Promise.all([
     ...config.etcd.flatMap((source) => [
       ...tryEtcd(source, signal),
@@ -15,7 +17,7 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
         attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, source.prefix, signal)),
       ),
     ]),
-    ...config.clusters.map((cluster) => tryCluster(cluster, signal)),
+    ...config.clusters.map((cluster) => tryCluster(cluster, isDenied, signal)),
   ]);
   return outcomes.flat();
 }

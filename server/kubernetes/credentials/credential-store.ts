@@ -67,6 +67,14 @@ export class CredentialStore implements CredentialSource {
     return { ...loaded, identity: await abortable(plugin.identity(), signal, slowPlugin) };
   }
 
+  /**
+   * Gives a plugin its own time, which is longer than a request's. It never rejects: the requests
+   * that follow meet the same failure, and tell it.
+   */
+  async warmUp(signal: AbortSignal): Promise<void> {
+    await this.current(signal).catch(() => undefined);
+  }
+
   /** Reads and checks every file. It runs no plugin and dials nothing. */
   load(): Promise<Loaded> {
     this.loading ??= this.refresh().finally(() => (this.loading = undefined));

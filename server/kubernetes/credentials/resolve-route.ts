@@ -14,6 +14,8 @@ export interface Route {
   ca?: string;
   serverName?: string;
   insecure: boolean;
+  /** For addresses that come from watched data. A proxy from our own environment is not one. */
+  deny?: { has: (ip: string) => boolean; coversProxy: boolean };
 }
 
 export function serverOf(cluster: ClusterEntry): string {

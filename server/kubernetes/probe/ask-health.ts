@@ -5,6 +5,7 @@ import type { Observer } from "../../observer/observer";
 import { onAbort } from "../../signals";
 import { Refused } from "../../watch/source";
 import type { KubeApi } from "../api";
+import { Denied } from "../credentials/dial-guard";
 import { errorCode } from "../credentials/error-code";
 import { readHealthBody, type HealthBody } from "./read-health-body";
 
@@ -33,7 +34,7 @@ export interface Asker {
 export type Reply = { path: string } & (
   | { kind: "answered"; status: number; body: HealthBody; latencyMs: number }
   /** `failed` may be the cluster's fault. The others say nothing about its health. */
-  | { kind: "failed" | "noCredentials" | "untrusted" | "ownTrouble"; error: string }
+  | { kind: "failed" | "noCredentials" | "denied" | "untrusted" | "ownTrouble"; error: string }
 );
 
 /** Asks one health path. A kept-alive connection would stay on one replica, so each is new. */
@@ -51,6 +52,7 @@ export async function askHealth(path: string, asker: Asker): Promise<Reply> {
     if (observer.isOwnTrouble(error)) {
       return { path, kind: "ownTrouble", error: "not asked: Watchglass is short of resources" };
     }
+    if (error instanceof Denied) return { path, kind: "denied", error: error.message };
     if (error instanceof Refused) {
       const kind = error.reason === "tls" ? "untrusted" : "noCredentials";
       return { path, kind, error: error.message };

@@ -56,6 +56,7 @@ function judge(reply: Reply): Observation | undefined {
     case "failed":
       return observation(reply, "unreachable", reply.error);
     case "noCredentials":
+    case "denied":
       return observation(reply, "unauthorized", reply.error);
     case "untrusted":
       // Something answers there, and the fault may as well be in our CA as in its certificate.

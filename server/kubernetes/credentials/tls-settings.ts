@@ -1,0 +1,34 @@
+import { isIP } from "node:net";
+import { checkServerIdentity, createSecureContext } from "node:tls";
+import type { ConnectionOptions, SecureContext } from "node:tls";
+import { isDeepStrictEqual } from "node:util";
+import type { Credentials } from "./credential-store";
+import { systemRoots } from "./system-roots";
+
+/** One client's TLS options. Parsing the system's roots is slow, so the context is kept. */
+export class TlsSettings {
+  private built: { from: ConnectionOptions; context: SecureContext } | undefined;
+
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
+
+  for({ route, identity }: Credentials): ConnectionOptions {
+    const { ca, insecure, serverName } = route;
+    // These are in the context, but Node tells pooled connections apart only by the options.
+    const from = { ca, cert: identity.cert, key: identity.key, rejectUnauthorized: !insecure };
+    const options = { ...from, secureContext: this.contextOf(from) };
+    if (serverName === undefined) return options;
+    // An IP address may be checked against the certificate, but may not be sent as SNI.
+    return isIP(serverName)
+      ? { ...options, checkServerIdentity: (_, cert) => checkServerIdentity(serverName, cert) }
+      : { ...options, servername: serverName };
+  }
+
+  private contextOf(from: ConnectionOptions): SecureContext {
+    if (this.built && isDeepStrictEqual(this.built.from, from)) return this.built.context;
+    const ca = from.ca ?? (from.rejectUnauthorized ? systemRoots(this.env) : undefined);
+    // Go ends a chain at any certificate that it trusts. OpenSSL would go on to a self-signed one.
+    const context = createSecureContext({ ...from, ca, allowPartialTrustChain: ca !== undefined });
+    this.built = { from, context };
+    return context;
+  }
+}

@@ -4,6 +4,8 @@ import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test } from "vitest";
+import { entry, reported, startControlApi } from "@/test/control-api";
+import { karmadaHub } from "@/test/karmada-hub";
 import { runBin } from "@/test/run-bin";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
@@ -69,17 +71,26 @@ test("secrets in every kind of source are in no database, socket, log or export,
     nodes: [{ host: "127.0.0.1", port: backend.port, weight: 1, metadata: { secret } }],
     checks: { active },
   };
+  const hub = await karmadaHub(api);
+  await hub.join("edge", api, { secret: { token: secret } });
+  const report = entry(
+    "upstreams/1",
+    reported(backend.address, "healthy", {}, { hostheader: secret }),
+  );
+  const gateway = await stopAfterTest(startControlApi([report]));
+  const talkative = await stopAfterTest(startControlApi((response) => response.end(`{${secret}`)));
   const login = { username: "watchglass", password: secret };
   const dir = scratchForTest();
   const server = serveIn(dir, {
     etcd: [
-      { name: "gw", endpoints: [etcd.url], ...login },
+      { name: "gw", endpoints: [etcd.url], gateways: [gateway.url, talkative.url], ...login },
       { name: "kv", endpoints: [etcd.url], layout: "raw", prefix: "/raw/" },
     ],
     upstreams: [{ id: "pay", ...upstream }],
     clusters: [
       {
         name: "prod",
+        karmada: true,
         kubeconfig: api.kubeconfig(),
         watch: [{ resource: "secrets" }, { resource: "pods" }],
       },
@@ -91,8 +102,8 @@ test("secrets in every kind of source are in no database, socket, log or export,
     ],
   });
   const url = await server.url();
-  const statuses = async () => (await get(url, "state")).watches.map(({ status }) => status);
-  await expect.poll(statuses).toEqual(["live", "live", "live", "live", "failed"]);
+  const statuses = async () => (await get(url, "state")).watches.map(({ status }) => status).sort();
+  await expect.poll(statuses).toEqual(["failed", ...Array(5).fill("live")]);
   const { socket, received } = listen(url);
   socket.emit("follow", { watches: ["gw", "kv", "prod/secrets", "prod/pods"] });
   await expect.poll(() => received.length).toBeGreaterThan(2);
@@ -125,6 +136,17 @@ test("secrets in every kind of source are in no database, socket, log or export,
   await expect
     .poll(async () => (await get(url, "state")).nodes.map(({ status }) => status))
     .toEqual(["healthy", "healthy"]);
+
+  await expect
+    .poll(() => get(url, "state"))
+    .toMatchObject({
+      gateways: [{ status: "reachable" }, { status: "unreachable" }],
+      clusters: [
+        { name: "prod" },
+        { name: "locked" },
+        { name: "prod/edge", observed: "unauthorized" },
+      ],
+    });
 
   const exported = await runBin(["export", "--url", url, ...ALL_TIME, "-o", "out.watchglass"], dir)
     .ended;
@@ -161,9 +183,7 @@ test("secrets in every kind of source are in no database, socket, log or export,
     elsewhere,
   ).url();
   const { connections } = backend;
-  expect(await get(viewer, "state")).toMatchObject({
-    clusters: [{ name: "prod" }, { name: "locked" }],
-  });
+  expect((await get(viewer, "state")).clusters).toHaveLength(3);
   expect(await get(viewer, "objects?watch=prod/pods")).toMatchObject({
     objects: [{ key: "default/planted" }],
   });

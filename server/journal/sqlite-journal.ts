@@ -19,6 +19,21 @@ export function sqliteJournal(db: Database.Database): Journal {
   const value = (sql: string) => db.prepare(sql).pluck().get() as number | undefined;
   const markAlive = db.prepare("INSERT OR REPLACE INTO alive VALUES (1, ?)");
 
+  const dropOldest = db.transaction((upTo: number) => {
+    const next = db
+      .prepare("SELECT seq, at FROM checkpoints ORDER BY seq LIMIT 1 OFFSET 1")
+      .get() as { seq: number; at: number } | undefined;
+    if (!next || next.at > upTo) return false;
+    // Notes stay: they are few, and a saved incident's can still be edited.
+    db.prepare("DELETE FROM checkpoints WHERE seq < ?").run(next.seq);
+    db.prepare("DELETE FROM events WHERE seq <= ?").run(next.seq);
+    db.prepare("DELETE FROM objects WHERE until <= ?").run(next.seq);
+    db.prepare("DELETE FROM rollups WHERE to_at < ?").run(next.at);
+    db.prepare("DELETE FROM gaps WHERE to_at < ?").run(next.at);
+    db.exec("PRAGMA incremental_vacuum");
+    return true;
+  });
+
   return {
     ...sqliteHistory(db),
 
@@ -51,20 +66,12 @@ export function sqliteJournal(db: Database.Database): Journal {
     aliveAt: () => value("SELECT at FROM alive"),
     markAlive: (at) => void markAlive.run(at),
 
-    dropOldest: db.transaction((upTo: number) => {
-      const next = db
-        .prepare("SELECT seq, at FROM checkpoints ORDER BY seq LIMIT 1 OFFSET 1")
-        .get() as { seq: number; at: number } | undefined;
-      if (!next || next.at > upTo) return false;
-      // Notes stay: they are few, and a saved incident's can still be edited.
-      db.prepare("DELETE FROM checkpoints WHERE seq < ?").run(next.seq);
-      db.prepare("DELETE FROM events WHERE seq <= ?").run(next.seq);
-      db.prepare("DELETE FROM objects WHERE until <= ?").run(next.seq);
-      db.prepare("DELETE FROM rollups WHERE to_at < ?").run(next.at);
-      db.prepare("DELETE FROM gaps WHERE to_at < ?").run(next.at);
-      db.exec("PRAGMA incremental_vacuum");
-      return true;
-    }),
+    dropOldest(upTo) {
+      const dropped = dropOldest(upTo);
+      // The file shrinks only when the log is written back to it.
+      if (dropped) db.pragma("wal_checkpoint(PASSIVE)");
+      return dropped;
+    },
 
     sizeBytes: () =>
       value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") ?? 0,

@@ -26,10 +26,16 @@ export function dialGuard(
 
   return (name, options, answer) => {
     lookup(name, { ...options, all: true }, (error, found) => {
-      if (error) return answer(error, []);
+      if (error) {
+        answer(error, []);
+        return;
+      }
       const allowed = found.filter(({ address }) => !deny.has(address));
       const [first] = allowed;
-      if (first) return answer(null, options.all ? allowed : first.address, first.family);
+      if (first) {
+        answer(null, options.all ? allowed : first.address, first.family);
+        return;
+      }
       // The order of DNS answers varies, and the reason must not.
       const denied = new Denied(found.map(({ address }) => address).sort()[0] ?? name);
       onDenied(denied);

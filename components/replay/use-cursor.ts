@@ -5,12 +5,12 @@ import { pushParams, setParams, useParam } from "../navigation/use-url";
 /** Browsers refuse a page that rewrites its address more than a few times a second. */
 const ADDRESS_EVERY_MS = 500;
 
-/** Where the cursor has moved since the address was written. */
-interface Ahead {
-  at: string;
-  incident: string | undefined;
-  /** Next reports an address late, so each `at` lately written may still be the one it reports. */
-  addresses: (string | undefined)[];
+/** A run of moves, from the first until the address has caught up with the last. */
+interface Run {
+  wanted: string;
+  /** A busy Next can put any of these back for a moment, when it renders one late. */
+  written: (string | undefined)[];
+  timer: ReturnType<typeof setInterval>;
 }
 
 const addressed = (name: string) => new URLSearchParams(location.search).get(name) || undefined;
@@ -19,48 +19,59 @@ const addressed = (name: string) => new URLSearchParams(location.search).get(nam
 export function useCursor() {
   const inAddress = useParam("at");
   const incident = useParam("incident");
-  const [ahead, setAhead] = useState<Ahead>();
-  const resting = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const wanted = useRef("");
-  // A busy Next can put an address back for a moment, when it renders one that has been replaced.
-  const lately = useRef<(string | undefined)[]>([]);
-  useEffect(() => () => clearTimeout(resting.current), []);
+  const [ahead, setAhead] = useState<{ at: string; incident: string | undefined }>();
+  const run = useRef<Run>(undefined);
+  const rendered = useRef(inAddress);
+  useEffect(() => {
+    rendered.current = inAddress;
+  }, [inAddress]);
+
+  const endRun = useCallback(() => {
+    clearInterval(run.current?.timer);
+    run.current = undefined;
+    setAhead(undefined);
+  }, []);
+
+  useEffect(() => {
+    window.addEventListener("popstate", endRun);
+    return () => window.removeEventListener("popstate", endRun);
+  }, [endRun]);
+
+  const catchUp = useCallback(() => {
+    if (!run.current) return;
+    const { wanted, written } = run.current;
+    // A link has gone elsewhere meanwhile, and that wins.
+    if (!written.includes(addressed("at"))) endRun();
+    else if (wanted !== addressed("at")) {
+      setParams({ at: wanted });
+      run.current.written = [...written.slice(-3), wanted];
+    } else if (wanted === rendered.current) endRun();
+  }, [endRun]);
 
   const move = useCallback(
     (to: number) => {
       // The move was meant for a recording that a link has just left.
       if (addressed("incident") !== incident) return;
-      const at = (wanted.current = isoTime(Math.round(to)));
-      const before = addressed("at");
-      setAhead((held) => ({ at, incident, addresses: held?.addresses ?? [before] }));
-      if (before === undefined && incident === undefined) write(pushParams);
-      else if (resting.current === undefined) write(setParams);
-
-      function write(change: typeof setParams) {
-        const written = wanted.current;
-        change({ at: written });
-        lately.current = [...lately.current.slice(-3), written];
-        setAhead((held) => held && { ...held, addresses: [...held.addresses, written] });
-        clearTimeout(resting.current);
-        resting.current = setTimeout(() => {
-          resting.current = undefined;
-          // A link or Back has gone elsewhere meanwhile, and that wins.
-          if (!lately.current.includes(addressed("at"))) setAhead(undefined);
-          else if (wanted.current !== written) write(setParams);
-        }, ADDRESS_EVERY_MS);
+      const at = isoTime(Math.round(to));
+      setAhead({ at, incident });
+      if (run.current) run.current.wanted = at;
+      else {
+        const before = addressed("at");
+        const leavesLive = incident === undefined && before === undefined;
+        (leavesLive ? pushParams : setParams)({ at });
+        const written = leavesLive ? [at] : [before, at];
+        run.current = { wanted: at, written, timer: setInterval(catchUp, ADDRESS_EVERY_MS) };
       }
     },
-    [incident],
+    [incident, catchUp],
   );
+  useEffect(() => endRun, [incident, endRun]);
 
   const leave = useCallback(() => {
-    setAhead(undefined);
+    endRun();
     if ((addressed("at") ?? addressed("incident")) === undefined) return;
     pushParams({ at: undefined, incident: undefined });
-  }, []);
+  }, [endRun]);
 
-  const index = ahead && ahead.incident === incident ? ahead.addresses.indexOf(inAddress) : -1;
-  if (ahead && (index < 0 || ahead.at === inAddress)) setAhead(undefined);
-  else if (ahead && index > 0) setAhead({ ...ahead, addresses: ahead.addresses.slice(index) });
-  return { cursor: ahead && index >= 0 ? ahead.at : inAddress, move, leave };
+  return { cursor: ahead && ahead.incident === incident ? ahead.at : inAddress, move, leave };
 }

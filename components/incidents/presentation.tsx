@@ -123,7 +123,7 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
           className="card overflow-x-hidden overflow-y-auto lg:col-start-2 lg:row-span-2 lg:row-start-1"
         >
           {/* A note's chip would move the cursor away from the step. */}
-          <div inert className="h-full lg:[zoom:0.85]">
+          <div inert className="h-full">
             <TimelineLanes range={range} />
           </div>
         </section>

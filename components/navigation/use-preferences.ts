@@ -1,13 +1,22 @@
 import type { TimeWindow } from "@/lib/recent/spans";
 import { RECENT_MS } from "@/lib/trail";
 import { useClock, usePart } from "../stream/use-stream";
-import { useChoice } from "./use-url";
+import { setParams, useChoice, useParam } from "./use-url";
 
 const ranges = { "15m": RECENT_MS, "5m": 5 * 60_000, "1m": 60_000 };
 
 export const useTheme = () => useChoice("theme", ["system", "light", "dark"]);
 export const useTimeZone = () => useChoice("tz", ["local", "utc"]);
-export const useRange = () => useChoice("range", ["15m", "5m", "1m"]);
+
+/** 15 minutes unless chosen. A young demo would be nearly all hatching, so it starts closer in. */
+export function useRange(): [keyof typeof ranges, (range: string) => void] {
+  const { demo, startedAt } = usePart("run");
+  const age = useClock().now - Date.parse(startedAt);
+  const names = ["1m", "5m", "15m"] as const;
+  const usual = (demo && names.find((name) => age < ranges[name])) || "15m";
+  const given = useParam("range");
+  return [names.find((name) => name === given) ?? usual, (range) => setParams({ range })];
+}
 
 /** The stretch of time that strips and charts show. It moves every second. */
 export function useTimeWindow(): TimeWindow {

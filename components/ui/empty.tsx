@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { useIsLive } from "../replay/use-shown";
 
 interface Props {
   Icon: LucideIcon;
@@ -16,9 +17,28 @@ export function Empty({ Icon, title, children, config }: Props) {
         <Icon aria-hidden className="size-4" />
       </span>
       <h2 className="max-w-full font-medium wrap-anywhere">{title}</h2>
-      {children && <div className="mt-1 text-balance wrap-anywhere text-muted">{children}</div>}
-      {config && <ConfigSample yaml={config} />}
+      {config ? (
+        <HowToFill yaml={config}>{children}</HowToFill>
+      ) : (
+        children && <Hint>{children}</Hint>
+      )}
     </div>
+  );
+}
+
+function Hint({ children }: { children: ReactNode }) {
+  return <div className="mt-1 text-balance wrap-anywhere text-muted">{children}</div>;
+}
+
+/** No change to the config fills a moment that is past. */
+function HowToFill({ yaml, children }: { yaml: string; children: ReactNode }) {
+  if (!useIsLive())
+    return <Hint>That is how it stood at this moment. Step forward to see more.</Hint>;
+  return (
+    <>
+      <Hint>{children}</Hint>
+      <ConfigSample yaml={yaml} />
+    </>
   );
 }
 

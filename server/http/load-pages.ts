@@ -12,7 +12,10 @@ export async function loadPages(): Promise<RequestListener> {
   const { default: next } = await import("next");
   // Next answers upgrades on whatever server it is given, and would close our websockets.
   const app = next({ dir, dev: false, quiet: true, httpServer: createServer() });
-  await app.prepare();
+  // Even when quiet, Next prints a line as it starts, and standard output is our JSON log.
+  const { log } = console;
+  console.log = () => undefined;
+  await app.prepare().finally(() => (console.log = log));
   const handle = app.getRequestHandler();
   return (request, response) => void handle(request, response);
 }

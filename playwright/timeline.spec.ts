@@ -89,15 +89,20 @@ test("the pointer and the keys zoom, pan, brush and seek, all in the address", a
   await page.keyboard.press("]");
   await expect.poll(() => Date.parse(param(page, "to"))).toBe(to);
 
-  const { x, y, width } = await page.locator("[data-plot]").boundingBox();
-  await page.mouse.move(x + width / 4, y + 42);
+  const { x, width } = await page.locator("[data-plot]").boundingBox();
+  // A lane with nothing to press on it. The top one holds whatever notes other tests have left.
+  const lane = await region(page, "Lanes")
+    .getByRole("img", { name: /^prod:/ })
+    .boundingBox();
+  const y = lane.y + lane.height / 2;
+  await page.mouse.move(x + width / 4, y);
   await page.mouse.down();
-  await page.mouse.move(x + width / 2, y + 42, { steps: 3 });
+  await page.mouse.move(x + width / 2, y, { steps: 3 });
   await page.mouse.up();
   await page.getByRole("button", { name: "Zoom to the selection" }).click();
   await expect.poll(() => Math.round(shownMs(page) / 1000)).toBe(30);
 
-  await page.mouse.move(x + width / 2, y + 42);
+  await page.mouse.move(x + width / 2, y);
   await page.keyboard.down("Control");
   await page.mouse.wheel(0, -200);
   await page.keyboard.up("Control");

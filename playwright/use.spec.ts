@@ -1,4 +1,4 @@
-import { expect, goToView, headline, open, region, test, upstream, views } from "./fixtures";
+import { expect, goToView, headline, open, region, test, upstream } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
 test("a pasted link shows the same filter, selection, theme and time zone", async ({
@@ -110,14 +110,23 @@ test("an idle page makes no HTTP request while it stays current", async ({ page,
   expect(requests).toEqual([]);
 });
 
-test("with no sources, each view says what to put in the config", async ({ page }) => {
+test("with no sources, each view says what would fill it", async ({ page }) => {
   const empty = await startWatchglass({});
   try {
-    const keys = ["etcd:", "upstreams:", "endpoints:", "kubeconfig:"];
-    for (const [index, view] of views.entries()) {
+    const keys = {
+      "/": "etcd:",
+      "/upstreams": "upstreams:",
+      "/watches": "endpoints:",
+      "/clusters": "kubeconfig:",
+    };
+    for (const [view, key] of Object.entries(keys)) {
       await open(page, empty.url + view);
-      await expect(page.getByRole("figure")).toContainText(keys[index] ?? "");
+      await expect(page.getByRole("figure")).toContainText(key);
     }
+    await open(page, `${empty.url}/timeline`);
+    await expect(page.getByText("No trouble was recorded in this range")).toBeVisible();
+    await open(page, `${empty.url}/incidents`);
+    await expect(page.getByText("No incidents yet")).toBeVisible();
     await expect(page.getByText("This is a demo.")).toBeHidden();
   } finally {
     await empty.stop();

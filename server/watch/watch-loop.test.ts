@@ -72,7 +72,8 @@ test.each([
 
     const gaps = source.streams.slice(1).map(({ at }, i) => at - source.streams[i].at);
     expect(Math.max(...gaps)).toBeLessThanOrEqual(10_000);
-    expect(Math.min(...gaps.slice(6))).toBeGreaterThanOrEqual(5000);
+    // Up to two ends are resumed at once, and five steps of the backoff are below its cap.
+    expect(Math.min(...gaps.slice(2 + 5))).toBeGreaterThanOrEqual(5000);
     expect(gaps.length).toBeGreaterThanOrEqual(60);
     expect(source.lists).toBeLessThanOrEqual(source.streams.length);
     expect(watch.state().status).toBe("retrying");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isoTime } from "@/lib/model";
+import { errorCode } from "../error-code";
 import { readIncident } from "../incidents/read-incident";
 import { messageOf } from "../message-of";
 import { writeWhole } from "../write-whole";
@@ -25,7 +26,7 @@ export async function exportCommand({ output, ...flags }: ExportFlags): Promise<
     });
   });
   await writeWhole(output, file).catch((error: unknown) => {
-    const why = (error as NodeJS.ErrnoException).code ?? messageOf(error);
+    const why = errorCode(error) ?? messageOf(error);
     throw new Error(`cannot write ${output}: ${why}`, { cause: error });
   });
 

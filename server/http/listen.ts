@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { isIPv6, type AddressInfo, type Socket } from "node:net";
+import { errorCode } from "../error-code";
 import { messageOf } from "../message-of";
 import { onAbort } from "../signals";
 
@@ -20,7 +21,7 @@ export async function listen(
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    const why = HINTS.get((error as NodeJS.ErrnoException).code ?? "") ?? messageOf(error);
+    const why = HINTS.get(errorCode(error) ?? "") ?? messageOf(error);
     throw new Error(`cannot listen on ${name}:${port}: ${why}`, { cause: error });
   }
   const url = `http://${name}:${(server.address() as AddressInfo).port}`;

@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { INCIDENT_EXTENSION } from "@/lib/incident/incident";
+import { errorCode } from "../error-code";
 import { messageOf } from "../message-of";
 import { writeWhole } from "../write-whole";
 import { IncidentError } from "./incident-error";
@@ -19,7 +20,7 @@ export function incidentFolder(dir: string): IncidentFiles {
   return {
     async ids() {
       const names = await readdir(dir).catch((error: unknown) => {
-        if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return [];
+        if (["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return [];
         throw error;
       });
       return names

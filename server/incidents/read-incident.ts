@@ -7,6 +7,7 @@ import { objectVersion, rollupBlock, type Slice } from "@/lib/incident/slice";
 import { snapshotSchema } from "@/lib/incident/snapshot-schema";
 import { count, gap } from "@/lib/model";
 import { note } from "@/lib/note";
+import { errorCode } from "../error-code";
 import { parseJson } from "../parse-json";
 import { splitLines } from "../split-lines";
 import { IncidentError, mebibytes } from "./incident-error";
@@ -77,7 +78,7 @@ async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
   try {
     yield* createGunzip({ chunkSize: 256 * 1024 }).end(file) as AsyncIterable<Buffer>;
   } catch (error) {
-    const isCutOff = (error as NodeJS.ErrnoException).code === "Z_BUF_ERROR";
+    const isCutOff = errorCode(error) === "Z_BUF_ERROR";
     throw damaged(isCutOff ? "it is truncated" : "its compressed data is corrupt");
   }
 }

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, renameSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { errorCode } from "../error-code";
 import { messageOf } from "../message-of";
 import type { Journal } from "./journal";
 import { HistoryRefused } from "./migrate";
@@ -53,7 +54,7 @@ export function isCorruption(error: unknown): boolean {
   // The Z_ codes are zlib's, for a checkpoint that does not unpack.
   return (
     error instanceof SyntaxError ||
-    /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(codeOf(error))
+    /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(errorCode(error) ?? "")
   );
 }
 
@@ -65,7 +66,7 @@ function acquire(lock: Database.Database): void {
   try {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
-    if (codeOf(error) !== "SQLITE_BUSY") throw error;
+    if (errorCode(error) !== "SQLITE_BUSY") throw error;
     throw new HistoryRefused("another Watchglass is using it; give each its own --data-dir");
   }
 }
@@ -109,8 +110,4 @@ function openIfSound(file: string): Journal | undefined {
 
 function sizeOf(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-}
-
-export function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
 }

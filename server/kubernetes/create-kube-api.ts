@@ -11,7 +11,7 @@ import {
   type CredentialSource,
 } from "./credentials/credential-store";
 import { dialGuard } from "./credentials/dial-guard";
-import { errorCode } from "./credentials/error-code";
+import { errorCode } from "../error-code";
 import { proxyAgent } from "./credentials/proxy-agent";
 import { TlsSettings } from "./credentials/tls-settings";
 

@@ -1,9 +1,10 @@
 import { isoTime, type Gap } from "@/lib/model";
 import { emptyState, type State } from "@/lib/state";
+import { errorCode } from "../error-code";
 import { foldUpTo } from "../history/state-at";
 import type { Commit, History, Journal } from "../journal/journal";
 import { HistoryRefused } from "../journal/migrate";
-import { codeOf, isCorruption, type OpenJournal } from "../journal/open-journal";
+import { isCorruption, type OpenJournal } from "../journal/open-journal";
 import { memoryJournal } from "../journal/sqlite-journal";
 import { messageOf } from "../message-of";
 import { Retention, type Limits } from "./retention";
@@ -149,7 +150,7 @@ export class Archive {
   }
 
   private fail(error: unknown, since: number): void {
-    const isReadOnly = codeOf(error).startsWith("SQLITE_READONLY");
+    const isReadOnly = errorCode(error)?.startsWith("SQLITE_READONLY") ?? false;
     this.outage = { from: this.outage?.from ?? since, error: messageOf(error), isReadOnly };
     if (!isCorruption(error)) return;
     this.corrupt = true;

@@ -1,7 +1,7 @@
 import { plural } from "@/lib/format";
 import { fetchReport } from "../../gateways/fetch-report";
 import { readReport } from "../../gateways/read-report";
-import { errorCode } from "../../kubernetes/credentials/error-code";
+import { errorCode } from "../../error-code";
 import { messageOf } from "../../message-of";
 import type { Fault, Result } from "./outcome";
 

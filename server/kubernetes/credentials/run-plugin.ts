@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
-import { errorCode } from "./error-code";
+import { errorCode } from "../../error-code";
+import { parseJson } from "../../parse-json";
 import { bearer, keyPair, type Identity } from "./identity";
 import type { ClusterEntry, ExecEntry } from "./kubeconfig-schema";
 import type { Located } from "./read-kubeconfig";
@@ -101,14 +102,6 @@ export async function runPlugin(
   }
   const expiry = status.expirationTimestamp;
   return { identity, expiresAt: expiry ? Date.parse(expiry) : Infinity };
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function capture(

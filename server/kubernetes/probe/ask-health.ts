@@ -6,7 +6,7 @@ import { onAbort } from "../../signals";
 import { Refused } from "../../watch/source";
 import type { KubeApi } from "../api";
 import { Denied } from "../credentials/dial-guard";
-import { errorCode } from "../credentials/error-code";
+import { errorCode } from "../../error-code";
 import { readHealthBody, type HealthBody } from "./read-health-body";
 
 const MAX_BODY_BYTES = 64 * 1024;

@@ -1,4 +1,5 @@
 import type { EventOf, RecordedEvent, StreamEvent } from "./events";
+import type { LabState } from "./lab/lab";
 import type { Freshness, Summary } from "./model";
 import type { Snapshot } from "./state";
 
@@ -56,6 +57,8 @@ export interface ServerMessages {
   heartbeat: (heartbeat: Heartbeat) => void;
   /** The changes of followed watches, in full. They are not replayed after a reconnect. */
   objects: (changes: EventOf<"object.changed">[]) => void;
+  /** Only under `demo`: at once, and whenever it changes. */
+  lab: (lab: LabState) => void;
   /** A message from the browser was not understood. */
   refused: (reason: string) => void;
 }

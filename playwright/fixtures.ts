@@ -22,22 +22,17 @@ export function upstream(name: string, addresses: string[]) {
 
 /** A real etcd behind a fault proxy, a real API server, two backends, and Watchglass on them. */
 async function startEstate(teardown: Teardown) {
-  async function started<Part extends { stop: () => Promise<void> }>(starting: Promise<Part>) {
-    const part = await starting;
-    teardown.add(part.stop);
-    return part;
-  }
-  const etcd = await started(startEtcd());
-  const etcdLink = await started(startFaultProxy(etcd.port));
-  const steady = await started(startBackend());
-  const fragile = await started(startBackend());
+  const etcd = await teardown.keep(startEtcd());
+  const etcdLink = await teardown.keep(startFaultProxy(etcd.port));
+  const steady = await teardown.keep(startBackend());
+  const fragile = await teardown.keep(startBackend());
   // An etcd of its own, so that compacting the gateway's leaves it alone.
-  const store = await started(startEtcd());
-  const apiServer = await started(startApiServer({ etcd: store, shutdownDelaySeconds: 8 }));
+  const store = await teardown.keep(startEtcd());
+  const apiServer = await teardown.keep(startApiServer({ etcd: store, shutdownDelaySeconds: 8 }));
 
   await etcd.put("/apisix/upstreams/1", upstream("payments", [steady.address, fragile.address]));
   await etcd.put("/apisix/routes/1", JSON.stringify({ uri: "/pay", upstream_id: 1 }));
-  const watchglass = await started(
+  const watchglass = await teardown.keep(
     startWatchglass({
       etcd: [{ name: "gw", endpoints: [`127.0.0.1:${etcdLink.port}`] }],
       clusters: [

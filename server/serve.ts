@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
+import type { Hono } from "hono";
+import type { State } from "@/lib/state";
 import type { Config } from "./config/config";
 import { ownRecording } from "./history/own-recording";
 import { incidentRoutes } from "./http/incident-routes";
@@ -13,16 +15,18 @@ import { Incidents } from "./incidents/incidents";
 import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
-import { Recorder } from "./recorder/recorder";
+import { Recorder, type BatchListener } from "./recorder/recorder";
 import { onAbort } from "./signals";
 import { createSources } from "./sources/create-sources";
 import { Watches } from "./sources/watches";
+import type { FollowLab } from "./stream/attach-stream";
 import { waitRoutes } from "./waits/wait-routes";
 
 export interface ServeOptions {
   log: Logger;
   signal: AbortSignal;
-  demo?: boolean;
+  /** What the demo adds. */
+  lab?: { routes: Hono; follow: FollowLab };
   /** Answers what is neither the API nor the socket. The built Next.js app, unless given. */
   pages?: RequestListener;
 }
@@ -31,6 +35,8 @@ export interface Serving {
   url: string;
   /** Resolves after the signal has aborted, once everything is recorded and released. */
   closed: Promise<void>;
+  state: () => State;
+  subscribe: (listener: BatchListener) => () => void;
   /** Makes the sources and history limits those of a new config. The rest of it is not read. */
   reload: (config: Config) => Promise<void>;
   /** Says that a new config was not usable. */
@@ -39,13 +45,13 @@ export interface Serving {
 
 /** Wires the whole server together. It resolves once it listens, whatever state the sources are in. */
 export async function serve(config: Config, options: ServeOptions): Promise<Serving> {
-  const { log, demo = false } = options;
+  const { log, lab } = options;
   const pages = options.pages ?? (await loadPages());
   const watches: Watches = new Watches((id) => recorder.recall(id));
   const recorder = new Recorder({
     open: (how) => openJournal(config.history.dir, how),
     limits: config.history,
-    run: { demo },
+    run: { demo: lab !== undefined },
     contents: () => watches.contents(),
     listener: (events) => events.forEach((event) => logTrouble(log, event)),
   });
@@ -63,12 +69,14 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     noteRoutes(recorder, incidents),
     incidentRoutes(incidents, recorder),
     waitRoutes(sources.waits),
+    ...(lab ? [lab.routes] : []),
   ];
   const { url, stopped } = await serveHttp({
     ...config,
     routes,
     pages,
     recorder,
+    followLab: lab?.follow,
     log,
     signal,
   }).catch((error: unknown) => {
@@ -82,6 +90,8 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   return {
     url,
     closed: stopped.then(() => sources.stopped()).then(() => recorder.close()),
+    state: () => recorder.folded(),
+    subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
       recorder.archive.retention.limits = next.history;
       const changes = await sources.apply(next);

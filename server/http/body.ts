@@ -18,8 +18,11 @@ export async function readBody(c: Context, maxBytes: number, tooLarge: string): 
   return Buffer.concat(chunks);
 }
 
+/** The body may be left out where the schema has a default for all of it. */
 export async function readJson<Input>(c: Context, schema: z.ZodType<Input>): Promise<Input> {
   const body = await readBody(c, MAX_JSON_BYTES, "the body may be at most 64 KiB");
+  const absent = body.length === 0 ? schema.safeParse(undefined) : undefined;
+  if (absent?.success) return absent.data;
   const input = parseJson(body.toString());
   if (input === undefined) throw new Problem(400, "the body must be JSON");
   return parseInput(schema, input);

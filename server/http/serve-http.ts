@@ -3,7 +3,7 @@ import type { Hono } from "hono";
 import type { Config } from "../config/config";
 import type { Logger } from "../log";
 import type { Recorder } from "../recorder/recorder";
-import { attachStream } from "../stream/attach-stream";
+import { attachStream, type FollowLab } from "../stream/attach-stream";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
 import { hostRefusal, originRefusal } from "./guard";
@@ -13,6 +13,7 @@ export interface HttpOptions extends Pick<Config, "server" | "auth"> {
   routes: Hono[];
   pages: RequestListener;
   recorder: Recorder;
+  followLab?: FollowLab;
   log: Logger;
   signal: AbortSignal;
 }
@@ -24,6 +25,7 @@ export async function serveHttp({
   routes,
   pages,
   recorder,
+  followLab,
   log,
   signal,
 }: HttpOptions) {
@@ -38,6 +40,6 @@ export async function serveHttp({
 
   const http = createServer(createRouter({ api, pages, refusal }));
   const listening = await listen(http, server, signal);
-  attachStream(http, { recorder, refusal: byBoth, log, signal });
+  attachStream(http, { recorder, followLab, refusal: byBoth, log, signal });
   return listening;
 }

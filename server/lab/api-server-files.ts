@@ -9,13 +9,18 @@ const auditPolicy = {
   rules: [{ level: "None", users: ["system:apiserver"] }, { level: "Metadata" }],
 };
 
-/** Writes an API server's keys, tokens and audit policy in `dir`, and gives the flags for them. */
-export async function writeApiServerFiles(dir: string, users: string[], audit: boolean) {
-  async function write(name: string, content: string | Buffer) {
+function writer(dir: string) {
+  return async (name: string, content: string | Buffer) => {
     await writeFile(join(dir, name), content);
     return join(dir, name);
-  }
+  };
+}
 
+export type ApiServerKeys = Awaited<ReturnType<typeof writeKeys>>;
+
+/** Writes what the replicas of one cluster share in `dir`, and gives the flags for it. */
+export async function writeKeys(dir: string, users: string[]) {
+  const write = writer(dir);
   const authority = await createAuthority();
   const caFile = await write("ca.crt", authority.cert);
   const serving = await writeKeyPair(dir, "server", await authority.issueServer());
@@ -41,10 +46,11 @@ export async function writeApiServerFiles(dir: string, users: string[], audit: b
     `--service-account-key-file=${signingKey}`,
     `--service-account-signing-key-file=${signingKey}`,
   ];
-  const auditFile = join(dir, "audit.log");
-  if (audit) {
-    const policyFile = await write("audit-policy.json", JSON.stringify(auditPolicy));
-    flags.push(`--audit-policy-file=${policyFile}`, `--audit-log-path=${auditFile}`);
-  }
-  return { authority, caFile, adminToken, tokens, auditFile, flags };
+  return { authority, caFile, adminToken, tokens, flags };
+}
+
+/** Writes an audit policy in `dir`, and gives the flags that log by it to `file`. */
+export async function auditFlags(dir: string, file: string): Promise<string[]> {
+  const policyFile = await writer(dir)("audit-policy.json", JSON.stringify(auditPolicy));
+  return [`--audit-policy-file=${policyFile}`, `--audit-log-path=${file}`];
 }

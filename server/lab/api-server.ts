@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { z } from "zod";
 import { apiRequest, type ApiRequest } from "./api-request";
-import { writeApiServerFiles } from "./api-server-files";
+import { auditFlags, writeKeys, type ApiServerKeys } from "./api-server-files";
 import { requireBinary } from "./binaries";
 import type { CertificateAuthority, KeyPair } from "./certificates";
 import type { EtcdTls } from "./etcd-tls";
@@ -23,6 +23,8 @@ export interface ApiServerOptions {
   watchCache?: boolean;
   /** Names of users that get a token and no permissions. */
   users?: string[];
+  /** Those of another server on the same etcd and prefix, which makes this its replica. */
+  keys?: ApiServerKeys;
   /** Records each request for `auditEvents`. */
   auditLog?: boolean;
   flags?: string[];
@@ -55,6 +57,7 @@ export interface LabApiServer extends ProcessControls {
   authority: CertificateAuthority;
   adminToken: string;
   tokens: Record<string, string>;
+  keys: ApiServerKeys;
   /** Writes a new kubeconfig, whose one context is `lab`, and gives its path. */
   kubeconfig: (options?: KubeconfigOptions) => string;
   request: ApiRequest;
@@ -74,15 +77,17 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
   const binary = requireBinary("kube-apiserver");
   const { path: dir, remove } = scratchDir("apiserver");
   teardown.add(remove);
-  const files = await writeApiServerFiles(dir, options.users ?? [], options.auditLog ?? false);
-  const { authority, caFile, adminToken, tokens } = files;
+  const keys = options.keys ?? (await writeKeys(dir, options.users ?? []));
+  const { authority, caFile, adminToken, tokens } = keys;
+  const auditFile = join(dir, "audit.log");
+  const flags = [...keys.flags, ...(options.auditLog ? await auditFlags(dir, auditFile) : [])];
   const port = await freePort();
   const url = `https://${loopback}:${port}`;
   const request = apiRequest({ url, ca: authority.cert, adminToken });
 
   const { controls, terminate } = processControls(() => ({
     binary,
-    args: [...serverFlags(port, options), ...files.flags, ...(options.flags ?? [])],
+    args: [...serverFlags(port, options), ...flags, ...(options.flags ?? [])],
     isReady: () => isServing(request),
     signal: teardown.or(options.signal),
   }));
@@ -96,6 +101,7 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
     authority,
     adminToken,
     tokens,
+    keys,
     request,
     ...controls,
     kubeconfig({ server = url, clientCertificate, token } = {}) {
@@ -105,7 +111,7 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
       return writeKubeconfig(dir, { server, "certificate-authority": caFile }, user);
     },
     async auditEvents() {
-      const wholeLines = (await readFile(files.auditFile, "utf8")).split("\n").slice(0, -1);
+      const wholeLines = (await readFile(auditFile, "utf8")).split("\n").slice(0, -1);
       return wholeLines.map((line) => auditEvent.parse(JSON.parse(line)));
     },
     drain: terminate,

@@ -21,6 +21,7 @@ export interface Backend {
   readonly requests: number;
   /** Connections accepted, which is all that a tcp check leaves. */
   readonly connections: number;
+  readonly isListening: boolean;
   /** Assign to these to change the next answers. */
   status: number;
   delayMs: number;
@@ -49,6 +50,9 @@ export async function startBackend(options: BackendOptions = {}): Promise<Backen
     address: `${loopback}:${port}`,
     requests: 0,
     connections: 0,
+    get isListening() {
+      return server.listening;
+    },
     status: options.status ?? 200,
     delayMs: options.delayMs ?? 0,
     kill,

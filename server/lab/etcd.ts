@@ -17,6 +17,9 @@ export interface EtcdOptions {
 
 export interface EtcdSnapshot {
   dir: string;
+  /** The revision just before the copy was made. */
+  revision: string;
+  remove: () => Promise<void>;
 }
 
 export interface LabEtcd extends EtcdMember {
@@ -71,6 +74,7 @@ async function launch(options: EtcdOptions, teardown: Teardown): Promise<LabEtcd
     tls,
     async snapshot() {
       const copy = await mkdtemp(join(dir, "snapshot-"));
+      const revision = member.isFrozen() ? "unknown" : await member.revision();
       // The files of a frozen etcd are as a crash would leave them, which it recovers from.
       const wasFrozen = member.isFrozen();
       member.freeze();
@@ -79,7 +83,7 @@ async function launch(options: EtcdOptions, teardown: Teardown): Promise<LabEtcd
       } finally {
         if (!wasFrozen) member.thaw();
       }
-      return { dir: copy };
+      return { dir: copy, revision, remove: () => rm(copy, { recursive: true }) };
     },
     restore: restartOn,
     replace: () => restartOn(),

@@ -8,6 +8,7 @@ export interface FaultProxy {
   readonly accepted: number;
   /** Connections that their clients still hold, dark ones included. */
   readonly open: number;
+  readonly mode: "pass" | "cut" | "silent";
   /** Resets the open connections, and each new one as it comes, until `heal`. */
   cut: () => void;
   /**
@@ -34,7 +35,7 @@ interface Link {
 /** A TCP proxy on loopback that breaks its connections on demand. */
 export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
   const links = new Set<Link>();
-  let mode: "pass" | "cut" | "silent" = "pass";
+  let mode: FaultProxy["mode"] = "pass";
   let byteLimit = Infinity;
   let rate = Infinity;
   let accepted = 0;
@@ -63,6 +64,9 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
 
   return {
     port,
+    get mode() {
+      return mode;
+    },
     get accepted() {
       return accepted;
     },

@@ -11,6 +11,7 @@ export interface ProcessControls {
   freeze: () => void;
   thaw: () => void;
   isFrozen: () => boolean;
+  phase: () => "starting" | "running" | "draining" | "stopped";
   /** The end of its latest log. */
   log: () => string;
 }
@@ -19,10 +20,11 @@ export function processControls(options: () => ProcessOptions) {
   let current: LabProcess | undefined;
   let starting: Promise<void> | undefined;
   let frozen = false;
+  let terminated = false;
 
   async function launch() {
     try {
-      frozen = false;
+      frozen = terminated = false;
       current = await startProcess(options());
     } finally {
       starting = undefined;
@@ -45,11 +47,17 @@ export function processControls(options: () => ProcessOptions) {
     freeze: () => setFrozen(true),
     thaw: () => setFrozen(false),
     isFrozen: () => frozen,
+    phase() {
+      if (starting) return "starting";
+      if (!current?.running()) return "stopped";
+      return terminated ? "draining" : "running";
+    },
     log: () => current?.log() ?? "",
   };
 
   /** SIGTERM. Resolves when it has exited. */
   async function terminate() {
+    terminated = true;
     current?.signal("SIGTERM");
     await current?.exited;
   }

@@ -21,6 +21,13 @@ export class Teardown {
     this.#steps.push(step);
   }
 
+  /** Waits for something to start, and adds its `stop`. */
+  async keep<Part extends { stop: () => unknown }>(starting: Promise<Part>): Promise<Part> {
+    const part = await starting;
+    this.add(() => part.stop());
+    return part;
+  }
+
   /** Runs every step once, even after one fails. */
   async run(): Promise<void> {
     this.#begun.abort(new Error("It has been stopped"));

@@ -3,6 +3,7 @@ import { Server, type Socket } from "socket.io";
 import { z } from "zod";
 import { digest } from "@/lib/digest";
 import type { RecordedEvent } from "@/lib/events";
+import type { LabState } from "@/lib/lab/lab";
 import { isoTime } from "@/lib/model";
 import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol";
 import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
@@ -35,8 +36,12 @@ interface Browser {
   pointsSince: number;
 }
 
+/** Tells the listener the lab's state, at once and at each change. Returns its own undo. */
+export type FollowLab = (listener: (lab: LabState) => void) => () => void;
+
 export interface StreamOptions {
   recorder: Recorder;
+  followLab?: FollowLab;
   /** Why a handshake is refused, if it is. */
   refusal: (request: IncomingMessage) => string | undefined;
   log: Logger;
@@ -44,7 +49,8 @@ export interface StreamOptions {
 }
 
 /** Sends each browser a snapshot or what it missed, and then every batch. */
-export function attachStream(http: HttpServer, { recorder, refusal, log, signal }: StreamOptions) {
+export function attachStream(http: HttpServer, options: StreamOptions) {
+  const { recorder, followLab, refusal, log, signal } = options;
   const io = new Server<BrowserMessages, ServerMessages>(http, {
     path: SOCKET_PATH,
     serveClient: false,
@@ -66,6 +72,8 @@ export function attachStream(http: HttpServer, { recorder, refusal, log, signal 
     socket.on("disconnect", () => browsers.delete(browser));
     socket.on("follow", (message) => follow(browser, message, recorder));
     sendHeartbeat(browser, recorder);
+    const unfollow = followLab?.((lab) => socket.emit("lab", lab));
+    if (unfollow) socket.on("disconnect", unfollow);
   });
 
   const unsubscribe = recorder.subscribe((events, after) => {

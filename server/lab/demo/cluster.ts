@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { startApiServer, type LabApiServer } from "../api-server";
-import type { LabEtcd } from "../etcd";
+import { startApiServer, type ApiServerOptions, type LabApiServer } from "../api-server";
+import { startBalancer } from "../balancer";
+import { startEtcd, type LabEtcd } from "../etcd";
+import { startFaultProxy, type FaultProxy } from "../fault-proxy";
+import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
 import {
   deploymentManifest,
@@ -14,20 +17,41 @@ import {
 
 export interface DemoCluster {
   name: string;
+  etcd: LabEtcd;
+  /** The first replica, which takes the lab's own writes. */
   api: LabApiServer;
+  replicas: LabApiServer[];
+  /** Watchglass reaches the cluster through this, at `url`, and then through a balancer. */
+  link: FaultProxy;
+  url: string;
+  kubeconfig: string;
+}
+
+export interface ClusterPlan {
+  name: string;
+  region: string;
+  replicas: number;
+  server: Pick<ApiServerOptions, "shutdownDelaySeconds" | "users" | "auditLog">;
 }
 
 const deployments = `/apis/apps/v1/namespaces/${namespace}/deployments`;
 const written = z.object({ metadata: z.object({ generation: z.number().default(0) }) });
 
 export async function startCluster(
-  { name, region, etcd }: { name: string; region: string; etcd: LabEtcd },
+  { name, region, ...plan }: ClusterPlan,
   teardown: Teardown,
   signal: AbortSignal,
 ): Promise<DemoCluster> {
-  const etcdPrefix = `/${name}`;
-  const api = await startApiServer({ etcd, etcdPrefix, shutdownDelaySeconds: 10, signal });
-  teardown.add(api.stop);
+  const etcd = await teardown.keep(startEtcd({ signal }));
+  const options = { ...plan.server, etcd, signal };
+  const api = await teardown.keep(startApiServer(options));
+  const replicas = [api];
+  while (replicas.length < plan.replicas) {
+    replicas.push(await teardown.keep(startApiServer({ ...options, keys: api.keys })));
+  }
+  const front = replicas.length > 1 ? await teardown.keep(startBalancer(replicas)) : api;
+  const link = await teardown.keep(startFaultProxy(front.port));
+  const url = `https://${loopback}:${link.port}`;
 
   const write = writer(api, signal);
   await write("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
@@ -39,7 +63,7 @@ export async function startCluster(
     const status = deploymentStatus(workload, generation, workload.replicas);
     await write("PATCH", `${deployments}/${workload.name}/status`, status);
   }
-  return { name, api };
+  return { name, etcd, api, replicas, link, url, kubeconfig: api.kubeconfig({ server: url }) };
 }
 
 /** Changes a deployment's image, then writes its status replica by replica, as its controller would. */

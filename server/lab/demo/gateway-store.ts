@@ -11,6 +11,11 @@ export class GatewayStore {
     await this.etcd.put(`${prefix}/${kind}/`, "init_dir");
   }
 
+  async keys(start: string): Promise<string[]> {
+    const keys = await this.etcd.client.getAll().prefix(`${prefix}/${start}`).keys();
+    return keys.map((key) => key.slice(prefix.length + 1));
+  }
+
   /** Creates an object, or changes the given fields of one. */
   async patch(key: string, fields: object): Promise<void> {
     const now = Math.floor(Date.now() / 1000);

@@ -1,6 +1,6 @@
 import { startBackend, type Backend } from "../backend";
 import { createAuthority } from "../certificates";
-import { startEtcd, type LabEtcd } from "../etcd";
+import { startEtcd, type EtcdSnapshot, type LabEtcd } from "../etcd";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import type { Teardown } from "../teardown";
 import { GatewayStore } from "./gateway-store";
@@ -11,6 +11,8 @@ export interface DemoNode {
   pool: string;
   backend: Backend;
   usualDelayMs: number;
+  /** While set, its delay is left as it is. */
+  isSlowed: boolean;
 }
 
 /** What an APISIX would have around it: its etcd, and the nodes that its config names. */
@@ -20,13 +22,12 @@ export interface DemoGateway {
   link: FaultProxy;
   store: GatewayStore;
   nodes: DemoNode[];
+  firstSnapshot: EtcdSnapshot;
 }
 
 export async function startGateway(teardown: Teardown, signal: AbortSignal): Promise<DemoGateway> {
-  const etcd = await startEtcd({ signal });
-  teardown.add(etcd.stop);
-  const link = await startFaultProxy(etcd.port);
-  teardown.add(link.stop);
+  const etcd = await teardown.keep(startEtcd({ signal }));
+  const link = await teardown.keep(startFaultProxy(etcd.port));
   const nodes = await startNodes(teardown);
   const store = new GatewayStore(etcd);
 
@@ -36,8 +37,8 @@ export async function startGateway(teardown: Teardown, signal: AbortSignal): Pro
     await store.patch(key, holder ? { ...holder, upstream: settings } : settings);
   }
   for (const [key, fields] of Object.entries(objects)) await store.patch(key, fields);
-  await openSale(store, 1);
-  return { etcd, link, store, nodes };
+  await openSale(store);
+  return { etcd, link, store, nodes, firstSnapshot: await etcd.snapshot() };
 }
 
 async function startNodes(teardown: Teardown): Promise<DemoNode[]> {
@@ -46,9 +47,8 @@ async function startNodes(teardown: Teardown): Promise<DemoNode[]> {
   for (const { key, latenciesMs, upstream } of pools) {
     const tls = upstream.scheme === "https" ? certificate : undefined;
     for (const delayMs of latenciesMs) {
-      const backend = await startBackend({ delayMs, tls });
-      teardown.add(backend.stop);
-      nodes.push({ pool: key, backend, usualDelayMs: delayMs });
+      const backend = await teardown.keep(startBackend({ delayMs, tls }));
+      nodes.push({ pool: key, backend, usualDelayMs: delayMs, isSlowed: false });
     }
   }
   return nodes;
@@ -62,9 +62,11 @@ export function weights(nodes: DemoNode[], pool: string, canaryWeight = 100) {
   );
 }
 
-/** Replaces sale `number - 1` with sale `number`: a route deleted, one added and one changed. */
-export async function openSale(store: GatewayStore, number: number): Promise<void> {
-  await store.delete(`routes/sale-${number - 1}`);
+/** Replaces the last sale with the next: a route deleted, one added and one changed. */
+export async function openSale(store: GatewayStore): Promise<void> {
+  const sales = await store.keys("routes/sale-");
+  const number = Math.max(0, ...sales.map((key) => Number(key.split("-")[1]))) + 1;
+  for (const key of sales) await store.delete(key);
   const sale = route(`Flash sale ${number}`, `/sale/${number}/*`, { upstream_id: "storefront" });
   await store.patch(`routes/sale-${number}`, sale);
   await store.patch("routes/home", { name: `Storefront, with sale ${number}` });

@@ -3,14 +3,16 @@ import { createServer, type RequestListener } from "node:http";
 import { parseConfig } from "../../config/parse-config";
 import { listen } from "../../http/listen";
 import type { Logger } from "../../log";
-import { serve } from "../../serve";
+import { serve, type Serving } from "../../serve";
 import { scoped } from "../../signals";
 import { ensureBinaries } from "../install/ensure-binaries";
+import { scenarios } from "../scenarios/scenarios";
 import { scratchDir } from "../scratch-dir";
 import { Teardown } from "../teardown";
-import { activities } from "./activity";
-import { faultCycle } from "./fault-cycle";
-import { sourcesOf, startWorld } from "./world";
+import { asUser } from "./as-user";
+import { Lab } from "./lab";
+import { labRoutes } from "./lab-routes";
+import { sourcesOf, startWorld, type Sources } from "./world";
 
 export interface DemoOptions {
   host: string;
@@ -42,17 +44,26 @@ async function run(options: DemoOptions, teardown: Teardown): Promise<void> {
   await checkPort({ host, port }, signal);
   await ensureBinaries({ progress: (message) => log.info(message), signal });
 
-  log.info("Starting etcd, two API servers and the shop's backends");
+  log.info("Starting etcd, three API servers and the shop's backends");
   const world = await startWorld(teardown, signal);
   const history = { dir: options.dataDir ?? temporaryHistory(teardown) };
-  const data = { server: { host, port }, history, ...sourcesOf(world) };
-  const config = parseConfig(data, { dir: process.cwd() });
+  const configOf = (sources: Sources) =>
+    parseConfig({ server: { host, port }, history, ...sources }, { dir: process.cwd() });
   signal.throwIfAborted();
 
-  const { closed } = await serve(config, { log, signal, pages, demo: true });
+  const watchglass = async () => asUser(await serving, configOf);
+  const lab = new Lab({ world, scenarios, watchglass, log, signal });
+  const serving: Promise<Serving> = serve(configOf(sourcesOf(world)), {
+    log,
+    signal,
+    pages,
+    lab: { routes: labRoutes(lab), follow: (listener) => lab.follow(listener) },
+  });
+  const { closed } = await serving;
   // The server stops first, so that it does not record the end of the lab as an outage.
+  teardown.add(() => lab.ended());
   teardown.add(() => closed);
-  await Promise.race([closed, faultCycle(world, log, signal), ...activities(world, signal)]);
+  await Promise.race([closed, lab.live()]);
 }
 
 /** Fails as the server would, without the wait for the lab to start. */

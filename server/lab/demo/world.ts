@@ -1,7 +1,6 @@
-import { startEtcd } from "../etcd";
 import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
-import { startCluster, type DemoCluster } from "./cluster";
+import { startCluster, type ClusterPlan, type DemoCluster } from "./cluster";
 import { startGateway, type DemoGateway } from "./gateway";
 import { namespace } from "./manifests";
 import { prefix } from "./shop";
@@ -9,35 +8,54 @@ import { prefix } from "./shop";
 /** Everything that the demo watches. */
 export interface World {
   gateway: DemoGateway;
-  clusters: DemoCluster[];
+  /** Two replicas behind a balancer. */
+  eu: DemoCluster;
+  /** One replica. */
+  us: DemoCluster;
 }
 
-const places = [
-  { name: "prod-eu", region: "eu-west-1" },
-  { name: "prod-us", region: "us-east-2" },
-];
+/** The sections of a config file that name sources. */
+export interface Sources {
+  etcd: Record<string, unknown>[];
+  clusters: Record<string, unknown>[];
+}
+
+const euPlan: ClusterPlan = {
+  name: "prod-eu",
+  region: "eu-west-1",
+  replicas: 2,
+  server: { shutdownDelaySeconds: 8 },
+};
+
+const usPlan: ClusterPlan = {
+  name: "prod-us",
+  region: "us-east-2",
+  replicas: 1,
+  server: { shutdownDelaySeconds: 10 },
+};
 
 export async function startWorld(teardown: Teardown, signal: AbortSignal): Promise<World> {
-  // The clusters have an etcd of their own, so compacting the gateway's leaves them alone.
-  const etcd = await startEtcd({ signal });
-  teardown.add(etcd.stop);
   const gateway = startGateway(teardown, signal);
-  const clusters = places.map((place) => startCluster({ ...place, etcd }, teardown, signal));
+  const eu = startCluster(euPlan, teardown, signal);
+  const us = startCluster(usPlan, teardown, signal);
   // If one fails, the others must still be in the teardown before it runs.
-  await Promise.allSettled([gateway, ...clusters]);
-  return { gateway: await gateway, clusters: await Promise.all(clusters) };
+  await Promise.allSettled([gateway, eu, us]);
+  return { gateway: await gateway, eu: await eu, us: await us };
 }
 
-/** The sections of a config file that watch this world. */
-export function sourcesOf({ gateway, clusters }: World) {
+export function sourcesOf({ gateway, eu, us }: World): Sources {
   return {
     etcd: [{ name: "gateway", endpoints: [`http://${loopback}:${gateway.link.port}`], prefix }],
-    clusters: clusters.map(({ name, api }) => ({
-      name,
-      kubeconfig: api.kubeconfig(),
-      // A cluster has one replica, and its restart must fit in the threshold on a slow machine.
-      probe: { interval: "1s", failureThreshold: "60s", successThreshold: "5s" },
-      watch: [{ resource: "nodes" }, { resource: "deployments.apps", namespace }],
-    })),
+    // The restart of a lone replica must fit in its threshold on a slow machine.
+    clusters: [watching(eu, "4s"), watching(us, "60s")],
+  };
+}
+
+function watching({ name, kubeconfig }: DemoCluster, failureThreshold: string) {
+  return {
+    name,
+    kubeconfig,
+    probe: { interval: "1s", failureThreshold, successThreshold: "3s" },
+    watch: [{ resource: "nodes" }, { resource: "deployments.apps", namespace }],
   };
 }

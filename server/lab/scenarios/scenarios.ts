@@ -1,0 +1,6 @@
+import { falseOffline } from "./false-offline/false-offline";
+import { forgottenNode } from "./forgotten-node/forgotten-node";
+import type { Scenario } from "./scenario";
+import { silentWatch } from "./silent-watch/silent-watch";
+
+export const scenarios: Scenario[] = [forgottenNode, silentWatch, falseOffline];

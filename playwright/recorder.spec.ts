@@ -191,6 +191,8 @@ test("a failure is found, annotated, taken to another server and presented", asy
 test("a bad file is refused plainly, and changes nothing", async ({ page }, info) => {
   await open(page, "/incidents");
   await expect(page.getByText("No incidents yet")).toBeVisible();
+  const listed = async (): Promise<unknown> => (await page.request.get("/api/v1/incidents")).json();
+  const before = await listed();
   const range = { from: "2001-01-01T00:00:00Z", to: new Date().toISOString() };
   const whole = await (await page.request.get("/api/v1/export", { params: range })).body();
   const files = [
@@ -211,10 +213,7 @@ test("a bad file is refused plainly, and changes nothing", async ({ page }, info
     rmSync(file);
   }
   await expectAccessible(page);
-  expect(await (await page.request.get("/api/v1/incidents")).json()).toEqual({
-    incidents: [],
-    unreadable: [],
-  });
+  expect(await listed()).toEqual(before);
 });
 
 test("a data folder that cannot be written, and a corrupt database, each get a banner", async ({

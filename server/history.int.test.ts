@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
+import { labRecordings } from "./incidents/lab-recordings";
 import { readIncident } from "./incidents/read-incident";
 import { startApiServer } from "./lab/api-server";
 import { startBackend } from "./lab/backend";
@@ -195,8 +196,10 @@ test("a saved incident outlasts retention and a restart, and its notes can still
   await server.stop();
 
   const again = await serveForTest({ history }, server);
+  const shipped = (await labRecordings().ids()).map((id) => ({ id }));
   expect((await again.get("incidents")).incidents).toMatchObject([
     { id: saved.id, title: "Payments", origin: "saved", from, to },
+    ...shipped,
   ]);
   expect((await again.get(`incidents/${saved.id}/state`)).nodes).toMatchObject([
     { status: "unhealthy" },
@@ -215,7 +218,7 @@ test("a saved incident outlasts retention and a restart, and its notes can still
   writeFileSync(join(server.dir, "data", "incidents", "stray.watchglass"), "junk");
   expect((await send(again, "DELETE", `incidents/${saved.id}`)).status).toBe(204);
   expect(await again.get("incidents")).toMatchObject({
-    incidents: [],
+    incidents: shipped,
     unreadable: [{ id: "stray" }],
   });
 });

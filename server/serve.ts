@@ -12,6 +12,7 @@ import { recordingRoutes } from "./http/recording-routes";
 import { serveHttp } from "./http/serve-http";
 import { incidentFolder } from "./incidents/incident-folder";
 import { Incidents } from "./incidents/incidents";
+import { labRecordings } from "./incidents/lab-recordings";
 import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
@@ -27,6 +28,8 @@ export interface ServeOptions {
   signal: AbortSignal;
   /** What the demo adds. */
   lab?: { routes: Hono; follow: FollowLab };
+  /** Why a demo has no lab. The dashboard says so. */
+  whyNoLab?: string;
   /** Answers what is neither the API nor the socket. The built Next.js app, unless given. */
   pages?: RequestListener;
 }
@@ -63,11 +66,12 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
 
   const sources = createSources({ recorder, watches, log, signal });
   const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
-  const incidents = new Incidents(incidentFolder(join(config.history.dir, "incidents")), own);
+  const folder = incidentFolder(join(config.history.dir, "incidents"));
+  const incidents = new Incidents(folder, own, labRecordings());
   const routes = [
     recordingRoutes(own),
     noteRoutes(recorder, incidents),
-    incidentRoutes(incidents, recorder),
+    incidentRoutes(incidents, recorder, options.whyNoLab),
     waitRoutes(sources.waits),
     ...(lab ? [lab.routes] : []),
   ];

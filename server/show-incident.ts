@@ -16,7 +16,7 @@ const ID = "opened";
 export async function showIncident(
   file: Buffer,
   server: Config["server"],
-  { log, signal, ...options }: Omit<ServeOptions, "lab">,
+  { log, signal, ...options }: Omit<ServeOptions, "lab" | "whyNoLab">,
 ): Promise<Pick<Serving, "url" | "closed">> {
   const refuse = (): never => {
     throw new Problem(405, "this server only shows an incident file, and changes nothing");

@@ -13,6 +13,7 @@ import { useLiveRun } from "../stream/use-live";
 import { TimelineLanes } from "../timeline/timeline-lanes";
 import { DeleteIncident } from "./delete-incident";
 import { ExportButton } from "./export-button";
+import { LabBadge } from "./lab-badge";
 import { Standing } from "./standing";
 import { TimeRange } from "./time-range";
 
@@ -60,8 +61,13 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
         <div className="min-w-0 flex-1 basis-64">
           <h2 className="text-lg font-semibold tracking-tight wrap-anywhere">{title}</h2>
           <p className="mt-0.5 text-muted">
+            {origin === "lab" && (
+              <>
+                <LabBadge />{" "}
+              </>
+            )}
             <TimeRange range={range} />
-            {origin === "imported" && " · read-only"}
+            {origin !== "saved" && " · read-only"}
           </p>
         </div>
         <div className="flex flex-wrap gap-2">
@@ -76,7 +82,7 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
             </span>
           </button>
           <ExportButton range={range} />
-          {isOneOfMany && (
+          {isOneOfMany && origin !== "lab" && (
             <DeleteIncident id={id} name={title}>
               {losses[origin]}
             </DeleteIncident>

@@ -1,4 +1,4 @@
-import { Bookmark, FileArchive } from "lucide-react";
+import { Bookmark, FileArchive, FlaskConical } from "lucide-react";
 import type { Incident, IncidentsPage } from "@/lib/incident/incident";
 import { search } from "@/lib/search";
 import { PlaceLink } from "../navigation/place-link";
@@ -10,6 +10,12 @@ import { NoMatch } from "../ui/no-match";
 import { Status } from "../ui/status";
 import { DeleteIncident } from "./delete-incident";
 import { TimeRange } from "./time-range";
+
+const origins = {
+  saved: { Icon: Bookmark, label: "Saved" },
+  imported: { Icon: FileArchive, label: "Imported" },
+  lab: { Icon: FlaskConical, label: "Lab recording" },
+};
 
 export function IncidentList({ page }: { page: IncidentsPage }) {
   const matches = search(useParam("q") ?? "");
@@ -39,9 +45,9 @@ export function IncidentList({ page }: { page: IncidentsPage }) {
   );
 }
 
-function IncidentRow({ incident }: { incident: Incident }) {
+export function IncidentRow({ incident }: { incident: Incident }) {
   const { id, title, origin } = incident;
-  const Icon = origin === "saved" ? Bookmark : FileArchive;
+  const { Icon, label } = origins[origin];
   return (
     <li>
       <PlaceLink
@@ -55,7 +61,7 @@ function IncidentRow({ incident }: { incident: Incident }) {
           <span className="line-clamp-2 font-medium wrap-anywhere">{title}</span>
           <span className="flex shrink-0 items-center gap-1 text-xs leading-5 text-muted">
             <Icon aria-hidden className="size-3" />
-            {origin === "saved" ? "Saved" : "Imported"}
+            {label}
           </span>
         </div>
         <p className="mt-0.5 text-xs text-muted">

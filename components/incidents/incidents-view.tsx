@@ -1,8 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { Archive, Presentation } from "lucide-react";
-import type { ReactNode } from "react";
-import { INCIDENT_EXTENSION, type IncidentsPage } from "@/lib/incident/incident";
-import { PlaceLink } from "../navigation/place-link";
+import { Presentation } from "lucide-react";
+import type { IncidentsPage } from "@/lib/incident/incident";
 import { useKept } from "../replay/use-kept";
 import { useReplay } from "../replay/use-replay";
 import { fetchApi } from "../stream/fetch-api";
@@ -17,6 +15,7 @@ import { DropZone } from "./drop-zone";
 import { ImportButton } from "./import-button";
 import { IncidentDetail } from "./incident-detail";
 import { IncidentList } from "./incident-list";
+import { NoIncidents } from "./no-incidents";
 import { useImport } from "./use-import";
 
 export function IncidentsView() {
@@ -36,7 +35,9 @@ function Library() {
     queryKey: [...queryKeys.incidents, "list"],
     queryFn: ({ signal }) => fetchApi<IncidentsPage>("incidents", {}, signal),
   });
-  const isEmpty = query.data?.incidents.length === 0 && query.data.unreadable.length === 0;
+  const page = query.data;
+  const hasNoOwn =
+    page?.unreadable.length === 0 && page.incidents.every(({ origin }) => origin === "lab");
   const importButton = <ImportButton busy={isPending} onFiles={importFiles} />;
 
   return (
@@ -51,8 +52,8 @@ function Library() {
           </Failure>
         </div>
       )}
-      {isEmpty && incident === undefined ? (
-        <NoIncidents>{importButton}</NoIncidents>
+      {hasNoOwn && incident === undefined ? (
+        <NoIncidents recordings={page.incidents}>{importButton}</NoIncidents>
       ) : (
         <Split
           title="Incidents"
@@ -90,27 +91,6 @@ function Chosen() {
       ) : (
         <Skeleton what="the incident" />
       )}
-    </div>
-  );
-}
-
-function NoIncidents({ children }: { children: ReactNode }) {
-  return (
-    <div className="m-3 flex flex-1 rounded-lg border border-dashed border-faint sm:m-5">
-      <h1 className="sr-only">Incidents</h1>
-      <Empty Icon={Archive} title="No incidents yet">
-        <p>
-          Select a range on the Timeline and save it, to keep it past the retention and show it to
-          the room. Or drop a <code className="text-xs">{INCIDENT_EXTENSION}</code> file anywhere on
-          this page.
-        </p>
-        <div className="mt-4 flex justify-center gap-2">
-          <PlaceLink to={{ view: "timeline" }} className="button-primary">
-            Go to the Timeline
-          </PlaceLink>
-          {children}
-        </div>
-      </Empty>
     </div>
   );
 }

@@ -17,6 +17,7 @@ import { Fetched, Skeleton } from "../ui/fetched";
 import { Kbd } from "../ui/kbd";
 import { Time } from "../ui/time";
 import { useKeys } from "../ui/use-keys";
+import { LabBadge } from "./lab-badge";
 import { Standing } from "./standing";
 import { useFullScreen } from "./use-full-screen";
 import { useSlides } from "./use-slides";
@@ -56,6 +57,7 @@ export function Presentation() {
       <title>{`Replay · ${title} · Watchglass`}</title>
       <header className="flex items-center gap-3">
         <ReplayBadge />
+        {kept?.incident?.origin === "lab" && <LabBadge />}
         <h1 title={title} className="flex-1 truncate text-base font-medium">
           {title}
         </h1>

@@ -1,8 +1,21 @@
-import { Clock, FileWarning, FlaskConical, OctagonX, Unplug, type LucideIcon } from "lucide-react";
+import { useQuery } from "@tanstack/react-query";
+import {
+  Clock,
+  FileWarning,
+  FlaskConical,
+  FlaskConicalOff,
+  OctagonX,
+  Unplug,
+  type LucideIcon,
+} from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
 import { formatAge } from "@/lib/format";
+import type { IncidentsPage } from "@/lib/incident/incident";
 import { isoTime } from "@/lib/model";
+import { PlaceLink } from "../navigation/place-link";
+import { fetchApi } from "../stream/fetch-api";
+import { queryKeys } from "../stream/query-keys";
 import { useLink, usePart } from "../stream/use-stream";
 import { clusterSample, etcdSample } from "../ui/config-samples";
 import { ConfigSample } from "../ui/empty";
@@ -26,6 +39,7 @@ export function Banners() {
         </Banner>
       )}
       {configRejected && <ConfigBanner {...configRejected} />}
+      <NoLabBanner />
       {demo && (
         <Banner role="note" tone="off" Icon={FlaskConical} lead="This is a demo.">
           <span className="text-muted max-md:hidden">
@@ -45,6 +59,35 @@ function StaleBanner() {
     <Banner role="alert" tone="warn" Icon={Unplug} lead="This page is stale.">
       The server has not been heard since <Time at={isoTime(link.heardAt)} />. This is the last
       known state.
+    </Banner>
+  );
+}
+
+/** Says why a demo has only its recordings to show. */
+function NoLabBanner() {
+  const { id, demo } = usePart("run");
+  const sources = usePart("watches").size + usePart("clusters").size;
+  const { data } = useQuery({
+    queryKey: [...queryKeys.incidents, "why no lab", id],
+    queryFn: ({ signal }) => fetchApi<IncidentsPage>("incidents", {}, signal),
+    enabled: id !== "" && !demo && sources === 0,
+  });
+  if (data?.whyNoLab === undefined) return null;
+
+  const [reason, ...details] = data.whyNoLab.split("\n");
+  return (
+    <Banner role="alert" tone="warn" Icon={FlaskConicalOff} lead="The live demo cannot run here.">
+      {reason} Nothing is being watched, but you can play the{" "}
+      <PlaceLink to={{ view: "incidents" }} className="font-medium underline">
+        lab recordings
+      </PlaceLink>
+      .
+      <p
+        tabIndex={0}
+        className="mt-0.5 max-h-25 overflow-y-auto text-xs leading-5 whitespace-pre-wrap text-muted"
+      >
+        {details.join("\n")}
+      </p>
     </Banner>
   );
 }

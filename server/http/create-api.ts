@@ -8,6 +8,7 @@ const INCIDENT_STATUSES = {
   damaged: 400,
   newer: 400,
   oversized: 413,
+  "read-only": 403,
   "not-kept": 404,
   unwritable: 503,
 };

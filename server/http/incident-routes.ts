@@ -10,7 +10,7 @@ import { recordingRoutes } from "./recording-routes";
 
 const toSave = range.safeExtend({ title: words(INCIDENT_LIMITS.titleLength) });
 
-export function incidentRoutes(incidents: Incidents, reporter: Reporter): Hono {
+export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLab?: string): Hono {
   async function idOf(c: Context): Promise<string> {
     const id = c.req.param("id") ?? "";
     if (await incidents.has(id)) return id;
@@ -24,7 +24,7 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter): Hono {
 
   const app = new Hono();
   app
-    .get("/incidents", async (c) => c.json(await incidents.list()))
+    .get("/incidents", async (c) => c.json({ ...(await incidents.list()), whyNoLab }))
     .post("/incidents", async (c) => {
       const limit = INCIDENT_LIMITS.compressedBytes;
       const file = await readBody(c, limit, `an incident file may be at most ${mebibytes(limit)}`);

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { packageRoot } from "../package-root";
 
 /** Loads the built Next.js app. */
 export async function loadPages(): Promise<RequestListener> {
-  const dir = packageRoot(import.meta.dirname);
+  const dir = packageRoot();
   if (!existsSync(join(dir, ".next", "BUILD_ID"))) {
     throw new Error("the pages are not built: run `npm run build`");
   }
@@ -18,10 +19,4 @@ export async function loadPages(): Promise<RequestListener> {
   await app.prepare().finally(() => (console.log = log));
   const handle = app.getRequestHandler();
   return (request, response) => void handle(request, response);
-}
-
-function packageRoot(dir: string): string {
-  return existsSync(join(dir, "package.json")) || dir === dirname(dir)
-    ? dir
-    : packageRoot(dirname(dir));
 }

@@ -5,7 +5,9 @@ import type { Interval } from "@/lib/recent/spans";
 import type { Recording } from "../history/recording";
 import { messageOf } from "../message-of";
 import { cutSlice } from "./cut-slice";
+import { IncidentError } from "./incident-error";
 import type { IncidentFiles } from "./incident-folder";
+import type { LabRecordings } from "./lab-recordings";
 import { loadIncident } from "./load-incident";
 import { readHead, readIncident } from "./read-incident";
 import { writeIncident } from "./write-incident";
@@ -14,7 +16,7 @@ const SAVED = "saved-";
 /** An open incident is a database in memory, so only the last few stay open. */
 const MOST_OPEN = 2;
 
-/** The saved and imported incidents. Nothing here can start a probe or open a connection. */
+/** The saved, imported and shipped incidents. Nothing here can start a probe or open a connection. */
 export class Incidents {
   private readonly heads = new Map<string, IncidentHead>();
   private readonly opened = new Map<string, Promise<Recording>>();
@@ -24,28 +26,32 @@ export class Incidents {
     private readonly files: IncidentFiles,
     /** The server's own history, which saved incidents are cut from. */
     private readonly own: () => Recording,
+    private readonly shipped?: LabRecordings,
   ) {}
 
   async list(): Promise<IncidentsPage> {
     const page: IncidentsPage = { incidents: [], unreadable: [] };
-    for (const id of await this.files.ids()) {
+    for (const id of await this.ids()) {
       await this.describe(id).then(
         (incident) => page.incidents.push(incident),
         (error: unknown) => page.unreadable.push({ id, error: messageOf(error) }),
       );
     }
-    page.incidents.sort((a, b) => Date.parse(b.from) - Date.parse(a.from));
-    return page;
+    const lab = page.incidents.filter(({ origin }) => origin === "lab");
+    const own = page.incidents.filter(({ origin }) => origin !== "lab");
+    own.sort((a, b) => Date.parse(b.from) - Date.parse(a.from));
+    return { ...page, incidents: [...own, ...lab] };
   }
 
   /** An id from a request names a file only once it has been found here. */
   async has(id: string): Promise<boolean> {
-    return (await this.files.ids()).includes(id);
+    return (await this.ids()).includes(id);
   }
 
   async describe(id: string): Promise<Incident> {
-    const head = this.heads.get(id) ?? (await readHead(await this.files.read(id)));
+    const head = this.heads.get(id) ?? (await readHead(await this.read(id)));
     this.heads.set(id, head);
+    if (await this.isShipped(id)) return { id, origin: "lab", ...head };
     return { id, origin: id.startsWith(SAVED) ? "saved" : "imported", ...head };
   }
 
@@ -87,6 +93,10 @@ export class Incidents {
 
   remove(id: string): Promise<void> {
     return this.inTurn(async () => {
+      if (await this.isShipped(id)) {
+        const why = `"${id}" is a lab recording that ships with Watchglass, and cannot be deleted`;
+        throw new IncidentError("read-only", why);
+      }
       await this.files.remove(id);
       this.heads.delete(id);
       this.opened.delete(id);
@@ -99,6 +109,20 @@ export class Incidents {
     return opening;
   }
 
+  private async ids(): Promise<string[]> {
+    return [...new Set([...(await this.files.ids()), ...((await this.shipped?.ids()) ?? [])])];
+  }
+
+  /** A file of the same name in the data folder is the user's own, and is not hidden by ours. */
+  private async isShipped(id: string): Promise<boolean> {
+    if (!(await this.shipped?.ids())?.includes(id)) return false;
+    return !(await this.files.ids()).includes(id);
+  }
+
+  private async read(id: string): Promise<Buffer> {
+    return this.shipped && (await this.isShipped(id)) ? this.shipped.read(id) : this.files.read(id);
+  }
+
   /** One change at a time: each holds a whole incident in memory, and two may touch one file. */
   private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
     const result = this.lastChange.then(change);
@@ -108,7 +132,7 @@ export class Incidents {
 
   private async load(id: string): Promise<Recording> {
     try {
-      return await loadIncident(await this.files.read(id));
+      return await loadIncident(await this.read(id));
     } catch (error) {
       this.opened.delete(id);
       throw error;

@@ -1,11 +1,15 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { processesWith } from "@/test/processes";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startBackend } from "../backend";
-import { freePort } from "../free-port";
+import { findOnPath, requireBinary } from "../binaries";
+import { freePort, listenOnFreePort } from "../free-port";
+import * as envtest from "../install/envtest";
 import { runDemo } from "./run-demo";
 import { fakeSecret } from "./shop";
 
@@ -14,11 +18,12 @@ function launch(port) {
   const tmp = scratchForTest();
   vi.stubEnv("TMPDIR", tmp);
   const stop = new AbortController();
+  const logged = [];
   const ended = runDemo({
     host: "127.0.0.1",
     port,
     dataDir: undefined,
-    log: pino({ level: "silent" }),
+    log: pino({}, { write: (line) => logged.push(JSON.parse(line).msg) }),
     signal: stop.signal,
     pages: (_request, response) => response.end(),
   });
@@ -29,6 +34,7 @@ function launch(port) {
   });
   return {
     ended,
+    logged,
     stop: () => (stop.abort(), ended),
     processes: () => processesWith(`${tmp}/`),
     leftovers: () => [...processesWith(`${tmp}/`), ...readdirSync(tmp)],
@@ -100,6 +106,7 @@ test("stopping the demo while its API servers start leaves nothing", async () =>
   await expect.poll(() => JSON.stringify(demo.processes())).toContain("kube-apiserver");
   await demo.stop();
   await expect.poll(demo.leftovers).toEqual([]);
+  expect(demo.logged.join()).not.toContain("cannot run here");
 });
 
 test("a taken port is reported before anything is started", async () => {
@@ -108,4 +115,53 @@ test("a taken port is reported before anything is started", async () => {
   onTestFinished(() => began.mockRestore());
   await expect(launch(port).ended).rejects.toThrow(`127.0.0.1:${port}: the port is in use`);
   expect(began).not.toHaveBeenCalled();
+});
+
+/** A machine with no binaries, whose one installer asks a local server that has nothing. */
+async function withNothingToInstall() {
+  const server = createServer((_request, response) => response.writeHead(404).end());
+  onTestFinished(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${await listenOnFreePort(server)}/envtest.tar.gz`;
+  const archive = vi.spyOn(envtest, "envtestArchive").mockReturnValue({ url, sha512: "" });
+  onTestFinished(() => archive.mockRestore());
+  const dir = scratchForTest();
+  symlinkSync(findOnPath("ps", process.env), join(dir, "ps"));
+  for (const name of ["PATH", "XDG_CACHE_HOME", "KUBEBUILDER_ASSETS"]) vi.stubEnv(name, dir);
+}
+
+function withBrokenApiServer() {
+  const dir = scratchForTest();
+  symlinkSync(requireBinary("etcd"), join(dir, "etcd"));
+  const script = "#!/bin/sh\necho built for another processor; exit 1\n";
+  writeFileSync(join(dir, "kube-apiserver"), script, { mode: 0o755 });
+  vi.stubEnv("KUBEBUILDER_ASSETS", dir);
+}
+
+test.each([
+  ["cannot be installed", withNothingToInstall, /could not be found or installed[^]*answered 404/],
+  ["will not run", withBrokenApiServer, /kube-apiserver exited[^]*built for another processor/],
+])("where the binaries %s, the demo says why and opens on the incidents", async (...row) => {
+  const [, arrange, reason] = row;
+  await arrange();
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}`;
+  const demo = launch(port);
+  await expect.poll(() => demo.logged).toContain(`Watchglass is at ${url}`);
+
+  const { whyNoLab } = await (await fetch(`${url}/api/v1/incidents`)).json();
+  expect(whyNoLab).toMatch(reason);
+  expect(whyNoLab).toContain("KUBEBUILDER_ASSETS");
+  expect(demo.logged.join("\n")).toContain(whyNoLab);
+  expect((await fetch(url)).url).toBe(`${url}/incidents`);
+  expect((await fetch(`${url}/?incident=lab-silent-watch`)).redirected).toBe(false);
+  expect((await fetch(`${url}/api/v1/lab`)).status).toBe(404);
+  expect(await client(port).state()).toMatchObject({
+    run: { demo: false },
+    watches: [],
+    clusters: [],
+  });
+  expect(JSON.stringify(demo.processes())).not.toContain("--listen-client-urls");
+
+  await demo.stop();
+  await expect.poll(demo.leftovers).toEqual([]);
 });

@@ -2,10 +2,13 @@ import { setMaxListeners } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { parseConfig } from "../../config/parse-config";
 import { listen } from "../../http/listen";
+import { loadPages } from "../../http/load-pages";
 import type { Logger } from "../../log";
+import { messageOf } from "../../message-of";
 import { serve, type Serving } from "../../serve";
 import { scoped } from "../../signals";
 import { ensureBinaries } from "../install/ensure-binaries";
+import { LabUnavailable } from "../install/lab-unavailable";
 import { scenarios } from "../scenarios/scenarios";
 import { scratchDir } from "../scratch-dir";
 import { Teardown } from "../teardown";
@@ -25,19 +28,32 @@ export interface DemoOptions {
   pages?: RequestListener;
 }
 
-/** Starts real systems, watches them and breaks them in turn. When it settles, they are gone. */
+/**
+ * Starts real systems, watches them and breaks them in turn. When it settles, they are gone.
+ * Where they cannot be had, it serves the lab's recordings instead.
+ */
 export async function runDemo(options: DemoOptions): Promise<void> {
+  try {
+    await tidily(options.signal, (teardown) => runLab(options, teardown));
+  } catch (error) {
+    if (!(error instanceof LabUnavailable)) throw error;
+    await tidily(options.signal, (teardown) => showRecordings(options, error.message, teardown));
+  }
+}
+
+/** An abort is how the demo is meant to end, and is no failure. */
+async function tidily(signal: AbortSignal, work: (teardown: Teardown) => Promise<void>) {
   const teardown = new Teardown();
   try {
-    await run(options, teardown);
+    await work(teardown);
   } catch (error) {
-    if (!options.signal.aborted || !isAbort(error, options.signal)) throw error;
+    if (!signal.aborted || !isAbort(error, signal)) throw error;
   } finally {
     await teardown.run();
   }
 }
 
-async function run(options: DemoOptions, teardown: Teardown): Promise<void> {
+async function runLab(options: DemoOptions, teardown: Teardown): Promise<void> {
   const { host, port, log, pages } = options;
   const signal = teardown.or(options.signal);
   setMaxListeners(0, signal);
@@ -45,10 +61,11 @@ async function run(options: DemoOptions, teardown: Teardown): Promise<void> {
   await ensureBinaries({ progress: (message) => log.info(message), signal });
 
   log.info("Starting etcd, three API servers and the shop's backends");
-  const world = await startWorld(teardown, signal);
-  const history = { dir: options.dataDir ?? temporaryHistory(teardown) };
-  const configOf = (sources: Sources) =>
-    parseConfig({ server: { host, port }, history, ...sources }, { dir: process.cwd() });
+  const world = await startWorld(teardown, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    throw LabUnavailable.notStarting(messageOf(error));
+  });
+  const configOf = configurer(options, teardown);
   signal.throwIfAborted();
 
   const watchglass = async () => asUser(await serving, configOf);
@@ -64,6 +81,31 @@ async function run(options: DemoOptions, teardown: Teardown): Promise<void> {
   teardown.add(() => lab.ended());
   teardown.add(() => closed);
   await Promise.race([closed, lab.live()]);
+}
+
+async function showRecordings(options: DemoOptions, whyNoLab: string, teardown: Teardown) {
+  const { log, signal } = options;
+  for (const line of whyNoLab.split("\n")) log.warn(line);
+  log.warn("The live demo cannot run here, so it opens on the lab's recordings instead");
+  const pages = openingOnIncidents(options.pages ?? (await loadPages()));
+  const config = configurer(options, teardown)({});
+  signal.throwIfAborted();
+  const { closed } = await serve(config, { log, signal, pages, whyNoLab });
+  await closed;
+}
+
+/** Only the bare address leads there: a link to a moment of the Overview has parameters. */
+function openingOnIncidents(pages: RequestListener): RequestListener {
+  return (request, response) => {
+    if (request.url === "/") response.writeHead(302, { location: "incidents" }).end();
+    else pages(request, response);
+  };
+}
+
+function configurer({ host, port, dataDir }: DemoOptions, teardown: Teardown) {
+  const history = { dir: dataDir ?? temporaryHistory(teardown) };
+  return (sources: Partial<Sources>) =>
+    parseConfig({ server: { host, port }, history, ...sources }, { dir: process.cwd() });
 }
 
 /** Fails as the server would, without the wait for the lab to start. */

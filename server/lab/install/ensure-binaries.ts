@@ -12,6 +12,7 @@ import { scratchDir } from "../scratch-dir";
 import { condaInstallers } from "./conda";
 import { envtestArchive, envtestInstaller } from "./envtest";
 import { runIn, type Installer } from "./installer";
+import { LabUnavailable } from "./lab-unavailable";
 
 export interface EnsureOptions {
   progress: (message: string) => void;
@@ -40,14 +41,7 @@ export async function ensureBinaries(options: EnsureOptions): Promise<void> {
       failures.push(`- ${installer.name}: ${explain(error)}`);
     }
   }
-  throw new Error(
-    [
-      `${names} could not be found or installed.`,
-      ...failures,
-      "Either install micromamba and try again, or get the binaries yourself and put them " +
-        `on PATH, in ${cache}, or in a folder named by KUBEBUILDER_ASSETS.`,
-    ].join("\n"),
-  );
+  throw LabUnavailable.missing(names, failures, env);
 }
 
 function usualInstallers(env: Environment): Installer[] {

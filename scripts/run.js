@@ -8,6 +8,7 @@ import { Failure } from "./script.js";
  * @typedef {object} RunOptions
  * @property {Record<string, string | undefined>} [env] Laid over our own environment.
  * @property {(line: string) => void} [onLine] Takes the command's standard output.
+ * @property {AbortSignal} [signal] Sends the command SIGTERM.
  */
 
 // The shell becomes the command, and leaves a reaper in their own process group that waits on a
@@ -21,13 +22,14 @@ const stopSignals = /** @type {const} */ (["SIGINT", "SIGTERM"]);
  * @param {string[]} command
  * @param {RunOptions} options
  */
-export async function run(command, { env, onLine } = {}) {
+export async function run(command, { env, onLine, signal } = {}) {
   const child = spawn("/bin/sh", ["-c", tether, "watchglass-reaper", ...command], {
     detached: true,
     stdio: ["ignore", onLine ? "pipe" : "inherit", "inherit", "pipe"],
     env: { ...process.env, ...env },
   });
   if (onLine && child.stdout) createInterface(child.stdout).on("line", onLine);
+  signal?.addEventListener("abort", () => child.kill("SIGTERM"), { once: true });
 
   /** @type {NodeJS.Signals | undefined} */
   let stoppedBy;

@@ -4,6 +4,7 @@ import { bin, ensureBuild } from "./ensure-build.js";
 import { openBrowser } from "./open-browser.js";
 import { run } from "./run.js";
 import { announce, script } from "./script.js";
+import { servedAt } from "./served-at.js";
 
 await script(async (args) => {
   await ensureBuild();
@@ -18,7 +19,7 @@ await script(async (args) => {
   const { code } = await run([process.execPath, bin, ...command], {
     onLine(line) {
       process.stdout.write(format(line));
-      const url = /"msg":"Watchglass is at (http:[^"]+)"/.exec(line)?.[1];
+      const url = servedAt(line);
       if (url === undefined) return;
       announce(`Open ${url} (Ctrl-C stops it)`);
       openBrowser(url);

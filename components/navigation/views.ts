@@ -7,6 +7,7 @@ export const views = {
   clusters: { path: "/clusters", title: "Clusters" },
   timeline: { path: "/timeline", title: "Timeline" },
   incidents: { path: "/incidents", title: "Incidents" },
+  lab: { path: "/lab", title: "Lab" },
 } satisfies Record<ViewName, { path: string; title: string }>;
 
 export const viewNames = Object.keys(views) as ViewName[];

@@ -6,6 +6,8 @@ import type { ViewName } from "@/lib/place";
 import { ClustersView } from "../clusters/clusters-view";
 import { IncidentsView } from "../incidents/incidents-view";
 import { Presentation } from "../incidents/presentation";
+import { LabScreen } from "../lab/lab-screen";
+import { RunBar } from "../lab/run-bar";
 import { useTheme } from "../navigation/use-preferences";
 import { useParam, useView } from "../navigation/use-url";
 import { views } from "../navigation/views";
@@ -35,6 +37,7 @@ const screens: Record<ViewName, ComponentType> = {
   clusters: ClustersView,
   timeline: TimelineView,
   incidents: IncidentsView,
+  lab: LabScreen,
 };
 
 /** These move the cursor themselves, and so stay on screen while its first moment loads. */
@@ -84,6 +87,7 @@ function Main() {
       <title>{title.filter(Boolean).join(" · ")}</title>
       {live ? (
         <div className="bg-surface">
+          {view !== "lab" && <RunBar />}
           <Banners />
           <SetAsideBanner />
         </div>

@@ -7,13 +7,15 @@ import { useView } from "../navigation/use-url";
 import { viewNames, views } from "../navigation/views";
 import { ReplayBadge } from "../replay/replay-badge";
 import { useIsLive } from "../replay/use-shown";
-import { useLiveLink } from "../stream/use-live";
+import { useLiveLink, useLiveRun } from "../stream/use-live";
 import { Segmented } from "../ui/segmented";
 import { Badge } from "../ui/status";
 import { Logo } from "./logo";
 
 export function Header() {
   const present = useView();
+  const { demo } = useLiveRun();
+  const offered = viewNames.filter((view) => demo || view !== "lab");
   return (
     <header className="flex flex-wrap items-center gap-x-2 border-b bg-surface px-3 sm:px-5">
       <div className="flex h-12 items-center md:mr-4 xl:mr-8">
@@ -23,7 +25,7 @@ export function Header() {
         aria-label="Views"
         className="flex h-10 justify-between max-md:order-last max-md:w-full md:h-12 md:gap-4 xl:gap-6"
       >
-        {viewNames.map((view) => (
+        {offered.map((view) => (
           <PlaceLink
             key={view}
             to={{ view }}

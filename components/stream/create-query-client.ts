@@ -20,6 +20,7 @@ export function createQueryClient(): QueryClient {
   });
   queries.setQueryDefaults(queryKeys.state, { gcTime: Infinity });
   queries.setQueryDefaults(queryKeys.link, { gcTime: Infinity });
+  queries.setQueryDefaults(queryKeys.lab, { gcTime: Infinity });
   // A list is kept current only while it is on screen.
   queries.setQueryDefaults(queryKeys.fetched, { gcTime: 0 });
   // These are fetched just before their frame is drawn, and a retry would hold that up.

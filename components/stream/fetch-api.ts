@@ -3,9 +3,9 @@ import { appPath, type Params } from "../navigation/app-path";
 
 /** A connection that has gone silent would otherwise leave an old list on screen for minutes. */
 const TIMEOUT_MS = 5000;
-/** Any route of an incident may first have to unpack its file, and an export has to pack one. */
-const FILE_TIMEOUT_MS = 180_000;
-const FILE_ROUTE = /^(incidents\/|export$|timeline)/;
+/** An incident may have to be unpacked, an export packed, and a server of the lab started. */
+const SLOW_TIMEOUT_MS = 180_000;
+const SLOW_ROUTE = /^(incidents\/|lab\/|export$|timeline)/;
 
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
 
@@ -52,8 +52,8 @@ export async function fetchFile(route: string, params: Params): Promise<File> {
 }
 
 async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
-  const slow = init.body instanceof Blob || FILE_ROUTE.test(route);
-  const timeout = AbortSignal.timeout(slow ? FILE_TIMEOUT_MS : TIMEOUT_MS);
+  const slow = init.body instanceof Blob || SLOW_ROUTE.test(route);
+  const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : TIMEOUT_MS);
   const response = await fetch(appPath(`/api/v1/${route}`, params), {
     ...init,
     signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,

@@ -6,6 +6,7 @@ import type { SeriesId } from "@/lib/protocol";
 export const queryKeys = {
   state: ["state"],
   link: ["link"],
+  lab: ["lab"],
   series: (id: SeriesId) => ["series", id],
   fetched: ["fetched"],
   feeds: ["fetched", "feed"],

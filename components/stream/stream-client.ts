@@ -62,6 +62,7 @@ export class StreamClient {
     socket.on("batch", (batch) => this.onBatch(batch));
     socket.on("heartbeat", (heartbeat) => this.onHeartbeat(heartbeat));
     socket.on("objects", (changes) => this.lists.addChanges(changes));
+    socket.on("lab", (lab) => this.queries.setQueryData(queryKeys.lab, lab));
     socket.on("refused", (reason) => console.error(`The server refused a message: ${reason}`));
 
     signal.addEventListener("abort", () => {

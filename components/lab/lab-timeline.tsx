@@ -1,0 +1,48 @@
+import type { LabRun } from "@/lib/lab/lab";
+import { windowOf } from "@/lib/lab/read-run";
+import { isoTime } from "@/lib/model";
+import type { LaneKind } from "@/lib/timeline/timeline";
+import { Legend } from "../charts/legend";
+import { PlaceLink } from "../navigation/place-link";
+import { useReplay } from "../replay/use-replay";
+import { useClock } from "../stream/use-stream";
+import { TimelineLanes } from "../timeline/timeline-lanes";
+import { ScrollingPanel } from "./scrolling-panel";
+import { StepMarks } from "./step-marks";
+
+interface Props {
+  run?: LabRun;
+  kinds: readonly LaneKind[];
+  className?: string;
+}
+
+/** What the ordinary watches and probes saw, which the lab has no hand in. */
+export function LabTimeline({ kinds, className, ...props }: Props) {
+  // An open incident has lanes of its own, from another time than the run's.
+  const run = useReplay().incident === undefined ? props.run : undefined;
+  const range = windowOf(run, useClock().asOf);
+  return (
+    <ScrollingPanel
+      title="What Watchglass saw"
+      className={className}
+      aside={
+        <PlaceLink
+          to={{ view: "timeline", from: isoTime(range.from), to: isoTime(range.to) }}
+          className="button"
+        >
+          Open in Timeline
+        </PlaceLink>
+      }
+    >
+      <div className="flex-1">
+        <TimelineLanes
+          {...{ range, kinds }}
+          overlay={(shown) =>
+            run && <StepMarks steps={run.steps} range={shown} className="top-9" />
+          }
+        />
+      </div>
+      <Legend className="border-t px-4 py-2" />
+    </ScrollingPanel>
+  );
+}

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { startApiServer, type ApiServerOptions, type LabApiServer } from "../api-server";
-import { startBalancer } from "../balancer";
+import { startBalancer, type Balancer } from "../balancer";
 import { startEtcd, type LabEtcd } from "../etcd";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import { loopback } from "../free-port";
@@ -21,7 +21,9 @@ export interface DemoCluster {
   /** The first replica, which takes the lab's own writes. */
   api: LabApiServer;
   replicas: LabApiServer[];
-  /** Watchglass reaches the cluster through this, at `url`, and then through a balancer. */
+  /** A lone replica has none. */
+  balancer: Balancer | undefined;
+  /** Watchglass reaches the cluster through this, at `url`, and then through the balancer. */
   link: FaultProxy;
   url: string;
   kubeconfig: string;
@@ -49,8 +51,8 @@ export async function startCluster(
   while (replicas.length < plan.replicas) {
     replicas.push(await teardown.keep(startApiServer({ ...options, keys: api.keys })));
   }
-  const front = replicas.length > 1 ? await teardown.keep(startBalancer(replicas)) : api;
-  const link = await teardown.keep(startFaultProxy(front.port));
+  const balancer = replicas.length > 1 ? await teardown.keep(startBalancer(replicas)) : undefined;
+  const link = await teardown.keep(startFaultProxy((balancer ?? api).port));
   const url = `https://${loopback}:${link.port}`;
 
   const write = writer(api, signal);
@@ -63,7 +65,8 @@ export async function startCluster(
     const status = deploymentStatus(workload, generation, workload.replicas);
     await write("PATCH", `${deployments}/${workload.name}/status`, status);
   }
-  return { name, etcd, api, replicas, link, url, kubeconfig: api.kubeconfig({ server: url }) };
+  const kubeconfig = api.kubeconfig({ server: url });
+  return { name, etcd, api, replicas, balancer, link, url, kubeconfig };
 }
 
 /** Changes a deployment's image, then writes its status replica by replica, as its controller would. */

@@ -1,3 +1,4 @@
+import type { Side } from "@/lib/lab/lab";
 import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
 import { startCluster, type ClusterPlan, type DemoCluster } from "./cluster";
@@ -20,6 +21,9 @@ export interface Sources {
   clusters: Record<string, unknown>[];
 }
 
+/** Users of `us` with a token and no permissions: one for each side of a scenario. */
+export const sideUsers: Record<Side, string> = { naive: "naive-client", ours: "watchglass" };
+
 const euPlan: ClusterPlan = {
   name: "prod-eu",
   region: "eu-west-1",
@@ -31,7 +35,7 @@ const usPlan: ClusterPlan = {
   name: "prod-us",
   region: "us-east-2",
   replicas: 1,
-  server: { shutdownDelaySeconds: 10 },
+  server: { shutdownDelaySeconds: 10, users: Object.values(sideUsers) },
 };
 
 export async function startWorld(teardown: Teardown, signal: AbortSignal): Promise<World> {

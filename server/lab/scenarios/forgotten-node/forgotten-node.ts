@@ -1,11 +1,165 @@
-import { scenario } from "../scenario";
+import { allFindings } from "@/lib/findings/read-finding";
+import { gatewayId } from "@/lib/gateways/gateway";
+import { scenario, type Stage } from "../scenario";
+import { coupons, orders, prepareCast, remove, source, upstreamId, type Cast } from "./cast";
+import { compare } from "./compare";
+import type { ModelGateway } from "./model-gateway";
+import { statusOf } from "./traffic";
 
-export const forgottenNode = scenario({
+/** Enough of each for a chart to show a steady line. */
+const REQUESTS = 10;
+const PROBES = 3;
+
+const deadNode = ({ dead }: Cast) => ({ view: "upstreams", q: "lab-", node: dead }) as const;
+const labNodes = () => ({ view: "upstreams", q: "lab-" }) as const;
+
+export const forgottenNode = scenario<Cast>({
   id: "forgotten-node",
-  title: "forgotten-node",
-  summary: "",
-  sides: { naive: "", ours: "" },
-  prepare: () => Promise.reject(new Error("this scenario is not built")),
-  steps: [],
-  compare: () => [],
+  title: "The forgotten node",
+  summary:
+    "etcd compacts past a gateway's watch. The gateway reloads its config, forgets that a node is dead, and sends it traffic.",
+  sides: {
+    naive:
+      "A model of APISIX up to 3.6, which drops its health checkers on a resync, and a model of the rejected fix, which never releases them.",
+    ours: "The same small gateway, reconciling: it keeps the checkers of upstreams that remain, and releases the rest.",
+  },
+  prepare: prepareCast,
+  compare,
+  steps: [
+    {
+      title: "Two nodes, one dead",
+      doing: "Three small gateways find that a node of Lab orders is dead. Then requests start.",
+      lookAt:
+        "The gateways' addresses. The one ending in /drops-checkers is a model of APISIX up to 3.6, /never-releases is the rejected fix, and /reconciles is ours.",
+      why: "All three route around the dead node, so every request gets a 200.",
+      place: deadNode,
+      async act(cast, stage) {
+        const { gateways, traffic, dead } = cast;
+        const { until, watchglass, teardown, signal } = stage;
+        const all = Object.values(gateways);
+        // A checker starts with its upstream's first request.
+        for (const gateway of all) {
+          for (const id of [orders, coupons]) {
+            const isRouted = async () => (await statusOf(gateway, `/${id}`)) !== 404;
+            await until(`${gateway.policy} to route /${id}`, isRouted);
+          }
+        }
+        await until(
+          "Watchglass and every gateway to mark the node dead",
+          () =>
+            watchglass.state().nodes.get(dead)?.status === "unhealthy" &&
+            all.every((gateway) => hasItDown(gateway, cast, stage)),
+        );
+        const running = Object.values(traffic).map((client) => client.run(signal));
+        teardown.add(() => Promise.all(running));
+        await moreRequests(cast, stage);
+      },
+    },
+    {
+      title: "Cut the watch",
+      doing: "The link to etcd is cut, for the gateways and for Watchglass.",
+      lookAt: "The watch is retrying. Requests still get 200s.",
+      why: "A gateway serves from its last config, so nothing looks wrong yet.",
+      place: () => ({ view: "watches", watch: source }),
+      async act(cast, stage) {
+        stage.world.gateway.link.cut();
+        await stage.until(
+          "every watch to lose etcd",
+          () =>
+            watchStatus(stage) === "retrying" &&
+            Object.values(cast.gateways).every(({ isWatching }) => !isWatching()),
+        );
+        await moreRequests(cast, stage);
+      },
+    },
+    {
+      title: "Write, then compact",
+      doing: "A route is edited, the Lab coupons upstream is deleted, and etcd is compacted.",
+      lookAt: "Lab coupons is still listed and still probed. Its config is marked stale.",
+      why: "The history of those writes is gone. No watch can resume: each must read everything again.",
+      place: labNodes,
+      async act(cast, stage) {
+        const { store, etcd } = stage.world.gateway;
+        await store.patch(`routes/${orders}`, { priority: 10 });
+        await remove(coupons, stage);
+        await etcd.compact();
+        await moreRequests(cast, stage);
+      },
+    },
+    {
+      title: "Heal the link",
+      doing: "The link is healed. Every watch is told that etcd has compacted, and resyncs.",
+      lookAt: "The 502s on the naive chart, and Watchglass's own resync, with cause compacted.",
+      why: "Lab orders never changed. But a new checker starts with every node healthy, so the dead one gets half the requests.",
+      place: () => ({ view: "watches", watch: source, tab: "resyncs" }),
+      async act({ gateways, traffic, witness }, stage) {
+        const { world, until } = stage;
+        world.gateway.link.heal();
+        await until("every gateway to resync", () =>
+          Object.values(gateways).every(({ resyncs }) => resyncs() > 0),
+        );
+        await until("a 502 from drops-checkers", () => traffic.naive.answers[502] > 0);
+        await until(
+          "Watchglass to resync",
+          () => witness.resyncs > 0 && watchStatus(stage) === "live",
+        );
+      },
+    },
+    {
+      title: "A gateway forgot",
+      doing: "Watchglass asks each gateway's Control API what it thinks, once a second.",
+      lookAt:
+        "The finding. It names /drops-checkers, the model of APISIX up to 3.6, and no other gateway.",
+      why: "The 502s stop by themselves in seconds, and leave no cause behind. Watchglass resynced too, and kept the node dead.",
+      place: () => allFindings,
+      async act(cast, stage) {
+        const { gateways, witness, reached } = cast;
+        await stage.until("the finding", () => witness.hasAccused(gateways.drops));
+        await stage.until("drops-checkers to mark the node dead again", () =>
+          hasItDown(gateways.drops, cast, stage),
+        );
+        if (witness.lapses > 0) throw new Error("Watchglass did not keep the dead node dead");
+        reached.add("resync");
+        await moreRequests(cast, stage);
+      },
+    },
+    {
+      title: "The fix that leaks",
+      doing: "The node of the deleted Lab coupons counts the probes that still reach it.",
+      lookAt:
+        "The probe charts. /never-releases goes on probing. /reconciles stopped at its resync.",
+      why: "Keeping every checker ends the 502s, but probes deleted upstreams for ever. Reconciling does neither harm.",
+      place: labNodes,
+      async act({ probes, reached }, { until, watchglass }) {
+        await until(
+          "Watchglass to drop the deleted upstream",
+          () => !watchglass.state().upstreams.has(upstreamId(coupons)),
+        );
+        probes.clear();
+        // A zero means something only after a probe has had time to come.
+        const leaked = () => probes.get("never-releases") ?? 0;
+        await until("never-releases to go on probing", () => leaked() >= PROBES);
+        reached.add("release");
+      },
+    },
+  ],
 });
+
+function watchStatus({ watchglass }: Stage) {
+  return watchglass.state().watches.get(source)?.status;
+}
+
+/** Whether Watchglass has heard from this gateway that the dead node is unhealthy. */
+function hasItDown({ controlUrl: url }: ModelGateway, { dead }: Cast, { watchglass }: Stage) {
+  const gateway = watchglass.state().gateways.get(gatewayId({ source, url }));
+  return gateway?.verdicts[dead]?.status === "unhealthy";
+}
+
+async function moreRequests({ traffic }: Cast, { until }: Stage): Promise<void> {
+  await Promise.all(
+    Object.values(traffic).map((client) => {
+      const target = client.total + REQUESTS;
+      return until("requests to pass through the gateways", () => client.total >= target);
+    }),
+  );
+}

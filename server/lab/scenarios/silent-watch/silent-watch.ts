@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "@/lib/place";
 import { messageOf } from "../../../message-of";
+import { pause } from "../../../signals";
 import { namespace } from "../../demo/manifests";
 import { scenario, type Stage } from "../scenario";
 import { sides, startCast, untilBothWatch, WATCH, type Cast } from "./cast";
@@ -97,17 +98,25 @@ async function followOneObject({ admin, client, ours, deeds }: Cast, stage: Stag
 
 async function deleteTheTarget({ admin, proxy, client, naive, ours, deeds }: Cast, stage: Stage) {
   await admin.createDeployment(DOOMED);
+  const began = performance.now();
+  // Long enough for a viewer to see the wait running.
+  const glimpse = pause(1500, stage.signal);
   await startOurWait(DOOMED, `${TIMEOUT_SECONDS}s`, stage);
   void client
     .wait(DOOMED, TIMEOUT_SECONDS * 1000)
     .catch(messageOf)
     .then((outcome) => naive.waitEnded(DOOMED, outcome));
   await untilBothWatch(stage, proxy, DOOMED);
-  // Long enough for a viewer to see the wait running.
-  await sleep(1500, undefined, { signal: stage.signal });
+  await glimpse;
+  stage.signal.throwIfAborted();
 
-  deeds.deleted = { object: DOOMED, at: performance.now() };
+  const at = performance.now();
   await admin.deleteDeployment(DOOMED);
+  // A wait that had run out anyway would say nothing about either side.
+  if (performance.now() - began > TIMEOUT_SECONDS * 1000) {
+    throw new Error(`the machine is too busy: the waits ran out before ${DOOMED} was deleted`);
+  }
+  deeds.deleted = { object: DOOMED, at };
   await stage.until("our wait to end", () => ours.outcomeOf(DOOMED));
 }
 

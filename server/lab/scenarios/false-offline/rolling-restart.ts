@@ -5,6 +5,7 @@ import type { Stage } from "../scenario";
 /** Restarts replicas one at a time. A restart goes on through a pause, as a real one would. */
 export class RollingRestart {
   private latest: { replica: LabApiServer; restarted: Promise<void> } | undefined;
+  private isUnderWay = false;
 
   constructor(
     private readonly balancer: Balancer,
@@ -20,9 +21,10 @@ export class RollingRestart {
   drain(replica: LabApiServer, what: string, isSeen: () => boolean): Promise<void> {
     return this.balancer.steering(replica, async () => {
       const restarted = replica.drain().then(replica.start);
-      // Its failure is reported by whoever waits for it next.
-      restarted.catch(() => undefined);
       this.latest = { replica, restarted };
+      this.isUnderWay = true;
+      // Its failure is reported by whoever waits for it next.
+      void Promise.allSettled([restarted]).then(() => (this.isUnderWay = false));
       await this.stage.until(what, () => {
         if (replica.phase() === "draining") return isSeen();
         throw new Error(`the replica's shutdown delay ended in the wait for ${what}`);
@@ -35,7 +37,7 @@ export class RollingRestart {
     if (!this.latest) return;
     const { replica, restarted } = this.latest;
     // Unlike the restart itself, this wait ends when the run is stopped.
-    await this.stage.until("the replica to exit", () => replica.phase() !== "draining");
+    await this.stage.until("the replica to start again", () => !this.isUnderWay);
     await restarted;
     await this.stage.until("the replica to be in service", () =>
       this.balancer.isInService(replica),

@@ -12,9 +12,9 @@ import { checkStatus } from "./status-checker";
 
 /** One object, with no `resourceVersion`, so that each read goes to etcd. */
 const READ_PATH = `/api/v1/namespaces/${namespace}`;
-/** Together these bound the reads that are under way at 15. */
+/** Together these bound the reads that are under way at 25. */
 const READ_EVERY_MS = 200;
-const READ_TIMEOUT_MS = 3000;
+const READ_TIMEOUT_MS = 5000;
 
 export type Cast = Awaited<ReturnType<typeof startCast>>;
 

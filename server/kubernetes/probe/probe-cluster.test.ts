@@ -276,6 +276,24 @@ describe("our own trouble", () => {
     expect(new Set(probe.verdicts().map(({ observed }) => observed))).toEqual(new Set(["ready"]));
   });
 
+  test("short stalls do not add up to void a slow answer", async () => {
+    let lost = 0;
+    // The probe looks at the time lost twice a second, so it sees these two apart.
+    function slowOnABusyMachine(response) {
+      lost += 600;
+      setTimeout(() => {
+        lost += 600;
+        failing(response);
+      }, 600);
+    }
+    const probe = await probeScripted(
+      { "/readyz": slowOnABusyMachine },
+      { observer: { lostMs: () => lost }, interval: 60_000, timeout: 10_000 },
+    );
+    await probe.results(1);
+    expect(probe.cluster()).toMatchObject({ observed: "notReady", failedChecks: ["etcd"] });
+  });
+
   test("a cluster is not unreachable while this machine's network returns after sleep", async () => {
     let waking = true;
     const replies = { "/readyz": (response) => response.destroy() };

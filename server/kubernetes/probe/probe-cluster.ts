@@ -7,12 +7,11 @@ import { every, pause } from "../../signals";
 import type { KubeApi } from "../api";
 import { askHealth } from "./ask-health";
 import { ClusterReport } from "./cluster-report";
+import { countLongStalls } from "./count-long-stalls";
 import { LivezProbe } from "./livez-probe";
 import { observeHealth } from "./observe-health";
 
 const OVERDUE_CHECK_MS = 500;
-/** A shorter stall only extends the timeout. After a longer one, even an answer is out of date. */
-const VOIDING_STALL_MS = 1000;
 
 export interface ProbeClusterOptions {
   name: string;
@@ -31,19 +30,20 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
   const livezProbe = new LivezProbe(ask);
   /** A clock that stands still while this process is stalled or asleep. */
   const observedNow = () => performance.now() - observer.lostMs();
+  const longStalls = countLongStalls(observer, signal);
   let state = noReadiness;
   /** When the last result came, unless one has been discarded since. */
   let lastResult: number | undefined;
 
   async function probeOnce(): Promise<void> {
-    const lostBefore = observer.lostMs();
+    const stallsBefore = longStalls();
     const waking = observer.isWaking();
     livezProbe.start();
     const observation = await observeHealth(ask);
     const livez = await livezProbe.answer();
     if (signal.aborted) return;
     report.serverIs(api.server);
-    const stalled = observer.lostMs() - lostBefore >= VOIDING_STALL_MS;
+    const stalled = longStalls() > stallsBefore;
     if (!observation || stalled || (waking && observation.observed === "unreachable")) {
       lastResult = undefined;
       return;

@@ -16,12 +16,13 @@ export const source = "gateway";
 export const orders = "lab-orders";
 export const coupons = "lab-coupons";
 
+/** A checker takes 4 s to find a dead node: time for requests and a poll, even on a busy machine. */
 const checks = {
   active: {
     http_path: "/healthz",
     timeout: 3,
     healthy: { interval: 1, successes: 2 },
-    unhealthy: { interval: 1, http_failures: 3, tcp_failures: 3, timeouts: 3 },
+    unhealthy: { interval: 1, http_failures: 3, tcp_failures: 4, timeouts: 3 },
   },
 };
 

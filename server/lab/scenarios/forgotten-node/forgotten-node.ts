@@ -1,4 +1,3 @@
-import { allFindings } from "@/lib/findings/read-finding";
 import { gatewayId } from "@/lib/gateways/gateway";
 import { scenario, type Stage } from "../scenario";
 import { coupons, orders, prepareCast, remove, source, upstreamId, type Cast } from "./cast";
@@ -109,9 +108,9 @@ export const forgottenNode = scenario<Cast>({
       title: "A gateway forgot",
       doing: "Watchglass asks each gateway's Control API what it thinks, once a second.",
       lookAt:
-        "The finding. It names /drops-checkers, the model of APISIX up to 3.6, and no other gateway.",
+        "The finding on the dead node. It names only /drops-checkers, the model of APISIX up to 3.6.",
       why: "The 502s stop by themselves in seconds, and leave no cause behind. Watchglass resynced too, and kept the node dead.",
-      place: () => allFindings,
+      place: deadNode,
       async act(cast, stage) {
         const { gateways, witness, reached } = cast;
         await stage.until("the finding", () => witness.hasAccused(gateways.drops));

@@ -85,7 +85,7 @@ export function Faults({ lab: { targets, background } }: { lab: LabState }) {
             </div>
           ))}
         </ScrollingPanel>
-        <LabTimeline kinds={["watches", "clusters", "nodes"]} />
+        <LabTimeline shows={({ kind }) => kind !== "changes"} />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 import type { LabRun } from "@/lib/lab/lab";
 import { windowOf } from "@/lib/lab/read-run";
 import { isoTime } from "@/lib/model";
-import type { LaneKind } from "@/lib/timeline/timeline";
+import type { TimelineLane } from "@/lib/timeline/timeline";
 import { Legend } from "../charts/legend";
 import { PlaceLink } from "../navigation/place-link";
 import { useReplay } from "../replay/use-replay";
@@ -12,12 +12,12 @@ import { StepMarks } from "./step-marks";
 
 interface Props {
   run?: LabRun;
-  kinds: readonly LaneKind[];
+  shows: (lane: TimelineLane) => boolean;
   className?: string;
 }
 
 /** What the ordinary watches and probes saw, which the lab has no hand in. */
-export function LabTimeline({ kinds, className, ...props }: Props) {
+export function LabTimeline({ shows, className, ...props }: Props) {
   // An open incident has lanes of its own, from another time than the run's.
   const run = useReplay().incident === undefined ? props.run : undefined;
   const range = windowOf(run, useClock().asOf);
@@ -36,7 +36,7 @@ export function LabTimeline({ kinds, className, ...props }: Props) {
     >
       <div className="flex-1">
         <TimelineLanes
-          {...{ range, kinds }}
+          {...{ range, shows }}
           overlay={(shown) =>
             run && <StepMarks steps={run.steps} range={shown} className="top-9" />
           }

@@ -34,7 +34,7 @@ export function RunControls({ scenario }: { scenario: LabScenario }) {
           </div>
           <p className="text-muted">{summary}</p>
         </div>
-        <div className="flex shrink-0 flex-wrap justify-end gap-2 max-lg:justify-start lg:w-md">
+        <div className="flex shrink-0 flex-wrap gap-2">
           <fieldset disabled={isRunning} className="flex disabled:opacity-60">
             <Segmented
               label="Pace"

@@ -1,32 +1,39 @@
 import type { LabScenario, ScenarioId } from "@/lib/lab/lab";
-import type { LaneKind } from "@/lib/timeline/timeline";
+import type { TimelineLane } from "@/lib/timeline/timeline";
 import { LabTimeline } from "./lab-timeline";
 import { RunControls } from "./run-controls";
 import { Sides } from "./sides";
 import { Steps } from "./steps";
+import { TallyCharts } from "./tally-charts";
 import { useIsCurrent } from "./use-lab";
 
 /** Only the lanes in which a scenario shows, so that they fit on a projector. */
-const lanesOf: Record<ScenarioId, LaneKind[]> = {
-  "forgotten-node": ["watches", "nodes", "other"],
-  "silent-watch": ["changes", "watches", "other"],
-  "false-offline": ["watches", "clusters", "other"],
+const lanesOf: Record<ScenarioId, (lane: TimelineLane) => boolean> = {
+  "forgotten-node": ({ kind, name }) =>
+    kind !== "changes" && /^(gateway$|Lab |Findings$)/.test(name),
+  "silent-watch": ({ name }) => /^(lab|Waits$)/.test(name),
+  "false-offline": ({ kind, name }) => kind !== "changes" && name.startsWith("prod-eu"),
 };
 
 export function Scenario({ scenario }: { scenario: LabScenario }) {
   const { id, run } = scenario;
-  const isCurrent = useIsCurrent();
+  const stale = !useIsCurrent() || undefined;
   return (
     <>
-      <div data-stale={!isCurrent || undefined} className="contents">
+      <div data-stale={stale} className="contents">
         <RunControls scenario={scenario} />
       </div>
-      <div className="grid flex-1 gap-3 md:grid-cols-2 xl:min-h-0 xl:grid-cols-[6fr_8fr_6fr] xl:grid-rows-1">
-        <div data-stale={!isCurrent || undefined} className="contents">
+      <div className="grid flex-1 gap-3 md:grid-cols-2 xl:min-h-0 xl:grid-cols-[6fr_7fr_9fr] xl:grid-rows-1">
+        <div data-stale={stale} className="contents">
           <Steps key={run?.id} scenario={scenario} />
           <Sides scenario={scenario} />
         </div>
-        <LabTimeline run={run} kinds={lanesOf[id]} className="md:max-xl:col-span-2" />
+        <div className="flex min-w-0 flex-col gap-3 md:max-xl:col-span-2">
+          <div data-stale={stale} className="contents">
+            {run && run.tallies.length > 0 && <TallyCharts run={run} />}
+          </div>
+          <LabTimeline run={run} shows={lanesOf[id]} className="shrink-0 grow xl:min-h-76" />
+        </div>
       </div>
     </>
   );

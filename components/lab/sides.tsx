@@ -2,7 +2,6 @@ import type { Comparison, Figure, LabScenario } from "@/lib/lab/lab";
 import { cx } from "../ui/cx";
 import { Mark } from "../ui/status";
 import { sideNames, sides } from "./side-names";
-import { TallyCharts } from "./tally-charts";
 
 const columns = "grid grid-cols-2 gap-x-4 px-4";
 
@@ -24,7 +23,7 @@ export function Sides({ scenario }: { scenario: LabScenario }) {
           </h2>
         ))}
       </div>
-      <div className={cx(columns, "py-2 text-xs text-muted")}>
+      <div className={cx(columns, "py-2.5 text-muted")}>
         {sides.map((side) => (
           <p key={side}>
             <span className="sr-only">{sideNames[side]}: </span>
@@ -35,7 +34,6 @@ export function Sides({ scenario }: { scenario: LabScenario }) {
       {run?.comparisons.map((comparison) => (
         <Answers key={comparison.id} comparison={comparison} />
       ))}
-      {run && run.tallies.length > 0 && <TallyCharts run={run} />}
       {!run?.comparisons.length && (
         <p className="grid flex-1 place-items-center border-t p-8 text-center text-muted">
           Nothing has been counted yet. Every figure here comes from the run.
@@ -47,7 +45,11 @@ export function Sides({ scenario }: { scenario: LabScenario }) {
 
 function Answers({ comparison }: { comparison: Comparison }) {
   return (
-    <div role="group" aria-label={comparison.question} className={cx(columns, "border-t py-1.5")}>
+    <div
+      role="group"
+      aria-label={comparison.question}
+      className={cx(columns, "max-h-28 flex-1 content-center gap-y-1 border-t py-1.5")}
+    >
       <h3 className="col-span-2 text-muted">{comparison.question}</h3>
       {sides.map((side) => (
         <Answer key={side} name={sideNames[side]} figure={comparison[side]} />

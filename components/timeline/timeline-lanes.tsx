@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Interval } from "@/lib/recent/spans";
-import { laneKinds, noFilter, type LaneKind } from "@/lib/timeline/timeline";
+import { noFilter, type TimelineLane } from "@/lib/timeline/timeline";
 import { around } from "@/lib/timeline/zoom";
 import { useNotes } from "../notes/use-notes";
 import { useReplay } from "../replay/use-replay";
@@ -11,24 +11,25 @@ import { useBuckets } from "./use-width";
 
 interface Props {
   range: Interval;
-  kinds?: readonly LaneKind[];
+  /** Leaves only these lanes, and no notes. */
+  shows?: (lane: TimelineLane) => boolean;
   /** Drawn over the lanes, given the range that they show. */
   overlay?: (range: Interval) => ReactNode;
 }
 
 /** A range's lanes, gaps, notes and cursor, with nothing to operate. It scales with the root font. */
-export function TimelineLanes({ kinds = laneKinds, overlay, ...props }: Props) {
+export function TimelineLanes({ shows, overlay, ...props }: Props) {
   const range = around(props.range, 0);
   const { seek } = useReplay();
-  const filter = { ...noFilter, kinds };
-  const { query, known = range } = useTimeline({ range, filter, buckets: useBuckets() });
+  const { query, known = range } = useTimeline({ range, filter: noFilter, buckets: useBuckets() });
   const { data: notes = [] } = useNotes(range);
   return (
     <Fetched query={{ ...query, isRefetching: false }} what="the timeline">
       {(timeline) => (
         <Lanes
-          {...{ timeline, range, known }}
-          notes={kinds.includes("notes") ? notes : undefined}
+          {...{ range, known }}
+          timeline={shows ? { ...timeline, lanes: timeline.lanes.filter(shows) } : timeline}
+          notes={shows ? undefined : notes}
           overlay={overlay?.(range)}
           onNote={({ from }) => seek(Date.parse(from))}
         />

@@ -1,0 +1,148 @@
+import { expect } from "@playwright/test";
+import type { LabScenario } from "@/lib/lab/lab";
+import { coloured, goToView, link, open, region } from "./fixtures";
+import {
+  answers,
+  button,
+  lane,
+  pick,
+  runQuickly,
+  runStatus,
+  test,
+  untilDone,
+} from "./lab-fixtures";
+import { seriousFindings } from "./serious-findings";
+
+test.describe.configure({ timeout: 180_000 });
+
+test("a gateway that drops its checkers serves 502s after a resync, one that reconciles serves none, and the run is saved with its narration", async ({
+  page,
+  demo,
+}) => {
+  await runQuickly(page, "The forgotten node");
+  await untilDone(page);
+
+  await expect(region(page, "Naive beside ours")).toContainText("A model of APISIX up to 3.6");
+  await expect(answers(page, "got a 502")).toHaveText([
+    /^[1-9]\d* of \d+ requests/,
+    /^0 of \d+ requests$/,
+  ]);
+  await expect(answers(page, "forgot a dead node")).toHaveText([/^yes/i, /^none/i]);
+  await expect(answers(page, "deleted upstream")).toHaveText([
+    /^[1-9]\d* by never-releases/,
+    "0 by reconciles, 0 by Watchglass",
+  ]);
+  await expect(page.getByRole("figure", { name: "Naive: Requests" })).toContainText(/502: [1-9]/);
+  await expect(page.getByRole("figure", { name: "Ours: Requests" })).toContainText("502: 0");
+  await expect(lane(page, "gateway")).toHaveAccessibleName(/resyncs: 1$/);
+  await expect(lane(page, "Lab orders")).toBeInViewport();
+  expect(await seriousFindings(page)).toEqual([]);
+  await demo.isAsFound();
+
+  const { steps } = await demo.call<LabScenario>("GET", "lab/scenarios/forgotten-node");
+  await region(page, "Steps").getByRole("button", { name: "Cut the watch" }).click();
+  await expect(region(page, "Steps")).toContainText("A gateway serves from its last config");
+  await button(page, "Save as incident").click();
+  await page.getByRole("link", { name: "Open incident" }).click();
+  for (const { doing, why } of steps) {
+    await expect(region(page, "Notes")).toContainText(doing);
+    await expect(region(page, "Notes")).toContainText(why);
+  }
+
+  await goToView(page, "Lab");
+  await expect(button(page, "Run again")).toBeDisabled();
+  expect(await coloured(region(page, "Naive beside ours"))).toEqual([]);
+  await page.getByRole("link", { name: "Go back to live" }).click();
+  await expect(button(page, "Run again")).toBeEnabled();
+  expect(await coloured(region(page, "Naive beside ours"))).not.toEqual([]);
+});
+
+test("a naive client polls, hangs, lags and hides a 403 where ours does not, in a run that is paused and resumed", async ({
+  page,
+  demo,
+}) => {
+  await demo.call("PUT", "lab/background", { on: true });
+  await runQuickly(page, "The silent watch");
+  await expect(runStatus(page)).toHaveText("Running");
+  await button(page, "Pause").press("Enter");
+  await expect(runStatus(page)).toHaveText("Paused");
+  const pausedAt = await page.locator("[aria-current=step]").getByRole("button").innerText();
+
+  await pick(page, "Faults by hand");
+  await expect(page.getByRole("switch")).toContainText("Paused while a scenario runs");
+  await button(page, "Compact").click();
+  await expect(page.getByRole("main").getByRole("alert")).toContainText(
+    'The scenario "silent-watch" is running: let it end, or stop it.',
+  );
+  await page.getByRole("switch").click();
+  await expect(page.getByRole("switch")).not.toBeChecked();
+
+  await pick(page, "The silent watch");
+  await page.getByRole("link", { name: "See it in Watches" }).click();
+  const bar = region(page, "Lab run");
+  await expect(bar).toContainText(`Paused${pausedAt.replace(/\s+/, " of 6: ")}`);
+  await bar.getByRole("button", { name: "Resume" }).click();
+  await bar.getByRole("link", { name: "Back to the lab" }).click();
+  await untilDone(page);
+
+  await expect(answers(page, "How many requests")).toHaveText([
+    /^[\d,]{2,} GETs and 0 watches$/,
+    /^[01] GETs? and 1 watch$/,
+  ]);
+  await expect(answers(page, "did the wait end")).toHaveText([/timed out$/, /as deleted$/]);
+  const [naive, ours] = (await answers(page, "after a clean end").allInnerTexts()).map(
+    (text) => parseFloat(text) * (text.endsWith("ms") ? 1 : 1000),
+  );
+  expect(naive).toBeGreaterThanOrEqual(1000);
+  expect(ours).toBeLessThan(Number(naive));
+  await expect(answers(page, "403s")).toHaveText([/^0 of [1-9]/, /^[1-9]\d* of/]);
+  await expect(lane(page, "Waits")).toBeInViewport();
+  await demo.isAsFound();
+});
+
+test("a checker that reads only the status goes offline in a rolling restart, and ours only in a real outage", async ({
+  page,
+  demo,
+}) => {
+  await runQuickly(page, "False offline");
+  await untilDone(page);
+
+  await expect(answers(page, "offline in the restart")).toHaveText([/^[1-9] times?, for/, "Never"]);
+  await expect(answers(page, "succeeded while it said so")).toHaveText([
+    /^[1-9]\d* of \d+ requests$/,
+    "It never said so",
+  ]);
+  await expect(answers(page, "How many drains")).toHaveText(["0 of 2 drains", "2 of 2 drains"]);
+  await expect(answers(page, "the real outage")).toHaveText([/^After/, /^After/]);
+  await expect(answers(page, "failing checks")).toHaveText([/^None/, /etcd/]);
+  await expect(lane(page, "prod-eu")).toBeInViewport();
+  await demo.isAsFound();
+});
+
+test("a node that is killed by hand is found by the ordinary probes, and nothing can be done over a dead link", async ({
+  page,
+  demo,
+}) => {
+  await page.setViewportSize({ width: 400, height: 800 });
+  await open(page, "/lab?scenario=faults&theme=dark");
+  const node = page.getByRole("listitem", { name: "checkout" }).first();
+  await node.getByRole("button", { name: "Kill" }).press("Enter");
+
+  await expect(page.getByRole("status", { name: "Broken now" })).toHaveText(
+    /checkout .*\(killed\)/,
+  );
+  await expect(node.getByRole("button", { name: "Kill" })).toBeDisabled();
+  await expect(lane(page, "Checkout")).toHaveAccessibleName(/Unhealthy$/);
+  await expect(page.getByRole("navigation").getByRole("link", { name: "Lab" })).toBeInViewport({
+    ratio: 1,
+  });
+  expect(await seriousFindings(page)).toEqual([]);
+
+  await button(page, "Heal everything").click();
+  await expect(node).toContainText("Running");
+  await demo.isAsFound();
+
+  demo.freeze();
+  await expect(link(page)).toContainText("Reconnecting");
+  await expect(page.locator("#view").getByRole("button", { disabled: false })).toHaveCount(0);
+});

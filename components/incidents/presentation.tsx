@@ -1,6 +1,5 @@
 import { ChevronLeft, ChevronRight, X } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
-import { isoTime } from "@/lib/model";
 import type { Interval } from "@/lib/recent/spans";
 import type { Slide } from "@/lib/replay/slides";
 import { setParams, useParam } from "../navigation/use-url";
@@ -12,12 +11,11 @@ import { useKept } from "../replay/use-kept";
 import { useReplay } from "../replay/use-replay";
 import { useShown } from "../replay/use-shown";
 import { TimelineLanes } from "../timeline/timeline-lanes";
-import { cx } from "../ui/cx";
 import { Fetched, Skeleton } from "../ui/fetched";
 import { Kbd } from "../ui/kbd";
-import { Time } from "../ui/time";
 import { useKeys } from "../ui/use-keys";
 import { LabBadge } from "./lab-badge";
+import { SlideWords } from "./slide-words";
 import { Standing } from "./standing";
 import { useFullScreen } from "./use-full-screen";
 import { useSlides } from "./use-slides";
@@ -34,9 +32,6 @@ const moves: Record<string, number | undefined> = {
   PageUp: -1,
   Home: -Infinity,
 };
-
-/** From this length on, a note is set smaller so that it still fits. */
-const LONG_NOTE = 140;
 
 const leave = () => setParams({ present: undefined });
 
@@ -110,8 +105,8 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
   if (!slide) return null;
   return (
     <>
-      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-[minmax(0,1fr)_minmax(0,1fr)]">
-        <Words slide={slide} />
+      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-[minmax(48%,auto)_minmax(5.5rem,1fr)]">
+        <SlideWords slide={slide} />
         <section aria-label="At this moment" className="card flex flex-col overflow-hidden">
           <p data-tone="accent" className="border-b border-fill/40 bg-fill/15 px-4 py-1 text-tone">
             {frame ? <Moment at={frame.at} /> : "…"}
@@ -161,37 +156,5 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
         </button>
       </footer>
     </>
-  );
-}
-
-function Words({ slide: { at, until, text, author } }: { slide: Slide }) {
-  return (
-    <section
-      aria-label="Step"
-      aria-live="polite"
-      tabIndex={0}
-      className="flex min-w-0 flex-col justify-center-safe gap-2 overflow-y-auto"
-    >
-      <p data-tone="accent" className="text-lg font-medium text-tone">
-        <Time at={isoTime(at)} />
-        {until !== undefined && (
-          <>
-            {" "}
-            to <Time at={isoTime(until)} />
-          </>
-        )}
-      </p>
-      <p
-        className={cx(
-          "font-semibold tracking-tight wrap-anywhere whitespace-pre-wrap",
-          text.length < LONG_NOTE ? "text-3xl" : "text-xl",
-        )}
-      >
-        {text}
-      </p>
-      <p className="text-base wrap-anywhere text-muted">
-        {author ?? "From the record, as this incident has no notes"}
-      </p>
-    </section>
   );
 }

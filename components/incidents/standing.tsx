@@ -4,15 +4,25 @@ import { formatNumber } from "@/lib/format";
 import { useSubjects } from "../overview/overview-view";
 import { SubjectRow } from "../overview/subject-row";
 import { useShown } from "../replay/use-shown";
+import { usePart } from "../stream/use-stream";
 import { Skeleton } from "../ui/fetched";
 import { Mark } from "../ui/status";
+import { WaitList } from "../waits/wait-list";
 
-/** The verdict at the cursor, and the `most` worst things behind it. */
+/** A wait that ended this long ago is no longer part of the moment. */
+const WAIT_LINGERS_MS = 12_000;
+
+/** The verdict at the cursor, the `most` worst things behind it, and the waits of that moment. */
 export function Standing({ most }: { most: number }) {
   const { frame } = useShown();
   const subjects = useSubjects();
+  const allWaits = usePart("waits");
   if (!frame) return <Skeleton what="that moment" />;
 
+  const waits = [...allWaits.values()]
+    .filter(({ endedAt }) => !endedAt || frame.at - Date.parse(endedAt) < WAIT_LINGERS_MS)
+    .sort((a, b) => b.startedAt.localeCompare(a.startedAt))
+    .slice(0, most);
   const worst = worstFirst(subjects);
   const { tone, sentence } = frame.gap
     ? ({ tone: "stale", sentence: "The state at this moment is not known." } as const)
@@ -33,6 +43,11 @@ export function Standing({ most }: { most: number }) {
           <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
         )}
       </ul>
+      {waits.length > 0 && (
+        <div className="@container border-t">
+          <WaitList waits={waits} showKeys />
+        </div>
+      )}
     </div>
   );
 }

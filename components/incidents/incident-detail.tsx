@@ -89,7 +89,7 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
           )}
         </div>
       </header>
-      <div className="grid grid-cols-1 gap-3 *:min-h-44 sm:gap-4 @3xl:grid-cols-2 @3xl:*:h-56!">
+      <div className="grid grid-cols-1 gap-3 *:min-h-44 sm:gap-4 @3xl:grid-cols-2 @3xl:*:h-56! @3xl:*:max-h-none!">
         <NotesPanel notes={notes} target={{ from: at }} today={range.from} go={seek} />
         <Panel title="At this moment" className="">
           <Standing most={8} />

@@ -75,6 +75,7 @@ function NoLabBanner() {
   if (data?.whyNoLab === undefined) return null;
 
   const [reason, ...details] = data.whyNoLab.split("\n");
+  const advice = details.pop();
   return (
     <Banner role="alert" tone="warn" Icon={FlaskConicalOff} lead="The live demo cannot run here.">
       {reason} Nothing is being watched, but you can play the{" "}
@@ -84,10 +85,11 @@ function NoLabBanner() {
       .
       <p
         tabIndex={0}
-        className="mt-0.5 max-h-25 overflow-y-auto text-xs leading-5 whitespace-pre-wrap text-muted"
+        className="mt-0.5 max-h-15 overflow-y-auto text-xs leading-5 whitespace-pre-wrap text-muted"
       >
         {details.join("\n")}
       </p>
+      <p className="text-xs leading-5">{advice}</p>
     </Banner>
   );
 }

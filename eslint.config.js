@@ -41,6 +41,19 @@ export default defineConfig(
   mayNotImport(["server/**"], ["app", "components", "test"], ["react"]),
   mayNotImport(["lib/**"], ["app", "components", "server", "test"], ["node:*", "react", "next"]),
   {
+    ignores: ["server/lab/**"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          patterns: [
+            { group: ["**/lab/scenarios/**"], message: "The naive models stay in the lab." },
+          ],
+        },
+      ],
+    },
+  },
+  {
     files: ["lib/**"],
     ignores: tests,
     rules: {

@@ -17,7 +17,7 @@ const fault = z.strictObject({ target: z.string("is required"), action: oneOf(fa
 const background = z.strictObject({ on: z.boolean("must be true or false") });
 
 export function labRoutes(lab: Lab): Hono {
-  const app = new Hono().basePath("/lab");
+  const app = new Hono();
   app.get("/", (c) => c.json(lab.state()));
   app.get("/scenarios", (c) => c.json({ scenarios: lab.state().scenarios }));
   app.get("/scenarios/:id", (c) => c.json(lab.scenario(c.req.param("id"))));
@@ -50,5 +50,5 @@ export function labRoutes(lab: Lab): Hono {
     await lab.setBackground((await readJson(c, background)).on);
     return c.json(lab.state());
   });
-  return app;
+  return new Hono().route("/lab", app);
 }

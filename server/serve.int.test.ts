@@ -1,4 +1,3 @@
-import { get } from "node:http";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test } from "vitest";
 import { eventSchema } from "@/lib/events";
@@ -102,28 +101,4 @@ test("a restart goes on from the last seq, and records the time between as a gap
   ]);
   expect((await second.state()).gaps).toMatchObject([{ cause: "restart" }]);
   expect(events[3].from >= events[1].at && events[3].to <= events[3].at).toBe(true);
-});
-
-test("another name is served only once auth.mode is set, and another origin gets no socket", async () => {
-  const statusAs = ({ url }, host) =>
-    new Promise((resolve) =>
-      get(url, { headers: { host } }, (reply) => resolve(reply.resume().statusCode)),
-    );
-  const guarded = await serveForTest();
-  expect(await statusAs(guarded, "localhost:4680")).toBe(200);
-  expect(await statusAs(guarded, "[::1]:4680")).toBe(200);
-  expect(await statusAs(guarded, "portal.example")).toBe(403);
-  expect(await statusAs(await serveForTest({ auth: { mode: "none" } }), "portal.example")).toBe(
-    200,
-  );
-
-  const outcome = (origin) =>
-    new Promise((resolve) =>
-      connect(guarded.url, { extraHeaders: { origin } })
-        .on("snapshot", () => resolve("served"))
-        .on("connect_error", () => resolve("refused")),
-    );
-  expect(await outcome(guarded.url)).toBe("served");
-  expect(await outcome("http://portal.example")).toBe("refused");
-  expect(await outcome("null")).toBe("refused");
 });

@@ -3,7 +3,10 @@ import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Hono } from "hono";
 import type { State } from "@/lib/state";
+import { openGate } from "./access/open-gate";
+import { createAlerts } from "./alerts/create-alerts";
 import type { Config } from "./config/config";
+import { cardRoutes } from "./embed/card-routes";
 import { ownRecording } from "./history/own-recording";
 import { incidentRoutes } from "./http/incident-routes";
 import { loadPages } from "./http/load-pages";
@@ -40,7 +43,7 @@ export interface Serving {
   closed: Promise<void>;
   state: () => State;
   subscribe: (listener: BatchListener) => () => void;
-  /** Makes the sources and history limits those of a new config. The rest of it is not read. */
+  /** Makes the sources, alerts and history limits those of a new config. The rest of it is not read. */
   reload: (config: Config) => Promise<void>;
   /** Says that a new config was not usable. */
   rejectConfig: (problems: string[]) => void;
@@ -49,7 +52,7 @@ export interface Serving {
 /** Wires the whole server together. It resolves once it listens, whatever state the sources are in. */
 export async function serve(config: Config, options: ServeOptions): Promise<Serving> {
   const { log, lab } = options;
-  const pages = options.pages ?? (await loadPages());
+  const pages = options.pages ?? (await loadPages(config.server.basePath));
   const watches: Watches = new Watches((id) => recorder.recall(id));
   const recorder = new Recorder({
     open: (how) => openJournal(config.history.dir, how),
@@ -68,15 +71,18 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
   const folder = incidentFolder(join(config.history.dir, "incidents"));
   const incidents = new Incidents(folder, own, labRecordings());
+  const alerts = await createAlerts({ config, recorder, log, signal });
   const routes = [
     recordingRoutes(own),
+    cardRoutes(own),
     noteRoutes(recorder, incidents),
     incidentRoutes(incidents, recorder, options.whyNoLab),
     waitRoutes(sources.waits),
+    alerts.routes,
     ...(lab ? [lab.routes] : []),
   ];
   const { url, stopped } = await serveHttp({
-    ...config,
+    gate: await openGate(config, config.history.dir, log),
     routes,
     pages,
     recorder,
@@ -89,15 +95,19 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     throw error;
   });
   await sources.apply(config);
+  alerts.apply(config, url);
   log.info(`Watchglass is at ${url}`);
 
   return {
     url,
-    closed: stopped.then(() => sources.stopped()).then(() => recorder.close()),
+    closed: stopped
+      .then(() => Promise.all([sources.stopped(), alerts.stopped()]))
+      .then(() => recorder.close()),
     state: () => recorder.folded(),
     subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
       recorder.archive.retention.limits = next.history;
+      alerts.apply(next, url);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
     },

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { openGate } from "./access/open-gate";
 import type { Config } from "./config/config";
 import { incidentRoutes } from "./http/incident-routes";
 import { loadPages } from "./http/load-pages";
@@ -29,7 +30,7 @@ export async function showIncident(
   };
   const incidents = new Incidents(files, refuse);
   const recording = await incidents.open(ID);
-  const pages = options.pages ?? (await loadPages());
+  const pages = options.pages ?? (await loadPages(server.basePath));
 
   // The pages learn from the socket which incident to show.
   const recorder = new Recorder({
@@ -41,7 +42,8 @@ export async function showIncident(
   const writes = new Hono();
   writes.on(["POST", "PUT", "DELETE"], "*", refuse);
   const routes = [writes, recordingRoutes(() => recording), incidentRoutes(incidents, recorder)];
-  const { url, stopped } = await serveHttp({ server, routes, pages, recorder, log, signal }).catch(
+  const gate = await openGate({ server }, undefined, log);
+  const { url, stopped } = await serveHttp({ gate, routes, pages, recorder, log, signal }).catch(
     (error: unknown) => {
       recorder.close();
       throw error;

@@ -11,13 +11,14 @@ import { scratchForTest } from "./scratch-for-test";
 export async function serveForTest(config = {}, { dir = scratchForTest() } = {}) {
   const stopper = new AbortController();
   const logged = [];
-  const parse = (data) => parseConfig({ server: { port: 0 }, ...data }, { dir });
+  const parse = (data) => parseConfig({ ...data, server: { port: 0, ...data.server } }, { dir });
   const { url, closed, reload } = await serve(parse(config), {
     log: pino({}, { write: (line) => logged.push(line) }),
     signal: stopper.signal,
-    pages: (_request, response) => response.end("a page"),
+    pages: (request, response) => response.end(`a page: ${request.url}`),
   });
-  const get = async (path) => (await fetch(`${url}/api/v1/${path}`)).json();
+  const headers = config.auth?.token && { authorization: `Bearer ${config.auth.token}` };
+  const get = async (path) => (await fetch(`${url}/api/v1/${path}`, { headers })).json();
   const state = () => get("state");
 
   /** Every event of the given types, or of all. */

@@ -1,6 +1,8 @@
 import { Monitor, Moon, Settings2, Sun } from "lucide-react";
 import { Popover } from "radix-ui";
 import { formatAge } from "@/lib/format";
+import { AccountMenu } from "../access/account-menu";
+import { CopyEmbedCode } from "../embed/copy-embed-code";
 import { PlaceLink } from "../navigation/place-link";
 import { useTheme, useTimeZone } from "../navigation/use-preferences";
 import { useView } from "../navigation/use-url";
@@ -38,6 +40,7 @@ export function Header() {
       </nav>
       <div className="ml-auto flex items-center gap-2">
         <LinkBadge />
+        <CopyEmbedCode />
         <div className="ml-1 flex gap-2 max-lg:hidden">
           <Preferences />
         </div>
@@ -54,6 +57,7 @@ export function Header() {
             <Preferences />
           </Popover.Content>
         </Popover.Root>
+        <AccountMenu />
       </div>
     </header>
   );

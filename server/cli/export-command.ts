@@ -43,13 +43,19 @@ async function download({ url: server, from, to, title }: Omit<ExportFlags, "out
     ...(title && { title }),
   }).toString();
 
-  const response = await fetch(url, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
+  // Not a flag, since any user of a machine can read its command lines.
+  const token = process.env.WATCHGLASS_TOKEN?.trim();
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  const response = await fetch(url, { headers, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(
     (error: unknown) => {
       const why = messageOf((error as Error).cause ?? error);
       throw new Error(`cannot reach ${server.origin}: ${why}`, { cause: error });
     },
   );
   if (response.ok) return Buffer.from(await response.arrayBuffer());
+  if (response.status === 401 && !token) {
+    throw new Error(`${server.origin} needs a token: set WATCHGLASS_TOKEN`);
+  }
   const refusal = problem.safeParse(await response.json().catch(() => undefined));
   throw new Error(refusal.data?.detail ?? `${server.origin} answered ${response.status}`);
 }

@@ -12,6 +12,7 @@ export function registerIncidentCommands(program: Command): void {
     .requiredOption("--to <time>", "the end", time)
     .requiredOption("-o, --output <file>", "the file to write")
     .option("--title <title>", "the incident's title")
+    .addHelpText("after", "\nFor a server with a sign-in, set WATCHGLASS_TOKEN.")
     .action(async (flags: ExportFlags, command: Command) => {
       if (flags.to < flags.from) command.error("error: --to must not be before --from");
       await (await import("./export-command")).exportCommand(flags);

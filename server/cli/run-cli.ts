@@ -1,4 +1,4 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { description, version } from "@/package.json";
 import type { Flags } from "../config/apply-flags";
 import { ConfigError } from "../config/config-error";
@@ -97,7 +97,7 @@ function withServerOptions(command: Command, dataDir: string): Command {
     .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
     .option("--port <port>", "the port to listen on, or 0 for any free one (default: 4680)")
     .option("--data-dir <dir>", `where history is recorded (default: ${dataDir})`)
-    .addOption(new Option("--base-path <path>").hideHelp());
+    .option("--base-path <path>", "the path prefix to serve under (default: /)");
 }
 
 /** A second value would silently replace the first, and its sources would go unwatched. */

@@ -26,7 +26,7 @@ const EXAMPLES = {
   "--host": "127.0.0.1",
   "--port": "4680",
   "--data-dir": "./data",
-  "--base-path": "/",
+  "--base-path": "/tools/watchglass",
 };
 type FlagName = keyof typeof EXAMPLES;
 

@@ -1,6 +1,6 @@
-import { isIP } from "node:net";
 import { z } from "zod";
 import { staticUpstreamSchema } from "../upstreams/upstream-schema";
+import { authSchema } from "./auth-schema";
 import { byteSize } from "./byte-size";
 import { clusterSchema } from "./cluster-schema";
 import type { Config } from "./config";
@@ -8,51 +8,15 @@ import { valueAt } from "./data-path";
 import { defaultCheck } from "./default-check";
 import { duration } from "./duration";
 import { etcdSchema } from "./etcd-schema";
-import {
-  acrossKeys,
-  isEmptyList,
-  NOT_BUILT,
-  notBuilt,
-  text,
-  unique,
-  type Complain,
-} from "./fields";
+import { acrossKeys, unique, type Complain } from "./fields";
 import { isLoopback } from "./is-loopback";
 import { pathField, type Surroundings } from "./paths";
 import { probesSchema } from "./probes-schema";
+import { isHost, serverSchema } from "./server-schema";
 
 export const EXPOSED_RULE =
   "is not a loopback address, and anyone who can reach it could read all that Watchglass shows. " +
-  "To accept that, set auth.mode to none in the config file";
-const PORT_RULE = "must be a whole number from 0 (any free port) to 65535";
-
-const isHost = (host: string) => isIP(host) !== 0 || /^[a-z\d]([\w.-]*[a-z\d])?$/i.test(host);
-
-const server = z.strictObject({
-  host: text
-    .transform((host) => host.trim().replace(/^\[(.*)\]$/, "$1"))
-    .refine(isHost, "must be an IP address or a host name, with no scheme or port")
-    .default("127.0.0.1"),
-  port: z
-    .union([z.number(), z.string()], PORT_RULE)
-    .refine((port) => /^\d+$/.test(String(port).trim()) && Number(port) <= 65535, PORT_RULE)
-    .transform(Number)
-    .default(4680),
-  basePath: notBuilt("Watchglass is served only at /", (path) => path === "/"),
-  frameAncestors: notBuilt("the page cannot be framed yet, so leave it empty", isEmptyList),
-});
-
-const auth = z.strictObject({
-  mode: z
-    .literal("none", {
-      error: ({ input }) =>
-        input === "token" || input === "proxy"
-          ? `${input} ${NOT_BUILT}: the only mode is none`
-          : "must be none",
-    })
-    .optional(),
-  token: notBuilt("there is no authentication yet, so remove it"),
-});
+  "Set auth.mode in the config file: token or proxy for a sign-in, or none to accept that";
 
 export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
   const history = z.strictObject({
@@ -62,8 +26,8 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
   });
   return z
     .strictObject({
-      server: server.prefault({}),
-      auth: auth.optional(),
+      server: serverSchema.prefault({}),
+      auth: authSchema.optional(),
       history: history.prefault({}),
       probes: probesSchema.prefault({}),
       defaultCheck: defaultCheck.optional(),
@@ -76,9 +40,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       acrossKeys(oneDefaultCheck),
       acrossKeys(memberNamesAreFree),
     )
-    .transform(({ server, auth, probes, defaultCheck, ...rest }) => ({
-      server: { host: server.host, port: server.port },
-      auth: auth?.mode && { mode: auth.mode },
+    .transform(({ probes, defaultCheck, ...rest }) => ({
       probes: { ...probes, defaultCheck: probes.defaultCheck ?? defaultCheck },
       ...rest,
     }));

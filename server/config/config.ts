@@ -2,16 +2,47 @@ import type { StaticUpstream } from "../upstreams/upstream-schema";
 
 /** A validated config: durations are milliseconds, paths are absolute, defaults are filled in. */
 export interface Config {
-  /** Port 0 is any free port. */
-  server: { host: string; port: number };
+  server: ServerConfig;
   /** Absent unless the file sets it, which listening beyond loopback requires. */
-  auth?: { mode: "none" };
+  auth?: { mode: "none" } | TokenAuth | ProxyAuth;
   /** `maxSize` is in bytes. */
   history: { dir: string; retention: number; maxSize: number };
   probes: ProbesConfig;
   etcd: EtcdConfig[];
   upstreams: StaticUpstream[];
   clusters: ClusterConfig[];
+}
+
+export interface ServerConfig {
+  host: string;
+  /** 0 is any free port. */
+  port: number;
+  /** Empty at the root, and otherwise like `/tools/watchglass`. */
+  basePath: string;
+  /** Where browsers reach it, with the base path and no final "/". */
+  publicUrl?: string;
+  allowedHosts: string[];
+  /** As CSP's `frame-ancestors` takes them. */
+  frameAncestors: string[];
+}
+
+export interface TokenAuth {
+  mode: "token";
+  token: string;
+  sessionLifetime: number;
+  /** CIDR ranges and addresses whose forwarded headers are believed. */
+  trustedProxies: string[];
+}
+
+export interface ProxyAuth extends Omit<TokenAuth, "mode" | "token"> {
+  mode: "proxy";
+  /** Lets scripts read without the proxy. */
+  token?: string;
+  userHeader: string;
+  groupsHeader: string;
+  /** In these two, `*` is everyone whom the proxy names. */
+  editorGroups: string[];
+  viewerGroups: string[];
 }
 
 /** APISIX's `checks`. */

@@ -21,8 +21,24 @@ const active = {
 
 /** A valid value for every key, from which errors take their examples. */
 export const EXAMPLES = {
-  server: { host: "127.0.0.1", port: 4680, basePath: "/", frameAncestors: [] },
-  auth: { mode: "none" },
+  server: {
+    host: "127.0.0.1",
+    port: 4680,
+    basePath: "/watchglass",
+    publicUrl: "https://ops.example.com",
+    allowedHosts: ["ops.example.com"],
+    frameAncestors: ["https://portal.example.com"],
+  },
+  auth: {
+    mode: "proxy",
+    token: "${WATCHGLASS_TOKEN}",
+    sessionLifetime: "12h",
+    trustedProxies: ["10.0.0.0/8"],
+    userHeader: "X-Forwarded-User",
+    groupsHeader: "X-Forwarded-Groups",
+    editorGroups: ["sre"],
+    viewerGroups: ["engineering"],
+  },
   history: { dir: "./data", retention: "14d", maxSize: "2GiB" },
   probes: { maxRate: 200, deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
   etcd: [
@@ -72,6 +88,8 @@ export const EXAMPLES = {
 /** Stand in for the sections that are too long to show whole. */
 const SHORT = new Map([
   ["server", "{ host: 127.0.0.1, port: 4680 }"],
+  ["auth", '{ mode: token, token: "${WATCHGLASS_TOKEN}" }'],
+  ["mode", "token"],
   ["etcd", "[ { name: gw, endpoints: [ http://127.0.0.1:2379 ] } ]"],
   ["upstreams", '[ { id: payments, nodes: { "127.0.0.1:8080": 1 } } ]'],
   ["checks", "{ active: { http_path: /health } }"],

@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { z } from "zod";
 import { isRecord, valueAt, type DataPath } from "./data-path";
 
@@ -41,16 +42,15 @@ export function listOf<Output>(item: z.ZodType<Output>) {
   return orText(z.preprocess(splitAt(","), z.array(item)));
 }
 
-export const NOT_BUILT = "is not supported in this version";
-
-/** A key of the public contract whose feature does not exist yet. It is refused, never ignored. */
-export function notBuilt(advice: string, harmless: (value: unknown) => boolean = () => false) {
-  return z.unknown().refine(harmless, `${NOT_BUILT}: ${advice}`).optional();
+function isRange(range: string): boolean {
+  const [, address = "", bits = "0"] = /^([^/%]+)(?:\/(\d+))?$/.exec(range) ?? [];
+  const family = isIP(address);
+  return family !== 0 && Number(bits) <= (family === 4 ? 32 : 128);
 }
 
-export function isEmptyList(value: unknown): boolean {
-  return Array.isArray(value) && value.length === 0;
-}
+export const addressRange = text.pipe(
+  z.string().trim().refine(isRange, "must be an IP address or a CIDR range, such as 10.0.0.0/8"),
+);
 
 export type Complain = (path: DataPath, rule: string) => void;
 

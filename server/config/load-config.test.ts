@@ -108,7 +108,7 @@ describe("a bad file", () => {
     ["x-a: &a [*a]", "w.yaml:1: x-a: invalid YAML: * needs an earlier &"],
     ["history: !!set { a }", "w.yaml:1: history: invalid YAML"],
     ["- a", "w.yaml:1: must be a map"],
-    ["auth:\n  token: ${UNSET}", "w.yaml:2: auth.token: is not supported"],
+    ["auth:\n  token: ${UNSET}\n  mode: token", "w.yaml:2: auth.token: "],
     [Buffer.from("#\n# caf\xe9", "latin1"), "w.yaml:2: must be saved as UTF-8"],
   ])("%j is refused by its cause", async (file, words) => {
     expect(await setUp().refusal(file)).toContain(words);
@@ -180,8 +180,12 @@ describe("flags", () => {
 
   test.each([
     [undefined, { port: "http" }, /^--port: must be a whole number.*\n.*example: --port 4680$/],
-    [undefined, { host: "0.0.0.0" }, /^--host: .*auth\.mode.*\n.*example: auth: { mode: none }$/],
-    [undefined, { basePath: "/wg" }, /^--base-path: is not supported/],
+    [
+      undefined,
+      { host: "0.0.0.0" },
+      /^--host: .*auth\.mode.*\n.*example: auth: { mode: token, .*}$/,
+    ],
+    [undefined, { basePath: "/w g" }, /^--base-path: must be a path/],
     [undefined, { dataDir: "" }, /^--data-dir: must be .* not empty/],
     [undefined, { etcd: "" }, /^--etcd: must not be empty/],
     [undefined, { etcd: "http://u:p@a" }, /^--etcd: must not hold credentials/],

@@ -3,7 +3,6 @@ import { applyFlags, type Flags } from "./apply-flags";
 import type { Config } from "./config";
 import { ConfigError, type Problem } from "./config-error";
 import { startsWith } from "./data-path";
-import { NOT_BUILT } from "./fields";
 import { needsRestart } from "./needs-restart";
 import { parseConfig } from "./parse-config";
 import { resolvePath, type Surroundings } from "./paths";
@@ -54,6 +53,5 @@ export async function loadConfig(
 
 /** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
 function follows(problem: Problem, cause: Problem): boolean {
-  if (problem.rule.includes(NOT_BUILT)) return false;
   return cause.path.length > 1 && startsWith(problem.path, cause.path);
 }

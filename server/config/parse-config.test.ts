@@ -24,7 +24,7 @@ test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, c
   "an empty config listens on loopback and watches nothing: %j",
   (data) => {
     expect(parsed(data)).toEqual({
-      server: { host: "127.0.0.1", port: 4680 },
+      server: { host: "127.0.0.1", port: 4680, basePath: "", allowedHosts: [], frameAncestors: [] },
       history: { dir: "/etc/wg/data", retention: 14 * 86_400_000, maxSize: 2 * 1024 ** 3 },
       probes: { deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
       etcd: [],
@@ -137,15 +137,38 @@ test.each(["0.0.0.0", "::", "192.0.2.1", "127.0.0.1.example", "0"])(
 );
 
 test.each([
-  ["auth.mode", { auth: { mode: "token" } }],
-  ["auth.mode", { auth: { mode: "proxy" } }],
-  ["auth.token", { auth: { mode: "none", token: "x" } }],
-  ["server.basePath", { server: { basePath: "/wg" } }],
-  ["server.frameAncestors", { server: { frameAncestors: ["https://a"] } }],
-])("%s is refused while its feature does not exist", (key, data) => {
-  expect(problems(data)).toEqual([expect.stringMatching(/is not supported in this version/)]);
-  expect(problems(data)[0].split(":")[0]).toBe(key);
+  ["auth.token: is required", { auth: { mode: "token" } }],
+  ["auth.token: must be one line", { auth: { mode: "token", token: "" } }],
+  ["auth.trustedProxies: must list", { auth: { mode: "proxy" } }],
+  ["auth.token: does nothing", { auth: { mode: "none", token: "x" } }],
+  ["auth.token: does nothing", { auth: { token: "x" } }],
+  ["auth.editorGroups: does nothing", { auth: { mode: "token", token: "x", editorGroups: "a" } }],
+  ["server.basePath: must be a path", { server: { basePath: "/a/../b" } }],
+  ["server.basePath: must be a path", { server: { basePath: '/"><script>' } }],
+  ["server.basePath: must be a path", { server: { basePath: "https://ops.example/wg" } }],
+  ["server.frameAncestors[0]: must be an origin", { server: { frameAncestors: ["*"] } }],
+  ["server.frameAncestors[0]: must be an origin", { server: { frameAncestors: "https://a; x" } }],
+  ["server.publicUrl: must be the http", { server: { publicUrl: "ops.example" } }],
+  ["server.publicUrl: must have no path", { server: { publicUrl: "https://ops.example/wg" } }],
+])("a door that would not be shut as written is refused: %s", (problem, data) => {
+  expect(problems(data)).toEqual([expect.stringContaining(problem)]);
 });
+
+test.each(["/tools/wg", "tools/wg/", "/tools//wg/"])(
+  "%s is the base path /tools/wg",
+  (basePath) => {
+    const server = {
+      basePath,
+      publicUrl: "https://Ops.example/",
+      frameAncestors: "self,https://A.b/",
+    };
+    expect(parsed({ server }).server).toMatchObject({
+      basePath: "/tools/wg",
+      publicUrl: "https://ops.example/tools/wg",
+      frameAncestors: ["'self'", "https://a.b"],
+    });
+  },
+);
 
 const gw = withEtcd({}).etcd[0];
 const upstream = { id: 1, nodes: { "a:1": 1 } };

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { IncidentError } from "../incidents/incident-error";
+import { Unwritable } from "../json-file";
 import { messageOf } from "../message-of";
 import { Problem } from "./problem";
 
@@ -13,8 +14,8 @@ const INCIDENT_STATUSES = {
   unwritable: 503,
 };
 
-export function isApiPath(url: string): boolean {
-  return /^\/(api|livez|readyz)(?=[/?]|$)/.test(url);
+export function isApiPath(path: string): boolean {
+  return /^\/(api|livez|readyz|metrics)(?=\/|$)/.test(path);
 }
 
 /** Mounts routes under `/api/v1`, and answers every error as a problem. */
@@ -24,7 +25,6 @@ export function createApi(routes: readonly Hono[], onFailure: (error: Error) => 
   app.use(async (c, next) => {
     await next();
     c.header("cache-control", "no-store");
-    c.header("x-content-type-options", "nosniff");
   });
   app.on("GET", ["/livez", "/readyz"], (c) => c.text("ok"));
   for (const group of routes) app.route("/api/v1", group);
@@ -35,6 +35,7 @@ export function createApi(routes: readonly Hono[], onFailure: (error: Error) => 
     if (error instanceof IncidentError) {
       return new Problem(INCIDENT_STATUSES[error.reason], error.message).toResponse();
     }
+    if (error instanceof Unwritable) return new Problem(503, error.message).toResponse();
     onFailure(error);
     return new Problem(500, messageOf(error)).toResponse();
   });

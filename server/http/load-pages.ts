@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { packageRoot } from "../package-root";
 
 /** Loads the built Next.js app. */
-export async function loadPages(): Promise<RequestListener> {
+export async function loadPages(_basePath: string): Promise<RequestListener> {
   const dir = packageRoot();
   if (!existsSync(join(dir, ".next", "BUILD_ID"))) {
     throw new Error("the pages are not built: run `npm run build`");

@@ -3,6 +3,7 @@ import { Hono, type Context } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model";
 import { NOTE_LIMITS, type Note } from "@/lib/note";
+import { authorOf } from "../access/grant";
 import type { Incidents } from "../incidents/incidents";
 import type { Recorder } from "../recorder/recorder";
 import { readJson } from "./body";
@@ -14,7 +15,7 @@ const draft = z
     from: moment,
     to: moment.optional(),
     text: words(NOTE_LIMITS.text),
-    author: words(NOTE_LIMITS.author),
+    author: words(NOTE_LIMITS.author).optional(),
   })
   .refine(({ from, to = from }) => from <= to, { path: ["to"], error: "must not be before from" });
 
@@ -33,7 +34,7 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
   }
 
   async function put(c: Context, before?: Note): Promise<Note> {
-    const { from, to, ...written } = await readJson(c, draft);
+    const { from, to, text, author } = await readJson(c, draft);
     const when = {
       from: isoTime(from),
       to: to === undefined || to === from ? undefined : isoTime(to),
@@ -41,7 +42,8 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     const note = {
       id: before?.id ?? randomUUID(),
       ...when,
-      ...written,
+      text,
+      author: authorOf(c, author),
       writtenAt: isoTime(recorder.clock.now()),
     };
     await replace(before, note);

@@ -1,15 +1,18 @@
-import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import type { Hono } from "hono";
-import type { Config } from "../config/config";
+import { accessRoutes } from "../access/access-routes";
+import type { Gate } from "../access/gate";
+import { LIMITS } from "../access/limits";
 import type { Logger } from "../log";
 import type { Recorder } from "../recorder/recorder";
 import { attachStream, type FollowLab } from "../stream/attach-stream";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
-import { hostRefusal, originRefusal } from "./guard";
 import { listen } from "./listen";
 
-export interface HttpOptions extends Pick<Config, "server" | "auth"> {
+export interface HttpOptions {
+  gate: Gate;
+  /** Under `/api/v1`. */
   routes: Hono[];
   pages: RequestListener;
   recorder: Recorder;
@@ -18,28 +21,18 @@ export interface HttpOptions extends Pick<Config, "server" | "auth"> {
   signal: AbortSignal;
 }
 
-/** Serves the pages, the API and the socket on one port. */
-export async function serveHttp({
-  server,
-  auth,
-  routes,
-  pages,
-  recorder,
-  followLab,
-  log,
-  signal,
-}: HttpOptions) {
-  const api = createApi(routes, (error) => {
+/** Serves the pages, the API and the socket on one port. `url` has the base path. */
+export async function serveHttp({ routes, pages, ...options }: HttpOptions) {
+  const { gate, recorder, log, signal } = options;
+  const { server } = gate.config;
+  const api = createApi([accessRoutes(gate, log), ...routes], (error) => {
     log.error({ err: error }, "a request failed");
     recorder.archive.noteReadFailure(error);
   });
-  const byHost = ({ headers }: IncomingMessage) => (auth ? undefined : hostRefusal(headers));
-  const byBoth = (request: IncomingMessage) => byHost(request) ?? originRefusal(request.headers);
-  const refusal = (request: IncomingMessage) =>
-    request.method === "GET" || request.method === "HEAD" ? byHost(request) : byBoth(request);
 
-  const http = createServer(createRouter({ api, pages, refusal }));
-  const listening = await listen(http, server, signal);
-  attachStream(http, { recorder, followLab, refusal: byBoth, log, signal });
-  return listening;
+  const http = createServer(createRouter({ api, pages, gate }));
+  http.maxConnections = LIMITS.connections;
+  const { url, stopped } = await listen(http, server, signal);
+  attachStream(http, options);
+  return { url: url + server.basePath, stopped };
 }

@@ -4,6 +4,7 @@ import type { Note } from "@/lib/note";
 import type { Interval } from "@/lib/recent/spans";
 import type { Recording } from "../history/recording";
 import { messageOf } from "../message-of";
+import { takingTurns } from "../taking-turns";
 import { cutSlice } from "./cut-slice";
 import { IncidentError } from "./incident-error";
 import type { IncidentFiles } from "./incident-folder";
@@ -20,7 +21,8 @@ const MOST_OPEN = 2;
 export class Incidents {
   private readonly heads = new Map<string, IncidentHead>();
   private readonly opened = new Map<string, Promise<Recording>>();
-  private lastChange: Promise<unknown> = Promise.resolve();
+  /** One change at a time: each holds a whole incident in memory, and two may touch one file. */
+  private readonly inTurn = takingTurns();
 
   constructor(
     private readonly files: IncidentFiles,
@@ -121,13 +123,6 @@ export class Incidents {
 
   private async read(id: string): Promise<Buffer> {
     return this.shipped && (await this.isShipped(id)) ? this.shipped.read(id) : this.files.read(id);
-  }
-
-  /** One change at a time: each holds a whole incident in memory, and two may touch one file. */
-  private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.lastChange.then(change);
-    this.lastChange = result.catch(() => undefined);
-    return result;
   }
 
   private async load(id: string): Promise<Recording> {

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config";
 import { onAbort } from "../signals";
+import { takingTurns } from "../taking-turns";
 import { staticUpstreams } from "../upstreams/static-upstreams";
 import type { SourceContext } from "./context";
 import { runCluster } from "./run-cluster";
@@ -21,7 +22,7 @@ interface Running {
 /** Keeps the running sources equal to the config. One that has not changed is never touched. */
 export class Supervisor {
   private readonly running = new Map<string, Running>();
-  private applied: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = takingTurns();
 
   constructor(
     private readonly context: SourceContext,
@@ -30,15 +31,12 @@ export class Supervisor {
 
   /** Resolves with the names of the sources that it added, changed and removed. */
   apply(config: Config) {
-    const applying = this.applied.then(() => this.reconcile(config));
-    this.applied = applying.catch(() => undefined);
-    return applying;
+    return this.inTurn(() => this.reconcile(config));
   }
 
   /** Call it after the context's signal has aborted. */
   async stopped(): Promise<void> {
-    await this.applied;
-    await Promise.all([...this.running.values()].map(({ stopped }) => stopped));
+    await this.inTurn(() => Promise.all([...this.running.values()].map(({ stopped }) => stopped)));
   }
 
   private async reconcile(config: Config) {

@@ -5,6 +5,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { reduce } from "@/lib/reducer/reduce";
 import { fromSnapshot, toSnapshot } from "@/lib/state";
 import { recorderForTest } from "@/test/recorder-for-test";
+import { openGate } from "../access/open-gate";
+import { parseConfig } from "../config/parse-config";
 import { listen } from "../http/listen";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
 import { MAX_BACKLOG_BYTES } from "./limit-backlog";
@@ -17,7 +19,8 @@ async function startStream() {
   const { url, stopped } = await listen(http, { host: "127.0.0.1", port: 0 }, signal);
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(line) });
-  attachStream(http, { recorder, refusal: () => undefined, log, signal });
+  const gate = await openGate(parseConfig({}, { dir: "/" }), undefined, log);
+  attachStream(http, { recorder, gate, log, signal });
   onTestFinished(async () => {
     stopper.abort();
     await stopped;

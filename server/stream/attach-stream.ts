@@ -1,4 +1,4 @@
-import type { IncomingMessage, Server as HttpServer } from "node:http";
+import type { Server as HttpServer } from "node:http";
 import { Server, type Socket } from "socket.io";
 import { z } from "zod";
 import { digest } from "@/lib/digest";
@@ -8,7 +8,11 @@ import { isoTime } from "@/lib/model";
 import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol";
 import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
 import { toSnapshot } from "@/lib/state";
+import type { Gate } from "../access/gate";
+import { grantOf } from "../access/grant";
+import { LIMITS } from "../access/limits";
 import type { Logger } from "../log";
+import { messageOf } from "../message-of";
 import type { Recorder } from "../recorder/recorder";
 import { every, onAbort } from "../signals";
 import { limitBacklog } from "./limit-backlog";
@@ -42,22 +46,29 @@ export type FollowLab = (listener: (lab: LabState) => void) => () => void;
 export interface StreamOptions {
   recorder: Recorder;
   followLab?: FollowLab;
-  /** Why a handshake is refused, if it is. */
-  refusal: (request: IncomingMessage) => string | undefined;
+  gate: Gate;
   log: Logger;
   signal: AbortSignal;
 }
 
 /** Sends each browser a snapshot or what it missed, and then every batch. */
 export function attachStream(http: HttpServer, options: StreamOptions) {
-  const { recorder, followLab, refusal, log, signal } = options;
-  const io = new Server<BrowserMessages, ServerMessages>(http, {
-    path: SOCKET_PATH,
+  const { recorder, followLab, gate, log, signal } = options;
+  const io: Server<BrowserMessages, ServerMessages> = new Server(http, {
+    path: gate.config.server.basePath + SOCKET_PATH,
     serveClient: false,
     maxHttpBufferSize: 256 * 1024,
     allowRequest: (request, answer) => {
-      const reason = refusal(request);
-      answer(reason, reason === undefined);
+      try {
+        gate.admit(request, { method: "GET", path: SOCKET_PATH });
+        if (io.engine.clientsCount >= LIMITS.sockets) {
+          throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
+        }
+      } catch (error) {
+        answer(messageOf(error), false);
+        return;
+      }
+      answer(undefined, true);
     },
   });
   const browsers = new Set<Browser>();
@@ -65,6 +76,10 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   io.on("connection", (socket) => {
     const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
     limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
+    socket.on(
+      "disconnect",
+      gate.whenOver(grantOf(socket.request), () => socket.disconnect(true)),
+    );
     catchUp(browser, recorder);
     // Joined in the same tick as the catch-up, so no batch is missed and none comes twice.
     void socket.join(SYNCED);

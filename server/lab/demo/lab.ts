@@ -2,6 +2,7 @@ import type { FaultAction, LabScenario, LabState, Pace } from "@/lib/lab/lab";
 import { Problem } from "../../http/problem";
 import type { Logger } from "../../log";
 import { every } from "../../signals";
+import { takingTurns } from "../../taking-turns";
 import { Run } from "../scenarios/run";
 import { saveRun } from "../scenarios/save-run";
 import type { Scenario, Watchglass } from "../scenarios/scenario";
@@ -27,7 +28,7 @@ export class Lab {
   private readonly runs = new Map<string, Run>();
   private readonly followers = new Set<(lab: LabState) => void>();
   private wantsBackground = true;
-  private lastChange: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = takingTurns();
 
   constructor(private readonly options: LabOptions) {
     this.targets = faultTargets(options.world);
@@ -51,7 +52,7 @@ export class Lab {
 
   /** Call it after the signal has aborted. */
   async ended(): Promise<void> {
-    await Promise.all([this.playing()?.ended, this.lastChange, this.background.stop()]);
+    await Promise.all([this.playing()?.ended, this.inTurn(() => this.background.stop())]);
   }
 
   state(): LabState {
@@ -140,12 +141,6 @@ export class Lab {
 
   private resumeBackground(): void {
     if (this.wantsBackground && !this.playing()) this.background.start();
-  }
-
-  private inTurn<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.lastChange.then(change);
-    this.lastChange = result.catch(() => undefined);
-    return result;
   }
 
   private playing(): Run | undefined {

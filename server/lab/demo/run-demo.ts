@@ -20,6 +20,7 @@ import { sourcesOf, startWorld, type Sources } from "./world";
 export interface DemoOptions {
   host: string;
   port: number;
+  basePath?: string;
   /** Without one, the history goes in a temporary folder and ends with the demo. */
   dataDir: string | undefined;
   log: Logger;
@@ -87,25 +88,26 @@ async function showRecordings(options: DemoOptions, whyNoLab: string, teardown: 
   const { log, signal } = options;
   for (const line of whyNoLab.split("\n")) log.warn(line);
   log.warn("The live demo cannot run here, so it opens on the lab's recordings instead");
-  const pages = openingOnIncidents(options.pages ?? (await loadPages()));
   const config = configurer(options, teardown)({});
+  const { basePath } = config.server;
+  const pages = openingOnIncidents(basePath, options.pages ?? (await loadPages(basePath)));
   signal.throwIfAborted();
   const { closed } = await serve(config, { log, signal, pages, whyNoLab });
   await closed;
 }
 
 /** Only the bare address leads there: a link to a moment of the Overview has parameters. */
-function openingOnIncidents(pages: RequestListener): RequestListener {
+function openingOnIncidents(basePath: string, pages: RequestListener): RequestListener {
   return (request, response) => {
-    if (request.url === "/") response.writeHead(302, { location: "incidents" }).end();
+    if (request.url === "/") response.writeHead(302, { location: `${basePath}/incidents` }).end();
     else pages(request, response);
   };
 }
 
-function configurer({ host, port, dataDir }: DemoOptions, teardown: Teardown) {
+function configurer({ host, port, basePath, dataDir }: DemoOptions, teardown: Teardown) {
   const history = { dir: dataDir ?? temporaryHistory(teardown) };
   return (sources: Partial<Sources>) =>
-    parseConfig({ server: { host, port }, history, ...sources }, { dir: process.cwd() });
+    parseConfig({ server: { host, port, basePath }, history, ...sources }, { dir: process.cwd() });
 }
 
 /** Fails as the server would, without the wait for the lab to start. */

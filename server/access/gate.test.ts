@@ -1,0 +1,245 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { ask, askSocket } from "@/test/ask";
+import { scratchForTest } from "@/test/scratch-for-test";
+import { serveForTest } from "@/test/serve-for-test";
+import { Attempts } from "./attempts";
+import { LIMITS } from "./limits";
+
+const token = "a-token-that-nobody-would-guess";
+const bearer = (secret = token) => ({ authorization: `Bearer ${secret}` });
+const withToken = (more) => ({ auth: { mode: "token", token, ...more } });
+const status = async (...args) => (await ask(...args)).status;
+const STATE = "GET /api/v1/state";
+
+async function signIn(server) {
+  const { headers } = await ask(server, "POST /api/v1/session", { body: { token } });
+  return { cookie: headers["set-cookie"][0].split(";")[0] };
+}
+
+async function mint(server, lifetime = "1h") {
+  const body = { label: "Portal", card: { view: "clusters", q: "prod" }, lifetime };
+  return (await ask(server, "POST /api/v1/embed-tokens", { body, ...bearer() })).body;
+}
+
+describe("with no sign-in", () => {
+  test.each([
+    [{}, "localhost:4680", 200],
+    [{}, "[::1]:4680", 200],
+    [{}, "portal.example", 403],
+    [{ auth: { mode: "none" } }, "portal.example", 403],
+    [{ server: { allowedHosts: "Portal.example" } }, "portal.example:8443", 200],
+    [{ server: { publicUrl: "https://portal.example" } }, "portal.example", 200],
+    [{ server: { publicUrl: "https://portal.example" } }, "other.example", 403],
+    [{ server: { allowedHosts: "*" } }, "other.example", 200],
+  ])("%j answers to the name %s with %i", async (config, host, expected) => {
+    const server = await serveForTest(config);
+    expect(await status(server, "GET /", { host })).toBe(expected);
+    expect((await askSocket(server, { host })) !== undefined).toBe(expected === 200);
+  });
+
+  test("a page from another origin gets no socket and may not write", async () => {
+    const server = await serveForTest({ server: { publicUrl: "https://ops.example" } });
+    for (const [origin, isOurs] of [
+      [server.url, true],
+      ["https://ops.example", true],
+      ["http://portal.example", false],
+      ["null", false],
+    ]) {
+      expect((await askSocket(server, { origin })) !== undefined).toBe(isOurs);
+      expect(await status(server, "DELETE /api/v1/notes/1", { origin })).toBe(isOurs ? 404 : 403);
+    }
+  });
+});
+
+describe("with a token", () => {
+  test("the bearer and a sign-in get in, and the token in a URL does not", async () => {
+    const server = await serveForTest(withToken());
+    expect(await status(server, STATE, bearer())).toBe(200);
+    expect(await status(server, STATE, await signIn(server))).toBe(200);
+    expect(await status(server, STATE, bearer("wrong"))).toBe(401);
+    expect(await status(server, `${STATE}?token=${token}`)).toBe(401);
+    expect(await status(server, STATE, { cookie: "watchglass_session=made-up" })).toBe(401);
+    expect(await status(server, STATE, { "x-forwarded-user": "root" })).toBe(401);
+  });
+
+  test("a browser is shown the sign-in page in place of the one it asked for", async () => {
+    const server = await serveForTest(withToken());
+    expect(await ask(server, "GET /watches?watch=gw", { accept: "text/html" })).toMatchObject({
+      status: 401,
+      body: "a page: /sign-in",
+    });
+  });
+
+  test("the cookie is kept from scripts, other sites, other paths and plain http", async () => {
+    const server = await serveForTest({ ...withToken(), server: { basePath: "/wg" } });
+    const request = { body: { token }, "x-forwarded-proto": "https" };
+    const [cookie] = (await ask(server, "POST /api/v1/session", request)).headers["set-cookie"];
+    expect(cookie).toMatch(/; Max-Age=43200; Path=\/wg; HttpOnly; Secure; SameSite=Lax$/);
+    expect(cookie).not.toContain(token);
+  });
+
+  test("a socket closes when its sign-in expires or is ended", async () => {
+    const brief = await serveForTest(withToken({ sessionLifetime: "3s" }));
+    const lasting = await serveForTest(withToken());
+    for (const server of [brief, lasting]) {
+      const cookie = await signIn(server);
+      const socket = await askSocket(server, cookie);
+      expect(socket.connected).toBe(true);
+      if (server === lasting) await ask(server, "DELETE /api/v1/session", cookie);
+      await expect.poll(() => socket.connected).toBe(false);
+      expect(await status(server, STATE, cookie)).toBe(401);
+      expect(await askSocket(server, cookie)).toBeUndefined();
+    }
+  });
+
+  test("a sign-in survives a restart, but not a change of the token", async () => {
+    const first = await serveForTest(withToken());
+    const cookie = await signIn(first);
+    await first.stop();
+    const second = await serveForTest(withToken(), first);
+    expect(await status(second, STATE, cookie)).toBe(200);
+    await second.stop();
+    const third = await serveForTest(withToken({ token: `${token}-2` }), first);
+    expect(await status(third, STATE, cookie)).toBe(401);
+  });
+
+  test("guessing shuts out one client behind the proxy, and nobody who is signed in", async () => {
+    const server = await serveForTest(withToken({ trustedProxies: "127.0.0.1" }));
+    const cookie = await signIn(server);
+    const guesser = (index) => ({ "x-forwarded-for": `10.9.9.${index}, 192.0.2.1` });
+    for (let index = 0; index < LIMITS.attempts; index++) {
+      const guess = { ...guesser(index), body: { token: "wrong" } };
+      expect(await status(server, "POST /api/v1/session", guess)).toBe(401);
+    }
+    expect(await ask(server, STATE, { ...guesser(99), ...bearer() })).toMatchObject({
+      status: 429,
+      headers: { "retry-after": expect.stringMatching(/^\d+$/) },
+    });
+    expect(await status(server, STATE, { ...guesser(99), ...cookie })).toBe(200);
+    expect(await status(server, STATE, { "x-forwarded-for": "192.0.2.2", ...bearer() })).toBe(200);
+  });
+
+  test("an address may try again once its window is over", () => {
+    let now = 0;
+    const attempts = new Attempts(() => now);
+    for (let index = 0; index < LIMITS.attempts; index++) attempts.make("a", () => false);
+    now = LIMITS.attemptWindowMs - 1;
+    expect(() => attempts.make("a", () => true)).toThrow("try again in 1 s");
+    now++;
+    expect(attempts.make("a", () => true)).toBe(true);
+  });
+});
+
+describe("behind a proxy", () => {
+  const auth = {
+    mode: "proxy",
+    token,
+    trustedProxies: "127.0.0.0/31",
+    editorGroups: "sre",
+    viewerGroups: "staff",
+  };
+  const as = (groups, user = "on-call") => ({
+    "x-forwarded-user": user,
+    "x-forwarded-groups": groups,
+  });
+  const session = async (server, headers) =>
+    (await ask(server, "GET /api/v1/session", headers)).body;
+
+  test("roles come from groups, and the token only reads", async () => {
+    const server = await serveForTest({ auth });
+    expect(await session(server, as("staff, sre"))).toMatchObject({
+      role: "editor",
+      user: "on-call",
+    });
+    expect(await session(server, as("staff,sre-interns"))).toMatchObject({ role: "viewer" });
+    expect(await session(server, as("sales"))).toMatchObject({ status: 403 });
+    expect(await session(server, as("sre", ""))).toMatchObject({ status: 401 });
+    expect(await session(server, as("sre", ["a", "b"]))).toMatchObject({ status: 400 });
+    expect(await session(server, bearer())).toMatchObject({ role: "viewer" });
+  });
+
+  test("identity headers from any other address are not believed", async () => {
+    const server = await serveForTest({ auth: { ...auth, trustedProxies: "192.0.2.1" } });
+    expect(await session(server, { ...as("sre"), "x-forwarded-for": "192.0.2.1" })).toMatchObject({
+      status: 401,
+      detail: expect.stringContaining("127.0.0.1 is not in auth.trustedProxies"),
+    });
+    expect(await askSocket(server, as("sre"))).toBeUndefined();
+  });
+
+  test("a note is signed by the user whom the proxy names", async () => {
+    const server = await serveForTest({ auth });
+    const body = { from: new Date().toISOString(), text: "Rolled back", author: "the boss" };
+    const user = Buffer.from("équipe-réseau").toString("latin1");
+    const written = await fetch(`${server.url}/api/v1/notes`, {
+      method: "POST",
+      headers: as("sre", user),
+      body: JSON.stringify(body),
+    });
+    expect(await written.json()).toMatchObject({ author: "équipe-réseau" });
+  });
+
+  test("a socket has to come through the proxy again", async () => {
+    const server = await serveForTest({ auth: { ...auth, sessionLifetime: "1s" } });
+    const socket = await askSocket(server, as("staff"));
+    await expect.poll(() => socket.connected).toBe(false);
+  });
+});
+
+describe("an embed token", () => {
+  test("survives a restart, is told only once, and is in no file and no log", async () => {
+    const first = await serveForTest(withToken());
+    const { token: secret, ...listed } = await mint(first);
+    await first.stop();
+    const second = await serveForTest(withToken(), first);
+
+    expect(await second.get("embed-tokens")).toEqual({ tokens: [listed] });
+    expect((await ask(second, `GET /api/v1/session?token=${secret}`)).body).toMatchObject({
+      role: "embed",
+      card: { view: "clusters", q: "prod" },
+    });
+    expect(await status(second, `GET /nothing?token=${secret}`)).toBe(403);
+    const data = join(first.dir, "data");
+    const files = readdirSync(data).map((name) => readFileSync(join(data, name), "latin1"));
+    expect([...files, ...first.logged, ...second.logged].join()).not.toContain(secret);
+  });
+
+  test("loses its socket when it is revoked or expires", async () => {
+    const server = await serveForTest(withToken());
+    for (const lifetime of ["1h", "3s"]) {
+      const minted = await mint(server, lifetime);
+      const socket = await askSocket(server, {}, { query: { token: minted.token } });
+      if (lifetime === "1h")
+        await ask(server, `DELETE /api/v1/embed-tokens/${minted.id}`, bearer());
+      await expect.poll(() => socket.connected).toBe(false);
+      expect(await status(server, "GET /api/v1/session", bearer(minted.token))).toBe(401);
+    }
+    expect(await server.get("embed-tokens")).toEqual({ tokens: [] });
+  });
+
+  test("is not minted over a file that cannot be read", async () => {
+    const dir = scratchForTest();
+    const file = join(dir, "embed-tokens.json");
+    writeFileSync(file, "{ half");
+    const server = await serveForTest({ ...withToken(), history: { dir } });
+    expect(await mint(server)).toMatchObject({
+      status: 503,
+      detail: expect.stringContaining("damaged"),
+    });
+    expect(readFileSync(file, "utf8")).toBe("{ half");
+  });
+
+  test.each([
+    "/api/v1/card/../state",
+    "/api/v1/card/%2e%2e/state",
+    "/_next/static/../../api/v1/state",
+    "/api/v1/%73tate",
+    "//api/v1/state",
+  ])("does not reach the state as %s", async (path) => {
+    const server = await serveForTest(withToken());
+    expect(await status(server, `GET ${path}`, bearer())).toBe(200);
+    expect(await status(server, `GET ${path}`, bearer((await mint(server)).token))).toBe(403);
+  });
+});

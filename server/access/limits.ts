@@ -1,0 +1,9 @@
+export const LIMITS = {
+  connections: 4000,
+  sockets: 1000,
+  /** Wrong tokens from one address in a window, at the sign-in page and as a bearer together. */
+  attempts: 10,
+  attemptWindowMs: 60_000,
+  signIns: 1000,
+  embedTokens: 1000,
+};

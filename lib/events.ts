@@ -58,9 +58,10 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("history.setAside", { file: z.string() }),
   /** History's time is this far ahead of the machine's clock, or has met it again. */
   event("clock.lead", { leadMs: count.optional() }),
-  /** These two hold no text, so that what a person deletes is really gone. */
+  /** These three hold no text, so that what a person deletes is really gone. */
   event("notes.changed", {}),
   event("incidents.changed", {}),
+  event("alerts.changed", {}),
   /** The file was read again. Each list names sources, such as `etcd gw` or `cluster prod`. */
   event("config.reloaded", { added: names, changed: names, removed: names }),
   /** The file was read again and is not usable, so the config before it goes on running. */

@@ -22,6 +22,7 @@ export class FetchedLists {
       if (event.type === "watch.listed") this.refetch(event.watch);
       if (event.type === "notes.changed") this.invalidate(queryKeys.notes);
       if (event.type === "incidents.changed") this.invalidate(queryKeys.incidents);
+      if (event.type === "alerts.changed") this.invalidate(queryKeys.alerts);
     }
   }
 

@@ -17,6 +17,7 @@ export const queryKeys = {
   /** A prefix: all under it is fetched again when a note changes. */
   notes: ["fetched", "notes"],
   incidents: ["fetched", "incidents"],
+  alerts: ["fetched", "alerts"],
   /** What was fetched for a past moment. The socket leaves these alone. */
   replay: ["replay"],
   replayed: (recording: string, route: string, params: object) => [

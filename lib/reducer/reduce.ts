@@ -86,6 +86,7 @@ export function apply(draft: Draft, event: StreamEvent): void {
       break;
     case "notes.changed":
     case "incidents.changed":
+    case "alerts.changed":
       break;
     case "config.reloaded":
       draft.run = { ...draft.run, configRejected: undefined };

@@ -4,6 +4,7 @@ import {
   FileWarning,
   FlaskConical,
   FlaskConicalOff,
+  LockKeyhole,
   OctagonX,
   Unplug,
   type LucideIcon,
@@ -13,9 +14,11 @@ import type { ReactNode } from "react";
 import { formatAge } from "@/lib/format";
 import type { IncidentsPage } from "@/lib/incident/incident";
 import { isoTime } from "@/lib/model";
+import { SignInLink } from "../access/sign-in-link";
 import { PlaceLink } from "../navigation/place-link";
 import { fetchApi } from "../stream/fetch-api";
 import { queryKeys } from "../stream/query-keys";
+import { useLiveLink } from "../stream/use-live";
 import { useLink, usePart } from "../stream/use-stream";
 import { clusterSample, etcdSample } from "../ui/config-samples";
 import { ConfigSample } from "../ui/empty";
@@ -54,11 +57,27 @@ export function Banners() {
 
 function StaleBanner() {
   const link = useLink();
+  if (link.signedOut) return <SignedOutBanner />;
   if (link.status !== "reconnecting") return null;
   return (
     <Banner role="alert" tone="warn" Icon={Unplug} lead="This page is stale.">
       The server has not been heard since <Time at={isoTime(link.heardAt)} />. This is the last
       known state.
+    </Banner>
+  );
+}
+
+export function SignedOutBanner() {
+  const link = useLiveLink();
+  if (!link.signedOut) return null;
+  return (
+    <Banner role="alert" tone="warn" Icon={LockKeyhole} lead="You are signed out.">
+      {link.status === "reconnecting" && (
+        <>
+          This page is stale: nothing has come since <Time at={isoTime(link.heardAt)} />.{" "}
+        </>
+      )}
+      <SignInLink />, and it goes live by itself.
     </Banner>
   );
 }

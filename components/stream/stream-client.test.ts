@@ -7,6 +7,7 @@ import type { FeedFilter } from "@/lib/live/feed";
 import { isoTime } from "@/lib/model";
 import { toSnapshot } from "@/lib/state";
 import { second, Story } from "@/test/story";
+import type { Standing } from "../access/ask-standing";
 import { createQueryClient } from "./create-query-client";
 import { Unreachable } from "./fetch-api";
 import type { StreamSocket } from "./open-socket";
@@ -36,7 +37,8 @@ class ScriptedSocket {
 function connected(story = new Story().liveWatch("gw")) {
   const socket = new ScriptedSocket();
   const queries = createQueryClient();
-  const client = new StreamClient(socket as unknown as StreamSocket, queries);
+  const ask = vi.fn((): Promise<Standing> => Promise.resolve("unknown"));
+  const client = new StreamClient(socket as unknown as StreamSocket, queries, undefined, ask);
   const running = new AbortController();
   onTestFinished(() => running.abort());
   client.start(running.signal);
@@ -53,7 +55,7 @@ function connected(story = new Story().liveWatch("gw")) {
   socket.server.emit("snapshot", toSnapshot(story.state));
   beat(0);
   const link = () => queries.getQueryData<Link>(queryKeys.link);
-  return { socket, queries, client, story, beat, link };
+  return { socket, queries, client, story, beat, link, ask };
 }
 
 beforeEach(() => void vi.useFakeTimers({ now: new Date("2031-06-01") }));
@@ -130,6 +132,55 @@ test("retries back off to a few seconds, and never stop", () => {
   expect(waits[0]).toBeLessThanOrEqual(250);
   expect(waits.at(-1)).toBeGreaterThanOrEqual(1500);
   expect(Math.max(...waits)).toBeLessThanOrEqual(3000);
+});
+
+test("a socket that the server closes is opened again at once, and the link stays live", async () => {
+  const stream = connected();
+  const fetchFeed = vi.fn(() => Promise.resolve([]));
+  const feed = observeFeed(stream, fetchFeed);
+  await feed();
+  stream.socket.server.emit("disconnect", "io server disconnect");
+  expect(stream.socket.attempts).toHaveLength(2);
+  expect(stream.link()?.status).toBe("live");
+
+  stream.socket.accept();
+  stream.beat(0);
+  await feed();
+  expect(fetchFeed).toHaveBeenCalledTimes(2);
+});
+
+test("a link that does not come back from such a close is stale as soon as a silent one", () => {
+  const { socket, link } = connected();
+  socket.server.emit("disconnect", "io server disconnect");
+  vi.advanceTimersByTime(4500);
+  expect(link()?.status).toBe("reconnecting");
+});
+
+test("a refused link is signed out until the server says otherwise, and keeps its data", async () => {
+  const { socket, queries, link, ask } = connected();
+  const before = queries.getQueryData(queryKeys.state);
+  for (const [standing, signedOut] of [
+    ["unknown", false],
+    ["signed out", true],
+    ["unknown", true],
+    ["signed in", false],
+  ] as const) {
+    ask.mockResolvedValue(standing);
+    socket.server.emit("connect_error", new Error("refused"));
+    await vi.advanceTimersByTimeAsync(1);
+    expect(link()).toMatchObject({ status: "reconnecting", signedOut });
+  }
+  expect(queries.getQueryData(queryKeys.state)).toBe(before);
+});
+
+test("a refusal that is overtaken by a heartbeat does not sign a live link out", async () => {
+  const { socket, link, ask, beat } = connected();
+  ask.mockResolvedValue("signed out");
+  socket.server.emit("connect_error", new Error("refused"));
+  socket.accept();
+  beat(0);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(link()).toMatchObject({ status: "live", signedOut: false });
 });
 
 test("what is followed is sent again after a reconnect, each thing once", () => {

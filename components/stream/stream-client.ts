@@ -4,6 +4,7 @@ import type { Batch, Heartbeat, Interests, Point, ResumePoint } from "@/lib/prot
 import { mergePoints } from "@/lib/recent/series";
 import { freshen, reduce } from "@/lib/reducer/reduce";
 import { fromSnapshot, type State } from "@/lib/state";
+import { askStanding } from "../access/ask-standing";
 import { FetchedLists } from "./fetched-lists";
 import type { StreamSocket } from "./open-socket";
 import { queryKeys } from "./query-keys";
@@ -19,9 +20,11 @@ const SNAPSHOT_LIMIT_MS = 30_000;
 const MOST_FOLLOWED = 200;
 
 /** The browser's link to the server. Times are the server's, in epoch ms. */
-export type Link =
-  | { status: "connecting"; error?: string }
-  | { status: "live" | "reconnecting"; now: number; heardAt: number; error?: string };
+export type Link = {
+  error?: string;
+  /** The link is down because the server, or a proxy before it, no longer lets this browser in. */
+  signedOut?: boolean;
+} & ({ status: "connecting" } | { status: "live" | "reconnecting"; now: number; heardAt: number });
 
 const systemClocks: LocalClocks = { monotonic: () => performance.now(), wall: () => Date.now() };
 
@@ -34,6 +37,10 @@ export class StreamClient {
   private readonly interests = new Set<Partial<Interests>>();
   private resumable = false;
   private live = false;
+  /** Whether the present connection has brought a heartbeat. */
+  private heard = false;
+  private signedOut = false;
+  private asking: AbortController | undefined;
   private heardAt: number | undefined;
   private error: string | undefined;
   private failures = 0;
@@ -45,6 +52,7 @@ export class StreamClient {
     private readonly socket: StreamSocket,
     private readonly queries: QueryClient,
     clocks = systemClocks,
+    private readonly ask = askStanding,
   ) {
     this.clock = new ServerClock(clocks);
     this.lists = new FetchedLists(queries);
@@ -56,7 +64,9 @@ export class StreamClient {
     socket.on("connect", () => this.onConnect());
     socket.on("connect_error", (error) => this.retry(error.message));
     socket.on("disconnect", (reason) => {
-      if (reason !== "io client disconnect") this.retry(reason);
+      // A proxy's grant ends so every few minutes. The last heartbeat holds while we come back.
+      if (reason === "io server disconnect" && this.heard) this.connect();
+      else if (reason !== "io client disconnect") this.retry(reason);
     });
     socket.on("snapshot", (snapshot) => this.setState(fromSnapshot(snapshot)));
     socket.on("batch", (batch) => this.onBatch(batch));
@@ -68,6 +78,7 @@ export class StreamClient {
     signal.addEventListener("abort", () => {
       clearTimeout(this.attemptTimer);
       clearTimeout(this.tickTimer);
+      this.stopAsking();
       socket.off().disconnect();
     });
     this.connect();
@@ -98,6 +109,7 @@ export class StreamClient {
   }
 
   private connect(): void {
+    this.heard = false;
     this.after(HANDSHAKE_LIMIT_MS, () => this.retry("no answer"));
     this.socket.connect();
   }
@@ -110,11 +122,26 @@ export class StreamClient {
 
   private retry(error: string): void {
     this.socket.disconnect();
-    this.live = false;
+    this.live = this.heard = false;
     this.error = error;
     const delay = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, LONGEST_RETRY_MS);
     this.after(delay * (0.5 + Math.random() / 2), () => this.connect());
     this.publishLink();
+    if (!this.asking) void this.askWhy();
+  }
+
+  private async askWhy(): Promise<void> {
+    const { signal } = (this.asking = new AbortController());
+    const standing = await this.ask(signal);
+    if (signal.aborted) return;
+    this.asking = undefined;
+    if (standing !== "unknown") this.signedOut = standing === "signed out";
+    this.publishLink();
+  }
+
+  private stopAsking(): void {
+    this.asking?.abort();
+    this.asking = undefined;
   }
 
   private startOver(): void {
@@ -150,6 +177,7 @@ export class StreamClient {
     clearTimeout(this.attemptTimer);
     this.clock.hear(at);
     this.heardAt = at;
+    this.stopAsking();
 
     notifyManager.batch(() => {
       this.queries.setQueryData(queryKeys.state, freshen(state, heartbeat.at, heartbeat));
@@ -158,9 +186,10 @@ export class StreamClient {
           mergePoints(held, points, at),
         );
       }
-      if (this.live) this.lists.refetchIncomplete();
+      if (this.heard) this.lists.refetchIncomplete();
       else this.lists.refetchAll();
-      this.live = true;
+      this.live = this.heard = true;
+      this.signedOut = false;
       this.failures = 0;
       this.error = undefined;
       this.tick();
@@ -174,12 +203,12 @@ export class StreamClient {
   }
 
   private publishLink(): void {
-    const { heardAt, error } = this;
+    const { heardAt, error, signedOut } = this;
     const status = this.live ? "live" : "reconnecting";
     const link: Link =
       heardAt === undefined
-        ? { status: "connecting", error }
-        : { status, now: this.clock.now(), heardAt, error };
+        ? { status: "connecting", error, signedOut }
+        : { status, now: this.clock.now(), heardAt, error, signedOut };
     this.queries.setQueryData(queryKeys.link, link);
 
     // While heartbeats come they move the clock, and this timer is always put off.

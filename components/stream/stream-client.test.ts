@@ -120,7 +120,7 @@ test("a heartbeat does not vouch for a state that lacks events", () => {
 
 test("retries back off to a few seconds, and never stop", () => {
   const { socket } = connected();
-  socket.server.emit("disconnect", "io server disconnect");
+  socket.server.emit("disconnect", "transport close");
   while (socket.attempts.length < 12) {
     const made = socket.attempts.length;
     vi.advanceTimersToNextTimer();

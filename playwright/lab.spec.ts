@@ -12,6 +12,7 @@ import {
   untilDone,
 } from "./lab-fixtures";
 import { seriousFindings } from "./serious-findings";
+import { startWatchglass } from "./start-watchglass";
 
 test.describe.configure({ timeout: 180_000 });
 
@@ -97,6 +98,7 @@ test("a naive client polls, hangs, lags and hides a 403 where ours does not, in 
   expect(ours).toBeLessThan(Number(naive));
   await expect(answers(page, "403s")).toHaveText([/^0 of [1-9]/, /^[1-9]\d* of/]);
   await expect(lane(page, "Waits")).toBeInViewport();
+  await expect(lane(page, "prod-us-reader/.*").last()).toHaveAccessibleName(/Failed/);
   await demo.isAsFound();
 });
 
@@ -145,4 +147,16 @@ test("a node that is killed by hand is found by the ordinary probes, and nothing
   demo.freeze();
   await expect(link(page)).toContainText("Reconnecting");
   await expect(page.locator("#view").getByRole("button", { disabled: false })).toHaveCount(0);
+  demo.thaw();
+});
+
+test("outside the demo the lab is not offered, and its address says why", async ({ page }) => {
+  const plain = await startWatchglass({});
+  try {
+    await open(page, `${plain.url}/lab`);
+    await expect(page.getByRole("main")).toContainText("The lab exists only under watchglass demo");
+    await expect(page.getByRole("navigation").getByRole("link", { name: "Lab" })).toHaveCount(0);
+  } finally {
+    await plain.stop();
+  }
 });

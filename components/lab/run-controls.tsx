@@ -2,7 +2,7 @@ import { ArrowRight, BookmarkPlus, Square } from "lucide-react";
 import { paces, type LabScenario, type Pace } from "@/lib/lab/lab";
 import { readRun } from "@/lib/lab/read-run";
 import { PlaceLink } from "../navigation/place-link";
-import { useChoice } from "../navigation/use-url";
+import { setParams, useParam } from "../navigation/use-url";
 import { Failure } from "../ui/failure";
 import { Segmented } from "../ui/segmented";
 import { Badge } from "../ui/status";
@@ -19,7 +19,8 @@ const paceOptions: { value: Pace; label: string }[] = [
 /** A scenario's name, how its run stands, and all that can be done with it. */
 export function RunControls({ scenario }: { scenario: LabScenario }) {
   const { id, title, summary, status, run } = scenario;
-  const [pace, setPace] = useChoice("pace", paces);
+  const chosen = useParam("pace");
+  const pace = paces.find((each) => each === chosen) ?? run?.pace ?? "narrated";
   const { mutate: send, error, isPending } = useOrder();
   const isRunning = status === "running";
   return (
@@ -39,7 +40,7 @@ export function RunControls({ scenario }: { scenario: LabScenario }) {
             <Segmented
               label="Pace"
               value={isRunning && run ? run.pace : pace}
-              onChange={setPace}
+              onChange={(pace) => setParams({ pace })}
               options={paceOptions}
             />
           </fieldset>

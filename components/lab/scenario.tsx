@@ -11,7 +11,7 @@ import { useIsCurrent } from "./use-lab";
 const lanesOf: Record<ScenarioId, (lane: TimelineLane) => boolean> = {
   "forgotten-node": ({ kind, name }) =>
     kind !== "changes" && /^(gateway$|Lab |Findings$)/.test(name),
-  "silent-watch": ({ name }) => /^(lab|Waits$)/.test(name),
+  "silent-watch": ({ name }) => name.startsWith("prod-us-reader/") || name === "Waits",
   "false-offline": ({ kind, name }) => kind !== "changes" && name.startsWith("prod-eu"),
 };
 

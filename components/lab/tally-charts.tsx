@@ -45,17 +45,19 @@ function Chart({ tally, seconds, peak }: { tally: Tally; seconds: number; peak: 
   const name = `${sideNames[tally.side]}: ${tally.title}`;
   return (
     <figure aria-label={name} className="flex grow flex-col">
-      <figcaption className="z-2 flex flex-wrap items-center gap-x-3 bg-surface text-xs leading-5">
+      <figcaption className="z-2 flex flex-wrap items-center gap-x-2 bg-surface text-xs leading-5">
         <span className="mr-auto font-medium">{name}</span>
-        {tally.kinds.map(({ name, tone, counts }) => (
-          <span key={name} className="flex items-center gap-1 text-muted">
-            <Mark of={tone} className="size-3" />
-            {name}:{" "}
-            <span className="font-medium text-ink">
-              {formatNumber(counts.reduce((sum, count) => sum + count, 0))}
+        <span className="flex flex-wrap gap-x-2">
+          {tally.kinds.map(({ name, tone, counts }) => (
+            <span key={name} className="flex items-center gap-1 text-muted">
+              <Mark of={tone} className="size-3" />
+              {name}:{" "}
+              <span className="font-medium text-ink">
+                {formatNumber(counts.reduce((sum, count) => sum + count, 0))}
+              </span>
             </span>
-          </span>
-        ))}
+          ))}
+        </span>
       </figcaption>
       <div className="relative min-h-14 grow xl:min-h-7 border-b border-faint">
         <svg

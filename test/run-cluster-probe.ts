@@ -3,7 +3,12 @@ import { createKubeApi } from "@/server/kubernetes/create-kube-api";
 import { probeCluster } from "@/server/kubernetes/probe/probe-cluster";
 import { CollectingReporter } from "./collecting-reporter";
 
-const untroubled = { lostMs: () => 0, isOwnTrouble: () => false, isWaking: () => false };
+const untroubled = {
+  lostMs: () => 0,
+  gapCount: () => 0,
+  isOwnTrouble: () => false,
+  isWaking: () => false,
+};
 
 /** Probes the cluster of a kubeconfig until the test ends. */
 export function runClusterProbe(kubeconfig, options = {}) {

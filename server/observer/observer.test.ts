@@ -43,6 +43,12 @@ test("a short stall is lost time, but not an event", () => {
   expect([observer.lostMs(), gaps()]).toEqual([300, []]);
 });
 
+test("short stalls do not add up to a gap", () => {
+  const { observer, jump } = start();
+  const counts = [900, 900, 1100].map((ms) => (jump(ms, ms), observer.gapCount()));
+  expect(counts).toEqual([0, 0, 1]);
+});
+
 test("a long stall is one gap, seen before the observer's own timer fires", () => {
   const { observer, gaps, jump } = start();
   jump(3000, 3000);

@@ -42,6 +42,7 @@ export class Observer {
   private wall: number;
   private monotonic: number;
   private lost = 0;
+  private longStalls = 0;
   private wokeAt = -Infinity;
   private shortage: { from: number; to: number; detail: string; recordedTo?: number } | undefined;
 
@@ -65,6 +66,12 @@ export class Observer {
     // After a stall, a probe's overdue timeout may fire before our own timer does.
     this.tick();
     return this.lost;
+  }
+
+  /** How many stalls and sleeps so far were long enough to be gaps. */
+  gapCount(): number {
+    this.tick();
+    return this.longStalls;
   }
 
   /** Whether the machine has only just woken, so that its network may not be back. */
@@ -104,6 +111,7 @@ export class Observer {
     if (stalled > JITTER_MS) this.lost += stalled;
     if (slept > JITTER_MS) this.lost += slept;
     if (slept >= GAP_MS || stalled >= SLEEP_LIKE_STALL_MS) this.wokeAt = monotonic;
+    if (slept >= GAP_MS || stalled >= GAP_MS) this.longStalls++;
     if (slept >= GAP_MS) this.recordGap("sleep", from, wall);
     else if (stalled >= GAP_MS) this.recordGap("stall", from, wall);
 

@@ -263,7 +263,7 @@ describe("our own trouble", () => {
     let lost = 0;
     const replies = { "/readyz": ok };
     const probe = await probeScripted(replies, {
-      observer: { lostMs: () => lost },
+      observer: { lostMs: () => lost, gapCount: () => lost / 5000 },
     });
     await probe.results(1);
     replies["/readyz"] = (response) => {
@@ -278,13 +278,9 @@ describe("our own trouble", () => {
 
   test("short stalls do not add up to void a slow answer", async () => {
     let lost = 0;
-    // The probe looks at the time lost twice a second, so it sees these two apart.
     function slowOnABusyMachine(response) {
-      lost += 600;
-      setTimeout(() => {
-        lost += 600;
-        failing(response);
-      }, 600);
+      lost += 600 + 600;
+      failing(response);
     }
     const probe = await probeScripted(
       { "/readyz": slowOnABusyMachine },

@@ -7,7 +7,6 @@ import { every, pause } from "../../signals";
 import type { KubeApi } from "../api";
 import { askHealth } from "./ask-health";
 import { ClusterReport } from "./cluster-report";
-import { countLongStalls } from "./count-long-stalls";
 import { LivezProbe } from "./livez-probe";
 import { observeHealth } from "./observe-health";
 
@@ -18,7 +17,7 @@ export interface ProbeClusterOptions {
   probe: ProbeConfig;
   api: KubeApi;
   reporter: Reporter;
-  observer: Pick<Observer, "isOwnTrouble" | "isWaking" | "lostMs">;
+  observer: Pick<Observer, "isOwnTrouble" | "isWaking" | "lostMs" | "gapCount">;
   signal: AbortSignal;
 }
 
@@ -30,20 +29,21 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
   const livezProbe = new LivezProbe(ask);
   /** A clock that stands still while this process is stalled or asleep. */
   const observedNow = () => performance.now() - observer.lostMs();
-  const longStalls = countLongStalls(observer, signal);
   let state = noReadiness;
   /** When the last result came, unless one has been discarded since. */
   let lastResult: number | undefined;
 
   async function probeOnce(): Promise<void> {
-    const stallsBefore = longStalls();
+    const gapsBefore = observer.gapCount();
     const waking = observer.isWaking();
     livezProbe.start();
     const observation = await observeHealth(ask);
     const livez = await livezProbe.answer();
     if (signal.aborted) return;
     report.serverIs(api.server);
-    const stalled = longStalls() > stallsBefore;
+    // After a long stall even an answer is out of date. Short ones must not add up: an API server
+    // takes seconds to say that its etcd is gone, and a busy machine would void every such answer.
+    const stalled = observer.gapCount() > gapsBefore;
     if (!observation || stalled || (waking && observation.observed === "unreachable")) {
       lastResult = undefined;
       return;

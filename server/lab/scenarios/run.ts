@@ -111,6 +111,8 @@ export class Run {
     this.tallies.close();
     this.record.phase = "tidying";
     await teardown.run().catch((error: unknown) => {
+      // When the demo itself is ending, there is no lab to put back.
+      if (this.options.signal.aborted) return;
       outcome = { status: "failed", error: `the lab could not be put back: ${messageOf(error)}` };
     });
     Object.assign(this.record, outcome, { phase: undefined, endedAt: new Date().toISOString() });

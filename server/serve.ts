@@ -19,6 +19,7 @@ import { labRecordings } from "./incidents/lab-recordings";
 import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
+import { metricsRoute } from "./metrics/metrics-route";
 import { Recorder, type BatchListener } from "./recorder/recorder";
 import { onAbort } from "./signals";
 import { createSources } from "./sources/create-sources";
@@ -84,6 +85,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   const { url, stopped } = await serveHttp({
     gate: await openGate(config, config.history.dir, log),
     routes,
+    metrics: metricsRoute(recorder, signal),
     pages,
     recorder,
     followLab: lab?.follow,

@@ -14,6 +14,7 @@ export interface HttpOptions {
   gate: Gate;
   /** Under `/api/v1`. */
   routes: Hono[];
+  metrics?: Hono;
   pages: RequestListener;
   recorder: Recorder;
   followLab?: FollowLab;
@@ -22,13 +23,14 @@ export interface HttpOptions {
 }
 
 /** Serves the pages, the API and the socket on one port. `url` has the base path. */
-export async function serveHttp({ routes, pages, ...options }: HttpOptions) {
+export async function serveHttp({ routes, metrics, pages, ...options }: HttpOptions) {
   const { gate, recorder, log, signal } = options;
   const { server } = gate.config;
   const api = createApi([accessRoutes(gate, log), ...routes], (error) => {
     log.error({ err: error }, "a request failed");
     recorder.archive.noteReadFailure(error);
   });
+  if (metrics) api.route("/", metrics);
 
   const http = createServer(createRouter({ api, pages, gate }));
   http.maxConnections = LIMITS.connections;

@@ -7,11 +7,13 @@ import { Rollups } from "./rollups";
 /** When each thing was last seen, and how fast it answered: what changes without being an event. */
 export class Sightings {
   readonly rollups = new Rollups();
+  listener: ((sighting: Sighting) => void) | undefined;
   private readonly watches = new Map<string, { at: number; revision: string }>();
   private readonly clusters = new Map<string, number>();
   private readonly nodes = new Map<string, number>();
 
   note(sighting: Sighting, now: number): void {
+    this.listener?.(sighting);
     switch (sighting.of) {
       case "watch":
         this.watches.set(sighting.id, { at: now, revision: sighting.revision });

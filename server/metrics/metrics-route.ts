@@ -1,0 +1,35 @@
+import { Hono } from "hono";
+import { Gauge, Registry } from "prom-client";
+import type { Recorder } from "../recorder/recorder";
+import { every } from "../signals";
+import { eventMetrics } from "./event-metrics";
+import { latencyMetrics } from "./latency-metrics";
+import { processMetrics } from "./process-metrics";
+import { stateMetrics } from "./state-metrics";
+
+const PRUNE_MS = 60_000;
+
+/** `GET /metrics`. Make it before the sources start, so that it counts all of their events. */
+export function metricsRoute(recorder: Recorder, signal: AbortSignal): Hono {
+  const registry = new Registry();
+  /** One scrape shows one moment. */
+  let scraped = recorder.folded();
+
+  stateMetrics(registry, () => scraped);
+  recorder.subscribe(eventMetrics(registry));
+  const latency = latencyMetrics(registry, () => scraped);
+  recorder.sightings.listener = latency.note;
+  every(PRUNE_MS, signal, () => latency.prune(recorder.folded()));
+  processMetrics(registry);
+  const size = new Gauge({
+    name: "watchglass_history_size_bytes",
+    help: "The size of the history's database.",
+    registers: [registry],
+  });
+
+  return new Hono().get("/metrics", async (c) => {
+    scraped = recorder.current();
+    recorder.archive.write((journal) => size.set(journal.sizeBytes()));
+    return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
+  });
+}

@@ -25,7 +25,7 @@ function body(type, fields, weight = 2) {
   return { arbitrary: fc.record(Object.fromEntries(arbitraries)), weight };
 }
 
-const anyBody = fc.oneof(
+const bodies = [
   body("run.started", { run: fc.uuid(), demo: false }, 1),
   body("observation.gap", { from: at, to: at, cause: "stall" }, 1),
   body("watch.added", { watch, kind: "etcd", target: "/", silenceLimitMs: 8000 }, 4),
@@ -87,15 +87,76 @@ const anyBody = fc.oneof(
     }),
   }),
   body("cluster.stale", { cluster, observedAt: at }),
+];
+
+/** What ties one thing to another, and what is about none. Each text that must not spread is this. */
+export const PRIVATE = "/private/text";
+const cause = fc.constantFrom(PRIVATE, `connect ECONNREFUSED ${PRIVATE}`);
+const finding = fc.constantFrom(
+  { id: "probes_slowed", kind: "probes_slowed" },
+  ...["w1", "w2"].map((source) => ({ id: `n:${source}`, kind: "no_node_reachable", source })),
+  ...["u1", "u2"].flatMap((object) => [
+    { id: `a:${object}`, kind: "all_nodes_down", source: "w2", object, key: PRIVATE },
+    { id: `d:${object}@b:1`, kind: "dead_node_in_use", source: "w2", object, address: "b:1" },
+  ]),
 );
+const gateway = fc.constantFrom("w1", "w2").map((source) => ({ source, gateway: `${source}@g` }));
+const joined = (one, { arbitrary, weight }) => ({
+  arbitrary: fc.tuple(one, arbitrary).map(([a, b]) => ({ ...a, ...b })),
+  weight,
+});
+const ties = [
+  body("watch.added", { watch, cluster, kind: "kubernetes", target: "/", silenceLimitMs: 1 }, 4),
+  body("watch.status", {
+    ...{ watch, from: "live", to: "retrying", error: cause },
+    ...{ reconnects: few, confirmedAt: at },
+  }),
+  body("watch.audited", { watch, error: cause }),
+  body("cluster.configured", {
+    ...{ cluster, server: PRIVATE },
+    ...{ intervalMs: 1, failureThresholdMs: 1, successThresholdMs: 1 },
+  }),
+  body("cluster.observed", {
+    ...{ cluster, observed: "unreachable", ready: "False", reason: cause, failedChecks: [] },
+    ...{ readyz: { ...answer, error: PRIVATE }, livez: answer },
+  }),
+  body("cluster.karmada", {
+    ...{ cluster, hub: PRIVATE, watch, probed: fc.boolean(), taints: [] },
+    ready: fc.record({ status: oneOf(readiness), message: cause }),
+  }),
+  joined(finding, body("finding.raised", { message: PRIVATE, again: false }, 4)),
+  body("finding.cleared", { id: finding.map(({ id }) => id) }),
+  joined(gateway, body("gateway.status", { url: "g", to: "unreachable", error: cause })),
+  body("gateway.verdicts", {
+    gateway: gateway.map((one) => one.gateway),
+    changes: fc.array(fc.record({ upstream, address, to: fc.constant("healthy") })),
+    gone: [],
+  }),
+  body("gateway.removed", { gateway: gateway.map((one) => one.gateway) }, 1),
+  body("heartbeat", {
+    watches: fc.array(fc.record({ id: watch, revision, confirmedAt: fc.constant(at) })),
+    clusters: fc.array(fc.record({ name: cluster, observedAt: fc.constant(at) })),
+    nodes: [],
+  }),
+  body("observation.gap", { from: at, to: at, cause: "unrecorded", detail: PRIVATE }, 1),
+  body("recording.stopped", { error: cause }, 1),
+  body("recording.resumed", {}, 1),
+  body("history.setAside", { file: PRIVATE }, 1),
+  body("config.rejected", { problems: [PRIVATE] }, 1),
+];
 
 /** Any run of valid events over a few names, a minute apart, whether or not it makes sense. */
-export const anyHistory = fc.array(anyBody, { maxLength: 80, size: "max" }).map((bodies) =>
-  bodies.map((fields, index) =>
-    eventSchema.parse({
-      seq: index + 1,
-      at: new Date(START + index * 60_000).toISOString(),
-      ...fields,
-    }),
-  ),
-);
+export const anyHistory = historyOf(bodies, 80);
+export const anyTangledHistory = historyOf([...bodies, ...ties], 200);
+
+function historyOf(kinds, maxLength) {
+  return fc.array(fc.oneof(...kinds), { maxLength, size: "max" }).map((all) =>
+    all.map((fields, index) =>
+      eventSchema.parse({
+        seq: index + 1,
+        at: new Date(START + index * 60_000).toISOString(),
+        ...fields,
+      }),
+    ),
+  );
+}

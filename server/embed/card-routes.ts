@@ -1,6 +1,24 @@
 import { Hono } from "hono";
+import { z } from "zod";
+import { cardRange, cardRanges, DEFAULT_RANGE } from "@/lib/embed/card";
+import { incomingOf } from "../access/grant";
 import type { Recording } from "../history/recording";
+import { parseInput, Problem } from "../http/problem";
+import { unlessGivenUp } from "../timeline/timeline-routes";
+import { cardOf } from "./card-of";
+import { cardTimeline } from "./card-timeline";
 
-export function cardRoutes(_own: () => Recording): Hono {
-  return new Hono();
+const timelineQuery = z.object({ range: cardRange.default(DEFAULT_RANGE) });
+
+/** What a card needs beyond its stream. An embed token reaches these, so each obeys `cardOf`. */
+export function cardRoutes(own: () => Recording): Hono {
+  return new Hono().get("/card/timeline", async (c) => {
+    const card = cardOf(incomingOf(c)) ?? { view: "timeline", q: "" };
+    if (card.view !== "timeline") throw new Problem(403, `the ${card.view} card has no timeline`);
+    const { range } = parseInput(timelineQuery, c.req.query());
+    const { signal } = c.req.raw;
+    return Response.json(
+      await unlessGivenUp(cardTimeline(own(), card, cardRanges[range], signal), signal),
+    );
+  });
 }

@@ -11,10 +11,12 @@ import { toSnapshot } from "@/lib/state";
 import type { Gate } from "../access/gate";
 import { grantOf } from "../access/grant";
 import { LIMITS } from "../access/limits";
+import { cardOf } from "../embed/card-of";
 import type { Logger } from "../log";
 import { messageOf } from "../message-of";
 import type { Recorder } from "../recorder/recorder";
 import { every, onAbort } from "../signals";
+import { CardFeed } from "./card-feed";
 import { limitBacklog } from "./limit-backlog";
 
 /** Further behind than this, a snapshot is cheaper than the events. */
@@ -51,7 +53,7 @@ export interface StreamOptions {
   signal: AbortSignal;
 }
 
-/** Sends each browser a snapshot or what it missed, and then every batch. */
+/** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
 export function attachStream(http: HttpServer, options: StreamOptions) {
   const { recorder, followLab, gate, log, signal } = options;
   const io: Server<BrowserMessages, ServerMessages> = new Server(http, {
@@ -61,6 +63,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     allowRequest: (request, answer) => {
       try {
         gate.admit(request, { method: "GET", path: SOCKET_PATH });
+        cardOf(request);
         if (io.engine.clientsCount >= LIMITS.sockets) {
           throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
         }
@@ -72,33 +75,51 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     },
   });
   const browsers = new Set<Browser>();
+  const cards = new Set<CardFeed>();
 
   io.on("connection", (socket) => {
-    const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
     limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
     socket.on(
       "disconnect",
       gate.whenOver(grantOf(socket.request), () => socket.disconnect(true)),
     );
+    const card = cardOf(socket.request);
+    if (card) {
+      const feed = new CardFeed(socket, card, recorder);
+      cards.add(feed);
+      socket.on("disconnect", () => cards.delete(feed));
+      onFollow(socket, ({ nodes }) => feed.follow(nodes));
+      feed.beat();
+      return;
+    }
+
+    const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
     catchUp(browser, recorder);
     // Joined in the same tick as the catch-up, so no batch is missed and none comes twice.
     void socket.join(SYNCED);
     browsers.add(browser);
     socket.on("disconnect", () => browsers.delete(browser));
-    socket.on("follow", (message) => follow(browser, message, recorder));
+    onFollow(socket, (followed) => {
+      browser.interests = followed;
+      browser.pointsSince = 0;
+      sendHeartbeat(browser, recorder);
+    });
     sendHeartbeat(browser, recorder);
     const unfollow = followLab?.((lab) => socket.emit("lab", lab));
     if (unfollow) socket.on("disconnect", unfollow);
   });
 
   const unsubscribe = recorder.subscribe((events, after) => {
-    if (browsers.size === 0) return;
-    io.to(SYNCED).emit("batch", { after, events: digest(events) });
+    if (browsers.size + cards.size === 0) return;
+    const digested = digest(events);
+    io.to(SYNCED).emit("batch", { after, events: digested });
+    for (const feed of cards) feed.pass(digested);
     for (const browser of browsers) sendObjects(browser, events);
   });
-  every(HEARTBEAT_MS, signal, () =>
-    browsers.forEach((browser) => sendHeartbeat(browser, recorder)),
-  );
+  every(HEARTBEAT_MS, signal, () => {
+    for (const browser of browsers) sendHeartbeat(browser, recorder);
+    for (const feed of cards) feed.beat();
+  });
   onAbort(signal, () => {
     unsubscribe();
     io.engine.close();
@@ -130,15 +151,12 @@ function readMissed(recorder: Recorder, after: number, limit: number): RecordedE
   }
 }
 
-function follow(browser: Browser, message: unknown, recorder: Recorder): void {
-  const parsed = interests.safeParse(message);
-  if (!parsed.success) {
-    browser.socket.emit("refused", `follow: ${z.prettifyError(parsed.error)}`);
-    return;
-  }
-  browser.interests = parsed.data;
-  browser.pointsSince = 0;
-  sendHeartbeat(browser, recorder);
+function onFollow(socket: Browser["socket"], listener: (followed: Interests) => void): void {
+  socket.on("follow", (message) => {
+    const parsed = interests.safeParse(message);
+    if (parsed.success) listener(parsed.data);
+    else socket.emit("refused", `follow: ${z.prettifyError(parsed.error)}`);
+  });
 }
 
 function sendObjects(

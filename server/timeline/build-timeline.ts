@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import type { Gap } from "@/lib/model";
 import { compareTones, staleReading } from "@/lib/reading/reading";
 import type { Interval, Span } from "@/lib/recent/spans";
 import { giveAccount } from "@/lib/timeline/give-account";
@@ -38,10 +39,9 @@ export async function buildTimeline(
   const slots = slotsFor(request, bucketMs);
   const happenings = new Happenings(bucketMs);
 
-  // A gap that goes on is recorded again as it grows.
-  const recorded = new Map(history.gaps(range).map((gap) => [gap.cause + gap.from, gap]));
-  const gaps = [...recorded.values()].map(intervalOf);
-  for (const gap of recorded.values()) slots.add(gapEntry(gap));
+  const recorded = gapsIn(history, range);
+  const gaps = recorded.map(intervalOf);
+  for (const gap of recorded) slots.add(gapEntry(gap));
 
   const tracks = new Tracks(range, bucketMs, gaps);
   const isWanted = entryFilter(filter);
@@ -89,13 +89,18 @@ function slotsFor({ filter, limits, ...range }: TimelineRequest, bucketMs: numbe
   });
 }
 
-function inBuckets(lane: TimelineLane, bucketMs: number, end: number): TimelineLane {
+/** A gap that goes on is recorded again as it grows. */
+export function gapsIn(history: Recording["history"], range: Interval): Gap[] {
+  return [...new Map(history.gaps(range).map((gap) => [gap.cause + gap.from, gap])).values()];
+}
+
+export function inBuckets(lane: TimelineLane, bucketMs: number, end: number): TimelineLane {
   const lasting = lane.spans.filter(({ to }) => to >= end).map(({ reading }) => reading);
   const [last] = lasting.sort((a, b) => compareTones(a.tone, b.tone));
   return { ...lane, spans: worstSpans(lane.spans, bucketMs), last };
 }
 
-function joinGaps(gaps: Interval[], range: Interval, bucketMs: number): Interval[] {
+export function joinGaps(gaps: Interval[], range: Interval, bucketMs: number): Interval[] {
   const spans = gaps.map((gap): Span => ({ ...overlap(gap, range), reading: staleReading }));
   return worstSpans(spans, bucketMs).map(({ from, to }) => ({ from, to }));
 }

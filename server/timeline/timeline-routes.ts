@@ -35,6 +35,13 @@ const optionsQuery = z.object({
     .default([]),
 });
 
+/** A browser that zooms on gives up its last question, which is no failure of ours. */
+export function unlessGivenUp<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return work.catch((error: unknown) => {
+    throw signal.aborted ? new Problem(400, "the request was given up") : error;
+  });
+}
+
 /** The timeline of a recording: for the view, for a postmortem and for a spreadsheet. */
 export function timelineRoutes(recordingOf: RecordingOf): Hono {
   async function build(c: Context, limits: ListLimits) {
@@ -46,14 +53,10 @@ export function timelineRoutes(recordingOf: RecordingOf): Hono {
     const wanted = parseInput(range, { ...whole, ...c.req.query() });
     const filter = { q, kinds, expand };
     const { signal } = c.req.raw;
-    const timeline = await buildTimeline(
-      recording,
-      { ...wanted, buckets, filter, limits },
+    const timeline = await unlessGivenUp(
+      buildTimeline(recording, { ...wanted, buckets, filter, limits }, signal),
       signal,
-    ).catch((error: unknown) => {
-      // A browser that zooms on gives up its last question, which is no failure of ours.
-      throw signal.aborted ? new Problem(400, "the request was given up") : error;
-    });
+    );
     return { recording, timeline, filter };
   }
 

@@ -14,14 +14,19 @@ interface Options {
   open?: string;
 }
 
+type Config = Record<string, unknown> & {
+  server?: Record<string, unknown> & { basePath?: string };
+};
+
 /** Runs the built `watchglass serve`. It comes back on the same port and history. */
-export async function startWatchglass(config: object, { dataDir = "./data", open }: Options = {}) {
+export async function startWatchglass(config: Config, { dataDir = "./data", open }: Options = {}) {
   if (!existsSync(bin)) throw new Error("Watchglass is not built: run `npm run build`");
   const dir = scratchDir("browser");
   const file = join(dir.path, "watchglass.yaml");
   const port = await freePort();
-  const url = `http://127.0.0.1:${port}`;
-  writeFileSync(file, stringify({ ...config, server: { port }, history: { dir: dataDir } }));
+  const url = `http://127.0.0.1:${port}${config.server?.basePath ?? ""}`;
+  const server = { ...config.server, port };
+  writeFileSync(file, stringify({ ...config, server, history: { dir: dataDir } }));
 
   const { controls } = processControls(() => ({
     binary: process.execPath,

@@ -8,6 +8,7 @@ export const bin = "dist/watchglass.js";
 
 const shared = [
   "lib",
+  "next.config.ts",
   "package.json",
   "package-lock.json",
   "tsconfig.json",
@@ -18,7 +19,7 @@ const shared = [
 const targets = [
   { inputs: ["server", ...shared], output: bin, build: buildServer },
   {
-    inputs: ["app", "components", "public", "next.config.ts", "postcss.config.mjs", ...shared],
+    inputs: ["app", "components", "public", "postcss.config.mjs", ...shared],
     output: ".next/BUILD_ID",
     build: buildPages,
   },

@@ -1,4 +1,5 @@
-const BASE_PATH = "/";
+/** A placeholder that the server replaces as it starts: a test of its value would be compiled away. */
+const BASE_PATH = process.env.WATCHGLASS_BUILT_BASE_PATH ?? "";
 
 export type Params = Record<string, string | number | undefined>;
 
@@ -8,5 +9,5 @@ export function appPath(path: string, params: Params = {}): string {
   for (const [name, value] of Object.entries(params)) {
     if (value !== undefined && value !== "") query.set(name, String(value));
   }
-  return BASE_PATH + path.slice(1) + (query.size > 0 ? `?${query.toString()}` : "");
+  return BASE_PATH + path + (query.size > 0 ? `?${query.toString()}` : "");
 }

@@ -1,14 +1,9 @@
-import { existsSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
-import { join } from "node:path";
-import { packageRoot } from "../package-root";
+import { stagePages } from "./stage-pages";
 
-/** Loads the built Next.js app. */
-export async function loadPages(_basePath: string): Promise<RequestListener> {
-  const dir = packageRoot();
-  if (!existsSync(join(dir, ".next", "BUILD_ID"))) {
-    throw new Error("the pages are not built: run `npm run build`");
-  }
+/** Loads the built Next.js app. Its listener takes addresses below the base path. */
+export async function loadPages(basePath: string): Promise<RequestListener> {
+  const dir = stagePages(basePath);
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   const { default: next } = await import("next");
   // Next answers upgrades on whatever server it is given, and would close our websockets.
@@ -18,5 +13,9 @@ export async function loadPages(_basePath: string): Promise<RequestListener> {
   console.log = () => undefined;
   await app.prepare().finally(() => (console.log = log));
   const handle = app.getRequestHandler();
-  return (request, response) => void handle(request, response);
+  return (request, response) => {
+    // A page must be rendered for the address that the browser has, or the two would disagree.
+    request.url = basePath + (request.url ?? "/").replace(/^\/(?=\?|$)/, basePath ? "" : "/");
+    void handle(request, response);
+  };
 }

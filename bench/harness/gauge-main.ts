@@ -1,0 +1,28 @@
+// Loaded into the server under test with --import. It answers each message with a reading.
+import { monitorEventLoopDelay } from "node:perf_hooks";
+
+export interface Reading {
+  /** User and system, of all its threads, since the start. */
+  cpuMs: number;
+  rssBytes: number;
+  heapBytes: number;
+  /** The longest that the event loop was held since the reading before. */
+  longestStallMs: number;
+}
+
+const RESOLUTION_MS = 10;
+const delay = monitorEventLoopDelay({ resolution: RESOLUTION_MS });
+delay.enable();
+
+process.on("message", (message) => {
+  const longestStallMs = Math.max(0, delay.max / 1e6 - RESOLUTION_MS);
+  if (message === "collect") globalThis.gc?.();
+  delay.reset();
+  const { user, system } = process.cpuUsage();
+  const { rss: rssBytes, heapUsed: heapBytes } = process.memoryUsage();
+  const reading: Reading = { cpuMs: (user + system) / 1000, rssBytes, heapBytes, longestStallMs };
+  process.send?.(reading);
+});
+// However the harness dies, this process goes with it. The channel alone must not keep it alive.
+process.on("disconnect", () => process.kill(process.pid, "SIGTERM"));
+process.channel?.unref();

@@ -1,0 +1,55 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { freePort, loopback } from "@/server/lab/free-port";
+import { processControls } from "@/server/lab/process-controls";
+import { scratchDir } from "@/server/lab/scratch-dir";
+import { debianProgram } from "@/test/debian-program";
+import type { BenchContext } from "./benchmark";
+
+export const NODES_PER_UPSTREAM = 10;
+
+/** An nginx that answers 200 to everything, on a port for each node of an upstream. */
+export async function startBackend({ teardown, signal }: BenchContext) {
+  const { path: dir, remove } = scratchDir("nginx");
+  teardown.add(remove);
+  const addresses: string[] = [];
+  while (addresses.length < NODES_PER_UPSTREAM) addresses.push(`${loopback}:${await freePort()}`);
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+  await writeFile(
+    join(dir, "nginx.conf"),
+    `daemon off; master_process off; pid nginx.pid; worker_rlimit_nofile 16384;
+     events { worker_connections 8192; }
+     http {
+       access_log off;
+       ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
+       server { ${addresses.map((address) => `listen ${address} backlog=4096;`).join(" ")} return 200 ok; }
+     }`,
+  );
+  const binary = await debianProgram("nginx");
+  const { controls } = processControls(() => ({
+    binary,
+    args: ["-p", dir, "-c", "nginx.conf", "-e", "stderr"],
+    isReady: async () => (await fetch(`http://${addresses[0] ?? ""}`)).ok,
+    signal,
+  }));
+  teardown.add(controls.kill);
+  await controls.start();
+  return { ...controls, addresses };
+}
+
+/** The `upstreams` of a config: so many nodes on the backend, each probed every `interval` seconds. */
+export function upstreamsOn(
+  addresses: string[],
+  nodes: number,
+  interval: number,
+  name = "service",
+) {
+  const checks = {
+    active: { http_path: "/health", healthy: { interval }, unhealthy: { interval } },
+  };
+  return Array.from({ length: nodes / addresses.length }, (_, index) => ({
+    id: `${name}-${index}`,
+    nodes: Object.fromEntries(addresses.map((address) => [address, 1])),
+    checks,
+  }));
+}

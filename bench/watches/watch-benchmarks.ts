@@ -1,0 +1,3 @@
+import type { Benchmark } from "../harness/benchmark";
+
+export const watchBenchmarks: Benchmark[] = [];

@@ -8,7 +8,7 @@ import { Problem } from "./problem";
 import { range, words } from "./query";
 import { recordingRoutes } from "./recording-routes";
 
-const toSave = range.safeExtend({ title: words(INCIDENT_LIMITS.titleLength) });
+export const incidentToSave = range.safeExtend({ title: words(INCIDENT_LIMITS.titleLength) });
 
 export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLab?: string): Hono {
   async function idOf(c: Context): Promise<string> {
@@ -31,7 +31,7 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLa
       return changed(c.json(await incidents.import(file), 201));
     })
     .post("/incidents/save", async (c) => {
-      const { title, ...wanted } = await readJson(c, toSave);
+      const { title, ...wanted } = await readJson(c, incidentToSave);
       return changed(c.json(await incidents.save(title, wanted), 201));
     })
     .get("/incidents/:id", async (c) => c.json(await incidents.describe(await idOf(c))))

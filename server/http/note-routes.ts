@@ -10,7 +10,7 @@ import { readJson } from "./body";
 import { Problem } from "./problem";
 import { ALL_TIME, moment, words } from "./query";
 
-const draft = z
+export const noteDraft = z
   .object({
     from: moment,
     to: moment.optional(),
@@ -34,7 +34,7 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
   }
 
   async function put(c: Context, before?: Note): Promise<Note> {
-    const { from, to, text, author } = await readJson(c, draft);
+    const { from, to, text, author } = await readJson(c, noteDraft);
     const when = {
       from: isoTime(from),
       to: to === undefined || to === from ? undefined : isoTime(to),

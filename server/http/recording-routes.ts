@@ -19,7 +19,7 @@ const MAX_SERIES_MS = 6 * 3_600_000;
 
 const eventTypes = eventSchema.options.map((option) => option.shape.type.value);
 
-const eventsQuery = z.object({
+export const eventsQuery = z.object({
   after: seq.optional(),
   before: seq.optional(),
   from: moment.optional(),
@@ -35,9 +35,9 @@ const eventsQuery = z.object({
   key: z.string().optional(),
 });
 
-const stateQuery = z.object({ at: moment.optional() });
+export const stateQuery = z.object({ at: moment.optional() });
 
-const objectsQuery = stateQuery.extend({
+export const objectsQuery = stateQuery.extend({
   watch: z.string("is required: the id of a watch in /api/v1/state"),
   cursor: z
     .string()
@@ -51,14 +51,14 @@ const objectsQuery = stateQuery.extend({
   search: z.string().optional(),
 });
 
-const seriesQuery = range
+export const seriesQuery = range
   .safeExtend({ id: z.string("is required: a series such as cluster-latency:prod") })
   .refine(({ from, to }) => to - from <= MAX_SERIES_MS, {
     path: ["to"],
     error: "must be within 6 h of from",
   });
 
-const titleQuery = z.object({ title: words(INCIDENT_LIMITS.titleLength).optional() });
+export const titleQuery = z.object({ title: words(INCIDENT_LIMITS.titleLength).optional() });
 
 export type RecordingOf = (c: Context) => Recording | Promise<Recording>;
 

@@ -1,20 +1,7 @@
 import { Hono } from "hono";
-import { z } from "zod";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
-import { faultActions, paces } from "@/lib/lab/lab";
 import { readJson } from "../../http/body";
-import { words } from "../../http/query";
 import type { Lab } from "./lab";
-
-const oneOf = <const Word extends string>(words: readonly Word[]) =>
-  z.enum(words, `must be one of ${words.join(", ")}`);
-
-const toRun = z.strictObject({ pace: oneOf(paces).default("narrated") }).prefault({});
-const toSave = z
-  .strictObject({ title: words(INCIDENT_LIMITS.titleLength).optional() })
-  .prefault({});
-const fault = z.strictObject({ target: z.string("is required"), action: oneOf(faultActions) });
-const background = z.strictObject({ on: z.boolean("must be true or false") });
+import { background, fault, toRun, toSave } from "./lab-requests";
 
 export function labRoutes(lab: Lab): Hono {
   const app = new Hono();

@@ -51,7 +51,36 @@ async function startEstate(teardown: Teardown) {
 
 type Estate = Awaited<ReturnType<typeof startEstate>>;
 
-export const test = base.extend<{ estate: Estate }, { sharedEstate: Estate }>({
+const VIOLATION = "CSP violation:";
+
+/** Fails on an uncaught error, and on a breach of the CSP in any tab or frame. */
+export const strictTest = base.extend<{ violations: string[] }>({
+  violations: async ({ context }, use) => {
+    const violations: string[] = [];
+    context.on("console", (message) => {
+      if (message.text().startsWith(VIOLATION)) violations.push(message.text());
+    });
+    // The browser logs nothing itself for a refusal that a script catches.
+    await context.addInitScript((lead) => {
+      document.addEventListener("securitypolicyviolation", (event) => {
+        const { effectiveDirective, blockedURI, sourceFile, lineNumber } = event;
+        console.error(
+          `${lead} ${effectiveDirective}, ${blockedURI} at ${sourceFile}:${lineNumber}`,
+        );
+      });
+    }, VIOLATION);
+    await use(violations);
+  },
+
+  page: async ({ page, violations }, use) => {
+    const errors: Error[] = [];
+    page.on("pageerror", (error) => errors.push(error));
+    await use(page);
+    expect([...errors, ...violations]).toEqual([]);
+  },
+});
+
+export const test = strictTest.extend<{ estate: Estate }, { sharedEstate: Estate }>({
   sharedEstate: [
     // eslint-disable-next-line no-empty-pattern -- Playwright reads the pattern to find dependencies.
     async ({}, use) => {
@@ -75,13 +104,6 @@ export const test = base.extend<{ estate: Estate }, { sharedEstate: Estate }>({
   },
 
   baseURL: ({ estate }, use) => use(estate.watchglass.url),
-
-  page: async ({ page }, use) => {
-    const errors: Error[] = [];
-    page.on("pageerror", (error) => errors.push(error));
-    await use(page);
-    expect(errors).toEqual([]);
-  },
 });
 
 export const link = (page: Page) => page.getByRole("status", { name: "Link to the server" });

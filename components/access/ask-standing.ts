@@ -6,15 +6,16 @@ const TIMEOUT_MS = 5000;
 export type Standing = "signed in" | "signed out" | "unknown";
 
 /** A refused websocket tells a page nothing of why, so this asks over HTTP. */
-export async function askStanding(signal: AbortSignal): Promise<Standing> {
+export async function askStanding(signal?: AbortSignal): Promise<Standing> {
   const token = new URLSearchParams(window.location.search).get("token");
   const headers = token ? { authorization: `Bearer ${encodeURIComponent(token)}` } : undefined;
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(appPath("/api/v1/session"), {
     headers,
     // A proxy redirects to its identity provider, and following that would look like no answer.
     redirect: "manual",
     cache: "no-store",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
   }).catch(() => undefined);
   if (!response) return "unknown";
   if (response.ok) return "signed in";

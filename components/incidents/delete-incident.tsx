@@ -2,6 +2,7 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { AlertDialog } from "radix-ui";
 import { incidentRoute } from "@/lib/replay/recording";
+import { useCanEdit } from "../access/use-session";
 import { setParams } from "../navigation/use-url";
 import { useReplay } from "../replay/use-replay";
 import { sendApi } from "../stream/fetch-api";
@@ -25,6 +26,7 @@ export function DeleteIncident({ id, name, children }: Props) {
       void queries.invalidateQueries({ queryKey: queryKeys.incidents });
     },
   });
+  if (!useCanEdit()) return null;
   return (
     <AlertDialog.Root onOpenChange={reset}>
       <AlertDialog.Trigger className="button">

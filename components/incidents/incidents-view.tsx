@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Presentation } from "lucide-react";
 import type { IncidentsPage } from "@/lib/incident/incident";
+import { useCanEdit } from "../access/use-session";
 import { useKept } from "../replay/use-kept";
 import { useReplay } from "../replay/use-replay";
 import { fetchApi } from "../stream/fetch-api";
@@ -30,6 +31,7 @@ export function IncidentsView() {
 
 function Library() {
   const { incident } = useReplay();
+  const canEdit = useCanEdit();
   const { importFiles, isPending, error, name, dismiss } = useImport();
   const query = useQuery({
     queryKey: [...queryKeys.incidents, "list"],
@@ -38,11 +40,11 @@ function Library() {
   const page = query.data;
   const hasNoOwn =
     page?.unreadable.length === 0 && page.incidents.every(({ origin }) => origin === "lab");
-  const importButton = <ImportButton busy={isPending} onFiles={importFiles} />;
+  const importButton = canEdit && <ImportButton busy={isPending} onFiles={importFiles} />;
 
   return (
     <>
-      <DropZone onFiles={importFiles} />
+      {canEdit && <DropZone onFiles={importFiles} />}
       {error && (
         <div className="px-3 pt-3 sm:px-5 sm:pt-5">
           <Failure lead={`${name ?? "That"} was not imported.`} error={error}>
@@ -80,13 +82,14 @@ function Library() {
 function Chosen() {
   const { incident: id } = useReplay();
   const incident = useKept(id).data?.incident;
+  const canEdit = useCanEdit();
   if (incident) return <IncidentDetail key={id} incident={incident} />;
   return (
     <div className="card flex flex-1 flex-col">
       {id === undefined ? (
         <Empty Icon={Presentation} title="Open an incident">
-          Every view then shows it, and you can play it, step through it or present it. To import
-          one, drop its file anywhere on this page.
+          Every view then shows it, and you can play it, step through it or present it.
+          {canEdit && " To import one, drop its file anywhere on this page."}
         </Empty>
       ) : (
         <Skeleton what="the incident" />

@@ -1,6 +1,7 @@
 import { Archive } from "lucide-react";
 import type { ReactNode } from "react";
 import { INCIDENT_EXTENSION, type Incident } from "@/lib/incident/incident";
+import { useCanEdit } from "../access/use-session";
 import { PlaceLink } from "../navigation/place-link";
 import { Empty } from "../ui/empty";
 import { IncidentRow } from "./incident-list";
@@ -13,6 +14,7 @@ interface Props {
 
 /** For a user with none of their own: what there is to play meanwhile, and how to get one. */
 export function NoIncidents({ recordings, children }: Props) {
+  const canEdit = useCanEdit();
   return (
     <div className="flex flex-1 gap-3 p-3 max-lg:flex-col sm:gap-4 sm:p-5">
       <h1 className="sr-only">Incidents</h1>
@@ -30,11 +32,15 @@ export function NoIncidents({ recordings, children }: Props) {
       )}
       <div className="flex flex-1 rounded-lg border border-dashed border-faint">
         <Empty Icon={Archive} title="No incidents yet">
-          <p>
-            Select a range on the Timeline and save it, to keep it past the retention and show it to
-            the room. Or drop a <code className="text-xs">{INCIDENT_EXTENSION}</code> file anywhere
-            on this page.
-          </p>
+          {canEdit ? (
+            <p>
+              Select a range on the Timeline and save it, to keep it past the retention and show it
+              to the room. Or drop a <code className="text-xs">{INCIDENT_EXTENSION}</code> file
+              anywhere on this page.
+            </p>
+          ) : (
+            <p>An editor can save one from the Timeline, or import one from a file.</p>
+          )}
           <div className="mt-4 flex justify-center gap-2">
             <PlaceLink to={{ view: "timeline" }} className="button-primary">
               Go to the Timeline

@@ -5,6 +5,7 @@ import { useState, type SyntheticEvent } from "react";
 import { INCIDENT_LIMITS, type Incident } from "@/lib/incident/incident";
 import { isoTime } from "@/lib/model";
 import type { Interval } from "@/lib/recent/spans";
+import { useCanEdit } from "../access/use-session";
 import { goTo } from "../navigation/use-url";
 import { useReplay } from "../replay/use-replay";
 import { sendApi } from "../stream/fetch-api";
@@ -20,7 +21,8 @@ interface Props {
 
 /** Saves a range of the server's own history, and opens it. Inside an incident it is not offered. */
 export function SaveIncident(props: Props) {
-  if (useReplay().incident !== undefined) return null;
+  const canEdit = useCanEdit();
+  if (useReplay().incident !== undefined || !canEdit) return null;
   return (
     <Popover.Root>
       <Popover.Trigger className="button">

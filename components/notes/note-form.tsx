@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState, type KeyboardEvent, type SyntheticEvent } from "react";
 import { isoTime } from "@/lib/model";
 import { NOTE_LIMITS, type Note } from "@/lib/note";
+import { useSession } from "../access/use-session";
 import { Refusal, sendApi } from "../stream/fetch-api";
 import { TimeField } from "../timeline/time-field";
 import { Failure } from "../ui/failure";
@@ -20,6 +21,7 @@ const field = "mt-1 w-full rounded-md border bg-surface px-2 text-sm text-ink";
 
 /** It closes only when the note is saved or given up, so a failure never loses the text. */
 export function NoteForm({ draft, onDone }: { draft: Draft; onDone: (saved?: Note) => void }) {
+  const user = useSession()?.user;
   const [text, setText] = useState(draft.text ?? "");
   const [author, setAuthor] = useState(() => draft.author ?? rememberedAuthor());
   const [from, setFrom] = useState(draft.from);
@@ -28,12 +30,12 @@ export function NoteForm({ draft, onDone }: { draft: Draft; onDone: (saved?: Not
     mutationFn: () =>
       save(draft.id, {
         text,
-        author,
+        author: user === undefined ? author : undefined,
         from: isoTime(from),
         to: to === undefined ? undefined : isoTime(to),
       }),
     onSuccess(saved) {
-      if (draft.id === undefined) rememberAuthor(saved.author);
+      if (draft.id === undefined && user === undefined) rememberAuthor(saved.author);
       onDone(saved);
     },
   });
@@ -65,17 +67,21 @@ export function NoteForm({ draft, onDone }: { draft: Draft; onDone: (saved?: Not
         <TimeField label="At" required start={from} onChange={(at = draft.from) => setFrom(at)} />
         <TimeField label="Until, for a range" start={to} onChange={setTo} />
       </div>
-      <label className="block text-xs text-muted">
-        Author
-        <input
-          required
-          autoComplete="name"
-          maxLength={NOTE_LIMITS.author}
-          value={author}
-          onChange={(event) => setAuthor(event.target.value)}
-          className={`${field} h-8`}
-        />
-      </label>
+      {user === undefined ? (
+        <label className="block text-xs text-muted">
+          Author
+          <input
+            required
+            autoComplete="name"
+            maxLength={NOTE_LIMITS.author}
+            value={author}
+            onChange={(event) => setAuthor(event.target.value)}
+            className={`${field} h-8`}
+          />
+        </label>
+      ) : (
+        <p className="text-xs wrap-anywhere text-muted">It will be signed {user}.</p>
+      )}
       {error && <Failure lead="The note was not saved." error={error} />}
       <div className="flex justify-end gap-2">
         <button type="button" className="button" onClick={() => onDone()}>

@@ -5,6 +5,7 @@ import { useEffect, useRef, useState } from "react";
 import { formatTime } from "@/lib/format";
 import type { Note } from "@/lib/note";
 import { intervalOf } from "@/lib/timeline/to-entry";
+import { useSession } from "../access/use-session";
 import { useTimeZone } from "../navigation/use-preferences";
 import { setParams, useParam } from "../navigation/use-url";
 import { Panel } from "../overview/panel";
@@ -27,7 +28,8 @@ interface Props {
 }
 
 export function NotesPanel({ notes, target, ...rest }: Props) {
-  const { canEdit } = useReplay();
+  const role = useSession()?.role;
+  const canEdit = useReplay().canEdit && role === "editor";
   const [draft, setDraft] = useState<Draft>();
   const add = () => setDraft(draft ?? target);
   useKeys(({ key }) => (key === "n" && canEdit ? add : undefined));
@@ -63,7 +65,7 @@ export function NotesPanel({ notes, target, ...rest }: Props) {
     <Panel
       title="Notes"
       className="shrink-0 xl:max-h-36"
-      aside={canEdit ? aside : <span className="pr-2 text-xs text-muted">Read-only</span>}
+      aside={canEdit ? aside : role && <span className="pr-2 text-xs text-muted">Read-only</span>}
     >
       <div tabIndex={0} className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
         <Fetched query={{ ...notes, isRefetching: false }} what="the notes">

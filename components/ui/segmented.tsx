@@ -16,7 +16,9 @@ export function Segmented<Value extends string>({ label, value, onChange, option
       aria-label={label}
       value={value}
       onValueChange={(next) => onChange(next || value)}
-      className="inline-flex h-7 shrink-0 rounded-md bg-sunken p-0.5 ring-1 ring-line ring-inset"
+      // Radix sets this inline, and the CSP forbids a style attribute in HTML from the server.
+      style={{ outline: undefined }}
+      className="inline-flex h-7 shrink-0 rounded-md bg-sunken p-0.5 ring-1 ring-line outline-none ring-inset"
     >
       {options.map((option) => (
         <ToggleGroup.Item

@@ -2,7 +2,7 @@ import type { WatchedObject } from "@/lib/protocol";
 import { suggestGoals } from "@/lib/waits/suggest-goals";
 import { usePart } from "../stream/use-stream";
 import { StartWait } from "./start-wait";
-import { useIsPresent, useWaits } from "./use-waits";
+import { useCanWait, useWaits } from "./use-waits";
 import { WaitList } from "./wait-list";
 
 interface Props {
@@ -14,12 +14,12 @@ interface Props {
 export function ObjectWaits({ watch: id, objectKey, object }: Props) {
   const watch = usePart("watches").get(id);
   const waits = useWaits(id, objectKey);
-  const isPresent = useIsPresent();
-  if (watch?.kind !== "kubernetes" || (!isPresent && waits.length === 0)) return null;
+  const canWait = useCanWait();
+  if (watch?.kind !== "kubernetes" || (!canWait && waits.length === 0)) return null;
   return (
     <div className="divide-y border-t">
       <h3 className="bg-canvas px-4 py-2 font-medium sm:px-5">Its waits</h3>
-      {isPresent && (
+      {canWait && (
         <StartWait
           watch={watch}
           objectKey={objectKey}

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import type { Wait } from "@/lib/waits/wait";
+import { useCanEdit } from "../access/use-session";
 import { useReplay } from "../replay/use-replay";
 import { usePart } from "../stream/use-stream";
 
@@ -15,8 +16,8 @@ export function useWaits(watch: string, key?: string): Wait[] {
   );
 }
 
-/** A wait can be neither started nor cancelled in the past. */
-export function useIsPresent(): boolean {
+/** Only an editor starts or cancels a wait, and not in the past. */
+export function useCanWait(): boolean {
   const { at, incident } = useReplay();
-  return at === undefined && incident === undefined;
+  return useCanEdit() && at === undefined && incident === undefined;
 }

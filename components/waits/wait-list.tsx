@@ -10,7 +10,7 @@ import { HeldBack } from "../ui/held-back";
 import { Status } from "../ui/status";
 import { Countdown, Time } from "../ui/time";
 import { useSteadyRows } from "../ui/use-steady-rows";
-import { useIsPresent } from "./use-waits";
+import { useCanWait } from "./use-waits";
 
 export function WaitList({ waits, showKeys }: { waits: Wait[]; showKeys?: boolean }) {
   const { kept, arrived, pointer } = useSteadyRows(waits);
@@ -28,7 +28,7 @@ export function WaitList({ waits, showKeys }: { waits: Wait[]; showKeys?: boolea
 
 function WaitRow({ wait, showKey }: { wait: Wait; showKey?: boolean }) {
   const { id, watch, key, startedAt, endedAt, timeoutMs } = wait;
-  const isPresent = useIsPresent();
+  const canWait = useCanWait();
   const cancel = useMutation({ mutationFn: () => sendApi("DELETE", `waits/${id}`) });
   const goals = wait.for.join(", then ");
 
@@ -61,7 +61,7 @@ function WaitRow({ wait, showKey }: { wait: Wait; showKey?: boolean }) {
               {formatDuration(Date.parse(endedAt) - Date.parse(startedAt))}
             </span>
           )}
-          {endedAt === undefined && isPresent && (
+          {endedAt === undefined && canWait && (
             <button
               aria-label={`Cancel the wait on ${key} for ${goals}`}
               disabled={cancel.isPending}

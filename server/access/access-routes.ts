@@ -26,9 +26,12 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
     path: server.basePath || "/",
     httpOnly: true,
     sameSite: "Lax" as const,
-    secure: [c.req.header("origin"), c.req.header("x-forwarded-proto"), server.publicUrl].some(
-      (hint) => hint?.startsWith("https"),
-    ),
+    // The browser knows best: over plain http, as through a tunnel, it would drop a Secure cookie.
+    secure: (
+      c.req.header("origin") ??
+      c.req.header("x-forwarded-proto") ??
+      server.publicUrl
+    )?.startsWith("https"),
   });
 
   const app = new Hono();

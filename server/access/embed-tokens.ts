@@ -24,6 +24,10 @@ export class EmbedTokens {
     return this.file.items.filter(isCurrent).map(({ fingerprint, ...token }) => token);
   }
 
+  has(id: string): boolean {
+    return this.file.items.some((token) => token.id === id);
+  }
+
   async mint(about: Pick<EmbedToken, "label" | "card" | "createdBy">, lifetimeMs: number) {
     const token = EMBED_PREFIX + newSecret();
     const now = Date.now();

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { Manager } from "socket.io-client";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
@@ -36,7 +37,9 @@ describe("with no sign-in", () => {
   ])("%j answers to the name %s with %i", async (config, host, expected) => {
     const server = await serveForTest(config);
     expect(await status(server, "GET /", { host })).toBe(expected);
-    expect((await askSocket(server, { host })) !== undefined).toBe(expected === 200);
+    // The polling client would send a Host of its own.
+    const socket = await askSocket(server, { host }, { transports: ["websocket"] });
+    expect(socket !== undefined).toBe(expected === 200);
   });
 
   test("a page from another origin gets no socket and may not write", async () => {
@@ -51,6 +54,18 @@ describe("with no sign-in", () => {
       expect(await status(server, "DELETE /api/v1/notes/1", { origin })).toBe(isOurs ? 404 : 403);
     }
   });
+});
+
+test("a socket over the limit is refused until another has closed", async () => {
+  const limit = vi.spyOn(LIMITS, "sockets", "get").mockReturnValue(2);
+  onTestFinished(() => limit.mockRestore());
+  const server = await serveForTest();
+  const open = () => askSocket(server, {}, { transports: ["websocket"] });
+  const [first, second] = [await open(), await open()];
+  expect([first.connected, second.connected]).toEqual([true, true]);
+  expect(await open()).toBeUndefined();
+  first.close();
+  await expect.poll(async () => (await open())?.connected).toBe(true);
 });
 
 describe("with a token", () => {
@@ -68,7 +83,7 @@ describe("with a token", () => {
     const server = await serveForTest(withToken());
     expect(await ask(server, "GET /watches?watch=gw", { accept: "text/html" })).toMatchObject({
       status: 401,
-      body: "a page: /sign-in",
+      body: "a page: /sign-in?watch=gw",
     });
   });
 
@@ -78,6 +93,19 @@ describe("with a token", () => {
     const [cookie] = (await ask(server, "POST /api/v1/session", request)).headers["set-cookie"];
     expect(cookie).toMatch(/; Max-Age=43200; Path=\/wg; HttpOnly; Secure; SameSite=Lax$/);
     expect(cookie).not.toContain(token);
+  });
+
+  test("the cookie is not Secure for a browser that has come over plain http", async () => {
+    const server = await serveForTest({
+      ...withToken(),
+      server: { publicUrl: "https://ops.example" },
+    });
+    const cookieFor = async (origin) =>
+      (await ask(server, "POST /api/v1/session", { body: { token }, origin })).headers[
+        "set-cookie"
+      ][0];
+    expect(await cookieFor("https://ops.example")).toContain("Secure");
+    expect(await cookieFor(server.url)).not.toContain("Secure");
   });
 
   test("a socket closes when its sign-in expires or is ended", async () => {
@@ -108,7 +136,9 @@ describe("with a token", () => {
   test("guessing shuts out one client behind the proxy, and nobody who is signed in", async () => {
     const server = await serveForTest(withToken({ trustedProxies: "127.0.0.1" }));
     const cookie = await signIn(server);
-    const guesser = (index) => ({ "x-forwarded-for": `10.9.9.${index}, 192.0.2.1` });
+    const guesser = (index) => ({
+      "x-forwarded-for": `10.9.9.${index}, 192.0.2.1:${5000 + index}`,
+    });
     for (let index = 0; index < LIMITS.attempts; index++) {
       const guess = { ...guesser(index), body: { token: "wrong" } };
       expect(await status(server, "POST /api/v1/session", guess)).toBe(401);
@@ -217,6 +247,26 @@ describe("an embed token", () => {
       expect(await status(server, "GET /api/v1/session", bearer(minted.token))).toBe(401);
     }
     expect(await server.get("embed-tokens")).toEqual({ tokens: [] });
+  });
+
+  test("keeps no socket that was admitted before it was revoked and joined after", async () => {
+    const server = await serveForTest(withToken());
+    const minted = await mint(server);
+    const manager = new Manager(server.url, {
+      query: { token: minted.token },
+      reconnection: false,
+    });
+    onTestFinished(() => void manager.engine.close());
+    await new Promise((resolve) => manager.once("open", resolve));
+    await ask(server, `DELETE /api/v1/embed-tokens/${minted.id}`, bearer());
+    manager.socket("/");
+    await expect.poll(() => manager.engine.readyState).toBe("closed");
+  });
+
+  test("is found after a question mark in the query", async () => {
+    const server = await serveForTest(withToken());
+    const { token: secret } = await mint(server);
+    expect(await status(server, `GET /embed/clusters?q=why?&token=${secret}`)).toBe(200);
   });
 
   test("is not minted over a file that cannot be read", async () => {

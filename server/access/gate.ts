@@ -62,8 +62,16 @@ export class Gate {
     for (const listener of this.onEnd) listener(id);
   }
 
+  isOver({ id, expiresAt = Infinity }: Grant): boolean {
+    const isEnded = id !== undefined && !this.signIns.has(id) && !this.embedTokens.has(id);
+    return isEnded || Date.now() >= expiresAt;
+  }
+
   /** Calls `action` when the grant is ended or has expired. Returns its own undo. */
-  whenOver({ id, expiresAt = Infinity }: Grant, action: () => void): () => void {
+  whenOver(grant: Grant, action: () => void): () => void {
+    const { id, expiresAt = Infinity } = grant;
+    // It may have ended since the request was admitted, while nobody was listening.
+    if (this.isOver(grant)) queueMicrotask(action);
     const listener = (ended: string) => ended === id && action();
     this.onEnd.add(listener);
     // A timer could not hold a year, and would run late on a machine that has slept.
@@ -83,7 +91,7 @@ export class Gate {
     const { auth } = this.config;
     const bearer = /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? "")?.[1];
     // A frame and a websocket can send no header. The server's own token is never taken from a URL.
-    const inUrl = new URLSearchParams(request.url?.split("?")[1]).get("token");
+    const inUrl = new URLSearchParams(request.url?.replace(/^[^?]*/, "")).get("token");
     const embed = bearer?.startsWith(EMBED_PREFIX) ? bearer : inUrl;
     if (embed) {
       const grant = this.embedTokens.grantFor(embed);
@@ -112,7 +120,10 @@ export class Gate {
   /** The nearest address that is not one of our own proxies. */
   private clientOf({ headers, socket }: IncomingMessage): string {
     const forwarded = String(headers["x-forwarded-for"] ?? "").split(",");
-    const hops = [...forwarded, socket.remoteAddress ?? ""].map((hop) => hop.trim());
+    // Some proxies add the client's port, which is new with each connection.
+    const hops = [...forwarded, socket.remoteAddress ?? ""].map((hop) =>
+      hop.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"),
+    );
     return hops.findLast((hop) => !this.isTrusted(hop)) ?? "";
   }
 }

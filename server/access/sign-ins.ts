@@ -33,6 +33,10 @@ export class SignIns {
     if (this.ends.delete(id)) await this.save();
   }
 
+  has(id: string): boolean {
+    return this.ends.has(id);
+  }
+
   grantFor(secret: string): Grant | undefined {
     const id = fingerprint(secret, this.token);
     const expiresAt = this.ends.get(id) ?? 0;

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { io } from "socket.io-client";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { entry, reported, startControlApi } from "@/test/control-api";
 import { karmadaHub } from "@/test/karmada-hub";
 import { runBin } from "@/test/run-bin";
 import { scratchForTest } from "@/test/scratch-for-test";
+import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { write } from "@/test/watch-kube";
 import { startApiServer } from "../lab/api-server";
@@ -191,6 +192,22 @@ test("secrets in every kind of source are in no database, socket, log or export,
   expect((await fetch(`${viewer}/timeline`)).status).toBe(200);
   expect([backend.connections, readdirSync(elsewhere)]).toEqual([connections, []]);
 });
+
+test.each([
+  ["", 1, "needs a token: set WATCHGLASS_TOKEN"],
+  ["another-token", 1, "the token is wrong"],
+  ["the-token\n", 0, "Wrote out"],
+])(
+  "export from a server with a sign-in, with WATCHGLASS_TOKEN=%j, exits %i",
+  async (given, code, words) => {
+    const { url, dir } = await serveForTest({ auth: { mode: "token", token: "the-token" } });
+    vi.stubEnv("WATCHGLASS_TOKEN", given);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const result = await runBin(["export", "--url", url, ...ALL_TIME, "-o", "out"], dir).ended;
+    expect(result).toMatchObject({ code, stderr: expect.stringContaining(words) });
+    expect(existsSync(join(dir, "out"))).toBe(code === 0);
+  },
+);
 
 test.each([
   [["export", "--url", "PORT", ...ALL_TIME, "-o", "out"], 1, "cannot reach http://127.0.0.1:"],

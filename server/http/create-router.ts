@@ -2,7 +2,9 @@ import type { IncomingMessage, RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { SIGN_IN_PATH } from "@/lib/access";
+import { REFUSAL_HEADER, type Refusal } from "@/lib/refusal";
 import type { Gate } from "../access/gate";
+import type { Asked } from "../access/needs";
 import { isApiPath } from "./create-api";
 import { locate } from "./locate";
 import { Problem } from "./problem";
@@ -23,26 +25,51 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
   function route(request: IncomingMessage): RequestListener {
     const { path, url } = locate(request.url ?? "", basePath);
     request.url = url;
-    try {
-      gate.admit(request, { method: request.method ?? "", path });
-    } catch (error) {
-      const isBrowsing = !isApiPath(path) && request.headers.accept?.includes("text/html");
-      if (!(error instanceof Problem && error.status === 401 && isBrowsing)) throw error;
-      return signInPage(error, request);
+    const problem = refusalOf(request, { method: request.method ?? "", path });
+    if (problem) {
+      if (isApiPath(path) || !suitsSignInPage(problem, request)) throw problem;
+      return signInPage(request, problem);
     }
+    // Next makes this page of its own at build time, so it has no nonce.
+    if (path === "/_global-error") request.url = "/_not-found";
+    if (path === SIGN_IN_PATH) explain(request, refusalOf(request, { method: "GET", path: "/" }));
     return isApiPath(path) ? (...both) => void serveApi(...both) : pages;
   }
 
+  function refusalOf(request: IncomingMessage, asked: Asked): Problem | undefined {
+    try {
+      gate.admit(request, asked);
+      return undefined;
+    } catch (error) {
+      return Problem.from(error);
+    }
+  }
+
+  /** Under a host name that is refused, the page could not load its own styles. */
+  function suitsSignInPage({ status }: Problem, { headers }: IncomingMessage) {
+    return headers.accept?.includes("text/html") && (status === 401 || gate.mode !== "none");
+  }
+
   /** It stands in for the page at that page's address, so a reload after signing in is enough. */
-  function signInPage({ status, headers, message }: Problem, request: IncomingMessage) {
+  function signInPage(request: IncomingMessage, problem: Problem): RequestListener {
     request.method = "GET";
-    request.url = SIGN_IN_PATH;
-    request.headers["x-watchglass-refusal"] = JSON.stringify({ mode: gate.mode, detail: message });
-    return ((_, response) => {
-      response.statusCode = status;
-      response.setHeaders(new Headers(headers));
+    request.url = request.url?.replace(/^[^?]*/, SIGN_IN_PATH);
+    explain(request, problem);
+    return (_, response) => {
+      response.statusCode = problem.status;
+      response.setHeaders(new Headers(problem.headers));
       pages(request, response);
-    }) satisfies RequestListener;
+    };
+  }
+
+  /** Every way to the sign-in page leads through here, so what a client sent is never read. */
+  function explain({ headers }: IncomingMessage, problem: Problem | undefined): void {
+    const refusal: Refusal = { mode: gate.mode, detail: problem?.message };
+    // A user's name may be in any script, and a header may not.
+    headers[REFUSAL_HEADER] = JSON.stringify(refusal).replace(
+      /[^ -~]/g,
+      (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    );
   }
 
   return (request, response) => {

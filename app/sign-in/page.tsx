@@ -1,0 +1,21 @@
+import { headers } from "next/headers";
+import { SignIn } from "@/components/access/sign-in";
+import { refusal, REFUSAL_HEADER } from "@/lib/refusal";
+
+interface Props {
+  searchParams: Promise<Record<string, string | string[] | undefined>>;
+}
+
+/** The router shows this in place of any page that it refuses, at that page's address. */
+export default async function SignInPage({ searchParams }: Props) {
+  const [sent, { theme, token }] = await Promise.all([headers(), searchParams]);
+  return (
+    <div data-theme={theme}>
+      <SignIn
+        {...refusal.parse(JSON.parse(sent.get(REFUSAL_HEADER) ?? "{}"))}
+        hasEmbedToken={Boolean(token)}
+        seemsFramed={sent.get("sec-fetch-dest") === "iframe"}
+      />
+    </div>
+  );
+}

@@ -13,7 +13,8 @@ let teardown: Teardown;
 test.beforeEach(() => void (teardown = new Teardown()));
 test.afterEach(() => teardown.run());
 
-const serve = (auth: object) => teardown.keep(startWatchglass({ auth, upstreams }));
+const serve = (auth: object, server = {}) =>
+  teardown.keep(startWatchglass({ auth, server, upstreams }));
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const alert = (page: Page) => page.getByRole("main").getByRole("alert");
 
@@ -24,7 +25,7 @@ async function signIn(page: Page, secret = token) {
 }
 
 test("a deep link survives signing in, and the page outlasts its sign-in", async ({ page }) => {
-  const { url } = await serve({ mode: "token", token, sessionLifetime: "6s" });
+  const { url } = await serve({ mode: "token", token, sessionLifetime: "6s" }, { basePath: "/wg" });
   const deepLink = `${url}/upstreams?q=pay&tz=utc#view`;
   expect((await page.goto(deepLink))?.status()).toBe(401);
   await signIn(page);
@@ -44,10 +45,10 @@ test("a deep link survives signing in, and the page outlasts its sign-in", async
 });
 
 test("the sign-in page says what is wrong", async ({ page, request, violations }) => {
-  const { url } = await serve({ mode: "token", token });
+  const { url } = await serve({ mode: "token", token }, { frameAncestors: ["self"] });
 
   await test.step("before its script has come, the token stays out of the URL", async () => {
-    await page.route("**/_next/static/**/*.js", (route) => route.abort(), { times: 100 });
+    await page.route("**/_next/static/**/*.js", (route) => route.abort());
     await page.goto(url);
     await page.getByLabel("Token").fill(token);
     const loaded = page.waitForEvent("load");
@@ -68,6 +69,15 @@ test("the sign-in page says what is wrong", async ({ page, request, violations }
     await page.goto(`${url}/embed/overview?token=wge_dead`);
     await expect(page.getByRole("main")).toContainText("unknown, revoked or expired");
     await expect(page.getByRole("link", { name: "Sign in" })).toHaveAttribute("href", "/sign-in");
+  });
+
+  await test.step("in a frame there is only a link that leads out of it", async () => {
+    const body = '<iframe width="320" src="/embed/overview"></iframe>';
+    await page.route("**/portal", (route) => route.fulfill({ contentType: "text/html", body }));
+    await page.goto(`${url}/portal`);
+    const frame = page.frameLocator("iframe");
+    await expect(frame.getByRole("link", { name: "Sign in" })).toHaveAttribute("target", "_blank");
+    await expect(frame.locator("input")).toHaveCount(0);
   });
 
   await test.step("a wrong token, the right one, and signing out", async () => {

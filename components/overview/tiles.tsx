@@ -28,12 +28,16 @@ export function Tiles({ subjects, className }: { subjects: Subject[]; className:
   );
 }
 
+/** A cluster that is draining or short of nodes is still Ready, and must not be counted out. */
+export function isFine({ reading, serving = false }: Subject): boolean {
+  return reading.tone === "ok" || serving;
+}
+
 function HealthTile(props: { title: string; good: string; subjects: Subject[]; to: Place }) {
   const { title, good, subjects, to } = props;
   const counts = tally(subjects.map((subject) => subject.reading));
   const others = counts.filter(({ tone }) => tone !== "ok");
-  // A cluster that is draining or short of nodes is still Ready, and must not be counted out.
-  const fine = subjects.filter(({ reading, serving }) => reading.tone === "ok" || serving);
+  const fine = subjects.filter(isFine);
   if (subjects.length === 0) {
     return (
       <Tile title={title} to={to} figure="–" unit="">

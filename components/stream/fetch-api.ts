@@ -5,7 +5,7 @@ import { appPath, type Params } from "../navigation/app-path";
 const TIMEOUT_MS = 5000;
 /** An incident may have to be unpacked, an export packed, and a server of the lab started. */
 const SLOW_TIMEOUT_MS = 180_000;
-const SLOW_ROUTE = /^(incidents\/|lab\/|export$|timeline)/;
+const SLOW_ROUTE = /^(incidents\/|lab\/|export$|timeline|card\/)/;
 
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
 
@@ -54,8 +54,13 @@ export async function fetchFile(route: string, params: Params): Promise<File> {
 async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
   const slow = init.body instanceof Blob || SLOW_ROUTE.test(route);
   const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : TIMEOUT_MS);
+  const headers = new Headers(init.headers);
+  // A framed card has no cookie, only the embed token in its address.
+  const token = new URLSearchParams(window.location.search).get("token");
+  if (token) headers.set("authorization", `Bearer ${encodeURIComponent(token)}`);
   const response = await fetch(appPath(`/api/v1/${route}`, params), {
     ...init,
+    headers,
     signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
     // Otherwise Chromium queues a request behind an earlier one for the same address.
     cache: "no-store",

@@ -5,9 +5,10 @@ import { appPath } from "../navigation/app-path";
 export type StreamSocket = Socket<ServerMessages, BrowserMessages>;
 
 /** A socket that is not yet connected. `StreamClient` connects it, and decides when to retry. */
-export function openSocket(origin: string): StreamSocket {
+export function openSocket(origin: string, query?: Record<string, string>): StreamSocket {
   const socket: StreamSocket = io(origin, {
     path: appPath(SOCKET_PATH),
+    query,
     transports: ["websocket", "polling"],
     tryAllTransports: true,
     autoConnect: false,

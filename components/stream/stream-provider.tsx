@@ -8,12 +8,18 @@ import { StreamClient } from "./stream-client";
 
 const StreamContext = createContext<StreamClient | undefined>(undefined);
 
-export function StreamProvider({ children }: { children: ReactNode }) {
+interface Props {
+  /** For the socket's address, where a card says what it is. It is read once. */
+  query?: Record<string, string>;
+  children: ReactNode;
+}
+
+export function StreamProvider({ query, children }: Props) {
   const [queries] = useState(createQueryClient);
   const [client] = useState(() =>
     typeof window === "undefined"
       ? undefined
-      : new StreamClient(openSocket(window.location.origin), queries),
+      : new StreamClient(openSocket(window.location.origin, query), queries),
   );
 
   useEffect(() => {

@@ -15,6 +15,11 @@ import { filterParams } from "./use-filter";
 const AHEAD_MS = 2000;
 const LONGEST_LAG_MS = 30_000;
 
+/** A long range is dear to ask for, and half a bucket's lag cannot be seen in it. */
+export function longestLag(bucketMs: number): number {
+  return Math.min(bucketMs / 2, LONGEST_LAG_MS);
+}
+
 interface Wanted {
   range: Interval;
   following?: boolean;
@@ -49,8 +54,7 @@ export function useTimeline({ range, following = false, filter, buckets }: Wante
     const isOpen = following || data.to + HINDSIGHT_MS > data.kept.to;
     const seq = queries.getQueryData<State>(queryKeys.state)?.seq;
     const isBehind = seq !== data.seq || (following && data.to < data.kept.to);
-    // A long range is dear to ask for, and half a bucket's lag cannot be seen in it.
-    const isDue = now - data.kept.to >= Math.min(data.bucketMs / 2, LONGEST_LAG_MS);
+    const isDue = now - data.kept.to >= longestLag(data.bucketMs);
     if (isOpen && isBehind && isDue) void refetch();
   });
   useEffect(() => catchUp(heardAt), [heardAt]);

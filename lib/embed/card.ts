@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Timeline } from "../timeline/timeline";
+import { presets } from "../timeline/zoom";
 
 export const cardViews = ["overview", "upstreams", "watches", "clusters", "timeline"] as const;
 export type CardView = (typeof cardViews)[number];
@@ -12,22 +13,15 @@ export const card = z.strictObject({
 });
 export type Card = z.infer<typeof card>;
 
-const MINUTE_MS = 60_000;
+/** How far back a card looks. */
+export type CardRange = keyof typeof presets;
 
-/** How far back a card looks, in ms. */
-export const cardRanges = {
-  "5m": 5 * MINUTE_MS,
-  "15m": 15 * MINUTE_MS,
-  "1h": 60 * MINUTE_MS,
-  "6h": 360 * MINUTE_MS,
-  "24h": 1440 * MINUTE_MS,
-  "7d": 10_080 * MINUTE_MS,
-};
-export type CardRange = keyof typeof cardRanges;
-
-const rangeNames = Object.keys(cardRanges) as CardRange[];
+const rangeNames = Object.keys(presets) as CardRange[];
 export const cardRange = z.enum(rangeNames, `must be one of ${rangeNames.join(", ")}`);
 export const DEFAULT_RANGE: CardRange = "15m";
+
+/** What a card posts to the page that frames it, as `{ type, height }`. */
+export const HEIGHT_MESSAGE = "watchglass:height";
 
 /** `GET /api/v1/card/timeline?range=`: the lanes of the timeline, without its list. */
 export type CardTimeline = Pick<Timeline, "from" | "to" | "kept" | "bucketMs" | "lanes" | "gaps">;

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { cardRange, cardRanges, DEFAULT_RANGE } from "@/lib/embed/card";
+import { cardRange, DEFAULT_RANGE } from "@/lib/embed/card";
+import { presets } from "@/lib/timeline/zoom";
 import { incomingOf } from "../access/grant";
 import type { Recording } from "../history/recording";
 import { parseInput, Problem } from "../http/problem";
@@ -18,7 +19,7 @@ export function cardRoutes(own: () => Recording): Hono {
     const { range } = parseInput(timelineQuery, c.req.query());
     const { signal } = c.req.raw;
     return Response.json(
-      await unlessGivenUp(cardTimeline(own(), card, cardRanges[range], signal), signal),
+      await unlessGivenUp(cardTimeline(own(), card, presets[range], signal), signal),
     );
   });
 }

@@ -1,0 +1,8 @@
+import { notFound } from "next/navigation";
+import { EmbeddedCard } from "@/components/embed/embedded-card";
+import { cardViews } from "@/lib/embed/card";
+
+export default async function Page({ params }: { params: Promise<{ view: string }> }) {
+  const asked = (await params).view;
+  return <EmbeddedCard view={cardViews.find((view) => view === asked) ?? notFound()} />;
+}

@@ -50,3 +50,10 @@ clusters:
       - resource: deployments.apps
         namespace: shop
         labelSelector: tier=web
+
+# Who is told of trouble. See docs/alerts.md.
+# alerts:
+#   receivers:
+#     - { name: chat, type: slack, url: "${SLACK_WEBHOOK_URL}" }
+#     - { name: pager, type: alertmanager, url: http://127.0.0.1:9093 }
+#   heartbeat: { interval: 1m }

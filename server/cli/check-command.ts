@@ -17,6 +17,7 @@ export async function checkCommand({ config: file, connect }: CheckFlags): Promi
     plural(config.etcd.length, "etcd source"),
     plural(config.upstreams.length, "upstream"),
     plural(config.clusters.length, "cluster"),
+    ...(config.alerts ? [plural(config.alerts.receivers.length, "alert receiver")] : []),
   ];
   console.log(`${file} is valid: ${sources.join(", ")}`);
   if (connect) await connectTo(config);

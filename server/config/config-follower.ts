@@ -106,9 +106,12 @@ export class ConfigFollower {
   }
 }
 
-/** Whether a running source would stop or start again. */
+/** Whether a running source would stop or start again, or what a receiver was told be forgotten. */
 function takesAway(running: Config, next: Config): boolean {
-  const sourcesOf = ({ etcd, upstreams, clusters }: Config) => [...etcd, ...upstreams, ...clusters];
-  const kept = sourcesOf(next);
-  return sourcesOf(running).some((source) => !kept.some((each) => isDeepStrictEqual(source, each)));
+  const partsOf = ({ etcd, upstreams, clusters, alerts }: Config) => [
+    ...[...etcd, ...upstreams, ...clusters],
+    ...(alerts ? ["alerts", ...alerts.receivers] : []),
+  ];
+  const kept = partsOf(next);
+  return partsOf(running).some((part) => !kept.some((each) => isDeepStrictEqual(part, each)));
 }

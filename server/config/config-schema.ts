@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { staticUpstreamSchema } from "../upstreams/upstream-schema";
+import { alertsSchema } from "./alerts-schema";
 import { authSchema } from "./auth-schema";
 import { byteSize } from "./byte-size";
 import { clusterSchema } from "./cluster-schema";
@@ -34,6 +35,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       etcd: z.array(etcdSchema(surroundings)).check(unique("name")).default([]),
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),
       clusters: z.array(clusterSchema(surroundings)).check(unique("name")).default([]),
+      alerts: alertsSchema.optional(),
     })
     .check(
       acrossKeys(notExposedByAccident),

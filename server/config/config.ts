@@ -1,3 +1,4 @@
+import type { AlertKind, ReceiverType } from "@/lib/alerts/alert";
 import type { StaticUpstream } from "../upstreams/upstream-schema";
 
 /** A validated config: durations are milliseconds, paths are absolute, defaults are filled in. */
@@ -11,6 +12,30 @@ export interface Config {
   etcd: EtcdConfig[];
   upstreams: StaticUpstream[];
   clusters: ClusterConfig[];
+  /** Absent unless the file sets it, and then nothing is judged. */
+  alerts?: AlertsConfig;
+}
+
+/** The name under which the heartbeat's URL is listed among the receivers. */
+export const HEARTBEAT = "heartbeat";
+
+export interface AlertsConfig {
+  fireAfter: number;
+  resolveAfter: number;
+  groupWait: number;
+  receivers: ReceiverConfig[];
+  heartbeat?: { interval: number; url?: string };
+}
+
+/** Its URL and headers are secrets. */
+export interface ReceiverConfig {
+  name: string;
+  type: ReceiverType;
+  /** What is posted to, which for Alertmanager ends in `/api/v2/alerts`. */
+  url: string;
+  headers: Record<string, string>;
+  labels: Record<string, string>;
+  kinds: AlertKind[];
 }
 
 export interface ServerConfig {

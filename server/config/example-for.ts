@@ -83,7 +83,25 @@ export const EXAMPLES = {
       ],
     },
   ],
+  alerts: {
+    fireAfter: "30s",
+    resolveAfter: "30s",
+    groupWait: "10s",
+    receivers: [
+      {
+        name: "pager",
+        type: "alertmanager",
+        url: "http://127.0.0.1:9093",
+        headers: { Authorization: "Bearer ${ALERT_TOKEN}" },
+        labels: { team: "platform" },
+        kinds: ["upstream_down", "cluster_not_ready"],
+      },
+    ],
+    heartbeat: { interval: "1m", url: "https://switch.example.com/ping" },
+  },
 };
+
+const RECEIVERS = "[ { name: pager, type: alertmanager, url: http://127.0.0.1:9093 } ]";
 
 /** Stand in for the sections that are too long to show whole. */
 const SHORT = new Map([
@@ -97,6 +115,8 @@ const SHORT = new Map([
   ["active", "{ http_path: /health }"],
   ["clusters", "[ { name: prod, kubeconfig: ~/.kube/config } ]"],
   ["watch", "[ { resource: deployments.apps, namespace: shop } ]"],
+  ["alerts", `{ receivers: ${RECEIVERS} }`],
+  ["receivers", RECEIVERS],
 ]);
 
 /** A line of YAML that is valid at `path`, or else at the nearest key above it. */

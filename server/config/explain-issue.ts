@@ -46,7 +46,7 @@ function unknownKey(parent: DataPath, key: string, known: string[], map: unknown
     return { path: [...parent, key], rule, example: exampleFor([...parent, nearest]) };
   }
   // In `{ password: ab,cd }`, YAML takes the end of the password for a key without a value.
-  const secret = ["password", "token"].find((name) => valueAt(map, [name]) !== undefined);
+  const secret = ["password", "token", "url"].find((name) => valueAt(map, [name]) !== undefined);
   if (secret && valueAt(map, [key]) === undefined) {
     const rule = "has a stray word beside it: quote a value that holds a comma";
     return { path: [...parent, secret], rule, example: `${secret}: "one,two"` };

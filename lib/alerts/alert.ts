@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { time } from "../model";
+import type { Silence } from "./silence";
+
+export const alertKinds = [
+  "recording_stopped",
+  "cluster_not_ready",
+  "upstream_down",
+  "gateway_disagreement",
+  "watch_down",
+  "resync_storm",
+  "node_down",
+] as const;
+export type AlertKind = (typeof alertKinds)[number];
+export const alertKind = z.enum(alertKinds, `must be one of ${alertKinds.join(", ")}`);
+
+export const receiverTypes = ["webhook", "slack", "alertmanager"] as const;
+export type ReceiverType = (typeof receiverTypes)[number];
+
+/** One spell of one kind of trouble in one subject. */
+export const alertSchema = z.object({
+  kind: alertKind,
+  /** The id of a node, upstream, watch or cluster, or `history`. */
+  subject: z.string(),
+  /** The subject as people know it. */
+  name: z.string(),
+  /** What was wrong when it was last seen failing. */
+  reason: z.string(),
+  /** When it was first seen failing. */
+  since: time,
+  /** Absent while it is pending. */
+  firedAt: time.optional(),
+  /** Why it is not seen failing at this moment, although it has not ended. */
+  doubt: z.string().optional(),
+  /** `removed` is no recovery: the subject is gone, or is no longer looked at. */
+  ended: z.object({ at: time, how: z.enum(["recovered", "removed"]), why: z.string() }).optional(),
+});
+export type Alert = z.infer<typeof alertSchema>;
+
+export function alertId({ kind, subject }: Pick<Alert, "kind" | "subject">): string {
+  return `${kind}:${subject}`;
+}
+
+export const alertStates = ["firing", "pending", "silenced"] as const;
+export type AlertState = (typeof alertStates)[number];
+
+export interface ListedAlert extends Alert {
+  state: AlertState;
+  /** The id of the silence that covers it for longest. */
+  silence?: string;
+}
+
+/** A receiver or the heartbeat's URL. It holds no address and no header, since those are secrets. */
+export interface ReceiverStatus {
+  name: string;
+  type: ReceiverType | "heartbeat";
+  /** Deliveries and failed attempts since the server started. */
+  sent: number;
+  failed: number;
+  /** Firings and resolutions that it has yet to be told. */
+  queued: number;
+  /** Resolutions that it will never be told, because too many were waiting. */
+  dropped: number;
+  deliveredAt?: string;
+  /** Set until a delivery succeeds. */
+  failure?: { since: string; error: string; retryAt: string };
+}
+
+/** The answer of `GET /alerts`. */
+export interface AlertReport {
+  /** Whether the config has an `alerts` section. Without one, nothing is judged. */
+  enabled: boolean;
+  counts: Record<AlertState, number>;
+  /** The gravest of each state: it may hold fewer than `counts` says. */
+  alerts: ListedAlert[];
+  silences: Silence[];
+  receivers: ReceiverStatus[];
+  /** Why what has been sent cannot be written down, so that a restart would send it again. */
+  unsaved?: string;
+}

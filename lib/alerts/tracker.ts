@@ -1,0 +1,113 @@
+import { isoTime } from "../model";
+import type { State } from "../state";
+import { alertId, alertKinds, type Alert } from "./alert";
+import { conditions } from "./conditions";
+import type { Judgement } from "./judgement";
+
+/** A longer step means that Watchglass was stalled or asleep, and saw nothing meanwhile. */
+const LONGEST_STEP_MS = 5000;
+/** A pending alert that cannot be judged for so long is forgotten. Nobody was told of it. */
+const DOUBT_MS = 10 * 60_000;
+
+export interface Debounce {
+  fireAfter: number;
+  resolveAfter: number;
+}
+
+interface Tracked {
+  alert: Alert;
+  /** The last judgement, and for how long it has been the same. */
+  was?: Judgement["is"];
+  sameMs: number;
+  /** How long it has been seen failing. Doubt pauses this, and does not reset it. */
+  failedMs: number;
+}
+
+/** Turns judgements of the moment into alerts, which are slow to fire and slow to end. */
+export class Tracker {
+  private readonly tracked = new Map<string, Tracked>();
+  private last: number | undefined;
+
+  /** `firing` is what an earlier run left. It stands until it is seen to be over. */
+  constructor(firing: readonly Alert[] = []) {
+    for (const alert of firing) this.tracked.set(alertId(alert), { alert, sameMs: 0, failedMs: 0 });
+  }
+
+  /** Pending and firing. An alert that changes is replaced, never changed in place. */
+  alerts(): Alert[] {
+    return Array.from(this.tracked.values(), ({ alert }) => alert);
+  }
+
+  /** Judges every subject once. Gives the alerts that have ended, and whether anything changed. */
+  advance(state: State, now: number, debounce: Debounce): { ended: Alert[]; changed: boolean } {
+    const stepMs = Math.min(now - (this.last ?? now), LONGEST_STEP_MS);
+    this.last = now;
+    let changed = this.open(state, now);
+    const ended: Alert[] = [];
+
+    for (const [id, tracked] of this.tracked) {
+      const { alert } = tracked;
+      const judgement = conditions[alert.kind].judge(alert.subject, state, now);
+      const isSame = judgement.is === tracked.was;
+      tracked.was = judgement.is;
+      tracked.sameMs = isSame ? tracked.sameMs + stepMs : 0;
+      if (isSame && judgement.is === "failing") tracked.failedMs += stepMs;
+
+      const next = follow(tracked, judgement, now, debounce);
+      changed ||= next !== alert;
+      if (next?.ended) ended.push(next);
+      if (next && !next.ended) tracked.alert = next;
+      else this.tracked.delete(id);
+    }
+    return { ended, changed };
+  }
+
+  private open(state: State, now: number): boolean {
+    const before = this.tracked.size;
+    const since = isoTime(now);
+    for (const kind of alertKinds) {
+      const { subjects, judge } = conditions[kind];
+      for (const subject of subjects(state)) {
+        const judgement = judge(subject, state, now);
+        if (judgement.is !== "failing" || this.tracked.has(alertId({ kind, subject }))) continue;
+        const alert = { kind, subject, name: judgement.name, reason: judgement.reason, since };
+        this.tracked.set(alertId(alert), { alert, sameMs: 0, failedMs: 0 });
+      }
+    }
+    return this.tracked.size > before;
+  }
+}
+
+/** The alert after a judgement, or nothing if it is dropped without ever having fired. */
+function follow(
+  { alert, sameMs, failedMs }: Tracked,
+  judgement: Judgement,
+  now: number,
+  { fireAfter, resolveAfter }: Debounce,
+): Alert | undefined {
+  if (judgement.is === "failing") {
+    const firedAt = alert.firedAt ?? (failedMs >= fireAfter ? isoTime(now) : undefined);
+    const { name, reason } = judgement;
+    return amend(alert, { name, reason, firedAt, doubt: undefined });
+  }
+  if (judgement.is === "unsure") {
+    const isForgotten = !alert.firedAt && sameMs >= DOUBT_MS;
+    return isForgotten ? undefined : amend(alert, { doubt: judgement.why });
+  }
+  if (!alert.firedAt) return undefined;
+
+  const { how, why } =
+    judgement.is === "well"
+      ? ({ how: "recovered", why: "it has recovered" } as const)
+      : ({ how: "removed", why: judgement.why } as const);
+  // One look is never enough: a reload takes a source away for an instant.
+  if (sameMs === 0 || sameMs < resolveAfter) {
+    return amend(alert, { doubt: `${why}, and resolves if that lasts` });
+  }
+  return { ...alert, doubt: undefined, ended: { at: isoTime(now - sameMs), how, why } };
+}
+
+function amend(alert: Alert, change: Partial<Alert>): Alert {
+  const isSame = Object.entries(change).every(([key, to]) => alert[key as keyof Alert] === to);
+  return isSame ? alert : { ...alert, ...change };
+}

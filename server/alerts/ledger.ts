@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { alertId, alertSchema, type Alert } from "@/lib/alerts/alert";
+import { groupBy } from "@/lib/group-by";
+import type { ReceiverConfig } from "../config/config";
+
+/** Resolutions that may wait for receivers that are down. Firing alerts are never dropped. */
+export const MAX_ENDED = 20_000;
+
+export const entrySchema = z.object({
+  alert: alertSchema,
+  /** The receivers that have yet to be told how it stands now, and since when, in epoch ms. */
+  owed: z.array(z.string()),
+  owedSince: z.number(),
+  /** The receivers that may have heard that it fires, and must therefore hear of its end. */
+  heard: z.array(z.string()),
+  silenced: z.boolean(),
+});
+export type Entry = z.infer<typeof entrySchema>;
+
+interface Standing {
+  alerts: readonly Alert[];
+  ended: readonly Alert[];
+  isSilenced: (alert: Alert) => boolean;
+  receivers: readonly Pick<ReceiverConfig, "name" | "kinds">[];
+}
+
+/**
+ * Who has been told what. Messages are drawn from it when they can be sent, and are not queued, so
+ * a receiver that comes back hears how things stand, and a long outage costs no page.
+ */
+export class Ledger {
+  /** Counts the changes that must survive a restart. */
+  version = 0;
+  private readonly firing = new Map<string, Entry>();
+  private ended: Entry[] = [];
+
+  constructor(
+    entries: readonly Entry[],
+    private readonly onDropped: (receiver: string, count: number) => void,
+  ) {
+    for (const entry of entries) {
+      if (entry.alert.ended) this.ended.push({ ...entry });
+      else this.firing.set(alertId(entry.alert), { ...entry });
+    }
+  }
+
+  entries(): Entry[] {
+    return [...this.ended, ...this.firing.values()];
+  }
+
+  update({ alerts, ended, isSilenced, receivers }: Standing, now: number): void {
+    for (const alert of ended) this.end(alert, now);
+    for (const alert of alerts.filter(({ firedAt }) => firedAt)) {
+      const id = alertId(alert);
+      const entry = this.firing.get(id) ?? this.add(alert, now);
+      const silenced = isSilenced(alert);
+      const owed = receivers
+        .filter(({ kinds }) => !silenced && kinds.includes(alert.kind))
+        .map(({ name }) => name)
+        .filter((to) => entry.silenced || entry.owed.includes(to) || !entry.heard.includes(to));
+      entry.alert = alert;
+      if (silenced === entry.silenced && owed.join() === entry.owed.join()) continue;
+      this.amend(entry, { silenced, owed, ...(entry.owed.length === 0 && { owedSince: now }) });
+    }
+    this.prune(receivers.map(({ name }) => name));
+  }
+
+  /** What a receiver has yet to hear. A second firing waits behind the end of the first. */
+  owedTo(receiver: string): Entry[] {
+    const isOwed = ({ owed }: Entry) => owed.includes(receiver);
+    const ended = this.ended.filter(isOwed);
+    const waiting = new Set(ended.map(({ alert }) => alertId(alert)));
+    const firing = [...this.firing.values()].filter(isOwed);
+    return [...ended, ...firing.filter(({ alert }) => !waiting.has(alertId(alert)))];
+  }
+
+  countOwed(receiver: string): number {
+    return this.entries().filter(({ owed }) => owed.includes(receiver)).length;
+  }
+
+  /** What is firing, of all that a receiver has heard or is about to. */
+  knownTo(receiver: string): Entry[] {
+    return [...this.firing.values()].filter(
+      ({ heard, owed }) => heard.includes(receiver) || owed.includes(receiver),
+    );
+  }
+
+  /** A request that fails may have arrived all the same. */
+  attempted(receiver: string, entries: readonly Entry[]): void {
+    for (const entry of entries.filter(({ heard }) => !heard.includes(receiver))) {
+      this.amend(entry, { heard: [...entry.heard, receiver] });
+    }
+  }
+
+  delivered(receiver: string, entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      this.amend(entry, { owed: entry.owed.filter((name) => name !== receiver) });
+    }
+  }
+
+  /** It starts as silenced, because the end of a silence is what has every receiver told. */
+  private add(alert: Alert, now: number): Entry {
+    const entry = { alert, owed: [], owedSince: now, heard: [], silenced: true };
+    this.firing.set(alertId(alert), entry);
+    this.version++;
+    return entry;
+  }
+
+  /** A receiver that was down all along hears of the end too, or it would never know of the alert. */
+  private end(alert: Alert, now: number): void {
+    const { heard = [], owed = [] } = this.firing.get(alertId(alert)) ?? {};
+    const all = [...new Set([...heard, ...owed])];
+    this.firing.delete(alertId(alert));
+    this.ended.push({ alert, owed: all, owedSince: now, heard, silenced: false });
+    this.version++;
+  }
+
+  private prune(receivers: readonly string[]): void {
+    const isKept = (name: string) => receivers.includes(name);
+    for (const entry of this.entries()) {
+      if (entry.owed.every(isKept) && entry.heard.every(isKept)) continue;
+      this.amend(entry, { owed: entry.owed.filter(isKept), heard: entry.heard.filter(isKept) });
+    }
+    const before = this.ended.length;
+    this.ended = this.ended.filter(({ owed }) => owed.length > 0);
+    const dropped = this.ended.splice(0, this.ended.length - MAX_ENDED).flatMap(({ owed }) => owed);
+    for (const [name, { length }] of groupBy(dropped, (name) => name)) this.onDropped(name, length);
+    if (this.ended.length !== before) this.version++;
+  }
+
+  private amend(entry: Entry, change: Partial<Entry>): void {
+    Object.assign(entry, change);
+    this.version++;
+  }
+}

@@ -1,4 +1,4 @@
-import { chmod, rm } from "node:fs/promises";
+import { chmod, readFile, rm, writeFile } from "node:fs/promises";
 import { ensurePackages } from "./ensure-packages.js";
 import { step } from "./run.js";
 import { announce, Failure, root } from "./script.js";
@@ -58,4 +58,9 @@ async function buildPages() {
   await step("the dashboard did not build", ["node_modules/.bin/next", "build"], {
     env: { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" },
   });
+  // Next notes where it built, which means nothing where the package is installed.
+  for (const file of [".next/required-server-files.json", ".next/required-server-files.js"]) {
+    const text = await readFile(file, "utf8");
+    await writeFile(file, text.replaceAll(`"${root}"`, '"."').replaceAll(`"${root}/`, '"./'));
+  }
 }

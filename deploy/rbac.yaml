@@ -4,6 +4,8 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: watchglass
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -1,0 +1,93 @@
+import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@playwright/test";
+import { freePort } from "@/server/lab/free-port";
+import { processControls } from "@/server/lab/process-controls";
+import { scratchDir } from "@/server/lab/scratch-dir";
+import { goToView, open } from "./fixtures";
+import { checkout, installTarball } from "./install-tarball";
+import { watchTraffic } from "./watch-traffic";
+
+let project: ReturnType<typeof scratchDir>;
+let tarball: string;
+let asInstalled: string[];
+const packages = (...path: string[]) => join(project.path, "node_modules", ...path);
+
+function filesUnder(dir: string) {
+  const names = readdirSync(dir, { recursive: true, encoding: "utf8" }).sort();
+  return names.map((name) => ({ name, stats: lstatSync(join(dir, name)) }));
+}
+
+const changeTimes = () =>
+  filesUnder(packages()).map(({ name, stats }) => `${name} ${stats.ctimeMs}`);
+
+test.describe.configure({ mode: "serial" });
+test.beforeAll(async () => {
+  test.setTimeout(240_000);
+  project = scratchDir("package");
+  tarball = await installTarball(project.path);
+  asInstalled = changeTimes();
+});
+test.afterAll(() => project.remove());
+
+/** Runs the installed command during `use`. It must then leave nothing behind but its history. */
+async function running(command: string, basePath: string, use: (url: string) => Promise<void>) {
+  const port = String(await freePort());
+  const url = `http://127.0.0.1:${port}${basePath}`;
+  const tmp = mkdtempSync(join(project.path, "tmp-"));
+  const flags = ["--port", port, "--base-path", `${basePath}/`, "--data-dir", `${tmp}-data`];
+  const { controls, terminate } = processControls(() => ({
+    binary: "env",
+    args: [`TMPDIR=${tmp}`, packages(".bin/watchglass"), command, ...flags],
+    isReady: async () => (await fetch(`${url}/readyz`)).ok,
+  }));
+  await controls.start();
+  try {
+    await use(url);
+  } finally {
+    await terminate();
+  }
+  expect(readdirSync(tmp)).toEqual([]);
+  expect(changeTimes()).toEqual(asInstalled);
+}
+
+test("the package is small, brings no development tools, and does not say where it was built", () => {
+  expect(lstatSync(tarball).size).toBeLessThan(3 * 2 ** 20);
+  const tools = ["typescript", "esbuild", "tailwindcss", "recharts", "vitest"];
+  expect(tools.filter((name) => existsSync(packages(name)))).toEqual([]);
+
+  const files = filesUnder(packages("watchglass")).filter(({ stats }) => stats.isFile());
+  const telling = files.filter(({ name }) => {
+    const text = readFileSync(packages("watchglass", name), "utf8");
+    return text.includes(`"${checkout}"`) || text.includes(`"${checkout}/`);
+  });
+  expect(telling.map(({ name }) => name)).toEqual([]);
+});
+
+test("the installed `serve` shows its pages and the lab's recordings", async ({ page }) => {
+  await running("serve", "", async (url) => {
+    const seen = watchTraffic(page);
+    await open(page, url);
+    await goToView(page, "Incidents");
+    const { incidents } = await (await page.request.get(`${url}/api/v1/incidents`)).json();
+    expect(incidents).toHaveLength(readdirSync(join(checkout, "recordings")).length);
+    for (const { title } of incidents) await expect(page.getByRole("main")).toContainText(title);
+    expect(seen.failures).toEqual([]);
+    await page.close();
+  });
+});
+
+test("the installed `demo` runs under a base path, and loads the Lab when asked", async ({
+  page,
+}) => {
+  await running("demo", "/a/demo", async (url) => {
+    const seen = watchTraffic(page);
+    await open(page, url);
+    const lazyChunk = page.waitForResponse(`${url}/_next/static/chunks/*.js`);
+    await goToView(page, "Lab");
+    await lazyChunk;
+    await expect(page.getByRole("list", { name: "Scenarios" })).toBeVisible();
+    expect(seen.failures).toEqual([]);
+    await page.close();
+  });
+});

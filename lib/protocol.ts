@@ -29,6 +29,8 @@ export type SeriesId =
 /** The samples of one bucket, which starts at `at` in epoch ms. An empty bucket has no point. */
 export interface Point {
   at: number;
+  /** How long the bucket is, where that is not `BUCKET_MS`. */
+  ms?: number;
   count: number;
   mean: number;
   max: number;

@@ -16,6 +16,12 @@ export const objectVersion = z.strictObject({
 });
 export type ObjectVersion = z.infer<typeof objectVersion>;
 
+/**
+ * A series whose id has this in front has one bucket, as long as its block. A release that does not
+ * know of that finds no such series, and so draws nothing wrong.
+ */
+export const COARSE = "coarse:";
+
 /** The roll-ups of a stretch of time: for each series, its `[at, count, mean, max]` buckets. */
 export const rollupBlock = z.strictObject({
   from: count,

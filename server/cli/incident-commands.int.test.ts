@@ -160,7 +160,10 @@ test("secrets in every kind of source are in no database, socket, log or export,
 
   const db = new Database(join(dir, "data", "history.db"));
   const packed = db
-    .prepare("SELECT state FROM checkpoints UNION ALL SELECT body FROM rollups")
+    .prepare(
+      `SELECT state FROM checkpoints UNION ALL SELECT body FROM rollups
+       UNION ALL SELECT body FROM baselines UNION ALL SELECT body FROM chapters`,
+    )
     .pluck()
     .all();
   db.close();

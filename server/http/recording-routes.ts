@@ -150,8 +150,12 @@ export function stateOf(recording: Recording, at: number | undefined): State {
 }
 
 function recalled({ history }: Recording, watch: string, { seq }: State): ObjectCache {
+  const objects = history.objects(watch, seq);
+  if (!objects) {
+    throw new Problem(404, `the recording stopped before the objects of "${watch}" were written`);
+  }
   const cache = new ObjectCache();
-  cache.replace(history.objects(watch, seq));
+  cache.replace(objects);
   return cache;
 }
 

@@ -9,6 +9,7 @@ import { RECENT_MS } from "@/lib/trail";
 import type { Recording } from "../history/recording";
 import { eachEvent, foldUpTo } from "../history/state-at";
 import { IncidentError } from "./incident-error";
+import { objectVersions } from "./object-versions";
 import { tooLong } from "./write-incident";
 
 const EVENTS_AT_A_TIME = 2000;
@@ -34,16 +35,25 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     if (restated) checkpoints.set(restated.seq, restated);
     if (events.push(event) % EVENTS_AT_A_TIME === 0) await breathe();
   }
-  // Pruning may have run while the events were read.
-  if ((history.oldest()?.seq ?? Infinity) > start.seq) throw notKept;
+  const objects = await objectVersions(history, checkpoints, events);
 
   // The views show the recent past of a moment, and the first moment has one too.
   const shown = { ...range, from: range.from - RECENT_MS };
+  const rollups = history.rollups(shown);
+  for (const block of history.coarseRollups(shown)) {
+    size += JSON.stringify(block).length;
+    if (size > INCIDENT_LIMITS.bytes) throw tooLong();
+    rollups.push(block);
+    await breathe();
+  }
+  // Pruning may have run meanwhile.
+  if ((history.oldest()?.seq ?? Infinity) > start.seq) throw notKept;
+
   const slice: Slice = {
     checkpoints: [...checkpoints.values()].map(toSnapshot),
     events,
-    objects: history.versions(start.seq, events.at(-1)?.seq ?? start.seq),
-    rollups: history.rollups(shown),
+    objects,
+    rollups,
     gaps: history.gaps(shown),
     notes: history.notes(range),
   };

@@ -11,9 +11,13 @@ const ROWS_AT_A_TIME = 5000;
 /** Puts a file into a journal in memory, so the same code replays it as replays history. */
 export async function loadIncident(file: Buffer): Promise<Recording> {
   const { head, slice } = await readIncident(file);
-  const { events, objects, ...rest } = slice;
+  const { events, objects, rollups, ...rest } = slice;
   const history = memoryJournal();
-  history.load(rest);
+  history.load({ ...rest, objects: [] });
+  for (const block of rollups) {
+    history.load({ rollups: [block] });
+    await breathe();
+  }
 
   const checkpointed = new Set(rest.checkpoints.map(({ seq }) => seq));
   for (let start = 0; start < Math.max(events.length, objects.length); start += ROWS_AT_A_TIME) {

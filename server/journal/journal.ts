@@ -2,8 +2,10 @@ import type { EventType, RecordedEvent } from "@/lib/events";
 import type { ObjectVersion, RollupBlock, Slice } from "@/lib/incident/slice";
 import type { Gap } from "@/lib/model";
 import type { Note } from "@/lib/note";
+import type { Point } from "@/lib/protocol";
 import type { Interval } from "@/lib/recent/spans";
 import type { State } from "@/lib/state";
+import type { Steps } from "./steps";
 
 export interface EventQuery {
   /** Bounds on `seq`, both exclusive. */
@@ -28,22 +30,34 @@ export interface ChangeCount {
   count: number;
 }
 
+/** Where a checkpoint is: its moment, and the last event that it holds. */
+export interface Mark {
+  at: number;
+  seq: number;
+}
+
+/** One point for each series, which covers the whole block. */
+export interface CoarseBlock extends Interval {
+  points: (Omit<Point, "at" | "ms"> & { id: string })[];
+}
+
 /** The past: the server's own, or an incident's. Times are epoch ms. */
 export interface History {
   /** The oldest moment that can be asked for, and the last event before it. */
-  oldest(): { at: number; seq: number } | undefined;
+  oldest(): Mark | undefined;
   /** The newest checkpoint at or before a moment. */
   checkpoint(at: number): State | undefined;
   read(query: EventQuery): RecordedEvent[];
   countChanges(range: Interval, bucketMs: number): ChangeCount[];
-  /** A watch's objects as they were after the event `seq`. */
-  objects(watch: string, seq: number): StoredObject[];
-  /** These three give whatever overlaps the range, oldest first. */
+  /** A watch's objects as they were after the event `seq`. Absent if their baseline was cut short. */
+  objects(watch: string, seq: number): StoredObject[] | undefined;
+  /** These give whatever overlaps the range, oldest first. */
   gaps(range: Interval): Gap[];
   rollups(range: Interval): RollupBlock[];
+  coarseRollups(range: Interval): Iterable<RollupBlock>;
   notes(range: Interval): Note[];
-  /** Every version of an object that stood at some point from `after` up to `through`. */
-  versions(after: number, through: number): ObjectVersion[];
+  /** One series' part of the roll-ups that overlap the range. */
+  points(id: string, range: Interval): Point[];
 }
 
 /** What is written in one transaction. */
@@ -59,16 +73,26 @@ export interface Commit {
 export interface Journal extends History {
   /** Writes all of it, or throws and writes none. Gives roughly how many bytes that took. */
   append(commit: Commit): number;
+  /** Writes what is left of large baselines, which `append` only begins. */
+  settle(): Steps;
+  /** Adds baselines where a watch has changed much, so that its objects are quick to find. */
+  shorten(watch: string): Steps;
+  addCheckpoint(state: State): Steps;
   /** Adds rows as they are, to rebuild a journal from a slice. */
   load(slice: Partial<Slice>): void;
   addRollups(block: RollupBlock): void;
+  addCoarseRollups(block: CoarseBlock): Steps;
   putNote(note: Note): void;
   deleteNote(id: string): void;
   /** The last moment at which the server is known to have been running. */
   aliveAt(): number | undefined;
   markAlive(at: number): void;
-  /** Drops what comes before the second checkpoint, if that is no later than `upTo`. */
-  dropOldest(upTo: number): boolean;
+  /** The newest checkpoint at or before a moment. */
+  markUpTo(at: number): Mark | undefined;
+  /** The first checkpoint with more than this share of the events before it, or else the last. */
+  markPast(share: number): Mark | undefined;
+  /** Drops what comes before a checkpoint. It must not run beside `shorten`. */
+  dropBefore(start: Mark, how: { isFull: boolean }): Steps;
   sizeBytes(): number;
   close(): void;
 }

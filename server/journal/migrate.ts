@@ -33,6 +33,29 @@ const MIGRATIONS = [
      id TEXT PRIMARY KEY, from_at INTEGER NOT NULL, to_at INTEGER NOT NULL, body TEXT NOT NULL
    ) STRICT;
    CREATE TABLE alive (id INTEGER PRIMARY KEY, at INTEGER NOT NULL) STRICT;`,
+
+  // It only adds tables, so it is as quick for a large database as for a small one.
+  `CREATE TABLE runs (seq INTEGER PRIMARY KEY, count INTEGER NOT NULL, keys TEXT NOT NULL) STRICT;
+
+   CREATE TABLE baselines (
+     watch TEXT NOT NULL, seq INTEGER NOT NULL, page INTEGER NOT NULL, size INTEGER NOT NULL,
+     body BLOB NOT NULL, PRIMARY KEY (watch, seq, page)
+   ) STRICT;
+   CREATE TABLE versioned (seq INTEGER NOT NULL) STRICT;
+   INSERT INTO versioned SELECT max(
+     coalesce((SELECT max(seq) FROM events), 0), coalesce((SELECT max(seq) FROM checkpoints), 0)
+   );
+
+   CREATE TABLE series (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE) STRICT;
+   CREATE TABLE coarse_rollups (
+     from_at INTEGER NOT NULL, to_at INTEGER NOT NULL, shelf INTEGER NOT NULL, body BLOB NOT NULL
+   ) STRICT;
+   CREATE INDEX coarse_rollups_by_shelf ON coarse_rollups (shelf, to_at, from_at);
+   CREATE INDEX coarse_rollups_by_end ON coarse_rollups (to_at, from_at);
+
+   CREATE TABLE chapters (
+     after_seq INTEGER PRIMARY KEY, edition INTEGER NOT NULL, body BLOB NOT NULL
+   ) STRICT;`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -1,10 +1,38 @@
 import { gunzipSync, gzipSync } from "node:zlib";
+import { toSnapshot, type State } from "@/lib/state";
+import type { Steps } from "./steps";
 
-/** Checkpoints and roll-ups are large and repetitive, so they are stored as gzipped JSON. */
+const ROWS_AT_A_TIME = 1000;
+
+/** Checkpoints, baselines and roll-ups are large and repetitive, so they are stored as gzipped JSON. */
 export function pack(value: unknown): Buffer {
-  return gzipSync(JSON.stringify(value), { level: 1 });
+  return zip(JSON.stringify(value));
 }
 
 export function unpack(bytes: Buffer): unknown {
-  return JSON.parse(gunzipSync(bytes).toString());
+  return JSON.parse(gunzipSync(bytes, { chunkSize: 256 * 1024 }).toString());
+}
+
+/** Packs a snapshot a piece at a time. Gzipped pieces, joined, unpack as one text. */
+export function* packState(state: State): Steps<Buffer> {
+  const { nodes, upstreams, ...rest } = toSnapshot(state);
+  const pieces: Buffer[] = [];
+  let text = JSON.stringify(rest).slice(0, -1);
+  for (const [table, rows] of Object.entries({ upstreams, nodes })) {
+    text += `,"${table}":[`;
+    for (let start = 0; start < rows.length; start += ROWS_AT_A_TIME) {
+      if (start > 0) {
+        pieces.push(zip(text));
+        text = ",";
+        yield;
+      }
+      text += JSON.stringify(rows.slice(start, start + ROWS_AT_A_TIME)).slice(1, -1);
+    }
+    text += "]";
+  }
+  return Buffer.concat([...pieces, zip(`${text}}`)]);
+}
+
+function zip(text: string): Buffer {
+  return gzipSync(text, { level: 1 });
 }

@@ -6,9 +6,16 @@ import type { Commit, History, Journal } from "../journal/journal";
 import { HistoryRefused } from "../journal/migrate";
 import { isCorruption, type OpenJournal } from "../journal/open-journal";
 import { memoryJournal } from "../journal/sqlite-journal";
+import { finish, type Steps } from "../journal/steps";
 import { messageOf } from "../message-of";
+import { Chores } from "./chores";
 import { Retention, type Limits } from "./retention";
 import type { SteadyClock } from "./steady-clock";
+
+/** The checkpoint of a state with more nodes is written after its commit, a piece at a time. */
+const MOST_NODES_AT_ONCE = 1000;
+/** With more events than this in a second, work that only makes reading quicker can wait. */
+const BUSY_EVENTS = 5000;
 
 export type Opener = (options: { corrupt: boolean }) => OpenJournal;
 
@@ -29,6 +36,13 @@ export class Archive {
   private corrupt = false;
   /** Answers reads while there is no journal. */
   private readonly empty = memoryJournal();
+  /** What is still to be recorded, which is finished before closing. */
+  private readonly writes = new Chores((slice) => this.write(slice));
+  /** Pruning and the like, which the next run can do as well. */
+  private readonly upkeep = new Chores((slice) => this.write(slice));
+  private eventsSinceTend = 0;
+  /** The newest checkpoint, until the upkeep that follows one has been done. */
+  private untended: State | undefined;
 
   constructor(
     private readonly opener: Opener,
@@ -74,12 +88,28 @@ export class Archive {
     }
   }
 
+  /** Reads from a journal that has missed nothing, or gives nothing. */
+  read<Answer>(query: (journal: Journal) => Answer): Answer | undefined {
+    let answer: Answer | undefined;
+    this.write((journal) => (answer = query(journal)));
+    return answer;
+  }
+
+  /** Makes a long change to the journal, in slices. */
+  writeSoon(change: (journal: Journal) => Steps): void {
+    this.write((journal) => this.writes.add(change(journal)));
+  }
+
   /** `state` is the fold after the commit's events. */
   commit(commit: Commit, state: State): void {
     const checkpoint = this.retention.wantsCheckpoint(state) ? state : undefined;
     // The moment before the first event is the last that the journal is sure to have whole.
     const since = Date.parse(commit.events[0]?.at ?? state.at) - 1;
-    this.write((journal) => this.append(journal, { ...commit, checkpoint }), since);
+    this.write((journal) => {
+      const isPutOff = checkpoint && state.nodes.size > MOST_NODES_AT_ONCE && journal.oldest();
+      this.append(journal, isPutOff ? commit : { ...commit, checkpoint }, checkpoint);
+      if (isPutOff) this.writes.add(journal.addCheckpoint(state));
+    }, since);
   }
 
   /** Call it every second. */
@@ -89,8 +119,9 @@ export class Archive {
         this.release();
         throw new Error("history.db or its lock was deleted or replaced");
       }
-      this.retention.prune(journal, this.clock.now());
       journal.markAlive(this.clock.now());
+      if (this.upkeep.isIdle) this.upkeep.add(this.keepUp(journal, this.eventsSinceTend));
+      this.eventsSinceTend = 0;
     });
   }
 
@@ -110,9 +141,9 @@ export class Archive {
       const past = this.opened ? undefined : this.open();
       const journal = this.opened?.journal ?? this.empty;
       // It may be the history itself that filled the disk, and the limits may have been lowered.
-      this.retention.prune(journal, this.clock.now());
+      finish(this.retention.prune(journal, this.clock.now(), { isFull: true }));
       const commit = restate(journal, past);
-      this.append(journal, commit);
+      this.append(journal, commit, commit.checkpoint);
       this.outage = undefined;
       return commit;
     } catch (error) {
@@ -122,13 +153,28 @@ export class Archive {
   }
 
   close(): void {
+    this.writes.finish();
     this.write((journal) => journal.markAlive(this.clock.now()));
     this.release();
     this.empty.close();
   }
 
-  private append(journal: Journal, commit: Commit): void {
-    this.retention.committed(commit.events.length, journal.append(commit), commit.checkpoint);
+  private append(journal: Journal, commit: Commit, checkpoint: State | undefined): void {
+    this.retention.committed(commit.events, journal.append(commit), checkpoint);
+    if (commit.baselines?.size) this.writes.add(journal.settle());
+    this.eventsSinceTend += commit.events.length;
+    this.untended = checkpoint ?? this.untended;
+  }
+
+  private *keepUp(journal: Journal, recentEvents: number): Steps {
+    yield* this.retention.prune(journal, this.clock.now());
+    const state = this.untended;
+    if (!state || recentEvents > BUSY_EVENTS || !this.writes.isIdle) return;
+    this.untended = undefined;
+    for (const watch of state.watches.keys()) {
+      yield* journal.shorten(watch);
+      yield;
+    }
   }
 
   private open(): Past {
@@ -152,12 +198,19 @@ export class Archive {
   private fail(error: unknown, since: number): void {
     const isReadOnly = errorCode(error)?.startsWith("SQLITE_READONLY") ?? false;
     this.outage = { from: this.outage?.from ?? since, error: messageOf(error), isReadOnly };
+    this.giveUpChores();
     if (!isCorruption(error)) return;
     this.corrupt = true;
     this.release();
   }
 
+  private giveUpChores(): void {
+    this.writes.giveUp();
+    this.upkeep.giveUp();
+  }
+
   private release(): void {
+    this.giveUpChores();
     this.opened?.journal.close();
     this.opened = undefined;
   }

@@ -18,7 +18,9 @@ export function missedChanges(
     if (then.revision === "0" || now.revision === "0") return [];
 
     const { revision, store } = now;
-    const known = new Map(recorded.objects(watch, last.seq).map((object) => [object.key, object]));
+    const kept = recorded.objects(watch, last.seq);
+    if (!kept) return [];
+    const known = new Map(kept.map((object) => [object.key, object]));
     const changes = diff(known, objects, { revision, compareIdentity: true });
     if (changes.length === 0) return [];
     return [

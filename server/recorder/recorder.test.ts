@@ -150,7 +150,7 @@ test("a clock that steps back, even across a restart, keeps moments apart and in
 });
 
 test("retention by age drops the old, and every moment that it must keep stays whole", () => {
-  const { recorder, configure, turn, change, pass, nodeAt, keysAt } = recording({
+  const { recorder, dir, configure, turn, change, pass, nodeAt, keysAt } = recording({
     limits: { retention: 20_000 },
   });
   configure([item("from the start")]);
@@ -168,7 +168,9 @@ test("retention by age drops the old, and every moment that it must keep stays w
   expect(nodeAt(oldest).status).toBe("unhealthy");
   expect(keysAt(oldest)).toEqual(["from the start", `k${(oldest - NOON) / 1000}`]);
   expect(recorder.history().read({ limit: 1 })[0].seq).toBeGreaterThan(70);
-  expect(recorder.history().versions(0, 999).length).toBeLessThan(25);
+  const db = new Database(join(dir, "history.db"), { readonly: true });
+  expect(db.prepare("SELECT count(*) FROM baselines").pluck().get()).toBe(1);
+  db.close();
 });
 
 test("retention by size keeps the files near the limit, and the present whole", () => {
@@ -275,6 +277,8 @@ test("a history that has filled the disk records again once its limits are lower
   recorder.archive.retention.limits = { retention: 86_400_000, maxSize: 2 ** 20 };
   pass(2000);
   expect(recorder.current().run.recordingStopped).toBeUndefined();
+  // Pruning goes on in slices after the tick that began it.
+  pass(500);
   expect(db.pragma("page_count", { simple: true })).toBeLessThan(300);
 });
 

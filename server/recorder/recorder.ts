@@ -42,6 +42,7 @@ export class Recorder implements Reporter {
   private seq: number;
   private pending: RecordedEvent[] = [];
   private baselines = new Map<number, Contents>();
+  private lastStamp = { now: NaN, at: "" };
   private batchTimer: NodeJS.Timeout | undefined;
   private readonly timers: NodeJS.Timeout[];
   private readonly listeners = new Set<BatchListener>();
@@ -61,9 +62,12 @@ export class Recorder implements Reporter {
     const now = clock.now();
     for (const body of accountOf(past, now)) this.emit(body);
     this.flush();
+    const { rollups } = this.sightings;
     this.archive.write((journal) => {
-      this.sightings.rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }));
+      rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }), now);
     });
+    rollups.earlier = (id, range) =>
+      this.archive.read((journal) => journal.points(id, range)) ?? [];
     this.timers = [
       setInterval(() => this.tend(), TEND_MS),
       setInterval(() => this.heartbeat(), HEARTBEAT_MS),
@@ -72,14 +76,11 @@ export class Recorder implements Reporter {
 
   emit(body: EventBody, baseline?: readonly StoredObject[]): void {
     const now = this.clock.now();
-    this.pending.push({ seq: ++this.seq, at: isoTime(now), ...body });
+    this.pending.push({ seq: ++this.seq, at: this.stampOf(now), ...body });
     this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
     if (body.type === "watch.added") this.sightings.forgetWatch(body.watch);
     if (body.type === "watch.listed" && baseline) {
       this.baselines.set(this.seq, new Map([[body.watch, baseline]]));
-    }
-    if (body.type === "object.changed") {
-      this.sightings.rollups.record(`watch-changes:${body.watch}`, 1, now);
     }
   }
 
@@ -106,9 +107,16 @@ export class Recorder implements Reporter {
   history(): History {
     this.flush();
     const { history } = this.archive;
-    const unsaved = ({ to }: Interval) =>
-      this.sightings.rollups.unsaved(Math.min(to, this.clock.now()));
-    return { ...history, rollups: (range) => [...history.rollups(range), ...unsaved(range)] };
+    const { rollups } = this.sightings;
+    const upTo = ({ to }: Interval) => Math.min(to, this.clock.now());
+    return {
+      ...history,
+      rollups: (range) => [...history.rollups(range), ...rollups.unsaved(upTo(range))],
+      points: (id, range) => [
+        ...history.points(id, range),
+        ...rollups.unsavedPoints(id, upTo(range)),
+      ],
+    };
   }
 
   /** A watch and its objects as they were last recorded, unless some of that may be missing. */
@@ -116,9 +124,8 @@ export class Recorder implements Reporter {
     const { seq, watches } = this.folded();
     const watch = watches.get(id);
     if (!watch) return undefined;
-    let objects: StoredObject[] = [];
-    const isWhole = this.archive.write((journal) => (objects = journal.objects(id, seq)));
-    return isWhole ? { watch, objects } : undefined;
+    const objects = this.archive.read((journal) => journal.objects(id, seq));
+    return objects && { watch, objects };
   }
 
   subscribe(listener: BatchListener): () => void {
@@ -140,7 +147,9 @@ export class Recorder implements Reporter {
     const now = this.clock.now();
     this.sightings.prune(state, now);
     this.emit({ type: "heartbeat", ...this.sightings.freshness(state, []) });
-    this.archive.write((journal) => this.sightings.rollups.save(journal, now, { partial: last }));
+    this.archive.writeSoon((journal) =>
+      this.sightings.rollups.save(journal, now, { partial: last }),
+    );
   }
 
   private flush(): void {
@@ -151,6 +160,7 @@ export class Recorder implements Reporter {
     this.pending = [];
     this.baselines = new Map();
 
+    this.sightings.countChanges(events);
     const state = reduce(this.state, events);
     this.archive.commit({ events, baselines }, state);
     // A client must not take these events for recorded, so the news of a failure goes with them.
@@ -204,6 +214,12 @@ export class Recorder implements Reporter {
     );
     const checkpoint = reduce(this.state, events);
     return { events, checkpoint, baselines: new Map([[checkpoint.seq, contents]]) };
+  }
+
+  /** Hundreds of events in a burst have the same time, and writing it out is not free. */
+  private stampOf(now: number): string {
+    if (now !== this.lastStamp.now) this.lastStamp = { now, at: isoTime(now) };
+    return this.lastStamp.at;
   }
 
   /** Numbers events without using the numbers up. */

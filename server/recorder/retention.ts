@@ -1,5 +1,7 @@
+import type { RecordedEvent } from "@/lib/events";
 import type { State } from "@/lib/state";
-import type { Journal } from "../journal/journal";
+import type { Journal, Mark } from "../journal/journal";
+import type { Steps } from "../journal/steps";
 import type { Clocks } from "../observer/observer";
 
 export interface Limits {
@@ -13,9 +15,8 @@ const FEWEST_EVENTS = 2000;
 const LONGEST_SPAN_MS = 3_600_000;
 /** History is dropped from checkpoint to checkpoint, so a span is at most this part of a limit. */
 const SPANS = 20;
-/** An event takes about this many times its own size, with its indexes and its object's version. */
-const OVERHEAD = 2.5;
-const PRUNE_BUDGET_MS = 100;
+/** A checkpoint is put off for longer by object changes, which come in far greater numbers. */
+const CHANGE_WEIGHT = 0.25;
 /** A clock that leaps ahead by this much is not believed until it has stayed there as long. */
 const LEAP_MS = 3_600_000;
 
@@ -43,25 +44,30 @@ export class Retention {
     return (
       // By then, folding the events costs about as much as reading a checkpoint.
       events >= Math.max(FEWEST_EVENTS, state.nodes.size) ||
-      bytes * OVERHEAD >= maxSize / SPANS ||
+      bytes >= maxSize / SPANS ||
       Date.parse(state.at) - startedAt >= Math.min(LONGEST_SPAN_MS, retention / SPANS)
     );
   }
 
-  committed(events: number, bytes: number, checkpoint: State | undefined): void {
+  committed(events: readonly RecordedEvent[], bytes: number, checkpoint: State | undefined): void {
     const { span } = this;
+    let weight = 0;
+    for (const { type } of events) weight += type === "object.changed" ? CHANGE_WEIGHT : 1;
     this.span = checkpoint
       ? { events: 0, bytes: 0, startedAt: Date.parse(checkpoint.at) }
-      : { ...span, events: span.events + events, bytes: span.bytes + bytes };
+      : { ...span, events: span.events + weight, bytes: span.bytes + bytes };
   }
 
-  /** Does a bounded share of the work, so call it often. The last checkpoint always stays. */
-  prune(journal: Journal, now: number): void {
-    const expiredUpTo = this.expiredUpTo(now);
-    const stopAt = performance.now() + PRUNE_BUDGET_MS;
-    let dropped = true;
-    while (dropped && performance.now() < stopAt) {
-      dropped = journal.dropOldest(journal.sizeBytes() > this.limits.maxSize ? now : expiredUpTo);
+  /** The last checkpoint always stays. */
+  *prune(journal: Journal, now: number, how = { isFull: false }): Steps {
+    const expired = journal.markUpTo(this.expiredUpTo(now));
+    const isDroppable = ({ seq }: Mark) => seq > (journal.oldest()?.seq ?? Infinity);
+    if (expired && isDroppable(expired)) yield* journal.dropBefore(expired, how);
+    while (journal.sizeBytes() > this.limits.maxSize) {
+      // Each drop writes the objects afresh, so it should not be a small one.
+      const start = journal.markPast(1 / (2 * SPANS));
+      if (!start || !isDroppable(start)) return;
+      yield* journal.dropBefore(start, how);
     }
   }
 

@@ -1,104 +1,143 @@
 import type { RollupBlock } from "@/lib/incident/slice";
 import { BUCKET_MS, type Point, type SeriesId } from "@/lib/protocol";
+import type { Interval } from "@/lib/recent/spans";
+import { floorTo } from "@/lib/timeline/zoom";
 import { RECENT_MS } from "@/lib/trail";
-import type { Journal } from "../journal/journal";
+import type { CoarseBlock, Journal } from "../journal/journal";
+import type { Steps } from "../journal/steps";
+import { Ring } from "./ring";
 
-const BUCKETS = RECENT_MS / BUCKET_MS;
-const FIELDS = 4;
+/** With more nodes than this, theirs are saved by the minute. A fine series takes 100 kB a day. */
+export const MOST_FINE_NODES = 250;
+const COARSE_MS = 60_000;
+const NODES_AT_A_TIME = 1000;
+const NODE = "node-latency:";
 
-/** The recent past of each series, in a ring of buckets: a fixed size however fast samples come. */
+/** The recent past of each series, in full detail, and the saving of it. */
 export class Rollups {
-  /** Each bucket is `[at, count, sum, max]`. */
-  private readonly rings = new Map<SeriesId, { ring: Float64Array; sampledAt: number }>();
+  /** Gives what was saved of a series before this run. */
+  earlier: ((id: SeriesId, range: Interval) => Point[]) | undefined;
 
-  /** The start of the first bucket that is not in the journal. */
-  private unsavedFrom: number | undefined;
+  /** By node key, so that a probe need not build an id. */
+  private readonly nodes = new Map<string, Ring>();
+  private readonly others = new Map<string, Ring>();
+  /** The first moments that are not in the journal. */
+  private readonly unsavedFrom = { nodes: Infinity, others: Infinity };
+  private startedAt = -Infinity;
 
-  record(id: SeriesId, value: number, now: number): void {
-    const ring = this.ringOf(id, now);
-    const at = bucketStart(now);
-    const { count, sum, max } = readBucket(ring, at);
-    ring.set([at, count + 1, sum + value, Math.max(max, value)], offsetOf(at));
-    this.unsavedFrom ??= at;
+  record(id: SeriesId, value: number, now: number, times = 1): void {
+    this.ringOf(id).add(now, times, value * times, value);
+    const kind = id.startsWith(NODE) ? "nodes" : "others";
+    this.unsavedFrom[kind] = Math.min(this.unsavedFrom[kind], now);
+  }
+
+  recordNode(key: string, latencyMs: number, now: number): void {
+    const ring = this.nodes.get(key);
+    if (ring && this.unsavedFrom.nodes <= now) ring.add(now, 1, latencyMs, latencyMs);
+    else this.record(`${NODE}${key}`, latencyMs, now);
   }
 
   /** Takes up the recent past of the run before. */
-  restore(blocks: readonly RollupBlock[]): void {
+  restore(blocks: readonly RollupBlock[], now: number): void {
+    this.startedAt = now;
     for (const [id, buckets] of blocks.flatMap(({ series }) => Object.entries(series))) {
-      for (const [at, count, mean, max] of buckets) {
-        this.ringOf(id as SeriesId, at).set([at, count, mean * count, max], offsetOf(at));
-      }
+      for (const [at, count, mean, max] of buckets) this.ringOf(id).put({ at, count, mean, max });
     }
+  }
+
+  /** The points of a series up to `to` that the journal lacks. */
+  unsavedPoints(id: string, to: number): Point[] {
+    const from = this.unsavedFrom[id.startsWith(NODE) ? "nodes" : "others"];
+    return this.find(id)?.points(from, to) ?? [];
   }
 
   /** The buckets up to `to` that the journal lacks, as one block or none. */
-  unsaved(to: number): RollupBlock[] {
-    const from = this.unsavedFrom;
-    if (from === undefined || from > to) return [];
+  unsaved(to: number, { withNodes = true } = {}): RollupBlock[] {
+    const ids = [...this.others.keys()];
+    if (withNodes) for (const key of this.nodes.keys()) ids.push(NODE + key);
+    const { nodes, others } = this.unsavedFrom;
+    const from = floorTo(Math.min(others, withNodes ? nodes : Infinity), BUCKET_MS);
     const series: RollupBlock["series"] = {};
-    for (const id of this.rings.keys()) {
-      const points = this.points(id, from, to);
-      if (points.length === 0) continue;
-      series[id] = points.map(({ at, count, mean, max }) => [
-        at,
-        count,
-        rounded(mean),
-        rounded(max),
-      ]);
+    for (const id of from <= to ? ids : []) {
+      const points = this.unsavedPoints(id, to);
+      if (points.length > 0) series[id] = points.map((p) => [p.at, p.count, p.mean, p.max]);
     }
-    return [{ from, to, series }];
+    return Object.keys(series).length > 0 ? [{ from, to, series }] : [];
   }
 
   /** Saves the buckets that are over and, with `partial`, the one that is still filling. */
-  save(journal: Pick<Journal, "addRollups">, now: number, { partial = false } = {}): void {
-    for (const block of this.unsaved(partial ? now : bucketStart(now) - 1)) {
+  *save(
+    journal: Pick<Journal, "addRollups" | "addCoarseRollups">,
+    now: number,
+    { partial = false } = {},
+  ): Steps {
+    const { unsavedFrom } = this;
+    const withNodes = this.nodes.size <= MOST_FINE_NODES;
+    const filling = floorTo(now, BUCKET_MS);
+    for (const block of this.unsaved(partial ? now : filling - 1, { withNodes })) {
       journal.addRollups(block);
-      this.unsavedFrom = bucketStart(now);
+    }
+    for (const kind of withNodes ? (["others", "nodes"] as const) : (["others"] as const)) {
+      if (unsavedFrom[kind] < filling) unsavedFrom[kind] = filling;
+    }
+    if (withNodes) return;
+
+    unsavedFrom.nodes = Math.max(unsavedFrom.nodes, floorTo(now - RECENT_MS, COARSE_MS));
+    while (unsavedFrom.nodes <= now) {
+      const from = unsavedFrom.nodes;
+      const end = floorTo(from, COARSE_MS) + COARSE_MS;
+      if (end > now && !partial) return;
+      yield* journal.addCoarseRollups(yield* this.coarse({ from, to: Math.min(end - 1, now) }));
+      unsavedFrom.nodes = end;
     }
   }
 
   /** The points from the bucket that holds `since` up to now, as far back as they are kept. */
   points(id: SeriesId, since: number, now: number): Point[] {
-    const ring = this.rings.get(id)?.ring;
-    if (!ring) return [];
-    const points: Point[] = [];
-    const oldest = bucketStart(Math.max(since, now - RECENT_MS + BUCKET_MS));
-    for (let at = oldest; at <= now; at += BUCKET_MS) {
-      const { count, sum, max } = readBucket(ring, at);
-      if (count > 0) points.push({ at, count, mean: sum / count, max });
-    }
-    return points;
+    const from = Math.max(since, now - RECENT_MS + BUCKET_MS);
+    const before =
+      from < this.startedAt ? this.earlier?.(id, { from, to: this.startedAt - 1 }) : [];
+    // The fine ones have been restored.
+    const coarse = before?.filter(({ ms }) => ms !== undefined) ?? [];
+    return [...coarse, ...(this.find(id)?.points(from, now) ?? [])];
   }
 
   /** Frees the series of things that are gone. */
   prune(now: number): void {
-    for (const [id, { sampledAt }] of this.rings) {
-      if (now - sampledAt > RECENT_MS) this.rings.delete(id);
+    for (const rings of [this.nodes, this.others]) {
+      rings.forEach((ring, id) => {
+        if (now - ring.sampledAt > RECENT_MS) rings.delete(id);
+      });
     }
   }
 
-  private ringOf(id: SeriesId, sampledAt: number): Float64Array {
-    const series = this.rings.get(id) ?? { ring: new Float64Array(BUCKETS * FIELDS), sampledAt };
-    series.sampledAt = sampledAt;
-    this.rings.set(id, series);
-    return series.ring;
+  private *coarse({ from, to }: Interval): Steps<CoarseBlock> {
+    const points: CoarseBlock["points"] = [];
+    for (const [key, ring] of this.nodes) {
+      let [count, sum, max] = [0, 0, 0];
+      for (const point of ring.points(from, to)) {
+        count += point.count;
+        sum += point.mean * point.count;
+        max = Math.max(max, point.max);
+      }
+      if (count === 0) continue;
+      const length = points.push({ id: NODE + key, count, mean: sum / count, max });
+      if (length % NODES_AT_A_TIME === 0) yield;
+    }
+    return { from, to, points };
   }
-}
 
-function rounded(value: number): number {
-  return Math.round(value * 100) / 100;
-}
+  private find(id: string): Ring | undefined {
+    return id.startsWith(NODE) ? this.nodes.get(id.slice(NODE.length)) : this.others.get(id);
+  }
 
-function bucketStart(time: number): number {
-  return time - (time % BUCKET_MS);
-}
-
-function offsetOf(at: number): number {
-  return ((at / BUCKET_MS) % BUCKETS) * FIELDS;
-}
-
-function readBucket(ring: Float64Array, at: number) {
-  const offset = offsetOf(at);
-  if (ring[offset] !== at) return { count: 0, sum: 0, max: 0 };
-  return { count: ring[offset + 1] ?? 0, sum: ring[offset + 2] ?? 0, max: ring[offset + 3] ?? 0 };
+  private ringOf(id: string): Ring {
+    const known = this.find(id);
+    if (known) return known;
+    const isNode = id.startsWith(NODE);
+    const ring = new Ring(isNode ? Float32Array : Float64Array);
+    if (isNode) this.nodes.set(id.slice(NODE.length), ring);
+    else this.others.set(id, ring);
+    return ring;
+  }
 }

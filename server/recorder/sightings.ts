@@ -1,3 +1,4 @@
+import type { RecordedEvent } from "@/lib/events";
 import { isoTime, type Freshness } from "@/lib/model";
 import type { SeriesId } from "@/lib/protocol";
 import type { State } from "@/lib/state";
@@ -25,9 +26,22 @@ export class Sightings {
         break;
       case "node":
         this.nodes.set(sighting.key, now);
-        this.sample(`node-latency:${sighting.key}`, sighting.latencyMs, now);
+        if (isSample(sighting.latencyMs))
+          this.rollups.recordNode(sighting.key, sighting.latencyMs, now);
         break;
     }
+  }
+
+  /** Counts the object changes among events: those of one watch and one moment in one go. */
+  countChanges(events: readonly RecordedEvent[]): void {
+    const changes = events.filter((event) => event.type === "object.changed");
+    let counted = 0;
+    changes.forEach(({ watch, at }, index) => {
+      const next = changes[index + 1];
+      if (next?.watch === watch && next.at === at) return;
+      this.rollups.record(`watch-changes:${watch}`, 1, Date.parse(at), index + 1 - counted);
+      counted = index + 1;
+    });
   }
 
   /** A watch that is added again starts from nothing. */
@@ -60,6 +74,10 @@ export class Sightings {
   }
 
   private sample(id: SeriesId, value: number | undefined, now: number) {
-    if (value !== undefined && Number.isFinite(value)) this.rollups.record(id, value, now);
+    if (isSample(value)) this.rollups.record(id, value, now);
   }
+}
+
+function isSample(value: number | undefined): value is number {
+  return Number.isFinite(value);
 }

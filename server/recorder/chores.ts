@@ -1,0 +1,43 @@
+import type { Steps } from "../journal/steps";
+
+const SLICE_MS = 10;
+
+/** Runs long work in order, in slices between which the event loop is free. */
+export class Chores {
+  private queue: Steps[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  /** `attempt` runs a slice, and says whether it could. If not, all that was waiting is given up. */
+  constructor(private readonly attempt: (slice: () => void) => boolean) {}
+
+  get isIdle(): boolean {
+    return this.queue.length === 0;
+  }
+
+  add(steps: Steps): void {
+    this.queue.push(steps);
+    this.timer ??= setTimeout(() => this.work(SLICE_MS), 1);
+  }
+
+  finish(): void {
+    this.work(Infinity);
+  }
+
+  giveUp(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.queue = [];
+  }
+
+  private work(forMs: number): void {
+    clearTimeout(this.timer);
+    const stopAt = performance.now() + forMs;
+    const isSound = this.attempt(() => {
+      while (this.queue[0] && performance.now() < stopAt) {
+        if (this.queue[0].next().done) this.queue.shift();
+      }
+    });
+    if (isSound && !this.isIdle) this.timer = setTimeout(() => this.work(SLICE_MS), 1);
+    else this.giveUp();
+  }
+}

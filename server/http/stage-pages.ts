@@ -54,7 +54,7 @@ function filesUnder(root: string, folder: string): string[] {
 function touch(dir: string): void {
   const now = new Date();
   try {
-    for (const file of filesUnder(dir, ".")) fs.lutimesSync(join(dir, file), now, now);
+    for (const file of [".", ...filesUnder(dir, ".")]) fs.lutimesSync(join(dir, file), now, now);
   } catch {
     // A page that has gone fails when it is asked for, which is no reason to stop recording.
   }

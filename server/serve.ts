@@ -20,6 +20,7 @@ import { openJournal } from "./journal/open-journal";
 import type { Logger } from "./log";
 import { logTrouble } from "./log-trouble";
 import { metricsRoute } from "./metrics/metrics-route";
+import { openapiRoute } from "./openapi/openapi-route";
 import { Recorder, type BatchListener } from "./recorder/recorder";
 import { onAbort } from "./signals";
 import { createSources } from "./sources/create-sources";
@@ -80,6 +81,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     incidentRoutes(incidents, recorder, options.whyNoLab),
     waitRoutes(sources.waits),
     alerts.routes,
+    openapiRoute(config.server.basePath),
     ...(lab ? [lab.routes] : []),
   ];
   const { url, stopped } = await serveHttp({

@@ -1,0 +1,158 @@
+import { z } from "zod";
+import { alertSchema, alertStates, receiverTypes, type AlertReport } from "@/lib/alerts/alert";
+import { silenceSchema } from "@/lib/alerts/silence";
+import { eventSchema } from "@/lib/events";
+import { incidentHead, type Incident, type IncidentsPage } from "@/lib/incident/incident";
+import { faultActions, paces, scenarioIds } from "@/lib/lab/lab";
+import { count, summary, time } from "@/lib/model";
+import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol";
+import { tones } from "@/lib/reading/reading";
+import { laneKinds } from "@/lib/timeline/timeline";
+
+// The answers that the server only writes, and so has no other schema for.
+
+const text = z.string();
+const epochMs = z.number().describe("Milliseconds since 1970");
+const interval = z.object({ from: epochMs, to: epochMs });
+const tone = z.enum(tones);
+const reading = z.object({ tone, label: text });
+const place = z.record(text, text).describe("A view of the dashboard, and its URL's parameters");
+
+export const problem = z.object({ title: text, status: count, detail: text });
+
+export const extent = z.object({ from: time, to: time });
+
+export const eventsPage = z.object({
+  events: z.array(eventSchema),
+  keptFrom: count.optional(),
+  recordingStopped: text.optional(),
+}) satisfies z.ZodType<EventsPage>;
+
+export const objectsPage = z.object({
+  objects: z.array(z.object({ key: text, revision: text, summary: summary.optional() })),
+  total: count,
+  cursor: text.optional(),
+  seq: count,
+}) satisfies z.ZodType<ObjectsPage>;
+
+export const seriesPage = z.object({
+  points: z.array(z.object({ at: epochMs, count, mean: z.number(), max: z.number() })),
+}) satisfies z.ZodType<SeriesPage>;
+
+export const incident = incidentHead.extend({
+  id: text,
+  origin: z.enum(["saved", "imported", "lab"]),
+}) satisfies z.ZodType<Incident>;
+
+export const incidentsPage = z.object({
+  incidents: z.array(incident),
+  unreadable: z.array(z.object({ id: text, error: text })),
+  whyNoLab: text.optional(),
+}) satisfies z.ZodType<IncidentsPage>;
+
+export const alertReport = z.object({
+  enabled: z.boolean(),
+  counts: z.record(z.enum(alertStates), count),
+  alerts: z.array(alertSchema.extend({ state: z.enum(alertStates), silence: text.optional() })),
+  silences: z.array(silenceSchema),
+  receivers: z.array(
+    z.object({
+      name: text,
+      type: z.enum([...receiverTypes, "heartbeat"]),
+      sent: count,
+      failed: count,
+      queued: count,
+      dropped: count,
+      deliveredAt: time.optional(),
+      failure: z.object({ since: time, error: text, retryAt: time }).optional(),
+    }),
+  ),
+  unsaved: text.optional(),
+}) satisfies z.ZodType<AlertReport>;
+
+export const cardTimeline = interval.extend({
+  kept: interval,
+  bucketMs: count,
+  gaps: z.array(interval),
+  lanes: z.array(
+    z.object({
+      id: text,
+      kind: z.enum(laneKinds),
+      name: text,
+      spans: z.array(interval.extend({ reading })),
+      ticks: z.array(z.object({ at: epochMs, count, mark: text, label: text })),
+      last: reading.optional(),
+      folded: count.optional(),
+      nodes: count.optional(),
+      parent: text.optional(),
+    }),
+  ),
+});
+
+export const timeline = cardTimeline.extend({
+  seq: count,
+  entries: z.array(
+    z.object({
+      id: text,
+      at: epochMs,
+      to: epochMs.optional(),
+      kind: z.enum(laneKinds).optional(),
+      lane: text.optional(),
+      count: count.optional(),
+      mark: text,
+      subject: text,
+      happened: text,
+      detail: text.optional(),
+      place: place.optional(),
+      event: eventSchema.optional(),
+    }),
+  ),
+  unsearched: count,
+  suggestions: z.array(
+    interval.extend({
+      id: text,
+      title: text,
+      tone,
+      ongoing: z.boolean(),
+      steps: z.array(z.object({ at: epochMs, mark: text, text })),
+      coincidence: text.optional(),
+    }),
+  ),
+  moreSuggestions: count,
+});
+
+const figure = z.object({ value: z.number().optional(), text, tone });
+
+export const labScenario = z.object({
+  id: z.enum(scenarioIds),
+  status: z.enum(["idle", "running", "done", "failed"]),
+  title: text,
+  summary: text,
+  steps: z.array(z.object({ title: text, doing: text, lookAt: text, why: text })),
+  run: z
+    .object({
+      status: z.enum(["running", "done", "failed", "stopped"]),
+      phase: text.optional(),
+      pace: z.enum(paces),
+      startedAt: time,
+      endedAt: time.optional(),
+      error: text.optional(),
+      comparisons: z.array(z.object({ id: text, question: text, naive: figure, ours: figure })),
+      incident: text.optional(),
+    })
+    .optional(),
+});
+
+export const labState = z.object({
+  scenarios: z.array(labScenario),
+  targets: z.array(
+    z.object({
+      id: text,
+      group: text,
+      name: text,
+      condition: z.object({ label: text, isBroken: z.boolean() }),
+      actions: z.array(z.object({ action: z.enum(faultActions), isPossible: z.boolean() })),
+    }),
+  ),
+  background: z.enum(["on", "paused", "off"]),
+});

@@ -1,0 +1,11 @@
+import { Hono } from "hono";
+import { describeApi } from "./describe-api";
+
+export function openapiRoute(basePath: string): Hono {
+  let text: string | undefined;
+  return new Hono().get("/openapi.json", (c) =>
+    c.body((text ??= JSON.stringify(describeApi(basePath))), 200, {
+      "content-type": "application/json",
+    }),
+  );
+}

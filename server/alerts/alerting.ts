@@ -134,10 +134,10 @@ export class Alerting {
     });
   }
 
-  /** A silence runs out, and a disk fills, with nobody to announce it. */
+  /** A silence runs out, a disk fills and a backlog shifts with nobody to announce it. */
   private surroundings(): string {
     const now = this.options.now();
     const active = this.options.silences().filter((silence) => isActive(silence, now));
-    return [active.length, this.file.error].join();
+    return [active.length, this.file.error, this.ledger.version].join();
   }
 }

@@ -11,6 +11,8 @@ import type { State } from "../state";
 
 /** Something that has a state. */
 export interface Subject {
+  /** Its `subjectKey`. */
+  key: string;
   kind: "watches" | "nodes" | "clusters";
   id: string;
   name: string;
@@ -39,7 +41,14 @@ export class SubjectFollower {
     private readonly onTurn: (turn: Turn) => void,
   ) {
     this.draft = openDraft(start);
-    for (const key of this.everyKey()) this.look(key);
+  }
+
+  /** Tells of the state that each subject is in, as its first turn. */
+  announce(): void {
+    for (const key of this.everyKey()) {
+      const turn = this.standing(key);
+      if (turn) this.onTurn(turn);
+    }
   }
 
   get upstreams(): State["upstreams"] {
@@ -48,14 +57,14 @@ export class SubjectFollower {
 
   /** Takes up the state after a stretch that was not recorded, which no fold can cross. */
   restate(state: State): void {
-    const before = this.everyKey();
+    const before = this.recall(this.everyKey());
     this.draft = openDraft(state);
     for (const key of [...before, ...this.everyKey()]) this.look(key, Date.parse(state.at));
   }
 
   follow(event: RecordedEvent): void {
     if (event.seq <= this.draft.seq) return;
-    const before = this.touchedBy(event);
+    const before = this.recall(this.touchedBy(event));
     if (event.type === "watch.status") this.noteSilence(event.watch, event.confirmedAt, event.at);
     apply(this.draft, event);
     settleClusters(this.draft, event);
@@ -67,23 +76,35 @@ export class SubjectFollower {
   private noteSilence(id: string, confirmedAt: string | null, at: string): void {
     const watch = this.draft.watches.get(id);
     if (!watch || !confirmedAt || !isStalled({ ...watch, confirmedAt }, Date.parse(at))) return;
-    const subject = { kind: "watches", id, name: id } as const;
+    const subject = named({ kind: "watches", id });
     this.turn({ subject, at: Date.parse(confirmedAt), reading: staleReading });
   }
 
-  private look(key: Key, now?: number): void {
+  /** A subject is first looked at just before an event touches it, as most never are. */
+  private recall(keys: Key[]): Key[] {
+    for (const key of keys) {
+      const turn = this.last.has(subjectKey(key)) ? undefined : this.standing(key);
+      if (turn) this.last.set(turn.subject.key, turn);
+    }
+    return keys;
+  }
+
+  private standing(key: Key): Turn | undefined {
+    const sight = this.sightOf(key);
+    return sight && turnOf(sight, Date.parse(sight.since));
+  }
+
+  private look(key: Key, now: number): void {
     const sight = this.sightOf(key);
     const last = this.last.get(subjectKey(key));
     if (sight?.reading === last?.reading) return;
     if (sight) {
-      const { since, ...turn } = sight;
-      const isBackdated = now === undefined || turn.reading?.tone === "stale";
-      this.turn({ ...turn, at: isBackdated ? Date.parse(since) : now });
-    } else if (last && now !== undefined) this.turn({ subject: last.subject, at: now });
+      this.turn(turnOf(sight, sight.reading?.tone === "stale" ? Date.parse(sight.since) : now));
+    } else if (last) this.turn({ subject: last.subject, at: now });
   }
 
   private turn(turn: Turn): void {
-    const key = subjectKey(turn.subject);
+    const { key } = turn.subject;
     const ordered = { ...turn, at: Math.max(turn.at, this.last.get(key)?.at ?? -Infinity) };
     this.last.set(key, ordered);
     this.onTurn(ordered);
@@ -91,7 +112,7 @@ export class SubjectFollower {
 
   private sightOf({ kind, id }: Key): Sight | undefined {
     const { nodes, upstreams, watches, clusters } = this.draft;
-    const subject = { kind, id, name: id };
+    const subject = named({ kind, id });
     switch (kind) {
       case "nodes": {
         const node = nodes.get(id);
@@ -99,7 +120,7 @@ export class SubjectFollower {
         if (!node || !upstream) return undefined;
         const of = { id: upstream.id, name: upstreamName(upstream) };
         return {
-          subject: { ...subject, name: node.address, upstream: of },
+          subject: { key: subject.key, kind, id, name: node.address, upstream: of },
           reading: readNode(node),
           reason: node.reason,
           since: node.trail.at(-1)?.at ?? node.since,
@@ -146,6 +167,14 @@ export class SubjectFollower {
       [...this.draft[kind].rows.keys()].map((id) => ({ kind, id })),
     );
   }
+}
+
+function turnOf({ subject, reading, reason }: Sight, at: number): Turn {
+  return { subject, at, reading, reason };
+}
+
+function named({ kind, id }: Key): Subject {
+  return { key: subjectKey({ kind, id }), kind, id, name: id, upstream: undefined };
 }
 
 export function subjectKey({ kind, id }: Key): string {

@@ -2,7 +2,7 @@ import { capitalise, formatAge, formatDuration, formatList, plural } from "../fo
 import { groupBy } from "../group-by";
 import { compareTones } from "../reading/reading";
 import type { Interval } from "../recent/spans";
-import { subjectKey, type Subject } from "./follow-subjects";
+import type { Subject } from "./follow-subjects";
 import { LEAD_MS, type TroubleGroup } from "./group-troubles";
 import type { Step, Suggestion } from "./timeline";
 import type { Moment, Spell } from "./troubles";
@@ -121,7 +121,7 @@ function worstOf(spells: Some<Spell>): Spell {
 }
 
 function countOf(spells: Spell[]): number {
-  return new Set(spells.map(({ subject }) => subjectKey(subject))).size;
+  return new Set(spells.map(({ subject }) => subject.key)).size;
 }
 
 /** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */

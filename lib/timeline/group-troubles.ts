@@ -20,19 +20,24 @@ export function groupTroubles(
   range: Interval,
 ): TroubleGroup[] {
   const seeds = [
-    ...spells.map((spell) => ({ from: spell.from, to: spell.to ?? range.to, spells: [spell] })),
-    ...moments.filter(({ trouble }) => trouble).map(({ at }) => ({ from: at, to: at, spells: [] })),
+    ...spells.map((spell) => ({ from: spell.from, to: spell.to ?? range.to, spell })),
+    ...moments.flatMap(({ trouble, at }) =>
+      trouble ? { from: at, to: at, spell: undefined } : [],
+    ),
   ].sort((a, b) => a.from - b.from);
 
   const groups: (TroubleGroup & { reach: number })[] = [];
-  for (const { from, to, spells } of seeds) {
+  for (const { from, to, spell } of seeds) {
     if (from > range.to) break;
     const reach = Math.min(to + NEAR_MS, from + REACH_MS);
-    const group = groups.at(-1);
-    if (group && from <= group.reach) {
-      group.spells.push(...spells);
-      Object.assign(group, { to: Math.max(group.to, to), reach: Math.max(group.reach, reach) });
-    } else groups.push({ from, to, reach, spells: [...spells], moments: [] });
+    let group = groups.at(-1);
+    if (!group || from > group.reach) {
+      group = { from, to, reach, spells: [], moments: [] };
+      groups.push(group);
+    }
+    if (spell) group.spells.push(spell);
+    group.to = Math.max(group.to, to);
+    group.reach = Math.max(group.reach, reach);
   }
 
   let index = 0;

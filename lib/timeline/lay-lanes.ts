@@ -1,5 +1,6 @@
 import { compareNames, formatNumber } from "../format";
 import { groupBy } from "../group-by";
+import type { Span } from "../recent/spans";
 import { search } from "../search";
 import type { LaneKind, Tick, TimelineFilter, TimelineLane } from "./timeline";
 import type { Track } from "./tracks";
@@ -44,7 +45,7 @@ export function layLanes(
       id,
       name: own[0].subject.upstream?.name ?? id,
       nodes: own.length,
-      spans: own.flatMap(({ spans }) => spans),
+      spans: spansOf(own),
       ticks: [],
     }));
     return foldCalmest(upstreams, "upstreams", bucketMs).flatMap((lane) => {
@@ -88,15 +89,24 @@ function foldCalmest(lanes: TimelineLane[], noun: string, bucketMs: number): Tim
     id: "",
     name: `${formatNumber(others.length)} other ${noun}`,
     folded: others.length,
-    spans: others.flatMap((lane) => lane.spans),
+    spans: spansOf(others),
     ticks: [...ticks.values()].sort((a, b) => a.at - b.at),
   };
   return [...ranked.slice(0, MOST_LANES - 1).sort(byName), folded];
 }
 
+/** `flatMap` takes ten times as long. */
+function spansOf(owners: readonly { spans: Span[] }[]): Span[] {
+  const all: Span[] = [];
+  for (const { spans } of owners) for (const span of spans) all.push(span);
+  return all;
+}
+
 function worstOf({ spans, ticks }: TimelineLane): number {
-  const marks = [...spans.map(({ reading }) => reading.tone), ...ticks.map(({ mark }) => mark)];
-  return marks.reduce((worst, mark) => Math.min(worst, severity(mark)), Infinity);
+  return Math.min(
+    spans.reduce((worst, { reading }) => Math.min(worst, severity(reading.tone)), Infinity),
+    ticks.reduce((worst, { mark }) => Math.min(worst, severity(mark)), Infinity),
+  );
 }
 
 function activityOf({ spans, ticks, nodes = 1 }: TimelineLane): number {

@@ -40,6 +40,8 @@ const nouns: Record<LaneKind, string> = {
 /** Bounds a list without dropping anything from it: what is too dense is counted instead. */
 export class Slots {
   private readonly slots = new Map<string, Slot>();
+  /** Things come in order of time, so most belong where the last of their kind went. */
+  private readonly latest = new Map<LaneKind | undefined, Slot>();
 
   constructor(
     private readonly slotMs: number,
@@ -53,11 +55,10 @@ export class Slots {
   }
 
   count({ from, to }: Interval, count: number, kind?: LaneKind, lane?: string): Slot {
-    const id = [kind ?? "gaps", floorTo(from, this.slotMs), lane].join(":");
-    const slot = this.slots.get(id) ?? { id, kind, lane, from, to, count: 0, entries: [] };
-    Object.assign(slot, { from: Math.min(slot.from, from), to: Math.max(slot.to, to) });
+    const slot = this.slotFor(from, kind, lane);
+    slot.from = Math.min(slot.from, from);
+    slot.to = Math.max(slot.to, to);
     slot.count += count;
-    this.slots.set(id, slot);
     return slot;
   }
 
@@ -77,6 +78,18 @@ export class Slots {
       if (fits) room -= slot.count;
     }
     return { listed, dense };
+  }
+
+  private slotFor(at: number, kind?: LaneKind, lane?: string): Slot {
+    const start = floorTo(at, this.slotMs);
+    const latest = this.latest.get(kind);
+    if (latest && latest.lane === lane && floorTo(latest.from, this.slotMs) === start)
+      return latest;
+    const id = [kind ?? "gaps", start, lane].join(":");
+    const slot = this.slots.get(id) ?? { id, kind, lane, from: at, to: at, count: 0, entries: [] };
+    this.slots.set(id, slot);
+    this.latest.set(kind, slot);
+    return slot;
   }
 }
 

@@ -1,6 +1,6 @@
 import { staleReading } from "../reading/reading";
 import { without, type Interval, type Span } from "../recent/spans";
-import { subjectKey, type Subject, type Turn } from "./follow-subjects";
+import type { Subject, Turn } from "./follow-subjects";
 import { worstSpans } from "./worst-spans";
 import { lengthOf, overlap } from "./zoom";
 
@@ -23,10 +23,14 @@ export class Tracks {
   }
 
   add(turn: Turn): void {
-    const key = subjectKey(turn.subject);
-    const track = this.tracks.get(key);
-    if (track) this.close(track, turn.at);
-    this.tracks.set(key, { subject: turn.subject, spans: track?.spans ?? [], open: turn });
+    const { subject } = turn;
+    const track = this.tracks.get(subject.key);
+    if (!track) return void this.tracks.set(subject.key, { subject, spans: [], open: turn });
+    // A turn may be dated back, but not past the one before it.
+    const open = turn.at < track.open.at ? { ...turn, at: track.open.at } : turn;
+    this.close(track, open.at);
+    track.subject = subject;
+    track.open = open;
   }
 
   finish(): Track[] {
@@ -39,14 +43,19 @@ export class Tracks {
     if (!reading) return;
     // Trouble that began and ended within a millisecond still happened.
     const isTrouble = reading.tone === "bad" || reading.tone === "warn";
-    const held = overlap({ from: at, to: Math.max(until, isTrouble ? at + 1 : at) }, this.range);
-    if (lengthOf(held) <= 0) return;
+    const from = Math.max(at, this.range.from);
+    const to = Math.min(Math.max(until, isTrouble ? at + 1 : at), this.range.to);
+    if (to <= from) return;
+    const held = { from, to, reading };
 
     // A flapping subject must not grow with the range.
     if (track.spans.length > this.mostSpans) track.spans = worstSpans(track.spans, this.bucketMs);
-    const holes = this.gaps
-      .filter(({ from, to }) => from < held.to && to > held.from)
-      .map((gap) => ({ ...overlap(gap, held), reading: staleReading }));
-    track.spans.push(...without([{ ...held, reading }], holes), ...holes);
+    const holes: Span[] = [];
+    for (const gap of this.gaps) {
+      if (gap.from < to && gap.to > from)
+        holes.push({ ...overlap(gap, held), reading: staleReading });
+    }
+    if (holes.length === 0) track.spans.push(held);
+    else track.spans.push(...without([held], holes), ...holes);
   }
 }

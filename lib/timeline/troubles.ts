@@ -1,7 +1,7 @@
 import { describeCounts, resyncCauses } from "../describe-event";
 import type { RecordedEvent } from "../events";
 import { compareTones, type Reading } from "../reading/reading";
-import { subjectKey, type Subject, type Turn } from "./follow-subjects";
+import type { Subject, Turn } from "./follow-subjects";
 import type { Step } from "./timeline";
 
 /** Trouble that comes back within this time is the same trouble. */
@@ -49,7 +49,7 @@ export class Troubles {
   constructor(private startedAt: number) {}
 
   addTurn({ subject, at, reading, reason }: Turn): void {
-    const key = subjectKey(subject);
+    const { key } = subject;
     const tally = this.latest.get(key);
     if (subject.kind === "clusters" && reading?.tone === "busy") {
       const text = `Cluster ${subject.name} began draining`;
@@ -61,12 +61,23 @@ export class Troubles {
       if (reading?.tone === "ok") this.seenWell.add(key);
       if (!tally || tally.to !== undefined) return;
       tally.troubledMs += at - tally.lastFrom;
-      Object.assign(tally, { to: at, removed: reading?.tone !== "ok" });
+      tally.to = at;
+      tally.removed = reading?.tone !== "ok";
     } else if (reading.tone === "bad" || reading.tone === "warn") {
       const foundAtStart = !this.seenWell.has(key) && this.isStartUp(at);
       if (!tally || isOver(tally, at)) {
-        const begun = { from: at, lastFrom: at, troubledMs: 0, times: 1, foundAtStart };
-        const fresh = { subject, worst: reading, reason, ...begun };
+        const fresh: Tally = {
+          subject,
+          worst: reading,
+          reason,
+          from: at,
+          to: undefined,
+          removed: undefined,
+          lastFrom: at,
+          troubledMs: 0,
+          times: 1,
+          foundAtStart,
+        };
         this.tallies.push(fresh);
         this.latest.set(key, fresh);
         return;
@@ -75,7 +86,8 @@ export class Troubles {
         Object.assign(tally, { to: undefined, lastFrom: at, times: tally.times + 1 });
       }
       if (compareTones(reading.tone, tally.worst.tone) < 0) {
-        Object.assign(tally, { worst: reading, reason });
+        tally.worst = reading;
+        tally.reason = reason;
       }
     }
   }
@@ -101,6 +113,11 @@ export class Troubles {
   private isStartUp(at: number): boolean {
     return at >= this.startedAt && at - this.startedAt < START_UP_MS;
   }
+}
+
+/** Whether `addEvent` makes anything of an event. */
+export function isNotable(event: RecordedEvent): boolean {
+  return event.type === "run.started" || momentOf(event) !== undefined;
 }
 
 function isOver(tally: Tally, at: number): boolean {

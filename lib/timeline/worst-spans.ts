@@ -1,5 +1,5 @@
 import type { Description } from "../describe-event";
-import { compareTones, tones } from "../reading/reading";
+import { compareTones, tones, type Reading } from "../reading/reading";
 import type { Span } from "../recent/spans";
 import type { Tick } from "./timeline";
 import { floorTo } from "./zoom";
@@ -9,26 +9,43 @@ import { floorTo } from "./zoom";
  * left runs from the first to the last moment of its state, in the buckets that it won.
  */
 export function worstSpans(spans: Iterable<Span>, bucketMs: number): Span[] {
+  /** By the bucket's number. */
   const cells = new Map<number, Span>();
+  function offer(bucket: number, from: number, to: number, reading: Reading): void {
+    const cell = cells.get(bucket);
+    const order = cell ? compareTones(reading.tone, cell.reading.tone) : -1;
+    if (order > 0) return;
+    if (!cell || order < 0) return void cells.set(bucket, { from, to, reading });
+    if (to > cell.to) Object.assign(cell, { to, reading });
+    cell.from = Math.min(cell.from, from);
+  }
+
+  // Thousands of long spans fill the same buckets, so those are gathered and offered once.
+  const filled = new Map<Reading, Map<number, number>>();
   for (const { from, to, reading } of spans) {
     if (from >= to) continue;
-    for (let start = floorTo(from, bucketMs); start < to; start += bucketMs) {
-      const cell = cells.get(start);
-      const order = cell ? compareTones(reading.tone, cell.reading.tone) : -1;
-      if (order > 0) continue;
-      const [first, last] = [Math.max(from, start), Math.min(to, start + bucketMs)];
-      if (!cell || order < 0) cells.set(start, { from: first, to: last, reading });
-      else {
-        if (last > cell.to) Object.assign(cell, { to: last, reading });
-        cell.from = Math.min(cell.from, first);
+    const first = Math.floor(from / bucketMs);
+    const last = Math.ceil(to / bucketMs) - 1;
+    offer(first, from, Math.min(to, (first + 1) * bucketMs), reading);
+    if (last > first) offer(last, last * bucketMs, to, reading);
+    if (last <= first + 1) continue;
+    const ends = filled.get(reading) ?? new Map<number, number>();
+    filled.set(reading, ends.set(first + 1, Math.max(ends.get(first + 1) ?? last, last)));
+  }
+  for (const [reading, ends] of filled) {
+    let bucket = -Infinity;
+    for (const [start, end] of [...ends].sort(([a], [b]) => a - b)) {
+      for (bucket = Math.max(bucket, start); bucket < end; bucket++) {
+        offer(bucket, bucket * bucketMs, (bucket + 1) * bucketMs, reading);
       }
     }
   }
 
   const joined: Span[] = [];
-  for (const [start, cell] of [...cells].sort(([a], [b]) => a - b)) {
+  for (const [bucket, cell] of [...cells].sort(([a], [b]) => a - b)) {
     const last = joined.at(-1);
-    if (last?.reading.label === cell.reading.label && last.to > start - bucketMs) last.to = cell.to;
+    if (last?.reading.label === cell.reading.label && last.to > (bucket - 1) * bucketMs)
+      last.to = cell.to;
     else joined.push(cell);
   }
   return joined;
@@ -38,7 +55,8 @@ const MARKS: Description["mark"][] = ["bad", "warn", "resync", ...tones.slice(2)
 
 /** Lower is worse. */
 export function severity(mark: Description["mark"]): number {
-  return MARKS.includes(mark) ? MARKS.indexOf(mark) : MARKS.length;
+  const place = MARKS.indexOf(mark);
+  return place < 0 ? MARKS.length : place;
 }
 
 /** Counts a tick into the one of its bucket. */

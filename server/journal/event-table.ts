@@ -1,6 +1,5 @@
 import type { EventOf, RecordedEvent } from "@/lib/events";
-import type { Interval } from "@/lib/recent/spans";
-import type { ChangeCount, EventQuery } from "./journal";
+import type { ChangeCount, EventQuery, History } from "./journal";
 import type { Sql } from "./sql";
 
 /** A shorter run is not worth sharing a row, and a longer one would be slow to read a part of. */
@@ -43,8 +42,10 @@ export class EventTable {
           ];
     const text = selects.map(([part]) => part).join(" UNION ALL ");
     const bodies = this.sql.each<string>(
-      `${text} ORDER BY 2 ${order === "desc" ? "DESC" : "ASC"}`,
+      `${text} ORDER BY 2 ${order === "desc" ? "DESC" : "ASC"} LIMIT ?`,
       ...selects.flatMap(([, ...values]) => values),
+      // A run may hold a key that only looks like the one wanted.
+      key === undefined ? limit + 1 : -1,
     );
 
     const events: RecordedEvent[] = [];
@@ -60,15 +61,14 @@ export class EventTable {
     return events;
   }
 
-  countChanges(range: Interval, bucketMs: number): ChangeCount[] {
-    const [where, ...values] = joined(conditions({ ...range, types: ["object.changed"] }));
-    const bucket = "at - (at - CAST(? AS INTEGER)) % CAST(? AS INTEGER)";
+  countChanges(...[within, bucketMs]: Parameters<History["countChanges"]>): ChangeCount[] {
+    const clauses = conditions({ ...within, types: ["object.changed"] });
+    if ("through" in within) clauses.push(["seq <= ?", within.through]);
+    const [where, ...values] = joined(clauses);
     return this.sql.rows<ChangeCount>(
-      `SELECT watch, ${bucket} AS at, sum(coalesce(count, 1)) AS count
+      `SELECT watch, at - at % CAST(? AS INTEGER) AS at, sum(coalesce(count, 1)) AS count
        FROM ${CHANGES} WHERE ${where} GROUP BY 1, 2 ORDER BY 2`,
-      range.from,
-      bucketMs,
-      ...values,
+      ...[bucketMs, ...values],
     );
   }
 

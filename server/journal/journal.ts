@@ -5,6 +5,7 @@ import type { Note } from "@/lib/note";
 import type { Point } from "@/lib/protocol";
 import type { Interval } from "@/lib/recent/spans";
 import type { State } from "@/lib/state";
+import type { Chapter } from "@/lib/timeline/chapter";
 import type { Steps } from "./steps";
 
 export interface EventQuery {
@@ -36,6 +37,19 @@ export interface Mark {
   seq: number;
 }
 
+/** The events from one checkpoint to the next. */
+export interface Stretch extends Interval {
+  after: number;
+  through: number;
+}
+
+/** For each watch, pairs of a step's number, counted from the moment `from`, and its changes. */
+export interface ChangeTally {
+  from: number;
+  stepMs: number;
+  watches: [watch: string, pairs: number[]][];
+}
+
 /** One point for each series, which covers the whole block. */
 export interface CoarseBlock extends Interval {
   points: (Omit<Point, "at" | "ms"> & { id: string })[];
@@ -47,8 +61,15 @@ export interface History {
   oldest(): Mark | undefined;
   /** The newest checkpoint at or before a moment. */
   checkpoint(at: number): State | undefined;
+  /** The checkpoint that was made right after an event. */
+  checkpointAfter(seq: number): State | undefined;
   read(query: EventQuery): RecordedEvent[];
-  countChanges(range: Interval, bucketMs: number): ChangeCount[];
+  /** Buckets start at multiples of their length. */
+  countChanges(within: Interval | Omit<Stretch, keyof Interval>, bucketMs: number): ChangeCount[];
+  /** The stretches that have a chapter, from the event `after` on and as far as a moment. */
+  chapters(after: number, until: number): Stretch[];
+  chapter(stretch: Stretch): Chapter | undefined;
+  changesIn(stretch: Stretch): ChangeTally | undefined;
   /** A watch's objects as they were after the event `seq`. Absent if their baseline was cut short. */
   objects(watch: string, seq: number): StoredObject[] | undefined;
   /** These give whatever overlaps the range, oldest first. */
@@ -82,6 +103,8 @@ export interface Journal extends History {
   load(slice: Partial<Slice>): void;
   addRollups(block: RollupBlock): void;
   addCoarseRollups(block: CoarseBlock): Steps;
+  unwrittenChapter(): Stretch | undefined;
+  addChapter(stretch: Stretch, chapter: Chapter, changes: ChangeTally): void;
   putNote(note: Note): void;
   deleteNote(id: string): void;
   /** The last moment at which the server is known to have been running. */

@@ -54,7 +54,9 @@ const MIGRATIONS = [
    CREATE INDEX coarse_rollups_by_end ON coarse_rollups (to_at, from_at);
 
    CREATE TABLE chapters (
-     after_seq INTEGER PRIMARY KEY, edition INTEGER NOT NULL, body BLOB NOT NULL
+     after_seq INTEGER PRIMARY KEY, from_at INTEGER NOT NULL,
+     through_seq INTEGER NOT NULL, to_at INTEGER NOT NULL,
+     edition INTEGER NOT NULL, changes BLOB NOT NULL, body BLOB NOT NULL
    ) STRICT;`,
 ];
 

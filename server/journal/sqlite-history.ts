@@ -3,6 +3,7 @@ import type { Gap } from "@/lib/model";
 import type { Note } from "@/lib/note";
 import type { Interval } from "@/lib/recent/spans";
 import { fromSnapshot, type Snapshot } from "@/lib/state";
+import { ChapterTable } from "./chapter-table";
 import { EventTable } from "./event-table";
 import type { History, Mark } from "./journal";
 import { ObjectTables } from "./object-tables";
@@ -15,10 +16,11 @@ export type Tables = ReturnType<typeof tablesOf>;
 export function tablesOf(db: Database) {
   const sql = sqlOn(db);
   const events = new EventTable(sql);
-  return { sql, events, objects: new ObjectTables(sql, events), rollups: new RollupTables(sql) };
+  const objects = new ObjectTables(sql, events);
+  return { sql, events, objects, rollups: new RollupTables(sql), chapters: new ChapterTable(sql) };
 }
 
-export function sqliteHistory({ sql, events, objects, rollups }: Tables): History {
+export function sqliteHistory({ sql, events, objects, rollups, chapters }: Tables): History {
   const overlapping = (table: "gaps" | "notes", { from, to }: Interval) =>
     sql
       .column<string>(
@@ -27,17 +29,20 @@ export function sqliteHistory({ sql, events, objects, rollups }: Tables): Histor
       )
       .map((body): unknown => JSON.parse(body));
 
+  function checkpoint(where: string, value: number) {
+    const [state] = sql.column<Buffer>(`SELECT state FROM checkpoints WHERE ${where}`, value);
+    return state && fromSnapshot(unpack(state) as Snapshot);
+  }
+
   return {
     oldest: () => sql.rows<Mark>("SELECT at, seq FROM checkpoints ORDER BY seq LIMIT 1")[0],
-
-    checkpoint(at) {
-      const text = "SELECT state FROM checkpoints WHERE at <= ? ORDER BY at DESC, seq DESC LIMIT 1";
-      const [state] = sql.column<Buffer>(text, at);
-      return state && fromSnapshot(unpack(state) as Snapshot);
-    },
-
+    checkpoint: (at) => checkpoint("at <= ? ORDER BY at DESC, seq DESC LIMIT 1", at),
+    checkpointAfter: (seq) => checkpoint("seq = ?", seq),
     read: (query) => events.read(query),
-    countChanges: (range, bucketMs) => events.countChanges(range, bucketMs),
+    countChanges: (within, bucketMs) => events.countChanges(within, bucketMs),
+    chapters: (after, until) => chapters.from(after, until),
+    chapter: (stretch) => chapters.story(stretch),
+    changesIn: (stretch) => chapters.changes(stretch),
     objects: (watch, seq) => objects.at(watch, seq),
     gaps: (range) => overlapping("gaps", range) as Gap[],
     notes: (range) => overlapping("notes", range) as Note[],

@@ -19,7 +19,7 @@ export function memoryJournal(): Journal {
 export function sqliteJournal(db: Database.Database): Journal {
   migrate(db);
   const tables = tablesOf(db);
-  const { sql, events, objects, rollups } = tables;
+  const { sql, events, objects, rollups, chapters } = tables;
   const history = sqliteHistory(tables);
 
   function putCheckpoint({ seq, at }: Pick<State, "seq" | "at">, packed: Buffer): void {
@@ -96,6 +96,8 @@ export function sqliteJournal(db: Database.Database): Journal {
 
     addRollups: (block) => rollups.add(block),
     addCoarseRollups: (block) => rollups.addCoarse(block),
+    unwrittenChapter: () => chapters.unwritten(),
+    addChapter: (stretch, chapter, changes) => chapters.put(stretch, chapter, changes),
     putNote,
     deleteNote: (id) => void sql.run("DELETE FROM notes WHERE id = ?", id),
     aliveAt: () => sql.number("SELECT at FROM alive"),

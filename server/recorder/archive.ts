@@ -8,6 +8,7 @@ import { isCorruption, type OpenJournal } from "../journal/open-journal";
 import { memoryJournal } from "../journal/sqlite-journal";
 import { finish, type Steps } from "../journal/steps";
 import { messageOf } from "../message-of";
+import { writeChapter } from "../timeline/write-chapter";
 import { Chores } from "./chores";
 import { Retention, type Limits } from "./retention";
 import type { SteadyClock } from "./steady-clock";
@@ -16,6 +17,7 @@ import type { SteadyClock } from "./steady-clock";
 const MOST_NODES_AT_ONCE = 1000;
 /** With more events than this in a second, work that only makes reading quicker can wait. */
 const BUSY_EVENTS = 5000;
+const CHAPTERS_AT_A_TIME = 20;
 
 export type Opener = (options: { corrupt: boolean }) => OpenJournal;
 
@@ -152,6 +154,12 @@ export class Archive {
     }
   }
 
+  /** Does now all that would be done in slices. */
+  catchUp(): void {
+    this.writes.finish();
+    this.upkeep.finish();
+  }
+
   close(): void {
     this.writes.finish();
     this.write((journal) => journal.markAlive(this.clock.now()));
@@ -174,6 +182,12 @@ export class Archive {
     for (const watch of state.watches.keys()) {
       yield* journal.shorten(watch);
       yield;
+    }
+    // An older database has many to catch up on, and pruning must not wait for all of them.
+    for (let left = CHAPTERS_AT_A_TIME; yield* writeChapter(journal); left--) {
+      if (left > 0) continue;
+      this.untended ??= state;
+      return;
     }
   }
 

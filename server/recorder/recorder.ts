@@ -142,7 +142,8 @@ export class Recorder implements Reporter {
     this.archive.close();
   }
 
-  private heartbeat({ last = false } = {}): void {
+  /** Its timer calls this every 30 s. So must whoever runs its clock faster than that. */
+  heartbeat({ last = false } = {}): void {
     const state = this.folded();
     const now = this.clock.now();
     this.sightings.prune(state, now);

@@ -61,7 +61,7 @@ export async function buildTimeline(
 
   const laid = layLanes(tracks.finish(), happenings.ticks, filter, happenings.has, bucketMs);
   const groups = groupTroubles(troubles.spells(), troubles.moments, range);
-  const changesIn = (lead: Interval) => history.countChanges(lead, lengthOf(lead) + 1);
+  const changesIn = (lead: Interval) => history.countChanges(lead, Number.MAX_SAFE_INTEGER);
   return {
     ...{ from, to, kept, seq, bucketMs },
     lanes: await mapGently(laid, (lane) => inBuckets(lane, bucketMs, kept.to), signal),

@@ -10,6 +10,7 @@ import { floorTo } from "@/lib/timeline/zoom";
 import { eachEvent } from "../history/state-at";
 import type { ChangeCount, History } from "../journal/journal";
 import { countChanges } from "./count-changes";
+import { runGently } from "./run-gently";
 
 interface Options {
   range: Interval;
@@ -24,7 +25,7 @@ interface Options {
 export async function listChanges(history: History, options: Options, signal: AbortSignal) {
   const { range, bucketMs, filter, slots, happenings } = options;
   const isShown = filter.kinds.includes("changes");
-  const counts = isShown ? await countChanges(history, range, bucketMs, signal) : [];
+  const counts = isShown ? await runGently(countChanges(history, range, bucketMs), signal) : [];
   const isByWatch = new Set(counts.map(({ watch }) => watch)).size <= MOST_LANES;
   const parts = new Map<Slot, ChangeCount[]>();
   for (const part of counts) {

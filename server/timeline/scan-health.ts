@@ -1,22 +1,23 @@
-import { setImmediate as breathe } from "node:timers/promises";
 import type { Interval } from "@/lib/recent/spans";
+import type { State } from "@/lib/state";
+import { chapterReader } from "@/lib/timeline/chapter";
 import { SubjectFollower } from "@/lib/timeline/follow-subjects";
+import type { Listener } from "@/lib/timeline/narrate";
 import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
-import { eventEntry, timelineEvents } from "@/lib/timeline/to-entry";
 import type { Tracks } from "@/lib/timeline/tracks";
 import { Troubles } from "@/lib/timeline/troubles";
 import { contains } from "@/lib/timeline/zoom";
-import { eachEvent } from "../history/state-at";
 import type { History } from "../journal/journal";
-
-const BREATHE_EVERY_MS = 8;
+import type { Steps } from "../journal/steps";
+import { runGently } from "./run-gently";
+import { tellStretch } from "./tell-stretch";
 
 interface Listeners {
   tracks: Tracks;
   onEntry: (entry: Entry) => void;
 }
 
-/** Folds all but the object changes, from the checkpoint before a range to just past its end. */
+/** Goes through all but the object changes, from the checkpoint before a range to just past its end. */
 export async function scanHealth(
   history: History,
   range: Interval,
@@ -27,29 +28,39 @@ export async function scanHealth(
   const troubles = new Troubles(start ? Date.parse(start.run.startedAt) : 0);
   if (!start || range.from > range.to) return troubles;
 
-  let inHindsight = false;
-  const follower = new SubjectFollower(start, (turn) => {
-    tracks.add(turn);
-    if (!inHindsight) troubles.addTurn(turn);
-  });
-  const query = { from: Date.parse(start.at), to: range.to + HINDSIGHT_MS, types: timelineEvents };
-  let breathedAt = performance.now();
-
-  for (const event of eachEvent(history, query)) {
-    const at = Date.parse(event.at);
-    inHindsight = at > range.to;
-    // An upstream is named as it was before the event, which may remove it.
-    const entry = contains(range, at) && eventEntry(event, follower.upstreams);
-    if (entry) onEntry(entry);
-    if (!inHindsight) troubles.addEvent(event);
-
-    const restated = event.type === "recording.resumed" && history.checkpoint(at);
-    if (restated && restated.seq >= event.seq) follower.restate(restated);
-    else follower.follow(event);
-
-    if (performance.now() - breathedAt < BREATHE_EVERY_MS) continue;
-    await breathe(undefined, { signal });
-    breathedAt = performance.now();
-  }
+  const listener: Listener = {
+    onTurn(turn, toldAt) {
+      tracks.add(turn);
+      if (toldAt <= range.to) troubles.addTurn(turn);
+    },
+    onEntry(entry) {
+      if (contains(range, entry.at)) onEntry(entry);
+    },
+    onEvent(event) {
+      if (Date.parse(event.at) <= range.to) troubles.addEvent(event);
+    },
+  };
+  await runGently(tell(history, start, range.to + HINDSIGHT_MS, listener), signal);
   return troubles;
+}
+
+/** From chapters where they have been written, and from the events where they have not. */
+function* tell(history: History, start: State, to: number, listener: Listener): Steps {
+  const from = Date.parse(start.at);
+  yield;
+  new SubjectFollower(start, (turn) => listener.onTurn(turn, from)).announce();
+  // The checkpoint holds these already, but they may be in the range, and so are to be listed.
+  yield* tellStretch(history, () => start, { from, before: start.seq + 1 }, listener);
+
+  let after = start.seq;
+  const stateNow = () => (after === start.seq ? start : history.checkpointAfter(after));
+  const retell = chapterReader(listener, to);
+  for (const stretch of history.chapters(after, to)) {
+    const chapter = stretch.after === after && history.chapter(stretch);
+    if (!chapter) break;
+    retell(chapter);
+    after = stretch.through;
+    yield;
+  }
+  yield* tellStretch(history, stateNow, { after, to }, listener);
 }

@@ -1,0 +1,101 @@
+import { formatNumber } from "@/lib/format";
+import { isoTime, nodeKey } from "@/lib/model";
+import type { Interval } from "@/lib/recent/spans";
+import type { Snapshot } from "@/lib/state";
+import type { Timeline } from "@/lib/timeline/timeline";
+import { scratchDir } from "@/server/lab/scratch-dir";
+import type { BenchContext } from "../harness/benchmark";
+import { percentile } from "../harness/percentile";
+import { startServer } from "../harness/start-server";
+import { writeWeek } from "./write-week";
+
+const EVENTS = 1_000_000;
+const LIMIT_MS = 300;
+const WINDOW_MS = 15 * 60_000;
+
+/** The time of each request, from its start to its last byte, and the server's CPU for all. */
+interface Timings {
+  ms: number[];
+  cpuMs: number;
+}
+
+export async function historyQueries(context: BenchContext): Promise<void> {
+  const tenth = await measure(EVENTS / 10, context);
+  const full = await measure(EVENTS, context);
+  for (const [what, timings] of full) {
+    const slowest = percentile(timings.ms, 1);
+    context.report({
+      what: `${what}, in ${formatNumber(EVENTS)} events`,
+      measured: describe(timings),
+      target: { text: `under ${LIMIT_MS} ms`, isMet: slowest < LIMIT_MS },
+    });
+    const small = tenth.get(what);
+    if (!small) continue;
+    const growth = timings.cpuMs / small.cpuMs;
+    context.report({
+      what: "  in a tenth of them",
+      measured: `${describe(small)}; ten times the events cost ${growth.toFixed(1)}× the CPU`,
+      target: { text: "cost grows no faster than the work", isMet: growth <= 10 },
+    });
+  }
+}
+
+function describe({ ms, cpuMs }: Timings): string {
+  const [median, slowest] = [0.5, 1].map((share) => Math.round(percentile(ms, share)));
+  const cpu = Math.round(cpuMs / ms.length);
+  return `median ${median} ms, slowest of ${ms.length} ${slowest} ms, ${cpu} ms of CPU each`;
+}
+
+async function measure(events: number, context: BenchContext): Promise<Map<string, Timings>> {
+  const { path: dir, remove } = scratchDir("history");
+  context.teardown.add(remove);
+  const written = await writeWeek(dir, events, context.signal);
+  const server = await startServer({}, context, dir);
+
+  async function time<Answer>(routes: string[], check: (answer: Answer, index: number) => boolean) {
+    const before = await server.read();
+    const ms: number[] = [];
+    for (const [index, route] of routes.entries()) {
+      const startedAt = performance.now();
+      const response = await fetch(`${server.url}/api/v1/${route}`, { signal: context.signal });
+      const body = Buffer.from(await response.arrayBuffer());
+      ms.push(performance.now() - startedAt);
+      if (!response.ok || !check(JSON.parse(body.toString()) as Answer, index)) {
+        throw new Error(`${route} does not tell what was recorded (HTTP ${response.status})`);
+      }
+    }
+    return { ms, cpuMs: (await server.read()).cpuMs - before.cpuMs };
+  }
+
+  // Moments at which a known node went down, spread evenly over the history.
+  const samples = context.quick ? 8 : 20;
+  const failures = Array.from({ length: samples }, (_, n) => (n + 0.5) / samples).flatMap(
+    (share) => written.failures[Math.floor(share * written.failures.length)] ?? [],
+  );
+  const timeline = ({ from, to }: Interval) => `timeline?from=${isoTime(from)}&to=${isoTime(to)}`;
+  const counted = ({ entries }: Timeline, kind: string) =>
+    entries.reduce((sum, entry) => sum + (entry.kind === kind ? (entry.count ?? 1) : 0), 0);
+
+  const state = await time<Snapshot>(
+    failures.map(({ at }) => `state?at=${isoTime(at)}`),
+    ({ nodes }, n) =>
+      nodes.find((node) => nodeKey(node) === failures[n]?.key)?.status === "unhealthy",
+  );
+  const window = await time<Timeline>(
+    failures.map(({ at }) => timeline({ from: at - WINDOW_MS / 2, to: at + WINDOW_MS / 2 })),
+    ({ lanes }) => lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
+  );
+  const whole = await time<Timeline>(
+    Array.from({ length: samples / 2 }, () => timeline(written)),
+    (answer) =>
+      counted(answer, "changes") === written.changes &&
+      counted(answer, "nodes") === written.nodes + 10_000,
+  );
+  await server.stop();
+  await remove();
+  return new Map([
+    ["state?at=", state],
+    ["A timeline of 15 minutes", window],
+    ["A timeline of the whole history", whole],
+  ]);
+}

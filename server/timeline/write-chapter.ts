@@ -1,0 +1,18 @@
+import { chapterWriter } from "@/lib/timeline/chapter";
+import type { Journal } from "../journal/journal";
+import type { Steps } from "../journal/steps";
+import { tallyChanges } from "./count-changes";
+import { tellStretch } from "./tell-stretch";
+
+/** Writes the oldest chapter that is missing, and says whether there was one. */
+export function* writeChapter(journal: Journal): Steps<boolean> {
+  const stretch = journal.unwrittenChapter();
+  if (!stretch) return false;
+  const { after, through, from } = stretch;
+  const writer = chapterWriter(from);
+  const start = () => journal.checkpointAfter(after);
+  yield* tellStretch(journal, start, { after, before: through + 1 }, writer);
+  journal.addChapter(stretch, writer.chapter, yield* tallyChanges(journal, stretch));
+  yield;
+  return true;
+}

@@ -49,13 +49,8 @@ async function startDemo() {
   return {
     url,
     call,
-    freeze: controls.freeze,
-    thaw: controls.thaw,
-    isAsFound: () => expect.poll(standing, { intervals: [250] }).toEqual(found),
-    async stop() {
-      controls.thaw();
-      await terminate();
-    },
+    isAsFound: () => expect.poll(standing, { intervals: [250], timeout: 60_000 }).toEqual(found),
+    stop: terminate,
   };
 }
 

@@ -28,10 +28,10 @@ test("a gateway that drops its checkers serves 502s after a resync, one that rec
     /^[1-9]\d* of \d+ requests/,
     /^0 of \d+ requests$/,
   ]);
-  await expect(answers(page, "forgot a dead node")).toHaveText([/^yes/i, /^none/i]);
+  await expect(answers(page, "forgot a dead node")).toHaveText(["Yes", "No"]);
   await expect(answers(page, "deleted upstream")).toHaveText([
-    /^[1-9]\d* by never-releases/,
-    "0 by reconciles, 0 by Watchglass",
+    /^[1-9]\d* from the leaky gateway$/,
+    "0 from the reconciling gateway, 0 from Watchglass",
   ]);
   await expect(page.getByRole("figure", { name: "Naive: Requests" })).toContainText(/502: [1-9]/);
   await expect(page.getByRole("figure", { name: "Ours: Requests" })).toContainText("502: 0");
@@ -100,6 +100,11 @@ test("a naive client polls, hangs, lags and hides a 403 where ours does not, in 
   await expect(lane(page, "Waits")).toBeInViewport();
   await expect(lane(page, "prod-us-reader/.*").last()).toHaveAccessibleName(/Failed/);
   await demo.isAsFound();
+
+  // The run's watch is gone by now, so the link has to lead to the step's moment.
+  await region(page, "Steps").getByRole("button", { name: "Revoke their access" }).click();
+  await page.getByRole("link", { name: "See it in Watches" }).click();
+  await expect(page.getByRole("main")).toContainText(/HTTP 403.*forbidden/);
 });
 
 test("a checker that reads only the status goes offline in a rolling restart, and ours only in a real outage", async ({
@@ -117,6 +122,7 @@ test("a checker that reads only the status goes offline in a rolling restart, an
   await expect(answers(page, "How many drains")).toHaveText(["0 of 2 drains", "2 of 2 drains"]);
   await expect(answers(page, "the real outage")).toHaveText([/^After/, /^After/]);
   await expect(answers(page, "failing checks")).toHaveText([/^None/, /etcd/]);
+  await expect(page.getByRole("figure", { name: "Real requests" })).toContainText(/Failed: [1-9]/);
   await expect(lane(page, "prod-eu")).toBeInViewport();
   await demo.isAsFound();
 });
@@ -144,10 +150,9 @@ test("a node that is killed by hand is found by the ordinary probes, and nothing
   await expect(node).toContainText("Running");
   await demo.isAsFound();
 
-  demo.freeze();
-  await expect(link(page)).toContainText("Reconnecting");
+  await page.context().setOffline(true);
+  await expect(link(page)).not.toHaveText("Live");
   await expect(page.locator("#view").getByRole("button", { disabled: false })).toHaveCount(0);
-  demo.thaw();
 });
 
 test("outside the demo the lab is not offered, and its address says why", async ({ page }) => {

@@ -28,7 +28,7 @@ export function RunBar() {
         <span className="ml-3 text-muted max-md:hidden">{step?.lookAt}</span>
       </p>
       <PlayButton scenario={scenario} send={mutate} />
-      <PlaceLink to={{ view: "lab", scenario: id }} className="button">
+      <PlaceLink to={{ view: "lab", scenario: id, at: "", incident: "" }} className="button">
         <ArrowLeft aria-hidden className="size-3.5" />
         Back to the lab
       </PlaceLink>

@@ -1,4 +1,4 @@
-import type { LabScenario, ScenarioId } from "@/lib/lab/lab";
+import type { LabScenario } from "@/lib/lab/lab";
 import type { TimelineLane } from "@/lib/timeline/timeline";
 import { LabTimeline } from "./lab-timeline";
 import { RunControls } from "./run-controls";
@@ -7,16 +7,10 @@ import { Steps } from "./steps";
 import { TallyCharts } from "./tally-charts";
 import { useIsCurrent } from "./use-lab";
 
-/** Only the lanes in which a scenario shows, so that they fit on a projector. */
-const lanesOf: Record<ScenarioId, (lane: TimelineLane) => boolean> = {
-  "forgotten-node": ({ kind, name }) =>
-    kind !== "changes" && /^(gateway$|Lab |Findings$)/.test(name),
-  "silent-watch": ({ name }) => name.startsWith("prod-us-reader/") || name === "Waits",
-  "false-offline": ({ kind, name }) => kind !== "changes" && name.startsWith("prod-eu"),
-};
-
 export function Scenario({ scenario }: { scenario: LabScenario }) {
-  const { id, run } = scenario;
+  const { lanes, run } = scenario;
+  const shows = (lane: TimelineLane) =>
+    lanes.some(({ kind, prefix }) => lane.kind === kind && lane.name.startsWith(prefix));
   const stale = !useIsCurrent() || undefined;
   return (
     <>
@@ -32,7 +26,7 @@ export function Scenario({ scenario }: { scenario: LabScenario }) {
           <div data-stale={stale} className="contents">
             {run && run.tallies.length > 0 && <TallyCharts run={run} />}
           </div>
-          <LabTimeline run={run} shows={lanesOf[id]} className="shrink-0 grow xl:min-h-76" />
+          <LabTimeline run={run} shows={shows} className="shrink-0 grow xl:min-h-76" />
         </div>
       </div>
     </>

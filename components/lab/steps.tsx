@@ -1,6 +1,7 @@
 import { ArrowRight, Check } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import type { LabScenario, Narration } from "@/lib/lab/lab";
+import { placeOf } from "@/lib/lab/read-run";
 import type { Place } from "@/lib/place";
 import { PlaceLink } from "../navigation/place-link";
 import { views } from "../navigation/views";
@@ -70,7 +71,7 @@ export function Steps({ scenario: { steps, run } }: { scenario: LabScenario }) {
                   <Check role="img" aria-label="Seen" className="size-3.5 shrink-0 text-muted" />
                 )}
               </button>
-              {isOpen && <Telling step={step} place={begun[index]?.place} />}
+              {isOpen && <Telling step={step} place={run && placeOf(run, index)} />}
             </li>
           );
         })}

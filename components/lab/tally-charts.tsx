@@ -42,7 +42,7 @@ export function TallyCharts({ run: { tallies, steps, startedAt, status } }: { ru
 const kindsOf = ({ kinds }: Tally) => kinds.map(({ name }) => name).join();
 
 function Chart({ tally, seconds, peak }: { tally: Tally; seconds: number; peak: number }) {
-  const name = `${sideNames[tally.side]}: ${tally.title}`;
+  const name = tally.side ? `${sideNames[tally.side]}: ${tally.title}` : tally.title;
   return (
     <figure aria-label={name} className="flex grow flex-col">
       <figcaption className="z-2 flex flex-wrap items-center gap-x-2 bg-surface text-xs leading-5">

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { isoTime } from "../model";
-import { windowOf } from "./read-run";
+import { placeOf, windowOf } from "./read-run";
 import { peakOf, stackTally } from "./stack-tally";
 
 const tally = (...series) => ({
@@ -27,4 +27,20 @@ test("a run's window holds all of it, stands still between strides, and stops wh
   expect(windowOf(run, 117_000)).toEqual({ from: 98_000, to: 138_000 });
   const ended = { ...run, endedAt: isoTime(130_000) };
   expect(windowOf(ended, 900_000)).toEqual({ from: 98_000, to: 132_000 });
+});
+
+test("only the present step is shown live, and any other at its own moment", () => {
+  const place = { view: "watches", watch: "gateway" };
+  const steps = [
+    { at: "begun 1", seenAt: "seen 1", place },
+    { at: "begun 2", place },
+  ];
+  const moments = (run) => [0, 1, 2].map((index) => placeOf({ ...run, steps }, index)?.at);
+  expect(moments({ status: "running", phase: "paused" })).toEqual(["seen 1", "", undefined]);
+  expect(moments({ status: "running", phase: "tidying" })).toEqual([
+    "seen 1",
+    "begun 2",
+    undefined,
+  ]);
+  expect(placeOf({ status: "done", steps }, 0)).toEqual({ ...place, at: "seen 1", incident: "" });
 });

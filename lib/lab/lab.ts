@@ -1,5 +1,6 @@
 import type { Place } from "../place";
 import type { Tone } from "../reading/reading";
+import type { LaneKind } from "../timeline/timeline";
 
 export const scenarioIds = ["forgotten-node", "silent-watch", "false-offline"] as const;
 export type ScenarioId = (typeof scenarioIds)[number];
@@ -26,6 +27,8 @@ export interface ScenarioOutline {
   /** What each side is, in a sentence. A model says here that it is one. */
   sides: Record<Side, string>;
   steps: Narration[];
+  /** The timeline's lanes in which it shows, by how their names begin. */
+  lanes: { kind: LaneKind; prefix: string }[];
 }
 
 /** Something counted or timed in this run. It has no `value` until it has been. */
@@ -44,7 +47,8 @@ export interface Comparison extends Record<Side, Figure> {
 
 /** How many there were of each kind of thing, in each second from the start of the run. */
 export interface Tally {
-  side: Side;
+  /** Absent for what both sides share. */
+  side?: Side;
   title: string;
   kinds: { name: string; tone: Tone; counts: number[] }[];
 }

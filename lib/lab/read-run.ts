@@ -1,3 +1,4 @@
+import type { Place } from "../place";
 import type { Reading } from "../reading/reading";
 import type { Interval } from "../recent/spans";
 import type { LabRun } from "./lab";
@@ -18,6 +19,17 @@ const endings: Record<Exclude<LabRun["status"], "running">, Reading> = {
 
 export function readRun({ status, phase = "playing" }: LabRun): Reading {
   return status === "running" ? phases[phase] : endings[status];
+}
+
+/**
+ * Where the dashboard shows a step. Only the present one is shown live: later steps undo it, and a
+ * run's sources go when it ends, so any other is shown at the moment when its effect was seen.
+ */
+export function placeOf({ status, phase, steps }: LabRun, index: number): Place | undefined {
+  const step = steps[index];
+  if (!step?.place) return undefined;
+  const isPresent = status === "running" && phase !== "tidying" && index === steps.length - 1;
+  return { ...step.place, incident: "", at: isPresent ? "" : (step.seenAt ?? step.at) };
 }
 
 /** A window moves by this much at a time, so that the picture holds still in between. */

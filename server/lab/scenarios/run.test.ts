@@ -63,6 +63,9 @@ test("a pause lets the step end, and holds the next until it is resumed", async 
   expect(run.describe().phase).toBe("pausing");
   finish();
   await pauses();
+  run.resume();
+  run.pause();
+  await pauses();
   expect(happened).not.toContain("second");
 
   run.resume();

@@ -147,8 +147,11 @@ export class Run {
   private async waitOutPause(signal: AbortSignal): Promise<void> {
     const { record } = this;
     signal.throwIfAborted();
-    if (record.phase !== "pausing") return;
-    record.phase = "paused";
-    await until("the pause to end", () => record.phase !== "paused", signal, LONGEST_PAUSE_MS);
+    const isPaused = () => record.phase === "paused";
+    // It may be paused again before the end of one pause has been noticed.
+    while (record.phase === "pausing") {
+      record.phase = "paused";
+      await until("the pause to end", () => !isPaused(), signal, LONGEST_PAUSE_MS);
+    }
   }
 }

@@ -26,9 +26,9 @@ export interface Stage {
   teardown: Teardown;
   /** Resolves with the first truthy result. The run fails, naming `what`, if none comes in time. */
   until: <Found>(what: string, look: () => Found | Promise<Found>) => Promise<NonNullable<Found>>;
-  /** Adds a chart. The result counts one thing of a kind, as happening now. */
+  /** Adds a chart, of one side or of neither. The result counts one thing of a kind, as happening now. */
   tally: <Kind extends string>(
-    side: Side,
+    side: Side | undefined,
     title: string,
     kinds: Record<Kind, Tone>,
   ) => (kind: Kind) => void;

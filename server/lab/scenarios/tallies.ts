@@ -7,7 +7,7 @@ export class Tallies {
   private readonly began = performance.now();
   private lastSecond: number | undefined;
 
-  add<Kind extends string>(side: Side, title: string, tones: Record<Kind, Tone>) {
+  add<Kind extends string>(side: Side | undefined, title: string, tones: Record<Kind, Tone>) {
     const kinds = Object.entries<Tone>(tones).map(([name, tone]) => ({
       name,
       tone,

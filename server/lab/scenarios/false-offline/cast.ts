@@ -1,4 +1,3 @@
-import type { Side } from "@/lib/lab/lab";
 import type { Cluster } from "@/lib/state";
 import { every, pause } from "../../../signals";
 import { namespace } from "../../demo/manifests";
@@ -59,21 +58,18 @@ export async function startCast(stage: Stage) {
     await until("the naive checker's first verdict", () => scorecard.verdictOf("naive"));
   });
 
-  void chartVerdicts(stage, scorecard, ours);
+  const charted = chartVerdicts(stage, scorecard, ours);
   const reads = streamReads(stage, scorecard, forReads);
-  return { name, etcd, first, second, restart, scorecard, ours, reads };
+  return { name, etcd, first, second, restart, scorecard, ours, reads, charted };
 }
 
 function readOnce(get: Get): Promise<boolean> {
   return readLikeClientGo(get, READ_PATH, AbortSignal.timeout(READ_TIMEOUT_MS));
 }
 
-/** There is one stream of requests. It is drawn on both sides, as the truth under each verdict. */
+/** There is one stream of requests, which is the truth that both verdicts are held to. */
 function streamReads({ tally, signal }: Stage, scorecard: Scorecard, get: Get) {
-  const sides: Side[] = ["naive", "ours"];
-  const charts = sides.map((side) =>
-    tally(side, "Real requests", { Succeeded: "ok", Failed: "bad" }),
-  );
+  const count = tally(undefined, "Real requests", { Succeeded: "ok", Failed: "bad" });
   /** How many of the latest have ended the same way. One of the two is always 0. */
   const inARow = { served: 0, failed: 0 };
   async function read() {
@@ -82,13 +78,13 @@ function streamReads({ tally, signal }: Stage, scorecard: Scorecard, get: Get) {
     inARow.served = isServed ? inARow.served + 1 : 0;
     inARow.failed = isServed ? 0 : inARow.failed + 1;
     scorecard.read(isServed);
-    for (const count of charts) count(isServed ? "Succeeded" : "Failed");
+    count(isServed ? "Succeeded" : "Failed");
   }
   every(READ_EVERY_MS, signal, () => void read());
   return inARow;
 }
 
-async function chartVerdicts(stage: Stage, scorecard: Scorecard, ours: () => Cluster | undefined) {
+function chartVerdicts(stage: Stage, scorecard: Scorecard, ours: () => Cluster | undefined) {
   const { tally, signal } = stage;
   const title = "Verdict, each second";
   const countNaive = tally("naive", title, { Ready: "ok", Offline: "bad" });
@@ -99,14 +95,23 @@ async function chartVerdicts(stage: Stage, scorecard: Scorecard, ours: () => Clu
     "Not ready": "bad",
     Unknown: "unknown",
   });
-  // An interval timer drifts, and would leave some seconds of the chart empty.
-  for (let due = performance.now() + 1000; !signal.aborted; due += 1000) {
-    countNaive(scorecard.verdictOf("naive")?.ready === "True" ? "Ready" : "Offline");
-    countOurs(wordFor(ours()));
-    // Seconds that were lost to a stall are not filled in.
-    while (due < performance.now()) due += 1000;
-    await pause(due - performance.now(), signal);
+  /** How many of the latest bars say Ready on both charts. */
+  const inARow = { ready: 0 };
+  async function draw() {
+    // An interval timer drifts, and would leave some seconds of the chart empty.
+    for (let due = performance.now() + 1000; !signal.aborted; due += 1000) {
+      const naive = scorecard.verdictOf("naive")?.ready === "True" ? "Ready" : "Offline";
+      const our = wordFor(ours());
+      countNaive(naive);
+      countOurs(our);
+      inARow.ready = naive === "Ready" && our === "Ready" ? inARow.ready + 1 : 0;
+      // Seconds that were lost to a stall are not filled in.
+      while (due < performance.now()) due += 1000;
+      await pause(due - performance.now(), signal);
+    }
   }
+  void draw();
+  return inARow;
 }
 
 function wordFor(cluster: Cluster | undefined) {

@@ -20,6 +20,10 @@ export const falseOffline = scenario<Cast>({
       "with the same interval and thresholds as ours.",
     ours: "Watchglass's ordinary probe: a new connection each time, and the failing checks read by name.",
   },
+  lanes: [
+    { kind: "clusters", prefix: "prod-eu" },
+    { kind: "watches", prefix: "prod-eu/" },
+  ],
   prepare: startCast,
   compare: ({ scorecard }) => scorecard.compare(),
   steps: [
@@ -102,6 +106,7 @@ export const falseOffline = scenario<Cast>({
             .filter(({ id }) => id.startsWith(`${cast.name}/`))
             .every(({ status }) => status === "live"),
         );
+        await stage.until("the charts to show the recovery", () => cast.charted.ready >= 2);
       },
     },
   ],

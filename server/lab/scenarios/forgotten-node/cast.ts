@@ -51,8 +51,8 @@ export async function prepareCast(stage: Stage): Promise<Cast> {
   const traffic = (side: "naive" | "ours", title: string) =>
     stage.tally(side, title, { "200": "ok", "502": "bad" });
   const charts = {
-    naive: traffic("naive", "Requests through drops-checkers, a model of APISIX up to 3.6"),
-    ours: traffic("ours", "Requests through reconciles"),
+    naive: traffic("naive", "Requests to the old gateway, a model of APISIX up to 3.6"),
+    ours: traffic("ours", "Requests to the reconciling gateway"),
   };
   const { probes, address: couponsNode } = await startCouponsNode(stage);
 
@@ -114,11 +114,10 @@ export async function remove(id: string, { world }: Stage): Promise<void> {
 
 /** A node that counts the probes that reach it, by who sent them. */
 async function startCouponsNode({ tally, teardown }: Stage) {
-  const chart = (side: "naive" | "ours", policy: Policy) =>
-    tally(side, `Probes of Lab coupons by ${policy}`, { Probes: "busy" });
+  const chart = (side: "naive" | "ours", title: string) => tally(side, title, { Probes: "busy" });
   const charts = new Map([
-    ["never-releases", chart("naive", "never-releases")],
-    ["reconciles", chart("ours", "reconciles")],
+    ["never-releases", chart("naive", "The leaky gateway's probes of Lab coupons")],
+    ["reconciles", chart("ours", "The reconciling gateway's probes of Lab coupons")],
   ]);
   const models: Policy[] = ["drops-checkers", "never-releases", "reconciles"];
   const probes = new Map<Prober, number>();

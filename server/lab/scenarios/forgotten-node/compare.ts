@@ -4,7 +4,7 @@ import type { Cast } from "./cast";
 import type { ModelGateway } from "./model-gateway";
 import type { Traffic } from "./traffic";
 
-const notYet: Figure = { text: "not counted yet", tone: "unknown" };
+const notYet: Figure = { text: "Not counted yet", tone: "unknown" };
 
 /** A count of something that should not happen. */
 function harm(value: number, text: string): Figure {
@@ -14,27 +14,26 @@ function harm(value: number, text: string): Figure {
 export function compare({ gateways, traffic, witness, probes, reached }: Cast): Comparison[] {
   const { drops, leaks, reconciles } = gateways;
 
-  function resyncs({ policy, resyncs }: ModelGateway, also = ""): Figure {
-    const value = resyncs();
-    if (value === 0) return notYet;
-    return { value, text: `${formatNumber(value)} by ${policy}${also}`, tone: "busy" };
+  function resyncs(gateway: ModelGateway): Figure {
+    const value = gateway.resyncs();
+    return value === 0 ? notYet : { value, text: plural(value, "resync"), tone: "busy" };
   }
 
   function finding(gateway: ModelGateway): Figure {
-    if (witness.hasAccused(gateway)) return harm(1, `yes, against ${gateway.policy}`);
-    return reached.has("resync") ? harm(0, `none against ${gateway.policy}`) : notYet;
+    if (witness.hasAccused(gateway)) return harm(1, "Yes");
+    return reached.has("resync") ? harm(0, "No") : notYet;
   }
 
-  function probesBy(...probers: Parameters<typeof probes.get>[0][]): Figure {
+  function probesBy({ policy, name }: ModelGateway, isWithWatchglass = false): Figure {
     if (!reached.has("release")) return notYet;
-    const counts = probers.map((prober) => ({ prober, count: probes.get(prober) ?? 0 }));
-    return harm(
-      counts.reduce((sum, { count }) => sum + count, 0),
-      counts.map(({ prober, count }) => `${formatNumber(count)} by ${prober}`).join(", "),
-    );
+    const own = probes.get(policy) ?? 0;
+    const ours = probes.get("Watchglass") ?? 0;
+    const text = `${formatNumber(own)} from the ${name}`;
+    return isWithWatchglass
+      ? harm(own + ours, `${text}, ${formatNumber(ours)} from Watchglass`)
+      : harm(own, text);
   }
 
-  const ownResyncs = witness.resyncs > 0 ? `, ${formatNumber(witness.resyncs)} by Watchglass` : "";
   return [
     {
       id: "bad-gateway",
@@ -44,9 +43,9 @@ export function compare({ gateways, traffic, witness, probes, reached }: Cast): 
     },
     {
       id: "resyncs",
-      question: "How many resyncs did the compaction force?",
+      question: "How many resyncs did the compaction force on the gateway?",
       naive: resyncs(drops),
-      ours: resyncs(reconciles, ownResyncs),
+      ours: resyncs(reconciles),
     },
     {
       id: "forgot-finding",
@@ -57,8 +56,8 @@ export function compare({ gateways, traffic, witness, probes, reached }: Cast): 
     {
       id: "deleted-probes",
       question: "How many probes still reached the deleted upstream?",
-      naive: probesBy(leaks.policy),
-      ours: probesBy(reconciles.policy, "Watchglass"),
+      naive: probesBy(leaks),
+      ours: probesBy(reconciles, true),
     },
   ];
 }

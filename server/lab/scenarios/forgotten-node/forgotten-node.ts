@@ -19,9 +19,14 @@ export const forgottenNode = scenario<Cast>({
     "etcd compacts past a gateway's watch. The gateway reloads its config, forgets that a node is dead, and sends it traffic.",
   sides: {
     naive:
-      "A model of APISIX up to 3.6, which drops its health checkers on a resync, and a model of the rejected fix, which never releases them.",
-    ours: "The same small gateway, reconciling: it keeps the checkers of upstreams that remain, and releases the rest.",
+      "The old gateway, a model of APISIX up to 3.6, drops its health checkers on a resync. The leaky gateway, a model of the rejected fix, never releases them.",
+    ours: "The reconciling gateway is the same small model, but it keeps the checkers of upstreams that remain, and releases the rest.",
   },
+  lanes: [
+    { kind: "watches", prefix: source },
+    { kind: "nodes", prefix: "Lab " },
+    { kind: "other", prefix: "Findings" },
+  ],
   prepare: prepareCast,
   compare,
   steps: [
@@ -29,7 +34,7 @@ export const forgottenNode = scenario<Cast>({
       title: "Two nodes, one dead",
       doing: "Three small gateways find that a node of Lab orders is dead. Then requests start.",
       lookAt:
-        "The gateways' addresses. The one ending in /drops-checkers is a model of APISIX up to 3.6, /never-releases is the rejected fix, and /reconciles is ours.",
+        "The old, the leaky and the reconciling gateway all call the node unhealthy, as Watchglass does.",
       why: "All three route around the dead node, so every request gets a 200.",
       place: deadNode,
       async act(cast, stage) {
@@ -40,7 +45,7 @@ export const forgottenNode = scenario<Cast>({
         for (const gateway of all) {
           for (const id of [orders, coupons]) {
             const isRouted = async () => (await statusOf(gateway, `/${id}`)) !== 404;
-            await until(`${gateway.policy} to route /${id}`, isRouted);
+            await until(`the ${gateway.name} to route /${id}`, isRouted);
           }
         }
         await until(
@@ -88,8 +93,8 @@ export const forgottenNode = scenario<Cast>({
     {
       title: "Heal the link",
       doing: "The link is healed. Every watch is told that etcd has compacted, and resyncs.",
-      lookAt: "The 502s on the naive chart, and Watchglass's own resync, with cause compacted.",
-      why: "Lab orders never changed. But a new checker starts with every node healthy, so the dead one gets half the requests.",
+      lookAt: "The 502s from the old gateway, and Watchglass's own resync, with cause compacted.",
+      why: "Lab orders never changed. But a new checker starts with every node healthy, so the dead one gets half the requests. Retries are off.",
       place: () => ({ view: "watches", watch: source, tab: "resyncs" }),
       async act({ gateways, traffic, witness }, stage) {
         const { world, until } = stage;
@@ -97,7 +102,7 @@ export const forgottenNode = scenario<Cast>({
         await until("every gateway to resync", () =>
           Object.values(gateways).every(({ resyncs }) => resyncs() > 0),
         );
-        await until("a 502 from drops-checkers", () => traffic.naive.answers[502] > 0);
+        await until("a 502 from the old gateway", () => traffic.naive.answers[502] > 0);
         await until(
           "Watchglass to resync",
           () => witness.resyncs > 0 && watchStatus(stage) === "live",
@@ -108,13 +113,13 @@ export const forgottenNode = scenario<Cast>({
       title: "A gateway forgot",
       doing: "Watchglass asks each gateway's Control API what it thinks, once a second.",
       lookAt:
-        "The finding on the dead node. It names only /drops-checkers, the model of APISIX up to 3.6.",
+        "The finding on the dead node. It names only the old gateway, the model of APISIX up to 3.6.",
       why: "The 502s stop by themselves in seconds, and leave no cause behind. Watchglass resynced too, and kept the node dead.",
       place: deadNode,
       async act(cast, stage) {
         const { gateways, witness, reached } = cast;
         await stage.until("the finding", () => witness.hasAccused(gateways.drops));
-        await stage.until("drops-checkers to mark the node dead again", () =>
+        await stage.until("the old gateway to mark the node dead again", () =>
           hasItDown(gateways.drops, cast, stage),
         );
         if (witness.lapses > 0) throw new Error("Watchglass did not keep the dead node dead");
@@ -126,7 +131,7 @@ export const forgottenNode = scenario<Cast>({
       title: "The fix that leaks",
       doing: "The node of the deleted Lab coupons counts the probes that still reach it.",
       lookAt:
-        "The probe charts. /never-releases goes on probing. /reconciles stopped at its resync.",
+        "The probe charts. The leaky gateway goes on probing. The reconciling gateway stopped at its resync.",
       why: "Keeping every checker ends the 502s, but probes deleted upstreams for ever. Reconciling does neither harm.",
       place: labNodes,
       async act({ probes, reached }, { until, watchglass }) {
@@ -137,7 +142,7 @@ export const forgottenNode = scenario<Cast>({
         probes.clear();
         // A zero means something only after a probe has had time to come.
         const leaked = () => probes.get("never-releases") ?? 0;
-        await until("never-releases to go on probing", () => leaked() >= PROBES);
+        await until("the leaky gateway to go on probing", () => leaked() >= PROBES);
         reached.add("release");
       },
     },

@@ -10,11 +10,19 @@ import { serveHttp } from "./serve-http";
  */
 export type Policy = "drops-checkers" | "never-releases" | "reconciles";
 
+/** What a room is told to call each. */
+const names: Record<Policy, string> = {
+  "drops-checkers": "old gateway",
+  "never-releases": "leaky gateway",
+  reconciles: "reconciling gateway",
+};
+
 export interface ModelGateway {
   policy: Policy;
+  name: string;
   /** Where it takes requests. */
   url: string;
-  /** Its Control API. The path is the policy, so that the address says which model it is. */
+  /** Its Control API. The path is its name, so that a finding says which model it is. */
   controlUrl: string;
   isWatching: () => boolean;
   resyncs: () => number;
@@ -37,6 +45,8 @@ export function startModelGateway(options: ModelOptions): Promise<ModelGateway> 
 async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Teardown) {
   const config = new ModelConfig(endpoint, `${prefix}/`);
   const checkers = new Map<string, ModelChecker>();
+  const name = names[policy];
+  const controlPath = `/${name.replace(" ", "-")}`;
   let resyncs = 0;
 
   function release(key: string) {
@@ -77,7 +87,7 @@ async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Tear
   }
 
   function report({ url }: IncomingMessage, response: ServerResponse) {
-    if (url !== `/${policy}/v1/healthcheck`) return void response.writeHead(404).end();
+    if (url !== `${controlPath}/v1/healthcheck`) return void response.writeHead(404).end();
     const entries = [...checkers].map(([name, it]) => ({ name, type: "http", nodes: it.report() }));
     response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(entries));
   }
@@ -89,8 +99,9 @@ async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Tear
   const control = await teardown.keep(serveHttp(report));
   return {
     policy,
+    name,
     url: `http://${front.address}`,
-    controlUrl: `http://${control.address}/${policy}`,
+    controlUrl: `http://${control.address}${controlPath}`,
     isWatching: () => config.isLive,
     resyncs: () => resyncs,
     stop: () => teardown.run(),

@@ -10,6 +10,8 @@ import { figures } from "./figures";
 const FOLLOWED = "invoices";
 const DOOMED = "coupons";
 const FOLLOW_SECONDS = 4;
+/** Enough to show a loop, however slowly a busy machine turns it. */
+const POLLS = 10;
 const TIMEOUT_SECONDS = 10;
 
 const ourWatch = (tab?: string) => (): Place => ({ view: "watches", watch: WATCH, tab });
@@ -24,6 +26,11 @@ export const silentWatch = scenario({
     naive: "A small real client: a model of the fabric8 Kubernetes client's old behaviour.",
     ours: "An ordinary Watchglass watch and its waits. One proxy counts both sides' requests.",
   },
+  lanes: [
+    { kind: "changes", prefix: WATCH },
+    { kind: "watches", prefix: WATCH },
+    { kind: "other", prefix: "Waits" },
+  ],
   prepare: startCast,
   compare: ({ naive, ours, deeds }) =>
     figures({ naive: naive.measure(deeds), ours: ours.measure(deeds) }),
@@ -83,12 +90,13 @@ export const silentWatch = scenario({
   ],
 });
 
-async function followOneObject({ admin, client, ours, deeds }: Cast, stage: Stage) {
+async function followOneObject({ admin, client, naive, ours, deeds }: Cast, stage: Stage) {
   await admin.createDeployment(FOLLOWED);
   deeds.followed = { object: FOLLOWED, isOver: false };
   await startOurWait(FOLLOWED, "1m", stage);
   const finishLater = async () => {
     await sleep(FOLLOW_SECONDS * 1000, undefined, { signal: stage.signal });
+    await stage.until("the model to poll", () => naive.count("read", FOLLOWED) >= POLLS);
     await admin.makeAvailable(FOLLOWED);
   };
   await Promise.all([client.follow(FOLLOWED), finishLater()]);

@@ -61,7 +61,7 @@ export class Witness {
     };
   }
 
-  private count(kind: Exchange["kind"], object?: string): number {
+  count(kind: Exchange["kind"], object?: string): number {
     return this.exchanges.filter(
       (each) => each.kind === kind && (object === undefined || each.object === object),
     ).length;

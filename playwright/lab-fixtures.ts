@@ -4,7 +4,7 @@ import type { LabState } from "@/lib/lab/lab";
 import type { Snapshot } from "@/lib/state";
 import { freePort } from "@/server/lab/free-port";
 import { processControls } from "@/server/lab/process-controls";
-import { open, region } from "./fixtures";
+import { headline, open, region } from "./fixtures";
 
 /** The built `watchglass demo`, with no background faults until a test asks for them. */
 async function startDemo() {
@@ -74,14 +74,18 @@ export const test = base.extend<object, { demo: Awaited<ReturnType<typeof startD
 export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 export const runStatus = (page: Page) => page.getByRole("status", { name: "Run", exact: true });
 
-export function pick(page: Page, title: string) {
-  return page.getByRole("list", { name: "Scenarios" }).getByRole("link", { name: title }).click();
+/** The page follows its address a moment later, and until then its buttons are another scenario's. */
+export async function pick(page: Page, title: string) {
+  await page.getByRole("list", { name: "Scenarios" }).getByRole("link", { name: title }).click();
+  await expect(headline(page)).toHaveText(title);
 }
 
 export async function runQuickly(page: Page, title: string) {
   await open(page, "/lab");
   await pick(page, title);
-  await page.getByRole("radio", { name: "Quick" }).click();
+  const quick = page.getByRole("radio", { name: "Quick" });
+  await quick.click();
+  await expect(quick).toBeChecked();
   await button(page, "Run").click();
 }
 

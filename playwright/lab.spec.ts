@@ -23,7 +23,7 @@ test("a gateway that drops its checkers serves 502s after a resync, one that rec
   await runQuickly(page, "The forgotten node");
   await untilDone(page);
 
-  await expect(region(page, "Naive beside ours")).toContainText("A model of APISIX up to 3.6");
+  await expect(region(page, "Naive beside ours")).toContainText("a model of APISIX up to 3.6");
   await expect(answers(page, "got a 502")).toHaveText([
     /^[1-9]\d* of \d+ requests/,
     /^0 of \d+ requests$/,

@@ -78,6 +78,8 @@ test("the sign-in page says what is wrong", async ({ page, request, violations }
     const frame = page.frameLocator("iframe");
     await expect(frame.getByRole("link", { name: "Sign in" })).toHaveAttribute("target", "_blank");
     await expect(frame.locator("input")).toHaveCount(0);
+    // While anything is routed, the browser has no cache.
+    await page.unrouteAll();
   });
 
   await test.step("a wrong token, the right one, and signing out", async () => {

@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { runWatch } from "@/test/run-watch";
 import { etcdBehindLink } from "@/test/watch-etcd";
 import { freePort } from "../lab/free-port";
 import { EtcdConnection } from "./etcd-connection";
+import { EtcdSource } from "./etcd-source";
 
 function spyOnReads() {
   const real = EtcdConnection.prototype.range;
@@ -35,6 +37,47 @@ test("the first list is a baseline, and later writes under the prefix arrive in 
     .poll(watch.changes)
     .toEqual(["modified /p/a", "added /p/b", "added /p/c", "deleted /p/a"]);
   expect(watch.state()).toMatchObject({ revision, objects: 2, resyncs: 0, reconnects: 0 });
+});
+
+test("a long catch-up is taken in a slice at a time, with no revision cut in two", async () => {
+  const { etcd, link } = await etcdBehindLink();
+  const source = new EtcdSource({ endpoints: [`http://127.0.0.1:${link.port}`], prefix: "/p/" });
+  const slices = [];
+  let turns = 0;
+  const update = (updates) => {
+    slices.push({ turns, revisions: updates.map(({ item }) => item.revision) });
+    setImmediate(() => turns++);
+  };
+  const watch = runWatch(source, { consumer: { replace() {}, update } });
+  await watch.until("live");
+  link.cut();
+  for (let revision = 0; revision < 8; revision++) {
+    const keys = Array.from({ length: 90 }, (_, i) => Buffer.from(`/p/${revision}/${i}`));
+    await etcd.client.kv.txn({ success: keys.map((key) => ({ request_put: { key } })) });
+  }
+  link.heal();
+
+  await expect.poll(() => watch.state().objects).toBe(720);
+  expect(slices.map(({ revisions }) => revisions.length)).toEqual([270, 270, 180]);
+  expect(slices.map(({ turns }) => turns)).toEqual([0, 1, 2]);
+  expect(watch.state()).toMatchObject({ revision: await etcd.revision(), resyncs: 0 });
+});
+
+test("a resync summarises only the values that have changed", async () => {
+  const { etcd, link, watchIt } = await etcdBehindLink();
+  for (const key of ["same", "edited"]) await etcd.put(`/p/${key}`, "1");
+  const summarise = vi.fn((_key, value) => ({ text: value.toString() }));
+  const watch = watchIt({ summarise });
+  await watch.until("live");
+  link.cut();
+  summarise.mockClear();
+  await etcd.put("/p/edited", "2");
+  await etcd.compact();
+  link.heal();
+
+  await expect.poll(watch.changes).toEqual(["modified /p/edited?"]);
+  expect(summarise.mock.calls.map(([key]) => key)).toEqual(["/p/edited"]);
+  expect(watch.objects().map(({ summary }) => summary.text)).toEqual(["2", "1"]);
 });
 
 test("a compaction past the cursor gives one resync, with the diff and the compaction point", async () => {

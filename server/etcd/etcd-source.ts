@@ -5,14 +5,18 @@ import { isBefore } from "@/lib/revision";
 import type { EtcdConfig } from "../config/config";
 import { messageOf } from "../message-of";
 import { deadline, pause, scoped } from "../signals";
+import { giveWay, inSlices } from "../watch/in-slices";
 import { HistoryLost, Refused } from "../watch/source";
-import type { Cursor, Item, Listing, Sink, Source, Update } from "../watch/source";
+import type { Cursor, Item, Listing, ListOptions, Sink, Source, Update } from "../watch/source";
 import { ANSWER_MS, EtcdConnection, type Access } from "./etcd-connection";
 import { etcdError, isCompacted } from "./etcd-error";
 import { keyText } from "./key-text";
 import { noticeLongReplies } from "./notice-long-replies";
+import { wholeRevisions } from "./whole-revisions";
 
 const CHECK_EVERY_MS = 3000;
+/** How many values are read in one turn of the event loop. */
+const SLICE = 200;
 const PAGE = { patienceMs: 30_000, bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
 
 export type EtcdSourceOptions = Access &
@@ -20,6 +24,11 @@ export type EtcdSourceOptions = Access &
     /** What may be shown of a value. Without it, only keys and revisions are. */
     summarise?: (key: string, value: Buffer) => Summary | undefined;
   };
+
+interface StreamCursor extends Cursor {
+  /** Events that have come in are still waiting for their turn. */
+  isDelivering: boolean;
+}
 
 /** A prefix of etcd. Each list and each stream has a connection of its own. */
 export class EtcdSource implements Source<Buffer> {
@@ -36,7 +45,7 @@ export class EtcdSource implements Source<Buffer> {
     this.endpoints = options.endpoints;
   }
 
-  list(signal: AbortSignal, at?: Cursor): Promise<Listing<Buffer>> {
+  list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<Buffer>> {
     return this.withMember(signal, async (connection, head) => {
       if (at) assertSameHistory(at, head);
       const { revision, store } = at ?? { revision: head.revision, store: head.cluster_id };
@@ -50,7 +59,7 @@ export class EtcdSource implements Source<Buffer> {
           .catch((error: unknown) => {
             throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
           });
-        for (const kv of kvs) items.push(this.toItem(kv));
+        await inSlices(kvs, { size: SLICE, signal }, (kv) => items.push(this.toItem(kv, known)));
         const last = kvs.at(-1);
         if (!more || !last) return { cursor: { revision, store }, items };
         page = { key: Buffer.concat([last.key, Buffer.of(0)]), limit: nextPageSize(kvs) };
@@ -61,7 +70,7 @@ export class EtcdSource implements Source<Buffer> {
   watch(from: Cursor, sink: Sink<Buffer>, signal: AbortSignal): Promise<void> {
     return this.withMember(signal, (connection, header, scope) => {
       assertSameHistory(from, header);
-      const cursor = { ...from };
+      const cursor = { ...from, isDelivering: false };
       this.keepChecking(connection, cursor, sink, scope.signal).catch((error: unknown) =>
         scope.abort(error),
       );
@@ -71,7 +80,7 @@ export class EtcdSource implements Source<Buffer> {
 
   private async stream(
     connection: EtcdConnection,
-    cursor: Cursor,
+    cursor: StreamCursor,
     sink: Sink<Buffer>,
     scope: AbortController,
   ): Promise<void> {
@@ -89,21 +98,25 @@ export class EtcdSource implements Source<Buffer> {
       // Only events move the cursor. The header of a `created`, of a catch-up batch and, on older
       // versions, of a progress reply can all be ahead of events that are still to come.
       const events = reply.events.filter(({ kv }) => isBefore(cursor.revision, kv.mod_revision));
-      const last = events.at(-1);
-      if (!last) continue;
-      cursor.revision = last.kv.mod_revision;
-      const updates = events.map(({ type, kv }): Update<Buffer> => {
-        if (type === "Put") return { kind: "put", item: this.toItem(kv) };
-        return { kind: "delete", key: keyText(kv.key), revision: kv.mod_revision };
-      });
-      sink.advanced(cursor.revision, updates);
+      cursor.isDelivering = true;
+      for (const { revision, run } of wholeRevisions(events, SLICE)) {
+        cursor.revision = revision;
+        const updates = run.map(({ type, kv }): Update<Buffer> => {
+          if (type === "Put") return { kind: "put", item: this.toItem(kv) };
+          return { kind: "delete", key: keyText(kv.key), revision: kv.mod_revision };
+        });
+        sink.advanced(revision, updates);
+        await giveWay(scope.signal);
+        replied();
+      }
+      cursor.isDelivering = false;
     }
   }
 
   /** A dead link, a lost quorum and a restore all leave a watch silent. A read finds each. */
   private async keepChecking(
     connection: EtcdConnection,
-    cursor: Cursor,
+    cursor: StreamCursor,
     sink: Sink<Buffer>,
     signal: AbortSignal,
   ): Promise<never> {
@@ -112,7 +125,7 @@ export class EtcdSource implements Source<Buffer> {
       // Events that arrive during the read may rightly be ahead of its answer.
       const before = { ...cursor };
       assertSameHistory(before, await this.head(connection));
-      sink.confirmed();
+      if (!cursor.isDelivering) sink.confirmed();
     }
   }
 
@@ -151,14 +164,17 @@ export class EtcdSource implements Source<Buffer> {
     throw failureOf(failures);
   }
 
-  private toItem(kv: IKeyValue): Item<Buffer> {
+  private toItem(kv: IKeyValue, known?: ListOptions["known"]): Item<Buffer> {
     const key = keyText(kv.key);
+    const fingerprint = hash("sha1", kv.value, "base64");
+    const old = known?.get(key);
     return {
       key,
       revision: kv.mod_revision,
       identity: kv.create_revision,
-      fingerprint: hash("sha1", kv.value, "base64"),
-      summary: this.options.summarise?.(key, kv.value),
+      fingerprint,
+      summary:
+        old?.fingerprint === fingerprint ? old.summary : this.options.summarise?.(key, kv.value),
       value: kv.value,
     };
   }

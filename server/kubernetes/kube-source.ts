@@ -5,8 +5,9 @@ import { messageOf } from "../message-of";
 import { parseJson } from "../parse-json";
 import { deadline, scoped } from "../signals";
 import { splitLines } from "../split-lines";
+import { giveWay, inSlices } from "../watch/in-slices";
 import { HistoryLost, Refused } from "../watch/source";
-import type { Cursor, Item, Listing, Sink, Source } from "../watch/source";
+import type { Cursor, Item, Listing, ListOptions, Sink, Source } from "../watch/source";
 import type { KubeApi } from "./api";
 import { eventError } from "./api-error";
 import { discover, type Resource } from "./discover";
@@ -20,6 +21,8 @@ import { summariseObject } from "./summarise-object";
 const STREAM_SECONDS = 15;
 const ANSWER_MS = 8000;
 const PAGE = { patienceMs: 30_000, limit: 500 };
+/** How many objects are read in one turn of the event loop. */
+const SLICE = 200;
 /** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
 export const MAX_EVENT_BYTES = 8 * 2 ** 20;
 const METADATA_ONLY =
@@ -51,6 +54,7 @@ const watchEvent = z.discriminatedUnion("type", [
 ]);
 
 type Query = Record<string, string | number | undefined>;
+type Known = ListOptions["known"];
 export type Selection = Omit<WatchConfig, "id">;
 
 /** A Kubernetes collection. One object is a collection too, narrowed by a field selector. */
@@ -68,14 +72,14 @@ export class KubeSource implements Source<KubeObject> {
     private readonly selection: Selection,
   ) {}
 
-  list(signal: AbortSignal, at?: Cursor): Promise<Listing<KubeObject>> {
+  list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<KubeObject>> {
     const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
     return this.withResource(signal, async (resource) => {
       if (at) await this.assertNotRewound(resource, at, signal);
-      const paged = this.listPages(resource, { ...when, limit: PAGE.limit }, signal);
-      const listing = await paged.catch((error: unknown) => {
+      const listPages = (first: Query) => this.listPages(resource, first, known, signal);
+      const listing = await listPages({ ...when, limit: PAGE.limit }).catch((error: unknown) => {
         // A `continue` token expired. Paging again could lose the same race; one list cannot.
-        if (error instanceof HistoryLost && !at) return this.listPages(resource, {}, signal);
+        if (error instanceof HistoryLost && !at) return listPages({});
         throw error;
       });
       this.justListed = listing.cursor;
@@ -92,7 +96,7 @@ export class KubeSource implements Source<KubeObject> {
     });
   }
 
-  private async listPages(resource: Resource, first: Query, signal: AbortSignal) {
+  private async listPages(resource: Resource, first: Query, known: Known, signal: AbortSignal) {
     const items: Item<KubeObject>[] = [];
     const tokens = new Set<string>();
     let store: string | undefined;
@@ -101,7 +105,9 @@ export class KubeSource implements Source<KubeObject> {
       const query = token ? { limit: first.limit, continue: token } : first;
       const path = this.path(resource, { ...this.selectors(), ...query });
       const page = await getJson(this.api, path, listPage, { signal, patienceMs: PAGE.patienceMs });
-      for (const object of page.items ?? []) items.push(toItem(resource, object));
+      await inSlices(page.items ?? [], { size: SLICE, signal }, (object) => {
+        items.push(toItem(resource, object, known));
+      });
       token = page.metadata.continue;
       store ??= this.api.server;
       if (!token) return { cursor: { revision: page.metadata.resourceVersion, store }, items };
@@ -146,9 +152,11 @@ export class KubeSource implements Source<KubeObject> {
     clearTimeout(opening);
     sink.opened();
 
+    let lines = 0;
     try {
       for await (const { text, terminated } of splitLines(response, MAX_EVENT_BYTES, oversized)) {
         if (text.trim() !== "") deliver(resource, decode(text, terminated), sink);
+        if (++lines % SLICE === 0) await giveWay(scope.signal);
       }
     } catch (error) {
       if (error !== response.errored) throw error;
@@ -224,12 +232,12 @@ function keyOf({ metadata: { namespace, name } }: KubeObject): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
-function toItem({ kind }: Resource, object: KubeObject): Item<KubeObject> {
-  return {
-    key: keyOf(object),
-    revision: object.metadata.resourceVersion,
-    identity: object.metadata.uid ?? "",
-    summary: summariseObject(kind, object),
-    value: object,
-  };
+function toItem({ kind }: Resource, object: KubeObject, known?: Known): Item<KubeObject> {
+  const key = keyOf(object);
+  const { resourceVersion: revision, uid: identity = "" } = object.metadata;
+  const old = known?.get(key);
+  // Some aggregated APIs give their objects no version.
+  const isKnown = revision !== "" && old?.revision === revision && old.identity === identity;
+  const summary = isKnown ? old.summary : summariseObject(kind, object);
+  return { key, revision, identity, summary, value: object };
 }

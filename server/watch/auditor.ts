@@ -3,7 +3,7 @@ import { isBefore } from "@/lib/revision";
 import { messageOf } from "../message-of";
 import type { Reporter } from "../recorder/reporter";
 import { pause } from "../signals";
-import { diff, type Change } from "./diff";
+import { diffInSlices, type Change } from "./diff";
 import type { ObjectCache } from "./object-cache";
 import { HistoryLost, type Source } from "./source";
 
@@ -84,8 +84,9 @@ export class Auditor {
   private async findDifferences(audit: NonNullable<Auditor["running"]>): Promise<string[]> {
     const { source, cache } = this.options;
     const { signal } = audit.scope;
-    const { cursor, items } = await source.list(signal);
-    const changes = diff(cache.entries, items, { ...cursor, compareIdentity: true });
+    const { cursor, items } = await source.list(signal, { known: cache.entries });
+    const options = { ...cursor, compareIdentity: true };
+    const changes = await diffInSlices(cache.entries, items, options, signal);
     const unexplained = () =>
       changes.map(({ key }) => key).filter((key) => !audit.touched.has(key));
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { diff } from "./diff";
+import { diff, diffInSlices } from "./diff";
 
 const revision = fc.bigInt({ min: 2n ** 60n, max: 2n ** 60n + 9n }).map(String);
 const store = fc.uniqueArray(
@@ -36,6 +36,28 @@ test("a resync's diff, applied to the old state, gives the new one, in order and
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test("a diff in slices finds the same changes", async () => {
+  const { signal } = new AbortController();
+  await fc.assert(
+    fc.asyncProperty(store, store, fc.boolean(), async (old, listed, compareIdentity) => {
+      const inputs = [byKey(old), listed, { ...options, compareIdentity }] as const;
+      expect(await diffInSlices(...inputs, signal)).toEqual(diff(...inputs));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+test("a long diff lets other work run, and stops when it is aborted", async () => {
+  const many = Array.from({ length: 10_000 }, (_, i) => ({
+    key: `${i}`,
+    revision: "1",
+    identity: "1",
+  }));
+  const stopper = new AbortController();
+  setImmediate(() => stopper.abort(new Error("enough")));
+  await expect(diffInSlices(byKey(many), many, options, stopper.signal)).rejects.toThrow("enough");
 });
 
 test("a saved entry, which has no fingerprint, is compared by its summary", () => {

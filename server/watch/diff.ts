@@ -1,11 +1,19 @@
 import type { EventOf } from "@/lib/events";
 import { isBefore } from "@/lib/revision";
+import { inSlices } from "./in-slices";
 import type { Entry } from "./source";
+
+const SLICE = 2000;
 
 export type Change = Pick<
   EventOf<"object.changed">,
   "key" | "revision" | "change" | "identity" | "before" | "after"
 >;
+
+interface DiffOptions {
+  revision: string;
+  compareIdentity: boolean;
+}
 
 export function added(entry: Entry): Change {
   const { key, revision, identity, summary } = entry;
@@ -35,7 +43,7 @@ export function isSameVersion(old: Entry, entry: Entry): boolean {
 export function diff(
   cached: ReadonlyMap<string, Entry>,
   listed: readonly Entry[],
-  { revision, compareIdentity }: { revision: string; compareIdentity: boolean },
+  { revision, compareIdentity }: DiffOptions,
 ): Change[] {
   const changes: Change[] = [];
   const gone = new Map(cached);
@@ -53,6 +61,25 @@ export function diff(
   );
   for (const old of gone.values()) changes.push(deleted(old, revision));
   return changes;
+}
+
+/** Like `diff`, but it sets aside what has not changed a slice at a time, and gives way between. */
+export async function diffInSlices(
+  cached: ReadonlyMap<string, Entry>,
+  listed: readonly Entry[],
+  options: DiffOptions,
+  signal: AbortSignal,
+): Promise<Change[]> {
+  const pace = { size: SLICE, signal };
+  const unmatched = new Map<string, Entry>();
+  const differing: Entry[] = [];
+  await inSlices(cached.values(), pace, (old) => unmatched.set(old.key, old));
+  await inSlices(listed, pace, (entry) => {
+    const old = unmatched.get(entry.key);
+    if (old?.identity === entry.identity && isSameVersion(old, entry)) unmatched.delete(entry.key);
+    else differing.push(entry);
+  });
+  return diff(unmatched, differing, options);
 }
 
 export function countChanges(changes: readonly Change[]): Record<Change["change"], number> {

@@ -1,6 +1,9 @@
 import type { WatchedObject } from "@/lib/protocol";
 import { added, deleted, isSameVersion, modified, type Change } from "./diff";
+import { inSlices } from "./in-slices";
 import { HistoryLost, type Entry, type Update } from "./source";
+
+const SLICE = 2000;
 
 export interface PageQuery {
   /** The last key of the page before. */
@@ -19,8 +22,16 @@ export class ObjectCache {
   }
 
   replace(items: readonly Entry[]): void {
-    this.byKey = new Map(items.map((item) => [item.key, withoutValue(item)]));
-    this.sortedKeys = undefined;
+    this.adopt(new Map(items.map((item) => [item.key, withoutValue(item)])));
+  }
+
+  /** Like `replace`, but it works a slice at a time, and gives the function that makes the swap. */
+  async stage(items: readonly Entry[], signal: AbortSignal): Promise<() => void> {
+    const byKey = new Map<string, Entry>();
+    await inSlices(items, { size: SLICE, signal }, (item) => {
+      byKey.set(item.key, withoutValue(item));
+    });
+    return () => this.adopt(byKey);
   }
 
   /** Applies all of the updates, or none if one of them shows that an earlier one was missed. */
@@ -54,6 +65,11 @@ export class ObjectCache {
       return entry ? [{ key, revision: entry.revision, summary: entry.summary }] : [];
     });
     return { objects, total: keys.length, more: rest.length > limit };
+  }
+
+  private adopt(byKey: Map<string, Entry>): void {
+    this.byKey = byKey;
+    this.sortedKeys = undefined;
   }
 }
 

@@ -1,10 +1,10 @@
 import type { Watch } from "@/lib/state";
 import type { Reporter } from "../recorder/reporter";
 import { scoped } from "../signals";
-import { countChanges, diff, type Change } from "./diff";
+import { countChanges, diffInSlices, type Change } from "./diff";
 import { ObjectCache } from "./object-cache";
 import { HistoryLost } from "./source";
-import type { Consumer, Cursor, Entry, Listing, Source, Update } from "./source";
+import type { Consumer, Cursor, Entry, ListOptions, Source, Update } from "./source";
 
 export interface ReplicaOptions<Value> {
   id: string;
@@ -29,11 +29,10 @@ export class Replica<Value> {
 
   async baseline(signal: AbortSignal): Promise<Cursor> {
     const { id: watch, reporter } = this.options;
-    const { listing, durationMs } = await this.list(signal);
-    const { cursor, items } = listing;
+    const { cursor, items, durationMs, adopt } = await this.list(signal);
     const listed = { watch, ...cursor, objects: items.length, durationMs };
     reporter.emit({ type: "watch.listed", ...listed }, items);
-    return this.adopt(listing);
+    return adopt();
   }
 
   /**
@@ -41,25 +40,30 @@ export class Replica<Value> {
    * which also shows that the store is still the one that the cursor came from.
    */
   async resume(saved: Cursor, signal: AbortSignal): Promise<Cursor> {
-    const { listing } = await this.list(signal, saved).catch((error: unknown) => {
+    const listing = await this.list(signal, { at: saved }).catch((error: unknown) => {
       if (!(error instanceof HistoryLost) || error.reason === "rewound") throw error;
       const message = `the history since the watch last ran is gone (${error.message})`;
       throw new HistoryLost("restart", message, error.compactedAt);
     });
     const { revision } = listing.cursor;
-    const changes = diff(this.cache.entries, listing.items, { revision, compareIdentity: true });
-    if (revision === saved.revision && changes.length === 0) return this.adopt(listing);
+    const options = { revision, compareIdentity: true };
+    const changes = await diffInSlices(this.cache.entries, listing.items, options, signal);
+    if (revision === saved.revision && changes.length === 0) return listing.adopt();
     throw new HistoryLost("restart", `the store at ${saved.revision} is not as it was recorded`);
   }
 
   async resync(from: Cursor, loss: HistoryLost, unseenSince: string, signal: AbortSignal) {
     const { id: watch, source, reporter } = this.options;
-    const { listing, durationMs } = await this.list(signal);
-    const { revision, store } = listing.cursor;
+    const { entries } = this.cache;
+    // After any other loss, the cache's own summaries may be what is wrong.
+    const known = loss.reason === "compacted" || loss.reason === "expired" ? entries : undefined;
+    const { cursor, items, durationMs, adopt } = await this.list(signal, { known });
+    const { revision, store } = cursor;
     const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
-    const changes = diff(this.cache.entries, listing.items, { revision, compareIdentity });
-    this.report(changes, true);
+    const changes = await diffInSlices(entries, items, { revision, compareIdentity }, signal);
 
+    // The rest is one tick and so one commit: no crash can part the changes from their resync.
+    this.report(changes, true);
     reporter.emit({
       type: "watch.resynced",
       watch,
@@ -73,7 +77,7 @@ export class Replica<Value> {
       ...countChanges(changes),
       durationMs,
     });
-    return this.adopt(listing);
+    return adopt();
   }
 
   /** `accepted` is called once the updates are known to fit, and before they are reported. */
@@ -86,17 +90,20 @@ export class Replica<Value> {
     return changes;
   }
 
-  private async list(signal: AbortSignal, at?: Cursor) {
+  /** Nothing changes until `adopt` is called. */
+  private async list(signal: AbortSignal, options?: ListOptions) {
+    const { source, consumer } = this.options;
     const started = performance.now();
-    const listing = await scoped(signal, (scope) => this.options.source.list(scope.signal, at));
-    return { listing, durationMs: Math.round(performance.now() - started) };
-  }
-
-  private adopt({ cursor, items }: Listing<Value>): Cursor {
-    this.cache.replace(items);
-    this.cursor = cursor;
-    this.options.consumer?.replace(items);
-    return cursor;
+    const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
+    const durationMs = Math.round(performance.now() - started);
+    const replaceCache = await this.cache.stage(items, signal);
+    const adopt = () => {
+      replaceCache();
+      this.cursor = cursor;
+      consumer?.replace(items);
+      return cursor;
+    };
+    return { cursor, items, durationMs, adopt };
   }
 
   private report(changes: readonly Change[], inferred: boolean): void {

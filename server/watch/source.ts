@@ -33,6 +33,13 @@ export interface Listing<Value> {
   items: Item<Value>[];
 }
 
+export interface ListOptions {
+  /** The default is the latest revision. */
+  at?: Cursor;
+  /** Entries of this same history. An object that is still as it is there keeps that summary. */
+  known?: ReadonlyMap<string, Entry>;
+}
+
 export interface Sink<Value> {
   /** The source accepted the watch. */
   opened(): void;
@@ -52,8 +59,8 @@ export interface Source<Value> {
   readonly auditAfterOutageMs: number;
   /** False when identities are revisions, which mean nothing in another history. */
   readonly identitySurvivesRewind: boolean;
-  /** Every object, as of one revision: the latest, unless `at` is given. */
-  list(signal: AbortSignal, at?: Cursor): Promise<Listing<Value>>;
+  /** Every object, as of one revision. */
+  list(signal: AbortSignal, options?: ListOptions): Promise<Listing<Value>>;
   /** Streams what follows the cursor. Resolves on a clean end, and rejects on any other. */
   watch(from: Cursor, sink: Sink<Value>, signal: AbortSignal): Promise<void>;
 }

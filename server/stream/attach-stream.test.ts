@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import { pino } from "pino";
 import { io } from "socket.io-client";
@@ -32,11 +33,17 @@ async function startStream() {
     const change = { key, revision: String(++revision), change: "added", inferred: false };
     recorder.emit({ type: "object.changed", watch: "w", ...change, after: { shown: true } });
   };
-  return { journal, recorder, logged, write, browser: () => openBrowser(url, recorder) };
+  return {
+    journal,
+    recorder,
+    logged,
+    write,
+    browser: (options = {}) => openBrowser(url, recorder, options),
+  };
 }
 
 /** A client that follows the protocol to the letter, and notes what it is sent. */
-async function openBrowser(url, recorder) {
+async function openBrowser(url, recorder, options) {
   const browser = {
     state: undefined,
     got: { snapshot: [], batch: [], objects: [], heartbeat: [], refused: [] },
@@ -46,6 +53,7 @@ async function openBrowser(url, recorder) {
     reconnection: false,
     auth: (send) =>
       send({ resume: browser.state && { run: browser.state.run.id, seq: browser.state.seq } }),
+    ...options,
   });
   onTestFinished(() => void socket.close());
   socket.onAny((name, message) => browser.got[name].push(message));
@@ -150,6 +158,48 @@ test("while the journal fails the live view goes on and says so, and the hole is
   expect(absent.got.snapshot).toHaveLength(2);
 });
 
+test("browsers that come in a crowd share snapshots, and none is sent anything before its own", async () => {
+  const { recorder, write, browser } = await startStream();
+  const current = recorder.current.bind(recorder);
+  const slowSnapshots = vi.spyOn(recorder, "current").mockImplementation(() => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+    return current();
+  });
+  const crowd = await Promise.all(Array.from({ length: 20 }, () => browser()));
+  expect(slowSnapshots.mock.calls.length).toBeLessThan(10);
+
+  const late = crowd[0];
+  const names = [];
+  late.socket.disconnect().onAny((name) => names.push(name));
+  late.state = undefined;
+  late.socket.connect().emit("follow", { watches: ["w"] });
+  write();
+  await Promise.all(crowd.map(({ inStep }) => inStep()));
+  expect(names[0]).toBe("snapshot");
+  await expect.poll(() => (write(), names)).toContain("objects");
+});
+
+test.each([
+  ["that can inflate gets them compressed", {}, true],
+  ["that cannot gets them plain", { perMessageDeflate: false }, false],
+  ["with a small window gets them plain", { perMessageDeflate: { serverMaxWindowBits: 9 } }, false],
+])("of large messages, a browser %s", async (_title, options, isCompressed) => {
+  const { write, browser } = await startStream();
+  const { socket, got, inStep } = await browser(options);
+  // Their compressed lengths take each of a frame's three forms.
+  const keys = [0, 500, 100_000].map((bytes) => randomBytes(bytes).toString("hex"));
+  const padded = keys.map((key) => key + "é".repeat(key.length + 1000));
+  socket.emit("follow", { watches: ["w"], series: ["watch-changes:w"] });
+  await expect.poll(() => got.heartbeat.at(-1)?.series.length).toBe(1);
+  for (const key of padded) {
+    write(key);
+    await inStep();
+  }
+  await expect.poll(() => got.objects.flat().map(({ key }) => key)).toEqual(padded);
+  const { bytesRead } = socket.io.engine.transport.ws._socket;
+  expect(bytesRead < JSON.stringify(got).length / 2).toBe(isCompressed);
+});
+
 test("a snapshot that is larger than the backlog limit gets through", async () => {
   const { recorder, logged, write, browser } = await startStream();
   const target = "/".padEnd(2 * MAX_BACKLOG_BYTES, "k");
@@ -162,7 +212,7 @@ test("a snapshot that is larger than the backlog limit gets through", async () =
 
 test("a browser that stops reading is dropped, and ends with the server's state", async () => {
   const { recorder, logged, write, browser } = await startStream();
-  const [slow, quick] = [await browser(), await browser()];
+  const [slow, quick] = [await browser({ perMessageDeflate: false }), await browser()];
   const link = slow.socket.io.engine.transport.ws;
   link.pause();
 

@@ -3,10 +3,11 @@ import { Server, type Socket } from "socket.io";
 import { z } from "zod";
 import { digest } from "@/lib/digest";
 import type { RecordedEvent } from "@/lib/events";
+import { groupBy } from "@/lib/group-by";
 import type { LabState } from "@/lib/lab/lab";
 import { isoTime } from "@/lib/model";
 import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol";
-import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
+import type { Batch, BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
 import { toSnapshot } from "@/lib/state";
 import type { Gate } from "../access/gate";
 import { grantOf } from "../access/grant";
@@ -17,6 +18,8 @@ import { messageOf } from "../message-of";
 import type { Recorder } from "../recorder/recorder";
 import { every, onAbort } from "../signals";
 import { CardFeed } from "./card-feed";
+import { compressOnce, perMessageDeflate } from "./compress-once";
+import { gather } from "./gather";
 import { limitBacklog } from "./limit-backlog";
 
 /** Further behind than this, a snapshot is cheaper than the events. */
@@ -60,6 +63,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     path: gate.config.server.basePath + SOCKET_PATH,
     serveClient: false,
     maxHttpBufferSize: 256 * 1024,
+    perMessageDeflate,
     allowRequest: (request, answer) => {
       try {
         gate.admit(request, { method: "GET", path: SOCKET_PATH });
@@ -74,8 +78,28 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
       answer(undefined, true);
     },
   });
+  compressOnce(io);
   const browsers = new Set<Browser>();
   const cards = new Set<CardFeed>();
+
+  /** Call it in the same tick as the catch-up, so that no batch is missed and none comes twice. */
+  function join(browser: Browser): void {
+    const { socket } = browser;
+    void socket.join(SYNCED);
+    browsers.add(browser);
+    socket.on("disconnect", () => browsers.delete(browser));
+    sendHeartbeat(browser, recorder);
+    const unfollow = followLab?.((lab) => socket.emit("lab", lab));
+    if (unfollow) socket.on("disconnect", unfollow);
+  }
+
+  // After a restart every browser comes back at once, and a snapshot may be megabytes.
+  const joinWithSnapshot = gather((crowd: Browser[]) => {
+    const present = crowd.filter(({ socket }) => socket.connected);
+    if (present.length === 0) return;
+    io.to(idsOf(present)).emit("snapshot", toSnapshot(recorder.current()));
+    present.forEach(join);
+  }, signal);
 
   io.on("connection", (socket) => {
     limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
@@ -94,19 +118,16 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     }
 
     const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
-    catchUp(browser, recorder);
-    // Joined in the same tick as the catch-up, so no batch is missed and none comes twice.
-    void socket.join(SYNCED);
-    browsers.add(browser);
-    socket.on("disconnect", () => browsers.delete(browser));
     onFollow(socket, (followed) => {
       browser.interests = followed;
       browser.pointsSince = 0;
-      sendHeartbeat(browser, recorder);
+      if (browsers.has(browser)) sendHeartbeat(browser, recorder);
     });
-    sendHeartbeat(browser, recorder);
-    const unfollow = followLab?.((lab) => socket.emit("lab", lab));
-    if (unfollow) socket.on("disconnect", unfollow);
+    const missed = missedBy(browser, recorder);
+    if (missed) {
+      socket.emit("batch", missed);
+      join(browser);
+    } else joinWithSnapshot(browser);
   });
 
   const unsubscribe = recorder.subscribe((events, after) => {
@@ -114,7 +135,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     const digested = digest(events);
     io.to(SYNCED).emit("batch", { after, events: digested });
     for (const feed of cards) feed.pass(digested);
-    for (const browser of browsers) sendObjects(browser, events);
+    sendObjects(io, browsers, events);
   });
   every(HEARTBEAT_MS, signal, () => {
     for (const browser of browsers) sendHeartbeat(browser, recorder);
@@ -126,19 +147,19 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   });
 }
 
-function catchUp({ socket }: Browser, recorder: Recorder): void {
-  const state = recorder.current();
+function idsOf(browsers: Browser[]): string[] {
+  return browsers.map(({ socket }) => socket.id);
+}
+
+/** The events since a browser's resume point, unless it needs a snapshot. */
+function missedBy({ socket }: Browser, recorder: Recorder): Batch | undefined {
+  const state = recorder.folded();
   const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
   const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
-  if (resume && missed >= 0 && missed <= MAX_RESUME_EVENTS) {
-    const events = readMissed(recorder, resume.seq, missed);
-    // Fewer come back when recording had stopped for some of that time.
-    if (events.length === missed) {
-      socket.emit("batch", { after: resume.seq, events: digest(events) });
-      return;
-    }
-  }
-  socket.emit("snapshot", toSnapshot(state));
+  if (!resume || missed < 0 || missed > MAX_RESUME_EVENTS) return undefined;
+  const events = readMissed(recorder, resume.seq, missed);
+  // Fewer come back when recording had stopped for some of that time.
+  return events.length === missed ? { after: resume.seq, events: digest(events) } : undefined;
 }
 
 function readMissed(recorder: Recorder, after: number, limit: number): RecordedEvent[] {
@@ -159,15 +180,19 @@ function onFollow(socket: Browser["socket"], listener: (followed: Interests) => 
   });
 }
 
+/** Browsers that follow the same watches share one message. */
 function sendObjects(
-  { socket, interests: { watches } }: Browser,
+  io: Server<BrowserMessages, ServerMessages>,
+  browsers: Iterable<Browser>,
   events: readonly RecordedEvent[],
-) {
-  if (watches.length === 0) return;
-  const changes = events
-    .filter((event) => event.type === "object.changed")
-    .filter(({ watch }) => watches.includes(watch));
-  if (changes.length > 0) socket.emit("objects", changes);
+): void {
+  const changes = events.filter((event) => event.type === "object.changed");
+  if (changes.length === 0) return;
+  const alike = groupBy(browsers, ({ interests }) => JSON.stringify(interests.watches));
+  for (const group of alike.values()) {
+    const followed = changes.filter(({ watch }) => group[0].interests.watches.includes(watch));
+    if (followed.length > 0) io.to(idsOf(group)).emit("objects", followed);
+  }
 }
 
 function sendHeartbeat(browser: Browser, recorder: Recorder): void {

@@ -19,7 +19,14 @@ const shared = [
 const targets = [
   { inputs: ["server", ...shared], output: bin, build: buildServer },
   {
-    inputs: ["app", "components", "public", "postcss.config.mjs", ...shared],
+    inputs: [
+      "app",
+      "components",
+      "public",
+      "instrumentation-client.ts",
+      "postcss.config.mjs",
+      ...shared,
+    ],
     output: ".next/BUILD_ID",
     build: buildPages,
   },

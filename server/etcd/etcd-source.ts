@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
-import { Range, type IKeyValue, type IResponseHeader, type IWatchResponse } from "etcd3";
+import { Range } from "etcd3";
+import type { IKeyValue, IRangeResponse, IResponseHeader, IWatchResponse } from "etcd3";
 import type { Summary } from "@/lib/model";
 import { isBefore } from "@/lib/revision";
 import type { EtcdConfig } from "../config/config";
@@ -49,21 +50,26 @@ export class EtcdSource implements Source<Buffer> {
     return this.withMember(signal, async (connection, head) => {
       if (at) assertSameHistory(at, head);
       const { revision, store } = at ?? { revision: head.revision, store: head.cluster_id };
-      const items: Item<Buffer>[] = [];
-      let page = { key: this.keys.key, limit: PAGE.firstKeys };
-      for (;;) {
-        // If etcd compacts past the pinned revision, this fails and the whole list starts again.
-        const request = { ...this.keys, ...page, revision };
-        const { kvs, more } = await connection
-          .range(request, PAGE.patienceMs)
+      // If etcd compacts past the pinned revision, this fails and the whole list starts again.
+      const read = (key: Buffer, limit: number) =>
+        connection
+          .range({ ...this.keys, key, limit, revision }, PAGE.patienceMs)
           .catch((error: unknown) => {
             throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
           });
-        await inSlices(kvs, { size: SLICE, signal }, (kv) => items.push(this.toItem(kv, known)));
-        const last = kvs.at(-1);
-        if (!more || !last) return { cursor: { revision, store }, items };
-        page = { key: Buffer.concat([last.key, Buffer.of(0)]), limit: nextPageSize(kvs) };
+
+      const items: Item<Buffer>[] = [];
+      let page: IRangeResponse | undefined = await read(this.keys.key, PAGE.firstKeys);
+      while (page) {
+        const { kvs, more }: IRangeResponse = page;
+        const last = more ? kvs.at(-1) : undefined;
+        // etcd gathers the next page while this one is being read.
+        [page] = await Promise.all([
+          last && read(Buffer.concat([last.key, Buffer.of(0)]), nextPageSize(kvs)),
+          inSlices(kvs, { size: SLICE, signal }, (kv) => items.push(this.toItem(kv, known))),
+        ]);
       }
+      return { cursor: { revision, store }, items };
     });
   }
 

@@ -5,7 +5,9 @@ import { isUtf8 } from "node:buffer";
  * that already holds `\x` is escaped too, so two keys never get the same text.
  */
 export function keyText(key: Buffer): string {
-  if (isUtf8(key) && !key.includes("\\x")) return key.toString();
+  const text = key.toString();
+  // Decoding marks each bad byte, so a key without that mark needs no second look.
+  if (!text.includes("\\x") && (!text.includes("\uFFFD") || isUtf8(key))) return text;
   return key
     .toString("latin1")
     .replace(

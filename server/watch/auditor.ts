@@ -4,7 +4,7 @@ import { messageOf } from "../message-of";
 import type { Reporter } from "../recorder/reporter";
 import { pause } from "../signals";
 import { diffInSlices, type Change } from "./diff";
-import type { ObjectCache } from "./object-cache";
+import { indexEntries, type ObjectCache } from "./object-cache";
 import { HistoryLost, type Source } from "./source";
 
 /** How long a stream may take to deliver a change that a list has already shown. */
@@ -85,8 +85,9 @@ export class Auditor {
     const { source, cache } = this.options;
     const { signal } = audit.scope;
     const { cursor, items } = await source.list(signal, { known: cache.entries });
+    const listed = await indexEntries(items, signal);
     const options = { ...cursor, compareIdentity: true };
-    const changes = await diffInSlices(cache.entries, items, options, signal);
+    const changes = await diffInSlices(cache.entries, listed, options, signal);
     const unexplained = () =>
       changes.map(({ key }) => key).filter((key) => !audit.touched.has(key));
 

@@ -42,8 +42,9 @@ test("a diff in slices finds the same changes", async () => {
   const { signal } = new AbortController();
   await fc.assert(
     fc.asyncProperty(store, store, fc.boolean(), async (old, listed, compareIdentity) => {
-      const inputs = [byKey(old), listed, { ...options, compareIdentity }] as const;
-      expect(await diffInSlices(...inputs, signal)).toEqual(diff(...inputs));
+      const how = { ...options, compareIdentity };
+      const changes = await diffInSlices(byKey(old), byKey(listed), how, signal);
+      expect(changes).toEqual(diff(byKey(old), listed, how));
     }),
     { seed: 1, numRuns: 500 },
   );
@@ -57,7 +58,9 @@ test("a long diff lets other work run, and stops when it is aborted", async () =
   }));
   const stopper = new AbortController();
   setImmediate(() => stopper.abort(new Error("enough")));
-  await expect(diffInSlices(byKey(many), many, options, stopper.signal)).rejects.toThrow("enough");
+  await expect(diffInSlices(byKey(many), byKey(many), options, stopper.signal)).rejects.toThrow(
+    "enough",
+  );
 });
 
 test("a saved entry, which has no fingerprint, is compared by its summary", () => {

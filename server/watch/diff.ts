@@ -66,18 +66,21 @@ export function diff(
 /** Like `diff`, but it sets aside what has not changed a slice at a time, and gives way between. */
 export async function diffInSlices(
   cached: ReadonlyMap<string, Entry>,
-  listed: readonly Entry[],
+  listed: ReadonlyMap<string, Entry>,
   options: DiffOptions,
   signal: AbortSignal,
 ): Promise<Change[]> {
   const pace = { size: SLICE, signal };
   const unmatched = new Map<string, Entry>();
   const differing: Entry[] = [];
-  await inSlices(cached.values(), pace, (old) => unmatched.set(old.key, old));
-  await inSlices(listed, pace, (entry) => {
-    const old = unmatched.get(entry.key);
-    if (old?.identity === entry.identity && isSameVersion(old, entry)) unmatched.delete(entry.key);
-    else differing.push(entry);
+  await inSlices(listed.values(), pace, (entry) => {
+    const old = cached.get(entry.key);
+    if (old?.identity === entry.identity && isSameVersion(old, entry)) return;
+    differing.push(entry);
+    if (old) unmatched.set(old.key, old);
+  });
+  await inSlices(cached.values(), pace, (old) => {
+    if (!listed.has(old.key)) unmatched.set(old.key, old);
   });
   return diff(unmatched, differing, options);
 }

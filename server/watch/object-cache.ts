@@ -25,13 +25,10 @@ export class ObjectCache {
     this.adopt(new Map(items.map((item) => [item.key, withoutValue(item)])));
   }
 
-  /** Like `replace`, but it works a slice at a time, and gives the function that makes the swap. */
-  async stage(items: readonly Entry[], signal: AbortSignal): Promise<() => void> {
-    const byKey = new Map<string, Entry>();
-    await inSlices(items, { size: SLICE, signal }, (item) => {
-      byKey.set(item.key, withoutValue(item));
-    });
-    return () => this.adopt(byKey);
+  /** Like `replace`, with what `indexEntries` has made. The map is the cache's from now on. */
+  adopt(byKey: Map<string, Entry>): void {
+    this.byKey = byKey;
+    this.sortedKeys = undefined;
   }
 
   /** Applies all of the updates, or none if one of them shows that an earlier one was missed. */
@@ -66,11 +63,13 @@ export class ObjectCache {
     });
     return { objects, total: keys.length, more: rest.length > limit };
   }
+}
 
-  private adopt(byKey: Map<string, Entry>): void {
-    this.byKey = byKey;
-    this.sortedKeys = undefined;
-  }
+/** A listing as a cache would hold it, made a slice at a time. */
+export async function indexEntries(items: readonly Entry[], signal: AbortSignal) {
+  const byKey = new Map<string, Entry>();
+  await inSlices(items, { size: SLICE, signal }, (item) => byKey.set(item.key, withoutValue(item)));
+  return byKey;
 }
 
 function withoutValue({ key, revision, identity, fingerprint, summary }: Entry): Entry {

@@ -2,7 +2,7 @@ import type { Watch } from "@/lib/state";
 import type { Reporter } from "../recorder/reporter";
 import { scoped } from "../signals";
 import { countChanges, diffInSlices, type Change } from "./diff";
-import { ObjectCache } from "./object-cache";
+import { indexEntries, ObjectCache } from "./object-cache";
 import { HistoryLost } from "./source";
 import type { Consumer, Cursor, Entry, ListOptions, Source, Update } from "./source";
 
@@ -47,7 +47,7 @@ export class Replica<Value> {
     });
     const { revision } = listing.cursor;
     const options = { revision, compareIdentity: true };
-    const changes = await diffInSlices(this.cache.entries, listing.items, options, signal);
+    const changes = await diffInSlices(this.cache.entries, listing.listed, options, signal);
     if (revision === saved.revision && changes.length === 0) return listing.adopt();
     throw new HistoryLost("restart", `the store at ${saved.revision} is not as it was recorded`);
   }
@@ -57,10 +57,10 @@ export class Replica<Value> {
     const { entries } = this.cache;
     // After any other loss, the cache's own summaries may be what is wrong.
     const known = loss.reason === "compacted" || loss.reason === "expired" ? entries : undefined;
-    const { cursor, items, durationMs, adopt } = await this.list(signal, { known });
+    const { cursor, listed, durationMs, adopt } = await this.list(signal, { known });
     const { revision, store } = cursor;
     const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
-    const changes = await diffInSlices(entries, items, { revision, compareIdentity }, signal);
+    const changes = await diffInSlices(entries, listed, { revision, compareIdentity }, signal);
 
     // The rest is one tick and so one commit: no crash can part the changes from their resync.
     this.report(changes, true);
@@ -96,14 +96,14 @@ export class Replica<Value> {
     const started = performance.now();
     const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
     const durationMs = Math.round(performance.now() - started);
-    const replaceCache = await this.cache.stage(items, signal);
+    const listed = await indexEntries(items, signal);
     const adopt = () => {
-      replaceCache();
+      this.cache.adopt(listed);
       this.cursor = cursor;
       consumer?.replace(items);
       return cursor;
     };
-    return { cursor, items, durationMs, adopt };
+    return { cursor, items, listed, durationMs, adopt };
   }
 
   private report(changes: readonly Change[], inferred: boolean): void {

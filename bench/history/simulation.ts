@@ -47,7 +47,7 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
     time,
     nodes,
     random,
-    /** Does what the recorder's timers would have done over the last 30 s. */
+    /** Does what the recorder's timers would have done since it was last called. */
     beat(): void {
       recorder.heartbeat();
       recorder.archive.tend();

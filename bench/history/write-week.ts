@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { EventBody } from "@/lib/events";
-import { isoTime, noCounts, type NodeStatus, type Summary } from "@/lib/model";
+import { isoTime, noCounts, nodeKey, type NodeStatus, type Summary } from "@/lib/model";
 import { floorTo } from "@/lib/timeline/zoom";
 import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simulation";
 
@@ -9,6 +9,8 @@ const WEEK_EVENTS = 1_000_000;
 const CLUSTERS = ["eu-1", "eu-2", "us-1", "us-2", "ap-1"];
 const WATCHES = CLUSTERS.flatMap((cluster) => [`${cluster}/pods`, `${cluster}/deployments`]);
 const OBJECTS_PER_WATCH = 2000;
+/** Committing every few events would write the same rows, and take minutes longer. */
+const COMMIT_MS = 10 * BEAT_MS;
 
 /** Events, each with how long after the start of their episode it comes. */
 type Episode = [afterMs: number, body: EventBody][];
@@ -20,7 +22,7 @@ type Episode = [afterMs: number, body: EventBody][];
  */
 export async function writeWeek(dir: string, events: number, signal: AbortSignal) {
   const length = (WEEK_MS * events) / WEEK_EVENTS;
-  const from = floorTo(Date.now() - 1.1 * length - 3_600_000, BEAT_MS);
+  const from = floorTo(Date.now() - 1.1 * length - 3_600_000, COMMIT_MS);
   const simulation = simulate(dir, from, 10_000);
   const { recorder, time } = simulation;
   const episodes = new Episodes(simulation);
@@ -28,7 +30,7 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
 
   let due: [at: number, body: EventBody][] = [];
   try {
-    for (let beat = from; recorder.folded().seq < events; beat += BEAT_MS) {
+    for (let beat = from, seq = 0; seq < events; beat += BEAT_MS) {
       for (const episode of episodes.during(beat)) {
         const start = beat + Math.floor(simulation.random() * BEAT_MS);
         for (const [afterMs, body] of episode) due.push([start + afterMs, body]);
@@ -39,12 +41,17 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
         time.now = at;
         recorder.emit(body);
         if (body.type === "object.changed") written.changes++;
-        if (body.type === "node.status" && ++written.nodes && body.to === "unhealthy") {
-          written.failures.push({ at, key: `${body.upstream}@${body.address}` });
-        }
+        if (body.type !== "node.status") continue;
+        written.nodes++;
+        if (body.to === "unhealthy") written.failures.push({ at, key: nodeKey(body) });
       }
       time.now = beat + BEAT_MS;
+      if (time.now % COMMIT_MS !== 0) {
+        recorder.emit(heartbeat(time.now));
+        continue;
+      }
       simulation.beat();
+      seq = recorder.folded().seq;
       await breathe(undefined, { signal });
     }
     return { ...written, from, to: time.now, events: recorder.folded().seq };
@@ -126,6 +133,13 @@ function object(index: number, revision: number) {
   };
   const identity = `5f0c2b9e-7d41-4c6a-9b1e-${String(index).padStart(12, "0")}`;
   return { key: `shop/${name}`, revision: String(revision), identity, summary };
+}
+
+function heartbeat(now: number): EventBody {
+  const at = isoTime(now);
+  const watches = WATCHES.map((id) => ({ id, confirmedAt: at, revision: "1" }));
+  const clusters = CLUSTERS.map((name) => ({ name, observedAt: at }));
+  return { type: "heartbeat", watches, clusters, nodes: [] };
 }
 
 function failure({ upstream, address }: SimulatedNode, lastsMs: number): Episode {

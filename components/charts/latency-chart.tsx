@@ -3,6 +3,7 @@ import { formatDuration } from "@/lib/format";
 import type { SeriesId } from "@/lib/protocol";
 import type { Reading } from "@/lib/reading/reading";
 import { buckets } from "@/lib/recent/series";
+import { spans, unobserved } from "@/lib/recent/spans";
 import type { Trail } from "@/lib/trail";
 import { useTimeWindow } from "../navigation/use-preferences";
 import { useSeries } from "../stream/use-stream";
@@ -10,11 +11,13 @@ import { loneDots, TimeChart } from "./time-chart";
 
 export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail<Reading> }) {
   const window = useTimeWindow();
-  const data = buckets(useSeries(series), window).map(({ at, point }) => ({
-    at,
-    mean: point?.mean,
-    max: point?.max,
-  }));
+  const unseen = unobserved(spans(trail, window), window);
+  const drawn = buckets(useSeries(series), window).map(({ at, point }) => {
+    // A minute's point does not say when in that minute the replies stopped.
+    const isUnseen = point?.ms && unseen.some(({ from, to }) => from <= at && at < to);
+    return { at, point: isUnseen ? undefined : point };
+  });
+  const data = drawn.map(({ at, point }) => ({ at, mean: point?.mean, max: point?.max }));
   const means = data.map(({ mean }) => mean);
 
   return (
@@ -51,6 +54,7 @@ export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail
         data-tone="accent"
         className="mt-1 flex items-center justify-end gap-1.5 text-xs text-muted"
       >
+        {drawn.some(({ point }) => point?.ms) && <span className="mr-auto">By the minute</span>}
         <span className="h-0.5 w-3 bg-fill" /> Mean
         <span className="ml-2.5 size-3 rounded-[1.5px] bg-fill/20" /> Slowest
         <span className="hatched ml-2.5 size-3" /> Not observed

@@ -62,7 +62,7 @@ function Row({ subject, strip }: { subject: Subject; strip?: ComponentProps<type
         <p className="truncate" title={[name, context].join(" ").trim()}>
           <span className="font-medium">{name}</span> <span className="text-muted">{context}</span>
         </p>
-        {strip && <Strip {...strip} className="max-sm:order-2 max-sm:col-[2/-1]" />}
+        {strip && <Strip {...strip} className="max-sm:order-2 max-sm:col-[2/-1] max-sm:mt-0.5" />}
         <p data-tone={reading.tone} className="text-right text-xs font-medium text-tone">
           {reading.label}
         </p>

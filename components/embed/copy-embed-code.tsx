@@ -3,6 +3,7 @@ import { Popover } from "radix-ui";
 import { useState, type ReactNode } from "react";
 import { cardViews, DEFAULT_RANGE, type CardView } from "@/lib/embed/card";
 import { embedCode } from "@/lib/embed/embed-code";
+import { capitalise } from "@/lib/format";
 import { presets } from "@/lib/timeline/zoom";
 import { RECENT_MS } from "@/lib/trail";
 import { useSession } from "../access/use-session";
@@ -113,8 +114,8 @@ function EmbedForm({ view }: { view: CardView }) {
       {hasSignIn && (
         <Part title="Embed token">
           <p className="text-muted">
-            Browsers keep a sign-in from frames on other sites. A token shows this card, with this
-            filter, to anyone who can read the page.{!mayMint && " Ask an editor to mint one."}
+            A frame on another site gets no sign-in. A token shows this card, with this filter, to
+            anyone who can read the page.{!mayMint && " Ask an editor to mint one."}
           </p>
           {mayMint && !token && <MintToken card={{ view, q }} onMinted={setMinted} />}
           {token && (
@@ -148,7 +149,7 @@ function Choice({ among, ...props }: ChoiceProps) {
   return (
     <div>
       <p className="mb-1 text-xs font-medium">{props.label}</p>
-      <Segmented {...props} options={among.map((value) => ({ value, label: value }))} />
+      <Segmented {...props} options={among.map((value) => ({ value, label: capitalise(value) }))} />
     </div>
   );
 }

@@ -12,7 +12,7 @@ import { useParam } from "../navigation/use-url";
 import { views } from "../navigation/views";
 import type { Link } from "../stream/stream-client";
 import { StreamProvider } from "../stream/stream-provider";
-import { useLink, useLinkStatus } from "../stream/use-stream";
+import { useLink } from "../stream/use-stream";
 import { Skeleton } from "../ui/fetched";
 import { Badge } from "../ui/status";
 import { Time } from "../ui/time";
@@ -56,7 +56,7 @@ export function EmbeddedCard({ view }: { view: CardView }) {
 function Frame(asked: Card) {
   const session = useSession();
   const { view, q } = session?.card ?? asked;
-  const status = useLinkStatus();
+  const { status } = useLink();
   const main = useRef<HTMLElement>(null);
   useReportedHeight(main, session?.frameAncestors);
   const Body = bodies[view];

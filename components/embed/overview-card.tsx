@@ -50,7 +50,7 @@ function Verdict({ subjects }: { subjects: Subject[] }) {
   // The watch that is down may be outside the filter, and then no subject tells of it.
   const isUnsure = useConfigStaleCount() > 0 && seen.tone === "ok";
   const { tone, sentence } = isUnsure
-    ? ({ tone: "stale", sentence: "The known nodes are healthy, but the list is stale." } as const)
+    ? ({ tone: "stale", sentence: "The nodes are healthy, but their config is stale." } as const)
     : seen;
   const mark = live ? tone : "stale";
   return (

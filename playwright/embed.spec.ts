@@ -64,6 +64,7 @@ const test = base.extend<object, { site: Awaited<ReturnType<typeof startSite>> }
     },
     { scope: "worker", timeout: 60_000 },
   ],
+  // Chromium blocks third-party cookies in a private context like these. Older builds need the flag.
   launchOptions: [
     ({ launchOptions }, use) =>
       use({ ...launchOptions, args: ["--test-third-party-cookie-phaseout"] }),

@@ -9,6 +9,7 @@ import { nodeReadings } from "./reading/read-node";
 import { watchReadings } from "./reading/read-watch";
 import type { Tone } from "./reading/reading";
 import type { State } from "./state";
+import { describeStretch, stretchCauses } from "./stretch";
 import { describeWait } from "./waits/read-wait";
 
 /** The events that tell of health, as opposed to the content of a watch. */
@@ -17,6 +18,7 @@ export const healthEvents: EventType[] = [
   "observation.gap",
   "recording.stopped",
   "recording.resumed",
+  "probes.stretched",
   "config.reloaded",
   "config.rejected",
   "watch.status",
@@ -98,6 +100,13 @@ export function describeEvent(
       return { mark: "bad", subject: "Recording", happened: "stopped", detail: event.error };
     case "recording.resumed":
       return { mark: "ok", subject: "Recording", happened: "resumed" };
+    case "probes.stretched": {
+      const { stretch, again } = event;
+      if (!stretch) return { mark: "ok", subject: "Probes", happened: "are on time again" };
+      if (again) return undefined;
+      const happened = `are slowed: ${stretchCauses[stretch.cause]}`;
+      return { mark: "warn", subject: "Probes", happened, detail: describeStretch(stretch) };
+    }
     case "config.reloaded":
       return {
         mark: "modified",

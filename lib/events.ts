@@ -21,6 +21,7 @@ import {
   watchStatus,
 } from "./model";
 import { nodeReadiness } from "./node-readiness";
+import { stretch } from "./stretch";
 import { waitEvents } from "./waits/wait";
 
 const watch = z.string();
@@ -58,6 +59,8 @@ export const eventSchema = z.discriminatedUnion("type", [
   event("history.setAside", { file: z.string() }),
   /** History's time is this far ahead of the machine's clock, or has met it again. */
   event("clock.lead", { leadMs: count.optional() }),
+  /** Without `stretch`, probes keep their intervals again. With `again`, only the figures are new. */
+  event("probes.stretched", { stretch: stretch.optional(), again: z.boolean() }),
   /** These three hold no text, so that what a person deletes is really gone. */
   event("notes.changed", {}),
   event("incidents.changed", {}),

@@ -16,6 +16,7 @@ import type {
 } from "./model";
 import { nodeKey } from "./model";
 import type { NodeReadinessState } from "./node-readiness";
+import type { Stretch } from "./stretch";
 import type { Trail } from "./trail";
 import type { Wait } from "./waits/wait";
 
@@ -96,6 +97,8 @@ export interface ServerRun {
   setAside?: { at: string; file: string };
   /** Set while history's time is ahead of a clock that stepped back: by how much, at first. */
   clockLeadMs?: number;
+  /** Set while fewer probes are made than the checks ask for. */
+  stretch?: Stretch;
   /** Set while events cannot be written to the journal. */
   recordingStopped?: { at: string; error: string };
   /** Set while the config file differs from the running config because it is not usable. */

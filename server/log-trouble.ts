@@ -33,6 +33,10 @@ export function logTrouble(log: Logger, event: RecordedEvent): void {
       if (event.leadMs)
         log.warn({ leadMs: event.leadMs }, "the clock is behind the history's time");
       break;
+    case "probes.stretched":
+      if (!event.stretch) log.info("probes are on time again");
+      else if (!event.again) log.warn(event.stretch, "fewer probes are made than are asked for");
+      break;
     case "history.setAside":
       log.error({ file: event.file }, "the history database was corrupt, and has been set aside");
       break;

@@ -86,6 +86,7 @@ export class CardFilter {
         return { ...event, error: gistOf(event.error) };
       case "recording.resumed":
       case "clock.lead":
+      case "probes.stretched":
         return event;
 
       case "watch.added":

@@ -88,9 +88,9 @@ function keep<Row>(
 }
 
 function projectRun(run: ServerRun): ServerRun {
-  const { id, startedAt, demo, incident, clockLeadMs, recordingStopped: stopped } = run;
+  const { id, startedAt, demo, incident, clockLeadMs, stretch, recordingStopped: stopped } = run;
   const recordingStopped = stopped && { at: stopped.at, error: gistOf(stopped.error) };
-  return { id, startedAt, demo, incident, clockLeadMs, recordingStopped };
+  return { id, startedAt, demo, incident, clockLeadMs, stretch, recordingStopped };
 }
 
 function projectUpstream(upstream: Upstream, picks: CardMatcher): Upstream | undefined {

@@ -5,6 +5,7 @@ import { karmadaView } from "../karmada/karmada-view";
 import * as model from "../model";
 import { nodeReadiness } from "../node-readiness";
 import type { Snapshot } from "../state";
+import { stretch } from "../stretch";
 import { waitSchema } from "../waits/wait";
 
 const { count, time } = model;
@@ -76,6 +77,7 @@ const run = z.strictObject({
   startedAt: time,
   demo: z.boolean(),
   clockLeadMs: count.optional(),
+  stretch: stretch.optional(),
   setAside: z.object({ at: time, file: z.string() }).optional(),
   recordingStopped: z.object({ at: time, error: z.string() }).optional(),
   configRejected: z.object({ at: time, problems: z.array(z.string()) }).optional(),

@@ -84,6 +84,9 @@ export function apply(draft: Draft, event: StreamEvent): void {
     case "clock.lead":
       draft.run = { ...draft.run, clockLeadMs: event.leadMs };
       break;
+    case "probes.stretched":
+      draft.run = { ...draft.run, stretch: event.stretch };
+      break;
     case "notes.changed":
     case "incidents.changed":
     case "alerts.changed":

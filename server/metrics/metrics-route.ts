@@ -5,6 +5,7 @@ import { every } from "../signals";
 import { eventMetrics } from "./event-metrics";
 import { latencyMetrics } from "./latency-metrics";
 import { processMetrics } from "./process-metrics";
+import { startDelayMetrics } from "./start-delay-metrics";
 import { stateMetrics } from "./state-metrics";
 
 const PRUNE_MS = 60_000;
@@ -20,6 +21,7 @@ export function metricsRoute(recorder: Recorder, signal: AbortSignal): Hono {
   const latency = latencyMetrics(registry, () => scraped);
   recorder.sightings.listener = latency.note;
   every(PRUNE_MS, signal, () => latency.prune(recorder.folded()));
+  startDelayMetrics(registry, signal);
   processMetrics(registry);
   const size = new Gauge({
     name: "watchglass_history_size_bytes",

@@ -48,6 +48,9 @@ test("the metrics follow nodes, watches and clusters, and pass promtool", async 
     'watch_status{watch="gw",status="live"}': 1,
     'watch_resyncs_total{watch="gw",cause="compacted"}': 0,
     'cluster_ready{cluster="prod",status="True"}': 1,
+    'probe_start_delay_seconds_count{of="node"}': expect.toSatisfy((count) => count > 0),
+    'probe_start_delay_seconds_count{of="cluster"}': expect.toSatisfy((count) => count > 0),
+    probe_stretch_ratio: 1,
     recording: 1,
   });
 
@@ -88,6 +91,12 @@ test("what is stale is not exported as its last known value", async () => {
     'cluster_ready{cluster="c",status="Unknown"}': 1,
     'cluster_observed{cluster="c",state="stale"}': 1,
   });
+});
+
+test("the stretch is the probes asked for over those made", async () => {
+  const registry = new Registry();
+  stateMetrics(registry, () => ({ ...emptyState, run: { stretch: { asked: 900, made: 200 } } }));
+  expect(samplesIn(await registry.metrics()).probe_stretch_ratio).toBe(4.5);
 });
 
 test("a gap that is told again as it grows is counted once", async () => {

@@ -125,6 +125,12 @@ export function stateMetrics(registry: Registry, state: () => State): void {
       ),
   );
 
+  gauge(
+    "probe_stretch_ratio",
+    "Node probes asked for, over those made. It is 1 while intervals are kept.",
+    [],
+    ({ run: { stretch } }) => [[{}, stretch ? stretch.asked / stretch.made : 1]],
+  );
   gauge("recording", "1 while events are being recorded.", [], ({ run }) => [
     [{}, Number(!run.recordingStopped)],
   ]);

@@ -1,4 +1,4 @@
-import { connect as connectTcp, isIP, type Socket } from "node:net";
+import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
 import { checkServerIdentity, connect as connectTls, createSecureContext } from "node:tls";
 import type { SecureContext } from "node:tls";
 import { failureReason, HUNG_UP } from "./failure-reason";
@@ -7,6 +7,8 @@ import type { ProbeTarget } from "./probe-target";
 /** The timeout is for each operation, so a peer that drips bytes needs a bound on the whole. */
 export const TIMEOUTS_PER_PROBE = 5;
 const MAX_LINE_BYTES = 8192;
+/** All sockets read into this, and what is needed of it is copied out at once. */
+const scratch = Buffer.allocUnsafe(MAX_LINE_BYTES);
 const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
 
 export type ProbeResult =
@@ -31,18 +33,19 @@ export class Dialer {
   /** `ca` replaces the authorities that Node trusts. */
   constructor(private readonly ca?: string) {}
 
-  readonly probe: Probe = async (target, ip, signal) => {
-    const socket = this.connect(target, ip);
-    this.openSockets += 1;
-    socket.on("close", () => (this.openSockets -= 1));
-    return converse(socket, target, signal);
-  };
+  readonly probe: Probe = (target, ip, signal) =>
+    converse(target, signal, (onread) => {
+      const socket = this.connect(target, ip, onread);
+      this.openSockets += 1;
+      return socket.on("close", () => (this.openSockets -= 1));
+    });
 
-  private connect({ port, tls }: ProbeTarget, host: string): Socket {
-    if (!tls) return connectTcp({ host, port });
+  /** `onread` passes by the socket's stream, and the buffer that it would allocate for each read. */
+  private connect({ port, tls }: ProbeTarget, host: string, onread: OnReadOpts): Socket {
+    const options = { host, port, onread };
+    if (!tls) return connectTcp(options);
     return connectTls({
-      host,
-      port,
+      ...options,
       secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca })),
       // SNI may not be an address.
       servername: isIP(tls.name) ? undefined : tls.name,
@@ -54,12 +57,19 @@ export class Dialer {
 
 type Phase = "connect" | "handshake" | "reply";
 
-function converse(socket: Socket, target: ProbeTarget, signal: AbortSignal): Promise<ProbeResult> {
+function converse(
+  target: ProbeTarget,
+  signal: AbortSignal,
+  connect: (onread: OnReadOpts) => Socket,
+): Promise<ProbeResult> {
   const { timeoutMs, request, tls } = target;
   return new Promise((resolve) => {
     let phase: Phase = "connect";
     let received = "";
     let steps = 0;
+    let whole: NodeJS.Timeout | undefined;
+    const startedAt = performance.now();
+    const socket = connect({ buffer: scratch, callback: read });
 
     const operation = setTimeout(() => {
       // Timers run before sockets are read, so an answer that came in time may still be waiting.
@@ -68,10 +78,6 @@ function converse(socket: Socket, target: ProbeTarget, signal: AbortSignal): Pro
         if (steps === before) finish(silence(phase, timeoutMs));
       });
     }, timeoutMs);
-    const limitMs = timeoutMs * TIMEOUTS_PER_PROBE;
-    const whole = setTimeout(() => {
-      finish({ kind: "timeout", reason: `no full answer within ${limitMs / 1000} s` });
-    }, limitMs);
 
     function finish(result: ProbeResult): void {
       clearTimeout(operation);
@@ -100,17 +106,29 @@ function converse(socket: Socket, target: ProbeTarget, signal: AbortSignal): Pro
       socket.write(request);
     }
 
+    /** Gives whether to read on. */
+    function read(bytes: number): boolean {
+      received += scratch.toString("latin1", 0, Math.min(bytes, MAX_LINE_BYTES - received.length));
+      const result = readStatusLine(received);
+      if (result) {
+        finish(result);
+        return false;
+      }
+      step("reply");
+      // Only a reply that comes in pieces can take more steps than the bound has timeouts.
+      const limitMs = timeoutMs * TIMEOUTS_PER_PROBE;
+      whole ??= setTimeout(finish, Math.max(1, startedAt + limitMs - performance.now()), {
+        kind: "timeout",
+        reason: `no full answer within ${limitMs / 1000} s`,
+      });
+      return true;
+    }
+
     signal.addEventListener("abort", hangUp);
     socket.on("error", (error) => finish(failure(error)));
     socket.on("end", hangUp);
     socket.on("connect", tls ? () => step("handshake") : send);
-    socket.on("secureConnect", send);
-    socket.on("data", (chunk: Buffer) => {
-      step("reply");
-      received += chunk.toString("latin1", 0, MAX_LINE_BYTES - received.length);
-      const result = readStatusLine(received);
-      if (result) finish(result);
-    });
+    if (tls) socket.on("secureConnect", send);
   });
 }
 

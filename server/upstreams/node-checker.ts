@@ -4,10 +4,12 @@ import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model";
 import type { CheckSpec, NodeStatus } from "@/lib/model";
 import type { UpstreamNode } from "@/lib/state";
 import type { Clocks, Observer } from "../observer/observer";
+import { noteStartDelay } from "../observer/start-delays";
 import type { Reporter } from "../recorder/reporter";
 import { failure, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
 import type { Gate } from "./gate";
 import { judge } from "./judge";
+import type { LoadMeter } from "./load-meter";
 import type { Pacer } from "./pacer";
 import type { ProbeTarget } from "./probe-target";
 import type { Resolver } from "./resolver";
@@ -19,6 +21,8 @@ const GRACE_MS = 2000;
 const RETRY_MS = 1000;
 /** A failure is void when this process lost more than this share of the timeout meanwhile. */
 const LOST_SHARE = 0.1;
+/** About as many plain probes as cost the CPU of one TLS handshake. */
+const TLS_WEIGHT = 10;
 
 /** What all checkers share. */
 export interface Services {
@@ -28,6 +32,7 @@ export interface Services {
   scheduler: Scheduler;
   resolver: Resolver;
   pacer: Pacer;
+  meter: LoadMeter;
   probe: Probe;
   isDenied(ip: string): boolean;
   /** When a node with new settings should be probed first. */
@@ -68,6 +73,8 @@ export class NodeChecker {
   private excused = false;
   /** Aborted when the settings change or the node goes, which drops the result in flight. */
   private current = new AbortController();
+  /** A time on the node's beat. */
+  private phase = 0;
   private readonly due = new Task(() => void this.check());
   private readonly overdue = new Task(() => this.goStale());
   private readonly key: string;
@@ -81,7 +88,8 @@ export class NodeChecker {
   ) {
     this.key = nodeKey(node);
     if (remembered) this.recall(remembered);
-    this.expect(services.firstProbeAt(this.intervalMs));
+    this.probeAt(services.firstProbeAt(this.intervalMs));
+    services.scheduler.set(this.overdue, this.deadlineFor(this.due.at));
   }
 
   get status(): NodeStatus {
@@ -93,6 +101,11 @@ export class NodeChecker {
   get result(): (Health & { at: number; failing?: Failing }) | undefined {
     const { health, last, failing } = this;
     return last && !this.stale ? { ...health, at: last.at, failing } : undefined;
+  }
+
+  /** The interval that it asks for, unless it may not be probed. */
+  get askedMs(): number | undefined {
+    return this.denial === undefined ? this.intervalMs : undefined;
   }
 
   /** Health is always kept. New settings are tried promptly, and equal ones change nothing. */
@@ -117,9 +130,8 @@ export class NodeChecker {
   private restart(): void {
     this.current.abort();
     this.current = new AbortController();
-    const at = this.services.firstProbeAt(this.intervalMs);
-    this.services.scheduler.set(this.due, at);
-    if (!this.excused) this.staleBy(this.deadlineFor(at));
+    this.probeAt(this.services.firstProbeAt(this.intervalMs));
+    if (!this.excused) this.staleBy(this.deadlineFor(this.due.at));
   }
 
   /** What an earlier run knew is stale until there is a result. */
@@ -135,12 +147,18 @@ export class NodeChecker {
     return intervalMs(this.health, this.settings.check);
   }
 
-  private expect(at: number): void {
-    this.services.scheduler.set(this.due, at);
-    this.services.scheduler.set(this.overdue, this.deadlineFor(at));
+  /** A beat that the last probe has overrun is due now, so a slow node gets ahead of no other. */
+  private probeAt(beat: number): void {
+    const { scheduler } = this.services;
+    this.phase = beat;
+    this.due.weight = this.settings.target.tls ? TLS_WEIGHT : 1;
+    scheduler.set(this.due, Math.max(beat, scheduler.now()));
   }
 
-  /** The longest wait at the gate, and then the longest probe. */
+  /**
+   * The longest wait at the gate, and then the longest probe. A backlog in the scheduler holds this
+   * deadline up as long as it does the probe, so an interval that stretches makes no node stale.
+   */
   private deadlineFor(at: number): number {
     const probeMs = this.settings.check.timeoutMs * TIMEOUTS_PER_PROBE;
     return at + this.intervalMs / 2 + probeMs + GRACE_MS;
@@ -152,42 +170,49 @@ export class NodeChecker {
   }
 
   private async check(): Promise<void> {
-    const { scheduler } = this.services;
+    const { scheduler, meter } = this.services;
     const { signal } = this.current;
     // Beats that were missed are skipped, and the node keeps its phase so that load stays spread.
     const now = scheduler.now();
-    const beat = now - ((now - this.due.at) % this.intervalMs);
+    const beat = now - ((now - this.phase) % this.intervalMs);
+    const lateMs = now - this.due.at;
+    if (this.denial === undefined) meter.count(lateMs, this.intervalMs);
 
-    const attempt = await this.attempt(signal);
+    const attempt = await this.attempt(lateMs, signal);
     if (!attempt || signal.aborted) return;
 
     if ("denied" in attempt) {
       this.deny(attempt.denied);
       // A name may move to an address that is allowed.
-      scheduler.set(this.due, beat + this.intervalMs);
+      this.probeAt(beat + this.intervalMs);
       scheduler.cancel(this.overdue);
       return;
     }
     if (this.isVoid(attempt)) {
-      scheduler.set(this.due, scheduler.now() + Math.min(this.intervalMs, RETRY_MS));
+      this.probeAt(scheduler.now() + Math.min(this.intervalMs, RETRY_MS));
       this.staleBy(scheduler.now() + GRACE_MS);
       return;
     }
     this.record(attempt);
-    const next = beat + this.intervalMs;
-    scheduler.set(this.due, next);
-    scheduler.set(this.overdue, this.deadlineFor(Math.max(next, scheduler.now())));
+    this.probeAt(beat + this.intervalMs);
+    scheduler.set(this.overdue, this.deadlineFor(this.due.at));
   }
 
-  private async attempt(signal: AbortSignal): Promise<Attempt | { denied: string } | undefined> {
+  private async attempt(
+    lateMs: number,
+    signal: AbortSignal,
+  ): Promise<Attempt | { denied: string } | undefined> {
     const { resolver, scheduler } = this.services;
     const { target } = this.settings;
     try {
       const ip = await resolver.resolve(target.host);
       if (this.services.isDenied(ip)) return { denied: ip };
       if (!(await this.takeTurn(signal))) return undefined;
-      const startBy = scheduler.now() + this.intervalMs / 2;
-      return await this.gate.pass(startBy, signal, () => this.dial(target, ip, signal));
+      // A backlog that has held the probe up will hold this deadline up too.
+      const deadline = scheduler.now() - lateMs + this.intervalMs / 2;
+      return await this.gate.pass({ deadline, weight: this.due.weight }, signal, () =>
+        this.dial(target, ip, signal),
+      );
     } catch (error) {
       return { result: failure(error), lostMs: 0 };
     }
@@ -207,7 +232,8 @@ export class NodeChecker {
   }
 
   private async dial(target: ProbeTarget, ip: string, signal: AbortSignal): Promise<Attempt> {
-    const { observer, clocks, probe } = this.services;
+    const { observer, clocks, scheduler, probe } = this.services;
+    noteStartDelay("node", scheduler.now() - this.due.at);
     const lostBefore = observer.lostMs();
     const started = clocks.monotonic();
     const result = await probe(target, ip, signal);

@@ -132,7 +132,10 @@ describe("probes.maxRate", () => {
     );
     await pass(99_700);
     expect(countsOf(calls, ports(40))).toEqual(Array(40).fill(5));
-    expect(reporter.events.slice(2)).toMatchObject(Array(40).fill({ to: "healthy" }));
+    expect(reporter.ofType("probes.stretched")).toMatchObject([{ stretch: { asked: 130 } }]);
+    expect(reporter.events.filter(({ address }) => address)).toMatchObject(
+      Array(40).fill({ to: "healthy" }),
+    );
   });
 
   test("holds at a rate above that of the timers", async () => {

@@ -5,8 +5,10 @@ import type { ProbesConfig } from "../config/config";
 import { probesSchema } from "../config/probes-schema";
 import { systemClocks, type Clocks, type Observer } from "../observer/observer";
 import type { Reporter } from "../recorder/reporter";
+import { every } from "../signals";
 import { denyList } from "./deny-list";
 import { Dialer, type Probe } from "./dialer";
+import { LoadMeter, REVIEW_MS, type Demand } from "./load-meter";
 import type { Services } from "./node-checker";
 import { Pacer } from "./pacer";
 import type { Definition, Policy } from "./plan-upstream";
@@ -16,6 +18,8 @@ import { UpstreamChecker, type Memory } from "./upstream-checker";
 
 /** The gap between first probes: a few nodes start at once, and 10,000 over five seconds. */
 const SPACING_MS = 0.5;
+/** Waking the process costs more than a probe does, so those this close together start as one. */
+const GROUP_MS = 10;
 
 export interface ProberOptions {
   reporter: Reporter;
@@ -63,12 +67,14 @@ export class Prober {
       scheduler,
       resolver: new Resolver(() => scheduler.now(), options.lookup ?? systemLookup(observer)),
       pacer: new Pacer(scheduler),
+      meter: new LoadMeter(reporter, () => scheduler.now()),
       probe: options.probe ?? this.dialer.probe,
       isDenied: (ip) => this.isDenied(ip),
       firstProbeAt: (intervalMs) => this.firstProbeAt(intervalMs),
     };
     this.remember(options.remembered ?? emptyState);
     this.signal = signal;
+    every(REVIEW_MS, signal, () => this.services.meter.review(() => this.demand(), this.maxRate));
     signal.addEventListener("abort", () => {
       for (const upstream of this.upstreams()) upstream.stop();
     });
@@ -182,10 +188,17 @@ export class Prober {
     return [...this.owners.values()].flatMap(({ upstreams }) => [...upstreams.values()]);
   }
 
+  private demand(): Demand {
+    const demand = new Map<number, number>();
+    for (const upstream of this.upstreams()) upstream.addDemand(demand);
+    return demand;
+  }
+
   /** Never later than one interval from now, however many nodes came before. */
   private firstProbeAt(intervalMs: number): number {
     const now = this.services.scheduler.now();
     this.lastFirstProbeAt = Math.max(this.lastFirstProbeAt + SPACING_MS, now);
-    return now + ((this.lastFirstProbeAt - now) % intervalMs);
+    const at = now + ((this.lastFirstProbeAt - now) % intervalMs);
+    return Math.min(Math.ceil(at / GROUP_MS) * GROUP_MS, now + intervalMs);
   }
 }

@@ -4,7 +4,10 @@ import type { Clocks } from "../observer/observer";
 const MAX_WAIT_MS = 1000;
 /** A smaller difference between the two clocks is drift, not sleep. */
 const SLEEP_MS = 1000;
-/** After this many tasks the event loop gets a turn, so that answers are read during a backlog. */
+/**
+ * After tasks of this much weight the event loop gets a turn, so that answers are read and requests
+ * are served during a backlog. The rest wait in their order, and that is how intervals stretch.
+ */
 const BATCH = 100;
 
 /** Something to run at a time. It can be set again and again, and allocates nothing when it is. */
@@ -12,6 +15,8 @@ export class Task {
   at = 0;
   /** Its place in the scheduler's heap, or -1. */
   index = -1;
+  /** The work that it starts, where a plain probe is 1. */
+  weight = 1;
 
   constructor(readonly run: () => void) {}
 }
@@ -67,10 +72,11 @@ export class Scheduler {
 
   private runDue(): void {
     const now = this.now();
-    for (let ran = 0; ran < BATCH; ran += 1) {
+    for (let weight = 0; weight < BATCH;) {
       const task = this.heap[0];
       if (!task || task.at > now) break;
       this.cancel(task);
+      weight += task.weight;
       task.run();
     }
     this.arm();

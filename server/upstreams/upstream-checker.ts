@@ -44,6 +44,13 @@ export class UpstreamChecker {
     return this.checkers.size;
   }
 
+  /** Counts its nodes into `demand`, by the interval that each asks for. */
+  addDemand(demand: Map<number, number>): void {
+    for (const { askedMs } of this.checkers.values()) {
+      if (askedMs !== undefined) demand.set(askedMs, (demand.get(askedMs) ?? 0) + 1);
+    }
+  }
+
   resultOf(address: string): NodeChecker["result"] {
     return this.checkers.get(address)?.result;
   }

@@ -2,6 +2,7 @@ import { isoTime, type ClusterVerdict } from "@/lib/model";
 import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/readiness";
 import type { ProbeConfig } from "../../config/config";
 import type { Observer } from "../../observer/observer";
+import { noteStartDelay } from "../../observer/start-delays";
 import type { Reporter } from "../../recorder/reporter";
 import { every, pause } from "../../signals";
 import type { KubeApi } from "../api";
@@ -62,10 +63,14 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
 
   report.configured(api.server);
   every(OVERDUE_CHECK_MS, signal, () => report.checkOverdue());
+  let dueAt = performance.now();
   while (!signal.aborted) {
-    const nextAt = performance.now() + probe.interval;
+    const startedAt = performance.now();
+    noteStartDelay("cluster", startedAt - dueAt);
     await probeOnce();
-    await pause(Math.max(0, nextAt - performance.now()), signal);
+    const now = performance.now();
+    dueAt = Math.max(startedAt + probe.interval, now);
+    await pause(dueAt - now, signal);
   }
 }
 

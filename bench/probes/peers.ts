@@ -1,0 +1,117 @@
+import { Agent, get, type IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { freePort, loopback } from "@/server/lab/free-port";
+import { pause } from "@/server/signals";
+import type { BenchContext } from "../harness/benchmark";
+import { upstreamsOn } from "../harness/start-backend";
+import { requireNoFailure } from "./read-events";
+import { serveNodes } from "./serve-nodes";
+import { startProgram } from "./start-program";
+
+/** Scrapes of blackbox_exporter that may be under way at once. */
+const SCRAPERS = 20;
+
+export interface Running {
+  cpuMs: () => Promise<number>;
+  /** Rejects if any of its probes failed. */
+  stop: () => Promise<void>;
+}
+
+/** Starts something that sends `GET /health` to so many nodes, each once a second. */
+export type Peer = (addresses: string[], nodes: number, context: BenchContext) => Promise<Running>;
+
+export const watchglass: Peer = async (addresses, nodes, context) => {
+  const server = await serveNodes({ nodes, interval: 1 }, addresses, context);
+  return {
+    cpuMs: async () => (await server.read()).cpuMs,
+    stop: () => requireNoFailure(server).finally(server.stop),
+  };
+};
+
+/** On one thread, which is its cheapest, and with no log. */
+export const haproxy: Peer = async (addresses, nodes, context) => {
+  const stats = `${loopback}:${await freePort()}`;
+  const backends = upstreamsOn(addresses, nodes, 1).map(
+    ({ id }) => `
+      backend ${id}
+        option httpchk
+        http-check send meth GET uri /health ver HTTP/1.1 hdr Host ${loopback}
+        ${addresses.map((address, n) => `server n${n} ${address} check inter 1s`).join("\n")}`,
+  );
+  const config = `
+    global
+      nbthread 1
+      maxconn 100
+    defaults
+      mode http
+      timeout connect 1s
+      timeout check 1s
+      timeout client 10s
+      timeout server 10s
+    frontend stats
+      bind ${stats}
+      stats enable
+      stats uri /
+    ${backends.join("")}\n`;
+  const url = `http://${stats}/;csv`;
+  const args = ["-db", "-f", "config"];
+  const { cpuMs, stop } = await startProgram({ name: "haproxy", config, args, url }, context);
+  return {
+    cpuMs,
+    async stop() {
+      const passing = (await (await fetch(url)).text()).match(/,L7OK,/g)?.length ?? 0;
+      await stop();
+      if (passing !== nodes) throw new Error(`HAProxy sees ${passing} of ${nodes} nodes pass`);
+    },
+  };
+};
+
+/**
+ * It probes when it is scraped, so this process stands in for Prometheus, on kept-alive connections
+ * and without compression. Where it cannot make all the probes, it makes as many as it can.
+ */
+export const blackboxExporter: Peer = async (addresses, nodes, context) => {
+  const listen = `${loopback}:${await freePort()}`;
+  const health = { prober: "http", timeout: "5s", http: { preferred_ip_protocol: "ip4" } };
+  const url = `http://${listen}`;
+  const { cpuMs, stop } = await startProgram(
+    {
+      name: "blackbox_exporter",
+      config: JSON.stringify({ modules: { health } }),
+      args: ["--config.file=config", `--web.listen-address=${listen}`, "--log.level=error"],
+      url,
+    },
+    context,
+  );
+  const agent = new Agent({ keepAlive: true });
+  const done = new AbortController();
+  context.teardown.add(() => done.abort());
+  const startedAt = performance.now();
+  let asked = 0;
+
+  async function scrapeInTurn(): Promise<void> {
+    while (!done.signal.aborted) {
+      const target = `http://${addresses[asked % addresses.length] ?? ""}/health`;
+      const waitMs = startedAt + (asked++ * 1000) / nodes - performance.now();
+      if (waitMs > 0) await pause(waitMs, context.signal);
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        get(`${url}/probe?module=health&target=${target}`, { agent }, resolve).on("error", reject);
+      });
+      if (!(await text(response)).includes("\nprobe_success 1")) {
+        throw new Error(`blackbox_exporter's probe of ${target} failed`);
+      }
+    }
+  }
+
+  const scraping = Promise.allSettled(Array.from({ length: SCRAPERS }, scrapeInTurn));
+  return {
+    cpuMs,
+    async stop() {
+      done.abort();
+      const failed = (await scraping).find((scraper) => scraper.status === "rejected");
+      agent.destroy();
+      await stop();
+      if (failed) throw failed.reason;
+    },
+  };
+};

@@ -1,0 +1,37 @@
+import { pause } from "@/server/signals";
+import type { BenchContext } from "../harness/benchmark";
+import { until } from "../harness/until";
+import { followStarts, ON_TIME_SHARE } from "./punctuality";
+import { serveNodes, type Load } from "./serve-nodes";
+import type { CountingBackend } from "./start-counting-backend";
+
+const SETTLE_MS = 3000;
+
+/** Serves so many nodes until each has been probed. `measure` tells of the time from then on. */
+export async function runNodes(
+  { nodes, interval }: Load,
+  backend: CountingBackend,
+  context: BenchContext,
+) {
+  const { signal } = context;
+  const { requests } = await backend.count();
+  const server = await serveNodes({ nodes, interval }, backend.addresses, context);
+  await until("the first probes", signal, async () => {
+    await pause(250, signal);
+    return (await backend.count()).requests - requests > nodes;
+  });
+  await pause(SETTLE_MS, signal);
+
+  const shareOnTime = await followStarts(server, "node");
+  const before = await backend.count();
+  async function measure() {
+    const after = await backend.count();
+    const probes = after.requests - before.requests;
+    const rate = (probes * 1000) / (after.at - before.at);
+    const share = await shareOnTime();
+    // A probe that was never made is not among the late ones, so the backend must have seen them.
+    const isOnTime = share >= ON_TIME_SHARE && rate >= (nodes / interval) * ON_TIME_SHARE;
+    return { probes, rate, share, isOnTime };
+  }
+  return { server, measure };
+}

@@ -1,0 +1,85 @@
+import { formatDuration, formatNumber } from "@/lib/format";
+import { pause } from "@/server/signals";
+import type { BenchContext } from "../harness/benchmark";
+import type { Reading } from "../harness/gauge-main";
+import { percentile } from "../harness/percentile";
+import { ON_TIME, percent } from "./punctuality";
+import { isFailure, readEvents } from "./read-events";
+import { runNodes } from "./run-nodes";
+import { startCountingBackend, type CountingBackend } from "./start-counting-backend";
+
+const NODES = 10_000;
+const INTERVAL_S = 5;
+/** Resident memory moves by a few percent with each collection. */
+const FLAT = 1.1;
+const MIB = 2 ** 20;
+
+const mebibytes = (bytes: number) => `${Math.round(bytes / MIB)} MiB`;
+
+/** 10,000 nodes at 5 s for ten minutes, after a shorter run of a tenth as many. */
+export async function steadyNodes(context: BenchContext): Promise<void> {
+  const { quick, report } = context;
+  const backend = await startCountingBackend(context);
+  const tenth = await hold(NODES / 10, quick ? 10 : 30, backend, context);
+  const full = await hold(NODES, quick ? 30 : 600, backend, context);
+  const growth = [full.cpuShare / tenth.cpuShare, full.peakBytes / tenth.peakBytes];
+  report({
+    what: "CPU and memory for ten times the nodes",
+    measured: growth.map((ratio) => `${ratio.toFixed(1)}×`).join(" and "),
+    target: { text: "grow no faster than the work", isMet: growth.every((ratio) => ratio <= 10) },
+  });
+
+  // The first fifth is left out, in which the heap is still finding its size.
+  const fifth = Math.max(1, Math.floor(full.resident.length / 5));
+  const early = percentile(full.resident.slice(fifth, 2 * fifth), 0.5);
+  const late = percentile(full.resident.slice(-fifth), 0.5);
+  report({
+    what: "Resident memory in the second and the last fifth of the run",
+    measured: `${mebibytes(early)} and ${mebibytes(late)}`,
+    target: { text: "flat, within 10%", isMet: late <= early * FLAT },
+  });
+}
+
+async function hold(nodes: number, seconds: number, nginx: CountingBackend, context: BenchContext) {
+  const { signal, report } = context;
+  const { server, measure } = await runNodes({ nodes, interval: INTERVAL_S }, nginx, context);
+  const startedAt = performance.now();
+  const first = await server.read();
+  const readings: Reading[] = [];
+  // Whole intervals, so that each node is counted equally often.
+  for (let second = 1; second <= seconds; second++) {
+    await pause(startedAt + second * 1000 - performance.now(), signal);
+    readings.push(await server.read());
+  }
+  const { probes, share, isOnTime } = await measure();
+  const events = await readEvents(server);
+  await server.stop();
+
+  const failures = events.filter(isFailure).length;
+  const stale = events.filter(({ type }) => type === "node.stale").length;
+  const resident = readings.map(({ rssBytes }) => rssBytes);
+  const peakBytes = Math.max(...resident);
+  const cpuShare = ((readings.at(-1)?.cpuMs ?? NaN) - first.cpuMs) / (seconds * 1000);
+  const stallMs = Math.max(...readings.map(({ longestStallMs }) => longestStallMs));
+  const due = formatNumber((nodes * seconds) / INTERVAL_S);
+  report({
+    what: `${formatNumber(nodes)} nodes at ${INTERVAL_S} s, for ${seconds} s`,
+    measured: `${percent(share)} on time; the backend saw ${formatNumber(probes)} of ${due}`,
+    target: { text: ON_TIME, isMet: isOnTime },
+  });
+  report({
+    what: "  False failures",
+    measured: `${failures}, and ${stale} nodes went stale`,
+    target: { text: "none", isMet: failures === 0 },
+  });
+  report({
+    what: "  Most resident memory",
+    measured: mebibytes(peakBytes),
+    target: { text: "under 500 MiB", isMet: peakBytes < 500 * MIB },
+  });
+  report({
+    what: "  CPU, and the longest stall",
+    measured: `${Math.round(cpuShare * 100)}% of a core, ${formatDuration(stallMs)}`,
+  });
+  return { resident, peakBytes, cpuShare };
+}

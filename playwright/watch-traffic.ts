@@ -1,8 +1,5 @@
 import type { Page } from "@playwright/test";
 
-/** Radix renders `style="outline:none"` on the server, which the CSP refuses. */
-const RADIX_OUTLINE = "sha256-MtxTLcyxVEJFNLEIqbVTaqR4WWr0+lYSZ78AzGmNsuA=";
-
 /** What a page fetches from now on, and all that goes wrong: requests, scripts and the CSP. */
 export function watchTraffic(page: Page) {
   const seen = { fetched: [] as string[], failures: [] as string[], frames: 0 };
@@ -19,7 +16,7 @@ export function watchTraffic(page: Page) {
   page.on("console", (message) => {
     const text = message.text();
     // A refused upgrade is no failure: the socket falls back to polling.
-    if (text.startsWith("WebSocket connection to") || text.includes(RADIX_OUTLINE)) return;
+    if (text.startsWith("WebSocket connection to")) return;
     if (message.type() === "error") seen.failures.push(text);
   });
   page.on("websocket", (socket) => socket.on("framereceived", () => seen.frames++));

@@ -14,6 +14,7 @@ type Spot =
   | { view: "watches"; watch?: string; tab?: string; resync?: string; object?: string }
   | { view: "clusters"; cluster?: string }
   | { view: "timeline"; from?: string; to?: string; event?: string; note?: string; q?: string }
+  | { view: "alerts" }
   | { view: "incidents"; present?: string }
   | { view: "lab"; scenario?: string };
 

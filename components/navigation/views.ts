@@ -6,6 +6,7 @@ export const views = {
   watches: { path: "/watches", title: "Watches" },
   clusters: { path: "/clusters", title: "Clusters" },
   timeline: { path: "/timeline", title: "Timeline" },
+  alerts: { path: "/alerts", title: "Alerts" },
   incidents: { path: "/incidents", title: "Incidents" },
   lab: { path: "/lab", title: "Lab" },
 } satisfies Record<ViewName, { path: string; title: string }>;

@@ -3,6 +3,7 @@
 import { Unplug } from "lucide-react";
 import type { ComponentType } from "react";
 import type { ViewName } from "@/lib/place";
+import { AlertsView } from "../alerts/alerts-view";
 import { ClustersView } from "../clusters/clusters-view";
 import { IncidentsView } from "../incidents/incidents-view";
 import { Presentation } from "../incidents/presentation";
@@ -36,12 +37,13 @@ const screens: Record<ViewName, ComponentType> = {
   watches: WatchesView,
   clusters: ClustersView,
   timeline: TimelineView,
+  alerts: AlertsView,
   incidents: IncidentsView,
   lab: LabScreen,
 };
 
-/** These move the cursor themselves, and so stay on screen while its first moment loads. */
-const keptWhileLoading: ViewName[] = ["timeline", "incidents"];
+/** These move the cursor themselves or ignore it, and so stay while its first moment loads. */
+const keptWhileLoading: ViewName[] = ["timeline", "incidents", "alerts"];
 
 export function Dashboard() {
   const [theme] = useTheme();

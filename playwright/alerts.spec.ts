@@ -1,0 +1,53 @@
+import { test } from "@playwright/test";
+import { startBackend } from "@/server/lab/backend";
+import { Teardown } from "@/server/lab/teardown";
+import { expect, headline, open, region } from "./fixtures";
+import { seriousFindings } from "./serious-findings";
+import { startWatchglass } from "./start-watchglass";
+
+const teardown = new Teardown();
+test.afterEach(() => teardown.run());
+
+test("an alert fires, is silenced from its row, and links to its moment", async ({ page }) => {
+  test.slow();
+  const [up, down, hook] = [
+    await teardown.keep(startBackend()),
+    await teardown.keep(startBackend()),
+    await teardown.keep(startBackend({ status: 503 })),
+  ];
+  const active = { timeout: 10, healthy: { interval: 0.2 }, unhealthy: { interval: 0.2 } };
+  const receivers = [{ name: "pager", type: "webhook", url: `http://${hook.address}` }];
+  const { url } = await teardown.keep(
+    startWatchglass({
+      upstreams: [{ id: "pay", nodes: { [up.address]: 1, [down.address]: 1 }, checks: { active } }],
+      alerts: { fireAfter: 0, groupWait: 0, receivers },
+    }),
+  );
+  await open(page, `${url}/alerts`);
+  await expect(headline(page)).toHaveText("No alert is firing");
+
+  await down.kill();
+  await expect(region(page, "Firing")).toContainText(`Node down${down.address} in static/pay`);
+  await expect(region(page, "Receivers")).toContainText("It answered HTTP 503");
+  expect(await seriousFindings(page)).toEqual([]);
+
+  await page.getByRole("button", { name: /^Silence Node down/ }).click();
+  await page.getByLabel("Why").fill("<b>rebuild</b>");
+  await page.getByLabel("Your name").fill("on call");
+  expect(await seriousFindings(page)).toEqual([]);
+  await page.keyboard.press("Enter");
+  await expect(headline(page)).toHaveText("No alert is firing, 1 silenced");
+  await expect(region(page, "Silences")).toContainText("on call: <b>rebuild</b>");
+
+  await page.getByRole("button", { name: "End", exact: true }).click();
+  await page.getByRole("button", { name: "End the silence" }).click();
+  await expect(region(page, "Silences")).toContainText("Ended by on call");
+
+  await region(page, "Firing")
+    .getByRole("link", { name: /^Since/ })
+    .click();
+  await expect(page).toHaveURL(/\/timeline\?at=/);
+  await page.getByRole("navigation").getByRole("link", { name: "Alerts" }).click();
+  await expect(page.getByText("This view shows the present")).toBeVisible();
+  await expect(headline(page)).toHaveText("1 alert is firing");
+});

@@ -35,7 +35,7 @@ export function detailOf({ reason, doubt, ended }: Alert): string {
 }
 
 export function linkTo(base: string, { view, ...params }: Place): string {
-  const query = new URLSearchParams(params as Record<string, string>).toString();
+  const query = new URLSearchParams(params).toString();
   return `${base}/${view === "overview" ? "" : view}${query && `?${query}`}`;
 }
 

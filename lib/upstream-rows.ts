@@ -1,5 +1,6 @@
 import { compareNames } from "./format";
 import { nodeKey } from "./model";
+import { perUpstream } from "./per-upstream";
 import { readNode, upstreamName } from "./reading/read-node";
 import type { Tone } from "./reading/reading";
 import { search } from "./search";
@@ -28,6 +29,15 @@ export function inListOrder(upstreams: State["upstreams"]): Upstream[] {
     .sort((a, b) => compareNames(upstreamName(a), upstreamName(b)) || compareNames(a.id, b.id));
 }
 
+const rowsOf = perUpstream((upstream, members) => {
+  const { id, name, routes } = upstream;
+  return {
+    about: [id, name, ...routes.map((route) => route.label)].join("\n"),
+    heading: { id, kind: "upstream" as const, upstream, members },
+    members: members.map((node) => ({ id: nodeKey(node), kind: "node" as const, node })),
+  };
+});
+
 /** Each upstream and then its nodes, and how many nodes each filter would leave of the search. */
 export function upstreamRows(
   upstreams: readonly Upstream[],
@@ -38,21 +48,17 @@ export function upstreamRows(
   const counts = { all: 0, down: 0, doubtful: 0, healthy: 0, unchecked: 0 };
 
   const rows = upstreams.flatMap((upstream): UpstreamRow[] => {
-    const { id, name, addresses, routes } = upstream;
-    const about = [id, name, ...routes.map((route) => route.label)].join("\n");
-    const members = addresses.flatMap(
-      (address) => nodes.get(nodeKey({ upstream: id, address })) ?? [],
-    );
+    const { about, heading, members } = rowsOf(upstream, nodes);
     const shown: UpstreamRow[] = [];
-    for (const node of members) {
-      if (!matches(about, node.address)) continue;
-      const filter = filterOf[readNode(node).tone];
+    for (const row of members) {
+      if (!matches(about, row.node.address)) continue;
+      const filter = filterOf[readNode(row.node).tone];
       counts.all += 1;
       counts[filter] += 1;
-      if (show === "all" || show === filter) shown.push({ id: nodeKey(node), kind: "node", node });
+      if (show === "all" || show === filter) shown.push(row);
     }
     const listed = shown.length > 0 || (members.length === 0 && show === "all" && matches(about));
-    return listed ? [{ id, kind: "upstream", upstream, members }, ...shown] : [];
+    return listed ? [heading, ...shown] : [];
   });
   return { rows, counts };
 }

@@ -1,5 +1,6 @@
 import { plural } from "../format";
 import { nodeKey } from "../model";
+import { perUpstream } from "../per-upstream";
 import type { Place } from "../place";
 import { assessCluster, readCluster } from "../reading/read-cluster";
 import { nodeReason, readNode, upstreamName } from "../reading/read-node";
@@ -40,25 +41,25 @@ export function isTroubled({ reading, told }: Subject): boolean {
 }
 
 export function nodeSubjects({ upstreams, nodes }: Pick<State, "upstreams" | "nodes">): Subject[] {
-  return [...upstreams.values()].flatMap((upstream) => {
-    const members = upstream.addresses.flatMap(
-      (address) => nodes.get(nodeKey({ upstream: upstream.id, address })) ?? [],
-    );
-    const allDown = members.every((node) => readNode(node).tone === "bad");
-    return members.map((node): Subject => ({
-      id: `node:${nodeKey(node)}`,
-      kind: "node",
-      name: node.address,
-      context: upstreamName(upstream),
-      reading: readNode(node),
-      reason: nodeReason(node),
-      consequence: allDown ? "no healthy node is left in this upstream" : undefined,
-      since: node.stale ? (node.observedAt ?? node.since) : node.since,
-      place: { view: "upstreams", node: nodeKey(node) },
-      upstream: { id: upstream.id, allDown },
-    }));
-  });
+  return [...upstreams.values()].flatMap((upstream) => memberSubjects(upstream, nodes));
 }
+
+const memberSubjects = perUpstream((upstream, members) => {
+  const allDown = members.every((node) => readNode(node).tone === "bad");
+  const ofUpstream = { id: upstream.id, allDown };
+  return members.map((node): Subject => ({
+    id: `node:${nodeKey(node)}`,
+    kind: "node",
+    name: node.address,
+    context: upstreamName(upstream),
+    reading: readNode(node),
+    reason: nodeReason(node),
+    consequence: allDown ? "no healthy node is left in this upstream" : undefined,
+    since: node.stale ? (node.observedAt ?? node.since) : node.since,
+    place: { view: "upstreams", node: nodeKey(node) },
+    upstream: ofUpstream,
+  }));
+});
 
 export function watchSubject(watch: Watch, now: number): Subject {
   const subject: Subject = {

@@ -1,6 +1,6 @@
-import { compareNames } from "../format";
-import { groupBy } from "../group-by";
+import { compareNames, formatNumber } from "../format";
 import type { ResyncCause } from "../model";
+import { perUpstream } from "../per-upstream";
 import type { Place } from "../place";
 import { upstreamName } from "../reading/read-node";
 import { compareTones, type Reading, type Tone } from "../reading/reading";
@@ -41,16 +41,16 @@ export function watchLanes(watches: State["watches"], now: number): Lane[] {
 
 /** A lane for each probed upstream, showing its worst node. */
 export function upstreamLanes({ upstreams, nodes }: Pick<State, "upstreams" | "nodes">): Lane[] {
-  const lanes = [...groupBy(nodes.values(), (node) => node.upstream)].flatMap(
-    ([id, members]): Lane[] => {
-      const upstream = upstreams.get(id);
-      if (!upstream?.check) return [];
-      const trail = worstTrail(members.map(nodeTrail));
-      return [{ id, name: upstreamName(upstream), trail, place: { view: "upstreams", q: id } }];
-    },
-  );
+  const lanes = [...upstreams.values()].flatMap((upstream) => upstreamLane(upstream, nodes) ?? []);
   return foldCalmest(lanes, "upstreams");
 }
+
+const upstreamLane = perUpstream((upstream, members): Lane | undefined => {
+  if (!upstream.check || members.length === 0) return undefined;
+  const { id } = upstream;
+  const trail = worstTrail(members.map(nodeTrail));
+  return { id, name: upstreamName(upstream), trail, place: { view: "upstreams", q: id } };
+});
 
 /** Keeps the lanes with the most to tell, in order of name, and joins the others into one. */
 function foldCalmest(lanes: Lane[], noun: string): Lane[] {
@@ -64,7 +64,7 @@ function foldCalmest(lanes: Lane[], noun: string): Lane[] {
   const others = ranked.slice(MOST_LANES - 1);
   const folded: Lane = {
     id: "",
-    name: `${others.length} other ${noun}`,
+    name: `${formatNumber(others.length)} other ${noun}`,
     trail: worstTrail(others.map((lane) => lane.trail)),
     resyncs: others.flatMap((lane) => lane.resyncs ?? []),
   };

@@ -5,12 +5,13 @@ import { digest } from "@/lib/digest";
 import type { StreamEvent } from "@/lib/events";
 import type { FeedFilter } from "@/lib/live/feed";
 import { isoTime } from "@/lib/model";
-import { toSnapshot } from "@/lib/state";
+import { toSnapshot, type State } from "@/lib/state";
 import { second, Story } from "@/test/story";
 import type { Standing } from "../access/ask-standing";
 import { createQueryClient } from "./create-query-client";
 import { Unreachable } from "./fetch-api";
 import type { StreamSocket } from "./open-socket";
+import { PACE_MS } from "./paced-events";
 import { queryKeys } from "./query-keys";
 import { StreamClient, type Link } from "./stream-client";
 
@@ -109,6 +110,36 @@ test("a batch that does not follow on is not applied, and a snapshot is asked fo
   vi.advanceTimersByTime(250);
   expect(queries.getQueryData(queryKeys.state)).toBe(before);
   expect(socket.attempts[1]?.auth).toEqual({ resume: undefined });
+});
+
+function sendChange({ socket, story }: ReturnType<typeof connected>, key: string) {
+  const after = story.state.seq;
+  const events = digest(story.change(key, "added").events.slice(-1));
+  socket.server.emit("batch", { after, events });
+}
+
+test("the first batch of a burst is shown at once, and the rest together soon after", () => {
+  const stream = connected();
+  const objects = () =>
+    stream.queries.getQueryData<State>(queryKeys.state)?.watches.get("gw")?.objects;
+  const before = objects() ?? NaN;
+  for (const key of ["a", "b", "c"]) sendChange(stream, key);
+  expect(objects()).toBe(before + 1);
+  vi.advanceTimersByTime(PACE_MS);
+  expect(objects()).toBe(before + 3);
+});
+
+test("a heartbeat and a resume both count the batches that were waiting their turn", () => {
+  const stream = connected();
+  const { socket, queries, story, beat, link } = stream;
+  for (const key of ["a", "b"]) sendChange(stream, key);
+  beat(0);
+  expect(link()?.status).toBe("live");
+  expect(queries.getQueryData<State>(queryKeys.state)?.seq).toBe(story.state.seq);
+
+  sendChange(stream, "c");
+  socket.server.emit("disconnect", "io server disconnect");
+  expect(socket.attempts[1]?.auth).toEqual({ resume: { run: "one", seq: story.state.seq } });
 });
 
 test("a heartbeat does not vouch for a state that lacks events", () => {

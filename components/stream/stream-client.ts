@@ -1,12 +1,14 @@
 import { notifyManager, type QueryClient } from "@tanstack/react-query";
+import type { StreamEvent } from "@/lib/events";
 import { HEARTBEAT_MS } from "@/lib/protocol";
 import type { Batch, Heartbeat, Interests, Point, ResumePoint } from "@/lib/protocol";
 import { mergePoints } from "@/lib/recent/series";
 import { freshen, reduce } from "@/lib/reducer/reduce";
-import { fromSnapshot, type State } from "@/lib/state";
+import { fromSnapshot, type Snapshot, type State } from "@/lib/state";
 import { askStanding } from "../access/ask-standing";
 import { FetchedLists } from "./fetched-lists";
 import type { StreamSocket } from "./open-socket";
+import { PacedEvents } from "./paced-events";
 import { queryKeys } from "./query-keys";
 import { ServerClock, type LocalClocks } from "./server-clock";
 
@@ -35,6 +37,7 @@ export class StreamClient {
   private readonly clock: ServerClock;
   private readonly lists: FetchedLists;
   private readonly interests = new Set<Partial<Interests>>();
+  private readonly arrived = new PacedEvents((events) => this.fold(events));
   private resumable = false;
   private live = false;
   /** Whether the present connection has brought a heartbeat. */
@@ -68,7 +71,7 @@ export class StreamClient {
       if (reason === "io server disconnect" && this.heard) this.connect();
       else if (reason !== "io client disconnect") this.retry(reason);
     });
-    socket.on("snapshot", (snapshot) => this.setState(fromSnapshot(snapshot)));
+    socket.on("snapshot", (snapshot) => this.onSnapshot(snapshot));
     socket.on("batch", (batch) => this.onBatch(batch));
     socket.on("heartbeat", (heartbeat) => this.onHeartbeat(heartbeat));
     socket.on("objects", (changes) => this.lists.addChanges(changes));
@@ -78,6 +81,7 @@ export class StreamClient {
     signal.addEventListener("abort", () => {
       clearTimeout(this.attemptTimer);
       clearTimeout(this.tickTimer);
+      this.arrived.stop();
       this.stopAsking();
       socket.off().disconnect();
     });
@@ -98,12 +102,8 @@ export class StreamClient {
     return this.queries.getQueryData<State>(queryKeys.state);
   }
 
-  private setState(state: State): void {
-    this.resumable = true;
-    this.queries.setQueryData(queryKeys.state, state);
-  }
-
   private resumePoint(): ResumePoint | undefined {
+    this.arrived.flush();
     const { state } = this;
     return state && this.resumable ? { run: state.run.id, seq: state.seq } : undefined;
   }
@@ -154,19 +154,26 @@ export class StreamClient {
     this.attemptTimer = setTimeout(action, delay);
   }
 
+  private onSnapshot(snapshot: Snapshot): void {
+    this.arrived.flush();
+    this.resumable = true;
+    this.queries.setQueryData(queryKeys.state, fromSnapshot(snapshot));
+  }
+
   private onBatch({ after, events }: Batch): void {
-    const { state } = this;
-    if (state?.seq !== after) {
-      this.startOver();
-      return;
-    }
+    if ((this.arrived.lastSeq ?? this.state?.seq) === after) this.arrived.add(events);
+    else this.startOver();
+  }
+
+  private fold(events: readonly StreamEvent[]): void {
     notifyManager.batch(() => {
-      this.setState(reduce(state, events));
+      this.queries.setQueryData<State>(queryKeys.state, (state) => state && reduce(state, events));
       this.lists.addEvents(events);
     });
   }
 
   private onHeartbeat(heartbeat: Heartbeat): void {
+    this.arrived.flush();
     const { state } = this;
     // A heartbeat vouches only for the state at its own seq.
     if (state?.seq !== heartbeat.seq) {

@@ -1,121 +1,137 @@
 import type { RecordedEvent } from "../events";
-import { nodeKey } from "../model";
+import { groupBy } from "../group-by";
 import type { Reading } from "../reading/reading";
-import { subjectKey, type Subject, type Turn } from "./follow-subjects";
+import type { Interval } from "../recent/spans";
+import { named, nodeSubject, type Subject, type Turn } from "./follow-subjects";
+import { getsTick } from "./happenings";
 import type { Listener } from "./narrate";
-import type { Entry } from "./timeline";
+import type { Entry, LaneKind } from "./timeline";
 import { isNotable } from "./troubles";
+import { severity } from "./worst-spans";
 
 /** Raise it when this shape changes, or what a narrator says. Chapters are then written again. */
 export const CHAPTER_EDITION = 1;
 
-/** A node's has its upstream's id and name too. */
-type SubjectRow = [kind: Subject["kind"], name: string, upstream?: string, upstreamName?: string];
-type Wording = Pick<Entry, "mark" | "happened" | "detail">;
-
-const Line = { turn: 0, nodeEntry: 1, entry: 2, event: 3 };
+/** A chapter's entries of one kind, which need not be read if they are only to be counted. */
+export interface Crowd extends Interval {
+  kind: LaneKind;
+  count: number;
+  worst: Entry;
+}
 
 /** What a narrator said of some events. Saying it again is far quicker than folding them again. */
 export interface Chapter {
-  /** Each line is its kind and then its fields: times since `from`, and places in the lists. */
-  lines: number[];
   from: number;
-  subjects: SubjectRow[];
+  /** Four numbers each: ms since the turn before, ms dated back, and places in the next two lists. */
+  turns: number[];
+  subjects: string[];
   sights: Pick<Turn, "reading" | "reason">[];
-  nodes: [key: string, name: string][];
-  wordings: Wording[];
+  /** Each with how many turns came before it. */
+  events: [turns: number, event: RecordedEvent][];
+  /** Those that are drawn, and so are always needed. */
   entries: Entry[];
-  events: RecordedEvent[];
+  crowds: Crowd[];
 }
+
+export interface WrittenChapter {
+  chapter: Chapter;
+  /** The entries of each crowd. */
+  members: ReadonlyMap<LaneKind, Entry[]>;
+}
+
+const FIELDS = 4;
 
 /** A listener that writes down what it hears. */
-export function chapterWriter(from: number): Listener & { chapter: Chapter } {
-  const chapter: Chapter = {
-    ...{ from, lines: [], entries: [], events: [] },
-    ...{ subjects: [], sights: [], nodes: [], wordings: [] },
-  };
-  const { lines } = chapter;
-  const placeOfSubject = placer(chapter.subjects);
-  const placeOfSight = placer(chapter.sights);
-  const placeOfNode = placer(chapter.nodes);
-  const placeOfWording = placer(chapter.wordings);
+export function chapterWriter(from: number): Listener & { finish(): WrittenChapter } {
+  const turns: number[] = [];
+  const events: Chapter["events"] = [];
+  const [subjects, sights] = [new Map<string, number>(), new Map<string, number>()];
+  const entries: Entry[] = [];
+  const crowded: Entry[] = [];
+  let lastToldAt = from;
   return {
-    chapter,
-    onTurn({ subject: { kind, name, upstream }, at, reading, reason }, toldAt) {
-      const who = placeOfSubject(
-        upstream ? [kind, name, upstream.id, upstream.name] : [kind, name],
-      );
-      lines.push(Line.turn, toldAt - from, toldAt - at, who, placeOfSight({ reading, reason }));
+    onTurn({ subject, at, reading, reason }, toldAt) {
+      const sight = placeIn(sights, JSON.stringify({ reading, reason }));
+      turns.push(toldAt - lastToldAt, toldAt - at, placeIn(subjects, spell(subject)), sight);
+      lastToldAt = toldAt;
     },
-    onEntry(entry) {
-      const { id, at, kind, lane, place, subject, mark, happened, detail } = entry;
-      // There can be very many of these, so they get a short form.
-      if (kind === "nodes" && lane !== undefined && place?.view === "upstreams") {
-        const what = placeOfWording({ mark, happened, detail });
-        lines.push(Line.nodeEntry, at - from, Number(id), placeOfNode([lane, subject]), what);
-      } else lines.push(Line.entry, at - from, chapter.entries.push(entry) - 1, 0, 0);
-    },
-    onEvent(event) {
-      if (!isNotable(event)) return;
-      lines.push(Line.event, Date.parse(event.at) - from, chapter.events.push(event) - 1, 0, 0);
+    onEntry: (entry) => void (getsTick(entry) ? entries : crowded).push(entry),
+    onEvent: (event) => void (isNotable(event) && events.push([turns.length / FIELDS, event])),
+    finish() {
+      const members = groupBy(crowded, ({ kind = "other" }) => kind);
+      const crowds = [...members].map(([kind, own]) => ({
+        ...{ kind, count: own.length, from: own[0].at, to: own.at(-1)?.at ?? own[0].at },
+        worst: own.reduce((a, b) => (severity(b.mark) < severity(a.mark) ? b : a)),
+      }));
+      const lists = {
+        subjects: [...subjects.keys()],
+        sights: [...sights.keys()].map((text) => JSON.parse(text) as Chapter["sights"][number]),
+      };
+      return { chapter: { from, turns, events, entries, crowds, ...lists }, members };
     },
   };
 }
 
-/** Gives a function that tells chapters again, as far as the moment `until`. */
+/** Gives a function that tells chapters again as far as the moment `until`, but for their crowds. */
 export function chapterReader(listener: Listener, until: number): (chapter: Chapter) => void {
-  // Chapters share their readings, since what is drawn is gathered by reading.
-  const readings = new Map<string, Reading>();
-  function shared(reading: Reading): Reading {
-    const name = `${reading.tone} ${reading.label}`;
-    if (!readings.has(name)) readings.set(name, reading);
-    return readings.get(name) ?? reading;
-  }
+  // Chapters share these, which saves making them again and lets spans be gathered by reading.
+  const subjectOf = remembered(unspell);
+  const readingOf = remembered((text) => JSON.parse(text) as Reading);
 
-  return ({ from, lines, nodes, wordings, entries, events, ...chapter }) => {
-    const subjects = chapter.subjects.map(toSubject);
-    const { sights } = chapter;
-    for (const sight of sights) sight.reading &&= shared(sight.reading);
-    for (let index = 0; index < lines.length; index += 5) {
-      const line = item(lines, index);
-      const at = from + item(lines, index + 1);
-      if (at > until) return;
-      const first = item(lines, index + 2);
-      if (line === Line.turn) {
-        const subject = item(subjects, item(lines, index + 3));
-        const { reading, reason } = item(sights, item(lines, index + 4));
-        listener.onTurn({ subject, at: at - first, reading, reason }, at);
-      } else if (line === Line.nodeEntry) {
-        const [lane, subject] = item(nodes, item(lines, index + 3));
-        const { mark, happened, detail } = item(wordings, item(lines, index + 4));
-        const place = { view: "upstreams", node: lane } as const;
-        const id = String(first);
-        listener.onEntry({ id, at, kind: "nodes", lane, subject, place, mark, happened, detail });
-      } else if (line === Line.entry) listener.onEntry(item(entries, first));
-      else listener.onEvent(item(events, first));
+  return ({ from, turns, events, entries, ...chapter }) => {
+    for (const entry of entries) listener.onEntry(entry);
+    const subjects = chapter.subjects.map(subjectOf);
+    const sights = chapter.sights.map(({ reading, reason }) => ({
+      reading: reading && readingOf(JSON.stringify(reading)),
+      reason,
+    }));
+
+    let [index, toldAt] = [0, from];
+    function tellTurns(upTo: number): void {
+      for (; index < upTo; index += FIELDS) {
+        toldAt += turns[index] ?? 0;
+        const subject = subjects[turns[index + 2] ?? 0];
+        const sight = sights[turns[index + 3] ?? 0];
+        if (!subject || !sight || toldAt > until) continue;
+        const at = toldAt - (turns[index + 1] ?? 0);
+        listener.onTurn({ subject, at, reading: sight.reading, reason: sight.reason }, toldAt);
+      }
     }
+    for (const [before, event] of events) {
+      tellTurns(before * FIELDS);
+      listener.onEvent(event);
+    }
+    tellTurns(turns.length);
   };
 }
 
-function toSubject([kind, name, upstream, upstreamName = ""]: SubjectRow): Subject {
-  const id = upstream === undefined ? name : nodeKey({ upstream, address: name });
-  const of = upstream === undefined ? undefined : { id: upstream, name: upstreamName };
-  return { key: subjectKey({ kind, id }), kind, id, name, upstream: of };
+/** A subject as one string, which is quick to look up. */
+function spell({ kind, id, name, upstream }: Subject): string {
+  const parts = upstream ? [kind, name, upstream.id, upstream.name] : [kind, id];
+  return parts.map((part) => part.replaceAll("%", "%25").replaceAll("|", "%7C")).join("|");
 }
 
-/** Gives the place of a value in a list, and adds it if it is new. */
-function placer<Value>(list: Value[]): (value: Value) => number {
-  const places = new Map<string, number>();
-  return (value) => {
-    const text = JSON.stringify(value);
-    const place = places.get(text) ?? list.push(value) - 1;
-    places.set(text, place);
-    return place;
+function unspell(text: string): Subject {
+  const parts = text.split("|");
+  const [kind, name = "", upstream, upstreamName = ""] = text.includes("%")
+    ? parts.map((part) => decodeURIComponent(part))
+    : parts;
+  return upstream === undefined
+    ? named({ kind: kind as Subject["kind"], id: name })
+    : nodeSubject(name, { id: upstream, name: upstreamName });
+}
+
+function placeIn(places: Map<string, number>, text: string): number {
+  const place = places.get(text) ?? places.size;
+  places.set(text, place);
+  return place;
+}
+
+function remembered<Value>(make: (text: string) => Value): (text: string) => Value {
+  const made = new Map<string, Value>();
+  return (text) => {
+    let value = made.get(text);
+    if (value === undefined) made.set(text, (value = make(text)));
+    return value;
   };
-}
-
-function item<Value>(list: readonly Value[], index: number): Value {
-  const value = list[index];
-  if (value === undefined) throw new Error("a chapter of the timeline is damaged");
-  return value;
 }

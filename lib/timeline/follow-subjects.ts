@@ -112,7 +112,6 @@ export class SubjectFollower {
 
   private sightOf({ kind, id }: Key): Sight | undefined {
     const { nodes, upstreams, watches, clusters } = this.draft;
-    const subject = named({ kind, id });
     switch (kind) {
       case "nodes": {
         const node = nodes.get(id);
@@ -120,7 +119,7 @@ export class SubjectFollower {
         if (!node || !upstream) return undefined;
         const of = { id: upstream.id, name: upstreamName(upstream) };
         return {
-          subject: { key: subject.key, kind, id, name: node.address, upstream: of },
+          subject: nodeSubject(node.address, of),
           reading: readNode(node),
           reason: node.reason,
           since: node.trail.at(-1)?.at ?? node.since,
@@ -130,14 +129,19 @@ export class SubjectFollower {
         const watch = watches.get(id);
         if (!watch) return undefined;
         const { status, error: reason, since } = watch;
-        return { subject, reading: watchReadings[status], reason, since };
+        return { subject: named({ kind, id }), reading: watchReadings[status], reason, since };
       }
       case "clusters": {
         const cluster = clusters.get(id);
         if (!cluster) return undefined;
         const unseenSince = cluster.stale ? cluster.observedTrail.at(-1)?.at : undefined;
         const since = unseenSince ?? clusterSince(cluster);
-        return { subject, reading: readCluster(cluster), reason: cluster.reason, since };
+        return {
+          subject: named({ kind, id }),
+          reading: readCluster(cluster),
+          reason: cluster.reason,
+          since,
+        };
       }
     }
   }
@@ -173,7 +177,12 @@ function turnOf({ subject, reading, reason }: Sight, at: number): Turn {
   return { subject, at, reading, reason };
 }
 
-function named({ kind, id }: Key): Subject {
+export function nodeSubject(address: string, upstream: { id: string; name: string }): Subject {
+  const id = nodeKey({ upstream: upstream.id, address });
+  return { key: subjectKey({ kind: "nodes", id }), kind: "nodes", id, name: address, upstream };
+}
+
+export function named({ kind, id }: Key): Subject {
   return { key: subjectKey({ kind, id }), kind, id, name: id, upstream: undefined };
 }
 

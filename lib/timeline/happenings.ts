@@ -2,6 +2,11 @@ import type { Ticks } from "./lay-lanes";
 import type { Entry, LaneKind, Tick } from "./timeline";
 import { addTick } from "./worst-spans";
 
+/** A change of state is drawn as a span, so it gets no tick. */
+export function getsTick({ kind, mark }: Entry): boolean {
+  return kind === "other" || kind === "changes" || mark === "resync";
+}
+
 /** What has happened in each lane: its ticks, and whether there was anything at all. */
 export class Happenings {
   readonly ticks: Ticks = new Map();
@@ -9,11 +14,11 @@ export class Happenings {
 
   constructor(private readonly bucketMs: number) {}
 
-  /** A change of state is drawn as a span, so it gets no tick. */
-  addEntry({ kind, lane, at, mark, subject, happened }: Entry): void {
+  addEntry(entry: Entry): void {
+    const { kind, lane, at, mark, subject, happened } = entry;
     if (!kind || lane === undefined) return;
     if (!this.lanes.get(kind)?.add(lane)) this.lanes.set(kind, new Set([lane]));
-    if (kind !== "other" && kind !== "changes" && mark !== "resync") return;
+    if (!getsTick(entry)) return;
     this.addTick(kind, lane, { at, count: 1, mark, label: `${subject} ${happened}` });
   }
 

@@ -1,5 +1,6 @@
 import { plural } from "../format";
 import type { Interval } from "../recent/spans";
+import type { Crowd } from "./chapter";
 import type { Entry, LaneKind } from "./timeline";
 import { severity } from "./worst-spans";
 import { floorTo } from "./zoom";
@@ -50,8 +51,16 @@ export class Slots {
 
   add(entry: Entry): void {
     const slot = this.count({ from: entry.at, to: entry.to ?? entry.at }, 1, entry.kind);
-    if (!slot.worst || severity(entry.mark) < severity(slot.worst.mark)) slot.worst = entry;
-    if (slot.count <= Math.max(this.limits.perSlot, SHORT_LIST)) slot.entries.push(entry);
+    keepWorst(slot, entry);
+    if (slot.count <= this.mostListed) slot.entries.push(entry);
+  }
+
+  /** Counts a crowd at once, if none of it could be listed. Says whether it did. */
+  addCrowd({ kind, count, worst, ...during }: Crowd): boolean {
+    if (floorTo(during.from, this.slotMs) !== floorTo(during.to, this.slotMs)) return false;
+    if (this.slotFor(during.from, kind).count + count <= this.mostListed) return false;
+    keepWorst(this.count(during, count, kind), worst);
+    return true;
   }
 
   count({ from, to }: Interval, count: number, kind?: LaneKind, lane?: string): Slot {
@@ -66,7 +75,7 @@ export class Slots {
   split(): { listed: Slot[]; dense: Slot[] } {
     const isChanges = (slot: Slot) => Number(slot.kind === "changes");
     const slots = [...this.slots.values()].sort(
-      (a, b) => isChanges(a) - isChanges(b) || a.count - b.count,
+      (a, b) => isChanges(a) - isChanges(b) || a.count - b.count || (a.id < b.id ? -1 : 1),
     );
     const isShort = slots.reduce((sum, { count }) => sum + count, 0) <= SHORT_LIST;
     const [listed, dense]: [Slot[], Slot[]] = [[], []];
@@ -80,6 +89,10 @@ export class Slots {
     return { listed, dense };
   }
 
+  private get mostListed(): number {
+    return Math.max(this.limits.perSlot, SHORT_LIST);
+  }
+
   private slotFor(at: number, kind?: LaneKind, lane?: string): Slot {
     const start = floorTo(at, this.slotMs);
     const latest = this.latest.get(kind);
@@ -91,6 +104,10 @@ export class Slots {
     this.latest.set(kind, slot);
     return slot;
   }
+}
+
+function keepWorst(slot: Slot, entry: Entry): void {
+  if (!slot.worst || severity(entry.mark) < severity(slot.worst.mark)) slot.worst = entry;
 }
 
 export function denseEntry({ id, kind, lane, from, to, count, worst }: Slot): Entry {

@@ -1,8 +1,8 @@
-import { staleReading } from "../reading/reading";
+import { compareTones, staleReading } from "../reading/reading";
 import { without, type Interval, type Span } from "../recent/spans";
 import type { Subject, Turn } from "./follow-subjects";
 import { worstSpans } from "./worst-spans";
-import { lengthOf, overlap } from "./zoom";
+import { floorTo, lengthOf, overlap } from "./zoom";
 
 export interface Track {
   subject: Subject;
@@ -55,7 +55,22 @@ export class Tracks {
       if (gap.from < to && gap.to > from)
         holes.push({ ...overlap(gap, held), reading: staleReading });
     }
-    if (holes.length === 0) track.spans.push(held);
+    if (holes.length === 0) this.append(track.spans, held);
     else track.spans.push(...without([held], holes), ...holes);
+  }
+
+  /** A bucket shows only its worst state, so a span that another hides there need not be kept. */
+  private append(spans: Span[], span: Span): void {
+    const last = spans.at(-1);
+    const start = floorTo(span.from, this.bucketMs);
+    if (last && last.to > start && last.to <= span.from && span.to < this.range.to) {
+      const order = compareTones(span.reading.tone, last.reading.tone);
+      const endsThere = span.to <= start + this.bucketMs;
+      const beganThere = last.from >= start;
+      if (order > 0 && endsThere) return;
+      if (order === 0 && endsThere && beganThere) span.from = last.from;
+      if (beganThere && (order < 0 || (order === 0 && endsThere))) spans.pop();
+    }
+    spans.push(span);
   }
 }

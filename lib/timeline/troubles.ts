@@ -43,14 +43,14 @@ interface Tally extends Spell {
 export class Troubles {
   readonly moments: Moment[] = [];
   private readonly tallies: Tally[] = [];
-  private readonly latest = new Map<string, Tally>();
-  private readonly seenWell = new Set<string>();
+  private readonly subjects = new Map<string, { latest?: Tally; seenWell: boolean }>();
 
   constructor(private startedAt: number) {}
 
   addTurn({ subject, at, reading, reason }: Turn): void {
-    const { key } = subject;
-    const tally = this.latest.get(key);
+    let known = this.subjects.get(subject.key);
+    if (!known) this.subjects.set(subject.key, (known = { latest: undefined, seenWell: false }));
+    const tally = known.latest;
     if (subject.kind === "clusters" && reading?.tone === "busy") {
       const text = `Cluster ${subject.name} began draining`;
       this.moments.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
@@ -58,13 +58,13 @@ export class Troubles {
 
     // Stale, unknown and syncing end nothing: nobody has seen the subject well.
     if (!reading || reading.tone === "ok" || reading.tone === "off") {
-      if (reading?.tone === "ok") this.seenWell.add(key);
+      if (reading?.tone === "ok") known.seenWell = true;
       if (!tally || tally.to !== undefined) return;
       tally.troubledMs += at - tally.lastFrom;
       tally.to = at;
       tally.removed = reading?.tone !== "ok";
     } else if (reading.tone === "bad" || reading.tone === "warn") {
-      const foundAtStart = !this.seenWell.has(key) && this.isStartUp(at);
+      const foundAtStart = !known.seenWell && this.isStartUp(at);
       if (!tally || isOver(tally, at)) {
         const fresh: Tally = {
           subject,
@@ -79,7 +79,7 @@ export class Troubles {
           foundAtStart,
         };
         this.tallies.push(fresh);
-        this.latest.set(key, fresh);
+        known.latest = fresh;
         return;
       }
       if (tally.to !== undefined) {
@@ -96,7 +96,7 @@ export class Troubles {
     const at = Date.parse(event.at);
     if (event.type === "run.started") {
       this.startedAt = at;
-      this.seenWell.clear();
+      for (const known of this.subjects.values()) known.seenWell = false;
     }
     const moment = momentOf(event);
     if (!moment) return;

@@ -16,7 +16,8 @@ export function worstSpans(spans: Iterable<Span>, bucketMs: number): Span[] {
     const order = cell ? compareTones(reading.tone, cell.reading.tone) : -1;
     if (order > 0) return;
     if (!cell || order < 0) return void cells.set(bucket, { from, to, reading });
-    if (to > cell.to) Object.assign(cell, { to, reading });
+    if (to > cell.to) cell.reading = reading;
+    cell.to = Math.max(cell.to, to);
     cell.from = Math.min(cell.from, from);
   }
 

@@ -162,7 +162,8 @@ test("secrets in every kind of source are in no database, socket, log or export,
   const packed = db
     .prepare(
       `SELECT state FROM checkpoints UNION ALL SELECT body FROM rollups
-       UNION ALL SELECT body FROM baselines UNION ALL SELECT body FROM chapters`,
+       UNION ALL SELECT body FROM baselines UNION ALL SELECT body FROM chapters
+       UNION ALL SELECT body FROM crowds`,
     )
     .pluck()
     .all();

@@ -1,7 +1,9 @@
-import { CHAPTER_EDITION, type Chapter } from "@/lib/timeline/chapter";
+import { CHAPTER_EDITION, type Chapter, type WrittenChapter } from "@/lib/timeline/chapter";
+import type { Entry, LaneKind } from "@/lib/timeline/timeline";
 import type { ChangeTally, Mark, Stretch } from "./journal";
 import { pack, unpack } from "./packed";
 import type { Sql } from "./sql";
+import type { Steps } from "./steps";
 
 /** What the timeline makes of each stretch between two checkpoints. It can all be made again. */
 export class ChapterTable {
@@ -20,6 +22,11 @@ export class ChapterTable {
     return this.read("body", after) as Chapter | undefined;
   }
 
+  members({ after }: Stretch, kind: LaneKind): Entry[] {
+    const text = "SELECT body FROM crowds WHERE after_seq = ? AND kind = ?";
+    return this.sql.column<Buffer>(text, after, kind).flatMap((body) => unpack(body) as Entry[]);
+  }
+
   changes({ after }: Stretch): ChangeTally | undefined {
     return this.read("changes", after) as ChangeTally | undefined;
   }
@@ -36,7 +43,13 @@ export class ChapterTable {
     return start && end && { after: start.seq, from: start.at, through: end.seq, to: end.at };
   }
 
-  put({ after, from, through, to }: Stretch, chapter: Chapter, changes: ChangeTally): void {
+  /** The chapter comes last, so one that exists has its crowds. */
+  *put(stretch: Stretch, { chapter, members }: WrittenChapter, changes: ChangeTally): Steps {
+    const { after, from, through, to } = stretch;
+    for (const [kind, entries] of members) {
+      this.sql.run("INSERT OR REPLACE INTO crowds VALUES (?, ?, ?)", after, kind, pack(entries));
+      yield;
+    }
     const values = [after, from, through, to, CHAPTER_EDITION, pack(changes), pack(chapter)];
     this.sql.run("INSERT OR REPLACE INTO chapters VALUES (?, ?, ?, ?, ?, ?, ?)", ...values);
   }

@@ -30,7 +30,10 @@ export function* dropHistory(
   function* dropRows(): Steps {
     const checkpoints = "SELECT seq FROM checkpoints WHERE seq < ? ORDER BY seq LIMIT 5";
     while (sql.run(`DELETE FROM checkpoints WHERE seq IN (${checkpoints})`, start.seq) > 0) yield;
-    sql.run("DELETE FROM chapters WHERE after_seq < ?", start.seq);
+    for (const table of ["chapters", "crowds"]) {
+      const some = `SELECT rowid FROM ${table} WHERE after_seq < ? LIMIT 20`;
+      while (sql.run(`DELETE FROM ${table} WHERE rowid IN (${some})`, start.seq) > 0) yield;
+    }
     sql.run("DELETE FROM gaps WHERE to_at < ?", start.at);
     for (;;) {
       const first = sql.number("SELECT min(seq) FROM events") ?? Infinity;

@@ -5,7 +5,8 @@ import type { Note } from "@/lib/note";
 import type { Point } from "@/lib/protocol";
 import type { Interval } from "@/lib/recent/spans";
 import type { State } from "@/lib/state";
-import type { Chapter } from "@/lib/timeline/chapter";
+import type { Chapter, WrittenChapter } from "@/lib/timeline/chapter";
+import type { Entry, LaneKind } from "@/lib/timeline/timeline";
 import type { Steps } from "./steps";
 
 export interface EventQuery {
@@ -69,6 +70,7 @@ export interface History {
   /** The stretches that have a chapter, from the event `after` on and as far as a moment. */
   chapters(after: number, until: number): Stretch[];
   chapter(stretch: Stretch): Chapter | undefined;
+  crowd(stretch: Stretch, kind: LaneKind): Entry[];
   changesIn(stretch: Stretch): ChangeTally | undefined;
   /** A watch's objects as they were after the event `seq`. Absent if their baseline was cut short. */
   objects(watch: string, seq: number): StoredObject[] | undefined;
@@ -104,7 +106,7 @@ export interface Journal extends History {
   addRollups(block: RollupBlock): void;
   addCoarseRollups(block: CoarseBlock): Steps;
   unwrittenChapter(): Stretch | undefined;
-  addChapter(stretch: Stretch, chapter: Chapter, changes: ChangeTally): void;
+  addChapter(stretch: Stretch, chapter: WrittenChapter, changes: ChangeTally): Steps;
   putNote(note: Note): void;
   deleteNote(id: string): void;
   /** The last moment at which the server is known to have been running. */

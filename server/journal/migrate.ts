@@ -57,6 +57,9 @@ const MIGRATIONS = [
      after_seq INTEGER PRIMARY KEY, from_at INTEGER NOT NULL,
      through_seq INTEGER NOT NULL, to_at INTEGER NOT NULL,
      edition INTEGER NOT NULL, changes BLOB NOT NULL, body BLOB NOT NULL
+   ) STRICT;
+   CREATE TABLE crowds (
+     after_seq INTEGER NOT NULL, kind TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (after_seq, kind)
    ) STRICT;`,
 ];
 

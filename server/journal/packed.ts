@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { toSnapshot, type State } from "@/lib/state";
 import type { Steps } from "./steps";
@@ -10,7 +11,9 @@ export function pack(value: unknown): Buffer {
 }
 
 export function unpack(bytes: Buffer): unknown {
-  return JSON.parse(gunzipSync(bytes, { chunkSize: 256 * 1024 }).toString());
+  const text = gunzipSync(bytes, { chunkSize: Math.max(16 * bytes.length, 1024) });
+  // Latin-1 is only copied, where UTF-8 is decoded.
+  return JSON.parse(text.toString(isAscii(text) ? "latin1" : "utf8"));
 }
 
 /** Packs a snapshot a piece at a time. Gzipped pieces, joined, unpack as one text. */

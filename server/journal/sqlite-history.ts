@@ -42,6 +42,7 @@ export function sqliteHistory({ sql, events, objects, rollups, chapters }: Table
     countChanges: (within, bucketMs) => events.countChanges(within, bucketMs),
     chapters: (after, until) => chapters.from(after, until),
     chapter: (stretch) => chapters.story(stretch),
+    crowd: (stretch, kind) => chapters.members(stretch, kind),
     changesIn: (stretch) => chapters.changes(stretch),
     objects: (watch, seq) => objects.at(watch, seq),
     gaps: (range) => overlapping("gaps", range) as Gap[],

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Gap } from "@/lib/model";
 import { compareTones, staleReading } from "@/lib/reading/reading";
 import type { Interval, Span } from "@/lib/recent/spans";
+import type { Crowd } from "@/lib/timeline/chapter";
 import { giveAccount } from "@/lib/timeline/give-account";
 import { groupTroubles } from "@/lib/timeline/group-troubles";
 import { Happenings } from "@/lib/timeline/happenings";
@@ -50,7 +51,9 @@ export async function buildTimeline(
     slots.add(entry);
     happenings.addEntry(entry);
   }
-  const troubles = await scanHealth(history, range, { tracks, onEntry }, signal);
+  const onCrowd = (crowd: Crowd) =>
+    !filter.kinds.includes(crowd.kind) || (filter.q === "" && slots.addCrowd(crowd));
+  const troubles = await scanHealth(history, range, { tracks, onEntry, onCrowd }, signal);
   const { listed, dense } = slots.split();
   const health = [...listed.flatMap(({ entries }) => entries), ...dense.map(denseEntry)];
   const changes = await listChanges(

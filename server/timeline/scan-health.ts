@@ -1,6 +1,6 @@
 import type { Interval } from "@/lib/recent/spans";
 import type { State } from "@/lib/state";
-import { chapterReader } from "@/lib/timeline/chapter";
+import { chapterReader, type Crowd } from "@/lib/timeline/chapter";
 import { SubjectFollower } from "@/lib/timeline/follow-subjects";
 import type { Listener } from "@/lib/timeline/narrate";
 import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
@@ -15,13 +15,15 @@ import { tellStretch } from "./tell-stretch";
 interface Listeners {
   tracks: Tracks;
   onEntry: (entry: Entry) => void;
+  /** Says whether it has taken a crowd as a whole. If not, each of its entries goes to `onEntry`. */
+  onCrowd?: (crowd: Crowd) => boolean;
 }
 
 /** Goes through all but the object changes, from the checkpoint before a range to just past its end. */
 export async function scanHealth(
   history: History,
   range: Interval,
-  { tracks, onEntry }: Listeners,
+  { tracks, onEntry, onCrowd }: Listeners,
   signal: AbortSignal,
 ): Promise<Troubles> {
   const start = history.checkpoint(range.from - 1) ?? history.checkpoint(range.from);
@@ -40,12 +42,22 @@ export async function scanHealth(
       if (Date.parse(event.at) <= range.to) troubles.addEvent(event);
     },
   };
-  await runGently(tell(history, start, range.to + HINDSIGHT_MS, listener), signal);
+  function isDealtWith(crowd: Crowd): boolean {
+    if (crowd.to < range.from || crowd.from > range.to) return true;
+    return contains(range, crowd.from) && contains(range, crowd.to) && onCrowd?.(crowd) === true;
+  }
+  await runGently(tell(history, start, range.to + HINDSIGHT_MS, listener, isDealtWith), signal);
   return troubles;
 }
 
 /** From chapters where they have been written, and from the events where they have not. */
-function* tell(history: History, start: State, to: number, listener: Listener): Steps {
+function* tell(
+  history: History,
+  start: State,
+  to: number,
+  listener: Listener,
+  isDealtWith: (crowd: Crowd) => boolean,
+): Steps {
   const from = Date.parse(start.at);
   yield;
   new SubjectFollower(start, (turn) => listener.onTurn(turn, from)).announce();
@@ -59,6 +71,10 @@ function* tell(history: History, start: State, to: number, listener: Listener): 
     const chapter = stretch.after === after && history.chapter(stretch);
     if (!chapter) break;
     retell(chapter);
+    for (const crowd of chapter.crowds) {
+      if (isDealtWith(crowd)) continue;
+      for (const entry of history.crowd(stretch, crowd.kind)) listener.onEntry(entry);
+    }
     after = stretch.through;
     yield;
   }

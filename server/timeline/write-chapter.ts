@@ -12,7 +12,8 @@ export function* writeChapter(journal: Journal): Steps<boolean> {
   const writer = chapterWriter(from);
   const start = () => journal.checkpointAfter(after);
   yield* tellStretch(journal, start, { after, before: through + 1 }, writer);
-  journal.addChapter(stretch, writer.chapter, yield* tallyChanges(journal, stretch));
+  const changes = yield* tallyChanges(journal, stretch);
+  yield* journal.addChapter(stretch, writer.finish(), changes);
   yield;
   return true;
 }

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { binaryCache, findOnPath } from "@/server/lab/binaries";
@@ -48,9 +48,12 @@ async function unpack(debianPackage: string, path: string, home: string): Promis
       await run("dpkg-deb", ["--extract", file, "root"], { cwd: dir });
       await rm(join(dir, file));
     }
+    const isAlertmanager = debianPackage === programs.alertmanager[0];
+    if (isAlertmanager) await relocate(join(dir, "root", path));
     const launcher = [
       "#!/bin/sh",
       'root="$(dirname "$0")/root"',
+      ...(isAlertmanager ? ['cd "$root"'] : []),
       'export LD_LIBRARY_PATH="$root/usr/lib:$root/usr/lib/$(uname -m)-linux-gnu"',
       `exec "$root/${path}" "$@"\n`,
     ];
@@ -62,6 +65,13 @@ async function unpack(debianPackage: string, path: string, home: string): Promis
   } finally {
     await rm(dir, { recursive: true, force: true });
   }
+}
+
+/** Alertmanager has the folder of its templates built in. The same path, made relative, is as long. */
+async function relocate(binary: string): Promise<void> {
+  const folder = "usr/share/prometheus/alertmanager";
+  const bytes = await readFile(binary, "latin1");
+  await writeFile(binary, bytes.replaceAll(`/${folder}`, `${folder}/`), "latin1");
 }
 
 /** The package, and the shared libraries that it needs and this machine lacks. */

@@ -1,7 +1,6 @@
-import { test } from "@playwright/test";
 import { startBackend } from "@/server/lab/backend";
 import { Teardown } from "@/server/lab/teardown";
-import { expect, headline, open, region } from "./fixtures";
+import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";
 

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { startBackend } from "@/server/lab/backend";
 import { Teardown } from "@/server/lab/teardown";
-import { goToView, headline, link, open, region } from "./fixtures";
+import { goToView, headline, link, open, region, strictTest as test } from "./fixtures";
 import { startNginx } from "./start-nginx";
 import { startWatchglass } from "./start-watchglass";
 import { watchTraffic } from "./watch-traffic";

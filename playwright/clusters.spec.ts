@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import AxeBuilder from "@axe-core/playwright";
-import { test, type Page } from "@playwright/test";
+import type { Page } from "@playwright/test";
 import { stringify } from "yaml";
 import { startApiServer, type LabApiServer } from "@/server/lab/api-server";
 import { startEtcd } from "@/server/lab/etcd";
 import { startFaultProxy, type FaultProxy } from "@/server/lab/fault-proxy";
 import { Teardown } from "@/server/lab/teardown";
-import { expect, headline, open, region } from "./fixtures";
+import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
 const members = "/apis/cluster.karmada.io/v1alpha1/clusters";

@@ -8,7 +8,15 @@ import { startWatchglass } from "./start-watchglass";
 
 export { expect };
 
-export const views = ["/", "/upstreams", "/watches", "/clusters", "/timeline", "/incidents"];
+export const views = [
+  "/",
+  "/upstreams",
+  "/watches",
+  "/clusters",
+  "/timeline",
+  "/incidents",
+  "/alerts",
+];
 
 export function upstream(name: string, addresses: string[]) {
   return JSON.stringify({

@@ -1,9 +1,8 @@
-import { test } from "@playwright/test";
 import { startBackend } from "@/server/lab/backend";
 import { startEtcd } from "@/server/lab/etcd";
 import { Teardown } from "@/server/lab/teardown";
 import { entry, reported, startControlApi } from "@/test/control-api";
-import { expect, headline, open, region } from "./fixtures";
+import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";
 

@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { freePort } from "@/server/lab/free-port";
 import { processControls } from "@/server/lab/process-controls";
 import { scratchDir } from "@/server/lab/scratch-dir";
-import { goToView, open } from "./fixtures";
+import { goToView, open, strictTest as test } from "./fixtures";
 import { checkout, installTarball } from "./install-tarball";
 import { watchTraffic } from "./watch-traffic";
 

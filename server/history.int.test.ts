@@ -124,13 +124,13 @@ test("a reload leaves untouched sources alone, and a changed one loses neither e
   expect(await server.events("config.reloaded")).toMatchObject([
     { added: ["etcd new"], changed: ["etcd edited"], removed: ["etcd dropped"] },
   ]);
-  expect(await server.state()).toMatchObject({
-    watches: [{ id: "kept" }, { id: "edited" }, { id: "new" }],
-    nodes: ["kept", "edited"].map((name) => ({
-      upstream: `${name}/upstreams/1`,
-      status: "unhealthy",
-    })),
-  });
+  const after = await server.state();
+  expect(after.watches).toMatchObject([{ id: "kept" }, { id: "edited" }, { id: "new" }]);
+  // Nodes are in the order in which their sources happened to finish listing.
+  expect(after.nodes.map(({ upstream, status }) => `${upstream} ${status}`).sort()).toEqual([
+    "edited/upstreams/1 unhealthy",
+    "kept/upstreams/1 unhealthy",
+  ]);
 });
 
 async function serverWithIncident(config = {}) {

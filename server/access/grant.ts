@@ -32,6 +32,6 @@ export function grantOf(from: IncomingMessage | Context): Grant {
 /** Who wrote something: the user whom a proxy vouches for, or else whoever they say they are. */
 export function authorOf(c: Context, claimed: string | undefined): string {
   const author = grantOf(c).user ?? claimed;
-  if (author === undefined) throw new Problem(400, "author is required: say who you are");
+  if (author === undefined) throw new Problem(400, "author must be text that says who you are");
   return author;
 }

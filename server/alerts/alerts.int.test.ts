@@ -95,7 +95,7 @@ test("silences and what was told survive a restart, and a receiver's secrets sta
     [{ kind: undefined }, "kind or subject is required"],
     [{ subjet: "a" }, "subjet"],
     [{ reason: " " }, "reason must be text"],
-    [{ author: undefined }, "author is required"],
+    [{ author: undefined }, "author must be text"],
   ]) {
     const { status, body } = await post(first, "silences", { ...draft, ...wrong });
     expect([status, body.detail]).toEqual([400, expect.stringContaining(detail)]);

@@ -107,7 +107,10 @@ function openingOnIncidents(basePath: string, pages: RequestListener): RequestLi
 function configurer({ host, port, basePath, dataDir }: DemoOptions, teardown: Teardown) {
   const history = { dir: dataDir ?? temporaryHistory(teardown) };
   return (sources: Partial<Sources>) =>
-    parseConfig({ server: { host, port, basePath }, history, ...sources }, { dir: process.cwd() });
+    parseConfig(
+      { server: { host, port, basePath }, history, alerts: {}, ...sources },
+      { dir: process.cwd() },
+    );
 }
 
 /** Fails as the server would, without the wait for the lab to start. */

@@ -5,7 +5,7 @@ import { followStarts, ON_TIME_SHARE } from "./punctuality";
 import { serveNodes, type Load } from "./serve-nodes";
 import type { CountingBackend } from "./start-counting-backend";
 
-const SETTLE_MS = 3000;
+const SETTLE_MS = 2000;
 
 /** Serves so many nodes until each has been probed. `measure` tells of the time from then on. */
 export async function runNodes(
@@ -21,6 +21,8 @@ export async function runNodes(
     return (await backend.count()).requests - requests > nodes;
   });
   await pause(SETTLE_MS, signal);
+  const { heapBytes: heapBefore } = await server.read("collect");
+  await pause(1000, signal);
 
   const shareOnTime = await followStarts(server, "node");
   const before = await backend.count();
@@ -33,5 +35,5 @@ export async function runNodes(
     const isOnTime = share >= ON_TIME_SHARE && rate >= (nodes / interval) * ON_TIME_SHARE;
     return { probes, rate, share, isOnTime };
   }
-  return { server, measure };
+  return { server, heapBefore, measure };
 }

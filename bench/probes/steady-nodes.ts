@@ -42,7 +42,8 @@ export async function steadyNodes(context: BenchContext): Promise<void> {
 
 async function hold(nodes: number, seconds: number, nginx: CountingBackend, context: BenchContext) {
   const { signal, report } = context;
-  const { server, measure } = await runNodes({ nodes, interval: INTERVAL_S }, nginx, context);
+  const load = { nodes, interval: INTERVAL_S };
+  const { server, heapBefore, measure } = await runNodes(load, nginx, context);
   const startedAt = performance.now();
   const first = await server.read();
   const readings: Reading[] = [];
@@ -52,6 +53,7 @@ async function hold(nodes: number, seconds: number, nginx: CountingBackend, cont
     readings.push(await server.read());
   }
   const { probes, share, isOnTime } = await measure();
+  const { heapBytes: heapAfter } = await server.read("collect");
   const events = await readEvents(server);
   await server.stop();
 
@@ -76,6 +78,11 @@ async function hold(nodes: number, seconds: number, nginx: CountingBackend, cont
     what: "  Most resident memory",
     measured: mebibytes(peakBytes),
     target: { text: "under 500 MiB", isMet: peakBytes < 500 * MIB },
+  });
+  report({
+    what: "  Heap after a collection, before and after",
+    measured: `${mebibytes(heapBefore)} and ${mebibytes(heapAfter)}`,
+    target: { text: "flat, within 10%", isMet: heapAfter <= heapBefore * FLAT },
   });
   report({
     what: "  CPU, and the longest stall",

@@ -10,7 +10,11 @@ import type { Consumer } from "../watch/source";
 import type { SourceContext } from "./context";
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
-export async function runCluster(config: ClusterConfig, context: SourceContext): Promise<void> {
+export async function runCluster(
+  config: ClusterConfig,
+  context: SourceContext,
+  place = 0,
+): Promise<void> {
   const { name, probe, audit } = config;
   const { reporter, observer, watches, apis, signal } = context;
   const api = createKubeApi(config);
@@ -47,7 +51,7 @@ export async function runCluster(config: ClusterConfig, context: SourceContext):
 
   apis.set(name, api);
   await Promise.all([
-    probeCluster({ name, probe, api, reporter, observer, signal }),
+    probeCluster({ name, probe, place, api, reporter, observer, signal }),
     ...config.watch.map((watch) => run(watch, watch === nodeWatch ? countNodes(watch) : undefined)),
     ...(config.karmada ? [runMembers()] : []),
   ]);

@@ -119,10 +119,10 @@ function sourcesOf({ etcd, clusters, upstreams }: Config): Map<string, Wanted> {
   for (const config of etcd) {
     sources.set(`etcd ${config.name}`, { config, run: (context) => runEtcd(config, context) });
   }
-  for (const config of clusters) {
+  for (const [place, config] of clusters.entries()) {
     sources.set(`cluster ${config.name}`, {
       config,
-      run: (context) => runCluster(config, context),
+      run: (context) => runCluster(config, context, place),
     });
   }
   return sources;

@@ -17,7 +17,10 @@ export type ProbeResult =
   /** Named after the counter that they feed. */
   | { kind: "http" | "tcp" | "timeout"; reason: string; error?: unknown };
 
-/** Probes `target` at the address `ip`. After an abort the result means nothing. */
+/**
+ * Probes `target` at the address `ip`. A signal serves one probe at a time, and after an abort the
+ * result means nothing.
+ */
 export type Probe = (target: ProbeTarget, ip: string, signal: AbortSignal) => Promise<ProbeResult>;
 
 export function failure(error: unknown): ProbeResult {
@@ -55,6 +58,23 @@ export class Dialer {
   }
 }
 
+interface Line {
+  /** Ends the probe that is under way. */
+  hangUp?: () => void;
+}
+
+const lines = new WeakMap<AbortSignal, Line>();
+
+/** One listener for all of a signal's probes: one for each leaves garbage in the old generation. */
+function lineOf(signal: AbortSignal): Line {
+  const known = lines.get(signal);
+  if (known) return known;
+  const line: Line = {};
+  lines.set(signal, line);
+  signal.addEventListener("abort", () => line.hangUp?.());
+  return line;
+}
+
 type Phase = "connect" | "handshake" | "reply";
 
 function converse(
@@ -67,6 +87,7 @@ function converse(
     let phase: Phase = "connect";
     let received = "";
     let steps = 0;
+    const line = lineOf(signal);
     let whole: NodeJS.Timeout | undefined;
     const startedAt = performance.now();
     const socket = connect({ buffer: scratch, callback: read });
@@ -82,7 +103,7 @@ function converse(
     function finish(result: ProbeResult): void {
       clearTimeout(operation);
       clearTimeout(whole);
-      signal.removeEventListener("abort", hangUp);
+      if (line.hangUp === hangUp) line.hangUp = undefined;
       socket.destroy();
       resolve(result);
     }
@@ -124,7 +145,7 @@ function converse(
       return true;
     }
 
-    signal.addEventListener("abort", hangUp);
+    line.hangUp = hangUp;
     socket.on("error", (error) => finish(failure(error)));
     socket.on("end", hangUp);
     socket.on("connect", tls ? () => step("handshake") : send);

@@ -12,10 +12,14 @@ import { LivezProbe } from "./livez-probe";
 import { observeHealth } from "./observe-health";
 
 const OVERDUE_CHECK_MS = 500;
+/** Enough for the two TLS handshakes of one probe to be over before the next cluster's begin. */
+const SPACING_MS = 25;
 
 export interface ProbeClusterOptions {
   name: string;
   probe: ProbeConfig;
+  /** How many clusters start before it. They take turns, within one interval. */
+  place?: number;
   api: KubeApi;
   reporter: Reporter;
   observer: Pick<Observer, "isOwnTrouble" | "isWaking" | "lostMs" | "gapCount">;
@@ -24,7 +28,7 @@ export interface ProbeClusterOptions {
 
 /** Probes one cluster until the signal aborts. */
 export async function probeCluster(options: ProbeClusterOptions): Promise<void> {
-  const { name, probe, api, reporter, observer, signal } = options;
+  const { name, probe, place = 0, api, reporter, observer, signal } = options;
   const report = new ClusterReport(name, probe, reporter);
   const ask = (path: string) => askHealth(path, { api, observer, signal, timeout: probe.timeout });
   const livezProbe = new LivezProbe(ask);
@@ -63,7 +67,9 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
 
   report.configured(api.server);
   every(OVERDUE_CHECK_MS, signal, () => report.checkOverdue());
-  let dueAt = performance.now();
+  const delayMs = (place * SPACING_MS) % probe.interval;
+  let dueAt = performance.now() + delayMs;
+  if (delayMs > 0) await pause(delayMs, signal);
   while (!signal.aborted) {
     const startedAt = performance.now();
     noteStartDelay("cluster", startedAt - dueAt);

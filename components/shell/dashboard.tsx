@@ -28,6 +28,7 @@ import { UpstreamsView } from "../upstreams/upstreams-view";
 import { WatchesView } from "../watches/watches-view";
 import { Banners } from "./banners";
 import { Header } from "./header";
+import { OverloadBanner } from "./overload-banner";
 import { SetAsideBanner } from "./set-aside-banner";
 import { useShortcuts } from "./use-shortcuts";
 
@@ -91,6 +92,7 @@ function Main() {
         <div className="bg-surface">
           {view !== "lab" && <RunBar />}
           <Banners />
+          <OverloadBanner />
           <SetAsideBanner />
         </div>
       ) : (

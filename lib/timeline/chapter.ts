@@ -86,22 +86,20 @@ export function chapterReader(listener: Listener, until: number): (chapter: Chap
       reason,
     }));
 
-    let [index, toldAt] = [0, from];
-    function tellTurns(upTo: number): void {
-      for (; index < upTo; index += FIELDS) {
-        toldAt += turns[index] ?? 0;
-        const subject = subjects[turns[index + 2] ?? 0];
-        const sight = sights[turns[index + 3] ?? 0];
-        if (!subject || !sight || toldAt > until) continue;
-        const at = toldAt - (turns[index + 1] ?? 0);
-        listener.onTurn({ subject, at, reading: sight.reading, reason: sight.reason }, toldAt);
+    let toldAt = from;
+    let heard = 0;
+    for (let index = 0; index < turns.length; index += FIELDS) {
+      for (let next = events[heard]; next?.[0] === index / FIELDS; next = events[++heard]) {
+        listener.onEvent(next[1]);
       }
+      toldAt += turns[index] ?? 0;
+      const subject = subjects[turns[index + 2] ?? 0];
+      const sight = sights[turns[index + 3] ?? 0];
+      if (!subject || !sight || toldAt > until) continue;
+      const at = toldAt - (turns[index + 1] ?? 0);
+      listener.onTurn({ subject, at, reading: sight.reading, reason: sight.reason }, toldAt);
     }
-    for (const [before, event] of events) {
-      tellTurns(before * FIELDS);
-      listener.onEvent(event);
-    }
-    tellTurns(turns.length);
+    for (const [, event] of events.slice(heard)) listener.onEvent(event);
   };
 }
 

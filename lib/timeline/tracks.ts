@@ -9,9 +9,11 @@ export interface Track {
   spans: Span[];
 }
 
+type OpenTrack = Track & Pick<Turn, "at" | "reading">;
+
 /** Each subject's states over a range. Time in a gap is stale, whatever was last known. */
 export class Tracks {
-  private readonly tracks = new Map<string, Track & { open: Turn }>();
+  private readonly tracks = new Map<string, OpenTrack>();
   private readonly mostSpans: number;
 
   constructor(
@@ -22,15 +24,15 @@ export class Tracks {
     this.mostSpans = 2 * (lengthOf(range) / bucketMs + 2);
   }
 
-  add(turn: Turn): void {
-    const { subject } = turn;
+  add({ subject, at, reading }: Turn): void {
     const track = this.tracks.get(subject.key);
-    if (!track) return void this.tracks.set(subject.key, { subject, spans: [], open: turn });
+    if (!track) return void this.tracks.set(subject.key, { subject, spans: [], at, reading });
     // A turn may be dated back, but not past the one before it.
-    const open = turn.at < track.open.at ? { ...turn, at: track.open.at } : turn;
-    this.close(track, open.at);
+    const since = Math.max(at, track.at);
+    this.close(track, since);
     track.subject = subject;
-    track.open = open;
+    track.at = since;
+    track.reading = reading;
   }
 
   finish(): Track[] {
@@ -38,8 +40,8 @@ export class Tracks {
     return [...this.tracks.values()].filter(({ spans }) => spans.length > 0);
   }
 
-  private close(track: Track & { open: Turn }, until: number): void {
-    const { at, reading } = track.open;
+  private close(track: OpenTrack, until: number): void {
+    const { at, reading } = track;
     if (!reading) return;
     // Trouble that began and ended within a millisecond still happened.
     const isTrouble = reading.tone === "bad" || reading.tone === "warn";

@@ -25,7 +25,8 @@ export class EventTable {
     let bytes = 0;
     for (const run of runsOf(events)) {
       if (run.length >= RUN.shortest) bytes += this.writeRun(run as EventOf<"object.changed">[]);
-      else for (const one of run) bytes += this.writeRow(one, "key" in one ? one.key : null, one);
+      else
+        for (const one of run) bytes += this.writeRow(one, "key" in one ? one.key : undefined, one);
     }
     return bytes;
   }
@@ -91,10 +92,10 @@ export class EventTable {
     if (!last) return 0;
     const keys = run.map(({ key }) => key).join("\n");
     this.sql.run("INSERT INTO runs VALUES (?, ?, ?)", last.seq, run.length, keys);
-    return this.writeRow(last, null, run) + keys.length;
+    return this.writeRow(last, undefined, run) + keys.length;
   }
 
-  private writeRow(event: RecordedEvent, key: string | null, content: unknown): number {
+  private writeRow(event: RecordedEvent, key: string | undefined, content: unknown): number {
     const body = JSON.stringify(content);
     const watch = "watch" in event ? event.watch : null;
     const values = [event.seq, Date.parse(event.at), event.type, watch, key, body];

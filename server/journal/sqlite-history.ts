@@ -2,12 +2,11 @@ import type { Database } from "better-sqlite3";
 import type { Gap } from "@/lib/model";
 import type { Note } from "@/lib/note";
 import type { Interval } from "@/lib/recent/spans";
-import { fromSnapshot, type Snapshot } from "@/lib/state";
 import { ChapterTable } from "./chapter-table";
+import { CheckpointTable } from "./checkpoint-table";
 import { EventTable } from "./event-table";
-import type { History, Mark } from "./journal";
+import type { History } from "./journal";
 import { ObjectTables } from "./object-tables";
-import { unpack } from "./packed";
 import { RollupTables } from "./rollup-tables";
 import { sqlOn } from "./sql";
 
@@ -16,11 +15,18 @@ export type Tables = ReturnType<typeof tablesOf>;
 export function tablesOf(db: Database) {
   const sql = sqlOn(db);
   const events = new EventTable(sql);
-  const objects = new ObjectTables(sql, events);
-  return { sql, events, objects, rollups: new RollupTables(sql), chapters: new ChapterTable(sql) };
+  return {
+    sql,
+    events,
+    checkpoints: new CheckpointTable(sql),
+    objects: new ObjectTables(sql, events),
+    rollups: new RollupTables(sql),
+    chapters: new ChapterTable(sql),
+  };
 }
 
-export function sqliteHistory({ sql, events, objects, rollups, chapters }: Tables): History {
+export function sqliteHistory(tables: Tables): History {
+  const { sql, events, checkpoints, objects, rollups, chapters } = tables;
   const overlapping = (table: "gaps" | "notes", { from, to }: Interval) =>
     sql
       .column<string>(
@@ -29,15 +35,13 @@ export function sqliteHistory({ sql, events, objects, rollups, chapters }: Table
       )
       .map((body): unknown => JSON.parse(body));
 
-  function checkpoint(where: string, value: number) {
-    const [state] = sql.column<Buffer>(`SELECT state FROM checkpoints WHERE ${where}`, value);
-    return state && fromSnapshot(unpack(state) as Snapshot);
-  }
-
   return {
-    oldest: () => sql.rows<Mark>("SELECT at, seq FROM checkpoints ORDER BY seq LIMIT 1")[0],
-    checkpoint: (at) => checkpoint("at <= ? ORDER BY at DESC, seq DESC LIMIT 1", at),
-    checkpointAfter: (seq) => checkpoint("seq = ?", seq),
+    oldest: () => checkpoints.oldest(),
+    checkpoint(at) {
+      const mark = checkpoints.upTo(at);
+      return mark && checkpoints.after(mark.seq);
+    },
+    checkpointAfter: (seq) => checkpoints.after(seq),
     read: (query) => events.read(query),
     countChanges: (within, bucketMs) => events.countChanges(within, bucketMs),
     chapters: (after, until) => chapters.from(after, until),

@@ -123,7 +123,7 @@ test("wherever pruning is cut short, the oldest moment that is kept is whole", (
 test("a checkpoint that is packed in pieces reads back as one", () => {
   const addresses = Array.from({ length: 2001 }, (_, n) => `a${n}`);
   const state = reduce(emptyState, new Story().upstream("u", addresses).events);
-  const journal = memoryJournal();
-  expect([...journal.addCheckpoint(state)].length).toBeGreaterThan(1);
-  expect(toSnapshot(journal.checkpointAfter(state.seq))).toEqual(toSnapshot(state));
+  const open = onDisk();
+  expect([...open().addCheckpoint(state)].length).toBeGreaterThan(1);
+  expect(toSnapshot(open().checkpointAfter(state.seq))).toEqual(toSnapshot(state));
 });

@@ -3,9 +3,8 @@ import type { RecordedEvent } from "@/lib/events";
 import { COARSE, type RollupBlock, type Slice } from "@/lib/incident/slice";
 import type { Gap } from "@/lib/model";
 import type { Note } from "@/lib/note";
-import type { State } from "@/lib/state";
 import { dropHistory } from "./drop-history";
-import type { Commit, Journal, Mark } from "./journal";
+import type { Commit, Journal } from "./journal";
 import { migrate } from "./migrate";
 import type { Baseline } from "./object-tables";
 import { pack, packState } from "./packed";
@@ -19,12 +18,8 @@ export function memoryJournal(): Journal {
 export function sqliteJournal(db: Database.Database): Journal {
   migrate(db);
   const tables = tablesOf(db);
-  const { sql, events, objects, rollups, chapters } = tables;
+  const { sql, events, checkpoints, objects, rollups, chapters } = tables;
   const history = sqliteHistory(tables);
-
-  function putCheckpoint({ seq, at }: Pick<State, "seq" | "at">, packed: Buffer): void {
-    sql.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?, ?)", seq, Date.parse(at), packed);
-  }
 
   function putGap(gap: Gap): void {
     const values = [Date.parse(gap.from), Date.parse(gap.to), JSON.stringify(gap)];
@@ -60,12 +55,9 @@ export function sqliteJournal(db: Database.Database): Journal {
       putGap(gap);
     }
     for (const baseline of baselines) objects.begin(baseline);
-    if (commit.checkpoint) putCheckpoint(commit.checkpoint, finish(packState(commit.checkpoint)));
+    if (commit.checkpoint) checkpoints.put(commit.checkpoint, finish(packState(commit.checkpoint)));
     return bytes;
   });
-
-  const mark = (where: string, ...values: number[]) =>
-    sql.rows<Mark>(`SELECT at, seq FROM checkpoints ${where} LIMIT 1`, ...values)[0];
 
   return {
     ...history,
@@ -74,6 +66,7 @@ export function sqliteJournal(db: Database.Database): Journal {
       const baselines = baselinesOf(commit);
       const bytes = write(commit, baselines);
       for (const baseline of baselines) objects.hold(baseline);
+      if (commit.checkpoint) checkpoints.hold(commit.checkpoint);
       return bytes;
     },
     settle: () => objects.settle(),
@@ -81,11 +74,13 @@ export function sqliteJournal(db: Database.Database): Journal {
 
     *addCheckpoint(state): Steps {
       const packed = yield* packState(state);
-      if (state.seq > (history.oldest()?.seq ?? 0)) putCheckpoint(state, packed);
+      if (state.seq <= (history.oldest()?.seq ?? 0)) return;
+      checkpoints.put(state, packed);
+      checkpoints.hold(state);
     },
 
     load: db.transaction((slice: Partial<Slice>) => {
-      for (const state of slice.checkpoints ?? []) putCheckpoint(state, pack(state));
+      for (const state of slice.checkpoints ?? []) checkpoints.put(state, pack(state));
       events.write(slice.events ?? []);
       if (slice.objects) sql.run("UPDATE versioned SET seq = ?", Number.MAX_SAFE_INTEGER);
       for (const version of slice.objects ?? []) objects.addVersion(version);
@@ -103,11 +98,10 @@ export function sqliteJournal(db: Database.Database): Journal {
     aliveAt: () => sql.number("SELECT at FROM alive"),
     markAlive: (at) => void sql.run("INSERT OR REPLACE INTO alive VALUES (1, ?)", at),
 
-    markUpTo: (at) => mark("WHERE at <= ? ORDER BY at DESC, seq DESC", at),
+    markUpTo: (at) => checkpoints.upTo(at),
     markPast(share) {
       const first = history.oldest()?.seq ?? 0;
-      const past = first + share * (events.lastSeq() - first);
-      return mark("WHERE seq > ? ORDER BY seq", past) ?? mark("ORDER BY seq DESC");
+      return checkpoints.past(first + share * (events.lastSeq() - first));
     },
     dropBefore: (start, how) => dropHistory(db, tables, start, how),
 

@@ -17,6 +17,7 @@ import type { SteadyClock } from "./steady-clock";
 const MOST_NODES_AT_ONCE = 1000;
 /** With more events than this in a second, work that only makes reading quicker can wait. */
 const BUSY_EVENTS = 5000;
+const LONGEST_WAIT_SECONDS = 60;
 const CHAPTERS_AT_A_TIME = 20;
 
 export type Opener = (options: { corrupt: boolean }) => OpenJournal;
@@ -43,6 +44,7 @@ export class Archive {
   /** Pruning and the like, which the next run can do as well. */
   private readonly upkeep = new Chores((slice) => this.write(slice));
   private eventsSinceTend = 0;
+  private busySeconds = 0;
   /** The newest checkpoint, until the upkeep that follows one has been done. */
   private untended: State | undefined;
 
@@ -122,8 +124,9 @@ export class Archive {
         throw new Error("history.db or its lock was deleted or replaced");
       }
       journal.markAlive(this.clock.now());
-      if (this.upkeep.isIdle) this.upkeep.add(this.keepUp(journal, this.eventsSinceTend));
+      this.busySeconds = this.eventsSinceTend > BUSY_EVENTS ? this.busySeconds + 1 : 0;
       this.eventsSinceTend = 0;
+      if (this.upkeep.isIdle) this.upkeep.add(this.keepUp(journal));
     });
   }
 
@@ -174,10 +177,11 @@ export class Archive {
     this.untended = checkpoint ?? this.untended;
   }
 
-  private *keepUp(journal: Journal, recentEvents: number): Steps {
+  private *keepUp(journal: Journal): Steps {
     yield* this.retention.prune(journal, this.clock.now());
     const state = this.untended;
-    if (!state || recentEvents > BUSY_EVENTS || !this.writes.isIdle) return;
+    const canWait = this.busySeconds > 0 && this.busySeconds <= LONGEST_WAIT_SECONDS;
+    if (!state || canWait || !this.writes.isIdle) return;
     this.untended = undefined;
     for (const watch of state.watches.keys()) {
       yield* journal.shorten(watch);

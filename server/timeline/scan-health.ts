@@ -7,6 +7,7 @@ import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
 import type { Tracks } from "@/lib/timeline/tracks";
 import { Troubles } from "@/lib/timeline/troubles";
 import { contains } from "@/lib/timeline/zoom";
+import { Problem } from "../http/problem";
 import type { History } from "../journal/journal";
 import type { Steps } from "../journal/steps";
 import { runGently } from "./run-gently";
@@ -65,7 +66,12 @@ function* tell(
   yield* tellStretch(history, () => start, { from, before: start.seq + 1 }, listener);
 
   let after = start.seq;
-  const stateNow = () => (after === start.seq ? start : history.checkpointAfter(after));
+  function stateNow(): State {
+    const state = after === start.seq ? start : history.checkpointAfter(after);
+    // To stop here would draw the last known states as if they had lasted.
+    if (!state) throw new Problem(503, "that part of the history was being pruned: ask again");
+    return state;
+  }
   const retell = chapterReader(listener, to);
   for (const stretch of history.chapters(after, to)) {
     const chapter = stretch.after === after && history.chapter(stretch);

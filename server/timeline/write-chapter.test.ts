@@ -40,6 +40,20 @@ test("chapters give the same timeline as the events that they stand for", async 
   );
 });
 
+test("a range that is pruned while it is read is refused, and not drawn from half of it", async () => {
+  const story = new Story().upstream("u", ["a"]);
+  for (let n = 0; n < 9; n++) story.at(1 + n).node("u", "a", n % 2 ? "unhealthy" : "healthy");
+  const { get, history, writeChapters } = checkpointed(story.events, 3, 20);
+  writeChapters();
+  const { chapter } = history;
+  vi.spyOn(history, "chapter").mockImplementationOnce((stretch) => {
+    const first = chapter(stretch);
+    finish(history.dropBefore(history.markPast(1), { isFull: false }));
+    return first;
+  });
+  expect(await get()).toMatchObject({ status: 503, detail: expect.stringMatching(/pruned/) });
+});
+
 test("a long range reads neither the events nor the changes that chapters hold", async () => {
   const story = new Story().upstream("u", ["a"]).liveWatch("gw");
   for (let n = 0; n < 500; n++) {

@@ -52,7 +52,7 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
   const written = await writeWeek(dir, events, context.signal);
   const server = await startServer({}, context, dir);
 
-  async function time<Answer>(routes: string[], check: (answer: Answer, index: number) => boolean) {
+  async function time(routes: string[], check: (answer: never, index: number) => boolean) {
     const before = await server.read();
     const ms: number[] = [];
     for (const [index, route] of routes.entries()) {
@@ -60,7 +60,7 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
       const response = await fetch(`${server.url}/api/v1/${route}`, { signal: context.signal });
       const body = Buffer.from(await response.arrayBuffer());
       ms.push(performance.now() - startedAt);
-      if (!response.ok || !check(JSON.parse(body.toString()) as Answer, index)) {
+      if (!response.ok || !check(JSON.parse(body.toString()) as never, index)) {
         throw new Error(`${route} does not tell what was recorded (HTTP ${response.status})`);
       }
     }
@@ -76,18 +76,19 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
   const counted = ({ entries }: Timeline, kind: string) =>
     entries.reduce((sum, entry) => sum + (entry.kind === kind ? (entry.count ?? 1) : 0), 0);
 
-  const state = await time<Snapshot>(
+  const state = await time(
     failures.map(({ at }) => `state?at=${isoTime(at)}`),
-    ({ nodes }, n) =>
+    ({ nodes }: Snapshot, n) =>
       nodes.find((node) => nodeKey(node) === failures[n]?.key)?.status === "unhealthy",
   );
-  const window = await time<Timeline>(
+  const window = await time(
     failures.map(({ at }) => timeline({ from: at - WINDOW_MS / 2, to: at + WINDOW_MS / 2 })),
-    ({ lanes }) => lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
+    ({ lanes }: Timeline) =>
+      lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
   );
-  const whole = await time<Timeline>(
+  const whole = await time(
     Array.from({ length: samples / 2 }, () => timeline(written)),
-    (answer) =>
+    (answer: Timeline) =>
       counted(answer, "changes") === written.changes &&
       counted(answer, "nodes") === written.nodes + 10_000,
   );

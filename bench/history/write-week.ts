@@ -94,14 +94,14 @@ class Episodes {
       return true;
     };
 
-    for (const _ of times(30)) yield [[0, this.change(any(WATCHES))]];
+    for (const watch of times(30).map(() => any(WATCHES))) yield [[0, this.change(watch)]];
     // A rollout.
     for (const watch of times(0.05).map(() => any(WATCHES))) {
       yield Array.from({ length: 200 }, (_, n) => [Math.floor(n / 20) * 900, this.change(watch)]);
     }
     const failing = times(1.6).map(() => any(nodes));
     // A rack goes, about twice a day.
-    for (const _ of times(0.0007)) failing.push(...times(400).map(() => any(nodes)));
+    if (random() < 0.0007) failing.push(...times(400).map(() => any(nodes)));
     for (const node of failing)
       if (claim(node.key)) yield failure(node, 10_000 + random() * 90_000);
     for (const watch of times(0.2).map(() => any(WATCHES))) {

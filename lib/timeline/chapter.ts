@@ -56,7 +56,9 @@ export function chapterWriter(from: number): Listener & { finish(): WrittenChapt
       lastToldAt = toldAt;
     },
     onEntry: (entry) => void (getsTick(entry) ? entries : crowded).push(entry),
-    onEvent: (event) => void (isNotable(event) && events.push([turns.length / FIELDS, event])),
+    onEvent(event) {
+      if (isNotable(event)) events.push([turns.length / FIELDS, event]);
+    },
     finish() {
       const members = groupBy(crowded, ({ kind = "other" }) => kind);
       const crowds = [...members].map(([kind, own]) => ({

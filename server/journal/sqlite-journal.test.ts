@@ -110,7 +110,8 @@ test("wherever pruning is cut short, the oldest moment that is kept is whole", (
 
   const survivor = open();
   const oldest = new Set();
-  for (const _ of journal.dropBefore(journal.markPast(0.5), { isFull: false })) {
+  const pruning = journal.dropBefore(journal.markPast(0.5), { isFull: false });
+  while (!pruning.next().done) {
     const { seq } = survivor.oldest();
     oldest.add(seq);
     expect(survivor.objects("w", seq)).toEqual(seq === 1 ? objects : changed);

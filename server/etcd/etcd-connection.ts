@@ -1,12 +1,12 @@
 import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
-import { Etcd3, type IRangeRequest, type IRangeResponse } from "etcd3";
-import type { IWatchCreateRequest, IWatchResponse } from "etcd3";
+import { Etcd3, type IRangeRequest, type IWatchCreateRequest } from "etcd3";
 import type { EtcdConfig } from "../config/config";
 import { messageOf } from "../message-of";
 import { onAbort } from "../signals";
 import { etcdError, isStaleToken } from "./etcd-error";
 import { openChannel } from "./open-channel";
+import { replyDecoder, type RangeReply, type WatchReply } from "./replies";
 
 export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 
@@ -51,7 +51,7 @@ export class EtcdConnection {
   }
 
   /** A linearizable read. It fails on a member that has lost its quorum. */
-  async range(request: IRangeRequest, patienceMs: number): Promise<IRangeResponse> {
+  async range(request: IRangeRequest, patienceMs: number): Promise<RangeReply> {
     const read = () => this.call(patienceMs, () => this.client.kv.range(request));
     try {
       return await read();
@@ -63,12 +63,12 @@ export class EtcdConnection {
   }
 
   /** The raw stream. `etcd3`'s own watcher loses events on a reconnect, and hides compaction. */
-  async *watch(request: IWatchCreateRequest): AsyncGenerator<IWatchResponse> {
+  async *watch(request: IWatchCreateRequest): AsyncGenerator<WatchReply> {
     this.signal.throwIfAborted();
     try {
       const stream = await this.client.watchClient.watch();
       stream.write({ create_request: request });
-      yield* stream as unknown as AsyncIterable<IWatchResponse>;
+      yield* stream as unknown as AsyncIterable<WatchReply>;
     } catch (error) {
       throw etcdError(error);
     }
@@ -113,6 +113,9 @@ export class EtcdConnection {
   }
 
   private readonly intercept: grpc.Interceptor = (options, next) => {
+    // grpc-js makes this description anew for each call.
+    const method = options.method_definition;
+    method.responseDeserialize = replyDecoder(method.path, method.responseDeserialize);
     const call = new grpc.InterceptingCall(next(options), {
       start: (metadata, _listener, proceed) => {
         // Without it, a member that is cut off from its leader keeps a watch open and silent.

@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
-import { Range } from "etcd3";
-import type { IKeyValue, IRangeResponse, IResponseHeader, IWatchResponse } from "etcd3";
+import { Range, type IResponseHeader } from "etcd3";
 import type { Summary } from "@/lib/model";
 import { isBefore } from "@/lib/revision";
 import type { EtcdConfig } from "../config/config";
@@ -13,6 +12,7 @@ import { ANSWER_MS, EtcdConnection, type Access } from "./etcd-connection";
 import { etcdError, isCompacted } from "./etcd-error";
 import { keyText } from "./key-text";
 import { noticeLongReplies } from "./notice-long-replies";
+import type { KeyValue, RangeReply, WatchReply } from "./replies";
 import { wholeRevisions } from "./whole-revisions";
 
 const CHECK_EVERY_MS = 3000;
@@ -57,17 +57,19 @@ export class EtcdSource implements Source<Buffer> {
           .catch((error: unknown) => {
             throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
           });
+      const readAfter = async ({ kvs, more }: RangeReply) => {
+        const last = kvs.at(-1);
+        if (!more || !last) return undefined;
+        return read(Buffer.concat([last.key, Buffer.of(0)]), nextPageSize(kvs));
+      };
 
       const items: Item<Buffer>[] = [];
-      let page: IRangeResponse | undefined = await read(this.keys.key, PAGE.firstKeys);
+      const keep = (kv: KeyValue) => items.push(this.toItem(kv, known));
+      let page: RangeReply | undefined = await read(this.keys.key, PAGE.firstKeys);
       while (page) {
-        const { kvs, more }: IRangeResponse = page;
-        const last = more ? kvs.at(-1) : undefined;
         // etcd gathers the next page while this one is being read.
-        [page] = await Promise.all([
-          last && read(Buffer.concat([last.key, Buffer.of(0)]), nextPageSize(kvs)),
-          inSlices(kvs, { size: SLICE, signal }, (kv) => items.push(this.toItem(kv, known))),
-        ]);
+        const next: Promise<RangeReply | undefined> = readAfter(page);
+        [page] = await Promise.all([next, inSlices(page.kvs, { size: SLICE, signal }, keep)]);
       }
       return { cursor: { revision, store }, items };
     });
@@ -103,12 +105,11 @@ export class EtcdSource implements Source<Buffer> {
       }
       // Only events move the cursor. The header of a `created`, of a catch-up batch and, on older
       // versions, of a progress reply can all be ahead of events that are still to come.
-      const events = reply.events.filter(({ kv }) => isBefore(cursor.revision, kv.mod_revision));
       cursor.isDelivering = true;
-      for (const { revision, run } of wholeRevisions(events, SLICE)) {
+      for (const { revision, run } of wholeRevisions(reply.events, cursor.revision, SLICE)) {
         cursor.revision = revision;
-        const updates = run.map(({ type, kv }): Update<Buffer> => {
-          if (type === "Put") return { kind: "put", item: this.toItem(kv) };
+        const updates = run.map(({ isPut, kv }): Update<Buffer> => {
+          if (isPut) return { kind: "put", item: this.toItem(kv) };
           return { kind: "delete", key: keyText(kv.key), revision: kv.mod_revision };
         });
         sink.advanced(revision, updates);
@@ -170,7 +171,7 @@ export class EtcdSource implements Source<Buffer> {
     throw failureOf(failures);
   }
 
-  private toItem(kv: IKeyValue, known?: ListOptions["known"]): Item<Buffer> {
+  private toItem(kv: KeyValue, known?: ListOptions["known"]): Item<Buffer> {
     const key = keyText(kv.key);
     const fingerprint = hash("sha1", kv.value, "base64");
     const old = known?.get(key);
@@ -197,7 +198,7 @@ function assertSameHistory(cursor: Cursor, head: IResponseHeader): void {
   }
 }
 
-function cancellation(reply: IWatchResponse, cursor: Cursor): Error {
+function cancellation(reply: WatchReply, cursor: Cursor): Error {
   const compactedAt = reply.compact_revision;
   if (compactedAt === "0") return etcdError(reply.cancel_reason || "etcd cancelled the watch");
   const message = `etcd compacted up to revision ${compactedAt}, past the watch at ${cursor.revision}`;
@@ -205,7 +206,7 @@ function cancellation(reply: IWatchResponse, cursor: Cursor): Error {
 }
 
 /** Aims each page at a size in bytes, since values run from a few bytes to megabytes. */
-function nextPageSize(page: IKeyValue[]): number {
+function nextPageSize(page: KeyValue[]): number {
   const bytes = page.reduce((sum, { key, value }) => sum + key.length + value.length, 0);
   const fitting = Math.ceil((PAGE.bytes / bytes) * page.length);
   return Math.min(fitting, page.length * 4, PAGE.mostKeys);

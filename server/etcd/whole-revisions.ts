@@ -1,16 +1,19 @@
-/** Cuts events into runs of about `size`. A revision is atomic, so none is cut in two. */
-export function* wholeRevisions<Event extends { kv: { mod_revision: string } }>(
-  events: readonly Event[],
-  size: number,
-): Generator<{ revision: string; run: Event[] }> {
-  let run: Event[] = [];
-  for (const [index, event] of events.entries()) {
-    run.push(event);
-    const revision = event.kv.mod_revision;
-    const next = events[index + 1]?.kv.mod_revision;
-    if (next === undefined || (next !== revision && run.length >= size)) {
+import { isBefore } from "@/lib/revision";
+import type { WatchEvent } from "./replies";
+
+/** The events after a revision, in runs of about `size`. A revision is atomic, so none is cut. */
+export function* wholeRevisions(events: Iterable<WatchEvent>, after: string, size: number) {
+  let run: WatchEvent[] = [];
+  let revision = after;
+  for (const event of events) {
+    const { mod_revision: next } = event.kv;
+    if (!isBefore(after, next)) continue;
+    if (next !== revision && run.length >= size) {
       yield { revision, run };
       run = [];
     }
+    run.push(event);
+    revision = next;
   }
+  if (run.length > 0) yield { revision, run };
 }

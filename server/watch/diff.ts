@@ -21,7 +21,8 @@ export function added(entry: Entry): Change {
 }
 
 export function modified(old: Entry, entry: Entry): Change {
-  return { ...added(entry), change: "modified", before: old.summary };
+  const { key, revision, identity, summary } = entry;
+  return { key, revision, identity, change: "modified", after: summary, before: old.summary };
 }
 
 export function deleted(old: Entry, revision: string): Change {

@@ -1,0 +1,33 @@
+import type { BenchContext } from "../harness/benchmark";
+import { startServer } from "../harness/start-server";
+import { CHANGED, measureResyncs, OBJECTS, reportResyncs } from "./measure-resyncs";
+import { routeValue, startStore, type Pair } from "./start-store";
+
+/** A resync after a compaction, beside a bare list of the same keys. */
+export async function etcdResync(context: BenchContext): Promise<void> {
+  const store = await startStore(context);
+
+  async function measure(objects: number) {
+    const prefix = `/keys-${objects}/`;
+    const pairs = (length: number, edition: number) =>
+      Array.from({ length }, (_, i): Pair => [`${prefix}routes/${i}`, routeValue(i, edition)]);
+    await store.write(pairs(objects, 0));
+    const etcd = [{ name: "keys", endpoints: [store.linkUrl], prefix, layout: "raw" }];
+    const server = await startServer({ etcd }, context);
+    const resyncs = await measureResyncs(
+      {
+        server,
+        watch: "keys",
+        objects,
+        link: store.link,
+        bareList: () => store.bareList(prefix),
+        changeUnseen: (round) => store.writeAndCompact(pairs(CHANGED, round)),
+      },
+      context,
+    );
+    await server.stop();
+    return resyncs;
+  }
+
+  reportResyncs("keys", await measure(OBJECTS / 10), await measure(OBJECTS), context);
+}

@@ -4,7 +4,7 @@ import type { Span } from "../recent/spans";
 import { search } from "../search";
 import type { LaneKind, Tick, TimelineFilter, TimelineLane } from "./timeline";
 import type { Track } from "./tracks";
-import { addTick, severity } from "./worst-spans";
+import { addTick, severity, worstOfAll } from "./worst-spans";
 
 /** For each kind, and for the nodes of each expanded upstream. */
 export const MOST_LANES = 12;
@@ -12,7 +12,10 @@ export const MOST_LANES = 12;
 /** For each kind and lane, the ticks by the start of their bucket. */
 export type Ticks = Map<LaneKind, Map<string, Map<number, Tick>>>;
 
-/** The lanes that a filter leaves. Their spans are as they were recorded, not yet in buckets. */
+/** A lane before it is drawn, which most never are. */
+type Lane = Omit<TimelineLane, "spans"> & { tracks: Track[] };
+
+/** The lanes that a filter leaves. Their spans are the worst of each bucket, and those that last. */
 export function layLanes(
   tracks: readonly Track[],
   ticks: Ticks,
@@ -30,22 +33,19 @@ export function layLanes(
     ({ subject }): LaneKind => subject.kind,
   );
   const ticksOf = (kind: LaneKind, id: string) => [...(ticks.get(kind)?.get(id)?.values() ?? [])];
-  const toLane = ({ subject: { kind, id, name }, spans }: Track): TimelineLane => ({
-    kind,
-    id,
-    name,
-    spans,
-    ticks: ticksOf(kind, id),
-  });
+  function toLane(track: Track): Lane {
+    const { kind, id, name } = track.subject;
+    return { kind, id, name, tracks: [track], ticks: ticksOf(kind, id) };
+  }
 
-  function upstreamLanes(nodes: Track[]): TimelineLane[] {
+  function upstreamLanes(nodes: Track[]): Lane[] {
     const members = groupBy(nodes, ({ subject }) => subject.upstream?.id ?? "");
-    const upstreams = [...members].map(([id, own]): TimelineLane => ({
+    const upstreams = [...members].map(([id, own]): Lane => ({
       kind: "nodes",
       id,
       name: own[0].subject.upstream?.name ?? id,
       nodes: own.length,
-      spans: spansOf(own),
+      tracks: own,
       ticks: [],
     }));
     return foldCalmest(upstreams, "upstreams", bucketMs).flatMap((lane) => {
@@ -55,25 +55,36 @@ export function layLanes(
     });
   }
 
-  return filter.kinds.flatMap((kind) => {
+  const laid = filter.kinds.flatMap((kind) => {
     if (kind === "nodes") return upstreamLanes(shown.get(kind) ?? []);
     const lanes =
       kind === "watches" || kind === "clusters"
         ? (shown.get(kind) ?? []).map(toLane)
-        : [...(ticks.get(kind)?.keys() ?? [])].map((id): TimelineLane => ({
+        : [...(ticks.get(kind)?.keys() ?? [])].map((id): Lane => ({
             kind,
             id,
             name: id,
-            spans: [],
+            tracks: [],
             ticks: ticksOf(kind, id),
           }));
     return foldCalmest(lanes, kind === "changes" ? "watches" : kind, bucketMs);
   });
+  return laid.map((lane) => draw(lane, bucketMs));
+}
+
+function draw({ tracks, ...lane }: Lane, bucketMs: number): TimelineLane {
+  const worst = worstOfAll(
+    (visit) => tracks.forEach(({ spans }) => spans.forEach(visit)),
+    bucketMs,
+  );
+  const lasting = new Map<string, Span>();
+  for (const { lasting: span } of tracks) if (span) lasting.set(span.reading.label, span);
+  return { ...lane, spans: [...worst, ...lasting.values()] };
 }
 
 /** Keeps the lanes with the most to tell, in order of name, and joins the others into one. */
-function foldCalmest(lanes: TimelineLane[], noun: string, bucketMs: number): TimelineLane[] {
-  const byName = (a: TimelineLane, b: TimelineLane) => compareNames(a.name, b.name);
+function foldCalmest(lanes: Lane[], noun: string, bucketMs: number): Lane[] {
+  const byName = (a: Lane, b: Lane) => compareNames(a.name, b.name);
   const [first] = lanes;
   if (!first || lanes.length <= MOST_LANES) return lanes.sort(byName);
 
@@ -84,31 +95,26 @@ function foldCalmest(lanes: TimelineLane[], noun: string, bucketMs: number): Tim
   const others = ranked.slice(MOST_LANES - 1);
   const ticks = new Map<number, Tick>();
   for (const tick of others.flatMap((lane) => lane.ticks)) addTick(ticks, tick, bucketMs);
-  const folded: TimelineLane = {
+  const folded: Lane = {
     kind: first.kind,
     id: "",
     name: `${formatNumber(others.length)} other ${noun}`,
     folded: others.length,
-    spans: spansOf(others),
+    tracks: others.flatMap((lane) => lane.tracks),
     ticks: [...ticks.values()].sort((a, b) => a.at - b.at),
   };
   return [...ranked.slice(0, MOST_LANES - 1).sort(byName), folded];
 }
 
-/** `flatMap` takes ten times as long. */
-function spansOf(owners: readonly { spans: Span[] }[]): Span[] {
-  const all: Span[] = [];
-  for (const { spans } of owners) for (const span of spans) all.push(span);
-  return all;
+function worstOf({ tracks, ticks }: Lane): number {
+  let worst = ticks.reduce((least, { mark }) => Math.min(least, severity(mark)), Infinity);
+  for (const { spans } of tracks) {
+    for (const { tone } of spans.readings) worst = Math.min(worst, severity(tone));
+  }
+  return worst;
 }
 
-function worstOf({ spans, ticks }: TimelineLane): number {
-  return Math.min(
-    spans.reduce((worst, { reading }) => Math.min(worst, severity(reading.tone)), Infinity),
-    ticks.reduce((worst, { mark }) => Math.min(worst, severity(mark)), Infinity),
-  );
-}
-
-function activityOf({ spans, ticks, nodes = 1 }: TimelineLane): number {
-  return ticks.reduce((sum, { count }) => sum + count, spans.length - nodes);
+function activityOf({ tracks, ticks, nodes = 1 }: Lane): number {
+  const spans = tracks.reduce((sum, track) => sum + track.spans.readings.length, 0);
+  return ticks.reduce((sum, { count }) => sum + count, spans - nodes);
 }

@@ -1,12 +1,15 @@
 import { compareTones, staleReading } from "../reading/reading";
 import { without, type Interval, type Span } from "../recent/spans";
 import type { Subject, Turn } from "./follow-subjects";
-import { worstSpans } from "./worst-spans";
-import { floorTo, lengthOf, overlap } from "./zoom";
+import { SpanList } from "./span-list";
+import { worstOfAll } from "./worst-spans";
+import { lengthOf, overlap } from "./zoom";
 
 export interface Track {
   subject: Subject;
-  spans: Span[];
+  spans: SpanList;
+  /** The span that reaches the end of the range. */
+  lasting?: Span;
 }
 
 type OpenTrack = Track & Pick<Turn, "at" | "reading">;
@@ -26,7 +29,10 @@ export class Tracks {
 
   add({ subject, at, reading }: Turn): void {
     const track = this.tracks.get(subject.key);
-    if (!track) return void this.tracks.set(subject.key, { subject, spans: [], at, reading });
+    if (!track) {
+      const spans = new SpanList();
+      return void this.tracks.set(subject.key, { subject, spans, lasting: undefined, at, reading });
+    }
     // A turn may be dated back, but not past the one before it.
     const since = Math.max(at, track.at);
     this.close(track, since);
@@ -37,7 +43,7 @@ export class Tracks {
 
   finish(): Track[] {
     for (const track of this.tracks.values()) this.close(track, this.range.to);
-    return [...this.tracks.values()].filter(({ spans }) => spans.length > 0);
+    return [...this.tracks.values()].filter(({ spans }) => spans.readings.length > 0);
   }
 
   private close(track: OpenTrack, until: number): void {
@@ -48,31 +54,32 @@ export class Tracks {
     const from = Math.max(at, this.range.from);
     const to = Math.min(Math.max(until, isTrouble ? at + 1 : at), this.range.to);
     if (to <= from) return;
-    const held = { from, to, reading };
 
     // A flapping subject must not grow with the range.
-    if (track.spans.length > this.mostSpans) track.spans = worstSpans(track.spans, this.bucketMs);
-    const holes: Span[] = [];
-    for (const gap of this.gaps) {
-      if (gap.from < to && gap.to > from)
-        holes.push({ ...overlap(gap, held), reading: staleReading });
+    if (track.spans.readings.length > this.mostSpans) {
+      const { spans } = track;
+      track.spans = new SpanList();
+      for (const span of worstOfAll((visit) => spans.forEach(visit), this.bucketMs)) {
+        track.spans.add(span.from, span.to, span.reading);
+      }
     }
-    if (holes.length === 0) this.append(track.spans, held);
-    else track.spans.push(...without([held], holes), ...holes);
+    if (to < this.range.to && !this.hasGap(from, to)) {
+      return track.spans.addVisible(from, to, reading, this.bucketMs);
+    }
+    const held = { from, to, reading };
+    const holes = this.gaps
+      .filter((gap) => gap.from < to && gap.to > from)
+      .map((gap) => ({ ...overlap(gap, held), reading: staleReading }));
+    for (const span of [...without([held], holes), ...holes]) {
+      track.spans.add(span.from, span.to, span.reading);
+      const { lasting } = track;
+      const isWorse = !lasting || compareTones(span.reading.tone, lasting.reading.tone) < 0;
+      if (span.to >= this.range.to && isWorse) track.lasting = span;
+    }
   }
 
-  /** A bucket shows only its worst state, so a span that another hides there need not be kept. */
-  private append(spans: Span[], span: Span): void {
-    const last = spans.at(-1);
-    const start = floorTo(span.from, this.bucketMs);
-    if (last && last.to > start && last.to <= span.from && span.to < this.range.to) {
-      const order = compareTones(span.reading.tone, last.reading.tone);
-      const endsThere = span.to <= start + this.bucketMs;
-      const beganThere = last.from >= start;
-      if (order > 0 && endsThere) return;
-      if (order === 0 && endsThere && beganThere) span.from = last.from;
-      if (beganThere && (order < 0 || (order === 0 && endsThere))) spans.pop();
-    }
-    spans.push(span);
+  private hasGap(from: number, to: number): boolean {
+    for (const gap of this.gaps) if (gap.from < to && gap.to > from) return true;
+    return false;
   }
 }

@@ -1,6 +1,7 @@
 import type { Description } from "../describe-event";
 import { compareTones, tones, type Reading } from "../reading/reading";
 import type { Span } from "../recent/spans";
+import type { SpanList } from "./span-list";
 import type { Tick } from "./timeline";
 import { floorTo } from "./zoom";
 
@@ -8,7 +9,12 @@ import { floorTo } from "./zoom";
  * Gives each bucket to the worst span that touches it, and joins like neighbours. A span that is
  * left runs from the first to the last moment of its state, in the buckets that it won.
  */
-export function worstSpans(spans: Iterable<Span>, bucketMs: number): Span[] {
+export function worstSpans(spans: readonly Span[], bucketMs: number): Span[] {
+  return worstOfAll((visit) => spans.forEach((s) => visit(s.from, s.to, s.reading)), bucketMs);
+}
+
+/** The same, for spans that are not objects. */
+export function worstOfAll(forEach: SpanList["forEach"], bucketMs: number): Span[] {
   /** By the bucket's number. */
   const cells = new Map<number, Span>();
   function offer(bucket: number, from: number, to: number, reading: Reading): void {
@@ -23,16 +29,16 @@ export function worstSpans(spans: Iterable<Span>, bucketMs: number): Span[] {
 
   // Thousands of long spans fill the same buckets, so those are gathered and offered once.
   const filled = new Map<Reading, Map<number, number>>();
-  for (const { from, to, reading } of spans) {
-    if (from >= to) continue;
+  forEach((from, to, reading) => {
+    if (from >= to) return;
     const first = Math.floor(from / bucketMs);
     const last = Math.ceil(to / bucketMs) - 1;
     offer(first, from, Math.min(to, (first + 1) * bucketMs), reading);
     if (last > first) offer(last, last * bucketMs, to, reading);
-    if (last <= first + 1) continue;
+    if (last <= first + 1) return;
     const ends = filled.get(reading) ?? new Map<number, number>();
     filled.set(reading, ends.set(first + 1, Math.max(ends.get(first + 1) ?? last, last)));
-  }
+  });
   for (const [reading, ends] of filled) {
     let bucket = -Infinity;
     for (const [start, end] of [...ends].sort(([a], [b]) => a - b)) {

@@ -59,7 +59,8 @@ export const haproxy: Peer = async (addresses, nodes, context) => {
   return {
     cpuMs,
     async stop() {
-      const passing = (await (await fetch(url)).text()).match(/,L7OK,/g)?.length ?? 0;
+      // A star marks a node whose next check is under way.
+      const passing = (await (await fetch(url)).text()).match(/,(\* )?L7OK,/g)?.length ?? 0;
       await stop();
       if (passing !== nodes) throw new Error(`HAProxy sees ${passing} of ${nodes} nodes pass`);
     },

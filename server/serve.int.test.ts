@@ -1,5 +1,4 @@
-import { io } from "socket.io-client";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { eventSchema } from "@/lib/events";
 import { reduce } from "@/lib/reducer/reduce";
 import { emptyState, toSnapshot } from "@/lib/state";
@@ -14,12 +13,6 @@ async function servingEtcd(source = {}, others = []) {
   const server = await serveForTest({ etcd: [kv, ...others] });
   await expect.poll(async () => (await server.state()).watches[0].status).toBe("live");
   return { etcd, server };
-}
-
-function connect(url, options = {}) {
-  const socket = io(url, { transports: ["websocket"], reconnection: false, ...options });
-  onTestFinished(() => void socket.close());
-  return socket;
 }
 
 test("state, events and objects agree, while another source is down", async () => {

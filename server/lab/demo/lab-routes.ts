@@ -37,5 +37,7 @@ export function labRoutes(lab: Lab): Hono {
     await lab.setBackground((await readJson(c, background)).on);
     return c.json(lab.state());
   });
-  return new Hono().route("/lab", app);
+  const mounted = new Hono();
+  mounted.route("/lab", app);
+  return mounted;
 }

@@ -4,9 +4,9 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
-import { fakeSecret } from "../lab/demo/shop";
-import { scenarios } from "../lab/scenarios/scenarios";
-import { readIncident } from "./read-incident";
+import { readIncident } from "../../incidents/read-incident";
+import { fakeSecret } from "../demo/shop";
+import { scenarios } from "./scenarios";
 
 const ids = ["lab-forgotten-node", "lab-silent-watch", "lab-false-offline"];
 const fileOf = (id) => readFileSync(`recordings/${id}.watchglass`);

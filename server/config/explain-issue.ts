@@ -15,6 +15,8 @@ const KINDS = new Map([
   ["boolean", "true or false"],
 ]);
 
+const SECRET_KEYS = ["password", "token", "url"];
+
 /** Words for the issues that a schema has none of its own for. */
 export const plainWords: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
@@ -46,12 +48,19 @@ function unknownKey(parent: DataPath, key: string, known: string[], map: unknown
     return { path: [...parent, key], rule, example: exampleFor([...parent, nearest]) };
   }
   // In `{ password: ab,cd }`, YAML takes the end of the password for a key without a value.
-  const secret = ["password", "token", "url"].find((name) => valueAt(map, [name]) !== undefined);
-  if (secret && valueAt(map, [key]) === undefined) {
+  const isBare = valueAt(map, [key]) === undefined;
+  const secret = SECRET_KEYS.find((name) => valueAt(map, [name]) !== undefined);
+  if (secret && isBare) {
     const rule = "has a stray word beside it: quote a value that holds a comma";
     return { path: [...parent, secret], rule, example: `${secret}: "one,two"` };
   }
   const choices = known.length > 0 ? `. The keys here are ${known.join(", ")}` : "";
+  // In `{ mode: token, ${TOKEN} }` the word is the secret itself, without its key.
+  const mayBeSecret = isBare && known.some((name) => SECRET_KEYS.includes(name));
+  if (mayBeSecret && !known.some((name) => key.startsWith(`${name}:`))) {
+    const rule = `has a word that is no key, or a value without its key${choices}`;
+    return { path: parent, rule, example: exampleFor(parent) };
+  }
   const rule = `is not a known key${choices}`;
   return { path: [...parent, key], rule, example: exampleFor(parent) };
 }

@@ -133,6 +133,10 @@ describe("a bad file", () => {
     "etcd: [{ name: a, endpoints: a, tls: { ca: '-----BEGIN X----- hunter2' } }]",
     "upstreams: [{ id: a, nodes: { 'root:hunter2@a:1': 1 } }]",
     "auth: { mode: hunter2, token: hunter2 }",
+    "auth: { mode: token, hunter2 }",
+    "auth: { mode: token, ${UNSET:-hunter2/x} }",
+    "etcd: [{ name: a, endpoints: a, username: u, hunter2 }]",
+    "alerts: { receivers: [{ name: a, type: slack, hunter2.example/x }] }",
   ])("does not echo the secret in %s", async (file) => {
     const message = await setUp().refusal(file);
     expect(message).toMatch(/^w\.yaml:1: /);

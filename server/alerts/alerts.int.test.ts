@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -120,4 +121,16 @@ test("silences and what was told survive a restart, and a receiver's secrets sta
   expect((await end()).body).toMatchObject({ author: "on call", ended: { by: "next shift" } });
   expect((await end()).status).toBe(409);
   await expect.poll(titles).toEqual(["Firing: No healthy node (1)", "Firing: Node down (1)"]);
+});
+
+test.each([
+  [undefined, true],
+  ["https://ops.example.com", false],
+])("on every address, with the publicUrl %s, dead links are warned of: %s", async (url, warns) => {
+  const { logged } = await serveForTest({
+    server: { host: "0.0.0.0", publicUrl: url },
+    auth: { mode: "token", token: randomUUID() },
+    alerts: { receivers: [{ name: "hook", type: "webhook", url: "http://127.0.0.1:1" }] },
+  });
+  expect(logged.join().includes("set server.publicUrl")).toBe(warns);
 });

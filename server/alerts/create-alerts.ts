@@ -16,6 +16,7 @@ import { Silences } from "./silences";
 const TICK_MS = 1000;
 /** A delivery that is cut short is sent again after the restart, so it gets a moment to finish. */
 const STOP_GRACE_MS = 2000;
+const EVERY_ADDRESS = ["0.0.0.0", "::"];
 
 interface Options {
   config: Config;
@@ -52,6 +53,9 @@ export async function createAlerts({ config, recorder, log, signal }: Options) {
   return {
     routes: alertRoutes(alerting, silences),
     apply({ alerts, server }: Config, url: string): void {
+      if (alerts?.receivers.length && !server.publicUrl && EVERY_ADDRESS.includes(server.host)) {
+        log.warn(`Alerts link to ${url}, which nobody can open: set server.publicUrl`);
+      }
       alerting.configure(alerts, server.publicUrl ?? url.replace(/\/$/, ""));
     },
     stats: () => alerting.stats(),

@@ -28,3 +28,9 @@ test("a refused connection is named without its address", async () => {
   await receiver.stop();
   expect(await send({ url: receiver.url }, signal)).toEqual({ error: "connection refused" });
 });
+
+test("https:// to a receiver that speaks plain HTTP says so", async () => {
+  const { url } = await stopAfterTest(startReceiver());
+  const { error } = await send({ url: url.replace("http:", "https:") }, signal);
+  expect(error).toBe("the TLS handshake failed: it may speak plain http://");
+});

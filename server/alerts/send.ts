@@ -54,7 +54,9 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Failure | 
 }
 
 function explain(error: unknown): string {
-  if (errorCode(error) !== undefined) return failureReason(error);
+  const code = errorCode(error);
+  if (code === "EPROTO") return "the TLS handshake failed: it may speak plain http://";
+  if (code !== undefined) return failureReason(error);
   const isLate = error instanceof Error && error.message === "timed out";
   return isLate ? `no answer within ${TIMEOUT_MS / 1000} s` : "the request could not be made";
 }

@@ -24,6 +24,14 @@ test("pages, API and socket are under the base path, and nowhere else", async ()
   expect(await askSocket(root)).toBeUndefined();
 });
 
+test("a write to a page's address is refused, and told where the API is", async () => {
+  expect(await ask(await serveForTest(), "POST /silences")).toMatchObject({
+    status: 405,
+    headers: { allow: "GET, HEAD" },
+    body: { detail: expect.stringContaining("/api/v1") },
+  });
+});
+
 test.each([
   [[], "frame-ancestors 'none'"],
   [["https://portal.example"], "frame-ancestors https://portal.example"],

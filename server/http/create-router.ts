@@ -4,7 +4,7 @@ import type { Hono } from "hono";
 import { SIGN_IN_PATH } from "@/lib/access";
 import { REFUSAL_HEADER, type Refusal } from "@/lib/refusal";
 import type { Gate } from "../access/gate";
-import type { Asked } from "../access/needs";
+import { isRead, type Asked } from "../access/needs";
 import { isApiPath } from "./create-api";
 import { locate } from "./locate";
 import { Problem } from "./problem";
@@ -25,15 +25,22 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
   function route(request: IncomingMessage): RequestListener {
     const { path, url } = locate(request.url ?? "", basePath);
     request.url = url;
-    const problem = refusalOf(request, { method: request.method ?? "", path });
+    const asked = { method: request.method ?? "", path };
+    const problem = refusalOf(request, asked);
     if (problem) {
       if (isApiPath(path) || !suitsSignInPage(problem, request)) throw problem;
       return signInPage(request, problem);
     }
+    if (isApiPath(path)) return (...both) => void serveApi(...both);
+    // Next would take a post for a server action, of which there are none.
+    if (!isRead(asked)) {
+      const detail = "a page can only be read. The API is under /api/v1";
+      throw new Problem(405, detail, { allow: "GET, HEAD" });
+    }
     // Next makes this page of its own at build time, so it has no nonce.
     if (path === "/_global-error") request.url = "/_not-found";
     if (path === SIGN_IN_PATH) explain(request, refusalOf(request, { method: "GET", path: "/" }));
-    return isApiPath(path) ? (...both) => void serveApi(...both) : pages;
+    return pages;
   }
 
   function refusalOf(request: IncomingMessage, asked: Asked): Problem | undefined {

@@ -7,8 +7,8 @@ export async function loadPages(basePath: string): Promise<RequestListener> {
   process.env.NEXT_TELEMETRY_DISABLED = "1";
   const { default: next } = await import("next");
   // Next answers upgrades on whatever server it is given, and would close our websockets.
-  const app = next({ dir, dev: false, quiet: true, httpServer: createServer() });
-  // Even when quiet, Next prints a line as it starts, and standard output is our JSON log.
+  const app = next({ dir, dev: false, httpServer: createServer() });
+  // Next prints a line as it starts, and standard output is our JSON log.
   const { log } = console;
   console.log = () => undefined;
   await app.prepare().finally(() => (console.log = log));

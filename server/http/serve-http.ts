@@ -32,9 +32,19 @@ export async function serveHttp({ routes, metrics, pages, ...options }: HttpOpti
   });
   if (metrics) api.route("/", metrics);
 
-  const http = createServer(createRouter({ api, pages, gate }));
+  const http = createServer(createRouter({ api, pages: loggingFailures(pages, log), gate }));
   http.maxConnections = LIMITS.connections;
   const { url, stopped } = await listen(http, server, signal);
   attachStream(http, options);
   return { url: url + server.basePath, stopped };
+}
+
+/** The browser renders such a page again, and often succeeds, so nobody else would notice. */
+function loggingFailures(pages: RequestListener, log: Logger): RequestListener {
+  return (request, response) => {
+    response.once("finish", () => {
+      if (response.statusCode >= 500) log.error("a page failed: the cause is on standard error");
+    });
+    pages(request, response);
+  };
 }

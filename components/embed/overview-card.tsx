@@ -20,7 +20,9 @@ const MOST_ROWS = 4;
 
 export function OverviewCard(card: Card) {
   const subjects = useSubjects();
-  const [nodes, watches, clusters] = [usePart("nodes"), usePart("watches"), usePart("clusters")];
+  const nodes = usePart("nodes");
+  const watches = usePart("watches");
+  const clusters = usePart("clusters");
   const { asOf } = useClock();
   const ofNodes = useMemo(() => {
     const probed = [...nodes.values()].filter(({ status }) => status !== "unchecked");

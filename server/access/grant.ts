@@ -19,7 +19,7 @@ export function setGrant(request: IncomingMessage, grant: Grant): void {
 }
 
 export function incomingOf(c: Context): IncomingMessage {
-  return (c.env as HttpBindings).incoming as IncomingMessage;
+  return (c.env as HttpBindings).incoming;
 }
 
 /** Only for a request that the gate has let through to a route that is not public. */

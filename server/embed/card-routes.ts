@@ -13,7 +13,8 @@ const timelineQuery = z.object({ range: cardRange.default(DEFAULT_RANGE) });
 
 /** What a card needs beyond its stream. An embed token reaches these, so each obeys `cardOf`. */
 export function cardRoutes(own: () => Recording): Hono {
-  return new Hono().get("/card/timeline", async (c) => {
+  const app = new Hono();
+  app.get("/card/timeline", async (c) => {
     const card = cardOf(incomingOf(c)) ?? { view: "timeline", q: "" };
     if (card.view !== "timeline") throw new Problem(403, `the ${card.view} card has no timeline`);
     const { range } = parseInput(timelineQuery, c.req.query());
@@ -22,4 +23,5 @@ export function cardRoutes(own: () => Recording): Hono {
       await unlessGivenUp(cardTimeline(own(), card, presets[range], signal), signal),
     );
   });
+  return app;
 }

@@ -35,7 +35,7 @@ export async function startProgram(program: Program, { teardown, signal }: Bench
   return {
     stop: started.kill,
     /** User and system, of all its threads, since the start. */
-    async cpuMs(): Promise<number> {
+    cpuMs: async (): Promise<number> => {
       const fields = (await readFile(`/proc/${pid}/stat`, "utf8")).replace(/.*\) /, "").split(" ");
       return (Number(fields[11]) + Number(fields[12])) * TICK_MS;
     },

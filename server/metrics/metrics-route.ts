@@ -29,9 +29,11 @@ export function metricsRoute(recorder: Recorder, signal: AbortSignal): Hono {
     registers: [registry],
   });
 
-  return new Hono().get("/metrics", async (c) => {
+  const app = new Hono();
+  app.get("/metrics", async (c) => {
     scraped = recorder.current();
     recorder.archive.write((journal) => size.set(journal.sizeBytes()));
     return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
   });
+  return app;
 }

@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { Histogram, type Registry } from "prom-client";
 import { startDelays } from "../observer/start-delays";
 import { onAbort } from "../signals";
@@ -12,11 +13,11 @@ export function startDelayMetrics(registry: Registry, signal: AbortSignal): void
     buckets: BUCKETS_S,
     registers: [registry],
   });
-  for (const [of, delays] of Object.entries(startDelays)) {
+  for (const [of, { name }] of Object.entries(startDelays)) {
     const labels = { of };
     const observe = (delayMs: unknown) => histogram.observe(labels, Number(delayMs) / 1000);
     histogram.zero(labels);
-    delays.subscribe(observe);
-    onAbort(signal, () => delays.unsubscribe(observe));
+    subscribe(name, observe);
+    onAbort(signal, () => unsubscribe(name, observe));
   }
 }

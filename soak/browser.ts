@@ -37,7 +37,8 @@ export async function startBrowser(
   const queries = createQueryClient();
   const socket = openSocket(`http://127.0.0.1:${proxy.port}`);
   socket.on("connect", () => history.connects++);
-  const client = new StreamClient(socket, queries);
+  // There is no page here, and no sign-in that could have ended.
+  const client = new StreamClient(socket, queries, undefined, () => Promise.resolve("unknown"));
   client.start(teardown.signal);
   client.follow({ watches: follows });
 

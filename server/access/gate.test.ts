@@ -259,8 +259,10 @@ describe("an embed token", () => {
     onTestFinished(() => void manager.engine.close());
     await new Promise((resolve) => manager.once("open", resolve));
     await ask(server, `DELETE /api/v1/embed-tokens/${minted.id}`, bearer());
-    manager.socket("/");
+    const sent = [];
+    manager.socket("/").onAny((name) => sent.push(name));
     await expect.poll(() => manager.engine.readyState).toBe("closed");
+    expect(sent).toEqual([]);
   });
 
   test("is found after a question mark in the query", async () => {

@@ -70,8 +70,6 @@ export class Gate {
   /** Calls `action` when the grant is ended or has expired. Returns its own undo. */
   whenOver(grant: Grant, action: () => void): () => void {
     const { id, expiresAt = Infinity } = grant;
-    // It may have ended since the request was admitted, while nobody was listening.
-    if (this.isOver(grant)) queueMicrotask(action);
     const listener = (ended: string) => ended === id && action();
     this.onEnd.add(listener);
     // A timer could not hold a year, and would run late on a machine that has slept.

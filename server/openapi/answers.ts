@@ -36,7 +36,9 @@ export const objectsPage = z.object({
 }) satisfies z.ZodType<ObjectsPage>;
 
 export const seriesPage = z.object({
-  points: z.array(z.object({ at: epochMs, count, mean: z.number(), max: z.number() })),
+  points: z.array(
+    z.object({ at: epochMs, count, mean: z.number(), max: z.number(), ms: count.optional() }),
+  ),
 }) satisfies z.ZodType<SeriesPage>;
 
 export const incident = incidentHead.extend({

@@ -12,6 +12,7 @@ import { noteDraft } from "../http/note-routes";
 import { openRange, range } from "../http/query";
 import * as queries from "../http/recording-routes";
 import * as lab from "../lab/demo/lab-requests";
+import { optionsQuery } from "../timeline/timeline-routes";
 import { waitRequest } from "../waits/wait-request";
 import * as answers from "./answers";
 
@@ -34,7 +35,7 @@ const listOf = (name: string, item: z.ZodType) => z.object({ [name]: z.array(ite
 
 /** An incident has ends of its own, so there a range may be left out. */
 function recording(wanted: z.ZodObject): Operations {
-  const timeline = wanted;
+  const timeline = z.object({ ...wanted.shape, ...optionsQuery.shape });
   return {
     "GET /state": {
       summary: "The state, now or at a moment",

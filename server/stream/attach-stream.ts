@@ -79,6 +79,8 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     },
   });
   compressOnce(io);
+  // A client may take its time between the handshake and joining, and its pass may end meanwhile.
+  io.use((socket, next) => (gate.isOver(grantOf(socket.request)) ? socket.conn.close() : next()));
   const browsers = new Set<Browser>();
   const cards = new Set<CardFeed>();
 

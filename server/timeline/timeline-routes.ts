@@ -19,7 +19,7 @@ export const listLimits = {
 
 const kindsRule = `must be a list of ${laneKinds.join(", ")}`;
 
-const optionsQuery = z.object({
+export const optionsQuery = z.object({
   buckets: wholeNumber(10, 2000, "must be a whole number from 10 to 2000").default(500),
   q: z.string().trim().max(200, "must be at most 200 characters").default(""),
   lanes: z

@@ -87,7 +87,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   const { url, stopped } = await serveHttp({
     gate: await openGate(config, config.history.dir, log),
     routes,
-    metrics: metricsRoute(recorder, signal),
+    metrics: metricsRoute(recorder, alerts.stats, signal),
     pages,
     recorder,
     followLab: lab?.follow,

@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { Gauge, Registry } from "prom-client";
 import type { Recorder } from "../recorder/recorder";
 import { every } from "../signals";
+import { alertMetrics, type AlertStats } from "./alert-metrics";
 import { eventMetrics } from "./event-metrics";
 import { latencyMetrics } from "./latency-metrics";
 import { processMetrics } from "./process-metrics";
@@ -11,7 +12,7 @@ import { stateMetrics } from "./state-metrics";
 const PRUNE_MS = 60_000;
 
 /** `GET /metrics`. Make it before the sources start, so that it counts all of their events. */
-export function metricsRoute(recorder: Recorder, signal: AbortSignal): Hono {
+export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: AbortSignal): Hono {
   const registry = new Registry();
   /** One scrape shows one moment. */
   let scraped = recorder.folded();
@@ -22,6 +23,7 @@ export function metricsRoute(recorder: Recorder, signal: AbortSignal): Hono {
   recorder.sightings.listener = latency.note;
   every(PRUNE_MS, signal, () => latency.prune(recorder.folded()));
   startDelayMetrics(registry, signal);
+  alertMetrics(registry, alerts);
   processMetrics(registry);
   const size = new Gauge({
     name: "watchglass_history_size_bytes",

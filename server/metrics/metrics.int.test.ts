@@ -33,6 +33,7 @@ test("the metrics follow nodes, watches and clusters, and pass promtool", async 
   const upstream = JSON.stringify({ nodes: { [backend.address]: 1 }, checks });
   await etcd.put('/apisix/upstreams/a"b', upstream);
   const { url } = await serveForTest({
+    alerts: { fireAfter: "0s" },
     etcd: [{ name: "gw", endpoints: [`127.0.0.1:${link.port}`] }],
     clusters: [{ name: "prod", kubeconfig: api.kubeconfig(), probe: { interval: "200ms" } }],
   });
@@ -63,6 +64,7 @@ test("the metrics follow nodes, watches and clusters, and pass promtool", async 
   link.heal();
   await expect.poll(samples).toMatchObject({
     [`node_status{${node},status="unhealthy"}`]: 1,
+    'alerts_firing{kind="upstream_down"}': 1,
     'watch_revision{watch="gw"}': revision,
     'watch_changes_total{watch="gw"}': 2,
     'watch_resyncs_total{watch="gw",cause="compacted"}': 1,

@@ -1,8 +1,12 @@
+import { setFlagsFromString } from "node:v8";
 import type { Flags } from "../config/apply-flags";
 import { ConfigFollower } from "../config/config-follower";
 import { createLog } from "../log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {
+  // Each probe's socket outlives two scavenges, and so dies in the old generation. On a machine with
+  // memory to spare, V8 would let that garbage grow to three times what is alive.
+  setFlagsFromString("--heap-growing-percent=50");
   const follower = new ConfigFollower(flags);
   process.on("SIGHUP", () => follower.ask());
   const config = await follower.load();

@@ -8,6 +8,8 @@ import type { BenchContext } from "./benchmark";
 
 export const NODES_PER_UPSTREAM = 10;
 
+export type Backend = Awaited<ReturnType<typeof startBackend>>;
+
 /** An nginx that answers 200 to everything, on a port for each node of an upstream. */
 export async function startBackend({ teardown, signal }: BenchContext) {
   const { path: dir, remove } = scratchDir("nginx");
@@ -22,7 +24,11 @@ export async function startBackend({ teardown, signal }: BenchContext) {
      http {
        access_log off;
        ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
-       server { ${addresses.map((address) => `listen ${address} backlog=4096;`).join(" ")} return 200 ok; }
+       server {
+         ${addresses.map((address) => `listen ${address} backlog=4096;`).join(" ")}
+         location / { return 200 ok; }
+         location = /counts { stub_status; }
+       }
      }`,
   );
   const binary = await debianProgram("nginx");
@@ -34,7 +40,15 @@ export async function startBackend({ teardown, signal }: BenchContext) {
   }));
   teardown.add(controls.kill);
   await controls.start();
-  return { ...controls, addresses };
+
+  /** What nginx itself has counted since its start, and when that was read. */
+  async function count() {
+    const text = await (await fetch(`http://${addresses[0] ?? ""}/counts`, { signal })).text();
+    const totals = /^ (\d+) \d+ (\d+)/m.exec(text);
+    if (!totals) throw new Error(`nginx gave no counts: ${text}`);
+    return { at: performance.now(), connections: Number(totals[1]), requests: Number(totals[2]) };
+  }
+  return { ...controls, addresses, count };
 }
 
 /** The `upstreams` of a config: so many nodes on the backend, each probed every `interval` seconds. */

@@ -7,7 +7,7 @@ import { percentile } from "../harness/percentile";
 import { until } from "../harness/until";
 import { isFailure, readEvents } from "./read-events";
 import { runNodes } from "./run-nodes";
-import { startCountingBackend } from "./start-counting-backend";
+import { startBackend } from "../harness/start-backend";
 
 const NODES = 10_000;
 const INTERVAL_S = 0.05;
@@ -16,7 +16,7 @@ const ASKED = NODES / INTERVAL_S;
 /** Asks for far more probes than one process can make. */
 export async function overload(context: BenchContext): Promise<void> {
   const { quick, signal, teardown, report } = context;
-  const backend = await startCountingBackend(context);
+  const backend = await startBackend(context);
   const load = { nodes: NODES, interval: INTERVAL_S };
   const { server, measure } = await runNodes(load, backend, context);
   const state = () => server.get<Snapshot>("state");

@@ -2,14 +2,14 @@ import { formatNumber } from "@/lib/format";
 import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { blackboxExporter, haproxy, watchglass, type Peer } from "./peers";
-import { startCountingBackend } from "./start-counting-backend";
+import { startBackend } from "../harness/start-backend";
 
 const NODES = 2000;
 
 /** Whole-process CPU for one HTTP probe on a new connection, beside the peers, one after another. */
 export async function probeCost(context: BenchContext): Promise<void> {
   const { quick, signal, report } = context;
-  const backend = await startCountingBackend(context);
+  const backend = await startBackend(context);
 
   async function microsecondsOf(name: string, peer: Peer, nodes: number, warmUpMs = 2000) {
     const running = await peer(backend.addresses, nodes, context);

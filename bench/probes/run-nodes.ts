@@ -3,16 +3,12 @@ import type { BenchContext } from "../harness/benchmark";
 import { until } from "../harness/until";
 import { followStarts, ON_TIME_SHARE } from "./punctuality";
 import { serveNodes, type Load } from "./serve-nodes";
-import type { CountingBackend } from "./start-counting-backend";
+import type { Backend } from "../harness/start-backend";
 
 const SETTLE_MS = 2000;
 
 /** Serves so many nodes until each has been probed. `measure` tells of the time from then on. */
-export async function runNodes(
-  { nodes, interval }: Load,
-  backend: CountingBackend,
-  context: BenchContext,
-) {
+export async function runNodes({ nodes, interval }: Load, backend: Backend, context: BenchContext) {
   const { signal } = context;
   const { requests } = await backend.count();
   const server = await serveNodes({ nodes, interval }, backend.addresses, context);

@@ -6,7 +6,7 @@ import { percentile } from "../harness/percentile";
 import { ON_TIME, percent } from "./punctuality";
 import { isFailure, readEvents } from "./read-events";
 import { runNodes } from "./run-nodes";
-import { startCountingBackend, type CountingBackend } from "./start-counting-backend";
+import { startBackend, type Backend } from "../harness/start-backend";
 
 const NODES = 10_000;
 const INTERVAL_S = 5;
@@ -19,7 +19,7 @@ const mebibytes = (bytes: number) => `${Math.round(bytes / MIB)} MiB`;
 /** 10,000 nodes at 5 s for ten minutes, after a shorter run of a tenth as many. */
 export async function steadyNodes(context: BenchContext): Promise<void> {
   const { quick, report } = context;
-  const backend = await startCountingBackend(context);
+  const backend = await startBackend(context);
   const tenth = await hold(NODES / 10, quick ? 10 : 30, backend, context);
   const full = await hold(NODES, quick ? 30 : 600, backend, context);
   const growth = [full.cpuShare / tenth.cpuShare, full.peakBytes / tenth.peakBytes];
@@ -40,7 +40,7 @@ export async function steadyNodes(context: BenchContext): Promise<void> {
   });
 }
 
-async function hold(nodes: number, seconds: number, nginx: CountingBackend, context: BenchContext) {
+async function hold(nodes: number, seconds: number, nginx: Backend, context: BenchContext) {
   const { signal, report } = context;
   const load = { nodes, interval: INTERVAL_S };
   const { server, heapBefore, measure } = await runNodes(load, nginx, context);

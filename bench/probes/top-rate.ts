@@ -4,7 +4,7 @@ import type { BenchContext } from "../harness/benchmark";
 import { percent } from "./punctuality";
 import { requireNoFailure } from "./read-events";
 import { runNodes } from "./run-nodes";
-import { startCountingBackend } from "./start-counting-backend";
+import { startBackend } from "../harness/start-backend";
 
 const NODES = 10_000;
 const FIRST_RATE = 8000;
@@ -12,7 +12,7 @@ const FIRST_RATE = 8000;
 /** The highest rate that stays on time: it doubles until one does not, and then bisects. */
 export async function topRate(context: BenchContext): Promise<void> {
   const { quick, signal, report } = context;
-  const backend = await startCountingBackend(context);
+  const backend = await startBackend(context);
   let held = 0;
   let missed = Infinity;
 

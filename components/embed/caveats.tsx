@@ -10,7 +10,7 @@ import { Time } from "../ui/time";
 /** Why a card is less to be trusted than it looks. No filter hides these. */
 export function Caveats() {
   const { status, signedOut } = useLink();
-  const { recordingStopped, clockLeadMs, demo } = usePart("run");
+  const { recordingStopped, clockLeadMs, stretch, demo } = usePart("run");
   const unsure = useConfigStaleCount();
   return (
     <>
@@ -22,6 +22,11 @@ export function Caveats() {
       {recordingStopped && (
         <Caveat tone="bad" lead="Recording has stopped.">
           Nothing since <Time at={recordingStopped.at} /> is being kept.
+        </Caveat>
+      )}
+      {stretch && (
+        <Caveat tone="warn" lead="Probes are slowed.">
+          A node’s status may be {formatAge(stretch.intervalMs)} old.
         </Caveat>
       )}
       {unsure > 0 && (

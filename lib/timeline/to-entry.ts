@@ -10,6 +10,7 @@ import type { Entry, TimelineFilter } from "./timeline";
 /** The events that are listed or that move a state. Object changes are counted instead. */
 export const timelineEvents: EventType[] = [
   ...(["run.started", "recording.resumed", "config.reloaded", "config.rejected"] as const),
+  "probes.stretched",
   ...(["watch.added", "watch.removed", "watch.status", "watch.resynced"] as const),
   ...(["upstream.configured", "upstream.removed"] as const),
   ...(["node.status", "node.observed", "node.stale"] as const),

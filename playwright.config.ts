@@ -9,8 +9,8 @@ const chromium = ["chromium", "chromium-browser"]
 
 export default defineConfig({
   testDir: "playwright",
-  // The tests share one etcd, one API server and one Watchglass.
-  workers: 1,
+  // Much of a test's time goes in waiting for real servers. Each worker has its own.
+  workers: 2,
   forbidOnly: true,
   timeout: 90_000,
   expect: { timeout: 20_000 },

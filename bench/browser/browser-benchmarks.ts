@@ -1,3 +1,10 @@
 import type { Benchmark } from "../harness/benchmark";
+import { coldLoad } from "./cold-load";
+import { flatHeap } from "./flat-heap";
+import { massFailure } from "./mass-failure";
 
-export const browserBenchmarks: Benchmark[] = [];
+export const browserBenchmarks: Benchmark[] = [
+  { name: "browser-load", limitMinutes: 4, run: coldLoad },
+  { name: "browser-failure", limitMinutes: 3, run: massFailure },
+  { name: "browser-heap", limitMinutes: 5, run: flatHeap },
+];

@@ -1,0 +1,58 @@
+import { formatNumber } from "@/lib/format";
+import type { Sight } from "./page-gauge";
+import { NODES } from "./serve-fleet";
+
+/** A view, and how to tell from its text that it shows what it should. */
+export interface Screen {
+  name: string;
+  path: string;
+  /** Real rows, as opposed to a skeleton. */
+  rows: Sight;
+  /** So many nodes are down, and all the others are healthy. */
+  down: (count: number) => Sight[];
+  /** A search has found so many nodes. */
+  found: (count: number, query: string) => Sight;
+}
+
+export const live: Sight = { selector: '[aria-label="Link to the server"]', pattern: "^Live$" };
+
+/** The Overview lists this many of what it finds, and counts the rest. */
+const LISTED = 50;
+
+export const overview: Screen = {
+  name: "Overview",
+  path: "/",
+  rows: { selector: 'section[aria-label="Timeline"] [data-row]', pattern: "-\\d+" },
+  down: (count) => [
+    {
+      selector: "h1",
+      pattern: count > 0 ? `^${formatNumber(count)} nodes are down\\.` : "^Everything is healthy",
+    },
+    {
+      selector: "#view",
+      pattern: `Nodes${formatNumber(NODES - count)} of ${formatNumber(NODES)} healthy`,
+    },
+  ],
+  found(count, query) {
+    if (query === "") return { selector: 'section[aria-label="Needs attention"]', pattern: "." };
+    const section = 'section[aria-label="Found"]';
+    return count > LISTED
+      ? { selector: section, pattern: `And ${formatNumber(count - LISTED)} more` }
+      : { selector: `${section} li:nth-child(${count}):last-child`, pattern: query };
+  },
+};
+
+const filters = '[aria-label="Show"]';
+
+export const upstreams: Screen = {
+  name: "Upstreams",
+  path: "/upstreams",
+  rows: { selector: 'section[aria-label="Upstreams"] li [data-row]', pattern: ":\\d+" },
+  down: (count) => [
+    { selector: filters, pattern: `Down ${formatNumber(count)}In doubt 0Healthy` },
+    { selector: filters, pattern: `Healthy ${formatNumber(NODES - count)}Unchecked` },
+  ],
+  found: (count) => ({ selector: filters, pattern: `All ${formatNumber(count)}Down` }),
+};
+
+export const screens = [overview, upstreams];

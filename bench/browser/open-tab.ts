@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, type Browser } from "@playwright/test";
 import playwrightConfig from "@/playwright.config";
 import type { BenchContext } from "../harness/benchmark";
@@ -7,6 +8,7 @@ import { installGauge, type Sight } from "./page-gauge";
 import { live, type Screen } from "./screens";
 
 const PATIENCE_MS = 60_000;
+const REST_MS = 400;
 
 /** The Chromium of the browser tests. Closing it ends whatever is waiting on a page. */
 export async function startBrowser({ teardown, signal }: BenchContext): Promise<Browser> {
@@ -17,6 +19,21 @@ export async function startBrowser({ teardown, signal }: BenchContext): Promise<
   return browser;
 }
 
+/** Opening a window costs Chromium more CPU than our page does, and goes on after it has opened. */
+async function untilAtRest(browser: Browser): Promise<void> {
+  const devtools = await browser.newBrowserCDPSession();
+  const cpuMs = async () => {
+    const { processInfo } = await devtools.send("SystemInfo.getProcessInfo");
+    return 1000 * processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+  };
+  for (let used = Infinity; used > REST_MS / 10;) {
+    const before = await cpuMs();
+    await sleep(REST_MS);
+    used = Math.abs((await cpuMs()) - before);
+  }
+  await devtools.detach();
+}
+
 export type Tab = Awaited<ReturnType<typeof openTab>>;
 
 /**
@@ -25,6 +42,7 @@ export type Tab = Awaited<ReturnType<typeof openTab>>;
  */
 export async function openTab(browser: Browser, url: string, screen: Screen) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await untilAtRest(browser);
   const errors: Error[] = [];
   page.on("pageerror", (error) => errors.push(error));
   const devtools = await page.context().newCDPSession(page);

@@ -1,3 +1,4 @@
+import { memo } from "react";
 import { countOf, type Subject } from "@/lib/attention/subjects";
 import { verdict } from "@/lib/attention/verdict";
 import { formatList } from "@/lib/format";
@@ -9,7 +10,13 @@ import { SearchField } from "../ui/search-field";
 import { Mark } from "../ui/status";
 import { Time } from "../ui/time";
 
-export function Headline({ subjects, className }: { subjects: Subject[]; className: string }) {
+export const Headline = memo(function Headline({
+  subjects,
+  className,
+}: {
+  subjects: Subject[];
+  className: string;
+}) {
   const { tone, sentence } = verdict(subjects);
   const live = useLinkStatus() === "live";
   const isPresent = useIsLive();
@@ -45,4 +52,4 @@ export function Headline({ subjects, className }: { subjects: Subject[]; classNa
       <SearchField label="Find a node, watch or cluster" className="w-full sm:w-64" />
     </div>
   );
-}
+});

@@ -50,11 +50,13 @@ export function useSubjects() {
     () => upstreamSubjects({ upstreams, nodes, gateways, findings }),
     [upstreams, nodes, gateways, findings],
   );
-  const watchesOf = groupBy(watches.values(), (watch) => watch.cluster);
-  return [...clusters.values()]
-    .map((cluster) => clusterSubject(cluster, watchesOf.get(cluster.name) ?? [], asOf))
-    .concat(
-      [...watches.values()].map((watch) => watchSubject(watch, asOf)),
-      ofNodes,
-    );
+  return useMemo(() => {
+    const watchesOf = groupBy(watches.values(), (watch) => watch.cluster);
+    return [...clusters.values()]
+      .map((cluster) => clusterSubject(cluster, watchesOf.get(cluster.name) ?? [], asOf))
+      .concat(
+        [...watches.values()].map((watch) => watchSubject(watch, asOf)),
+        ofNodes,
+      );
+  }, [clusters, watches, asOf, ofNodes]);
 }

@@ -4,7 +4,7 @@ import { healthEvents } from "@/lib/describe-event";
 import type { StreamEvent } from "@/lib/events";
 import { formatNumber } from "@/lib/format";
 import type { FeedFilter } from "@/lib/live/feed";
-import { recentChanges, type RecentChange } from "@/lib/recent/recent-changes";
+import { BURST_MS, recentChanges, type RecentChange } from "@/lib/recent/recent-changes";
 import { PlaceLink } from "../navigation/place-link";
 import { useChoice } from "../navigation/use-url";
 import { useFeed } from "../stream/use-fetched";
@@ -51,20 +51,32 @@ export const RecentChanges = memo(function RecentChanges({ className }: { classN
   );
 });
 
-/** When the feed is `full`, a burst at its end may have begun earlier. */
+/** When the feed is `full`, a burst at or near its end may have begun earlier. */
 function ChangeList({ feed, full }: { feed: StreamEvent[]; full: boolean }) {
   const upstreams = usePart("upstreams");
   const changes = useMemo(() => recentChanges(feed, upstreams), [feed, upstreams]);
   const { kept, arrived, pointer } = useSteadyRows(changes);
   if (kept.length === 0) return <Empty Icon={History} title="Nothing has changed yet" />;
+  const endsAt = Date.parse(feed.at(-1)?.at ?? "");
+  const isNearEnd = ({ at }: RecentChange, index: number) =>
+    index === kept.length - 1 || Date.parse(at) - endsAt <= BURST_MS;
   return (
     <div tabIndex={0} className="absolute inset-0 overflow-y-auto" {...pointer}>
       <HeldBack count={arrived.length} />
       <ul className="py-1.5">
         {kept.map(({ row }, index) => (
-          <ChangeRow key={row.id} change={row} cut={full && index === kept.length - 1} />
+          <ChangeRow key={row.id} change={row} cut={full && isNearEnd(row, index)} />
         ))}
       </ul>
+      {full && (
+        <p className="px-4 pb-2.5 text-xs text-muted">
+          These are the last {feed.length} events. Earlier ones are on the{" "}
+          <PlaceLink to={{ view: "timeline" }} className="underline">
+            timeline
+          </PlaceLink>
+          .
+        </p>
+      )}
     </div>
   );
 }

@@ -1,4 +1,4 @@
-import { useMemo } from "react";
+import { memo, useMemo } from "react";
 import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/recent/lanes";
 import { Legend } from "../charts/legend";
 import { Strip } from "../charts/strip";
@@ -10,7 +10,7 @@ import { Panel } from "./panel";
 
 const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
 
-export function RecentTimeline({ className }: { className: string }) {
+export const RecentTimeline = memo(function RecentTimeline({ className }: { className: string }) {
   const upstreams = usePart("upstreams");
   const nodes = usePart("nodes");
   const ofUpstreams = useMemo(() => upstreamLanes({ upstreams, nodes }), [upstreams, nodes]);
@@ -39,7 +39,7 @@ export function RecentTimeline({ className }: { className: string }) {
       <Legend className="border-t px-4 py-2.5 lg:hidden" />
     </Panel>
   );
-}
+});
 
 function Lanes({ title, lanes }: { title: string; lanes: Lane[] }) {
   const { all, pointer } = useSteadyRows(lanes);

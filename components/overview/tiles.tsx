@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import type { Subject, SubjectKind } from "@/lib/attention/subjects";
 import { resyncCauses } from "@/lib/describe-event";
 import { formatNumber, uncapitalise } from "@/lib/format";
@@ -11,7 +11,13 @@ import { cx } from "../ui/cx";
 import { Mark } from "../ui/status";
 import { Ago } from "../ui/time";
 
-export function Tiles({ subjects, className }: { subjects: Subject[]; className: string }) {
+export const Tiles = memo(function Tiles({
+  subjects,
+  className,
+}: {
+  subjects: Subject[];
+  className: string;
+}) {
   const of = (kind: SubjectKind) => subjects.filter((subject) => subject.kind === kind);
   return (
     <div className={cx("grid grid-cols-2 gap-3 sm:gap-4 lg:grid-cols-4", className)}>
@@ -26,7 +32,7 @@ export function Tiles({ subjects, className }: { subjects: Subject[]; className:
       />
     </div>
   );
-}
+});
 
 /** A cluster that is draining or short of nodes is still Ready, and must not be counted out. */
 export function isFine({ reading, serving = false }: Subject): boolean {

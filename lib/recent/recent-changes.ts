@@ -4,7 +4,7 @@ import type { State } from "../state";
 
 /** This many like events, each within `BURST_MS` of the next, are one entry. */
 const BURST_SIZE = 4;
-const BURST_MS = 2000;
+export const BURST_MS = 2000;
 
 export interface RecentChange extends Description {
   id: string;

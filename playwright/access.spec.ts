@@ -34,6 +34,7 @@ test("a deep link survives signing in, and the page outlasts its sign-in", async
 
   await expect(alert(page)).toContainText("You are signed out. This page is stale");
   await expect(page.locator("[data-stale]")).toContainText("payments");
+  await expect(link(page)).toHaveText(/^Signed out · \d+ s old$/);
 
   const opening = page.context().waitForEvent("page");
   await alert(page).getByRole("link", { name: "Sign in" }).click();
@@ -42,6 +43,27 @@ test("a deep link survives signing in, and the page outlasts its sign-in", async
   await expect(link(page)).toHaveText("Live");
   await expect(alert(page)).toHaveCount(0);
   await expect(headline(tab)).toHaveText("You are signed in");
+});
+
+test("a page that is signed out before it is live offers the way in, in replay too", async ({
+  page,
+  context,
+}) => {
+  const { url } = await serve({ mode: "token", token });
+  await page.goto(url);
+  await signIn(page);
+  await expect(link(page)).toHaveText("Live");
+
+  // The page is served, and the cookie is gone by the time that its scripts run.
+  await page.route(/\.js$/, (route) => context.clearCookies().then(() => route.continue()));
+  await page.reload();
+  await expect(link(page)).toHaveText("Signed out");
+  await expect(page.locator("#view").getByRole("link", { name: "Sign in" })).toBeVisible();
+  await expect(page.getByText("cannot be reached")).toHaveCount(0);
+
+  await page.evaluate(() => history.pushState(null, "", `?at=${new Date().toISOString()}`));
+  await expect(link(page)).toContainText("Replay");
+  await expect(alert(page).first()).toContainText("You are signed out.");
 });
 
 test("the sign-in page says what is wrong", async ({ page, request, violations }) => {

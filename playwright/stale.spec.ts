@@ -9,6 +9,10 @@ test("when the server goes away the page says so and loses its colour, then catc
   await expect(headline(page)).toHaveText("Everything is healthy.");
   expect(await coloured(page.locator("#view"))).not.toEqual([]);
 
+  await expect
+    .poll(() => page.evaluate(() => performance.getEntriesByName("views fetched").length))
+    .toBe(1);
+
   await estate.watchglass.kill();
   await expect(link(page)).toHaveText(/^Reconnecting · [2-9] s old$/);
   await expect(page.getByText("This page is stale.")).toBeVisible();
@@ -18,6 +22,7 @@ test("when the server goes away the page says so and loses its colour, then catc
   for (const view of ["Upstreams", "Watches", "Clusters", "Overview"]) {
     await goToView(page, view);
     await expect(page).toHaveTitle(`Stale · ${view} · Watchglass`);
+    await expect(headline(page)).toHaveText(view === "Overview" ? /not known/ : view);
     expect(await coloured(page.locator("#view"))).toEqual([]);
   }
   await page.goBack();

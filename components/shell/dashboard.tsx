@@ -1,12 +1,9 @@
 "use client";
 
-import { Unplug } from "lucide-react";
+import { LockKeyhole, Unplug } from "lucide-react";
 import type { ComponentType } from "react";
 import type { ViewName } from "@/lib/place";
-import { AlertsView } from "../alerts/alerts-view";
-import { ClustersView } from "../clusters/clusters-view";
-import { IncidentsView } from "../incidents/incidents-view";
-import { Presentation } from "../incidents/presentation";
+import { SignInLink } from "../access/sign-in-link";
 import { LabScreen } from "../lab/lab-screen";
 import { RunBar } from "../lab/run-bar";
 import { useTheme } from "../navigation/use-preferences";
@@ -21,27 +18,29 @@ import { useReplay } from "../replay/use-replay";
 import { useShown } from "../replay/use-shown";
 import { StreamProvider } from "../stream/stream-provider";
 import { useLink, useLinkStatus } from "../stream/use-stream";
-import { TimelineView } from "../timeline/timeline-view";
+import { deferred, useFetchDeferred } from "../ui/deferred";
 import { Empty } from "../ui/empty";
-import { Skeleton } from "../ui/fetched";
+import { Loading } from "../ui/fetched";
 import { UpstreamsView } from "../upstreams/upstreams-view";
-import { WatchesView } from "../watches/watches-view";
-import { Banners } from "./banners";
+import { Banners, SignedOutBanner } from "./banners";
 import { Header } from "./header";
 import { OverloadBanner } from "./overload-banner";
 import { SetAsideBanner } from "./set-aside-banner";
 import { useShortcuts } from "./use-shortcuts";
 
+/** The two views that are opened first, and that may hold thousands of nodes, come with the page. */
 const screens: Record<ViewName, ComponentType> = {
   overview: OverviewView,
   upstreams: UpstreamsView,
-  watches: WatchesView,
-  clusters: ClustersView,
-  timeline: TimelineView,
-  alerts: AlertsView,
-  incidents: IncidentsView,
+  watches: deferred(async () => (await import("../watches/watches-view")).WatchesView),
+  clusters: deferred(async () => (await import("../clusters/clusters-view")).ClustersView),
+  timeline: deferred(async () => (await import("../timeline/timeline-view")).TimelineView),
+  alerts: deferred(async () => (await import("../alerts/alerts-view")).AlertsView),
+  incidents: deferred(async () => (await import("../incidents/incidents-view")).IncidentsView),
   lab: LabScreen,
 };
+
+const Presentation = deferred(async () => (await import("../incidents/presentation")).Presentation);
 
 /** These move the cursor themselves or ignore it, and so stay while its first moment loads. */
 const keptWhileLoading: ViewName[] = ["timeline", "incidents", "alerts"];
@@ -60,6 +59,7 @@ export function Dashboard() {
 }
 
 function Page() {
+  useFetchDeferred();
   const { incident } = useReplay();
   const presenting = useParam("present") !== undefined;
   return presenting && incident !== undefined ? <Presentation /> : <Views />;
@@ -96,7 +96,12 @@ function Main() {
           <SetAsideBanner />
         </div>
       ) : (
-        <ReplayBanner at={shown.at} />
+        <>
+          <div className="bg-surface">
+            <SignedOutBanner />
+          </div>
+          <ReplayBanner at={shown.at} />
+        </>
       )}
       <div
         key={view}
@@ -130,7 +135,14 @@ function Content({ view }: { view: ViewName }) {
 }
 
 function Connecting() {
-  const { error } = useLink();
+  const { error, signedOut } = useLink();
+  if (signedOut) {
+    return (
+      <Empty Icon={LockKeyhole} title="Nothing can be shown until you sign in">
+        <SignInLink className="button mt-2 text-ink" />
+      </Empty>
+    );
+  }
   if (error !== undefined) {
     return (
       <Empty Icon={Unplug} title="The live stream cannot be reached">
@@ -140,14 +152,4 @@ function Connecting() {
     );
   }
   return <Loading what="the present state" />;
-}
-
-function Loading({ what }: { what: string }) {
-  return (
-    <div className="flex-1 p-3 sm:p-5">
-      <div className="card h-full">
-        <Skeleton what={what} />
-      </div>
-    </div>
-  );
 }

@@ -1,6 +1,7 @@
 import { Monitor, Moon, Settings2, Sun } from "lucide-react";
 import { Popover } from "radix-ui";
 import { formatAge } from "@/lib/format";
+import type { Reading } from "@/lib/reading/reading";
 import { AccountMenu } from "../access/account-menu";
 import { CopyEmbedCode } from "../embed/copy-embed-code";
 import { PlaceLink } from "../navigation/place-link";
@@ -9,6 +10,7 @@ import { useView } from "../navigation/use-url";
 import { viewNames, views } from "../navigation/views";
 import { ReplayBadge } from "../replay/replay-badge";
 import { useIsLive } from "../replay/use-shown";
+import type { Link } from "../stream/stream-client";
 import { useLiveLink, useLiveRun } from "../stream/use-live";
 import { Segmented } from "../ui/segmented";
 import { Badge } from "../ui/status";
@@ -68,21 +70,20 @@ function LinkBadge() {
   const live = useIsLive();
   return (
     <div role="status" aria-live="off" aria-label="Link to the server" className="flex">
-      {!live && <ReplayBadge />}
-      {live && link.status === "connecting" && (
-        <Badge reading={{ tone: "unknown", label: "Connecting" }} />
-      )}
-      {live && link.status === "live" && <Badge reading={{ tone: "ok", label: "Live" }} />}
-      {live && link.status === "reconnecting" && (
-        <Badge
-          reading={{
-            tone: "warn",
-            label: `Reconnecting · ${formatAge(link.now - link.heardAt)} old`,
-          }}
-        />
-      )}
+      {live ? <Badge reading={readLink(link)} /> : <ReplayBadge />}
     </div>
   );
+}
+
+function readLink(link: Link): Reading {
+  if (link.status === "live") return { tone: "ok", label: "Live" };
+  if (link.status === "connecting") {
+    return link.signedOut
+      ? { tone: "warn", label: "Signed out" }
+      : { tone: "unknown", label: "Connecting" };
+  }
+  const why = link.signedOut ? "Signed out" : "Reconnecting";
+  return { tone: "warn", label: `${why} · ${formatAge(link.now - link.heardAt)} old` };
 }
 
 function Preferences() {

@@ -38,6 +38,17 @@ export function Fetched<Data>({ query, what, children }: Props<Data>) {
   );
 }
 
+/** Stands in for a whole view. */
+export function Loading({ what }: { what: string }) {
+  return (
+    <div className="flex-1 p-3 sm:p-5">
+      <div className="card h-full">
+        <Skeleton what={what} />
+      </div>
+    </div>
+  );
+}
+
 export function Skeleton({ what }: { what: string }) {
   return (
     <div role="status" aria-label={`Loading ${what}`} className="animate-pulse space-y-3 p-4">

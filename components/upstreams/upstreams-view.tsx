@@ -6,14 +6,17 @@ import { RangePicker } from "../charts/time-axis";
 import { useChoice, useParam } from "../navigation/use-url";
 import { usePart } from "../stream/use-stream";
 import { etcdSample, upstreamSample } from "../ui/config-samples";
+import { deferred } from "../ui/deferred";
 import { Missing } from "../ui/detail";
 import { Empty } from "../ui/empty";
 import { SearchField } from "../ui/search-field";
 import { Segmented } from "../ui/segmented";
 import { Split } from "../ui/split";
 import { FindingsBar, FindingsDetail } from "./findings-detail";
-import { NodeDetail } from "./node-detail";
 import { NodeList } from "./node-list";
+
+// It brings the chart library with it.
+const NodeDetail = deferred(async () => (await import("./node-detail")).NodeDetail);
 
 const filters: [NodeFilter, string][] = [
   ["all", "All"],

@@ -1,9 +1,9 @@
 /** A test for whether every word of a query occurs in some field, whatever the case. */
 export function search(query: string): (...fields: (string | undefined)[]) => boolean {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (words.length === 0) return () => true;
-  return (...fields) => {
-    const text = fields.join("\n").toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+  // Patterns, so that no field of thousands has to be copied into lower case.
+  const words = query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => new RegExp(word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i"));
+  return (...fields) => words.every((word) => fields.some((field) => word.test(field ?? "")));
 }

@@ -17,7 +17,7 @@ export interface Screen {
 export const live: Sight = { selector: '[aria-label="Link to the server"]', pattern: "^Live$" };
 
 /** The Overview lists this many of what it finds, and counts the rest. */
-const LISTED = 50;
+const LISTED = 25;
 
 export const overview: Screen = {
   name: "Overview",

@@ -16,7 +16,7 @@ import { useSteadyRows } from "../ui/use-steady-rows";
 import { Panel } from "./panel";
 import { SubjectRow } from "./subject-row";
 
-const MOST_SHOWN = 50;
+const MOST_SHOWN = 25;
 
 /** The worst-first list, or what a search has found. */
 export function Attention({ subjects, className }: { subjects: Subject[]; className: string }) {

@@ -1,6 +1,7 @@
-import { skipToken, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQueryClient } from "@tanstack/react-query";
 import { useCallback } from "react";
 import { emptyState, type ServerRun, type State } from "@/lib/state";
+import { cachedAt } from "./cached-at";
 import { queryKeys } from "./query-keys";
 import type { Link } from "./stream-client";
 
@@ -8,19 +9,20 @@ import type { Link } from "./stream-client";
 
 export const connecting: Link = { status: "connecting" };
 
+export const useCachedLink = cachedAt<Link>(queryKeys.link);
+export const useCachedState = cachedAt<State>(queryKeys.state);
+
 /** Renders the component again every second. */
 export function useLiveLink(): Link {
-  return useQuery<Link>({ queryKey: queryKeys.link, queryFn: skipToken }).data ?? connecting;
+  return useCachedLink((link) => link) ?? connecting;
 }
 
 export function useLiveStatus(): Link["status"] {
-  const select = (link: Link) => link.status;
-  return useQuery({ queryKey: queryKeys.link, queryFn: skipToken, select }).data ?? "connecting";
+  return useCachedLink((link) => link.status) ?? "connecting";
 }
 
 export function useLiveRun(): ServerRun {
-  const select = (state: State) => state.run;
-  return useQuery({ queryKey: queryKeys.state, queryFn: skipToken, select }).data ?? emptyState.run;
+  return useCachedState((state) => state.run) ?? emptyState.run;
 }
 
 /** For handlers: gives the latest moment that the server is known to have reached. */

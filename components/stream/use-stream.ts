@@ -1,4 +1,4 @@
-import { skipToken, useQuery } from "@tanstack/react-query";
+import { skipToken } from "@tanstack/react-query";
 import type { Point, SeriesId, SeriesPage } from "@/lib/protocol";
 import { seriesRange, type Frame } from "@/lib/replay/frame";
 import { emptyState, type State } from "@/lib/state";
@@ -8,7 +8,7 @@ import { queryKeys } from "./query-keys";
 import type { Link } from "./stream-client";
 import { useFollow } from "./stream-provider";
 import { useAsOfCursor } from "./use-as-of-cursor";
-import { connecting, useLiveStatus } from "./use-live";
+import { connecting, useCachedLink, useCachedState, useLiveStatus } from "./use-live";
 
 // Every hook here answers as of the cursor, so that a view need not know whether it is live.
 
@@ -17,20 +17,14 @@ const noPoints: Point[] = [];
 /** One part of the state. The component renders again only when that part changes. */
 export function usePart<Part extends keyof State>(part: Part): State[Part] {
   const { status, frame } = useShown();
-  const { data } = useQuery({
-    queryKey: queryKeys.state,
-    queryFn: skipToken,
-    select: (state: State) => state[part],
-    subscribed: status === "live",
-  });
+  const data = useCachedState((state) => state[part], status === "live");
   return (status === "live" ? data : frame?.state[part]) ?? emptyState[part];
 }
 
 /** How fresh the state is. While live, it renders the component again every second. */
 export function useLink(): Link {
   const shown = useShown();
-  const subscribed = shown.status === "live";
-  const { data } = useQuery<Link>({ queryKey: queryKeys.link, queryFn: skipToken, subscribed });
+  const data = useCachedLink((link) => link, shown.status === "live");
   return replayedLink(shown) ?? data ?? connecting;
 }
 

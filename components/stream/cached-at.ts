@@ -1,17 +1,19 @@
 import { hashKey, notifyManager, useQueryClient, type QueryKey } from "@tanstack/react-query";
 import { useCallback, useSyncExternalStore } from "react";
 
+type UseCached<Data> = <Part>(
+  select: (data: Data) => Part,
+  subscribed?: boolean,
+) => Part | undefined;
+
 /**
  * A hook that reads what the socket keeps in the query cache. Every row on screen reads it several
  * times, and `useQuery` would build an observer for each, which made a search slow to draw.
  */
-export function cachedAt<Data>(key: QueryKey) {
+export function cachedAt<Data>(key: QueryKey): UseCached<Data> {
   const hash = hashKey(key);
 
-  return function useCached<Part>(
-    select: (data: Data) => Part,
-    subscribed = true,
-  ): Part | undefined {
+  return function useCached(select, subscribed = true) {
     const cache = useQueryClient().getQueryCache();
     const subscribe = useCallback(
       (onChange: () => void) => {

@@ -1,8 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { appPath } from "@/components/navigation/app-path";
-// Next loads that file by its name. This line only puts it before tsc and ESLint.
-import type {} from "@/instrumentation-client";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";

@@ -109,7 +109,7 @@ export const readiness = z.enum(["True", "False", "Unknown"]);
 export type Readiness = z.infer<typeof readiness>;
 
 /** What one health path answered. `status` is absent when no answer came. */
-export const healthAnswer = z.strictObject({
+const healthAnswer = z.strictObject({
   path: z.string(),
   status: count.optional(),
   failedChecks: z.array(z.string()),

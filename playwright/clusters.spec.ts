@@ -1,11 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
 import { stringify } from "yaml";
 import { startApiServer, type LabApiServer } from "@/server/lab/api-server";
 import { startEtcd } from "@/server/lab/etcd";
 import { startFaultProxy, type FaultProxy } from "@/server/lab/fault-proxy";
 import { Teardown } from "@/server/lab/teardown";
+import { expectAccessible } from "./expect-accessible";
 import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
@@ -76,16 +75,6 @@ test.beforeAll(async () => {
   teardown.add(watchglass.stop);
 });
 test.afterAll(() => teardown.run());
-
-async function expectAccessible(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    expect(
-      violations.filter(({ impact }) => impact === "serious" || impact === "critical"),
-    ).toEqual([]);
-  }
-}
 
 test("the Overview shows what Ready hides", async ({ page }) => {
   await open(page, watchglass.url);

@@ -1,5 +1,5 @@
+import { expectAccessible } from "./expect-accessible";
 import { expect, headline, open, test, upstream, views } from "./fixtures";
-import { seriousFindings } from "./serious-findings";
 
 const longKey = `/apisix/upstreams/${"long".repeat(15)}`;
 
@@ -24,10 +24,7 @@ test("axe finds nothing serious in any view, in either theme", async ({ page, es
   test.slow();
   for (const path of ["/?healthy=shown", "/watches", ...details(estate.fragileNode)]) {
     await open(page, path);
-    for (const colorScheme of ["light", "dark"] as const) {
-      await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-      expect.soft(await seriousFindings(page), `${path}, ${colorScheme}`).toEqual([]);
-    }
+    await expectAccessible(page);
   }
 });
 

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "no
 import { dirname } from "node:path";
 import type { Page } from "@playwright/test";
 import { INCIDENT_LIMITS } from "@/lib/incident/incident";
+import { expectAccessible } from "./expect-accessible";
 import { test as base, expect, goToView, headline, link, open, region } from "./fixtures";
-import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";
 
 const title = '<img src=x onerror="throw 1"> payments **down**';
@@ -45,14 +45,6 @@ async function addNote(page: Page, text: string) {
   await page.getByRole("textbox", { name: "Author" }).fill("on call");
   await button(page, "Save note").click();
   await expect(region(page, "Notes").getByRole("listitem").getByText(text)).toBeVisible();
-}
-
-async function expectAccessible(page: Page) {
-  await expect(page.getByRole("status", { name: /^Loading/ })).toHaveCount(0);
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    expect.soft(await seriousFindings(page), `${page.url()}, ${colorScheme}`).toEqual([]);
-  }
 }
 
 test("a failure is found, annotated, taken to another server and presented", async ({

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { parse } from "csv-parse/sync";
+import { expectAccessible } from "./expect-accessible";
 import { expect, open, region, test } from "./fixtures";
-import { seriousFindings } from "./serious-findings";
 
 const param = (page: Page, name: string) => new URL(page.url()).searchParams.get(name) ?? "";
 const shownMs = (page: Page) => Date.parse(param(page, "to")) - Date.parse(param(page, "from"));
@@ -44,10 +44,7 @@ test("a failure appears as it happens, and leaves as Markdown and CSV", async ({
     /\| Nodes \| payments .* is unhealthy \|/,
   );
 
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    expect.soft(await seriousFindings(page), colorScheme).toEqual([]);
-  }
+  await expectAccessible(page);
   await page.setViewportSize({ width: 400, height: 800 });
   await expect
     .poll(() => page.locator("#view").evaluate((view) => view.scrollWidth))

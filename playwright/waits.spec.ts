@@ -1,6 +1,6 @@
-import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { deploymentsIn } from "@/test/deployments";
+import { expectAccessible } from "./expect-accessible";
 import { expect, test as base, goToView, open, region } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
@@ -24,17 +24,6 @@ const waits = (page: Page) => page.getByRole("list", { name: "Waits" }).getByRol
 async function start(page: Page, goal: string) {
   await form(page).getByLabel("Wait for").fill(goal);
   await form(page).getByRole("button", { name: "Start" }).click();
-}
-
-async function expectAccessible(page: Page) {
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(
-      ({ impact }) => impact === "serious" || impact === "critical",
-    );
-    expect(serious).toEqual([]);
-  }
 }
 
 test("a Deployment's wait follows its rollout to the end", async ({ page, context, estate }) => {

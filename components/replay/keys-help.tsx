@@ -1,6 +1,6 @@
 import { Keyboard } from "lucide-react";
 import { Popover } from "radix-ui";
-import { Kbd } from "../ui/kbd";
+import { KeyList } from "../ui/key-list";
 import { Popup } from "../ui/popup";
 
 export function KeysHelp({ hasLive }: { hasLive: boolean }) {
@@ -17,18 +17,7 @@ export function KeysHelp({ hasLive }: { hasLive: boolean }) {
         Keys
       </Popover.Trigger>
       <Popup label="Keys">
-        <dl className="space-y-2">
-          {rows.map(({ keys, does }) => (
-            <div key={does} className="flex items-center justify-between gap-4">
-              <dt>{does}</dt>
-              <dd className="flex gap-1">
-                {keys.map((key) => (
-                  <Kbd key={key}>{key}</Kbd>
-                ))}
-              </dd>
-            </div>
-          ))}
-        </dl>
+        <KeyList rows={rows} />
       </Popup>
     </Popover.Root>
   );

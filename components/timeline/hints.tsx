@@ -1,6 +1,6 @@
 import { Mouse } from "lucide-react";
 import { Popover } from "radix-ui";
-import { Kbd } from "../ui/kbd";
+import { KeyList } from "../ui/key-list";
 import { Popup } from "../ui/popup";
 
 const hints = [
@@ -8,7 +8,7 @@ const hints = [
   { does: "Select a range", how: "Drag, or at the cursor", keys: ["i", "o"] },
   { does: "Zoom", how: "Ctrl and wheel, or", keys: ["+", "-"] },
   { does: "Pan", how: "Drag the axis, or", keys: ["[", "]"] },
-  { does: "Add a note", how: "", keys: ["n"] },
+  { does: "Add a note", keys: ["n"] },
 ];
 
 export function Hints() {
@@ -19,19 +19,7 @@ export function Hints() {
         How to move
       </Popover.Trigger>
       <Popup label="How to move">
-        <dl className="space-y-2">
-          {hints.map(({ does, how, keys }) => (
-            <div key={does} className="flex items-center justify-between gap-4">
-              <dt>{does}</dt>
-              <dd className="flex items-center gap-1 text-xs text-muted">
-                {how}
-                {keys.map((key) => (
-                  <Kbd key={key}>{key}</Kbd>
-                ))}
-              </dd>
-            </div>
-          ))}
-        </dl>
+        <KeyList rows={hints} />
       </Popup>
     </Popover.Root>
   );

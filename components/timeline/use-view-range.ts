@@ -25,7 +25,7 @@ export interface ViewRange {
   pin: () => void;
 }
 
-export const usePreset = () => useChoice("last", ["15m", "1m", "5m", "1h", "6h", "24h", "7d"]);
+const usePreset = () => useChoice("last", ["15m", "1m", "5m", "1h", "6h", "24h", "7d"]);
 
 const toParams = ({ from, to }: Interval) => ({ from: isoTime(from), to: isoTime(to) });
 

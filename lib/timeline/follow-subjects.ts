@@ -186,6 +186,6 @@ export function named({ kind, id }: Key): Subject {
   return { key: subjectKey({ kind, id }), kind, id, name: id, upstream: undefined };
 }
 
-export function subjectKey({ kind, id }: Key): string {
+function subjectKey({ kind, id }: Key): string {
   return `${kind}:${id}`;
 }

@@ -4,7 +4,7 @@ import { count, time } from "../model";
 
 export const WAIT_LIMITS = { running: 50, ended: 100, goals: 10, goalLength: 500, timeout: "24h" };
 
-export const waitOutcome = z.enum([
+const waitOutcome = z.enum([
   "met",
   "timedOut",
   "failed",

@@ -135,7 +135,7 @@ export function recordingRoutes(recordingOf: RecordingOf): Hono {
 }
 
 /** A moment past the end gives the end, and says so in `at`. */
-export function stateOf(recording: Recording, at: number | undefined): State {
+function stateOf(recording: Recording, at: number | undefined): State {
   const { from, to } = recording.extent;
   if (at === undefined || at >= to) return recording.latest();
   const state = at >= from ? stateAt(recording.history, at) : undefined;

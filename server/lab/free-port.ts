@@ -41,6 +41,6 @@ export async function listen(server: Server, port: number, host = loopback): Pro
 }
 
 /** Node and Go word it alike. */
-export function isPortTaken(error: unknown): boolean {
+function isPortTaken(error: unknown): boolean {
   return error instanceof Error && error.message.includes("address already in use");
 }

@@ -35,7 +35,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     apis: new Map(),
     signal,
   };
-  const waits = new ServerWaits(context, []);
+  const waits = new ServerWaits(context);
   const supervisor = new Supervisor(context, (source, err) =>
     log.error({ source, err }, "a source stopped"),
   );

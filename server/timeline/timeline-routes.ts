@@ -11,7 +11,7 @@ import type { RecordingOf } from "../http/recording-routes";
 import { buildTimeline } from "./build-timeline";
 import { toCsv } from "./to-csv";
 
-export const listLimits = {
+const listLimits = {
   view: { entries: 300, perSlot: 20, changesPerSlot: 4 },
   markdown: { entries: 500, perSlot: 40, changesPerSlot: 10 },
   csv: { entries: 20_000, perSlot: 20_000, changesPerSlot: 20_000 },

@@ -34,9 +34,7 @@ export class ServerWaits {
 
   constructor(
     private readonly context: Pick<SourceContext, "reporter" | "state" | "apis" | "signal">,
-    clusters: readonly ClusterConfig[],
   ) {
-    this.configure(clusters);
     onAbort(context.signal, () => {
       for (const id of this.running.keys()) this.interrupt(id, "Watchglass was stopped");
     });

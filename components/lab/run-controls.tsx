@@ -36,7 +36,7 @@ export function RunControls({ scenario }: { scenario: LabScenario }) {
           <p className="text-muted">{summary}</p>
         </div>
         <div className="flex shrink-0 flex-wrap gap-2">
-          <fieldset disabled={isRunning} className="flex disabled:opacity-60">
+          <fieldset disabled={isRunning} className="flex disabled:opacity-60 max-sm:w-full">
             <Segmented
               label="Pace"
               value={isRunning && run ? run.pace : pace}

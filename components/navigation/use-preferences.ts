@@ -4,16 +4,21 @@ import { useClock, usePart } from "../stream/use-stream";
 import { setParams, useChoice, useParam } from "./use-url";
 
 const ranges = { "15m": RECENT_MS, "5m": 5 * 60_000, "1m": 60_000 };
+const names = ["1m", "5m", "15m"] as const;
+type Range = keyof typeof ranges;
 
 export const useTheme = () => useChoice("theme", ["system", "light", "dark"]);
 export const useTimeZone = () => useChoice("tz", ["local", "utc"]);
 
-/** 15 minutes unless chosen. A young demo would be nearly all hatching, so it starts closer in. */
-export function useRange(): [keyof typeof ranges, (range: string) => void] {
+/** 15 minutes. A young demo would be nearly all hatching, so it starts closer in. */
+export function useUsualRange(): Range {
   const { demo, startedAt } = usePart("run");
   const age = useClock().now - Date.parse(startedAt);
-  const names = ["1m", "5m", "15m"] as const;
-  const usual = (demo && names.find((name) => age < ranges[name])) || "15m";
+  return (demo && names.find((name) => age < ranges[name])) || "15m";
+}
+
+export function useRange(): [Range, (range: string) => void] {
+  const usual = useUsualRange();
   const given = useParam("range");
   return [names.find((name) => name === given) ?? usual, (range) => setParams({ range })];
 }

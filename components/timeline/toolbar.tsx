@@ -69,7 +69,7 @@ export function Toolbar({ view }: { view: ViewRange }) {
     if (length === undefined) {
       if (extent) view.show(around(extent, 0));
     } else if (incident === undefined) {
-      pushParams({ from: undefined, to: undefined, last: preset === "15m" ? undefined : preset });
+      pushParams({ from: undefined, to: undefined, last: preset });
     } else
       view.show({ from: Math.round(anchor - length / 2), to: Math.round(anchor + length / 2) });
   }

@@ -2,6 +2,7 @@ import { useEffect, useMemo, useRef, useState } from "react";
 import { isoTime } from "@/lib/model";
 import type { Interval } from "@/lib/recent/spans";
 import { around, endingBy, floorTo, parseRange, presets, zoom } from "@/lib/timeline/zoom";
+import { useUsualRange } from "../navigation/use-preferences";
 import { pushParams, setParams, useChoice, useParam } from "../navigation/use-url";
 import { useExtent } from "../replay/use-extent";
 import { useReplay } from "../replay/use-replay";
@@ -25,7 +26,8 @@ export interface ViewRange {
   pin: () => void;
 }
 
-const usePreset = () => useChoice("last", ["15m", "1m", "5m", "1h", "6h", "24h", "7d"]);
+const usePreset = () =>
+  useChoice("last", [useUsualRange(), "1m", "5m", "15m", "1h", "6h", "24h", "7d"]);
 
 const toParams = ({ from, to }: Interval) => ({ from: isoTime(from), to: isoTime(to) });
 

@@ -21,14 +21,19 @@ export class SpanList {
     const index = readings.length - 1;
     const last = index < 0 ? undefined : readings[index];
     const start = floorTo(from, bucketMs);
-    if (!last || from === start || bounds[2 * index + 1] !== from)
-      return this.add(from, to, reading);
+    if (!last || from === start || bounds[2 * index + 1] !== from) {
+      this.add(from, to, reading);
+      return;
+    }
 
     const order = compareTones(reading.tone, last.tone);
     const endsThere = to <= start + bucketMs;
     const beganThere = (bounds[2 * index] ?? 0) >= start;
     if (order > 0 && endsThere) return;
-    if (!beganThere || order > 0 || (order === 0 && !endsThere)) return this.add(from, to, reading);
+    if (!beganThere || order > 0 || (order === 0 && !endsThere)) {
+      this.add(from, to, reading);
+      return;
+    }
     if (order < 0) bounds[2 * index] = from;
     bounds[2 * index + 1] = to;
     readings[index] = reading;

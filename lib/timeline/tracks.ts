@@ -64,7 +64,8 @@ export class Tracks {
       }
     }
     if (to < this.range.to && !this.hasGap(from, to)) {
-      return track.spans.addVisible(from, to, reading, this.bucketMs);
+      track.spans.addVisible(from, to, reading, this.bucketMs);
+      return;
     }
     const held = { from, to, reading };
     const holes = this.gaps

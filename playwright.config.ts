@@ -1,11 +1,5 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
-
-/** Without one on PATH, Playwright uses the Chromium that it has downloaded. */
-const chromium = ["chromium", "chromium-browser"]
-  .flatMap((name) => (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, name)))
-  .find((path) => existsSync(path));
+import { chromiumOnPath } from "./scripts/on-path.js";
 
 export default defineConfig({
   testDir: "playwright",
@@ -21,6 +15,7 @@ export default defineConfig({
     // Far from UTC and with no summer time, so that a mixed-up zone shows.
     timezoneId: "Asia/Kolkata",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: chromium },
+    // Without one on PATH, Playwright uses the Chromium that it has downloaded.
+    launchOptions: { executablePath: chromiumOnPath() },
   },
 });

@@ -64,15 +64,12 @@ const test = base.extend<object, { site: Awaited<ReturnType<typeof startSite>> }
     },
     { scope: "worker", timeout: 60_000 },
   ],
-  // Chromium blocks third-party cookies in a private context like these. Older builds need the flag.
-  launchOptions: [
-    ({ launchOptions }, use) =>
-      use({ ...launchOptions, args: ["--test-third-party-cookie-phaseout"] }),
-    { scope: "worker" },
-  ],
 });
 
-test.beforeEach(async ({ page, site }) => {
+test.beforeEach(async ({ page, context, site }) => {
+  const devtools = await context.newCDPSession(page);
+  await devtools.send("Network.enable");
+  await devtools.send("Network.setCookieControls", { enableThirdPartyCookieRestriction: true });
   await expect(await page.request.post(`${site.url}/api/v1/session`, { data: { token } })).toBeOK();
 });
 

@@ -1,5 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { chromiumOnPath, onPath } from "./on-path.js";
 import { step } from "./run.js";
 import { announce } from "./script.js";
 
@@ -9,7 +9,7 @@ const failure =
 
 /** Chromium comes from PATH, else from apt when root, else from Playwright's download. */
 export async function ensureChromium() {
-  if (["chromium", "chromium-browser"].some(isOnPath)) return;
+  if (chromiumOnPath()) return;
   const { chromium } = await import("@playwright/test");
   if (existsSync(chromium.executablePath())) return;
 
@@ -17,8 +17,8 @@ export async function ensureChromium() {
     announce("Installing Chromium with apt");
     const env = { DEBIAN_FRONTEND: "noninteractive" };
     await step(failure, ["apt-get", "update", "-q"], { env });
-    const install = ["apt-get", "install", "-qy", "--no-install-recommends", "chromium"];
-    await step(failure, install, { env });
+    const install = ["apt-get", "install", "-qy", "--no-install-recommends"];
+    await step(failure, [...install, "chromium-headless-shell"], { env });
   } else {
     announce("Downloading Playwright's Chromium");
     await step(failure, ["node_modules/.bin/playwright", "install", "chromium"]);
@@ -28,10 +28,5 @@ export async function ensureChromium() {
 /** Ubuntu's package only points to a snap, which does not run in a container. */
 function aptHasChromium() {
   const release = existsSync("/etc/os-release") ? readFileSync("/etc/os-release", "utf8") : "";
-  return isOnPath("apt-get") && !/^ID(_LIKE)?=.*ubuntu/m.test(release);
-}
-
-/** @param {string} name */
-function isOnPath(name) {
-  return spawnSync("/bin/sh", ["-c", 'command -v "$1"', "sh", name]).status === 0;
+  return onPath("apt-get") !== undefined && !/^ID(_LIKE)?=.*ubuntu/m.test(release);
 }

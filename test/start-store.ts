@@ -7,7 +7,8 @@ const refused = { kind: "tcp", reason: "connection refused" };
 
 export function item(path, value, identity = "1") {
   const bytes = Buffer.from(typeof value === "string" ? value : JSON.stringify(value));
-  return { key: `/apisix/${path}`, revision: "1", identity, value: bytes };
+  const fingerprint = bytes.toString("base64");
+  return { key: `/apisix/${path}`, revision: "1", identity, fingerprint, value: bytes };
 }
 
 /** A store with these values by path, whose nodes answer only on port 1980. Nothing is dialled. */

@@ -3,7 +3,7 @@ import { startServer } from "../harness/start-server";
 import { CHANGED, measureResyncs, OBJECTS, reportResyncs } from "./measure-resyncs";
 import { routeValue, startStore, type Pair } from "./start-store";
 
-/** A resync after a compaction, beside a bare list of the same keys. */
+/** A resync of a gateway's routes after a compaction, beside a bare list of the same keys. */
 export async function etcdResync(context: BenchContext): Promise<void> {
   const store = await startStore(context);
 
@@ -11,8 +11,9 @@ export async function etcdResync(context: BenchContext): Promise<void> {
     const prefix = `/keys-${objects}/`;
     const pairs = (length: number, edition: number) =>
       Array.from({ length }, (_, i): Pair => [`${prefix}routes/${i}`, routeValue(i, edition)]);
-    await store.write(pairs(objects, 0));
-    const etcd = [{ name: "keys", endpoints: [store.linkUrl], prefix, layout: "raw" }];
+    const upstream = JSON.stringify({ nodes: {} });
+    await store.write([[`${prefix}upstreams/1`, upstream], ...pairs(objects - 1, 0)]);
+    const etcd = [{ name: "keys", endpoints: [store.linkUrl], prefix }];
     const server = await startServer({ etcd }, context);
     const resyncs = await measureResyncs(
       {

@@ -78,7 +78,18 @@ export function locate(key: string, prefix: string): Location | undefined {
 
 const bareUpstream = upstreamSchema.transform((upstream: ApisixUpstream) => ({ upstream }));
 
+/** A value is parsed for its summary as it arrives, so the store need not parse a whole list at once. */
+const parsedValues = new WeakMap<Buffer, { kind: Kind; parsed: Parsed }>();
+
 export function parseObject(kind: Kind, value: Buffer): Parsed {
+  const known = parsedValues.get(value);
+  if (known?.kind === kind) return known.parsed;
+  const parsed = parse(kind, value);
+  parsedValues.set(value, { kind, parsed });
+  return parsed;
+}
+
+function parse(kind: Kind, value: Buffer): Parsed {
   const json = parseJson(value.toString());
   const definesUpstream = kind === "upstreams" || (isTable(json) && "upstream" in json);
   if (json === undefined) return { valid: false, reason: "not JSON", definesUpstream };

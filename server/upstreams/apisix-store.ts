@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { FindingSpec } from "@/lib/findings/finding";
 import type { UpstreamSpec } from "@/lib/model";
 import { configProblems, referencesOf, type StoredValue } from "../findings/config-problems";
@@ -25,7 +24,7 @@ export interface ApisixStoreOptions {
 
 interface Stored extends StoredValue {
   identity: string;
-  hash: string;
+  fingerprint?: string;
 }
 
 export type StoredValues = Map<string, Stored>;
@@ -78,20 +77,19 @@ export class ApisixStore implements Consumer<Buffer> {
   }
 
   /** Returns the path, if anything changed. */
-  private put({ key, value, identity }: Item<Buffer>): string[] {
+  private put({ key, value, identity, fingerprint }: Item<Buffer>): string[] {
     const location = locate(key, this.options.prefix);
     if (!location) return [];
-    const hash = createHash("sha256").update(value).digest("base64");
     // A key that was deleted and made again has no last valid value.
     const previous = this.stored.get(location.path);
     const kept = previous?.identity === identity ? previous : undefined;
-    if (kept?.hash === hash) return [];
+    if (fingerprint !== undefined && kept?.fingerprint === fingerprint) return [];
 
     const parsed = parseObject(location.kind, value);
     const content = parsed.valid
       ? { object: parsed.object, unknownKeys: parsed.unknownKeys }
       : { object: kept?.object, unknownKeys: kept?.unknownKeys ?? [], fault: parsed };
-    this.stored.set(location.path, { ...location, identity, hash, ...content });
+    this.stored.set(location.path, { ...location, identity, fingerprint, ...content });
     return [location.path];
   }
 

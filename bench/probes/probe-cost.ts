@@ -1,8 +1,9 @@
 import { formatNumber } from "@/lib/format";
 import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
-import { blackboxExporter, haproxy, watchglass, type Peer } from "./peers";
 import { startBackend } from "../harness/start-backend";
+import { blackboxExporter, haproxy, watchglass, type Peer } from "./peers";
+import { ON_TIME_SHARE } from "./punctuality";
 
 const NODES = 2000;
 
@@ -28,9 +29,14 @@ export async function probeCost(context: BenchContext): Promise<void> {
       throw new Error(`${name} made ${probes} probes on ${connections} connections`);
     }
     const cost = ((cpuAfter - cpuBefore) * 1000) / probes;
-    const rate = formatNumber(Math.round((probes * 1000) / (after.at - before.at)));
-    const what = `${name}, ${formatNumber(nodes)} nodes at 1 s`;
-    report({ what, measured: `${formatNumber(Math.round(cost))} µs a probe, at ${rate} a second` });
+    const rate = Math.round((probes * 1000) / (after.at - before.at));
+    if (peer === watchglass && rate < nodes * ON_TIME_SHARE) {
+      throw new Error(`Watchglass made only ${rate} probes a second, of ${nodes}`);
+    }
+    report({
+      what: `${name}, ${formatNumber(nodes)} nodes at 1 s`,
+      measured: `${formatNumber(Math.round(cost))} µs a probe, at ${formatNumber(rate)} a second`,
+    });
     return cost;
   }
 

@@ -9,7 +9,7 @@ export function percent(share: number): string {
 }
 
 /** The server's own count of the probes that it has started, and of those within 100 ms. */
-export async function readStarts(server: BenchServer, of: "node" | "cluster") {
+async function readStarts(server: BenchServer, of: "node" | "cluster") {
   const metrics = await (await fetch(`${server.url}/metrics`)).text();
   function within(seconds: string): number {
     const series = `watchglass_probe_start_delay_seconds_bucket{le="${seconds}",of="${of}"} `;

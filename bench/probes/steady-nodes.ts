@@ -70,9 +70,9 @@ async function hold(nodes: number, seconds: number, nginx: Backend, context: Ben
     target: { text: ON_TIME, isMet: isOnTime },
   });
   report({
-    what: "  False failures",
-    measured: `${failures}, and ${stale} nodes went stale`,
-    target: { text: "none", isMet: failures === 0 },
+    what: "  False failures, and nodes gone stale",
+    measured: `${failures} and ${stale}`,
+    target: { text: "none", isMet: failures + stale === 0 },
   });
   report({
     what: "  Most resident memory",

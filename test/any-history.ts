@@ -100,6 +100,7 @@ const finding = fc.constantFrom(
     { id: `d:${object}@b:1`, kind: "dead_node_in_use", source: "w2", object, address: "b:1" },
   ]),
 );
+const stretch = { cause: "machine", asked: 20, made: 5, intervalMs: 400 };
 const gateway = fc.constantFrom("w1", "w2").map((source) => ({ source, gateway: `${source}@g` }));
 const joined = (one, { arbitrary, weight }) => ({
   arbitrary: fc.tuple(one, arbitrary).map(([a, b]) => ({ ...a, ...b })),
@@ -143,6 +144,7 @@ const ties = [
   body("recording.resumed", {}, 1),
   body("history.setAside", { file: PRIVATE }, 1),
   body("config.rejected", { problems: [PRIVATE] }, 1),
+  body("probes.stretched", { stretch: fc.constantFrom(undefined, stretch), again: false }, 1),
 ];
 
 /** Any run of valid events over a few names, a minute apart, whether or not it makes sense. */

@@ -34,7 +34,7 @@ export function Header() {
             key={view}
             to={{ view }}
             aria-current={view === present ? "page" : undefined}
-            className="relative flex items-center justify-center font-medium text-muted transition-colors after:absolute after:inset-x-0 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-sm:text-xs max-[28rem]:text-[0.6875rem] max-[28rem]:tracking-tight"
+            className="relative flex items-center justify-center font-medium text-muted transition-colors after:absolute after:inset-x-0 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-sm:text-xs max-[28rem]:text-[0.6875rem] max-[28rem]:tracking-tight min-[54rem]:-mx-2 min-[54rem]:px-2 min-[54rem]:after:inset-x-2"
           >
             {views[view].title}
           </PlaceLink>

@@ -13,7 +13,7 @@ import { queryKeys } from "./query-keys";
 import { ServerClock, type LocalClocks } from "./server-clock";
 
 /** With no fresh heartbeat for this long, the link is dead, however open the socket looks. */
-export const SILENCE_LIMIT_MS = 4 * HEARTBEAT_MS;
+const SILENCE_LIMIT_MS = 4 * HEARTBEAT_MS;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 const HANDSHAKE_LIMIT_MS = 5000;

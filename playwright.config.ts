@@ -5,6 +5,11 @@ export default defineConfig({
   testDir: "playwright",
   // Much of a test's time goes in waiting for real servers. Each worker has its own.
   workers: 2,
+  // The lab's scenarios take longest, so they start first.
+  projects: [
+    { name: "lab", testMatch: "lab.spec.ts" },
+    { name: "views", testIgnore: "lab.spec.ts" },
+  ],
   forbidOnly: true,
   timeout: 90_000,
   expect: { timeout: 20_000 },

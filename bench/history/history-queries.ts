@@ -11,7 +11,7 @@ import { writeWeek } from "./write-week";
 
 const EVENTS = 1_000_000;
 const LIMIT_MS = 300;
-const WINDOW_MS = 15 * 60_000;
+const MINUTE = 60_000;
 
 /** The time of each request, from its start to its last byte, and the server's CPU for all. */
 interface Timings {
@@ -81,11 +81,14 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
     ({ nodes }: Snapshot, n) =>
       nodes.find((node) => nodeKey(node) === failures[n]?.key)?.status === "unhealthy",
   );
-  const window = await time(
-    failures.map(({ at }) => timeline({ from: at - WINDOW_MS / 2, to: at + WINDOW_MS / 2 })),
-    ({ lanes }: Timeline) =>
-      lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
-  );
+  const windowsOf = (ms: number) =>
+    time(
+      failures.map(({ at }) => timeline({ from: at - ms / 2, to: at + ms / 2 })),
+      ({ lanes }: Timeline) =>
+        lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
+    );
+  const quarter = await windowsOf(15 * MINUTE);
+  const day = await windowsOf(24 * 60 * MINUTE);
   const whole = await time(
     Array.from({ length: samples / 2 }, () => timeline(written)),
     (answer: Timeline) =>
@@ -96,7 +99,8 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
   await remove();
   return new Map([
     ["state?at=", state],
-    ["A timeline of 15 minutes", window],
+    ["A timeline of 15 minutes", quarter],
+    ["A timeline of 24 hours", day],
     ["A timeline of the whole history", whole],
   ]);
 }

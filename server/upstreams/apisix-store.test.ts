@@ -161,6 +161,18 @@ describe("the routes of an upstream", () => {
     ]);
   });
 
+  test("are listed again when a label or a switch changes, and not for another edit", () => {
+    const route = { upstream_id: 1, name: "shop", uri: "/shop" };
+    const { put, prober, upstream } = start({ [one]: plain, "routes/7": route });
+    const amend = vi.spyOn(prober, "amend");
+    put("routes/7", { ...route, uri: "/store" });
+    expect(amend.mock.calls.flatMap(([, definitions]) => definitions)).toEqual([]);
+    put("routes/7", { ...route, name: "store" });
+    expect(upstream(one).routes).toMatchObject([{ label: "store", enabled: true }]);
+    put("routes/7", { ...route, name: "store", status: 0 });
+    expect(upstream(one).routes).toMatchObject([{ label: "store", enabled: false }]);
+  });
+
   test("follow services and upstreams that arrive late, change and go", () => {
     const { put, remove, used } = start({ [one]: plain, "routes/7": { service_id: 5 } });
     put("services/5", { upstream_id: 1 });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { FindingSpec } from "@/lib/findings/finding";
 import type { UpstreamSpec } from "@/lib/model";
 import { configProblems, referencesOf, type StoredValue } from "../findings/config-problems";
@@ -29,6 +30,8 @@ interface Stored extends StoredValue {
 
 export type StoredValues = Map<string, Stored>;
 
+type Route = UpstreamSpec["routes"][number];
+
 /** Follows an APISIX prefix, and keeps upstreams and findings equal to it. All maps are by path. */
 export class ApisixStore implements Consumer<Buffer> {
   private readonly stored: StoredValues;
@@ -38,6 +41,8 @@ export class ApisixStore implements Consumer<Buffer> {
   private readonly findings = new Map<string, FindingSpec[]>();
   /** From a route to the upstreams that can get its traffic. */
   private readonly traffic = new LinkIndex();
+  /** Each route that has such upstreams, as they list it. */
+  private readonly routes = new Map<string, Route>();
   /** From any object to the keys that it names by id. */
   private readonly references = new LinkIndex();
 
@@ -46,20 +51,9 @@ export class ApisixStore implements Consumer<Buffer> {
     this.inherited = [...this.stored.keys()];
   }
 
-  replace(items: readonly Item<Buffer>[]): void {
-    const { name, prefix, prober } = this.options;
-    const listed = new Set(items.map((item) => item.key));
-    const gone = [...this.stored.keys()]
-      .map((path) => prefix + path)
-      .filter((key) => !listed.has(key));
-    const affected = this.relink([
-      ...this.inherited.splice(0),
-      ...gone.flatMap((key) => this.delete(key)),
-      ...items.flatMap((item) => this.put(item)),
-    ]);
-    for (const path of affected) this.define(path);
-    prober.reconcile(ownerOf(name), [...this.definitions.values()].flat());
-    for (const path of affected) this.inspect(path);
+  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
+    if (shortcut) this.update(shortcut);
+    else this.readAll(items);
   }
 
   update(updates: readonly Update<Buffer>[]): void {
@@ -73,6 +67,22 @@ export class ApisixStore implements Consumer<Buffer> {
     const removed = new Set(before.map(({ id }) => id));
     for (const { id } of after) removed.delete(id);
     this.options.prober.amend(ownerOf(this.options.name), after, removed);
+    for (const path of affected) this.inspect(path);
+  }
+
+  private readAll(items: readonly Item<Buffer>[]): void {
+    const { name, prefix, prober } = this.options;
+    const listed = new Set(items.map((item) => item.key));
+    const gone = [...this.stored.keys()]
+      .map((path) => prefix + path)
+      .filter((key) => !listed.has(key));
+    const affected = this.relink([
+      ...this.inherited.splice(0),
+      ...gone.flatMap((key) => this.delete(key)),
+      ...items.flatMap((item) => this.put(item)),
+    ]);
+    for (const path of affected) this.define(path);
+    prober.reconcile(ownerOf(name), [...this.definitions.values()].flat());
     for (const path of affected) this.inspect(path);
   }
 
@@ -111,12 +121,21 @@ export class ApisixStore implements Consumer<Buffer> {
     const touched = new Set([...changed, ...changed.flatMap((path) => this.references.to(path))]);
     const affected = new Set(touched);
     for (const path of touched) {
-      const before = this.traffic.from(path);
-      const after = this.destinationsOf(path);
-      this.traffic.set(path, after);
-      for (const upstream of [...before, ...after]) affected.add(holderOf(upstream));
+      for (const upstream of this.reroute(path)) affected.add(holderOf(upstream));
     }
     return [...affected];
+  }
+
+  /** Returns the upstreams whose list of routes changes. One may have thousands. */
+  private reroute(path: string): string[] {
+    const before = this.traffic.from(path);
+    const after = this.destinationsOf(path);
+    const route = after.length > 0 ? this.describeRoute(path) : undefined;
+    if (isDeepStrictEqual([before, this.routes.get(path)], [after, route])) return [];
+    this.traffic.set(path, after);
+    if (route) this.routes.set(path, route);
+    else this.routes.delete(path);
+    return [...before, ...after];
   }
 
   private destinationsOf(path: string): string[] {
@@ -150,11 +169,11 @@ export class ApisixStore implements Consumer<Buffer> {
     return {
       id: this.idOf(path),
       watch: this.options.name,
-      routes: routes.map((route) => this.describeRoute(route)),
+      routes: routes.flatMap((route) => this.routes.get(route) ?? []),
     };
   }
 
-  private describeRoute(path: string): UpstreamSpec["routes"][number] {
+  private describeRoute(path: string): Route {
     const route = this.stored.get(path)?.object;
     const uri = route?.uri ?? route?.uris?.[0];
     const label = route?.name ?? (uri && publicPath(uri));

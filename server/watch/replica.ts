@@ -4,7 +4,7 @@ import { scoped } from "../signals";
 import { countChanges, diffInSlices, type Change } from "./diff";
 import { indexEntries, ObjectCache } from "./object-cache";
 import { HistoryLost } from "./source";
-import type { Consumer, Cursor, Entry, ListOptions, Source, Update } from "./source";
+import type { Consumer, Cursor, Entry, Item, ListOptions, Source, Update } from "./source";
 
 export interface ReplicaOptions<Value> {
   id: string;
@@ -19,6 +19,8 @@ export interface ReplicaOptions<Value> {
 export class Replica<Value> {
   readonly cache = new ObjectCache();
   cursor: Cursor | undefined;
+  /** A saved cache is one that the consumer has never been given. */
+  private hasListed = false;
 
   constructor(private readonly options: ReplicaOptions<Value>) {
     if (!options.saved) return;
@@ -77,7 +79,7 @@ export class Replica<Value> {
       ...countChanges(changes),
       durationMs,
     });
-    return adopt();
+    return adopt(known && this.hasListed ? changes : undefined);
   }
 
   /** `accepted` is called once the updates are known to fit, and before they are reported. */
@@ -97,10 +99,11 @@ export class Replica<Value> {
     const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
     const durationMs = Math.round(performance.now() - started);
     const listed = await indexEntries(items, signal);
-    const adopt = () => {
+    const adopt = (changes?: readonly Change[]) => {
       this.cache.adopt(listed);
       this.cursor = cursor;
-      consumer?.replace(items);
+      this.hasListed = true;
+      consumer?.replace(items, changes && updatesFor(changes, items));
       return cursor;
     };
     return { cursor, items, listed, durationMs, adopt };
@@ -112,4 +115,14 @@ export class Replica<Value> {
       reporter.emit({ type: "object.changed", watch, ...change, inferred });
     }
   }
+}
+
+/** Deletions come first, so that an object that was made again is gone before it is put. */
+function updatesFor<Value>(changes: readonly Change[], items: Item<Value>[]): Update<Value>[] {
+  const changed = new Set(changes.map(({ key }) => key));
+  const deletions = changes.filter(({ change }) => change === "deleted");
+  return [
+    ...deletions.map(({ key, revision }) => ({ kind: "delete" as const, key, revision })),
+    ...items.filter(({ key }) => changed.has(key)).map((item) => ({ kind: "put" as const, item })),
+  ];
 }

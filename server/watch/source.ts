@@ -67,8 +67,11 @@ export interface Source<Value> {
 
 /** Whoever needs the values themselves: the APISIX reader, or a wait. */
 export interface Consumer<Value> {
-  /** The whole content, after the first list and after each resync. */
-  replace(items: readonly Item<Value>[]): void;
+  /**
+   * The whole content, after the first list and after each resync. `shortcut` leads to the same
+   * content from what the consumer last got, and is given where that can be trusted.
+   */
+  replace(items: readonly Item<Value>[], shortcut?: readonly Update<Value>[]): void;
   /** Changes in order, whole revisions at a time. */
   update(updates: readonly Update<Value>[]): void;
 }

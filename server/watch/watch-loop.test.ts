@@ -98,6 +98,32 @@ test("an idle watch whose store is compacted between its streams resyncs, and is
   expect(watch.statuses().map(({ to }) => to)).not.toContain("retrying");
 });
 
+test("a consumer gets a resync's changes as a shortcut, unless the history was another", async () => {
+  const source = handSource();
+  source.items = [item("a", "1"), item("b", "1"), item("c", "1"), item("d", "1")];
+  const consumer = { replace: vi.fn(), update: vi.fn() };
+  runWatch(source, { consumer });
+  await pass(3000);
+
+  const [changed, madeAgain] = [item("b", "2"), { ...item("c", "3"), identity: "new" }];
+  Object.assign(source, { revision: "4", items: [item("a", "1"), changed, madeAgain] });
+  source.streams[0].fail(new HistoryLost("compacted", "gone"));
+  await pass(20_000);
+  source.streams[1].fail(new HistoryLost("rewound", "restored"));
+  await pass(20_000);
+
+  expect(consumer.replace.mock.calls.map(([, shortcut]) => shortcut)).toEqual([
+    undefined,
+    [
+      { kind: "delete", key: "c", revision: "3" },
+      { kind: "delete", key: "d", revision: "4" },
+      { kind: "put", item: changed },
+      { kind: "put", item: madeAgain },
+    ],
+    undefined,
+  ]);
+});
+
 test("a resync's unseen time starts when the watch was last complete, not at its last event", async () => {
   const source = handSource();
   const watch = runWatch(source);

@@ -5,7 +5,10 @@ import { followStarts, ON_TIME_SHARE } from "./punctuality";
 import { serveNodes, type Load } from "./serve-nodes";
 import type { Backend } from "../harness/start-backend";
 
-const SETTLE_MS = 2000;
+/** The first results are all news, and recording them holds up the next round. */
+const SETTLE_MS = 8000;
+/** So does the collection that is forced here. */
+const CATCH_UP_MS = 3000;
 
 /** Serves so many nodes until each has been probed. `measure` tells of the time from then on. */
 export async function runNodes({ nodes, interval }: Load, backend: Backend, context: BenchContext) {
@@ -18,7 +21,7 @@ export async function runNodes({ nodes, interval }: Load, backend: Backend, cont
   });
   await pause(SETTLE_MS, signal);
   const { heapBytes: heapBefore } = await server.read("collect");
-  await pause(1000, signal);
+  await pause(CATCH_UP_MS, signal);
 
   const shareOnTime = await followStarts(server, "node");
   const before = await backend.count();

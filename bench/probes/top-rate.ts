@@ -7,7 +7,7 @@ import { runNodes } from "./run-nodes";
 import { startBackend } from "../harness/start-backend";
 
 const NODES = 10_000;
-const FIRST_RATE = 8000;
+const FIRST_RATE = 4000;
 
 /** The highest rate that stays on time: it doubles until one does not, and then bisects. */
 export async function topRate(context: BenchContext): Promise<void> {
@@ -20,7 +20,7 @@ export async function topRate(context: BenchContext): Promise<void> {
     const rate = missed < Infinity ? (held + missed) / 2 : Math.max(2 * held, FIRST_RATE);
     const interval = NODES / rate;
     const { server, measure } = await runNodes({ nodes: NODES, interval }, backend, context);
-    await pause(Math.ceil((quick ? 4 : 8) / interval) * interval * 1000, signal);
+    await pause(Math.ceil((quick ? 5 : 30) / interval) * interval * 1000, signal);
     const { share, rate: made, isOnTime } = await measure();
     await requireNoFailure(server).finally(server.stop);
     report({

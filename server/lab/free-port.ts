@@ -9,12 +9,23 @@ export const loopback = "127.0.0.1";
 const lowestPort = 15_000;
 const highestPort = 32_000;
 const attempts = 10;
+const remembered = 2000;
+
+/** One that was given out may look free only because its server has yet to start. */
+const given: number[] = [];
+
+function unusedPort(): number {
+  const port = randomInt(lowestPort, highestPort);
+  if (given.includes(port)) return unusedPort();
+  if (given.push(port) > remembered) given.shift();
+  return port;
+}
 
 /** A loopback port that nothing listens on now. To listen on one, use `onFreePorts`. */
 export function freePort(): Promise<number> {
   return onFreePorts(async () => {
     const server = createServer();
-    const port = await listen(server, randomInt(lowestPort, highestPort));
+    const port = await listen(server, unusedPort());
     await once(server.close(), "close");
     return port;
   });
@@ -32,7 +43,7 @@ export async function onFreePorts<Started>(start: () => Promise<Started>): Promi
 }
 
 export function listenOnFreePort(server: Server): Promise<number> {
-  return onFreePorts(() => listen(server, randomInt(lowestPort, highestPort)));
+  return onFreePorts(() => listen(server, unusedPort()));
 }
 
 export async function listen(server: Server, port: number, host = loopback): Promise<number> {

@@ -1,5 +1,6 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
+import { AddressProvider } from "@/components/navigation/address";
 import { appPath } from "@/components/navigation/app-path";
 import "./globals.css";
 
@@ -10,7 +11,9 @@ export const metadata: Metadata = { icons: appPath("/icon.svg") };
 export default function RootLayout({ children }: { children: ReactNode }) {
   return (
     <html lang="en">
-      <body>{children}</body>
+      <body>
+        <AddressProvider>{children}</AddressProvider>
+      </body>
     </html>
   );
 }

@@ -53,15 +53,24 @@ test("a page that is signed out before it is live offers the way in, in replay t
   await page.goto(url);
   await signIn(page);
   await expect(link(page)).toHaveText("Live");
+  // Back leads to a moment of the past.
+  await page.evaluate(() => {
+    history.replaceState(null, "", `?at=${new Date().toISOString()}`);
+    history.pushState(null, "", "/");
+  });
 
   // The page is served, and the cookie is gone by the time that its scripts run.
-  await page.route(/\.js$/, (route) => context.clearCookies().then(() => route.continue()));
+  await page.route(`${url}/`, async (route) => {
+    const response = await route.fetch();
+    await context.clearCookies();
+    await route.fulfill({ response });
+  });
   await page.reload();
   await expect(link(page)).toHaveText("Signed out");
   await expect(page.locator("#view").getByRole("link", { name: "Sign in" })).toBeVisible();
   await expect(page.getByText("cannot be reached")).toHaveCount(0);
 
-  await page.evaluate(() => history.pushState(null, "", `?at=${new Date().toISOString()}`));
+  await page.goBack();
   await expect(link(page)).toContainText("Replay");
   await expect(alert(page).first()).toContainText("You are signed out.");
 });

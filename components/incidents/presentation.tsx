@@ -84,18 +84,13 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
   const { seek } = useReplay();
   const { frame } = useShown();
   const within = (step: number) => Math.min(Math.max(step, 1), slides.length);
-  const stepOf = (param: string | null | undefined) => within(Math.trunc(Number(param)) || 1);
-  const step = stepOf(useParam("present"));
+  const step = within(Math.trunc(Number(useParam("present"))) || 1);
   const slide = slides[step - 1];
 
   const show = useEffectEvent(() => slide && seek(slide.at));
   useEffect(() => show(), [step, slide?.at]);
 
-  function move(by: number) {
-    // Two quick presses can come before the first has been rendered.
-    const present = stepOf(new URLSearchParams(location.search).get("present"));
-    setParams({ present: within(present + by) });
-  }
+  const move = (by: number) => setParams({ present: within(step + by) });
   useKeys(({ key, repeat }, target) => {
     const by = moves[key];
     if (by === undefined || repeat || (key === " " && target.matches("button"))) return undefined;

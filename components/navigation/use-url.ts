@@ -1,5 +1,5 @@
-import { usePathname, useSearchParams } from "next/navigation";
 import type { Place, ViewName } from "@/lib/place";
+import { changeAddress, presentAddress, useAddress } from "./address";
 import { appPath, type Params } from "./app-path";
 import { viewNames, views } from "./views";
 
@@ -7,22 +7,22 @@ import { viewNames, views } from "./views";
 const CARRIED = ["theme", "tz", "range", "incident", "at"];
 
 export function useView(): ViewName {
-  const pathname = usePathname();
+  const pathname = useAddress((address) => address.pathname);
   return viewNames.find((name) => appPath(views[name].path) === pathname) ?? "overview";
 }
 
 export function useParam(name: string): string | undefined {
-  return useSearchParams().get(name) || undefined;
+  return useAddress(({ searchParams }) => searchParams.get(name) ?? "") || undefined;
 }
 
 /** Changes parameters of the present address, without a new entry in the history. */
 export function setParams(changes: Params): void {
-  window.history.replaceState(null, "", withParams(changes));
+  changeAddress("replaceState", withParams(changes));
 }
 
 /** The same with a new entry, for a change that Back should undo. */
 export function pushParams(changes: Params): void {
-  window.history.pushState(null, "", withParams(changes));
+  changeAddress("pushState", withParams(changes));
 }
 
 function withParams(changes: Params): URL {
@@ -48,13 +48,11 @@ export function useChoice<const Value extends string>(
 
 /** The address of a place. `keep` names more of the present parameters to take along. */
 export function useHref(place: Place, keep: readonly string[] = []): string {
-  return hrefOf(place, keep, useSearchParams());
+  return useAddress(({ searchParams }) => hrefOf(place, keep, searchParams));
 }
 
-/** Reads the address afresh, since the cursor may have moved it after the last render. */
 export function goTo(place: Place, keep: readonly string[] = []): void {
-  const present = new URLSearchParams(window.location.search);
-  window.history.pushState(null, "", hrefOf(place, keep, present));
+  changeAddress("pushState", hrefOf(place, keep, presentAddress().searchParams));
 }
 
 function hrefOf({ view, ...own }: Place, keep: readonly string[], present: URLSearchParams) {

@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { isoTime } from "@/lib/model";
+import { presentAddress } from "../navigation/address";
 import { pushParams, setParams, useParam } from "../navigation/use-url";
 
 /** Browsers refuse a page that rewrites its address more than a few times a second. */
@@ -8,12 +9,11 @@ const ADDRESS_EVERY_MS = 500;
 /** A run of moves, from the first until the address has caught up with the last. */
 interface Run {
   wanted: string;
-  /** A busy Next can put any of these back for a moment, when it renders one late. */
-  written: (string | undefined)[];
+  written: string;
   timer: ReturnType<typeof setInterval>;
 }
 
-const addressed = (name: string) => new URLSearchParams(location.search).get(name) || undefined;
+const addressed = (name: string) => presentAddress().searchParams.get(name) || undefined;
 
 /** The cursor as text. It moves at once, and the address follows at its own pace. */
 export function useCursor() {
@@ -21,10 +21,6 @@ export function useCursor() {
   const incident = useParam("incident");
   const [ahead, setAhead] = useState<{ at: string; incident: string | undefined }>();
   const run = useRef<Run>(undefined);
-  const rendered = useRef(inAddress);
-  useEffect(() => {
-    rendered.current = inAddress;
-  }, [inAddress]);
 
   const endRun = useCallback(() => {
     clearInterval(run.current?.timer);
@@ -40,12 +36,12 @@ export function useCursor() {
   const catchUp = useCallback(() => {
     if (!run.current) return;
     const { wanted, written } = run.current;
-    // A link has gone elsewhere meanwhile, and that wins.
-    if (!written.includes(addressed("at"))) endRun();
-    else if (wanted !== addressed("at")) {
+    // If a link has gone elsewhere meanwhile, that wins.
+    if (written !== addressed("at") || written === wanted) endRun();
+    else {
       setParams({ at: wanted });
-      run.current.written = [...written.slice(-3), wanted];
-    } else if (wanted === rendered.current) endRun();
+      run.current.written = wanted;
+    }
   }, [endRun]);
 
   const move = useCallback(
@@ -56,11 +52,9 @@ export function useCursor() {
       setAhead({ at, incident });
       if (run.current) run.current.wanted = at;
       else {
-        const before = addressed("at");
-        const leavesLive = incident === undefined && before === undefined;
+        const leavesLive = incident === undefined && addressed("at") === undefined;
         (leavesLive ? pushParams : setParams)({ at });
-        const written = leavesLive ? [at] : [before, at];
-        run.current = { wanted: at, written, timer: setInterval(catchUp, ADDRESS_EVERY_MS) };
+        run.current = { wanted: at, written: at, timer: setInterval(catchUp, ADDRESS_EVERY_MS) };
       }
     },
     [incident, catchUp],

@@ -31,12 +31,6 @@ const usePreset = () =>
 
 const toParams = ({ from, to }: Interval) => ({ from: isoTime(from), to: isoTime(to) });
 
-/** Next reports a new address late, and a handler must not start from the one before. */
-function addressed(): Interval | undefined {
-  const params = new URLSearchParams(window.location.search);
-  return parseRange(params.get("from") ?? "", params.get("to") ?? "");
-}
-
 /** The stretch of time that the timeline shows: the address's, or else the one to start from. */
 export function useViewRange(): ViewRange {
   const { at, incident } = useReplay();
@@ -74,7 +68,7 @@ export function useViewRange(): ViewRange {
     show: (next) => pushParams(toParams(bounded(next))),
     slide(change) {
       clearTimeout(gesture.current?.timer);
-      const next = bounded(change(gesture.current?.range ?? addressed() ?? range));
+      const next = bounded(change(gesture.current?.range ?? range));
       const timer = setTimeout(() => {
         gesture.current = undefined;
         setParams(toParams(next));
@@ -84,10 +78,7 @@ export function useViewRange(): ViewRange {
       setDraft({ range: next, address });
     },
     pin() {
-      if (addressed()) return;
-      setParams(toParams(range));
-      // The cursor moves before the address does, and would take the range with it meanwhile.
-      setDraft({ range, address });
+      if (!given) setParams(toParams(range));
     },
   };
 }

@@ -15,7 +15,7 @@ export function SearchField({ label, param = "q", className }: Props) {
   const text = useParam(param) ?? "";
   const input = useRef<HTMLInputElement>(null);
 
-  // The URL lags behind typing, so it sets the field only when something else has changed it.
+  // The address sets the field only when something else has changed it, so the caret stays put.
   useEffect(() => {
     if (input.current && input.current !== document.activeElement) input.current.value = text;
   }, [text]);

@@ -8,9 +8,13 @@ export function percent(share: number): string {
   return `${(Math.floor(share * 10_000) / 100).toFixed(2)}%`;
 }
 
+export async function scrape({ url }: BenchServer): Promise<string> {
+  return (await fetch(`${url}/metrics`)).text();
+}
+
 /** The server's own count of the probes that it has started, and of those within 100 ms. */
 async function readStarts(server: BenchServer, of: "node" | "cluster") {
-  const metrics = await (await fetch(`${server.url}/metrics`)).text();
+  const metrics = await scrape(server);
   function within(seconds: string): number {
     const series = `watchglass_probe_start_delay_seconds_bucket{le="${seconds}",of="${of}"} `;
     const line = metrics.split("\n").find((each) => each.startsWith(series));

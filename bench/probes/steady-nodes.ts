@@ -3,7 +3,7 @@ import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
 import type { Reading } from "../harness/gauge-main";
 import { percentile } from "../harness/percentile";
-import { ON_TIME, percent } from "./punctuality";
+import { ON_TIME, percent, scrape } from "./punctuality";
 import { isFailure, readEvents } from "./read-events";
 import { runNodes } from "./run-nodes";
 import { startBackend, type Backend } from "../harness/start-backend";
@@ -12,11 +12,12 @@ const NODES = 10_000;
 const INTERVAL_S = 5;
 /** Resident memory moves by a few percent with each collection. */
 const FLAT = 1.1;
+const SCRAPE_EVERY_S = 15;
 const MIB = 2 ** 20;
 
 const mebibytes = (bytes: number) => `${Math.round(bytes / MIB)} MiB`;
 
-/** 10,000 nodes at 5 s for ten minutes, after a shorter run of a tenth as many. */
+/** 10,000 nodes at 5 s for ten minutes under Prometheus's scrapes, after a shorter run of a tenth as many. */
 export async function steadyNodes(context: BenchContext): Promise<void> {
   const { quick, report } = context;
   const backend = await startBackend(context);
@@ -50,6 +51,7 @@ async function hold(nodes: number, seconds: number, nginx: Backend, context: Ben
   // Whole intervals, so that each node is counted equally often.
   for (let second = 1; second <= seconds; second++) {
     await pause(startedAt + second * 1000 - performance.now(), signal);
+    if (second % SCRAPE_EVERY_S === 0) await scrape(server);
     readings.push(await server.read());
   }
   const { probes, share, isOnTime } = await measure();

@@ -17,19 +17,6 @@ export function latencyMetrics(registry: Registry, state: () => State) {
   const last = { node: new Map<string, number>(), cluster: new Map<string, number>() };
 
   new Gauge({
-    name: "watchglass_node_probe_duration_seconds",
-    help: "How long a node's last probe took. Absent if it had no answer, or is stale.",
-    labelNames: ["upstream", "address"],
-    registers: [registry],
-    collect() {
-      this.reset();
-      for (const [key, { upstream, address, stale, status }] of state().nodes) {
-        const value = stale || status === "unchecked" ? undefined : last.node.get(key);
-        if (value !== undefined) this.set({ upstream, address }, value);
-      }
-    },
-  });
-  new Gauge({
     name: "watchglass_cluster_probe_duration_seconds",
     help: "How long a cluster's last probe took. Absent if it had no answer, or is stale.",
     labelNames: ["cluster"],
@@ -44,6 +31,8 @@ export function latencyMetrics(registry: Registry, state: () => State) {
   });
 
   return {
+    /** In seconds, by node. */
+    ofNodes: last.node,
     note: (sighting: Sighting): void => {
       if (sighting.of === "watch") return;
       const { of, latencyMs } = sighting;

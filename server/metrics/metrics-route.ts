@@ -2,9 +2,11 @@ import { Hono } from "hono";
 import { Gauge, Registry } from "prom-client";
 import type { Recorder } from "../recorder/recorder";
 import { every } from "../signals";
+import { runGently } from "../timeline/run-gently";
 import { alertMetrics, type AlertStats } from "./alert-metrics";
 import { eventMetrics } from "./event-metrics";
 import { latencyMetrics } from "./latency-metrics";
+import { nodeMetrics } from "./node-metrics";
 import { processMetrics } from "./process-metrics";
 import { startDelayMetrics } from "./start-delay-metrics";
 import { stateMetrics } from "./state-metrics";
@@ -33,9 +35,12 @@ export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: Abo
 
   const app = new Hono();
   app.get("/metrics", async (c) => {
-    scraped = recorder.current();
+    // No metric has the time of a node's last probe, and noting that would copy every node.
+    scraped = recorder.current([]);
+    const ofNodes = runGently(nodeMetrics(scraped.nodes, latency.ofNodes));
     recorder.archive.write((journal) => size.set(journal.sizeBytes()));
-    return c.body(await registry.metrics(), 200, { "content-type": registry.contentType });
+    const parts = await Promise.all([ofNodes, registry.metrics()]);
+    return c.body(parts.join(""), 200, { "content-type": registry.contentType });
   });
   return app;
 }

@@ -5,11 +5,13 @@ import { emptyState } from "@/lib/state";
 import { debianProgram } from "@/test/debian-program";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
+import { finish } from "../journal/steps";
 import { startApiServer } from "../lab/api-server";
 import { startBackend } from "../lab/backend";
 import { startEtcd } from "../lab/etcd";
 import { startFaultProxy } from "../lab/fault-proxy";
 import { eventMetrics } from "./event-metrics";
+import { nodeMetrics } from "./node-metrics";
 import { stateMetrics } from "./state-metrics";
 
 const samplesIn = (text) =>
@@ -85,13 +87,22 @@ test("what is stale is not exported as its last known value", async () => {
   const registry = new Registry();
   const node = { upstream: "u", address: "a:1", status: "healthy", stale: true };
   const cluster = { name: "c", ready: "True", observed: "ready", failedChecks: [], stale: true };
-  const state = { ...emptyState, nodes: new Map([["", node]]), clusters: new Map([["", cluster]]) };
-  stateMetrics(registry, () => state);
-  expect(samplesIn(await registry.metrics())).toMatchObject({
+  const ofNodes = finish(nodeMetrics(new Map([["key", node]]), new Map([["key", 0.2]])));
+  expect(samplesIn(ofNodes)).toEqual({
     'node_status{upstream="u",address="a:1",status="stale"}': 1,
+  });
+  stateMetrics(registry, () => ({ ...emptyState, clusters: new Map([["", cluster]]) }));
+  expect(samplesIn(await registry.metrics())).toMatchObject({
     'cluster_ready{cluster="c",status="True"}': 0,
     'cluster_ready{cluster="c",status="Unknown"}': 1,
     'cluster_observed{cluster="c",state="stale"}': 1,
+  });
+});
+
+test("a node's names stay text in its labels", () => {
+  const node = { upstream: 'a\\"} 1\nb', address: "a:1", status: "healthy" };
+  expect(samplesIn(finish(nodeMetrics(new Map([["key", node]]), new Map())))).toEqual({
+    [String.raw`node_status{upstream="a\\\"} 1\nb",address="a:1",status="healthy"}`]: 1,
   });
 });
 

@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from "prom-client";
 import { readiness, watchStatus } from "@/lib/model";
-import type { Cluster, State, UpstreamNode } from "@/lib/state";
+import type { Cluster, State } from "@/lib/state";
 
 type Sample = [labels: Record<string, string>, value: number];
 
@@ -14,12 +14,6 @@ function oneOf(
   labels: object,
 ): Sample[] {
   return values.map((value) => [{ ...labels, [label]: value }, Number(value === present)]);
-}
-
-/** What was last known of a stale thing is not exported, so that no query can take it for now. */
-function statusOf({ stale, warning, status }: UpstreamNode): string {
-  if (stale) return "stale";
-  return warning && status !== "unhealthy" ? "warning" : status;
 }
 
 const isFresh = (cluster: Cluster) => !cluster.stale;
@@ -43,17 +37,6 @@ export function stateMetrics(registry: Registry, state: () => State): void {
       },
     });
   }
-
-  gauge(
-    "node_status",
-    "1, with the present status of an upstream's node as a label.",
-    ["upstream", "address", "status"],
-    ({ nodes }) =>
-      [...nodes.values()].map((node) => [
-        { upstream: node.upstream, address: node.address, status: statusOf(node) },
-        1,
-      ]),
-  );
 
   gauge("watch_status", "1 for a watch's present status.", ["watch", "status"], ({ watches }) =>
     [...watches.values()].flatMap(({ id: watch, status }) =>

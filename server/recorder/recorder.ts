@@ -94,13 +94,14 @@ export class Recorder implements Reporter {
     return this.state;
   }
 
-  /** The state now: the fold, with the time at which each thing was last seen. */
-  current(): State {
+  /** The state now: the fold, with the time at which each thing was last seen: of nodes, only these. */
+  current(nodeKeys?: Iterable<string>): State {
     const state = this.folded();
     const now = this.clock.now();
     // So that a crash cannot turn a moment that someone has been shown into a gap.
     this.archive.write((journal) => journal.markAlive(now));
-    return freshen(state, isoTime(now), this.sightings.freshness(state, state.nodes.keys()));
+    const freshness = this.sightings.freshness(state, nodeKeys ?? state.nodes.keys());
+    return freshen(state, isoTime(now), freshness);
   }
 
   /** All that has been recorded, up to this moment. */

@@ -6,7 +6,7 @@ const BREATHE_EVERY_MS = 8;
 /** Lets the event loop run between steps, so that probes stay on time. */
 export async function runGently<Result>(
   steps: Steps<Result>,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<Result> {
   for (let breathedAt = performance.now(); ;) {
     const step = steps.next();

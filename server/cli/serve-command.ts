@@ -5,8 +5,9 @@ import { createLog } from "../log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {
   // Each probe's socket outlives two scavenges, and so dies in the old generation. On a machine with
-  // memory to spare, V8 would let that garbage grow to three times what is alive.
-  setFlagsFromString("--heap-growing-percent=50");
+  // memory to spare, V8 would let that garbage grow to three times what is alive. A much lower
+  // limit than this one spends the CPU on marking.
+  setFlagsFromString("--heap-growing-percent=150");
   const follower = new ConfigFollower(flags);
   process.on("SIGHUP", () => follower.ask());
   const config = await follower.load();

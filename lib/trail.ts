@@ -5,7 +5,7 @@ export type Trail<Value> = readonly { at: string; value: Value }[];
 export const RECENT_MS = 15 * 60_000;
 
 /** Bounds a flapping value. What came before a trail's first entry is unknown. */
-const MAX_ENTRIES = 120;
+export const MAX_ENTRIES = 120;
 
 /** Adds an entry, and drops those that ended before the recent past. */
 export function mark<Value>(trail: Trail<Value>, at: string, value: Value): Trail<Value> {

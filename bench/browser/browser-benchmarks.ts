@@ -6,5 +6,5 @@ import { massFailure } from "./mass-failure";
 export const browserBenchmarks: Benchmark[] = [
   { name: "browser-load", limitMinutes: 4, run: coldLoad },
   { name: "browser-failure", limitMinutes: 3, run: massFailure },
-  { name: "browser-heap", limitMinutes: 5, run: flatHeap },
+  { name: "browser-heap", limitMinutes: 8, run: flatHeap },
 ];

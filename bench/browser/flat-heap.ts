@@ -1,14 +1,22 @@
+import { MAX_ENTRIES } from "@/lib/trail";
 import type { BenchContext } from "../harness/benchmark";
-import { openTab, startBrowser } from "./open-tab";
+import { openTab, startBrowser, type Tab } from "./open-tab";
 import { live, screens } from "./screens";
 import { FLAPPING_NODES, serveFleet } from "./serve-fleet";
 
-/** By then the code has been compiled and the feeds are full. */
+/** By then the code has been compiled. */
 const WARM_UP_FLAPS = 3;
-/** Each node's trail of 15 minutes is still filling, so the heap cannot be quite level. */
+/** A flap is four changes of status. The heap rightly grows until the nodes' trails are full. */
+const FILLING_FLAPS = MAX_ENTRIES / 4;
 const MOST_GROWTH = 0.1;
 
 const mib = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+
+type Retained = Awaited<ReturnType<Tab["retained"]>>;
+
+function describe(from: Retained, to: Retained): string {
+  return `${mib(from.heapBytes)} to ${mib(to.heapBytes)}; DOM nodes ${from.domNodes} to ${to.domNodes}`;
+}
 
 /** Keeps both views open while some nodes go down and come back, over and over. */
 export async function flatHeap(context: BenchContext): Promise<void> {
@@ -30,19 +38,27 @@ export async function flatHeap(context: BenchContext): Promise<void> {
   }
 
   await flap(WARM_UP_FLAPS);
-  const warm = await Promise.all(
-    views.map(async (view) => ({ ...view, before: await view.tab.retained() })),
+  const young = await Promise.all(
+    views.map(async (view) => ({ ...view, first: await view.tab.retained() })),
+  );
+  await flap(FILLING_FLAPS);
+  const filled = await Promise.all(
+    young.map(async (view) => ({ ...view, before: await view.tab.retained() })),
   );
   const flaps = quick ? 4 : 20;
   const start = performance.now();
   await flap(flaps);
   const seconds = Math.round((performance.now() - start) / 1000);
 
-  for (const { screen, tab, before } of warm) {
+  for (const { screen, tab, first, before } of filled) {
     const after = await tab.retained();
     report({
-      what: `${screen.name}, heap as ${FLAPPING_NODES} nodes flap ${flaps} times in ${seconds} s`,
-      measured: `${mib(before.heapBytes)} to ${mib(after.heapBytes)}; DOM nodes ${before.domNodes} to ${after.domNodes}`,
+      what: `${screen.name}, heap as ${FILLING_FLAPS} flaps fill the trails`,
+      measured: describe(first, before),
+    });
+    report({
+      what: `${screen.name}, heap as ${FLAPPING_NODES} nodes flap ${flaps} more times in ${seconds} s`,
+      measured: describe(before, after),
       target: {
         text: "flat, within 10%",
         isMet: after.heapBytes <= before.heapBytes * (1 + MOST_GROWTH),

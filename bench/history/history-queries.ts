@@ -55,16 +55,22 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
   async function time(routes: string[], check: (answer: never, index: number) => boolean) {
     const before = await server.read();
     const ms: number[] = [];
-    for (const [index, route] of routes.entries()) {
+    const answers: { route: string; status: number; body: Buffer }[] = [];
+    for (const route of routes) {
       const startedAt = performance.now();
       const response = await fetch(`${server.url}/api/v1/${route}`, { signal: context.signal });
       const body = Buffer.from(await response.arrayBuffer());
       ms.push(performance.now() - startedAt);
-      if (!response.ok || !check(JSON.parse(body.toString()) as never, index)) {
-        throw new Error(`${route} does not tell what was recorded (HTTP ${response.status})`);
+      answers.push({ route, status: response.status, body });
+    }
+    const cpuMs = (await server.read()).cpuMs - before.cpuMs;
+    // Only now, since collecting the parsed answers would take a core from the server.
+    for (const [index, { route, status, body }] of answers.entries()) {
+      if (status !== 200 || !check(JSON.parse(body.toString()) as never, index)) {
+        throw new Error(`${route} does not tell what was recorded (HTTP ${status})`);
       }
     }
-    return { ms, cpuMs: (await server.read()).cpuMs - before.cpuMs };
+    return { ms, cpuMs };
   }
 
   // Moments at which a known node went down, spread evenly over the history.

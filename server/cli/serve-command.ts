@@ -4,7 +4,7 @@ import { ConfigFollower } from "../config/config-follower";
 import { createLog } from "../log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {
-  // Each probe's socket outlives two scavenges, and so dies in the old generation. On a machine with
+  // Some of each probe outlives two scavenges, and so dies in the old generation. On a machine with
   // memory to spare, V8 would let that garbage grow to three times what is alive. A much lower
   // limit than this one spends the CPU on marking.
   setFlagsFromString("--heap-growing-percent=150");

@@ -51,6 +51,28 @@ test("a tcp check connects and sends nothing", async () => {
   await expect.poll(() => received).toEqual([]);
 });
 
+test("a socket that is used again carries nothing over from its last connection", async () => {
+  const closed = await listen(createServer());
+  const answering = (reply) => rawBackend((socket) => socket.write(reply));
+  const cases = [
+    [await answering(ok + "HTTP/1.1 500 Unread\r\n".repeat(2000)), { status: 200 }],
+    [await rawBackend((socket) => socket.end("HTTP/1.1 503 Busy\r\n")), { status: 503 }],
+    [await answering(ok), { kind: "connected" }, { request: undefined }],
+    [await rawBackend((socket) => socket.end("HTTP/1.1 2")), { kind: "tcp" }],
+    [closed, { reason: "connection refused" }],
+  ];
+  closed.close();
+  const dialer = new Dialer();
+  for (const pair of cases.flatMap((first) => cases.map((second) => [first, second]))) {
+    for (const [{ port }, expected, target] of pair) {
+      const full = { host: "127.0.0.1", port, timeoutMs: 10_000, request, ...target };
+      const result = await dialer.probe(full, "127.0.0.1", new AbortController().signal);
+      expect(result).toMatchObject(expected);
+      await expect.poll(() => dialer.openSockets, { interval: 1 }).toBe(0);
+    }
+  }
+});
+
 test("a closed port is refused", async () => {
   const backend = await listen(createServer());
   backend.close();

@@ -1,14 +1,14 @@
-import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
+import { connect as connectTcp, isIP } from "node:net";
 import { checkServerIdentity, connect as connectTls, createSecureContext } from "node:tls";
-import type { SecureContext } from "node:tls";
+import type { ConnectionOptions, SecureContext } from "node:tls";
 import { failureReason, HUNG_UP } from "./failure-reason";
 import type { ProbeTarget } from "./probe-target";
+import { Wire } from "./wire";
 
 /** The timeout is for each operation, so a peer that drips bytes needs a bound on the whole. */
 export const TIMEOUTS_PER_PROBE = 5;
 const MAX_LINE_BYTES = 8192;
-/** All sockets read into this, and what is needed of it is copied out at once. */
-const scratch = Buffer.allocUnsafe(MAX_LINE_BYTES);
+const MOST_SPARE = 256;
 const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
 
 export type ProbeResult =
@@ -27,34 +27,50 @@ export function failure(error: unknown): ProbeResult {
   return { kind: "tcp", reason: failureReason(error), error };
 }
 
-/** Makes each probe on a new socket, and reads the reply as APISIX's checker does. */
+/** Makes each probe on a new connection, and reads the reply as APISIX's checker does. */
 export class Dialer {
   openSockets = 0;
   /** Building one costs more than the handshake that uses it. */
   private secureContext: SecureContext | undefined;
+  /** Closed, and ready to connect again. Building and collecting a socket is much of a probe's cost. */
+  private readonly spare: Wire[] = [];
 
   /** `ca` replaces the authorities that Node trusts. */
   constructor(private readonly ca?: string) {}
 
   readonly probe: Probe = (target, ip, signal) =>
-    converse(target, signal, (onread) => {
-      const socket = this.connect(target, ip, onread);
+    converse(target, signal, () => {
+      const { port, tls } = target;
+      const wire = tls ? this.connectTls(ip, port, tls) : this.connectTcp(ip, port);
       this.openSockets += 1;
-      return socket.on("close", () => (this.openSockets -= 1));
+      return wire;
     });
 
-  /** `onread` passes by the socket's stream, and the buffer that it would allocate for each read. */
-  private connect({ port, tls }: ProbeTarget, host: string, onread: OnReadOpts): Socket {
-    const options = { host, port, onread };
-    if (!tls) return connectTcp(options);
-    return connectTls({
-      ...options,
+  private connectTcp(host: string, port: number): Wire {
+    const spare = this.spare.pop();
+    spare?.socket.connect({ host, port });
+    return spare ?? this.counted(new Wire((onread) => connectTcp({ host, port, onread })));
+  }
+
+  private connectTls(host: string, port: number, tls: NonNullable<ProbeTarget["tls"]>): Wire {
+    const options: ConnectionOptions = {
       secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca })),
       // SNI may not be an address.
       servername: isIP(tls.name) ? undefined : tls.name,
       rejectUnauthorized: tls.verify,
       checkServerIdentity: (_host, certificate) => checkServerIdentity(tls.name, certificate),
+    };
+    return this.counted(
+      new Wire((onread) => connectTls({ ...options, ...{ host, port, onread } })),
+    );
+  }
+
+  private counted(wire: Wire): Wire {
+    wire.socket.on("close", (hadError) => {
+      this.openSockets -= 1;
+      if (wire.isSound && !hadError && this.spare.length < MOST_SPARE) this.spare.push(wire);
     });
+    return wire;
   }
 }
 
@@ -80,7 +96,7 @@ type Phase = "connect" | "handshake" | "reply";
 function converse(
   target: ProbeTarget,
   signal: AbortSignal,
-  connect: (onread: OnReadOpts) => Socket,
+  connect: () => Wire,
 ): Promise<ProbeResult> {
   const { timeoutMs, request, tls } = target;
   return new Promise((resolve) => {
@@ -90,7 +106,7 @@ function converse(
     const line = lineOf(signal);
     let whole: NodeJS.Timeout | undefined;
     const startedAt = performance.now();
-    const socket = connect({ buffer: scratch, callback: read });
+    const wire = connect();
 
     const operation = setTimeout(() => {
       // Timers run before sockets are read, so an answer that came in time may still be waiting.
@@ -104,7 +120,7 @@ function converse(
       clearTimeout(operation);
       clearTimeout(whole);
       if (line.hangUp === hangUp) line.hangUp = undefined;
-      socket.destroy();
+      wire.hangUp(!tls && (result.kind === "status" || result.kind === "connected"));
       resolve(result);
     }
 
@@ -124,12 +140,11 @@ function converse(
         return;
       }
       step("reply");
-      socket.write(request);
+      wire.socket.write(request);
     }
 
-    /** Gives whether to read on. */
-    function read(bytes: number): boolean {
-      received += scratch.toString("latin1", 0, Math.min(bytes, MAX_LINE_BYTES - received.length));
+    function read(text: string): boolean {
+      received += text.slice(0, MAX_LINE_BYTES - received.length);
       const result = readStatusLine(received);
       if (result) {
         finish(result);
@@ -146,10 +161,13 @@ function converse(
     }
 
     line.hangUp = hangUp;
-    socket.on("error", (error) => finish(failure(error)));
-    socket.on("end", hangUp);
-    socket.on("connect", tls ? () => step("handshake") : send);
-    if (tls) socket.on("secureConnect", send);
+    wire.caller = {
+      connected: tls ? () => step("handshake") : send,
+      secured: send,
+      read,
+      failed: (error) => finish(failure(error)),
+      ended: hangUp,
+    };
   });
 }
 

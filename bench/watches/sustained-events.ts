@@ -62,6 +62,7 @@ async function takeInBacklog(
       `${rate(bare.tookMs)}; ${Math.round((intake.cpuMs / events) * 1000)} µs of CPU each`,
     target: { text: "at least half of a bare stream", isMet: share >= 0.5 },
   });
+  for (const error of intake.failures) report({ what: "  The watch failed", measured: error });
   const isWhole = recorded.length === events && recorded.every((id, i) => id === bare.ids[i]);
   report({
     what: "  Read back, and compared in order with the bare stream",
@@ -107,8 +108,10 @@ async function watchglassIntake(
   const { signal } = context;
   const { socket } = await connectClient(server.url, {}, context);
   const got = { events: 0, at: NaN };
+  const failures: string[] = [];
   socket.on("batch", (batch) => {
     for (const event of batch.events) {
+      if (event.type === "watch.status" && event.error !== undefined) failures.push(event.error);
       if (event.type !== "objects.digest") continue;
       got.events += event.added + event.modified + event.deleted;
       got.at = performance.now();
@@ -120,6 +123,7 @@ async function watchglassIntake(
   while (link.accepted === accepted) await sleep(1, undefined, { signal });
   const started = performance.now();
   takeLateness();
+  failures.length = 0;
   const { result: readyz, ...cost } = await costOf(server, async () => {
     // Asked on a clock, so that a stall counts as often as a caller would have met it.
     const answers: Promise<number>[] = [];
@@ -129,7 +133,7 @@ async function watchglassIntake(
     }
     return Promise.all(answers);
   });
-  return { ...cost, tookMs: got.at - started, readyz, lateness: takeLateness() };
+  return { ...cost, failures, tookMs: got.at - started, readyz, lateness: takeLateness() };
 }
 
 async function timeReadyz(url: string): Promise<number> {

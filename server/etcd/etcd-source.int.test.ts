@@ -163,6 +163,16 @@ test("a link that drops again and again during catch-up loses and repeats nothin
   expect(watch.state().reconnects).toBeGreaterThanOrEqual(3);
 });
 
+test("a link that is down is dialled once for each attempt that the watch shows", async () => {
+  const { link, watchIt } = await etcdBehindLink();
+  link.cut();
+  const watch = watchIt();
+
+  // Three pauses outlast the 1 s after which gRPC would dial again by itself.
+  await expect.poll(() => watch.errors().length).toBeGreaterThanOrEqual(4);
+  await expect.poll(() => link.accepted - watch.errors().length).toBe(0);
+});
+
 test("a silent link stops being live within 10 s, recovers, and leaves no socket behind", async () => {
   const { etcd, link, watchIt } = await etcdBehindLink();
   const watch = watchIt();

@@ -15,12 +15,7 @@ export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], sign
   const credentials = secure ? await tlsCredentials(name, tls) : grpc.credentials.createInsecure();
   signal.throwIfAborted();
 
-  const sockets: Socket[] = [];
-  onSocket(credentials, (socket) => {
-    sockets.push(socket);
-    // Closing a channel waits for the peer to close too, which on a silent link is never.
-    onAbort(signal, () => socket.destroy());
-  });
+  const sockets = tieSockets(credentials, signal);
 
   // A URL drops its scheme's usual port, and gRPC would then dial 443.
   const target = `dns:${hostname}:${port || (secure ? 443 : 80)}`;
@@ -59,16 +54,29 @@ async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
   }
 }
 
-/** The credentials' connector is the one place where grpc-js shows its sockets. */
-function onSocket(credentials: grpc.ChannelCredentials, listener: (socket: Socket) => void): void {
+/**
+ * Lets no socket outlast the signal, and gives a list that gains each one. The credentials'
+ * connector is the one place where grpc-js shows them.
+ */
+function tieSockets(credentials: grpc.ChannelCredentials, signal: AbortSignal): Socket[] {
+  const sockets: Socket[] = [];
   const createConnector = credentials._createSecureConnector.bind(credentials);
   credentials._createSecureConnector = (...args) => {
     const connector = createConnector(...args);
     const connect = connector.connect.bind(connector);
+    const waitForReady = connector.waitForReady.bind(connector);
+    // A channel that is closed after a failure dials once more, and this comes before each dial.
+    connector.waitForReady = async () => {
+      await waitForReady();
+      signal.throwIfAborted();
+    };
     connector.connect = (socket) => {
-      listener(socket);
+      sockets.push(socket);
+      // Closing a channel waits for the peer to close too, which on a silent link is never.
+      onAbort(signal, () => socket.destroy());
       return connect(socket);
     };
     return connector;
   };
+  return sockets;
 }

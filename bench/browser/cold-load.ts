@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatNumber } from "@/lib/format";
 import type { BenchContext } from "../harness/benchmark";
+import { ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";
 import { openTab, startBrowser, type Tab } from "./open-tab";
 import { screens, type Screen } from "./screens";
@@ -18,7 +18,6 @@ interface Answer {
   cpuMs: number;
 }
 
-const ms = (value: number) => `${formatNumber(Math.round(value))} ms`;
 const spread = (samples: number[]) =>
   `median ${ms(percentile(samples, 0.5))}, slowest ${ms(Math.max(...samples))} of ${samples.length}`;
 

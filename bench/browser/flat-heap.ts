@@ -1,5 +1,6 @@
 import { MAX_ENTRIES } from "@/lib/trail";
 import type { BenchContext } from "../harness/benchmark";
+import { mib } from "../harness/figures";
 import { openTab, startBrowser, type Tab } from "./open-tab";
 import { live, screens } from "./screens";
 import { FLAPPING_NODES, serveFleet } from "./serve-fleet";
@@ -9,8 +10,6 @@ const WARM_UP_FLAPS = 3;
 /** A flap is four changes of status. The heap rightly grows until the nodes' trails are full. */
 const FILLING_FLAPS = MAX_ENTRIES / 4;
 const MOST_GROWTH = 0.1;
-
-const mib = (bytes: number) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 
 type Retained = Awaited<ReturnType<Tab["retained"]>>;
 

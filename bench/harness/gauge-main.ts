@@ -5,6 +5,8 @@ export interface Reading {
   /** User and system, of all its threads, since the start. */
   cpuMs: number;
   rssBytes: number;
+  /** Since the start. */
+  peakRssBytes: number;
   heapBytes: number;
   /** The longest that the event loop was held since the reading before. */
   longestStallMs: number;
@@ -20,7 +22,9 @@ process.on("message", (message) => {
   delay.reset();
   const { user, system } = process.cpuUsage();
   const { rss: rssBytes, heapUsed: heapBytes } = process.memoryUsage();
-  const reading: Reading = { cpuMs: (user + system) / 1000, rssBytes, heapBytes, longestStallMs };
+  const cpuMs = (user + system) / 1000;
+  const peakRssBytes = process.resourceUsage().maxRSS * 1024;
+  const reading: Reading = { cpuMs, rssBytes, peakRssBytes, heapBytes, longestStallMs };
   process.send?.(reading);
 });
 // However the harness dies, this process goes with it. The channel alone must not keep it alive.

@@ -11,7 +11,7 @@ export const NODES_PER_UPSTREAM = 10;
 export type Backend = Awaited<ReturnType<typeof startBackend>>;
 
 /** An nginx that answers 200 to everything, on a port for each node of an upstream. */
-export async function startBackend({ teardown, signal }: BenchContext) {
+export async function startBackend({ teardown, signal }: BenchContext, { logs = false } = {}) {
   const { path: dir, remove } = scratchDir("nginx");
   teardown.add(remove);
   const addresses: string[] = [];
@@ -22,7 +22,8 @@ export async function startBackend({ teardown, signal }: BenchContext) {
     `daemon off; master_process off; pid nginx.pid; worker_rlimit_nofile 16384;
      events { worker_connections 8192; }
      http {
-       access_log off;
+       log_format arrival "$msec $uri";
+       access_log ${logs ? "arrivals.log arrival" : "off"};
        ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
        server {
          ${addresses.map((address) => `listen ${address} backlog=4096;`).join(" ")}
@@ -48,7 +49,7 @@ export async function startBackend({ teardown, signal }: BenchContext) {
     if (!totals) throw new Error(`nginx gave no counts: ${text}`);
     return { at: performance.now(), connections: Number(totals[1]), requests: Number(totals[2]) };
   }
-  return { ...controls, addresses, count };
+  return { ...controls, addresses, count, logFile: join(dir, "arrivals.log") };
 }
 
 /** The `upstreams` of a config: so many nodes on the backend, each probed every `interval` seconds. */

@@ -7,7 +7,7 @@ import { scratchDir } from "@/server/lab/scratch-dir";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
 import { startServer } from "../harness/start-server";
-import { writeWeek } from "./write-week";
+import { NODES, writeWeek } from "./write-week";
 
 const EVENTS = 1_000_000;
 const LIMIT_MS = 300;
@@ -87,20 +87,23 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
     ({ nodes }: Snapshot, n) =>
       nodes.find((node) => nodeKey(node) === failures[n]?.key)?.status === "unhealthy",
   );
-  const windowsOf = (ms: number) =>
-    time(
-      failures.map(({ at }) => timeline({ from: at - ms / 2, to: at + ms / 2 })),
-      ({ lanes }: Timeline) =>
-        lanes.some(({ spans }) => spans.some(({ reading }) => reading.tone === "bad")),
-    );
-  const quarter = await windowsOf(15 * MINUTE);
-  const day = await windowsOf(24 * 60 * MINUTE);
-  const whole = await time(
-    Array.from({ length: samples / 2 }, () => timeline(written)),
-    (answer: Timeline) =>
-      counted(answer, "changes") === written.changes &&
-      counted(answer, "nodes") === written.nodes + 10_000,
-  );
+  // Every node's first result comes at the very start.
+  const turns = [...Array.from({ length: NODES }, () => written.from), ...written.nodes];
+  const timelinesOf = (ranges: Interval[]) =>
+    time(ranges.map(timeline), (answer: Timeline, n) => {
+      const { from, to } = ranges[n] ?? written;
+      const within = (times: number[]) => times.filter((at) => from <= at && at <= to).length;
+      return (
+        counted(answer, "changes") === within(written.changes) &&
+        counted(answer, "nodes") === within(turns)
+      );
+    });
+  // After the week comes this server's own start, which removes every upstream.
+  const around = (ms: number) =>
+    failures.map(({ at }) => ({ from: at - ms / 2, to: Math.min(at + ms / 2, written.to) }));
+  const quarter = await timelinesOf(around(15 * MINUTE));
+  const day = await timelinesOf(around(24 * 60 * MINUTE));
+  const whole = await timelinesOf(Array.from({ length: samples / 2 }, () => written));
   await server.stop();
   await remove();
   return new Map([

@@ -4,6 +4,7 @@ import { isoTime, noCounts, nodeKey, type NodeStatus, type Summary } from "@/lib
 import { floorTo } from "@/lib/timeline/zoom";
 import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simulation";
 
+export const NODES = 10_000;
 const WEEK_MS = 7 * 86_400_000;
 const WEEK_EVENTS = 1_000_000;
 const CLUSTERS = ["eu-1", "eu-2", "us-1", "us-2", "ap-1"];
@@ -23,10 +24,15 @@ type Episode = [afterMs: number, body: EventBody][];
 export async function writeWeek(dir: string, events: number, signal: AbortSignal) {
   const length = (WEEK_MS * events) / WEEK_EVENTS;
   const from = floorTo(Date.now() - 1.1 * length - 3_600_000, COMMIT_MS);
-  const simulation = simulate(dir, from, 10_000);
+  const simulation = simulate(dir, from, NODES);
   const { recorder, time } = simulation;
   const episodes = new Episodes(simulation);
-  const written = { changes: 0, nodes: 0, failures: [] as { at: number; key: string }[] };
+  const written = {
+    /** The time of each object's change, and of each node's change of status. */
+    changes: [] as number[],
+    nodes: [] as number[],
+    failures: [] as { at: number; key: string }[],
+  };
 
   let due: [at: number, body: EventBody][] = [];
   try {
@@ -40,9 +46,9 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
       for (const [at, body] of now) {
         time.now = at;
         recorder.emit(body);
-        if (body.type === "object.changed") written.changes++;
+        if (body.type === "object.changed") written.changes.push(at);
         if (body.type !== "node.status") continue;
-        written.nodes++;
+        written.nodes.push(at);
         if (body.to === "unhealthy") written.failures.push({ at, key: nodeKey(body) });
       }
       time.now = beat + BEAT_MS;
@@ -54,7 +60,7 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
       seq = recorder.folded().seq;
       await breathe(undefined, { signal });
     }
-    return { ...written, from, to: time.now, events: recorder.folded().seq };
+    return { ...written, from, to: time.now };
   } finally {
     recorder.close();
   }

@@ -5,7 +5,7 @@ import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
 import { until } from "../harness/until";
-import { isFailure, readEvents } from "./read-events";
+import { readFailures } from "./failures";
 import { runNodes } from "./run-nodes";
 import { startBackend } from "../harness/start-backend";
 
@@ -40,7 +40,7 @@ export async function overload(context: BenchContext): Promise<void> {
   const silences = beats.map((at, index) => (beats[index + 1] ?? performance.now()) - at);
   const { rate } = await measure();
   const { at, run, nodes } = await state();
-  const events = await readEvents(server);
+  const { failures, stale } = await readFailures(server);
 
   const made = `${formatNumber(Math.round(rate))} a second`;
   report({ what: `Probes at the backend, of ${formatNumber(ASKED)} asked for`, measured: made });
@@ -63,12 +63,10 @@ export async function overload(context: BenchContext): Promise<void> {
     measured: `${formatDuration(oldestMs)}, where equal shares give ${formatDuration(roundMs)}`,
     target: { text: "fair: under 1.5× that", isMet: oldestMs < 1.5 * roundMs },
   });
-  const failures = events.filter(isFailure).length;
-  const stale = events.filter(({ type }) => type === "node.stale").length;
   report({
     what: "Failures counted, and nodes gone stale",
-    measured: `${failures} and ${stale}`,
-    target: { text: "none", isMet: failures + stale === 0 },
+    measured: `${failures.length} and ${stale}`,
+    target: { text: "none", isMet: failures.length + stale === 0 },
   });
   const [median, slowest] = [percentile(answersMs, 0.5), percentile(answersMs, 1)];
   const silenceMs = percentile(silences, 1);

@@ -4,7 +4,7 @@ import { freePort, loopback } from "@/server/lab/free-port";
 import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { upstreamsOn } from "../harness/start-backend";
-import { requireNoFailure } from "./read-events";
+import { requireNoFailure } from "./failures";
 import { serveNodes } from "./serve-nodes";
 import { startProgram } from "./start-program";
 

@@ -6,7 +6,7 @@ import { steadyNodes } from "./steady-nodes";
 import { topRate } from "./top-rate";
 
 export const probeBenchmarks: Benchmark[] = [
-  { name: "probe-cost", limitMinutes: 5, run: probeCost },
+  { name: "probe-cost", limitMinutes: 6, run: probeCost },
   { name: "steady-nodes", limitMinutes: 14, run: steadyNodes },
   { name: "top-rate", limitMinutes: 6, run: topRate },
   { name: "overload", limitMinutes: 4, run: overload },

@@ -17,8 +17,8 @@ export async function probeCost(context: BenchContext): Promise<void> {
     const read = () => Promise.all([running.cpuMs(), backend.count()]);
     await pause(warmUpMs, signal);
     const [cpuBefore, before] = await read();
-    // Watchglass does its chores every 30 s, so a full run has each of them once.
-    await pause(quick ? 4000 : peer === watchglass ? 30_000 : 10_000, signal);
+    // Watchglass saves its roll-ups once a minute, and that must count.
+    await pause(quick ? 4000 : peer === watchglass ? 60_000 : 10_000, signal);
     const [cpuAfter, after] = await read();
     await running.stop();
 

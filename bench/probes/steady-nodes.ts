@@ -1,10 +1,11 @@
 import { formatDuration, formatNumber } from "@/lib/format";
 import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
+import { mib } from "../harness/figures";
 import type { Reading } from "../harness/gauge-main";
 import { percentile } from "../harness/percentile";
 import { ON_TIME, percent, scrape } from "./punctuality";
-import { isFailure, readEvents } from "./read-events";
+import { readFailures } from "./failures";
 import { runNodes } from "./run-nodes";
 import { startBackend, type Backend } from "../harness/start-backend";
 
@@ -13,9 +14,6 @@ const INTERVAL_S = 5;
 /** Resident memory moves by a few percent with each collection. */
 const FLAT = 1.1;
 const SCRAPE_EVERY_S = 15;
-const MIB = 2 ** 20;
-
-const mebibytes = (bytes: number) => `${Math.round(bytes / MIB)} MiB`;
 
 /** 10,000 nodes at 5 s for ten minutes under Prometheus's scrapes, after a shorter run of a tenth as many. */
 export async function steadyNodes(context: BenchContext): Promise<void> {
@@ -36,7 +34,7 @@ export async function steadyNodes(context: BenchContext): Promise<void> {
   const late = percentile(full.resident.slice(-fifth), 0.5);
   report({
     what: "Resident memory in the second and the last fifth of the run",
-    measured: `${mebibytes(early)} and ${mebibytes(late)}`,
+    measured: `${mib(early)} and ${mib(late)}`,
     target: { text: "flat, within 10%", isMet: late <= early * FLAT },
   });
 }
@@ -55,14 +53,11 @@ async function hold(nodes: number, seconds: number, nginx: Backend, context: Ben
     readings.push(await server.read());
   }
   const { probes, share, isOnTime } = await measure();
-  const { heapBytes: heapAfter } = await server.read("collect");
-  const events = await readEvents(server);
+  const { heapBytes: heapAfter, peakRssBytes: peakBytes } = await server.read("collect");
+  const { failures, stale } = await readFailures(server);
   await server.stop();
 
-  const failures = events.filter(isFailure).length;
-  const stale = events.filter(({ type }) => type === "node.stale").length;
   const resident = readings.map(({ rssBytes }) => rssBytes);
-  const peakBytes = Math.max(...resident);
   const cpuShare = ((readings.at(-1)?.cpuMs ?? NaN) - first.cpuMs) / (seconds * 1000);
   const stallMs = Math.max(...readings.map(({ longestStallMs }) => longestStallMs));
   const due = formatNumber((nodes * seconds) / INTERVAL_S);
@@ -73,17 +68,17 @@ async function hold(nodes: number, seconds: number, nginx: Backend, context: Ben
   });
   report({
     what: "  False failures, and nodes gone stale",
-    measured: `${failures} and ${stale}`,
-    target: { text: "none", isMet: failures + stale === 0 },
+    measured: `${failures.length} and ${stale}`,
+    target: { text: "none", isMet: failures.length + stale === 0 },
   });
   report({
-    what: "  Most resident memory",
-    measured: mebibytes(peakBytes),
-    target: { text: "under 500 MiB", isMet: peakBytes < 500 * MIB },
+    what: "  Most resident memory since the start",
+    measured: mib(peakBytes),
+    target: { text: "under 500 MiB", isMet: peakBytes < 500 * 2 ** 20 },
   });
   report({
     what: "  Heap after a collection, before and after",
-    measured: `${mebibytes(heapBefore)} and ${mebibytes(heapAfter)}`,
+    measured: `${mib(heapBefore)} and ${mib(heapAfter)}`,
     target: { text: "flat, within 10%", isMet: heapAfter <= heapBefore * FLAT },
   });
   report({

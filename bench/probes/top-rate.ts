@@ -2,7 +2,7 @@ import { formatNumber } from "@/lib/format";
 import { pause } from "@/server/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percent } from "./punctuality";
-import { requireNoFailure } from "./read-events";
+import { requireNoFailure } from "./failures";
 import { runNodes } from "./run-nodes";
 import { startBackend } from "../harness/start-backend";
 
@@ -30,6 +30,8 @@ export async function topRate(context: BenchContext): Promise<void> {
     if (isOnTime) held = rate;
     else missed = rate;
   }
-  const measured = held > 0 ? `${formatNumber(held)} a second` : "none of those tried";
-  report({ what: "Highest rate that stays on time", measured });
+  const told = (rate: number) =>
+    rate > 0 && rate < Infinity ? `${formatNumber(rate)} a second` : "none of those tried";
+  report({ what: "Highest rate that stays on time", measured: told(held) });
+  report({ what: "Lowest that does not", measured: told(missed) });
 }

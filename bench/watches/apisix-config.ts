@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatNumber } from "@/lib/format";
 import type { BenchContext } from "../harness/benchmark";
+import { costOf, ms } from "../harness/figures";
 import { until } from "../harness/until";
 import { connectClient, type Client } from "./connect-client";
-import { costOf, ms } from "./figures";
 import { CHANGED, describeResyncs, measureResyncs } from "./measure-resyncs";
 import { NODES, PREFIX, startGateway, WATCH } from "./start-gateway";
 import type { Pair } from "./start-store";

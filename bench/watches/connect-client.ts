@@ -34,9 +34,10 @@ export async function connectClient(
     agent: agent as unknown as string,
   });
   teardown.add(() => void socket.close());
-  const seen = { snapshots: 0, nodes: 0, heartbeats: 0 };
+  const seen = { snapshots: 0, snapshotAt: NaN, nodes: 0, heartbeats: 0 };
   socket.on("snapshot", ({ nodes }) => {
     seen.snapshots += 1;
+    seen.snapshotAt = performance.now();
     seen.nodes = nodes.length;
   });
   socket.on("heartbeat", () => (seen.heartbeats += 1));

@@ -3,11 +3,11 @@ import type { StreamEvent } from "@/lib/events";
 import { formatNumber } from "@/lib/format";
 import type { FaultProxy } from "@/server/lab/fault-proxy";
 import type { BenchContext } from "../harness/benchmark";
+import { costOf, ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";
 import type { BenchServer } from "../harness/start-server";
 import { until } from "../harness/until";
 import { connectClient, type Client } from "./connect-client";
-import { costOf, ms } from "./figures";
 import { untilLive } from "./until-live";
 
 export const OBJECTS = 50_000;

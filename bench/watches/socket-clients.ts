@@ -4,11 +4,11 @@ import { nodeKey } from "@/lib/model";
 import type { Interests } from "@/lib/protocol";
 import type { Snapshot } from "@/lib/state";
 import type { BenchContext } from "../harness/benchmark";
+import { costOf, mib, ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";
 import type { BenchServer } from "../harness/start-server";
 import { until } from "../harness/until";
 import { connectClient, type Client } from "./connect-client";
-import { costOf, ms } from "./figures";
 import { NODES, PREFIX, startGateway, WATCH } from "./start-gateway";
 import { routeValue, type Store } from "./start-store";
 
@@ -69,16 +69,17 @@ async function idleTraffic(server: BenchServer, nodes: string[], context: BenchC
 
 async function connectAtOnce(server: BenchServer, context: BenchContext): Promise<Client[]> {
   const connect = () => connectClient(server.url, { watches: [WATCH] }, context);
+  const started = performance.now();
   const cost = await costOf(server, () => Promise.all(Array.from({ length: CLIENTS }, connect)));
-  const { result: clients, wallMs, cpuMs, longestStallMs, rssBytes } = cost;
+  const { result: clients, cpuMs, longestStallMs, rssBytes } = cost;
   if (clients.some(({ seen }) => seen.nodes !== NODES)) throw new Error("a snapshot lacked nodes");
-  const mebibytes = rssBytes.map((size) => Math.round(size / 2 ** 20));
+  const tookMs = Math.max(...clients.map(({ seen }) => seen.snapshotAt)) - started;
   const bytes = Math.max(...clients.map(({ wireBytes }) => wireBytes()));
   context.report({
     what: `${CLIENTS} clients connecting at once`,
     measured:
-      `${ms(wallMs)} and ${Math.round(bytes / 1000)} KB each; in the server, with its probes, ` +
-      `${ms(cpuMs)} of CPU, a longest stall of ${ms(longestStallMs)} and ${mebibytes.join(" MiB, then ")} MiB`,
+      `${ms(tookMs)} to the last snapshot, and ${Math.round(bytes / 1000)} KB each; in the server, with its probes, ` +
+      `${ms(cpuMs)} of CPU, a longest stall of ${ms(longestStallMs)} and ${rssBytes.map(mib).join(", then ")}`,
   });
   return clients;
 }

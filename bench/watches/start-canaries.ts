@@ -1,40 +1,43 @@
-import { createServer } from "node:http";
-import { listenOnFreePort, loopback } from "@/server/lab/free-port";
+import { readFile } from "node:fs/promises";
+import { groupBy } from "@/lib/group-by";
 import type { BenchContext } from "../harness/benchmark";
-import { upstreamsOn } from "../harness/start-backend";
+import { startBackend, upstreamsOn } from "../harness/start-backend";
 
 const CANARIES = 200;
 const INTERVAL_MS = 1000;
 
-/** Nodes to probe, on a backend that notes how late each probe comes after the one before. */
-export async function startCanaries({ teardown }: BenchContext) {
-  const lastProbed = new Map<string | undefined, number>();
-  let lateness: number[] = [];
-  const backend = createServer(({ url }, response) => {
-    const [last, now] = [lastProbed.get(url), performance.now()];
-    if (last !== undefined) lateness.push(Math.max(0, now - last - INTERVAL_MS));
-    lastProbed.set(url, now);
-    response.end();
-  });
-  const port = await listenOnFreePort(backend);
-  teardown.add(() => void backend.close());
+/** Nodes to probe. nginx notes when each probe comes, since this process is too busy to. */
+export async function startCanaries(context: BenchContext) {
+  const { addresses, logFile } = await startBackend(context, { logs: true });
+
+  /** When each node was probed. */
+  async function readArrivals(): Promise<number[][]> {
+    const probes = [...(await readFile(logFile, "utf8")).matchAll(/^([\d.]+) (\/canary-\d+)\n/gm)];
+    return [...groupBy(probes, ([, , path]) => path).values()].map((lines) =>
+      lines.map(([, seconds]) => Number(seconds) * 1000),
+    );
+  }
 
   return {
-    upstreams: upstreamsOn([`${loopback}:${port}`], CANARIES, INTERVAL_MS / 1000).map(
+    upstreams: upstreamsOn(addresses.slice(0, 1), CANARIES, INTERVAL_MS / 1000, "canary").map(
       ({ checks: { active }, ...upstream }) => ({
         ...upstream,
         checks: { active: { ...active, http_path: `/${upstream.id}` } },
       }),
     ),
-    areAllProbed: () => lastProbed.size === CANARIES,
-    /** In ms, for each probe since the last call, and for each that is overdue now. */
-    takeLateness: (): number[] => {
-      const overdue = [...lastProbed.values()]
-        .map((last) => performance.now() - last - INTERVAL_MS)
-        .filter((lateMs) => lateMs > 0);
-      const taken = [...lateness, ...overdue];
-      lateness = [];
-      return taken;
+    /** A node's first probe is off its beat. */
+    areOnTheirBeat: async () =>
+      (await readArrivals()).filter((times) => times.length > 1).length === CANARIES,
+    /** In ms past the interval, for each probe since a moment, and for each that is overdue now. */
+    async latenessSince(since: number): Promise<number[]> {
+      const now = Date.now();
+      return (await readArrivals()).flatMap((times) =>
+        times.flatMap((at, index) => {
+          const next = times[index + 1];
+          const lateMs = Math.max(0, (next ?? now) - at - INTERVAL_MS);
+          return (next === undefined ? lateMs > 0 : next >= since) ? lateMs : [];
+        }),
+      );
     },
   };
 }

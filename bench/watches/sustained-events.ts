@@ -1,159 +1,64 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatNumber, plural } from "@/lib/format";
-import type { EventsPage } from "@/lib/protocol";
-import type { Snapshot } from "@/lib/state";
 import type { BenchContext } from "../harness/benchmark";
-import { percentile } from "../harness/percentile";
-import { startServer, type BenchServer } from "../harness/start-server";
-import { until } from "../harness/until";
-import { connectClient } from "./connect-client";
-import { costOf, ms } from "./figures";
-import { startCanaries } from "./start-canaries";
-import { routeValue, startStore, type Pair, type Store } from "./start-store";
-import { untilLive } from "./until-live";
+import { bareRate, startIntake, streamPair, type Writes } from "./start-intake";
+import { startStore, type Store } from "./start-store";
 
-const PREFIX = "/stream/";
-const WATCH = "stream";
-const KEYS = 10_000;
-const ASK_EVERY_MS = 20;
+/** Longer than the journal may put off its upkeep. */
+const LIVE_SECONDS = 90;
+/** More would outgrow etcd's default quota. */
+const MOST_EVENTS = 3_000_000;
+const EVENTS_AT_A_TIME = 10_000;
 
-/**
- * Watchglass and a bare stream take in the same backlog, one after the other. etcd sends a backlog
- * at up to 1,000 revisions every 100 ms, so a bare stream's rate depends on how full those are.
- */
+/** Watchglass and a bare stream take in the same load, one after the other. */
 export async function sustainedEvents(context: BenchContext): Promise<void> {
   const { quick } = context;
-  await takeInBacklog({ events: quick ? 20_000 : 50_000, keysPerRevision: 1 }, context);
-  await takeInBacklog({ events: quick ? 100_000 : 200_000, keysPerRevision: 10 }, context);
+  await takeInLive(quick ? 10 : LIVE_SECONDS, context);
+  await takeInBacklog(quick ? 20_000 : 50_000, 1, context);
+  await takeInBacklog(quick ? 100_000 : 200_000, 10, context);
 }
 
-async function takeInBacklog(
-  { events, keysPerRevision }: { events: number; keysPerRevision: number },
-  context: BenchContext,
-): Promise<void> {
-  const { signal, report } = context;
-  const store = await startStore(context);
-  const canaries = await startCanaries(context);
-  const etcd = [{ name: WATCH, endpoints: [store.linkUrl], prefix: PREFIX, layout: "raw" }];
-  const server = await startServer({ etcd, upstreams: canaries.upstreams }, context);
-  await untilLive(server, WATCH, 0, signal);
-  await until("the first probes", signal, canaries.areAllProbed);
-
-  store.link.cut();
-  const from = await store.etcd.revision();
-  const pair = (i: number): Pair => [`${PREFIX}${i % KEYS}`, routeValue(i % KEYS, i)];
-  await store.write(
-    Array.from({ length: events }, (_, i) => pair(i)),
-    keysPerRevision,
-  );
-  const bare = await bareIntake(store, from, events, context);
-  const intake = await watchglassIntake(server, store, events, canaries.takeLateness, context);
-  const recorded = await readBack(server);
-  const { gaps } = await server.get<Snapshot>("state");
-  await server.stop();
-  await store.etcd.stop();
-
-  const rate = (tookMs: number) => `${formatNumber(Math.round((events / tookMs) * 1000))}/s`;
-  const share = bare.tookMs / intake.tookMs;
-  report({
-    what: `${formatNumber(events)} events, ${plural(keysPerRevision, "key")} a revision`,
-    measured:
-      `${rate(intake.tookMs)} journalled, or ${Math.round(share * 100)}% of a bare stream's ` +
-      `${rate(bare.tookMs)}; ${Math.round((intake.cpuMs / events) * 1000)} µs of CPU each`,
-    target: { text: "at least half of a bare stream", isMet: share >= 0.5 },
-  });
-  for (const error of intake.failures) report({ what: "  The watch failed", measured: error });
-  const isWhole = recorded.length === events && recorded.every((id, i) => id === bare.ids[i]);
-  report({
-    what: "  Read back, and compared in order with the bare stream",
-    measured: formatNumber(recorded.length),
-    target: { text: "nothing lost", isMet: isWhole },
-  });
-  const [readyz, probes] = [percentile(intake.readyz, 0.99), percentile(intake.lateness, 0.99)];
-  report({
-    what: "  Meanwhile",
-    measured:
-      `p99 of /readyz ${ms(readyz)}, of probes' lateness ${ms(probes)}; ` +
-      `longest stall ${ms(intake.longestStallMs)}; ${plural(gaps.length, "gap")}`,
-    target: {
-      text: "both on time, 99% within 100 ms",
-      isMet: readyz <= 100 && probes <= 100 && gaps.length === 0,
-    },
-  });
-}
-
-async function bareIntake(store: Store, from: string, events: number, { signal }: BenchContext) {
-  const replies: { kv: { key: Buffer; mod_revision: string } }[][] = [];
-  const got = { events: 0, at: NaN };
-  const started = performance.now();
-  const cancel = await store.bareWatch(PREFIX, from, (reply) => {
-    replies.push(reply.events);
-    got.events += reply.events.length;
-    got.at = performance.now();
-  });
-  await until("the bare stream", signal, () => got.events >= events);
-  cancel();
-  const ids = replies.flat().map(({ kv }) => `${kv.key.toString()}@${kv.mod_revision}`);
-  return { tookMs: got.at - started, ids };
-}
-
-/** From its connection to etcd until a client hears of the last event, which is after the commit. */
-async function watchglassIntake(
-  server: BenchServer,
-  { link }: Store,
-  events: number,
-  takeLateness: () => number[],
-  context: BenchContext,
-) {
-  const { signal } = context;
-  const { socket } = await connectClient(server.url, {}, context);
-  const got = { events: 0, at: NaN };
-  const failures: string[] = [];
-  socket.on("batch", (batch) => {
-    for (const event of batch.events) {
-      if (event.type === "watch.status" && event.error !== undefined) failures.push(event.error);
-      if (event.type !== "objects.digest") continue;
-      got.events += event.added + event.modified + event.deleted;
-      got.at = performance.now();
+/** Writes come as fast as etcd commits them. Each stream has a new etcd. */
+async function takeInLive(seconds: number, context: BenchContext): Promise<void> {
+  async function writeOn({ etcd, write }: Store): Promise<Writes> {
+    const writes = { after: await etcd.revision(), events: 0, keysPerRevision: 10 };
+    const endsAt = performance.now() + seconds * 1000;
+    while (performance.now() < endsAt && writes.events < MOST_EVENTS) {
+      const pairs = Array.from({ length: EVENTS_AT_A_TIME }, () => streamPair(writes.events++));
+      await write(pairs, writes.keysPerRevision);
     }
-  });
+    return writes;
+  }
 
+  const first = await startStore(context);
+  const after = await first.etcd.revision();
+  const bare = await bareRate(first, after, () => writeOn(first), context.signal);
+  await first.etcd.stop();
+
+  const second = await startStore(context);
+  const measure = await startIntake(second.etcd.url, context);
+  await measure(`Writes for ${seconds} s, 10 keys a revision`, bare, () => writeOn(second));
+  await second.etcd.stop();
+}
+
+/** etcd sends a backlog at up to 1,000 revisions every 100 ms, so rates depend on how full those are. */
+async function takeInBacklog(events: number, keysPerRevision: number, context: BenchContext) {
+  const { signal } = context;
+  const store = await startStore(context);
+  const { link, etcd } = store;
+  const measure = await startIntake(store.linkUrl, context);
+  link.cut();
+  const writes = { after: await etcd.revision(), events, keysPerRevision };
+  const pairs = Array.from({ length: events }, (_, index) => streamPair(index));
+  await store.write(pairs, keysPerRevision);
+  const feed = () => Promise.resolve(writes);
+  const bare = await bareRate(store, writes.after, feed, signal);
+
+  // The watch's pause before it connects again is no part of the intake.
   const { accepted } = link;
   link.heal();
   while (link.accepted === accepted) await sleep(1, undefined, { signal });
-  const started = performance.now();
-  takeLateness();
-  failures.length = 0;
-  const { result: readyz, ...cost } = await costOf(server, async () => {
-    // Asked on a clock, so that a stall counts as often as a caller would have met it.
-    const answers: Promise<number>[] = [];
-    while (got.events < events) {
-      answers.push(timeReadyz(server.url));
-      await sleep(ASK_EVERY_MS, undefined, { signal });
-    }
-    return Promise.all(answers);
-  });
-  return { ...cost, failures, tookMs: got.at - started, readyz, lateness: takeLateness() };
-}
-
-async function timeReadyz(url: string): Promise<number> {
-  const asked = performance.now();
-  const response = await fetch(`${url}/readyz`).catch(() => undefined);
-  await response?.text();
-  return response?.ok ? performance.now() - asked : Infinity;
-}
-
-async function readBack(server: BenchServer): Promise<string[]> {
-  const ids: string[] = [];
-  for (let after = 0; ;) {
-    const { events } = await server.get<EventsPage>(`events?after=${after}&limit=1000`);
-    const last = events.at(-1);
-    if (!last) return ids;
-    after = last.seq;
-    for (const event of events) {
-      if (event.type === "object.changed" && !event.inferred) {
-        ids.push(`${event.key}@${event.revision}`);
-      }
-    }
-  }
+  const title = `A backlog of ${formatNumber(events)}, ${plural(keysPerRevision, "key")} a revision`;
+  await measure(title, bare, feed);
+  await etcd.stop();
 }

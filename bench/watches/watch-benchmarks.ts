@@ -7,7 +7,7 @@ import { sustainedEvents } from "./sustained-events";
 
 export const watchBenchmarks: Benchmark[] = [
   { name: "socket-clients", limitMinutes: 4, run: socketClients },
-  { name: "sustained-events", limitMinutes: 5, run: sustainedEvents },
+  { name: "sustained-events", limitMinutes: 10, run: sustainedEvents },
   { name: "etcd-resync", limitMinutes: 4, run: etcdResync },
   { name: "kube-resync", limitMinutes: 6, run: kubeResync },
   { name: "apisix-config", limitMinutes: 3, run: apisixConfig },

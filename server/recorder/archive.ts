@@ -19,6 +19,8 @@ const MOST_NODES_AT_ONCE = 1000;
 const BUSY_EVENTS = 5000;
 const LONGEST_WAIT_SECONDS = 60;
 const CHAPTERS_AT_A_TIME = 20;
+/** A page takes dozens of turns of the event loop, and without a rest each would wait for a slice. */
+const UPKEEP_REST_MS = 10;
 
 export type Opener = (options: { corrupt: boolean }) => OpenJournal;
 
@@ -42,7 +44,7 @@ export class Archive {
   /** What is still to be recorded, which is finished before closing. */
   private readonly writes = new Chores((slice) => this.write(slice));
   /** Pruning and the like, which the next run can do as well. */
-  private readonly upkeep = new Chores((slice) => this.write(slice));
+  private readonly upkeep = new Chores((slice) => this.write(slice), UPKEEP_REST_MS);
   private eventsSinceTend = 0;
   private busySeconds = 0;
   /** The newest checkpoint, until the upkeep that follows one has been done. */

@@ -8,7 +8,10 @@ export class Chores {
   private timer: NodeJS.Timeout | undefined;
 
   /** `attempt` runs a slice, and says whether it could. If not, all that was waiting is given up. */
-  constructor(private readonly attempt: (slice: () => void) => boolean) {}
+  constructor(
+    private readonly attempt: (slice: () => void) => boolean,
+    private readonly restMs = 1,
+  ) {}
 
   get isIdle(): boolean {
     return this.queue.length === 0;
@@ -37,7 +40,7 @@ export class Chores {
         if (this.queue[0].next().done) this.queue.shift();
       }
     });
-    if (isSound && !this.isIdle) this.timer = setTimeout(() => this.work(SLICE_MS), 1);
+    if (isSound && !this.isIdle) this.timer = setTimeout(() => this.work(SLICE_MS), this.restMs);
     else this.giveUp();
   }
 }

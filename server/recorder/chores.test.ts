@@ -1,0 +1,29 @@
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Chores } from "./chores";
+
+test("long work rests between its slices, and is done in order", () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const done = [];
+  function* work(name) {
+    for (const part of [1, 2]) {
+      done.push(`${name}${part}`);
+      // Each part takes a whole slice.
+      vi.advanceTimersByTime(10);
+      yield;
+    }
+  }
+  const chores = new Chores((slice) => (slice(), true), 50);
+  chores.add(work("a"));
+  chores.add(work("b"));
+
+  vi.advanceTimersToNextTimer();
+  vi.advanceTimersByTime(49);
+  expect(done).toEqual(["a1"]);
+  vi.advanceTimersByTime(1);
+  expect(done).toEqual(["a1", "a2"]);
+
+  chores.finish();
+  expect(done).toEqual(["a1", "a2", "b1", "b2"]);
+  expect(chores.isIdle).toBe(true);
+});

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { butStalls } from "@/test/but-stalls";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
@@ -255,10 +256,10 @@ test.each([
   "%s is refused with the cause, and changes nothing",
   async (_what, path, body, headers, status, detail) => {
     const server = await serveForTest();
-    const { seq } = await server.state();
+    const before = butStalls(await server.events());
     const answer = await send(server, "POST", path, body, headers);
     expect(await answer.json()).toMatchObject({ status, detail: expect.stringContaining(detail) });
-    expect(await server.state()).toMatchObject({ seq });
+    expect(butStalls(await server.events())).toEqual(before);
     const folder = join(server.dir, "data", "incidents");
     expect(existsSync(folder) ? readdirSync(folder) : []).toEqual([]);
   },

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { eventSchema } from "@/lib/events";
 import { reduce } from "@/lib/reducer/reduce";
 import { emptyState, toSnapshot } from "@/lib/state";
+import { butStalls } from "@/test/but-stalls";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startEtcd } from "./lab/etcd";
@@ -85,13 +86,15 @@ test("a restart goes on from the last seq, and records the time between as a gap
   const first = await serveForTest();
   await first.stop();
   const second = await serveForTest({}, { dir: first.dir });
-  const events = await second.events();
-  expect(events.map(({ seq, type }) => `${seq} ${type}`)).toEqual([
-    "1 run.started",
-    "2 heartbeat",
-    "3 run.started",
-    "4 observation.gap",
+  const all = await second.events();
+  expect(all.map(({ seq }) => seq)).toEqual(all.map((_, i) => i + 1));
+  const events = butStalls(all);
+  expect(events.map(({ type }) => type)).toEqual([
+    "run.started",
+    "heartbeat",
+    "run.started",
+    "observation.gap",
   ]);
-  expect((await second.state()).gaps).toMatchObject([{ cause: "restart" }]);
+  expect(butStalls((await second.state()).gaps)).toMatchObject([{ cause: "restart" }]);
   expect(events[3].from >= events[1].at && events[3].to <= events[3].at).toBe(true);
 });

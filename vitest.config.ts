@@ -8,6 +8,8 @@ export default defineConfig({
   test: {
     // Most of a test's time goes in waiting for a real server, so there are more workers than cores.
     maxWorkers: 4,
+    // Each file has a new process, which would spend much of its life growing its heap.
+    execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=64"],
     projects: [
       {
         extends: true,

@@ -41,7 +41,7 @@ export default defineConfig(
   mayNotImport(["server/**"], ["app", "components", "test"], ["react"]),
   mayNotImport(["lib/**"], ["app", "components", "server", "test"], ["node:*", "react", "next"]),
   {
-    ignores: ["server/lab/**"],
+    ignores: ["lab/**"],
     rules: {
       "@typescript-eslint/no-restricted-imports": [
         "error",

@@ -2,15 +2,15 @@ import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { startApiServer } from "@/server/lab/api-server";
-import { startEtcd } from "@/server/lab/etcd";
-import { Teardown } from "@/server/lab/teardown";
-import { SERVICE_ACCOUNT_DIR } from "@/server/kubernetes/credentials/in-cluster-context";
+import { startApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { Teardown } from "@/lab/teardown";
+import { SERVICE_ACCOUNT_DIR } from "@/server/sources/kubernetes/credentials/in-cluster-context";
 import { serveForTest } from "@/test/serve-for-test";
 
 // The one thing that only a kubelet can give: the folder where a pod finds its token.
-vi.mock("@/server/kubernetes/credentials/in-cluster-context", async (original) => {
-  const { scratchDir } = await import("@/server/lab/scratch-dir");
+vi.mock("@/server/sources/kubernetes/credentials/in-cluster-context", async (original) => {
+  const { scratchDir } = await import("@/server/util/scratch-dir");
   return { ...(await original()), SERVICE_ACCOUNT_DIR: scratchDir("account").path };
 });
 

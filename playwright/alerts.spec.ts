@@ -1,5 +1,5 @@
-import { startBackend } from "@/server/lab/backend";
-import { Teardown } from "@/server/lab/teardown";
+import { startBackend } from "@/lab/backend";
+import { Teardown } from "@/lab/teardown";
 import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";

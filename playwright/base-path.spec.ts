@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { startBackend } from "@/server/lab/backend";
-import { Teardown } from "@/server/lab/teardown";
+import { startBackend } from "@/lab/backend";
+import { Teardown } from "@/lab/teardown";
 import { goToView, headline, link, open, region, strictTest as test } from "./fixtures";
 import { startNginx } from "./start-nginx";
 import { startWatchglass } from "./start-watchglass";

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { startApiServer, type LabApiServer } from "@/server/lab/api-server";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy, type FaultProxy } from "@/server/lab/fault-proxy";
-import { Teardown } from "@/server/lab/teardown";
+import { startApiServer, type LabApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy, type FaultProxy } from "@/lab/fault-proxy";
+import { Teardown } from "@/lab/teardown";
 import { expectAccessible } from "./expect-accessible";
 import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";

@@ -1,9 +1,9 @@
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
-import { startApiServer } from "@/server/lab/api-server";
-import { startBackend } from "@/server/lab/backend";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
-import { Teardown } from "@/server/lab/teardown";
+import { startApiServer } from "@/lab/api-server";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
+import { Teardown } from "@/lab/teardown";
 import { startWatchglass } from "./start-watchglass";
 
 export { expect };

@@ -1,6 +1,6 @@
-import { startBackend } from "@/server/lab/backend";
-import { startEtcd } from "@/server/lab/etcd";
-import { Teardown } from "@/server/lab/teardown";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
+import { Teardown } from "@/lab/teardown";
 import { entry, reported, startControlApi } from "@/test/control-api";
 import { expect, headline, open, region, strictTest as test } from "./fixtures";
 import { seriousFindings } from "./serious-findings";

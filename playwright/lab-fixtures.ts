@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 import type { LabState } from "@/lib/lab/lab";
 import type { Snapshot } from "@/lib/state";
-import { freePort } from "@/server/lab/free-port";
-import { processControls } from "@/server/lab/process-controls";
+import { freePort } from "@/lab/free-port";
+import { processControls } from "@/lab/process-controls";
 import { headline, open, region, strictTest as base } from "./fixtures";
 
 /** The built `watchglass demo`, with no background faults until a test asks for them. */

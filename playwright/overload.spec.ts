@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { startBackend } from "@/server/lab/backend";
-import { Teardown } from "@/server/lab/teardown";
+import { startBackend } from "@/lab/backend";
+import { Teardown } from "@/lab/teardown";
 import { expect, open, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
-import { freePort } from "@/server/lab/free-port";
-import { processControls } from "@/server/lab/process-controls";
-import { scratchDir } from "@/server/lab/scratch-dir";
+import { freePort } from "@/lab/free-port";
+import { processControls } from "@/lab/process-controls";
+import { scratchDir } from "@/server/util/scratch-dir";
 import { goToView, open, strictTest as test } from "./fixtures";
 import { checkout, installTarball } from "./install-tarball";
 import { watchTraffic } from "./watch-traffic";

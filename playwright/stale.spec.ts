@@ -1,4 +1,4 @@
-import { startFaultProxy } from "@/server/lab/fault-proxy";
+import { startFaultProxy } from "@/lab/fault-proxy";
 import { coloured, expect, goToView, headline, link, open, region, test } from "./fixtures";
 
 test("when the server goes away the page says so and loses its colour, then catches up", async ({

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { freePort } from "@/server/lab/free-port";
-import { scratchDir } from "@/server/lab/scratch-dir";
-import { startProcess } from "@/server/lab/start-process";
+import { freePort } from "@/lab/free-port";
+import { scratchDir } from "@/server/util/scratch-dir";
+import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 
 const BUFFERS = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];

@@ -1,9 +1,9 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { freePort } from "@/server/lab/free-port";
-import { processControls } from "@/server/lab/process-controls";
-import { scratchDir } from "@/server/lab/scratch-dir";
+import { freePort } from "@/lab/free-port";
+import { processControls } from "@/lab/process-controls";
+import { scratchDir } from "@/server/util/scratch-dir";
 
 const bin = join(import.meta.dirname, "../dist/watchglass.js");
 

@@ -17,7 +17,7 @@ const shared = [
 
 /** @type {import("./when-changed.js").Target[]} */
 const targets = [
-  { inputs: ["server", ...shared], output: bin, build: buildServer },
+  { inputs: ["server", "lab", ...shared], output: bin, build: buildServer },
   {
     inputs: [
       "app",

@@ -5,8 +5,8 @@ import { emptyState, toSnapshot } from "@/lib/state";
 import { butStalls } from "@/test/but-stalls";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startEtcd } from "./lab/etcd";
-import { freePort } from "./lab/free-port";
+import { startEtcd } from "@/lab/etcd";
+import { freePort } from "@/lab/free-port";
 
 async function servingEtcd(source = {}, others = []) {
   const etcd = await stopAfterTest(startEtcd());

@@ -1,13 +1,13 @@
 import { Hono } from "hono";
-import { openGate } from "./access/open-gate";
+import { openGate } from "./api/access/open-gate";
 import type { Config } from "./config/config";
-import { incidentRoutes } from "./http/incident-routes";
-import { loadPages } from "./http/load-pages";
-import { Problem } from "./http/problem";
-import { recordingRoutes } from "./http/recording-routes";
-import { serveHttp } from "./http/serve-http";
-import { Incidents } from "./incidents/incidents";
-import { memoryJournal } from "./journal/sqlite-journal";
+import { incidentRoutes } from "./api/routes/incident-routes";
+import { loadPages } from "./api/pages/load-pages";
+import { Problem } from "./util/problem";
+import { recordingRoutes } from "./api/routes/recording-routes";
+import { serveHttp } from "./api/serve-http";
+import { Incidents } from "./queries/incidents/incidents";
+import { memoryJournal } from "./store/sqlite-journal";
 import { Recorder } from "./recorder/recorder";
 import type { ServeOptions, Serving } from "./serve";
 

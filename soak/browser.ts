@@ -5,7 +5,7 @@ import { openSocket } from "@/components/stream/open-socket";
 import { queryKeys } from "@/components/stream/query-keys";
 import { StreamClient } from "@/components/stream/stream-client";
 import { toSnapshot, type State } from "@/lib/state";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
+import { startFaultProxy } from "@/lab/fault-proxy";
 import { browserFaultKinds, type BrowserHistory, type Comparison } from "./history";
 import type { Random } from "./random";
 import type { ServerProcess } from "./server-process";

@@ -1,8 +1,8 @@
 import { mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ensureBinaries } from "@/server/lab/install/ensure-binaries";
-import { messageOf } from "@/server/message-of";
+import { ensureBinaries } from "@/lab/install/ensure-binaries";
+import { messageOf } from "@/server/util/message-of";
 import { formatReport } from "./format-report";
 import type { History } from "./history";
 import { judge } from "./judge";

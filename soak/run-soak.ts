@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { RecordedEvent } from "@/lib/events";
 import { isBefore } from "@/lib/revision";
-import { Teardown } from "@/server/lab/teardown";
-import { deadline, onAbort, scoped } from "@/server/signals";
+import { Teardown } from "@/lab/teardown";
+import { deadline, onAbort, scoped } from "@/server/util/signals";
 import { startBrowser, type Browser } from "./browser";
 import type { History, WatchHistory } from "./history";
 import { recoveryMs } from "./limits";

@@ -1,7 +1,7 @@
 // The Watchglass server under test, in a process of its own so that its resources are its own.
 // It is given its config as an argument, and answers each message with a measurement.
 import { parseConfig } from "@/server/config/parse-config";
-import { createLog } from "@/server/log";
+import { createLog } from "@/server/util/log";
 import { serve } from "@/server/serve";
 import { measureResources } from "./measure-resources";
 

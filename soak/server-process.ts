@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { eventSchema, type RecordedEvent } from "@/lib/events";
 import type { EventsPage, ObjectsPage } from "@/lib/protocol";
 import type { Snapshot, Watch } from "@/lib/state";
-import { scratchDir } from "@/server/lab/scratch-dir";
+import { scratchDir } from "@/server/util/scratch-dir";
 import type { Version } from "./history";
 import type { Resources } from "./measure-resources";
 import type { SiteContext } from "./sites/site";

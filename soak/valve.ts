@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
-import { listenOnFreePort, loopback } from "@/server/lab/free-port";
+import { listenOnFreePort, loopback } from "@/lab/free-port";
 
 /** A TCP relay that can stop reading from the server. Unlike a silence, a stall loses no bytes. */
 export async function startValve(targetPort: number) {

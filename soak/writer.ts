@@ -1,4 +1,4 @@
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { Version, Write } from "./history";
 import type { Random } from "./random";
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
-import { binaryCache, findOnPath } from "@/server/lab/binaries";
+import { binaryCache, findOnPath } from "@/lab/binaries";
 
 const run = promisify(execFile);
 

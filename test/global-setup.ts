@@ -1,4 +1,4 @@
-import { ensureBinaries } from "../server/lab/install/ensure-binaries";
+import { ensureBinaries } from "../lab/install/ensure-binaries";
 
 /** Integration tests never skip: without etcd and kube-apiserver, the run fails here. */
 export default function setup() {

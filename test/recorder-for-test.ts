@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { ownRecording } from "@/server/history/own-recording";
-import { openJournal } from "@/server/journal/open-journal";
+import { ownRecording } from "@/server/recorder/own-recording";
+import { openJournal } from "@/server/store/open-journal";
 import { Recorder } from "@/server/recorder/recorder";
 import { SteadyClock } from "@/server/recorder/steady-clock";
 import { scratchForTest } from "./scratch-for-test";

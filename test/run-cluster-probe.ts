@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { createKubeApi } from "@/server/kubernetes/create-kube-api";
-import { probeCluster } from "@/server/kubernetes/probe/probe-cluster";
+import { createKubeApi } from "@/server/sources/kubernetes/create-kube-api";
+import { probeCluster } from "@/server/sources/kubernetes/probe/probe-cluster";
 import { CollectingReporter } from "./collecting-reporter";
 
 const untroubled = {

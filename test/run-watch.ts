@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import { WatchLoop } from "@/server/watch/watch-loop";
+import { WatchLoop } from "@/server/sources/watch/watch-loop";
 import { CollectingReporter } from "./collecting-reporter";
 
 /** Runs the real loop over a source until the test ends. */

@@ -1,6 +1,6 @@
 import { vi } from "vitest";
-import { fetchReport } from "@/server/gateways/fetch-report";
-import { runGateways } from "@/server/gateways/run-gateways";
+import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
+import { runGateways } from "@/server/sources/apisix/gateways/run-gateways";
 import { entry, reported } from "./control-api";
 import forgotten from "./data/forgotten-node-upstream.json";
 import { startStore } from "./start-store";

@@ -1,6 +1,6 @@
 import { vi } from "vitest";
-import { ApisixStore } from "@/server/upstreams/apisix-store";
-import { ownerOf } from "@/server/upstreams/prober";
+import { ApisixStore } from "@/server/sources/apisix/apisix-store";
+import { ownerOf } from "@/server/probing/prober";
 import { startProber } from "./probe-harness";
 
 const refused = { kind: "tcp", reason: "connection refused" };

@@ -1,8 +1,8 @@
 import { reduce } from "@/lib/reducer/reduce";
 import { emptyState, toSnapshot } from "@/lib/state";
-import { createApi } from "@/server/http/create-api";
-import { recordingRoutes } from "@/server/http/recording-routes";
-import { memoryJournal } from "@/server/journal/sqlite-journal";
+import { createApi } from "@/server/api/create-api";
+import { recordingRoutes } from "@/server/api/routes/recording-routes";
+import { memoryJournal } from "@/server/store/sqlite-journal";
 import { second } from "./story";
 
 /** The timeline routes over a story in a real journal, which ends `until` seconds in. */

@@ -1,6 +1,6 @@
-import { EtcdSource } from "@/server/etcd/etcd-source";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
+import { EtcdSource } from "@/server/sources/etcd/etcd-source";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
 import { runWatch } from "./run-watch";
 import { stopAfterTest } from "./stop-after-test";
 

@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import { createKubeApi } from "@/server/kubernetes/create-kube-api";
-import { KubeSource } from "@/server/kubernetes/kube-source";
+import { createKubeApi } from "@/server/sources/kubernetes/create-kube-api";
+import { KubeSource } from "@/server/sources/kubernetes/kube-source";
 import { runWatch } from "./run-watch";
 
 /** Runs the real loop and client on a kubeconfig until the test ends. `requests` holds each path. */

@@ -1,4 +1,4 @@
-import type { Teardown } from "@/server/lab/teardown";
+import type { Teardown } from "@/lab/teardown";
 
 /** One line of the report. */
 export interface Result {

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { freePort, loopback } from "@/server/lab/free-port";
-import { processControls } from "@/server/lab/process-controls";
-import { scratchDir } from "@/server/lab/scratch-dir";
+import { freePort, loopback } from "@/lab/free-port";
+import { processControls } from "@/lab/process-controls";
+import { scratchDir } from "@/server/util/scratch-dir";
 import { debianProgram } from "@/test/debian-program";
 import type { BenchContext } from "./benchmark";
 

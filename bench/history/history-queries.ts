@@ -3,7 +3,7 @@ import { isoTime, nodeKey } from "@/lib/model";
 import type { Interval } from "@/lib/recent/spans";
 import type { Snapshot } from "@/lib/state";
 import type { Timeline } from "@/lib/timeline/timeline";
-import { scratchDir } from "@/server/lab/scratch-dir";
+import { scratchDir } from "@/server/util/scratch-dir";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
 import { startServer } from "../harness/start-server";

@@ -1,6 +1,6 @@
 import type { EventBody } from "@/lib/events";
 import { noCounts, nodeKey, type CheckSpec } from "@/lib/model";
-import { openJournal } from "@/server/journal/open-journal";
+import { openJournal } from "@/server/store/open-journal";
 import { Recorder } from "@/server/recorder/recorder";
 import { SteadyClock } from "@/server/recorder/steady-clock";
 import { NODES_PER_UPSTREAM } from "../harness/start-backend";

@@ -1,7 +1,7 @@
 import { io } from "socket.io-client";
 import { formatDuration, formatNumber } from "@/lib/format";
 import type { Snapshot } from "@/lib/state";
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
 import { until } from "../harness/until";

@@ -1,7 +1,7 @@
 import { Agent, get, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { freePort, loopback } from "@/server/lab/free-port";
-import { pause } from "@/server/signals";
+import { freePort, loopback } from "@/lab/free-port";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { upstreamsOn } from "../harness/start-backend";
 import { requireNoFailure } from "./failures";

@@ -1,5 +1,5 @@
 import { formatNumber } from "@/lib/format";
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { startBackend } from "../harness/start-backend";
 import { blackboxExporter, haproxy, watchglass, type Peer } from "./peers";

@@ -1,4 +1,4 @@
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { until } from "../harness/until";
 import { followStarts, ON_TIME_SHARE } from "./punctuality";

@@ -1,10 +1,10 @@
 import { groupBy } from "@/lib/group-by";
 import type { Snapshot } from "@/lib/state";
-import { startApiServer } from "@/server/lab/api-server";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
-import { loopback } from "@/server/lab/free-port";
-import { pause } from "@/server/signals";
+import { startApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
+import { loopback } from "@/lab/free-port";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { startServer } from "../harness/start-server";
 import { until } from "../harness/until";

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { scratchDir } from "@/server/lab/scratch-dir";
-import { startProcess } from "@/server/lab/start-process";
+import { scratchDir } from "@/server/util/scratch-dir";
+import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 import type { BenchContext } from "../harness/benchmark";
 

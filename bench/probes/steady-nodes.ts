@@ -1,5 +1,5 @@
 import { formatDuration, formatNumber } from "@/lib/format";
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { mib } from "../harness/figures";
 import type { Reading } from "../harness/gauge-main";

@@ -1,5 +1,5 @@
 import { formatNumber } from "@/lib/format";
-import { pause } from "@/server/signals";
+import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percent } from "./punctuality";
 import { requireNoFailure } from "./failures";

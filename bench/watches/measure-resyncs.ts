@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StreamEvent } from "@/lib/events";
 import { formatNumber } from "@/lib/format";
-import type { FaultProxy } from "@/server/lab/fault-proxy";
+import type { FaultProxy } from "@/lab/fault-proxy";
 import type { BenchContext } from "../harness/benchmark";
 import { costOf, ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";

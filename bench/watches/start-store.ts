@@ -1,7 +1,7 @@
 import { Etcd3, Range, type IWatchResponse } from "etcd3";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
-import { loopback } from "@/server/lab/free-port";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
+import { loopback } from "@/lab/free-port";
 import type { BenchContext } from "../harness/benchmark";
 
 export type Store = Awaited<ReturnType<typeof startStore>>;

@@ -12,7 +12,7 @@ import { Tracker } from "@/lib/alerts/tracker";
 import { groupBy } from "@/lib/group-by";
 import type { State } from "@/lib/state";
 import type { AlertsConfig } from "../config/config";
-import type { JsonFile } from "../json-file";
+import type { JsonFile } from "../store/json-file";
 import type { CourierOptions } from "./courier";
 import { Dispatcher } from "./dispatcher";
 import { Ledger, type Entry } from "./ledger";

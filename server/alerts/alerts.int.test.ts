@@ -9,9 +9,9 @@ import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
 import { startReceiver } from "@/test/start-receiver";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startBackend } from "../lab/backend";
-import { freePort, onFreePorts } from "../lab/free-port";
-import { startProcess } from "../lab/start-process";
+import { startBackend } from "@/lab/backend";
+import { freePort, onFreePorts } from "@/lab/free-port";
+import { startProcess } from "@/lab/start-process";
 
 const QUICK = { fireAfter: 0, resolveAfter: 0, groupWait: 0 };
 

@@ -1,7 +1,7 @@
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 import { isoTime } from "@/lib/model";
-import type { Logger } from "../log";
-import { Backoff } from "../watch/backoff";
+import type { Logger } from "../util/log";
+import { Backoff } from "../util/backoff";
 import type { Failure, Letter, Send } from "./send";
 
 /** What goes in one delivery. It counts as delivered only once every letter is. */

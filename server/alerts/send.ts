@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { errorCode } from "../error-code";
-import { deadline, scoped } from "../signals";
-import { failureReason } from "../upstreams/failure-reason";
+import { errorCode } from "../util/error-code";
+import { deadline, scoped } from "../util/signals";
+import { failureReason } from "../util/failure-reason";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;

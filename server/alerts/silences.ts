@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { isoTime } from "@/lib/model";
-import { Problem } from "../http/problem";
-import { Unwritable, type JsonFile } from "../json-file";
+import { Problem } from "../util/problem";
+import { Unwritable, type JsonFile } from "../store/json-file";
 
 const endOf = ({ ended, expiresAt }: Silence) => ended?.at ?? expiresAt;
 

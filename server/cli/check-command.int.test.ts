@@ -9,9 +9,9 @@ import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";
 import { serveForTest } from "@/test/serve-for-test";
 import { allowWatching, write } from "@/test/watch-kube";
-import { startApiServer } from "../lab/api-server";
-import { startEtcd } from "../lab/etcd";
-import { freePort } from "../lab/free-port";
+import { startApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { freePort } from "@/lab/free-port";
 
 const reader = { username: "watchglass", password: "open-sesame" };
 let etcd, guarded, server, hub;

@@ -1,8 +1,8 @@
 import { plural } from "@/lib/format";
 import type { Config } from "../config/config";
 import { loadConfig } from "../config/load-config";
-import { CredentialStore } from "../kubernetes/credentials/credential-store";
-import { messageOf } from "../message-of";
+import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
+import { messageOf } from "../util/message-of";
 import type { Outcome } from "./connect/outcome";
 
 export interface CheckFlags {

@@ -2,13 +2,13 @@ import type { Flags } from "../config/apply-flags";
 import { ConfigError, type Problem } from "../config/config-error";
 import { EXPOSED_RULE } from "../config/config-schema";
 import { loadConfig } from "../config/load-config";
-import { createLog } from "../log";
+import { createLog } from "../util/log";
 
 export async function demoCommand(flags: Flags, signal: AbortSignal): Promise<void> {
   const { server, history } = await loadConfig(flags).catch((error: unknown) => {
     throw error instanceof ConfigError ? new ConfigError(error.problems.map(forDemo)) : error;
   });
-  const { runDemo } = await import("../lab/demo/run-demo");
+  const { runDemo } = await import("@/lab/demo/run-demo");
   signal.throwIfAborted();
   const dataDir = flags.dataDir === undefined ? undefined : history.dir;
   await runDemo({ ...server, dataDir, log: createLog(), signal });

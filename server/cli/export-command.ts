@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { isoTime } from "@/lib/model";
-import { errorCode } from "../error-code";
-import { readIncident } from "../incidents/read-incident";
-import { messageOf } from "../message-of";
-import { writeWhole } from "../write-whole";
+import { errorCode } from "../util/error-code";
+import { readIncident } from "../queries/incidents/read-incident";
+import { messageOf } from "../util/message-of";
+import { writeWhole } from "../util/write-whole";
 
 export interface ExportFlags {
   url: URL;

@@ -11,10 +11,10 @@ import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { write } from "@/test/watch-kube";
-import { startApiServer } from "../lab/api-server";
-import { startBackend } from "../lab/backend";
-import { startEtcd } from "../lab/etcd";
-import { freePort } from "../lab/free-port";
+import { startApiServer } from "@/lab/api-server";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
+import { freePort } from "@/lab/free-port";
 
 const get = async (url, path) => (await fetch(`${url}/api/v1/${path}`)).json();
 const ALL_TIME = ["--from", "2020-01-01T00:00:00Z", "--to", "2099-01-01T00:00+02:00"];

@@ -6,7 +6,7 @@ import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";
-import { freePort } from "../lab/free-port";
+import { freePort } from "@/lab/free-port";
 
 const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 

@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { loadConfig } from "../config/load-config";
-import { IncidentError } from "../incidents/incident-error";
-import { assertSize } from "../incidents/read-incident";
-import { createLog } from "../log";
-import { messageOf } from "../message-of";
+import { IncidentError } from "../queries/incidents/incident-error";
+import { assertSize } from "../queries/incidents/read-incident";
+import { createLog } from "../util/log";
+import { messageOf } from "../util/message-of";
 import { showIncident } from "../show-incident";
 
 export async function openCommand(path: string, flags: { port?: string }, signal: AbortSignal) {

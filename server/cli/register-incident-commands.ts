@@ -1,5 +1,5 @@
 import { InvalidArgumentError, type Command } from "commander";
-import { moment } from "../http/query";
+import { moment } from "../api/query";
 import type { ExportFlags } from "./export-command";
 import { untilStopped } from "./until-stopped";
 

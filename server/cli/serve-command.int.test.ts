@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startApiServer } from "../lab/api-server";
-import { startBackend } from "../lab/backend";
-import { startEtcd } from "../lab/etcd";
+import { startApiServer } from "@/lab/api-server";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
 
 async function serving(args, dir = undefined) {
   const { child, ended, url } = runBin(["serve", "--port", "0", ...args], dir);

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import type { Flags } from "../config/apply-flags";
 import { ConfigFollower } from "../config/config-follower";
-import { createLog } from "../log";
+import { createLog } from "../util/log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {
   // Some of each probe outlives two scavenges, and so dies in the old generation. On a machine with

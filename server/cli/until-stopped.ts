@@ -1,4 +1,4 @@
-import { onAbort } from "../signals";
+import { onAbort } from "../util/signals";
 
 /** Kubernetes kills a pod 30 s after its SIGTERM, and we would rather say why we are late. */
 const SHUTDOWN_LIMIT_MS = 20_000;

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startApiServer } from "@/server/lab/api-server";
-import { startEtcd } from "@/server/lab/etcd";
-import { startFaultProxy } from "@/server/lab/fault-proxy";
+import { startApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
 import { deploymentsIn } from "@/test/deployments";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";

@@ -2,12 +2,12 @@ import { constants } from "node:os";
 import { GoalError, parseGoals } from "@/lib/waits/parse-goals";
 import type { WaitOutcome, WaitProgress } from "@/lib/waits/wait";
 import { parseDuration } from "../config/duration";
-import { kubeApiWith } from "../kubernetes/create-kube-api";
-import { CredentialStore } from "../kubernetes/credentials/credential-store";
-import { callerAccess } from "../waits/caller-access";
-import { NAMESPACE, OBJECT_NAME, RESOURCE } from "../waits/names";
-import { runWait } from "../waits/run-wait";
-import { Refused } from "../watch/source";
+import { kubeApiWith } from "../sources/kubernetes/create-kube-api";
+import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
+import { callerAccess } from "../sources/waits/caller-access";
+import { NAMESPACE, OBJECT_NAME, RESOURCE } from "../sources/waits/names";
+import { runWait } from "../sources/waits/run-wait";
+import { Refused } from "../sources/watch/source";
 
 export interface WaitFlags {
   for: string[];

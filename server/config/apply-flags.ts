@@ -1,6 +1,6 @@
 import { delimiter } from "node:path";
-import { readKubeconfig } from "../kubernetes/credentials/read-kubeconfig";
-import { Refused } from "../watch/source";
+import { readKubeconfig } from "../sources/kubernetes/credentials/read-kubeconfig";
+import { Refused } from "../sources/watch/source";
 import type { Problem } from "./config-error";
 import { EXPOSED_RULE } from "./config-schema";
 import { isRecord, startsWith, type DataPath } from "./data-path";

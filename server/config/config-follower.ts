@@ -1,9 +1,9 @@
 import { stat } from "node:fs/promises";
 import { delimiter } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { versionOf } from "../kubernetes/credentials/tracked-files";
-import { messageOf } from "../message-of";
-import { pause } from "../signals";
+import { versionOf } from "../sources/kubernetes/credentials/tracked-files";
+import { messageOf } from "../util/message-of";
+import { pause } from "../util/signals";
 import type { Flags } from "./apply-flags";
 import type { Config } from "./config";
 import { ConfigError, summariseProblem } from "./config-error";

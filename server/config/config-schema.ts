@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { staticUpstreamSchema } from "../upstreams/upstream-schema";
+import { staticUpstreamSchema } from "./upstream-schema";
 import { alertsSchema } from "./alerts-schema";
 import { authSchema } from "./auth-schema";
 import { byteSize } from "./byte-size";

@@ -1,5 +1,5 @@
 import type { AlertKind, ReceiverType } from "@/lib/alerts/alert";
-import type { StaticUpstream } from "../upstreams/upstream-schema";
+import type { StaticUpstream } from "./upstream-schema";
 
 /** A validated config: durations are milliseconds, paths are absolute, defaults are filled in. */
 export interface Config {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { staticChecksSchema } from "../upstreams/upstream-schema";
+import { staticChecksSchema } from "./upstream-schema";
 import type { Checks } from "./config";
 import { isRecord, valueAt } from "./data-path";
 

@@ -1,4 +1,4 @@
-import type { Steps } from "../journal/steps";
+import type { Steps } from "../util/steps";
 
 const SLICE_MS = 10;
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { isoTime } from "@/lib/model";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
-import { pointsOf } from "../history/points-of";
-import { cutSlice } from "../incidents/cut-slice";
-import { loadIncident } from "../incidents/load-incident";
-import { writeIncident } from "../incidents/write-incident";
+import { pointsOf } from "../queries/points-of";
+import { cutSlice } from "../queries/incidents/cut-slice";
+import { loadIncident } from "../queries/incidents/load-incident";
+import { writeIncident } from "../queries/incidents/write-incident";
 import { MOST_FINE_NODES } from "./rollups";
 
 const id = "node-latency:u@n7";

@@ -1,8 +1,8 @@
 import type { EventBody } from "@/lib/events";
 import type { State } from "@/lib/state";
-import { foldUpTo } from "../history/state-at";
-import type { History, StoredObject } from "../journal/journal";
-import { countChanges, diff } from "../watch/diff";
+import { foldUpTo } from "../queries/state-at";
+import type { History, StoredObject } from "../store/journal";
+import { countChanges, diff } from "../sources/watch/diff";
 
 /** A resync for each watch whose objects are no longer what the journal last heard. */
 export function missedChanges(

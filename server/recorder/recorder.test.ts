@@ -5,10 +5,10 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { noCounts } from "@/lib/model";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
-import { pointsOf } from "../history/points-of";
-import { stateAt } from "../history/state-at";
-import { openJournal } from "../journal/open-journal";
-import { sqliteJournal } from "../journal/sqlite-journal";
+import { pointsOf } from "../queries/points-of";
+import { stateAt } from "../queries/state-at";
+import { openJournal } from "../store/open-journal";
+import { sqliteJournal } from "../store/sqlite-journal";
 
 beforeEach(
   () =>

@@ -5,7 +5,7 @@ import { freshen, reduce } from "@/lib/reducer/reduce";
 import type { Interval } from "@/lib/recent/spans";
 import type { State } from "@/lib/state";
 import { RECENT_MS } from "@/lib/trail";
-import type { Commit, History, StoredObject } from "../journal/journal";
+import type { Commit, History, StoredObject } from "../store/journal";
 import { Archive, type Opener, type Past } from "./archive";
 import { missedChanges } from "./missed-changes";
 import type { Reporter, Sighting } from "./reporter";

@@ -1,5 +1,5 @@
 import type { EventBody } from "@/lib/events";
-import type { Entry } from "../watch/source";
+import type { Entry } from "../sources/watch/source";
 
 /** Something was seen just now, changed or not. It feeds freshness and roll-ups. */
 export type Sighting =

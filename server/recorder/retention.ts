@@ -1,8 +1,8 @@
 import type { RecordedEvent } from "@/lib/events";
 import type { State } from "@/lib/state";
-import type { Journal, Mark } from "../journal/journal";
-import type { Steps } from "../journal/steps";
-import type { Clocks } from "../observer/observer";
+import type { Journal, Mark } from "../store/journal";
+import type { Steps } from "../util/steps";
+import type { Clocks } from "../probing/observer";
 
 export interface Limits {
   /** In ms. */

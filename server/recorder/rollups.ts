@@ -3,8 +3,8 @@ import { BUCKET_MS, type Point, type SeriesId } from "@/lib/protocol";
 import type { Interval } from "@/lib/recent/spans";
 import { floorTo } from "@/lib/timeline/zoom";
 import { RECENT_MS } from "@/lib/trail";
-import type { CoarseBlock, Journal } from "../journal/journal";
-import type { Steps } from "../journal/steps";
+import type { CoarseBlock, Journal } from "../store/journal";
+import type { Steps } from "../util/steps";
 import { Ring } from "./ring";
 
 /** With more nodes than this, theirs are saved by the minute. A fine series takes 100 kB a day. */

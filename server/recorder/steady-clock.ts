@@ -1,4 +1,4 @@
-import { systemClocks } from "../observer/observer";
+import { systemClocks } from "../probing/observer";
 
 /**
  * The time that history is written in. It follows the wall clock, but never goes back: when that

@@ -1,9 +1,9 @@
 import type { State } from "@/lib/state";
-import type { KubeApi } from "../kubernetes/api";
-import type { Observer } from "../observer/observer";
+import type { KubeApi } from "./kubernetes/api";
+import type { Observer } from "../probing/observer";
 import type { Reporter } from "../recorder/reporter";
-import type { KeptValues } from "../upstreams/kept-values";
-import type { Prober } from "../upstreams/prober";
+import type { KeptValues } from "./apisix/kept-values";
+import type { Prober } from "../probing/prober";
 import type { Watches } from "./watches";
 
 /** What every source is started with. Aborting the signal stops that source alone. */

@@ -1,9 +1,9 @@
 import type { EtcdConfig } from "../config/config";
-import { EtcdSource } from "../etcd/etcd-source";
-import { runGateways } from "../gateways/run-gateways";
-import { ApisixStore } from "../upstreams/apisix-store";
-import { ownerOf } from "../upstreams/prober";
-import { summariseApisix } from "../upstreams/summarise-apisix";
+import { EtcdSource } from "./etcd/etcd-source";
+import { runGateways } from "./apisix/gateways/run-gateways";
+import { ApisixStore } from "./apisix/apisix-store";
+import { ownerOf } from "../probing/prober";
+import { summariseApisix } from "./apisix/summarise-apisix";
 import type { SourceContext } from "./context";
 
 /** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */

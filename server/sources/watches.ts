@@ -1,7 +1,7 @@
 import type { Watch } from "@/lib/state";
-import type { StoredObject } from "../journal/journal";
-import type { ObjectCache } from "../watch/object-cache";
-import { WatchLoop, type WatchOptions } from "../watch/watch-loop";
+import type { StoredObject } from "../store/journal";
+import type { ObjectCache } from "./watch/object-cache";
+import { WatchLoop, type WatchOptions } from "./watch/watch-loop";
 
 /** Where a watch of this id stood when it last ran, if that was recorded whole. */
 export type Recall = (id: string) => { watch: Watch; objects: StoredObject[] } | undefined;

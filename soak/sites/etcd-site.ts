@@ -1,7 +1,7 @@
 import { Range } from "etcd3";
-import { startBackend, type Backend } from "@/server/lab/backend";
-import { startEtcd, type LabEtcd } from "@/server/lab/etcd";
-import { every } from "@/server/signals";
+import { startBackend, type Backend } from "@/lab/backend";
+import { startEtcd, type LabEtcd } from "@/lab/etcd";
+import { every } from "@/server/util/signals";
 import type { Random } from "../random";
 import type { Store } from "../writer";
 import { startSubject, type Site, type SiteContext } from "./site";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { startApiServer, type LabApiServer } from "@/server/lab/api-server";
-import { startEtcd } from "@/server/lab/etcd";
+import { startApiServer, type LabApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
 import type { Store } from "../writer";
 import { startSubject, type Site, type SiteContext } from "./site";
 

@@ -1,7 +1,7 @@
-import { startFaultProxy, type FaultProxy } from "@/server/lab/fault-proxy";
-import type { ProcessControls } from "@/server/lab/process-controls";
-import type { Teardown } from "@/server/lab/teardown";
-import { every } from "@/server/signals";
+import { startFaultProxy, type FaultProxy } from "@/lab/fault-proxy";
+import type { ProcessControls } from "@/lab/process-controls";
+import type { Teardown } from "@/lab/teardown";
+import { every } from "@/server/util/signals";
 import type { SourceKind, WatchHistory } from "../history";
 import type { Random } from "../random";
 import { Writer, type Store } from "../writer";

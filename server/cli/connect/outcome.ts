@@ -1,6 +1,6 @@
-import { messageOf } from "../../message-of";
-import { deadline, scoped } from "../../signals";
-import { Refused } from "../../watch/source";
+import { messageOf } from "@/server/util/message-of";
+import { deadline, scoped } from "@/server/util/signals";
+import { Refused } from "@/server/sources/watch/source";
 
 /** Longer than any adapter's own patience with a silent server, so that its words come first. */
 const LIMIT_MS = 15_000;

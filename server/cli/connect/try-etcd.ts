@@ -1,6 +1,6 @@
 import { plural } from "@/lib/format";
 import type { EtcdConfig } from "../../config/config";
-import { EtcdSource } from "../../etcd/etcd-source";
+import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { attempt, failure, type Outcome } from "./outcome";
 import { tryWatch } from "./try-watch";
 

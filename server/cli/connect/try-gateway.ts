@@ -1,8 +1,8 @@
 import { plural } from "@/lib/format";
-import { fetchReport } from "../../gateways/fetch-report";
-import { readReport } from "../../gateways/read-report";
-import { errorCode } from "../../error-code";
-import { messageOf } from "../../message-of";
+import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
+import { readReport } from "@/server/sources/apisix/gateways/read-report";
+import { errorCode } from "@/server/util/error-code";
+import { messageOf } from "@/server/util/message-of";
 import type { Fault, Result } from "./outcome";
 
 export async function tryGateway(

@@ -1,6 +1,6 @@
-import type { KubeApi } from "../../kubernetes/api";
-import { askHealth, type Reply } from "../../kubernetes/probe/ask-health";
-import { observeHealth } from "../../kubernetes/probe/observe-health";
+import type { KubeApi } from "@/server/sources/kubernetes/api";
+import { askHealth, type Reply } from "@/server/sources/kubernetes/probe/ask-health";
+import { observeHealth } from "@/server/sources/kubernetes/probe/observe-health";
 import type { Result } from "./outcome";
 
 /** One try keeps no account of stalls or shortages. */

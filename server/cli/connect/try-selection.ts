@@ -1,8 +1,12 @@
 import { plural } from "@/lib/format";
-import type { KubeApi } from "../../kubernetes/api";
-import { discover, type Resource } from "../../kubernetes/discover";
-import { KubeSource, type KubeObject, type Selection } from "../../kubernetes/kube-source";
-import type { Item } from "../../watch/source";
+import type { KubeApi } from "@/server/sources/kubernetes/api";
+import { discover, type Resource } from "@/server/sources/kubernetes/discover";
+import {
+  KubeSource,
+  type KubeObject,
+  type Selection,
+} from "@/server/sources/kubernetes/kube-source";
+import type { Item } from "@/server/sources/watch/source";
 import { failure, type Result } from "./outcome";
 import { tryWatch } from "./try-watch";
 

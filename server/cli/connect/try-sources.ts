@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Config } from "../../config/config";
-import { denyList } from "../../upstreams/deny-list";
+import { denyList } from "@/server/probing/deny-list";
 import { attempt, type Outcome } from "./outcome";
 import { tryCluster } from "./try-cluster";
 import { tryEtcd } from "./try-etcd";

@@ -1,5 +1,5 @@
-import { scoped } from "../../signals";
-import type { Cursor, Source } from "../../watch/source";
+import { scoped } from "@/server/util/signals";
+import type { Cursor, Source } from "@/server/sources/watch/source";
 
 /** A source may accept a watch, and cancel it with its next message. */
 const HOLD_MS = 500;

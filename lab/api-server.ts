@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { z } from "zod";
+import { apiRequest, type ApiRequest } from "./api-request";
+import { auditFlags, writeKeys, type ApiServerKeys } from "./api-server-files";
+import { requireBinary } from "./binaries";
+import type { CertificateAuthority, KeyPair } from "./certificates";
+import type { EtcdTls } from "./etcd-tls";
+import { freePort, loopback, onFreePorts } from "./free-port";
+import { processControls, type ProcessControls } from "./process-controls";
+import { scratchDir } from "@/server/util/scratch-dir";
+import { Teardown } from "./teardown";
+
+export interface ApiServerOptions {
+  etcd: { url: string; tls?: EtcdTls | undefined };
+  /** Separates clusters that share one etcd. The default is `/registry`. */
+  etcdPrefix?: string;
+  shutdownDelaySeconds?: number;
+  /** Without the cache, a watch from before etcd's last compaction gets a 410. */
+  watchCache?: boolean;
+  /** Names of users that get a token and no permissions. */
+  users?: string[];
+  /** Those of another server on the same etcd and prefix, which makes this its replica. */
+  keys?: ApiServerKeys;
+  /** Records each request for `auditEvents`. */
+  auditLog?: boolean;
+  flags?: string[];
+  /** Gives up on a start that is under way. */
+  signal?: AbortSignal;
+}
+
+export interface KubeconfigOptions {
+  /** The default is the admin's token, unless there is a `clientCertificate`. */
+  token?: string;
+  clientCertificate?: KeyPair;
+  /** Another address for the server, such as a proxy's. */
+  server?: string;
+}
+
+const auditEvent = z.looseObject({
+  stage: z.string(),
+  verb: z.string(),
+  requestURI: z.string(),
+  userAgent: z.string().optional(),
+  user: z.looseObject({ username: z.string().optional() }),
+});
+export type AuditEvent = z.infer<typeof auditEvent>;
+
+export interface LabApiServer extends ProcessControls {
+  url: string;
+  port: number;
+  caFile: string;
+  /** Signed the serving certificate. The client certificates that it issues are accepted. */
+  authority: CertificateAuthority;
+  adminToken: string;
+  tokens: Record<string, string>;
+  keys: ApiServerKeys;
+  /** Writes a new kubeconfig, whose one context is `lab`, and gives its path. */
+  kubeconfig: (options?: KubeconfigOptions) => string;
+  request: ApiRequest;
+  /** One event for each stage of each request so far; `RequestReceived` is the first. */
+  auditEvents: () => Promise<AuditEvent[]>;
+  /** SIGTERM. Resolves when it has exited, after its shutdown delay. */
+  drain: () => Promise<void>;
+  stop: () => Promise<void>;
+}
+
+/** A real kube-apiserver on loopback. No controllers run, so nothing writes `status`. */
+export function startApiServer(options: ApiServerOptions): Promise<LabApiServer> {
+  return onFreePorts(() => Teardown.onFailure((teardown) => launch(options, teardown)));
+}
+
+async function launch(options: ApiServerOptions, teardown: Teardown): Promise<LabApiServer> {
+  const binary = requireBinary("kube-apiserver");
+  const { path: dir, remove } = scratchDir("apiserver");
+  teardown.add(remove);
+  const keys = options.keys ?? (await writeKeys(dir, options.users ?? []));
+  const { authority, caFile, adminToken, tokens } = keys;
+  const auditFile = join(dir, "audit.log");
+  const flags = [...keys.flags, ...(options.auditLog ? await auditFlags(dir, auditFile) : [])];
+  const port = await freePort();
+  const url = `https://${loopback}:${port}`;
+  const request = apiRequest({ url, ca: authority.cert, adminToken });
+
+  const { controls, terminate } = processControls(() => ({
+    binary,
+    args: [...serverFlags(port, options), ...flags, ...(options.flags ?? [])],
+    isReady: () => isServing(request),
+    signal: teardown.or(options.signal),
+  }));
+  teardown.add(controls.kill);
+  await controls.start();
+
+  return {
+    url,
+    port,
+    caFile,
+    authority,
+    adminToken,
+    tokens,
+    keys,
+    request,
+    ...controls,
+    kubeconfig({ server = url, clientCertificate, token } = {}) {
+      const user = clientCertificate
+        ? { ...certificateUser(clientCertificate), token }
+        : { token: token ?? adminToken };
+      return writeKubeconfig(dir, { server, "certificate-authority": caFile }, user);
+    },
+    async auditEvents() {
+      const wholeLines = (await readFile(auditFile, "utf8")).split("\n").slice(0, -1);
+      return wholeLines.map((line) => auditEvent.parse(JSON.parse(line)));
+    },
+    drain: terminate,
+    stop: () => teardown.run(),
+  };
+}
+
+function serverFlags(port: number, options: ApiServerOptions): string[] {
+  const { etcd, etcdPrefix = "/registry", shutdownDelaySeconds = 0, watchCache = true } = options;
+  return [
+    `--etcd-servers=${etcd.url}`,
+    ...(etcd.tls ? etcdTlsFlags(etcd.tls) : []),
+    `--etcd-prefix=${etcdPrefix}`,
+    // History is lost only when the lab compacts it.
+    "--etcd-compaction-interval=0",
+    `--bind-address=${loopback}`,
+    `--advertise-address=${loopback}`,
+    `--secure-port=${port}`,
+    "--endpoint-reconciler-type=none",
+    "--authorization-mode=RBAC",
+    "--service-account-issuer=https://kubernetes.default.svc",
+    "--service-cluster-ip-range=10.0.0.0/24",
+    "--disable-admission-plugins=ServiceAccount",
+    `--watch-cache=${String(watchCache)}`,
+    `--shutdown-delay-duration=${shutdownDelaySeconds}s`,
+    // Otherwise one open watch keeps a drained server alive for another minute.
+    "--shutdown-watch-termination-grace-period=1s",
+  ];
+}
+
+function etcdTlsFlags({ caFile, certFile, keyFile }: EtcdTls): string[] {
+  return [`--etcd-cafile=${caFile}`, `--etcd-certfile=${certFile}`, `--etcd-keyfile=${keyFile}`];
+}
+
+/** The `default` namespace is made in the background, and can come after `/readyz` passes. */
+async function isServing(request: ApiRequest): Promise<boolean> {
+  for (const path of ["/readyz", "/api/v1/namespaces/default"]) {
+    const { status } = await request("GET", path, undefined, { signal: AbortSignal.timeout(5000) });
+    if (status !== 200) return false;
+  }
+  return true;
+}
+
+function certificateUser({ cert, key }: KeyPair) {
+  return { "client-certificate-data": btoa(cert), "client-key-data": btoa(key) };
+}
+
+function writeKubeconfig(dir: string, cluster: object, user: object): string {
+  const file = join(dir, `kubeconfig-${randomUUID()}.yaml`);
+  const kubeconfig = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "lab", cluster }],
+    users: [{ name: "lab", user }],
+    contexts: [{ name: "lab", context: { cluster: "lab", user: "lab" } }],
+    "current-context": "lab",
+  };
+  writeFileSync(file, stringify(kubeconfig), { mode: 0o600 });
+  return file;
+}

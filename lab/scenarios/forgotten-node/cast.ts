@@ -1,0 +1,162 @@
+import { nodeKey } from "@/lib/model";
+import { startBackend } from "@/lab/backend";
+import { prefix, route } from "@/lab/demo/shop";
+import { sourcesOf } from "@/lab/demo/world";
+import { loopback } from "@/lab/free-port";
+import type { Stage } from "../scenario";
+import { until } from "../until";
+import { startModelGateway, type ModelGateway, type Policy } from "./model-gateway";
+import { serveHttp } from "./serve-http";
+import { Traffic } from "./traffic";
+import { Witness } from "./witness";
+
+/** The demo's etcd source, and so its watch. */
+export const source = "gateway";
+/** The ids of the upstream with the dead node and of the one that is deleted, and of their routes. */
+export const orders = "lab-orders";
+export const coupons = "lab-coupons";
+
+/** A checker takes 4 s to find a dead node: time for requests and a poll, even on a busy machine. */
+const checks = {
+  active: {
+    http_path: "/healthz",
+    timeout: 3,
+    healthy: { interval: 1, successes: 2 },
+    unhealthy: { interval: 1, http_failures: 3, tcp_failures: 4, timeouts: 3 },
+  },
+};
+
+export interface Cast {
+  gateways: Record<"drops" | "leaks" | "reconciles", ModelGateway>;
+  /** The dead node's `nodeKey`. */
+  dead: string;
+  traffic: Record<"naive" | "ours", Traffic>;
+  witness: Witness;
+  /** What has reached the node of the upstream that is deleted, since it was last cleared. */
+  probes: Map<Prober, number>;
+  /** How far the run has come. A figure means nothing before its moment. */
+  reached: Set<"resync" | "release">;
+}
+
+type Prober = Policy | "Watchglass";
+
+/** Starts the nodes and the gateways, writes their config, and tells Watchglass of them. */
+export async function prepareCast(stage: Stage): Promise<Cast> {
+  const { world, watchglass, teardown } = stage;
+  const { link, store } = world.gateway;
+  const live = await teardown.keep(startBackend());
+  const dead = await startBackend();
+  await dead.kill();
+
+  const traffic = (side: "naive" | "ours", title: string) =>
+    stage.tally(side, title, { "200": "ok", "502": "bad" });
+  const charts = {
+    naive: traffic("naive", "Requests to the old gateway, a model of APISIX up to 3.6"),
+    ours: traffic("ours", "Requests to the reconciling gateway"),
+  };
+  const { probes, address: couponsNode } = await startCouponsNode(stage);
+
+  const endpoint = `http://${loopback}:${link.port}`;
+  const start = (policy: Policy) => teardown.keep(startModelGateway({ policy, endpoint, prefix }));
+  const gateways = {
+    drops: await start("drops-checkers"),
+    leaks: await start("never-releases"),
+    reconciles: await start("reconciles"),
+  };
+
+  // It runs before the gateways and nodes stop, so that their end is not recorded as an outage.
+  teardown.add(() => putBack(stage));
+  const sources = sourcesOf(world);
+  const controlUrls = Object.values(gateways).map(({ controlUrl }) => controlUrl);
+  const etcd = sources.etcd.map((it) =>
+    it.name === source ? { ...it, gateways: controlUrls } : it,
+  );
+  await watchglass.reload({ ...sources, etcd });
+
+  async function write(id: string, name: string, addresses: string[]) {
+    const nodes = Object.fromEntries(addresses.map((address) => [address, 1]));
+    await store.patch(`upstreams/${id}`, { name, type: "roundrobin", retries: 0, nodes, checks });
+    await store.patch(`routes/${id}`, route(name, `/${id}`, { upstream_id: id }));
+  }
+  await write(orders, "Lab orders", [live.address, dead.address]);
+  await write(coupons, "Lab coupons", [couponsNode]);
+
+  // A resync that an earlier fault left owing is over by then, and is not counted as this run's.
+  await stage.until("Watchglass to see the lab's upstreams", () =>
+    watchglass.state().upstreams.has(upstreamId(coupons)),
+  );
+  const node = { upstream: upstreamId(orders), address: dead.address };
+  const witness = new Witness(source, node);
+  teardown.add(watchglass.subscribe((events) => events.forEach((event) => witness.see(event))));
+  return {
+    gateways,
+    dead: nodeKey(node),
+    traffic: {
+      naive: new Traffic(gateways.drops, `/${orders}`, charts.naive),
+      ours: new Traffic(gateways.reconciles, `/${orders}`, charts.ours),
+    },
+    witness,
+    probes,
+    reached: new Set(),
+  };
+}
+
+/** As Watchglass names it. */
+export function upstreamId(id: string): string {
+  return `${source}/upstreams/${id}`;
+}
+
+/** The route goes first, so that it never names an upstream that is gone. */
+export async function remove(id: string, { world }: Stage): Promise<void> {
+  await world.gateway.store.delete(`routes/${id}`);
+  await world.gateway.store.delete(`upstreams/${id}`);
+}
+
+/** A node that counts the probes that reach it, by who sent them. */
+async function startCouponsNode({ tally, teardown }: Stage) {
+  const chart = (side: "naive" | "ours", title: string) => tally(side, title, { Probes: "busy" });
+  const charts = new Map([
+    ["never-releases", chart("naive", "The leaky gateway's probes of Lab coupons")],
+    ["reconciles", chart("ours", "The reconciling gateway's probes of Lab coupons")],
+  ]);
+  const models: Policy[] = ["drops-checkers", "never-releases", "reconciles"];
+  const probes = new Map<Prober, number>();
+  const { address } = await teardown.keep(
+    serveHttp(({ url, headers }, response) => {
+      response.end();
+      if (url !== checks.active.http_path) return;
+      const prober = models.find((policy) => policy === headers["user-agent"]) ?? "Watchglass";
+      probes.set(prober, (probes.get(prober) ?? 0) + 1);
+      charts.get(prober)?.("Probes");
+    }),
+  );
+  return { probes, address };
+}
+
+async function putBack(stage: Stage): Promise<void> {
+  const { world, watchglass } = stage;
+  world.gateway.link.heal();
+  try {
+    for (const id of [orders, coupons]) await remove(id, stage);
+  } finally {
+    await watchglass.reload(sourcesOf(world));
+  }
+
+  const revision = BigInt(await world.gateway.etcd.revision());
+  function hasCaughtUp() {
+    const watch = watchglass.state().watches.get(source);
+    return watch?.status === "live" && BigInt(watch.revision) >= revision;
+  }
+  // When the demo ends in the middle of a run, Watchglass has stopped and will never catch up.
+  const hasStopped = () =>
+    watchglass.api("GET", "lab").then(
+      () => false,
+      () => true,
+    );
+  // The run's own signal has aborted by now.
+  await until(
+    "Watchglass to see the lab's upstreams go",
+    () => hasCaughtUp() || hasStopped(),
+    new AbortController().signal,
+  );
+}

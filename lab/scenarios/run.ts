@@ -1,0 +1,157 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Comparison, LabRun, Pace, ScenarioOutline } from "@/lib/lab/lab";
+import type { Logger } from "@/server/util/log";
+import { messageOf } from "@/server/util/message-of";
+import { onAbort } from "@/server/util/signals";
+import type { World } from "../demo/world";
+import { Teardown } from "../teardown";
+import type { Scenario, Stage, Watchglass } from "./scenario";
+import { Tallies } from "./tallies";
+import { until } from "./until";
+
+/** A step stays on screen for `step` at the least, and for `after` once it has been seen to work. */
+const PAUSES_MS: Record<Pace, { step: number; after: number }> = {
+  narrated: { step: 8000, after: 2000 },
+  quick: { step: 0, after: 0 },
+  manual: { step: 0, after: 0 },
+};
+/** A scenario's traffic goes on while it is paused, so a pause cannot be endless. */
+const LONGEST_PAUSE_MS = 15 * 60_000;
+
+export interface RunOptions {
+  pace: Pace;
+  world: World;
+  watchglass: Watchglass;
+  /** Undoes every other fault. */
+  clear: () => Promise<void>;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** One run of a scenario, which starts as it is made. */
+export class Run {
+  readonly outline: ScenarioOutline;
+  /** Resolves once the lab is as it was found, however the run went. */
+  readonly ended: Promise<void>;
+  /** These two are set by whoever saves it. */
+  incident: string | undefined;
+  isNoted = false;
+  private readonly record: Omit<LabRun, "comparisons" | "tallies" | "incident">;
+  private readonly stopper = new AbortController();
+  private readonly tallies = new Tallies();
+  private compare: () => Comparison[] = () => [];
+
+  constructor(
+    scenario: Scenario,
+    private readonly options: RunOptions,
+  ) {
+    this.outline = scenario.outline;
+    this.record = {
+      id: randomUUID(),
+      status: "running",
+      phase: "preparing",
+      pace: options.pace,
+      startedAt: new Date().toISOString(),
+      steps: [],
+    };
+    const unlink = onAbort(options.signal, () => this.stop());
+    this.ended = this.run(scenario).finally(unlink);
+  }
+
+  get isRunning(): boolean {
+    return this.record.status === "running";
+  }
+
+  describe(): LabRun {
+    const { record, incident } = this;
+    return { ...record, comparisons: this.compare(), tallies: this.tallies.read(), incident };
+  }
+
+  pause(): void {
+    const { phase } = this.record;
+    if (phase === "preparing" || phase === "playing") this.record.phase = "pausing";
+  }
+
+  resume(): void {
+    const { phase, steps } = this.record;
+    if (phase !== "pausing" && phase !== "paused") return;
+    this.record.phase = phase === "pausing" && steps.length === 0 ? "preparing" : "playing";
+  }
+
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  private async run(scenario: Scenario): Promise<void> {
+    const { world, watchglass, log } = this.options;
+    const teardown = new Teardown();
+    const signal = teardown.or(this.stopper.signal);
+    setMaxListeners(0, signal);
+    const stage: Stage = {
+      world,
+      watchglass,
+      signal,
+      teardown,
+      until: (what, look) => until(what, look, signal),
+      tally: (side, title, kinds) => this.tallies.add(side, title, kinds),
+    };
+
+    log.info(`Lab: running ${this.outline.id}`);
+    let outcome: Pick<LabRun, "status" | "error"> = await this.play(scenario, stage).then(
+      () => ({ status: "done" }),
+      (error: unknown) =>
+        signal.aborted ? { status: "stopped" } : { status: "failed", error: messageOf(error) },
+    );
+
+    // What happens while the lab is put back is no part of the result.
+    const comparisons = this.compare();
+    this.compare = () => comparisons;
+    this.tallies.close();
+    this.record.phase = "tidying";
+    await teardown.run().catch((error: unknown) => {
+      // When the demo itself is ending, there is no lab to put back.
+      if (this.options.signal.aborted) return;
+      outcome = { status: "failed", error: `the lab could not be put back: ${messageOf(error)}` };
+    });
+    Object.assign(this.record, outcome, { phase: undefined, endedAt: new Date().toISOString() });
+    log.info(`Lab: ${this.outline.id} ${[outcome.status, outcome.error].join(" ").trim()}`);
+  }
+
+  private async play(scenario: Scenario, stage: Stage): Promise<void> {
+    const { record, options } = this;
+    const { signal } = stage;
+    await options.clear();
+    signal.throwIfAborted();
+    const { steps, compare } = await scenario.prepare(stage);
+    this.compare = compare;
+
+    const pauses = PAUSES_MS[options.pace];
+    for (const [index, { place, act }] of steps.entries()) {
+      if (index > 0 && options.pace === "manual") this.pause();
+      await this.waitOutPause(signal);
+      const began = Date.now();
+      record.phase = "playing";
+      const step: LabRun["steps"][number] = { at: new Date(began).toISOString(), place };
+      record.steps.push(step);
+      await act();
+      step.seenAt = new Date().toISOString();
+      await sleep(Math.max(pauses.after, began + pauses.step - Date.now()), undefined, { signal });
+    }
+    // The last step's picture is kept too, until the room has seen it.
+    if (options.pace === "manual") this.pause();
+    await this.waitOutPause(signal);
+  }
+
+  private async waitOutPause(signal: AbortSignal): Promise<void> {
+    const { record } = this;
+    signal.throwIfAborted();
+    const isPaused = () => record.phase === "paused";
+    // It may be paused again before the end of one pause has been noticed.
+    while (record.phase === "pausing") {
+      record.phase = "paused";
+      await until("the pause to end", () => !isPaused(), signal, LONGEST_PAUSE_MS);
+    }
+  }
+}

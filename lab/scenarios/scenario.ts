@@ -1,0 +1,74 @@
+import type { Comparison, Narration, ScenarioOutline, Side } from "@/lib/lab/lab";
+import type { Place } from "@/lib/place";
+import type { Tone } from "@/lib/reading/reading";
+import type { State } from "@/lib/state";
+import type { BatchListener } from "@/server/recorder/recorder";
+import type { Sources, World } from "../demo/world";
+import type { Teardown } from "../teardown";
+
+/** The running Watchglass as a user has it. There is no way here to write an event. */
+export interface Watchglass {
+  state: () => State;
+  subscribe: (listener: BatchListener) => () => void;
+  /** Calls a route under `/api/v1`, and throws the problem if it is refused. */
+  api: (method: string, route: string, body?: object) => Promise<unknown>;
+  /** Reloads the config with these sources. */
+  reload: (sources: Sources) => Promise<void>;
+}
+
+/** What a scenario has to work with, for one run. */
+export interface Stage {
+  world: World;
+  watchglass: Watchglass;
+  /** Aborts when the run is stopped, fails or ends. */
+  signal: AbortSignal;
+  /** Runs however the run ends, and must leave the lab as it was found. */
+  teardown: Teardown;
+  /** Resolves with the first truthy result. The run fails, naming `what`, if none comes in time. */
+  until: <Found>(what: string, look: () => Found | Promise<Found>) => Promise<NonNullable<Found>>;
+  /** Adds a chart, of one side or of neither. The result counts one thing of a kind, as happening now. */
+  tally: <Kind extends string>(
+    side: Side | undefined,
+    title: string,
+    kinds: Record<Kind, Tone>,
+  ) => (kind: Kind) => void;
+}
+
+export interface Step<Cast> extends Narration {
+  place?: (cast: Cast) => Place;
+  /** Resolves once what the narration describes has been seen. */
+  act: (cast: Cast, stage: Stage) => Promise<void>;
+}
+
+/** `Cast` is whatever `prepare` starts, and the steps then work on. */
+export interface Script<Cast> extends Omit<ScenarioOutline, "steps"> {
+  prepare: (stage: Stage) => Promise<Cast>;
+  steps: Step<Cast>[];
+  /** The figures as they stand. It is called several times a second. */
+  compare: (cast: Cast) => Comparison[];
+}
+
+/** A script whose cast is hidden, so that scenarios of all kinds fit in one list. */
+export interface Scenario {
+  outline: ScenarioOutline;
+  prepare: (stage: Stage) => Promise<{
+    steps: { place: Place | undefined; act: () => Promise<void> }[];
+    compare: () => Comparison[];
+  }>;
+}
+
+export function scenario<Cast>({ prepare, steps, compare, ...about }: Script<Cast>): Scenario {
+  return {
+    outline: { ...about, steps: steps.map(({ place, act, ...narration }) => narration) },
+    async prepare(stage) {
+      const cast = await prepare(stage);
+      return {
+        steps: steps.map(({ place, act }) => ({
+          place: place?.(cast),
+          act: () => act(cast, stage),
+        })),
+        compare: () => compare(cast),
+      };
+    },
+  };
+}

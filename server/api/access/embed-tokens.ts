@@ -1,0 +1,68 @@
+import { randomBytes } from "node:crypto";
+import { z } from "zod";
+import { embedToken, type EmbedToken } from "@/lib/access";
+import { isoTime } from "@/lib/model";
+import { Problem } from "@/server/util/problem";
+import type { JsonFile } from "@/server/store/json-file";
+import type { Grant } from "./grant";
+import { LIMITS } from "./limits";
+import { fingerprint, newSecret } from "./secrets";
+
+/** Tells an embed token from the server's own, to us and to a scanner of secrets. */
+export const EMBED_PREFIX = "wge_";
+
+export const storedEmbedToken = embedToken.extend({ fingerprint: z.string() });
+type Stored = z.infer<typeof storedEmbedToken>;
+
+const isCurrent = ({ expiresAt }: Stored) => Date.parse(expiresAt) > Date.now();
+
+/** Read-only passes to one card each. Only their fingerprints are kept. */
+export class EmbedTokens {
+  constructor(private readonly file: JsonFile<Stored>) {}
+
+  list(): EmbedToken[] {
+    return this.file.items.filter(isCurrent).map(({ fingerprint, ...token }) => token);
+  }
+
+  has(id: string): boolean {
+    return this.file.items.some((token) => token.id === id);
+  }
+
+  async mint(about: Pick<EmbedToken, "label" | "card" | "createdBy">, lifetimeMs: number) {
+    const token = EMBED_PREFIX + newSecret();
+    const now = Date.now();
+    const minted: EmbedToken = {
+      id: randomBytes(6).toString("hex"),
+      ...about,
+      createdAt: isoTime(now),
+      expiresAt: isoTime(now + lifetimeMs),
+    };
+    await this.file.change((items) => {
+      const current = items.filter(isCurrent);
+      if (current.length >= LIMITS.embedTokens) {
+        throw new Problem(409, `there may be ${LIMITS.embedTokens} embed tokens: revoke one first`);
+      }
+      return [...current, { ...minted, fingerprint: fingerprint(token) }];
+    });
+    return { ...minted, token };
+  }
+
+  async revoke(id: string): Promise<void> {
+    if (!this.list().some((token) => token.id === id)) {
+      throw new Problem(404, "there is no embed token with that id");
+    }
+    await this.file.change((items) => items.filter((token) => token.id !== id));
+  }
+
+  grantFor(token: string): Grant | undefined {
+    const wanted = fingerprint(token);
+    const found = this.file.items.find((each) => each.fingerprint === wanted && isCurrent(each));
+    if (!found) return undefined;
+    return {
+      role: "embed",
+      id: found.id,
+      card: found.card,
+      expiresAt: Date.parse(found.expiresAt),
+    };
+  }
+}

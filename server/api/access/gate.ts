@@ -1,0 +1,131 @@
+import type { IncomingMessage } from "node:http";
+import { parse as parseCookies } from "hono/utils/cookie";
+import { SOCKET_PATH } from "@/lib/protocol";
+import { addressRanges } from "@/server/util/address-ranges";
+import type { Config } from "@/server/config/config";
+import { Problem } from "@/server/util/problem";
+import { Attempts } from "./attempts";
+import { EMBED_PREFIX, type EmbedTokens } from "./embed-tokens";
+import { setGrant, type Grant } from "./grant";
+import { demand, isPublic, isRead, type Asked } from "./needs";
+import { proxyGrant } from "./proxy-grant";
+import { isSameSecret } from "./secrets";
+import type { SignIns } from "./sign-ins";
+import { checkHost, checkOrigin } from "./site-checks";
+
+export const COOKIE = "watchglass_session";
+
+export type GateConfig = Pick<Config, "server" | "auth">;
+
+/** The one check that pages, API, metrics and socket all pass. */
+export class Gate {
+  readonly mode;
+  private readonly attempts = new Attempts();
+  private readonly isTrusted;
+  private readonly onEnd = new Set<(id: string) => void>();
+
+  constructor(
+    readonly config: GateConfig,
+    readonly embedTokens: EmbedTokens,
+    readonly signIns: SignIns,
+  ) {
+    const { auth } = config;
+    this.mode = auth?.mode ?? "none";
+    this.isTrusted = addressRanges(auth && auth.mode !== "none" ? auth.trustedProxies : []);
+  }
+
+  /** Throws the problem to answer with, or notes the request's grant. */
+  admit(request: IncomingMessage, asked: Asked): void {
+    const { server } = this.config;
+    if (this.mode === "none") checkHost(request.headers, server);
+    if (!isRead(asked) || asked.path === SOCKET_PATH) checkOrigin(request.headers, server);
+    if (isPublic(asked)) return;
+    const grant = this.identify(request);
+    demand(grant, asked);
+    setGrant(request, grant);
+  }
+
+  /** Counts against the caller's attempts when it is wrong. */
+  isToken(request: IncomingMessage, given: string): boolean {
+    const { token } = this;
+    if (token === undefined) return false;
+    return this.attempts.make(this.clientOf(request), () => isSameSecret(given, token));
+  }
+
+  signInOf({ headers }: IncomingMessage): Grant | undefined {
+    const secret = parseCookies(headers.cookie ?? "", COOKIE)[COOKIE];
+    return secret === undefined ? undefined : this.signIns.grantFor(secret);
+  }
+
+  /** Says that a sign-in or an embed token is no more, so that its sockets close. */
+  ended(id: string): void {
+    for (const listener of this.onEnd) listener(id);
+  }
+
+  isOver({ id, expiresAt = Infinity }: Grant): boolean {
+    const isEnded = id !== undefined && !this.signIns.has(id) && !this.embedTokens.has(id);
+    return isEnded || Date.now() >= expiresAt;
+  }
+
+  /** Calls `action` when the grant is ended or has expired. Returns its own undo. */
+  whenOver(grant: Grant, action: () => void): () => void {
+    const { id, expiresAt = Infinity } = grant;
+    const listener = (ended: string) => ended === id && action();
+    this.onEnd.add(listener);
+    // A timer could not hold a year, and would run late on a machine that has slept.
+    const timer = setInterval(() => Date.now() >= expiresAt && action(), 500);
+    return () => {
+      this.onEnd.delete(listener);
+      clearInterval(timer);
+    };
+  }
+
+  private get token(): string | undefined {
+    const { auth } = this.config;
+    return auth?.mode === "none" ? undefined : auth?.token;
+  }
+
+  private identify(request: IncomingMessage): Grant {
+    const { auth } = this.config;
+    const bearer = /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? "")?.[1];
+    // A frame and a websocket can send no header. The server's own token is never taken from a URL.
+    const inUrl = new URLSearchParams(request.url?.replace(/^[^?]*/, "")).get("token");
+    const embed = bearer?.startsWith(EMBED_PREFIX) ? bearer : inUrl;
+    if (embed) {
+      const grant = this.embedTokens.grantFor(embed);
+      if (grant) return grant;
+      throw unauthorized("the embed token is unknown, revoked or expired");
+    }
+
+    if (!auth || auth.mode === "none") return { role: "editor" };
+    const isProxied = auth.mode === "proxy" && this.isTrusted(request.socket.remoteAddress ?? "");
+    const known =
+      auth.mode === "token" ? this.signInOf(request) : isProxied && proxyGrant(request, auth);
+    if (known) return known;
+    if (bearer !== undefined && this.token !== undefined) {
+      if (!this.isToken(request, bearer)) throw unauthorized("the token is wrong");
+      return { role: auth.mode === "token" ? "editor" : "viewer" };
+    }
+
+    if (auth.mode === "token") throw unauthorized("sign in, or send the token as a bearer");
+    throw unauthorized(
+      isProxied
+        ? `the proxy named no user in ${auth.userHeader}`
+        : `sign in through the proxy: ${request.socket.remoteAddress ?? ""} is not in auth.trustedProxies`,
+    );
+  }
+
+  /** The nearest address that is not one of our own proxies. */
+  private clientOf({ headers, socket }: IncomingMessage): string {
+    const forwarded = String(headers["x-forwarded-for"] ?? "").split(",");
+    // Some proxies add the client's port, which is new with each connection.
+    const hops = [...forwarded, socket.remoteAddress ?? ""].map((hop) =>
+      hop.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"),
+    );
+    return hops.findLast((hop) => !this.isTrusted(hop)) ?? "";
+  }
+}
+
+function unauthorized(detail: string): Problem {
+  return new Problem(401, detail, { "www-authenticate": 'Bearer realm="Watchglass"' });
+}

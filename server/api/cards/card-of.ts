@@ -1,0 +1,13 @@
+import type { IncomingMessage } from "node:http";
+import { card, type Card } from "@/lib/embed/card";
+import { grantOf } from "../access/grant";
+import { parseInput } from "@/server/util/problem";
+
+/** The card that a request is limited to: its embed token's, or else the one that it asks for. */
+export function cardOf(request: IncomingMessage): Card | undefined {
+  const granted = grantOf(request).card;
+  if (granted) return granted;
+  const query = new URLSearchParams(request.url?.replace(/^[^?]*/, ""));
+  const view = query.get("card");
+  return view === null ? undefined : parseInput(card, { view, q: query.get("q") ?? "" });
+}

@@ -1,0 +1,52 @@
+import type { Card, CardTimeline } from "@/lib/embed/card";
+import { cardMatcher } from "@/lib/embed/card-matcher";
+import { project } from "@/lib/embed/project";
+import type { Subject } from "@/lib/timeline/follow-subjects";
+import { Happenings } from "@/lib/timeline/happenings";
+import { layLanes } from "@/lib/timeline/lay-lanes";
+import { noFilter, type Entry } from "@/lib/timeline/timeline";
+import { intervalOf } from "@/lib/timeline/to-entry";
+import { Tracks } from "@/lib/timeline/tracks";
+import { overlap, roundStep } from "@/lib/timeline/zoom";
+import type { Recording } from "@/server/queries/recording";
+import { gapsIn, inBuckets, joinGaps } from "@/server/queries/timeline/build-timeline";
+import { scanHealth } from "@/server/queries/timeline/scan-health";
+
+const BUCKETS = 240;
+
+/**
+ * The last stretch of each thing on a card. The full timeline's search also reads what happened,
+ * and its entries and suggestions join things up, so neither could be held to a filter.
+ */
+export async function cardTimeline(
+  recording: Recording,
+  card: Card,
+  lengthMs: number,
+  signal: AbortSignal,
+): Promise<CardTimeline> {
+  const { history, extent: kept } = recording;
+  const wanted = { from: kept.to - lengthMs, to: kept.to };
+  const range = overlap(wanted, kept);
+  const bucketMs = roundStep(wanted, BUCKETS);
+  const gaps = gapsIn(history, range).map(intervalOf);
+
+  const tracks = new Tracks(range, bucketMs, gaps);
+  const resyncs = new Happenings(bucketMs);
+  const onEntry = (entry: Entry) => entry.kind === "watches" && resyncs.addEntry(entry);
+  await scanHealth(history, range, { tracks, onEntry }, signal);
+
+  const [picks, shown] = [cardMatcher(card), project(recording.latest(), card)];
+  /** What has been removed since is known only by its name. */
+  function isShown({ kind, id, name, upstream }: Subject): boolean {
+    if (shown[kind].has(id)) return true;
+    if (upstream) return picks.node({ ...upstream, routes: [] }, name);
+    return kind === "watches" ? picks.watch(id) : picks.cluster(id);
+  }
+  const own = tracks.finish().filter(({ subject }) => isShown(subject));
+  const lanes = layLanes(own, resyncs.ticks, noFilter, () => false, bucketMs);
+  return {
+    ...{ ...wanted, kept, bucketMs },
+    lanes: lanes.map((lane) => inBuckets(lane, bucketMs, kept.to)),
+    gaps: joinGaps(gaps, range, bucketMs),
+  };
+}

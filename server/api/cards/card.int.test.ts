@@ -1,0 +1,125 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { cardViews } from "@/lib/embed/card";
+import { reduce } from "@/lib/reducer/reduce";
+import { fromSnapshot } from "@/lib/state";
+import { ask, askSocket } from "@/test/ask";
+import { scratchForTest } from "@/test/scratch-for-test";
+import { serveForTest } from "@/test/serve-for-test";
+import { stopAfterTest } from "@/test/stop-after-test";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
+
+const token = "a-token-that-nobody-would-guess";
+const editor = { authorization: `Bearer ${token}` };
+const active = { healthy: { interval: 0.1 }, unhealthy: { interval: 0.1 } };
+const upstream = (name, { address }) =>
+  JSON.stringify({ name, nodes: { [address]: 1 }, checks: { active } });
+
+/** Folds a card's stream to the letter of the protocol, and keeps every message. */
+async function openCard(server, query, headers) {
+  const socket = await askSocket(server, headers, { query, transports: ["websocket"] });
+  const card = { socket, state: fromSnapshot(socket.snapshot), got: [socket.snapshot], beats: [] };
+  socket.onAny((...message) => card.got.push(message));
+  socket.on("snapshot", (snapshot) => (card.state = fromSnapshot(snapshot)));
+  socket.on("batch", ({ after, events }) => {
+    expect(after).toBe(card.state.seq);
+    card.state = reduce(card.state, events);
+  });
+  socket.on("heartbeat", (heartbeat) => {
+    expect(heartbeat.seq).toBe(card.state.seq);
+    card.beats.push(heartbeat);
+  });
+  card.nodes = () => [...card.state.nodes.values()];
+  return card;
+}
+
+test("a token's card follows its own things, and nothing else reaches it by any way", async () => {
+  const etcd = await stopAfterTest(startEtcd());
+  const [ours, theirs] = [await stopAfterTest(startBackend()), await stopAfterTest(startBackend())];
+  await etcd.put("/apisix/upstreams/1", upstream("shop", ours));
+  await etcd.put("/apisix/upstreams/hidden", upstream("hidden", theirs));
+  await etcd.put("/apisix/routes/hidden", JSON.stringify({ uri: "/hidden", upstream_id: 1 }));
+  const dir = scratchForTest();
+  const kubeconfig = join(dir, "hidden.kubeconfig");
+  const endpoints = [etcd.url];
+  const config = {
+    auth: { mode: "token", token },
+    etcd: [
+      { name: "gw", endpoints },
+      { name: "shop-keys", endpoints, prefix: "/keys/" },
+      { name: "hidden-keys", endpoints, prefix: "/hidden/" },
+    ],
+    clusters: ["shop", "hidden"].map((name) => ({
+      name,
+      kubeconfig,
+      watch: [{ resource: "nodes" }],
+    })),
+  };
+  const server = await serveForTest(config, { dir });
+
+  const cards = {};
+  for (const view of cardViews) {
+    const body = { label: view, card: { view, q: "shop" }, lifetime: "1h" };
+    const minted = (await ask(server, "POST /api/v1/embed-tokens", { body, ...editor })).body;
+    // The token's filter wins over the one that is asked for.
+    cards[view] = await openCard(server, { token: minted.token, card: "overview", q: "hidden" });
+    cards[view].token = minted.token;
+  }
+  const keys = [`gw/upstreams/1@${ours.address}`, `gw/upstreams/hidden@${theirs.address}`];
+  const everything = {
+    watches: ["gw", "shop-keys", "hidden-keys"],
+    nodes: keys,
+    series: [`node-latency:${keys[1]}`, "watch-revision:hidden-keys"],
+  };
+  for (const { socket } of Object.values(cards)) socket.emit("follow", everything);
+  const { upstreams, watches, clusters } = cards;
+  await expect.poll(() => upstreams.beats.at(-1)?.nodes).toMatchObject([{ key: keys[0] }]);
+  await expect.poll(() => watches.state.watches.get("shop-keys")?.status).toBe("live");
+  await expect.poll(() => clusters.state.clusters.get("shop")?.observed).toBeDefined();
+
+  const note = { text: "hidden note", author: "hidden", from: (await server.state()).at };
+  expect((await ask(server, "POST /api/v1/notes", { body: note, ...editor })).status).toBe(201);
+  await etcd.put("/keys/hidden", "{}");
+  await etcd.put("/hidden/1", "{}");
+  ours.status = theirs.status = 503;
+  await expect.poll(upstreams.nodes).toMatchObject([{ status: "unhealthy", configStale: false }]);
+  await expect.poll(() => watches.state.watches.get("shop-keys").objects).toBe(1);
+  await etcd.put("/apisix/upstreams/2", upstream("shop too", ours));
+  await expect.poll(upstreams.nodes).toHaveLength(2);
+
+  await etcd.kill();
+  await expect.poll(upstreams.nodes).toMatchObject([{ configStale: true }, { configStale: true }]);
+  expect(upstreams.state.watches.size).toBe(0);
+
+  const timelineOf = (card) =>
+    ask(server, `GET /api/v1/card/timeline?token=${card.token}&q=hidden`);
+  const timeline = await timelineOf(cards.timeline);
+  expect(timeline.body.lanes.map(({ kind, name }) => `${kind} ${name}`).sort()).toEqual([
+    "clusters shop",
+    "nodes shop",
+    "nodes shop too",
+    "watches shop-keys",
+    "watches shop/nodes",
+  ]);
+  expect((await timelineOf(watches)).status).toBe(403);
+
+  const sent = JSON.stringify([timeline.body, Object.values(cards).map(({ got }) => got)]);
+  const full = JSON.stringify(await server.state());
+  for (const secret of ["hidden", theirs.address, dir, '"gw"']) {
+    expect(full).toContain(secret);
+    expect(sent).not.toContain(secret);
+  }
+});
+
+test("a caller with no token names its card, and a wrong one is refused", async () => {
+  const upstreams = ["shop", "other"].map((id) => ({ id, nodes: { "127.0.0.1:1": 1 } }));
+  const server = await serveForTest({ upstreams });
+  const card = await openCard(server, { card: "upstreams", q: "SHOP" });
+  await expect.poll(card.nodes).toMatchObject([{ upstream: "static/shop" }]);
+
+  expect(await askSocket(server, {}, { query: { card: "lab" } })).toBeUndefined();
+  expect((await ask(server, "GET /api/v1/card/timeline?range=1y")).body.detail).toBe(
+    "range must be one of 1m, 5m, 15m, 1h, 6h, 24h, 7d",
+  );
+});

@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import { Hono, type Context } from "hono";
+import { z } from "zod";
+import { isoTime } from "@/lib/model";
+import { NOTE_LIMITS, type Note } from "@/lib/note";
+import { authorOf } from "../access/grant";
+import type { Incidents } from "@/server/queries/incidents/incidents";
+import type { Recorder } from "@/server/recorder/recorder";
+import { readJson } from "../body";
+import { Problem } from "@/server/util/problem";
+import { ALL_TIME, moment, words } from "../query";
+
+export const noteDraft = z
+  .object({
+    from: moment,
+    to: moment.optional(),
+    text: words(NOTE_LIMITS.text),
+    author: words(NOTE_LIMITS.author).optional(),
+  })
+  .refine(({ from, to = from }) => from <= to, { path: ["to"], error: "must not be before from" });
+
+/** Writes the notes of the server's own history. They are read with the rest of a recording. */
+export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
+  async function replace(before: Note | undefined, after: Note | undefined): Promise<void> {
+    const kept = recorder.archive.write((journal) => {
+      if (after) journal.putNote(after);
+      else if (before) journal.deleteNote(before.id);
+    });
+    if (!kept) {
+      const why = recorder.archive.outage?.error ?? "";
+      throw new Problem(503, `the note was not kept, because recording has stopped: ${why}`);
+    }
+    await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
+  }
+
+  async function put(c: Context, before?: Note): Promise<Note> {
+    const { from, to, text, author } = await readJson(c, noteDraft);
+    const when = {
+      from: isoTime(from),
+      to: to === undefined || to === from ? undefined : isoTime(to),
+    };
+    const note = {
+      id: before?.id ?? randomUUID(),
+      ...when,
+      text,
+      author: authorOf(c, author),
+      writtenAt: isoTime(recorder.clock.now()),
+    };
+    await replace(before, note);
+    return note;
+  }
+
+  function existing(id: string): Note {
+    const notes = recorder.history().notes(ALL_TIME);
+    const found = notes.find((note) => note.id === id);
+    if (found) return found;
+    throw new Problem(404, `there is no note "${id}"`);
+  }
+
+  const app = new Hono();
+  app.post("/notes", async (c) => c.json(await put(c), 201));
+  app.put("/notes/:id", async (c) => c.json(await put(c, existing(c.req.param("id")))));
+  app.delete("/notes/:id", async (c) => {
+    await replace(existing(c.req.param("id")), undefined);
+    return c.body(null, 204);
+  });
+  return app;
+}

@@ -1,0 +1,215 @@
+import type { Server as HttpServer } from "node:http";
+import { Server, type Socket } from "socket.io";
+import { z } from "zod";
+import { digest } from "@/lib/digest";
+import type { RecordedEvent } from "@/lib/events";
+import { groupBy } from "@/lib/group-by";
+import type { LabState } from "@/lib/lab/lab";
+import { isoTime } from "@/lib/model";
+import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol";
+import type { Batch, BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
+import { toSnapshot } from "@/lib/state";
+import type { Gate } from "../access/gate";
+import { grantOf } from "../access/grant";
+import { LIMITS } from "../access/limits";
+import { cardOf } from "../cards/card-of";
+import type { Logger } from "@/server/util/log";
+import { messageOf } from "@/server/util/message-of";
+import type { Recorder } from "@/server/recorder/recorder";
+import { every, onAbort } from "@/server/util/signals";
+import { CardFeed } from "./card-feed";
+import { compressOnce, perMessageDeflate } from "./compress-once";
+import { gather } from "./gather";
+import { limitBacklog } from "./limit-backlog";
+
+/** Further behind than this, a snapshot is cheaper than the events. */
+export const MAX_RESUME_EVENTS = 10_000;
+const MAX_INTERESTS = 200;
+const SYNCED = "synced";
+
+const resumePoint = z.object({ run: z.string(), seq: z.int().nonnegative() });
+const seriesKind = z.enum(["node-latency", "cluster-latency", "watch-revision", "watch-changes"]);
+const interests = z.object({
+  watches: z.array(z.string()).max(MAX_INTERESTS).default([]),
+  nodes: z.array(z.string()).max(MAX_INTERESTS).default([]),
+  series: z
+    .array(z.templateLiteral([seriesKind, ":", z.string()]))
+    .max(MAX_INTERESTS)
+    .default([]),
+});
+
+interface Browser {
+  socket: Socket<BrowserMessages, ServerMessages>;
+  interests: Interests;
+  /** Series points from before this time have been sent. */
+  pointsSince: number;
+}
+
+/** Tells the listener the lab's state, at once and at each change. Returns its own undo. */
+export type FollowLab = (listener: (lab: LabState) => void) => () => void;
+
+export interface StreamOptions {
+  recorder: Recorder;
+  followLab?: FollowLab;
+  gate: Gate;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
+export function attachStream(http: HttpServer, options: StreamOptions) {
+  const { recorder, followLab, gate, log, signal } = options;
+  const io: Server<BrowserMessages, ServerMessages> = new Server(http, {
+    path: gate.config.server.basePath + SOCKET_PATH,
+    serveClient: false,
+    maxHttpBufferSize: 256 * 1024,
+    perMessageDeflate,
+    allowRequest: (request, answer) => {
+      try {
+        gate.admit(request, { method: "GET", path: SOCKET_PATH });
+        cardOf(request);
+        if (io.engine.clientsCount >= LIMITS.sockets) {
+          throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
+        }
+      } catch (error) {
+        answer(messageOf(error), false);
+        return;
+      }
+      answer(undefined, true);
+    },
+  });
+  compressOnce(io);
+  // A client may take its time between the handshake and joining, and its pass may end meanwhile.
+  io.use((socket, next) => (gate.isOver(grantOf(socket.request)) ? socket.conn.close() : next()));
+  const browsers = new Set<Browser>();
+  const cards = new Set<CardFeed>();
+
+  /** Call it in the same tick as the catch-up, so that no batch is missed and none comes twice. */
+  function join(browser: Browser): void {
+    const { socket } = browser;
+    void socket.join(SYNCED);
+    browsers.add(browser);
+    socket.on("disconnect", () => browsers.delete(browser));
+    sendHeartbeat(browser, recorder);
+    const unfollow = followLab?.((lab) => socket.emit("lab", lab));
+    if (unfollow) socket.on("disconnect", unfollow);
+  }
+
+  // After a restart every browser comes back at once, and a snapshot may be megabytes.
+  const joinWithSnapshot = gather((crowd: Browser[]) => {
+    const present = crowd.filter(({ socket }) => socket.connected);
+    if (present.length === 0) return;
+    io.to(idsOf(present)).emit("snapshot", toSnapshot(recorder.current()));
+    present.forEach(join);
+  }, signal);
+
+  io.on("connection", (socket) => {
+    limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
+    socket.on(
+      "disconnect",
+      gate.whenOver(grantOf(socket.request), () => socket.disconnect(true)),
+    );
+    const card = cardOf(socket.request);
+    if (card) {
+      const feed = new CardFeed(socket, card, recorder);
+      cards.add(feed);
+      socket.on("disconnect", () => cards.delete(feed));
+      onFollow(socket, ({ nodes }) => feed.follow(nodes));
+      feed.beat();
+      return;
+    }
+
+    const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
+    onFollow(socket, (followed) => {
+      browser.interests = followed;
+      browser.pointsSince = 0;
+      if (browsers.has(browser)) sendHeartbeat(browser, recorder);
+    });
+    const missed = missedBy(browser, recorder);
+    if (missed) {
+      socket.emit("batch", missed);
+      join(browser);
+    } else joinWithSnapshot(browser);
+  });
+
+  const unsubscribe = recorder.subscribe((events, after) => {
+    if (browsers.size + cards.size === 0) return;
+    const digested = digest(events);
+    io.to(SYNCED).emit("batch", { after, events: digested });
+    for (const feed of cards) feed.pass(digested);
+    sendObjects(io, browsers, events);
+  });
+  every(HEARTBEAT_MS, signal, () => {
+    for (const browser of browsers) sendHeartbeat(browser, recorder);
+    for (const feed of cards) feed.beat();
+  });
+  onAbort(signal, () => {
+    unsubscribe();
+    io.engine.close();
+  });
+}
+
+function idsOf(browsers: Browser[]): string[] {
+  return browsers.map(({ socket }) => socket.id);
+}
+
+/** The events since a browser's resume point, unless it needs a snapshot. */
+function missedBy({ socket }: Browser, recorder: Recorder): Batch | undefined {
+  const state = recorder.folded();
+  const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
+  const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
+  if (!resume || missed < 0 || missed > MAX_RESUME_EVENTS) return undefined;
+  const events = readMissed(recorder, resume.seq, missed);
+  // Fewer come back when recording had stopped for some of that time.
+  return events.length === missed ? { after: resume.seq, events: digest(events) } : undefined;
+}
+
+function readMissed(recorder: Recorder, after: number, limit: number): RecordedEvent[] {
+  try {
+    return recorder.history().read({ after, before: after + limit + 1, limit });
+  } catch (error) {
+    // The browser gets a snapshot instead.
+    recorder.archive.noteReadFailure(error);
+    return [];
+  }
+}
+
+function onFollow(socket: Browser["socket"], listener: (followed: Interests) => void): void {
+  socket.on("follow", (message) => {
+    const parsed = interests.safeParse(message);
+    if (parsed.success) listener(parsed.data);
+    else socket.emit("refused", `follow: ${z.prettifyError(parsed.error)}`);
+  });
+}
+
+/** Browsers that follow the same watches share one message. */
+function sendObjects(
+  io: Server<BrowserMessages, ServerMessages>,
+  browsers: Iterable<Browser>,
+  events: readonly RecordedEvent[],
+): void {
+  const changes = events.filter((event) => event.type === "object.changed");
+  if (changes.length === 0) return;
+  const alike = groupBy(browsers, ({ interests }) => JSON.stringify(interests.watches));
+  for (const group of alike.values()) {
+    const followed = changes.filter(({ watch }) => group[0].interests.watches.includes(watch));
+    if (followed.length > 0) io.to(idsOf(group)).emit("objects", followed);
+  }
+}
+
+function sendHeartbeat(browser: Browser, recorder: Recorder): void {
+  // Folding sends what is pending, so a heartbeat never vouches for a change not yet sent.
+  const state = recorder.folded();
+  const { sightings } = recorder;
+  const now = recorder.clock.now();
+  browser.socket.emit("heartbeat", {
+    at: isoTime(now),
+    seq: state.seq,
+    ...sightings.freshness(state, browser.interests.nodes),
+    series: browser.interests.series.map((id) => ({
+      id,
+      points: sightings.rollups.points(id, browser.pointsSince, now),
+    })),
+  });
+  browser.pointsSince = now;
+}

@@ -1,0 +1,131 @@
+import { createGunzip } from "node:zlib";
+import { z } from "zod";
+import { eventSchema } from "@/lib/events";
+import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/incident/incident";
+import { incidentHead, type IncidentHead } from "@/lib/incident/incident";
+import { objectVersion, rollupBlock, type Slice } from "@/lib/incident/slice";
+import { snapshotSchema } from "@/lib/incident/snapshot-schema";
+import { count, gap } from "@/lib/model";
+import { note } from "@/lib/note";
+import { errorCode } from "@/server/util/error-code";
+import { parseJson } from "@/server/util/parse-json";
+import { splitLines } from "@/server/util/split-lines";
+import { IncidentError, mebibytes } from "./incident-error";
+
+const stamp = z.object({ format: z.literal(INCIDENT_FORMAT), version: z.int().positive() });
+const rows = {
+  checkpoints: snapshotSchema,
+  events: eventSchema,
+  objects: objectVersion,
+  rollups: rollupBlock,
+  gaps: gap,
+  notes: note,
+};
+const record = z.tuple([z.enum([...(Object.keys(rows) as (keyof Slice)[]), "end"]), z.unknown()]);
+
+const foreign = () => new IncidentError("foreign", "this is not a Watchglass incident file");
+const damaged = (why: string) =>
+  new IncidentError("damaged", `the incident file is damaged: ${why}`);
+
+export function assertSize(compressedBytes: number): void {
+  const limit = INCIDENT_LIMITS.compressedBytes;
+  if (compressedBytes <= limit) return;
+  throw new IncidentError("oversized", `an incident file may be at most ${mebibytes(limit)}`);
+}
+
+/** Reads only the first line. */
+export async function readHead(file: Buffer): Promise<IncidentHead> {
+  for await (const { text } of linesOf(file)) return parseHead(text);
+  throw foreign();
+}
+
+/** Checks every line. It unpacks a piece at a time, so a large file does not hold up the probes. */
+export async function readIncident(file: Buffer): Promise<{ head: IncidentHead; slice: Slice }> {
+  const slice: Slice = {
+    checkpoints: [],
+    events: [],
+    objects: [],
+    rollups: [],
+    gaps: [],
+    notes: [],
+  };
+  const head = await readHead(file);
+  await assertUnpacks(file);
+  let number = 0;
+  let endsAt: number | undefined;
+
+  for await (const { text, terminated } of linesOf(file)) {
+    if (text === "" && !terminated) break;
+    number += 1;
+    if (number === 1) continue;
+    const [kind, row] = parse(record, parseJson(text), number);
+    if (kind === "end") endsAt = parse(count, row, number) + 2;
+    else (slice[kind] as unknown[]).push(parse<unknown>(rows[kind], row, number));
+  }
+  if (endsAt !== number) throw damaged("it is truncated, or lines have been added or removed");
+  assertReplayable(head, slice);
+  return { head, slice };
+}
+
+function linesOf(file: Buffer): AsyncGenerator<{ text: string; terminated: boolean }> {
+  const { lineBytes } = INCIDENT_LIMITS;
+  return splitLines(unpacked(file), lineBytes, () => oversized("a line of the file", lineBytes));
+}
+
+async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
+  assertSize(file.length);
+  if (file[0] !== 0x1f || file[1] !== 0x8b) throw foreign();
+  try {
+    yield* createGunzip({ chunkSize: 256 * 1024 }).end(file) as AsyncIterable<Buffer>;
+  } catch (error) {
+    const isCutOff = errorCode(error) === "Z_BUF_ERROR";
+    throw damaged(isCutOff ? "it is truncated" : "its compressed data is corrupt");
+  }
+}
+
+/** Unpacking is quick beside parsing, so a file that is too large or cut off is refused first. */
+async function assertUnpacks(file: Buffer): Promise<void> {
+  let total = 0;
+  for await (const chunk of unpacked(file)) {
+    total += chunk.length;
+    if (total > INCIDENT_LIMITS.bytes) throw oversized("the file", INCIDENT_LIMITS.bytes);
+  }
+}
+
+function oversized(what: string, limit: number): IncidentError {
+  return new IncidentError(
+    "oversized",
+    `${what} is larger than ${mebibytes(limit)} after decompression`,
+  );
+}
+
+function parseHead(line: string): IncidentHead {
+  const value = parseJson(line);
+  const version = stamp.safeParse(value).data?.version;
+  if (version === undefined) throw foreign();
+  if (version > INCIDENT_VERSION) {
+    const message = `the file has format version ${version}, and this release reads up to ${INCIDENT_VERSION}`;
+    throw new IncidentError("newer", message);
+  }
+  return parse(incidentHead, value, 1);
+}
+
+function parse<Value>(schema: z.ZodType<Value>, value: unknown, line: number): Value {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const field = parsed.error.issues[0]?.path.join(".").slice(0, 100);
+  throw damaged(`line ${line} is not valid${field ? ` at ${field}` : ""}`);
+}
+
+function assertReplayable({ from, to }: IncidentHead, { checkpoints, events }: Slice): void {
+  const [start] = checkpoints;
+  if (!start || Date.parse(start.at) > Date.parse(from)) throw damaged("it has no starting state");
+  if (Date.parse(from) > Date.parse(to)) throw damaged("it ends before it begins");
+  for (const run of [checkpoints, [start, ...events]]) {
+    const isOrdered = run.every(({ seq, at }, index) => {
+      const before = run[index - 1];
+      return !before || (before.seq < seq && Date.parse(before.at) <= Date.parse(at));
+    });
+    if (!isOrdered) throw damaged("its events are out of order");
+  }
+}

@@ -1,0 +1,119 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import type { Gap } from "@/lib/model";
+import { compareTones, staleReading } from "@/lib/reading/reading";
+import type { Interval, Span } from "@/lib/recent/spans";
+import type { Crowd } from "@/lib/timeline/chapter";
+import { giveAccount } from "@/lib/timeline/give-account";
+import { groupTroubles } from "@/lib/timeline/group-troubles";
+import { Happenings } from "@/lib/timeline/happenings";
+import { layLanes } from "@/lib/timeline/lay-lanes";
+import { denseEntry, Slots, type ListLimits } from "@/lib/timeline/slots";
+import type { Entry, Timeline, TimelineFilter, TimelineLane } from "@/lib/timeline/timeline";
+import { entryFilter, gapEntry, inOrder, intervalOf } from "@/lib/timeline/to-entry";
+import { Tracks } from "@/lib/timeline/tracks";
+import { worstSpans } from "@/lib/timeline/worst-spans";
+import { lengthOf, overlap, roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
+import type { Recording } from "../recording";
+import { listChanges } from "./list-changes";
+import { scanHealth } from "./scan-health";
+
+/** A dense stretch of the list is summarised in about this many parts. */
+const SLOTS = 12;
+const MOST_SUGGESTIONS = 20;
+
+export interface TimelineRequest extends Interval {
+  buckets: number;
+  filter: TimelineFilter;
+  limits: ListLimits;
+}
+
+/** A range of a recording, at a size that depends on the buckets and limits and not on the range. */
+export async function buildTimeline(
+  { history, extent: kept }: Pick<Recording, "history" | "extent">,
+  request: TimelineRequest,
+  signal: AbortSignal,
+): Promise<Timeline> {
+  const { from, to, buckets, filter } = request;
+  const seq = history.read({ order: "desc", limit: 1 })[0]?.seq ?? 0;
+  const range = overlap(request, kept);
+  const bucketMs = roundStep(request, buckets);
+  const slots = slotsFor(request, bucketMs);
+  const happenings = new Happenings(bucketMs);
+
+  const recorded = gapsIn(history, range);
+  const gaps = recorded.map(intervalOf);
+  for (const gap of recorded) slots.add(gapEntry(gap));
+
+  const tracks = new Tracks(range, bucketMs, gaps);
+  const isWanted = entryFilter(filter);
+  function onEntry(entry: Entry): void {
+    if (!isWanted(entry)) return;
+    slots.add(entry);
+    happenings.addEntry(entry);
+  }
+  const onCrowd = (crowd: Crowd) =>
+    !filter.kinds.includes(crowd.kind) || (filter.q === "" && slots.addCrowd(crowd));
+  const troubles = await scanHealth(history, range, { tracks, onEntry, onCrowd }, signal);
+  const { listed, dense } = slots.split();
+  const health = [...listed.flatMap(({ entries }) => entries), ...dense.map(denseEntry)];
+  const changes = await listChanges(
+    history,
+    { range, bucketMs, filter, slots, happenings },
+    signal,
+  );
+
+  const laid = layLanes(tracks.finish(), happenings.ticks, filter, happenings.has, bucketMs);
+  const groups = groupTroubles(troubles.spells(), troubles.moments, range);
+  const changesIn = (lead: Interval) => history.countChanges(lead, Number.MAX_SAFE_INTEGER);
+  return {
+    ...{ from, to, kept, seq, bucketMs },
+    lanes: await mapGently(laid, (lane) => inBuckets(lane, bucketMs, kept.to), signal),
+    gaps: joinGaps(gaps, range, bucketMs),
+    entries: inOrder([...health, ...changes.entries]),
+    unsearched: changes.unsearched,
+    suggestions: await mapGently(
+      groups.slice(-MOST_SUGGESTIONS),
+      (group) => giveAccount(group, { gaps, changesIn }),
+      signal,
+    ),
+    moreSuggestions: Math.max(0, groups.length - MOST_SUGGESTIONS),
+  };
+}
+
+function slotsFor({ filter, limits, ...range }: TimelineRequest, bucketMs: number): Slots {
+  const slotMs = Math.ceil(roundStep(range, SLOTS) / bucketMs) * bucketMs;
+  const { entries } = limits;
+  // Nobody can zoom into the shortest range, and only changes that are read can be searched.
+  const isShortest = lengthOf(range) <= SHORTEST_MS;
+  return new Slots(slotMs, {
+    entries,
+    perSlot: isShortest ? entries : limits.perSlot,
+    changesPerSlot: isShortest || filter.q !== "" ? entries : limits.changesPerSlot,
+  });
+}
+
+/** A gap that goes on is recorded again as it grows. */
+export function gapsIn(history: Recording["history"], range: Interval): Gap[] {
+  return [...new Map(history.gaps(range).map((gap) => [gap.cause + gap.from, gap])).values()];
+}
+
+export function inBuckets(lane: TimelineLane, bucketMs: number, end: number): TimelineLane {
+  const lasting = lane.spans.filter(({ to }) => to >= end).map(({ reading }) => reading);
+  const [last] = lasting.sort((a, b) => compareTones(a.tone, b.tone));
+  return { ...lane, spans: worstSpans(lane.spans, bucketMs), last };
+}
+
+export function joinGaps(gaps: Interval[], range: Interval, bucketMs: number): Interval[] {
+  const spans = gaps.map((gap): Span => ({ ...overlap(gap, range), reading: staleReading }));
+  return worstSpans(spans, bucketMs).map(({ from, to }) => ({ from, to }));
+}
+
+/** Lets the event loop run between items. */
+async function mapGently<In, Out>(items: In[], map: (item: In) => Out, signal: AbortSignal) {
+  const mapped: Out[] = [];
+  for (const item of items) {
+    mapped.push(map(item));
+    await breathe(undefined, { signal });
+  }
+  return mapped;
+}

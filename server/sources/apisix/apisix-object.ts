@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { parseJson } from "@/server/util/parse-json";
+import { unknownCheckKeys } from "./unknown-check-keys";
+import {
+  id,
+  list,
+  splitUpstreamSchema,
+  text,
+  tolerant,
+  upstreamSchema,
+} from "@/server/config/upstream-schema";
+import type { ApisixUpstream } from "@/server/config/upstream-schema";
+
+/** The kinds that bear on where traffic goes. Nothing else under the prefix is ever parsed. */
+const KINDS = ["upstreams", "routes", "stream_routes", "services", "plugin_configs"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Location {
+  kind: Kind;
+  /** The key without its prefix, as in `routes/7`. */
+  path: string;
+}
+
+const number = z.number({ error: "must be a number" });
+
+const trafficSplit = tolerant({
+  _meta: tolerant({ disable: z.unknown().optional(), filter: z.unknown().optional() }).optional(),
+  disable: z.unknown().optional(),
+  rules: list(
+    tolerant({
+      match: list(tolerant({})).optional(),
+      weighted_upstreams: list(
+        tolerant({
+          upstream_id: id.optional(),
+          upstream: splitUpstreamSchema.optional(),
+          weight: number.optional(),
+        }),
+      ).optional(),
+    }),
+  ).optional(),
+});
+
+/** A plugin's settings are secret. Only the names are kept, and where traffic-split points. */
+const plugins = z.preprocess(
+  (value) =>
+    isTable(value) ? { names: Object.keys(value), "traffic-split": value["traffic-split"] } : value,
+  tolerant({ names: z.array(text), "traffic-split": trafficSplit.optional() }),
+);
+
+/** Routes, stream routes, services and plugin configs: each has some of these keys. */
+const holderSchema = tolerant({
+  name: text.optional(),
+  uri: text.optional(),
+  uris: list(text).optional(),
+  host: text.optional(),
+  hosts: list(text).optional(),
+  methods: list(text).optional(),
+  sni: text.optional(),
+  server_port: number.optional(),
+  priority: number.optional(),
+  status: z.literal([0, 1], { error: "must be 0 or 1" }).optional(),
+  upstream: upstreamSchema.optional(),
+  upstream_id: id.optional(),
+  service_id: id.optional(),
+  plugin_config_id: id.optional(),
+  plugins: plugins.optional(),
+});
+
+/** An object of any kind. Under `upstreams`, it has nothing but `upstream`. */
+export type ApisixObject = z.infer<typeof holderSchema>;
+
+export type Parsed =
+  | { valid: true; object: ApisixObject; unknownKeys: string[] }
+  /** `reason` never quotes the value. */
+  | { valid: false; reason: string; definesUpstream: boolean };
+
+/** Undefined for other kinds, for a folder's `init_dir` marker, and for nested keys. */
+export function locate(key: string, prefix: string): Location | undefined {
+  if (!key.startsWith(prefix)) return undefined;
+  const path = key.slice(prefix.length);
+  const [folder, name, ...nested] = path.split("/");
+  const kind = KINDS.find((known) => known === folder);
+  return kind && name && nested.length === 0 ? { kind, path } : undefined;
+}
+
+const bareUpstream = upstreamSchema.transform((upstream: ApisixUpstream) => ({ upstream }));
+
+/** A value is parsed for its summary as it arrives, so the store need not parse a whole list at once. */
+const parsedValues = new WeakMap<Buffer, { kind: Kind; parsed: Parsed }>();
+
+export function parseObject(kind: Kind, value: Buffer): Parsed {
+  const known = parsedValues.get(value);
+  if (known?.kind === kind) return known.parsed;
+  const parsed = parse(kind, value);
+  parsedValues.set(value, { kind, parsed });
+  return parsed;
+}
+
+function parse(kind: Kind, value: Buffer): Parsed {
+  const json = parseJson(value.toString());
+  const definesUpstream = kind === "upstreams" || (isTable(json) && "upstream" in json);
+  if (json === undefined) return { valid: false, reason: "not JSON", definesUpstream };
+
+  const result = (kind === "upstreams" ? bareUpstream : holderSchema).safeParse(json);
+  if (!result.success) return { valid: false, reason: describe(result.error), definesUpstream };
+  const upstream = kind === "upstreams" ? json : isTable(json) && json.upstream;
+  return { valid: true, object: result.data, unknownKeys: unknownCheckKeys(upstream) };
+}
+
+/** Every entry of an object's traffic-split, with the path that names an upstream written there. */
+export function splitEntries(path: string, object: ApisixObject | undefined) {
+  return (object?.plugins?.["traffic-split"]?.rules ?? []).flatMap((rule, ruleIndex) =>
+    (rule.weighted_upstreams ?? []).map((entry, index) => ({
+      ...entry,
+      path: splitPath(path, ruleIndex, index),
+    })),
+  );
+}
+
+/** No key has such a path, since nested keys are skipped. */
+export function splitPath(holder: string, rule: number, entry: number): string {
+  return `${holder}/traffic-split/${rule}.${entry}`;
+}
+
+/** The path of the key that holds what `path` names. */
+export function holderOf(path: string): string {
+  return path.split("/", 2).join("/");
+}
+
+function describe({ issues: [issue] }: z.ZodError): string {
+  const path = (issue?.path ?? []).map((step, index, steps) =>
+    // The keys of `nodes` are the only steps that come from the value.
+    steps[index - 1] === "nodes" && typeof step === "string" ? "*" : String(step),
+  );
+  return `${path.join(".") || "the value"} ${issue?.message ?? "is not valid"}`;
+}
+
+/** Lua does not tell `[]` from `{}`. */
+function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !(Array.isArray(value) && value.length > 0);
+}

@@ -1,0 +1,204 @@
+import { isDeepStrictEqual } from "node:util";
+import type { FindingSpec } from "@/lib/findings/finding";
+import type { UpstreamSpec } from "@/lib/model";
+import { configProblems, referencesOf, type StoredValue } from "./config-problems";
+import { syncFindings } from "../sync-findings";
+import type { Reporter } from "@/server/recorder/reporter";
+import type { Consumer, Item, Update } from "../watch/source";
+import { holderOf, locate, parseObject, splitEntries } from "./apisix-object";
+import { publicPath } from "@/server/probing/check-spec";
+import { LinkIndex } from "./link-index";
+import type { Definition } from "@/server/probing/plan-upstream";
+import { ownerOf, type Prober } from "@/server/probing/prober";
+import { resolveRoute } from "./resolve-route";
+
+export interface ApisixStoreOptions {
+  /** The etcd source's name, which is also its watch's id. */
+  name: string;
+  /** With its trailing slash. */
+  prefix: string;
+  prober: Pick<Prober, "reconcile" | "amend">;
+  reporter: Reporter;
+  /** What the source held before a reload. The store goes on from it, and writes to it. */
+  values?: StoredValues;
+}
+
+interface Stored extends StoredValue {
+  identity: string;
+  fingerprint?: string;
+}
+
+export type StoredValues = Map<string, Stored>;
+
+type Route = UpstreamSpec["routes"][number];
+
+/** Follows an APISIX prefix, and keeps upstreams and findings equal to it. All maps are by path. */
+export class ApisixStore implements Consumer<Buffer> {
+  private readonly stored: StoredValues;
+  /** The paths that it started with, until the first list puts them in the indexes. */
+  private readonly inherited: string[];
+  private readonly definitions = new Map<string, Definition[]>();
+  private readonly findings = new Map<string, FindingSpec[]>();
+  /** From a route to the upstreams that can get its traffic. */
+  private readonly traffic = new LinkIndex();
+  /** Each route that has such upstreams, as they list it. */
+  private readonly routes = new Map<string, Route>();
+  /** From any object to the keys that it names by id. */
+  private readonly references = new LinkIndex();
+
+  constructor(private readonly options: ApisixStoreOptions) {
+    this.stored = options.values ?? new Map<string, Stored>();
+    this.inherited = [...this.stored.keys()];
+  }
+
+  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
+    if (shortcut) this.update(shortcut);
+    else this.readAll(items);
+  }
+
+  update(updates: readonly Update<Buffer>[]): void {
+    const affected = this.relink(
+      updates.flatMap((update) =>
+        update.kind === "put" ? this.put(update.item) : this.delete(update.key),
+      ),
+    );
+    const before = affected.flatMap((path) => this.definitions.get(path) ?? []);
+    const after = affected.flatMap((path) => this.define(path));
+    const removed = new Set(before.map(({ id }) => id));
+    for (const { id } of after) removed.delete(id);
+    this.options.prober.amend(ownerOf(this.options.name), after, removed);
+    for (const path of affected) this.inspect(path);
+  }
+
+  private readAll(items: readonly Item<Buffer>[]): void {
+    const { name, prefix, prober } = this.options;
+    const listed = new Set(items.map((item) => item.key));
+    const gone = [...this.stored.keys()]
+      .map((path) => prefix + path)
+      .filter((key) => !listed.has(key));
+    const affected = this.relink([
+      ...this.inherited.splice(0),
+      ...gone.flatMap((key) => this.delete(key)),
+      ...items.flatMap((item) => this.put(item)),
+    ]);
+    for (const path of affected) this.define(path);
+    prober.reconcile(ownerOf(name), [...this.definitions.values()].flat());
+    for (const path of affected) this.inspect(path);
+  }
+
+  /** Returns the path, if anything changed. */
+  private put({ key, value, identity, fingerprint }: Item<Buffer>): string[] {
+    const location = locate(key, this.options.prefix);
+    if (!location) return [];
+    // A key that was deleted and made again has no last valid value.
+    const previous = this.stored.get(location.path);
+    const kept = previous?.identity === identity ? previous : undefined;
+    if (fingerprint !== undefined && kept?.fingerprint === fingerprint) return [];
+
+    const parsed = parseObject(location.kind, value);
+    const content = parsed.valid
+      ? { object: parsed.object, unknownKeys: parsed.unknownKeys }
+      : { object: kept?.object, unknownKeys: kept?.unknownKeys ?? [], fault: parsed };
+    this.stored.set(location.path, { ...location, identity, fingerprint, ...content });
+    return [location.path];
+  }
+
+  /** Returns the path, if anything changed. */
+  private delete(key: string): string[] {
+    const path = locate(key, this.options.prefix)?.path;
+    return path !== undefined && this.stored.delete(path) ? [path] : [];
+  }
+
+  /** Brings the indexes up to date, and returns every path that the changed ones bear on. */
+  private relink(changed: string[]): string[] {
+    for (const path of changed) {
+      const named = referencesOf(path, this.stored.get(path)?.object);
+      this.references.set(
+        path,
+        named.map(({ target }) => target),
+      );
+    }
+    const touched = new Set([...changed, ...changed.flatMap((path) => this.references.to(path))]);
+    const affected = new Set(touched);
+    for (const path of touched) {
+      for (const upstream of this.reroute(path)) affected.add(holderOf(upstream));
+    }
+    return [...affected];
+  }
+
+  /** Returns the upstreams whose list of routes changes. One may have thousands. */
+  private reroute(path: string): string[] {
+    const before = this.traffic.from(path);
+    const after = this.destinationsOf(path);
+    const route = after.length > 0 ? this.describeRoute(path) : undefined;
+    if (isDeepStrictEqual([before, this.routes.get(path)], [after, route])) return [];
+    this.traffic.set(path, after);
+    if (route) this.routes.set(path, route);
+    else this.routes.delete(path);
+    return [...before, ...after];
+  }
+
+  private destinationsOf(path: string): string[] {
+    const stored = this.stored.get(path);
+    const isRoute = stored?.kind === "routes" || stored?.kind === "stream_routes";
+    const find = (other: string) => this.stored.get(other)?.object;
+    return isRoute && stored.object ? resolveRoute(stored, stored.object, find) : [];
+  }
+
+  /** Reads again the upstreams that a key holds. */
+  private define(path: string): Definition[] {
+    const { object, fault } = this.stored.get(path) ?? {};
+    const found: Definition[] = splitEntries(path, object).flatMap(({ path, upstream }) =>
+      upstream ? { ...this.originOf(path), upstream, inSplit: true } : [],
+    );
+    if (object?.upstream) {
+      found.unshift({
+        ...this.originOf(path),
+        upstream: { name: object.name, ...object.upstream },
+      });
+    } else if (!object && fault?.definesUpstream) {
+      found.push(this.originOf(path));
+    }
+    if (found.length > 0) this.definitions.set(path, found);
+    else this.definitions.delete(path);
+    return found;
+  }
+
+  private originOf(path: string): Definition {
+    const routes = this.traffic.to(path).sort();
+    return {
+      id: this.idOf(path),
+      watch: this.options.name,
+      routes: routes.flatMap((route) => this.routes.get(route) ?? []),
+    };
+  }
+
+  private describeRoute(path: string): Route {
+    const route = this.stored.get(path)?.object;
+    const uri = route?.uri ?? route?.uris?.[0];
+    const label = route?.name ?? (uri && publicPath(uri));
+    return { id: this.idOf(path), label, enabled: route?.status !== 0 };
+  }
+
+  private inspect(path: string): void {
+    const { name: source, prefix, reporter } = this.options;
+    const stored = this.stored.get(path);
+    const problems = stored ? configProblems(stored, (other) => this.stored.has(other)) : [];
+    const object = this.idOf(path);
+    const found = problems.map(({ kind, message }) => ({
+      id: `${kind}:${object}`,
+      kind,
+      source,
+      object,
+      key: prefix + path,
+      message,
+    }));
+    syncFindings(reporter, this.findings.get(path) ?? [], found);
+    if (found.length > 0) this.findings.set(path, found);
+    else this.findings.delete(path);
+  }
+
+  private idOf(path: string): string {
+    return `${this.options.name}/${path}`;
+  }
+}

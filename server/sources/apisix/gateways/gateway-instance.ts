@@ -1,0 +1,105 @@
+import { isIP } from "node:net";
+import { isDeepStrictEqual } from "node:util";
+import type { EventOf } from "@/lib/events";
+import { gatewayId, type Gateway, type Verdict } from "@/lib/gateways/gateway";
+import { nodeKey } from "@/lib/model";
+import type { Reporter } from "@/server/recorder/reporter";
+import { bracketed } from "@/server/util/address";
+import type { UpstreamPlan } from "@/server/probing/plan-upstream";
+import { matchTargets } from "./match-targets";
+import type { Report } from "./read-report";
+import { WorkerViews } from "./worker-views";
+
+/** What came of asking a gateway. `unknown` is trouble of our own. */
+export type Answer = { report: Report } | { status: "unreachable" | "unknown"; error: string };
+
+/** What one gateway says now, and the events that keep the state equal to it. */
+export class GatewayInstance {
+  /** By `nodeKey`. Empty unless the last poll was answered. */
+  verdicts: ReadonlyMap<string, Verdict> = new Map();
+  private report: Report | undefined;
+  private standing: Pick<Gateway, "status" | "error"> = { status: "unknown" };
+  private readonly workers = new WorkerViews();
+  private readonly id: string;
+
+  constructor(
+    private readonly where: { source: string; url: string },
+    private readonly reporter: Reporter,
+    private readonly addressesOf: (name: string) => readonly string[],
+  ) {
+    this.id = gatewayId(where);
+    reporter.emit({ type: "gateway.status", gateway: this.id, ...where, to: "unknown" });
+  }
+
+  hear(answer: Answer, now: number): void {
+    this.report = "report" in answer ? this.workers.merge(answer.report, now) : undefined;
+    // It may have restarted meanwhile, so what its workers said before no longer stands.
+    if (!this.report) this.workers.clear();
+    const standing = "report" in answer ? { status: "reachable" as const } : answer;
+    if (isDeepStrictEqual(standing, this.standing)) return;
+    const from = this.standing.status;
+    this.standing = standing;
+    const { status: to, error } = this.standing;
+    this.reporter.emit({
+      type: "gateway.status",
+      gateway: this.id,
+      ...this.where,
+      from,
+      to,
+      error,
+    });
+    // The reducer drops them with the status, so that none is taken for fresh.
+    if (to !== "reachable") this.verdicts = new Map();
+  }
+
+  /** The addresses that it reports for an upstream. */
+  nodesOf(upstream: string): string[] {
+    return (this.targetsOf(upstream) ?? [])
+      .filter(({ ip }) => isIP(ip))
+      .map(({ ip, port }) => `${bracketed(ip)}:${port}`);
+  }
+
+  /** Reads the last report against the upstreams as they are now, and emits what has changed. */
+  judge(plans: readonly UpstreamPlan[]): void {
+    if (!this.report) return;
+    const verdicts = new Map<string, Verdict>();
+    const changes: EventOf<"gateway.verdicts">["changes"] = [];
+    for (const plan of plans) {
+      const verdictOf = this.verdictsOn(plan);
+      for (const { address } of plan.nodes) {
+        const node = { upstream: plan.id, address };
+        const [before, verdict] = [this.verdicts.get(nodeKey(node)), verdictOf(address)];
+        verdicts.set(nodeKey(node), verdict);
+        if (isDeepStrictEqual(before, verdict)) continue;
+        changes.push({
+          ...node,
+          from: before?.status,
+          to: verdict.status,
+          counters: verdict.counters,
+        });
+      }
+    }
+    const gone = [...this.verdicts.keys()].filter((key) => !verdicts.has(key));
+    this.verdicts = verdicts;
+    if (changes.length + gone.length === 0) return;
+    this.reporter.emit({ type: "gateway.verdicts", gateway: this.id, changes, gone });
+  }
+
+  private verdictsOn({ id, nodes, gatewayChecks }: UpstreamPlan): (address: string) => Verdict {
+    // What it still lists for an upstream without checks is left over.
+    if (!gatewayChecks) return () => ({ status: "no_checks" });
+    const targets = this.targetsOf(id);
+    if (!targets) return () => ({ status: "not_checking" });
+
+    const probePort = this.report?.scope === "instance" ? gatewayChecks.active?.port : undefined;
+    const matched = matchTargets(nodes, targets, probePort, this.addressesOf);
+    return (address) => {
+      const target = matched.get(address);
+      return target ? { status: target.status, counters: target.counters } : { status: "unlisted" };
+    };
+  }
+
+  private targetsOf(upstream: string) {
+    return this.report?.targets.get(upstream.slice(this.where.source.length + 1));
+  }
+}

@@ -1,0 +1,137 @@
+import * as grpc from "@grpc/grpc-js";
+import { noop } from "cockatiel";
+import { Etcd3, type IRangeRequest, type IWatchCreateRequest } from "etcd3";
+import type { EtcdConfig } from "@/server/config/config";
+import { messageOf } from "@/server/util/message-of";
+import { onAbort } from "@/server/util/signals";
+import { etcdError, isStaleToken } from "./etcd-error";
+import { openChannel } from "./open-channel";
+import { replyDecoder, type RangeReply, type WatchReply } from "./replies";
+
+export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
+
+/** How long etcd may send nothing after a small request before the member counts as gone. */
+export const ANSWER_MS = 4000;
+const POLL_MS = 250;
+
+/**
+ * One connection to one member, which lasts until its signal aborts. Reads and the watch share it,
+ * so an answer to a read shows that the watch's own link is alive.
+ */
+export class EtcdConnection {
+  private readonly client: Etcd3;
+  private readonly calls = new Set<Pick<grpc.InterceptingCall, "cancelWithStatus">>();
+  private token: string | undefined;
+
+  /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
+  static async open(endpoint: string, access: Access, signal: AbortSignal) {
+    const { channel, bytesRead } = await openChannel(endpoint, access.tls, signal);
+    const connection = new EtcdConnection(endpoint, channel, bytesRead, access, signal);
+    await connection.authenticate();
+    return connection;
+  }
+
+  private constructor(
+    endpoint: string,
+    channel: grpc.Channel,
+    readonly bytesRead: () => number,
+    private readonly access: Access,
+    private readonly signal: AbortSignal,
+  ) {
+    this.client = new Etcd3({
+      hosts: endpoint,
+      // Left alone, `etcd3` opens a channel for each service.
+      grpcOptions: { channelOverride: channel, interceptors: [this.intercept] },
+      // The watch loop decides on every retry, and shows it. None may happen out of sight.
+      faultHandling: { host: () => noop, global: noop },
+    });
+    onAbort(signal, () => {
+      for (const call of this.calls) call.cancelWithStatus(grpc.status.CANCELLED, "closed");
+    });
+  }
+
+  /** A linearizable read. It fails on a member that has lost its quorum. */
+  async range(request: IRangeRequest, patienceMs: number): Promise<RangeReply> {
+    const read = () => this.call(patienceMs, () => this.client.kv.range(request));
+    try {
+      return await read();
+    } catch (error) {
+      if (!isStaleToken(error)) throw error;
+      await this.authenticate();
+      return read();
+    }
+  }
+
+  /** The raw stream. `etcd3`'s own watcher loses events on a reconnect, and hides compaction. */
+  async *watch(request: IWatchCreateRequest): AsyncGenerator<WatchReply> {
+    this.signal.throwIfAborted();
+    try {
+      const stream = await this.client.watchClient.watch();
+      stream.write({ create_request: request });
+      yield* stream as unknown as AsyncIterable<WatchReply>;
+    } catch (error) {
+      throw etcdError(error);
+    }
+  }
+
+  /** Done here because `etcd3` leaks a connection for each sign-in. */
+  private async authenticate(): Promise<void> {
+    const { username: name, password } = this.access;
+    if (name === undefined) return;
+    this.token = undefined;
+    try {
+      const reply = await this.call(ANSWER_MS, () =>
+        this.client.auth.authenticate({ name, password }),
+      );
+      this.token = reply.token;
+    } catch (error) {
+      // etcd's own client also goes on without a token.
+      if (!messageOf(error).includes("authentication is not enabled")) throw error;
+    }
+  }
+
+  /** A deadline would fail a large answer on a slow link for ever, so only silence is timed. */
+  private async call<Reply>(patienceMs: number, send: () => Promise<Reply>): Promise<Reply> {
+    this.signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const silence = new Promise<never>((_, reject) => {
+      let heard = { bytes: this.bytesRead(), silentMs: 0 };
+      timer = setInterval(() => {
+        const bytes = this.bytesRead();
+        heard = { bytes, silentMs: bytes > heard.bytes ? 0 : heard.silentMs + POLL_MS };
+        if (heard.silentMs >= patienceMs)
+          reject(new Error(`no answer within ${patienceMs / 1000} s`));
+      }, POLL_MS);
+    });
+    try {
+      return await Promise.race([send(), silence]);
+    } catch (error) {
+      throw etcdError(error);
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  private readonly intercept: grpc.Interceptor = (options, next) => {
+    // grpc-js makes this description anew for each call.
+    const method = options.method_definition;
+    method.responseDeserialize = replyDecoder(method.path, method.responseDeserialize);
+    const call = new grpc.InterceptingCall(next(options), {
+      start: (metadata, _listener, proceed) => {
+        // Without it, a member that is cut off from its leader keeps a watch open and silent.
+        metadata.set("hasleader", "true");
+        if (this.token !== undefined) metadata.set("token", this.token);
+        this.calls.add(call);
+        proceed(metadata, {
+          onReceiveStatus: (status, pass) => {
+            this.calls.delete(call);
+            // On these exact words `etcd3` repeats the call at once, with the same token, for ever.
+            const details = status.details.replace("etcdserver: invalid auth", "invalid auth");
+            pass({ ...status, details });
+          },
+        });
+      },
+    });
+    return call;
+  };
+}

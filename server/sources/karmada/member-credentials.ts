@@ -1,0 +1,117 @@
+import { z } from "zod";
+import type { KubeApi } from "../kubernetes/api";
+import { abortable } from "../kubernetes/credentials/abortable";
+import type { Credentials, CredentialSource } from "../kubernetes/credentials/credential-store";
+import { environmentProxy, isProxyUrl } from "../kubernetes/credentials/environment-proxy";
+import { bearer } from "../kubernetes/credentials/identity";
+import type { Route } from "../kubernetes/credentials/resolve-route";
+import { unusable } from "../kubernetes/credentials/unusable";
+import { getJson } from "../kubernetes/get-json";
+import { messageOf } from "@/server/util/message-of";
+import { Refused } from "../watch/source";
+import type { MemberAccess } from "./read-member";
+
+const ANSWER_MS = 8000;
+/** The least time between two reads, and the most. */
+const REREAD = { retryMs: 2000, routineMs: 60_000 };
+
+const decoded = z.string().transform((data) => Buffer.from(data, "base64").toString());
+const secretSchema = z.object({
+  data: z.object({ token: decoded.optional(), caBundle: decoded.optional() }).nullish(),
+});
+
+/**
+ * A member's credentials, from its Secret on the hub. That is read by name, so that Watchglass needs
+ * no right to list Secrets. The last copy stays in use while the hub is down.
+ */
+export class MemberCredentials implements CredentialSource {
+  readonly server: string | undefined;
+  private readonly closed = new AbortController();
+  private held: Credentials | undefined;
+  private lastRead: Promise<Credentials> | undefined;
+  /** Monotonic. Infinity while a read is under way. */
+  private readAt = -Infinity;
+  private refused = false;
+
+  constructor(
+    private readonly hub: KubeApi,
+    private readonly access: MemberAccess,
+    private readonly isDenied: (ip: string) => boolean,
+    private readonly reread = REREAD,
+  ) {
+    this.server = serverOf(access.endpoint);
+  }
+
+  current(signal: AbortSignal): Promise<Credentials> {
+    const { held } = this;
+    const restMs = held && !this.refused ? this.reread.routineMs : this.reread.retryMs;
+    if (!this.lastRead || performance.now() - this.readAt >= restMs) {
+      this.readAt = Infinity;
+      this.lastRead = this.read().finally(() => (this.readAt = performance.now()));
+      // With a copy in hand, nobody waits for the read: a slow hub must not slow a member's probe.
+      this.lastRead.catch(() => undefined);
+    }
+    if (held) return Promise.resolve(held);
+    const late = () => unusable(`the hub has not sent ${this.secretName} yet`);
+    return abortable(this.lastRead, signal, late);
+  }
+
+  rejected(credentials: Credentials): void {
+    if (credentials === this.held) this.refused = true;
+  }
+
+  close(): void {
+    this.closed.abort();
+  }
+
+  private get secretName(): string {
+    return `Secret ${this.access.secret.namespace}/${this.access.secret.name}`;
+  }
+
+  private async read(): Promise<Credentials> {
+    const { data } = await this.fetchSecret();
+    // Should the new content be unusable, that is what the next probe has to say.
+    this.held = undefined;
+    this.refused = false;
+    if (!data?.token) throw unusable(`${this.secretName} has no token`);
+    const route = this.routeWith(data.caBundle);
+    // Like kubectl, send no credentials in the clear.
+    const identity = route.server.startsWith("http:") ? {} : { authorization: bearer(data.token) };
+    this.held = { route, identity, headers: {} };
+    return this.held;
+  }
+
+  private async fetchSecret() {
+    const { namespace, name } = this.access.secret;
+    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets/${encodeURIComponent(name)}`;
+    const options = { signal: this.closed.signal, patienceMs: ANSWER_MS };
+    try {
+      return await getJson(this.hub, path, secretSchema, options);
+    } catch (error) {
+      const withdrawn = error instanceof Refused && /^(not-found|permission)$/.test(error.reason);
+      if (withdrawn) this.held = undefined;
+      throw unusable(`${this.secretName} cannot be read from the hub: ${messageOf(error)}`, error);
+    }
+  }
+
+  private routeWith(caBundle: string | undefined): Route {
+    const { server } = this;
+    const { insecure, proxy } = this.access;
+    if (!server) throw unusable("its apiEndpoint is not an http(s) URL without credentials");
+    if (proxy && !isProxyUrl(proxy)) {
+      throw unusable("its proxyURL is not an http://, https:// or socks5:// URL");
+    }
+    const ca = insecure || caBundle === "" ? undefined : caBundle;
+    if (ca && !ca.includes("-----BEGIN ")) {
+      throw unusable(`the caBundle of ${this.secretName} is not PEM`);
+    }
+    const deny = { has: this.isDenied, coversProxy: proxy !== undefined };
+    return { server, insecure, ca, deny, proxy: proxy ?? environmentProxy(server, process.env) };
+  }
+}
+
+function serverOf(endpoint: string): string | undefined {
+  const url = URL.parse(endpoint.includes("://") ? endpoint : `https://${endpoint}`);
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) return undefined;
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}

@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from "node:util";
+import { memberName } from "@/lib/karmada/karmada-view";
+import type { Cluster } from "@/lib/state";
+import type { ProbeConfig } from "@/server/config/config";
+import type { KubeApi } from "../kubernetes/api";
+import { kubeApiWith } from "../kubernetes/create-kube-api";
+import type { KubeObject } from "../kubernetes/kube-source";
+import { ClusterReport } from "../kubernetes/probe/cluster-report";
+import { probeCluster } from "../kubernetes/probe/probe-cluster";
+import { onAbort } from "@/server/util/signals";
+import type { SourceContext } from "../context";
+import type { Consumer, Item, Update } from "../watch/source";
+import { MemberCredentials } from "./member-credentials";
+import { readMember, type Member, type MemberAccess } from "./read-member";
+
+export interface Hub {
+  name: string;
+  api: KubeApi;
+  /** The id of the watch on its Cluster objects. */
+  watch: string;
+  /** Its members are probed as it is. */
+  probe: ProbeConfig;
+}
+
+interface Running extends Member {
+  stop: () => void;
+}
+
+/** Keeps a cluster for each of a hub's Cluster objects, and probes those that have credentials. */
+export class Members implements Consumer<KubeObject> {
+  private readonly running = new Map<string, Running>();
+  private readonly probes = new Set<Promise<void>>();
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly context: SourceContext,
+  ) {}
+
+  /**
+   * Call it when the hub starts. Its members' rows outlive a reload and their probes do not, and
+   * none starts again until the hub has been listed. One that is not probed follows the hub's watch.
+   */
+  markRecalledStale(): void {
+    for (const { name: cluster, stale, observedAt, karmada } of this.recalled()) {
+      if (stale || !karmada?.probed) continue;
+      this.context.reporter.emit({ type: "cluster.stale", cluster, observedAt });
+    }
+  }
+
+  replace(items: readonly Item<KubeObject>[]): void {
+    const listed = new Set(items.map(({ key }) => this.nameOf(key)));
+    // The state also holds the members of an earlier run, which may have left in the meantime.
+    const recalled = this.recalled().map(({ name }) => name);
+    for (const name of new Set([...this.running.keys(), ...recalled])) {
+      if (!listed.has(name)) this.remove(name);
+    }
+    for (const item of items) this.put(item);
+  }
+
+  update(updates: readonly Update<KubeObject>[]): void {
+    for (const update of updates) {
+      if (update.kind === "put") this.put(update.item);
+      else this.remove(this.nameOf(update.key));
+    }
+  }
+
+  /** Call it after the context's signal has aborted. */
+  async stopped(): Promise<void> {
+    await Promise.all(this.probes);
+  }
+
+  private recalled(): Cluster[] {
+    const { clusters } = this.context.state();
+    return [...clusters.values()].filter(({ karmada }) => karmada?.hub === this.hub.name);
+  }
+
+  private nameOf(key: string): string {
+    return memberName(this.hub.name, key);
+  }
+
+  private put({ key, value }: Item<KubeObject>): void {
+    const name = this.nameOf(key);
+    const { access, view } = readMember(value);
+    const before = this.running.get(name);
+    const kept = before && isDeepStrictEqual(before.access, access) ? before : undefined;
+    if (!kept) before?.stop();
+    this.running.set(name, { access, view, stop: kept?.stop ?? this.start(name, access) });
+
+    if (isDeepStrictEqual(before?.view, view)) return;
+    const { name: hub, watch } = this.hub;
+    this.context.reporter.emit({ type: "cluster.karmada", cluster: name, hub, watch, ...view });
+  }
+
+  private remove(name: string): void {
+    this.running.get(name)?.stop();
+    this.running.delete(name);
+    this.context.reporter.emit({ type: "cluster.removed", cluster: name });
+  }
+
+  /** Announces the cluster before it returns, and gives the way to stop probing it. */
+  private start(name: string, access: MemberAccess | undefined): () => void {
+    const { reporter, observer, isDenied } = this.context;
+    const { probe } = this.hub;
+    const stopper = new AbortController();
+    const { signal } = stopper;
+    if (access) {
+      const api = kubeApiWith(new MemberCredentials(this.hub.api, access, isDenied));
+      const unlink = onAbort(this.context.signal, () => stopper.abort());
+      const probing = probeCluster({ name, probe, api, reporter, observer, signal }).finally(() => {
+        unlink();
+        api.close();
+        this.probes.delete(probing);
+      });
+      this.probes.add(probing);
+    } else new ClusterReport(name, probe, reporter).configured(undefined);
+    return () => stopper.abort();
+  }
+}

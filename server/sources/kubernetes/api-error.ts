@@ -1,0 +1,67 @@
+import type { IncomingMessage } from "node:http";
+import { z } from "zod";
+import { parseJson } from "@/server/util/parse-json";
+import { HistoryLost, Refused, Throttled } from "../watch/source";
+
+const MAX_WORDS = 500;
+
+const statusSchema = z.object({
+  code: z.number().optional(),
+  message: z.string().optional(),
+  reason: z.string().optional(),
+  /** Not part of a Status, but what many proxies send. */
+  error: z.string().optional().catch(undefined),
+  details: z.object({ retryAfterSeconds: z.number().optional() }).optional(),
+});
+
+const REFUSALS = new Map<number, Refused["reason"]>([
+  [400, "invalid"],
+  [401, "credentials"],
+  [403, "permission"],
+  [404, "not-found"],
+  [405, "invalid"],
+  [422, "invalid"],
+]);
+
+/** The error for a reply that is not 200, or is not JSON: a Status, plain text or a proxy's page. */
+export function responseError(response: IncomingMessage, body: string): Error {
+  const { code, ...status } = statusSchema.safeParse(parseJson(body)).data ?? {
+    message: pageWords(response, body),
+  };
+  const retryAfterMs = parseRetryAfter(response.headers["retry-after"]);
+  return toError(response.statusCode ?? code ?? 0, status, retryAfterMs);
+}
+
+/** The error for a watch's `ERROR` event, which arrives inside a 200. */
+export function eventError(object: unknown): Error {
+  const status = statusSchema.safeParse(object).data ?? {};
+  return toError(status.code ?? 500, status);
+}
+
+function toError(code: number, status: z.infer<typeof statusSchema>, retryAfterMs?: number): Error {
+  const words = (status.message ?? status.reason ?? status.error ?? "").slice(0, MAX_WORDS);
+  const message = words ? `HTTP ${code}: ${words}` : `HTTP ${code}`;
+  if (code === 410) return new HistoryLost("expired", message);
+
+  const refusal = REFUSALS.get(code);
+  if (refusal) return new Refused(refusal, message);
+
+  const pauseMs = retryAfterMs ?? (status.details?.retryAfterSeconds ?? 0) * 1000;
+  return pauseMs > 0 ? new Throttled(message, pauseMs) : new Error(message);
+}
+
+/** A page's title or a text's first line. The rest may echo our request, credentials and all. */
+function pageWords(response: IncomingMessage, body: string): string | undefined {
+  if (!body.trimStart().startsWith("<")) {
+    const [firstLine] = body.trim().split(/\r?\n/, 1);
+    return firstLine === "" ? response.statusMessage : firstLine;
+  }
+  const title = /<(?:title|h1)[^>]{0,200}>([^<]{1,200})</i.exec(body)?.[1]?.trim();
+  return `an HTML page came in place of the API server's answer${title ? ` ("${title}")` : ""}`;
+}
+
+function parseRetryAfter(header: string | undefined): number | undefined {
+  if (header === undefined) return undefined;
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}

@@ -1,0 +1,240 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startApiServer } from "@/lab/api-server";
+import { startEtcd } from "@/lab/etcd";
+import { startFaultProxy } from "@/lab/fault-proxy";
+import { stopAfterTest } from "@/test/stop-after-test";
+import {
+  allowWatching,
+  configMapsIn,
+  crdPath,
+  installCrd,
+  watchKube,
+  write,
+} from "@/test/watch-kube";
+
+let etcd, server, admin;
+
+beforeAll(async () => {
+  etcd = await startEtcd();
+  server = await startApiServer({ etcd, watchCache: false, users: ["viewer", "narrow"] });
+  admin = server.kubeconfig();
+});
+
+afterAll(async () => {
+  await server?.stop();
+  await etcd?.stop();
+});
+
+async function breakableLink(options = {}) {
+  const link = await stopAfterTest(startFaultProxy(server.port));
+  const kubeconfig = server.kubeconfig({ server: `https://127.0.0.1:${link.port}`, ...options });
+  return { link, kubeconfig };
+}
+
+test("changes arrive in order, and only those that the namespace and selector let through", async () => {
+  const maps = await configMapsIn(server, "order");
+  const elsewhere = await configMapsIn(server, "elsewhere");
+  await maps.create("old", { app: "shop" });
+  const watch = watchKube(admin, { ...maps.selection, labelSelector: "app in (shop, till)" });
+  await watch.until("live");
+
+  await elsewhere.create("stranger", { app: "shop" });
+  await maps.create("new", { app: "other" });
+  await maps.label("new", { app: "shop" });
+  await maps.label("new", { app: "till" });
+  await maps.remove("old");
+
+  await expect
+    .poll(watch.changes)
+    .toEqual(["added order/new", "modified order/new", "deleted order/old"]);
+  expect(watch.reporter.ofType("object.changed")[1]).toMatchObject({
+    before: { kind: "ConfigMap", labels: { app: "shop" } },
+    after: { kind: "ConfigMap", labels: { app: "till" } },
+  });
+});
+
+test.each([
+  ["ns", "/api/v1/namespaces"],
+  ["Deployment", "/apis/apps/v1/deployments"],
+  ["deploy", "/apis/apps/v1/deployments"],
+  ["deployments.apps", "/apis/apps/v1/deployments"],
+  ["events", "/api/v1/events"],
+  ["events.events.k8s.io", "/apis/events.k8s.io/v1/events"],
+  ["ingresses.networking", "/apis/networking.k8s.io/v1/ingresses"],
+  ["hpa", "/apis/autoscaling/v2/horizontalpodautoscalers"],
+  ["hpa.v1.autoscaling", "/apis/autoscaling/v1/horizontalpodautoscalers"],
+])("%s is found as kubectl finds it", async (resource, path) => {
+  const watch = watchKube(admin, { resource });
+  await watch.until("live");
+  expect(watch.requests.at(-1).split("?")[0]).toBe(path);
+});
+
+test.each([
+  [{ resource: "deploymints" }, /doesn't have a resource type "deploymints"/],
+  [{ resource: "componentstatuses" }, /does not let "componentstatuses" be watched/],
+  [{ resource: "pods", labelSelector: "a in b" }, /^HTTP 400: .*unable to parse requirement/],
+  [{ resource: "pods", fieldSelector: "spec.colour=red" }, /^HTTP 400: .*spec.colour/],
+])("%j fails with the cause", async (selection, words) => {
+  const watch = watchKube(admin, selection);
+  await watch.until("failed");
+  expect(watch.state().error).toMatch(words);
+});
+
+test("one object is watched through its collection, under a role that allows only its name", async () => {
+  const maps = await configMapsIn(server, "single");
+  const rule = { resources: ["configmaps"], resourceNames: ["it"] };
+  await allowWatching(server, "narrow", "single", rule);
+  const { link, kubeconfig } = await breakableLink({ token: server.tokens.narrow });
+  const watch = watchKube(kubeconfig, { ...maps.selection, name: "it" });
+  await watch.until("live");
+
+  link.cut();
+  await maps.create("other");
+  await maps.create("it");
+  link.heal();
+
+  await expect.poll(watch.changes).toEqual(["added single/it"]);
+  const selector = /^\/api\/v1\/namespaces\/single\/configmaps\?.*fieldSelector=metadata.name%3Dit/;
+  for (const path of watch.requests.slice(1)) expect(path).toMatch(selector);
+});
+
+test("a 410 gives one `expired` resync, where a re-created object is deleted and then added", async () => {
+  const maps = await configMapsIn(server, "expired");
+  for (const name of ["same", "edited", "remade"]) await maps.create(name);
+  const { link, kubeconfig } = await breakableLink();
+  const watch = watchKube(kubeconfig, maps.selection);
+  await watch.until("live");
+
+  link.cut();
+  await maps.label("edited", { a: "b" });
+  await maps.remove("remade");
+  await maps.create("remade");
+  await etcd.compact();
+  link.heal();
+
+  await expect
+    .poll(watch.changes)
+    .toEqual(["modified expired/edited?", "deleted expired/remade?", "added expired/remade?"]);
+  await watch.until("live");
+  expect(watch.resyncs()).toMatchObject([{ cause: "expired", added: 1, modified: 1, deleted: 1 }]);
+});
+
+test("a long list is paged, and an expired `continue` ends in one unpaged list", async () => {
+  const maps = await configMapsIn(server, "paged");
+  for (let i = 0; i < 510; i += 30) {
+    await Promise.all(Array.from({ length: 30 }, (_, j) => maps.create(`m${i + j}`)));
+  }
+  const lists = ({ requests }) =>
+    requests
+      .filter((path) => path.includes("configmaps") && !path.includes("watch="))
+      .map((path) => [...new URLSearchParams(path.split("?")[1]).keys()].join());
+
+  const paged = watchKube(admin, maps.selection);
+  await paged.until("live");
+  expect(paged.state().objects).toBe(510);
+  expect(lists(paged)).toEqual(["limit", "limit,continue"]);
+
+  const before = async (path) => {
+    if (!path.includes("continue=")) return;
+    await maps.remove("m0");
+    await etcd.compact();
+  };
+  const interrupted = watchKube(admin, maps.selection, { before });
+  await interrupted.until("live");
+  expect(interrupted.state().objects).toBe(509);
+  expect(lists(interrupted)).toEqual(["limit", "limit,continue", ""]);
+});
+
+test("a 403 shows in the server's words, and the watch resumes from its cursor once allowed", async () => {
+  const maps = await configMapsIn(server, "rbac");
+  const allow = () => allowWatching(server, "viewer", "rbac", { resources: ["configmaps"] });
+  const revoke = await allow();
+  const { link, kubeconfig } = await breakableLink({ token: server.tokens.viewer });
+  const watch = watchKube(kubeconfig, maps.selection);
+  await watch.until("live");
+
+  await revoke();
+  link.cut();
+  link.heal();
+  await watch.until("failed");
+  expect(watch.state().error).toMatch(
+    /^HTTP 403: .*User "viewer" cannot \w+ resource "configmaps"/,
+  );
+
+  await maps.create("meanwhile");
+  await allow();
+  await expect.poll(watch.changes).toEqual(["added rbac/meanwhile"]);
+  expect(watch.resyncs()).toEqual([]);
+});
+
+test("after a 401, a rotated token is picked up and nothing is lost", async () => {
+  const maps = await configMapsIn(server, "rotate");
+  const { link, kubeconfig } = await breakableLink();
+  const watch = watchKube(kubeconfig, maps.selection);
+  await watch.until("live");
+
+  const valid = readFileSync(kubeconfig, "utf8");
+  writeFileSync(kubeconfig, valid.replace(server.adminToken, "expired"));
+  link.cut();
+  link.heal();
+  await expect
+    .poll(watch.state)
+    .toMatchObject({ status: "failed", error: "HTTP 401: Unauthorized" });
+
+  await maps.create("meanwhile");
+  writeFileSync(kubeconfig, valid);
+  await expect.poll(watch.changes).toEqual(["added rotate/meanwhile"]);
+});
+
+test("a kubeconfig that comes to name another server is `rewound`, whatever that one's versions", async () => {
+  const maps = await configMapsIn(server, "moved");
+  const { link, kubeconfig } = await breakableLink();
+  const watch = watchKube(kubeconfig, maps.selection);
+  await watch.until("live");
+
+  writeFileSync(kubeconfig, readFileSync(admin));
+  link.cut();
+  await expect.poll(watch.resyncs).toMatchObject([{ cause: "rewound", store: server.url }]);
+});
+
+test("a CRD is followed as it is installed, removed and installed again at another version", async () => {
+  const crd = { group: "example.com", version: "v1", kind: "Widget", shortNames: ["wd"] };
+  const create = async (version, name) => {
+    const path = await installCrd(server, { ...crd, version });
+    await write(server, "POST", path, {
+      apiVersion: `example.com/${version}`,
+      kind: "Widget",
+      metadata: { name },
+    });
+  };
+  const absent = {
+    status: "failed",
+    error: `the server doesn't have a resource type "wd.example.com"`,
+  };
+  const watch = watchKube(admin, { resource: "wd.example.com" });
+  await expect.poll(watch.state).toMatchObject(absent);
+
+  await create("v1", "first");
+  await expect.poll(watch.state).toMatchObject({ status: "live", objects: 1 });
+
+  await write(server, "DELETE", `${crdPath}/widgets.example.com`);
+  await expect.poll(watch.state).toMatchObject({ ...absent, objects: 0 });
+
+  await create("v2", "second");
+  await expect.poll(watch.keys).toEqual(["second"]);
+});
+
+test("nothing of a Secret's data or annotations becomes an event", async () => {
+  await configMapsIn(server, "secret");
+  const watch = watchKube(admin, { resource: "secrets", namespace: "secret" });
+  await watch.until("live");
+  await write(server, "POST", "/api/v1/namespaces/secret/secrets", {
+    metadata: { name: "db", annotations: { note: "hunter2" } },
+    stringData: { password: "hunter2" },
+  });
+
+  await expect.poll(watch.changes).toEqual(["added secret/db"]);
+  const told = JSON.stringify([watch.reporter.events, watch.objects()]);
+  expect(told).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
+});

@@ -1,0 +1,90 @@
+import type { WatchedObject } from "@/lib/protocol";
+import { added, deleted, isSameVersion, modified, type Change } from "./diff";
+import { inSlices } from "@/server/util/in-slices";
+import { HistoryLost, type Entry, type Update } from "./source";
+
+const SLICE = 2000;
+
+export interface PageQuery {
+  /** The last key of the page before. */
+  afterKey?: string;
+  limit: number;
+  search?: string;
+}
+
+/** The objects of one watch, without their values. */
+export class ObjectCache {
+  private byKey = new Map<string, Entry>();
+  private sortedKeys: string[] | undefined;
+
+  get entries(): ReadonlyMap<string, Entry> {
+    return this.byKey;
+  }
+
+  replace(items: readonly Entry[]): void {
+    this.adopt(new Map(items.map((item) => [item.key, withoutValue(item)])));
+  }
+
+  /** Like `replace`, with what `indexEntries` has made. The map is the cache's from now on. */
+  adopt(byKey: Map<string, Entry>): void {
+    this.byKey = byKey;
+    this.sortedKeys = undefined;
+  }
+
+  /** Applies all of the updates, or none if one of them shows that an earlier one was missed. */
+  apply(updates: readonly Update<unknown>[]): Change[] {
+    const staged = new Map<string, Entry | undefined>();
+    const changes: Change[] = [];
+    for (const update of updates) {
+      const key = update.kind === "put" ? update.item.key : update.key;
+      const old = staged.has(key) ? staged.get(key) : this.byKey.get(key);
+      const change = changeOf(old, update);
+      if (change) changes.push(change);
+      staged.set(key, update.kind === "put" ? withoutValue(update.item) : undefined);
+    }
+    for (const [key, entry] of staged) {
+      if (entry) this.byKey.set(key, entry);
+      else this.byKey.delete(key);
+    }
+    if (changes.some(({ change }) => change !== "modified")) this.sortedKeys = undefined;
+    return changes;
+  }
+
+  page({ afterKey, limit, search }: PageQuery) {
+    this.sortedKeys ??= [...this.byKey.keys()].sort();
+    const needle = search?.toLowerCase();
+    const keys = needle
+      ? this.sortedKeys.filter((key) => key.toLowerCase().includes(needle))
+      : this.sortedKeys;
+    const rest = afterKey === undefined ? keys : keys.filter((key) => key > afterKey);
+    const objects = rest.slice(0, limit).flatMap((key): WatchedObject[] => {
+      const entry = this.byKey.get(key);
+      return entry ? [{ key, revision: entry.revision, summary: entry.summary }] : [];
+    });
+    return { objects, total: keys.length, more: rest.length > limit };
+  }
+}
+
+/** A listing as a cache would hold it, made a slice at a time. */
+export async function indexEntries(items: readonly Entry[], signal: AbortSignal) {
+  const byKey = new Map<string, Entry>();
+  await inSlices(items, { size: SLICE, signal }, (item) => byKey.set(item.key, withoutValue(item)));
+  return byKey;
+}
+
+function withoutValue({ key, revision, identity, fingerprint, summary }: Entry): Entry {
+  return { key, revision, identity, fingerprint, summary };
+}
+
+function changeOf(old: Entry | undefined, update: Update<unknown>): Change | undefined {
+  if (update.kind === "delete") {
+    if (old) return deleted(old, update.revision);
+    throw new HistoryLost("drift", `${update.key} was deleted, but the watch never saw it added`);
+  }
+  const { item } = update;
+  if (!old) return added(item);
+  if (old.identity !== item.identity) {
+    throw new HistoryLost("drift", `${item.key} was made again, but the watch never saw it go`);
+  }
+  return isSameVersion(old, item) ? undefined : modified(old, item);
+}

@@ -1,0 +1,128 @@
+import type { Watch } from "@/lib/state";
+import type { Reporter } from "@/server/recorder/reporter";
+import { scoped } from "@/server/util/signals";
+import { countChanges, diffInSlices, type Change } from "./diff";
+import { indexEntries, ObjectCache } from "./object-cache";
+import { HistoryLost } from "./source";
+import type { Consumer, Cursor, Entry, Item, ListOptions, Source, Update } from "./source";
+
+export interface ReplicaOptions<Value> {
+  id: string;
+  source: Source<Value>;
+  reporter: Reporter;
+  consumer?: Consumer<Value>;
+  /** Where this watch stood when it last ran. */
+  saved?: { watch: Watch; objects: Entry[] };
+}
+
+/** A watch's copy of its store, with the cursor that it is true at. It reports every change. */
+export class Replica<Value> {
+  readonly cache = new ObjectCache();
+  cursor: Cursor | undefined;
+  /** A saved cache is one that the consumer has never been given. */
+  private hasListed = false;
+
+  constructor(private readonly options: ReplicaOptions<Value>) {
+    if (!options.saved) return;
+    const { revision, store } = options.saved.watch;
+    this.cursor = { revision, store };
+    this.cache.replace(options.saved.objects);
+  }
+
+  async baseline(signal: AbortSignal): Promise<Cursor> {
+    const { id: watch, reporter } = this.options;
+    const { cursor, items, durationMs, adopt } = await this.list(signal);
+    const listed = { watch, ...cursor, objects: items.length, durationMs };
+    reporter.emit({ type: "watch.listed", ...listed }, items);
+    return adopt();
+  }
+
+  /**
+   * Takes up a saved cursor. Values are never saved, so they come from a list at that revision,
+   * which also shows that the store is still the one that the cursor came from.
+   */
+  async resume(saved: Cursor, signal: AbortSignal): Promise<Cursor> {
+    const listing = await this.list(signal, { at: saved }).catch((error: unknown) => {
+      if (!(error instanceof HistoryLost) || error.reason === "rewound") throw error;
+      const message = `the history since the watch last ran is gone (${error.message})`;
+      throw new HistoryLost("restart", message, error.compactedAt);
+    });
+    const { revision } = listing.cursor;
+    const options = { revision, compareIdentity: true };
+    const changes = await diffInSlices(this.cache.entries, listing.listed, options, signal);
+    if (revision === saved.revision && changes.length === 0) return listing.adopt();
+    throw new HistoryLost("restart", `the store at ${saved.revision} is not as it was recorded`);
+  }
+
+  async resync(from: Cursor, loss: HistoryLost, unseenSince: string, signal: AbortSignal) {
+    const { id: watch, source, reporter } = this.options;
+    const { entries } = this.cache;
+    // After any other loss, the cache's own summaries may be what is wrong.
+    const known = loss.reason === "compacted" || loss.reason === "expired" ? entries : undefined;
+    const { cursor, listed, durationMs, adopt } = await this.list(signal, { known });
+    const { revision, store } = cursor;
+    const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
+    const changes = await diffInSlices(entries, listed, { revision, compareIdentity }, signal);
+
+    // The rest is one tick and so one commit: no crash can part the changes from their resync.
+    this.report(changes, true);
+    reporter.emit({
+      type: "watch.resynced",
+      watch,
+      cause: loss.reason,
+      detail: loss.message,
+      from: from.revision,
+      to: revision,
+      store,
+      unseenSince,
+      compactedAt: loss.compactedAt,
+      ...countChanges(changes),
+      durationMs,
+    });
+    return adopt(known && this.hasListed ? changes : undefined);
+  }
+
+  /** `accepted` is called once the updates are known to fit, and before they are reported. */
+  advance(cursor: Cursor, updates: Update<Value>[], accepted: () => void): Change[] {
+    const changes = this.cache.apply(updates);
+    this.cursor = cursor;
+    accepted();
+    this.report(changes, false);
+    if (changes.length > 0) this.options.consumer?.update(updates);
+    return changes;
+  }
+
+  /** Nothing changes until `adopt` is called. */
+  private async list(signal: AbortSignal, options?: ListOptions) {
+    const { source, consumer } = this.options;
+    const started = performance.now();
+    const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
+    const durationMs = Math.round(performance.now() - started);
+    const listed = await indexEntries(items, signal);
+    const adopt = (changes?: readonly Change[]) => {
+      this.cache.adopt(listed);
+      this.cursor = cursor;
+      this.hasListed = true;
+      consumer?.replace(items, changes && updatesFor(changes, items));
+      return cursor;
+    };
+    return { cursor, items, listed, durationMs, adopt };
+  }
+
+  private report(changes: readonly Change[], inferred: boolean): void {
+    const { id: watch, reporter } = this.options;
+    for (const change of changes) {
+      reporter.emit({ type: "object.changed", watch, ...change, inferred });
+    }
+  }
+}
+
+/** Deletions come first, so that an object that was made again is gone before it is put. */
+function updatesFor<Value>(changes: readonly Change[], items: Item<Value>[]): Update<Value>[] {
+  const changed = new Set(changes.map(({ key }) => key));
+  const deletions = changes.filter(({ change }) => change === "deleted");
+  return [
+    ...deletions.map(({ key, revision }) => ({ kind: "delete" as const, key, revision })),
+    ...items.filter(({ key }) => changed.has(key)).map((item) => ({ kind: "put" as const, item })),
+  ];
+}

@@ -1,0 +1,173 @@
+import type { WatchSpec } from "@/lib/model";
+import { every, onAbort, pause, scoped } from "@/server/util/signals";
+import { Auditor } from "./auditor";
+import type { Ending } from "./classify-ending";
+import { Liveness } from "./liveness";
+import type { ObjectCache } from "./object-cache";
+import { Pacing } from "./pacing";
+import { Replica, type ReplicaOptions } from "./replica";
+import type { Cursor, HistoryLost, Sink } from "./source";
+
+/** A stream that stays open for this long has shown that the trouble before it is over. */
+const PROBATION_MS = 1000;
+const TICK_MS = 250;
+
+export interface WatchOptions<Value> extends ReplicaOptions<Value> {
+  spec: Omit<WatchSpec, "silenceLimitMs">;
+  /** `Infinity` turns the audit off. */
+  auditMs: number;
+  /** The longest pause between attempts, where the usual cap is too slow. */
+  maxPauseMs?: number;
+}
+
+/** Lists, then watches from the list's revision, for as long as it runs. It never gives up. */
+export class WatchLoop<Value> {
+  readonly cache: ObjectCache;
+  private readonly replica: Replica<Value>;
+  private readonly liveness: Liveness;
+  private readonly auditor: Auditor;
+  private readonly pacing = new Pacing();
+  /** A saved cursor comes without the values that the consumer needs. */
+  private hasValues = false;
+  /** Why the next attempt must begin with a resync. */
+  private loss: HistoryLost | undefined;
+  private stream: AbortController | undefined;
+
+  constructor(private readonly options: WatchOptions<Value>) {
+    const { id: watch, source, reporter, auditMs: intervalMs } = options;
+    const interrupt = (error: Error) => this.stream?.abort(error);
+    this.replica = new Replica(options);
+    this.cache = this.replica.cache;
+    this.liveness = new Liveness(watch, reporter, options.saved?.watch);
+    this.auditor = new Auditor({
+      watch,
+      source,
+      reporter,
+      intervalMs,
+      interrupt,
+      cache: this.cache,
+    });
+  }
+
+  /** Resolves once the signal has aborted and the source has let go of its connections. */
+  async run(signal: AbortSignal): Promise<void> {
+    const { id, spec, source, reporter, saved } = this.options;
+    reporter.emit({
+      type: "watch.added",
+      watch: id,
+      ...spec,
+      silenceLimitMs: source.silenceLimitMs,
+      resumed: saved !== undefined,
+    });
+    every(TICK_MS, signal, () => this.tick());
+
+    while (!signal.aborted) {
+      const ending = await this.attempt(signal);
+      if (ending) await this.react(ending, signal);
+    }
+    this.auditor.abandon();
+  }
+
+  private async attempt(signal: AbortSignal): Promise<Ending | undefined> {
+    let error: unknown;
+    try {
+      const cursor = await this.prepare(signal);
+      await scoped(signal, (scope) => this.follow(cursor, scope));
+    } catch (thrown) {
+      error = thrown;
+    }
+    return signal.aborted ? undefined : this.pacing.classify(error, this.replica.cursor?.revision);
+  }
+
+  private async react(ending: Ending, signal: AbortSignal): Promise<void> {
+    if (ending.next === "resume") return;
+    this.auditor.abandon();
+    this.loss = ending.loss ?? this.loss;
+    if (ending.next === "resync") {
+      this.liveness.syncing(ending.loss.message);
+      return;
+    }
+    const backoffMs = this.pacing.pauseMs({ beforeList: ending.loss !== undefined });
+    const pauseMs = Math.min(backoffMs, this.options.maxPauseMs ?? Infinity);
+    const delayMs = Math.max(pauseMs, ending.atLeastMs ?? 0);
+    this.liveness.waiting(ending.status, ending.message, delayMs);
+    await pause(delayMs, signal);
+  }
+
+  private tick(): void {
+    if (!this.liveness.isLive) return;
+    const silentMs = this.liveness.silentForMs();
+    if (silentMs < this.options.source.silenceLimitMs) void this.auditor.auditIfDue();
+    else this.stream?.abort(new Error(`no sign of life for ${Math.round(silentMs / 1000)} s`));
+  }
+
+  /** Gives the cursor to watch from, after whatever list that takes. */
+  private async prepare(signal: AbortSignal): Promise<Cursor> {
+    const { replica, loss, liveness, auditor } = this;
+    const from = replica.cursor;
+    if (from && !loss && this.hasValues) return from;
+
+    let cursor: Cursor;
+    if (from && !loss) cursor = await replica.resume(from, signal);
+    else {
+      // Drift went unnoticed while the stream looked alive, so it may be as old as the last audit.
+      const unseenSince =
+        (loss?.reason === "drift" ? null : liveness.completeAt) ?? auditor.verifiedAt;
+      cursor = await (from && loss
+        ? replica.resync(from, loss, unseenSince, signal)
+        : replica.baseline(signal));
+      this.pacing.listed(cursor.revision, { isResync: loss !== undefined });
+      liveness.complete(cursor.revision);
+    }
+    this.loss = undefined;
+    this.hasValues = true;
+    auditor.verified();
+    return cursor;
+  }
+
+  /** Runs one stream to its end. */
+  private async follow(from: Cursor, scope: AbortController): Promise<void> {
+    const { pacing, liveness, auditor } = this;
+    const stream = { revision: from.revision, changes: 0 };
+    const live = () => this.becomeLive(stream.revision);
+    let probation: NodeJS.Timeout | undefined;
+    onAbort(scope.signal, () => clearTimeout(probation));
+
+    const sink: Sink<Value> = {
+      opened() {
+        // A source may accept a watch only to cancel it, so after trouble that is not enough.
+        if (!pacing.isWary) live();
+        probation = setTimeout(() => {
+          live();
+          pacing.streamStayedOpen();
+        }, PROBATION_MS);
+      },
+      receiving() {
+        probation?.refresh();
+        auditor.abandon();
+        liveness.behind();
+      },
+      confirmed() {
+        if (liveness.isLive) liveness.complete(stream.revision);
+      },
+      advanced: (revision, updates) => {
+        const changes = this.replica.advance({ ...from, revision }, updates, () => {
+          stream.revision = revision;
+          live();
+        });
+        stream.changes += changes.length;
+        auditor.delivered(revision, changes);
+      },
+    };
+
+    this.stream = scope;
+    pacing.streamStarted();
+    await this.options.source.watch(from, sink, scope.signal);
+    if (stream.changes > 0 && stream.revision !== from.revision) pacing.streamProgressed();
+  }
+
+  private becomeLive(revision: string): void {
+    if (!this.liveness.isLive && this.pacing.isWary) this.auditor.recovered();
+    this.liveness.live(revision);
+  }
+}

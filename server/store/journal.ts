@@ -1,0 +1,123 @@
+import type { EventType, RecordedEvent } from "@/lib/events";
+import type { ObjectVersion, RollupBlock, Slice } from "@/lib/incident/slice";
+import type { Gap } from "@/lib/model";
+import type { Note } from "@/lib/note";
+import type { Point } from "@/lib/protocol";
+import type { Interval } from "@/lib/recent/spans";
+import type { State } from "@/lib/state";
+import type { Chapter, WrittenChapter } from "@/lib/timeline/chapter";
+import type { Entry, LaneKind } from "@/lib/timeline/timeline";
+import type { Steps } from "../util/steps";
+
+export interface EventQuery {
+  /** Bounds on `seq`, both exclusive. */
+  after?: number;
+  before?: number;
+  /** Bounds on time, in epoch ms, both inclusive. */
+  from?: number;
+  to?: number;
+  limit: number;
+  order?: "asc" | "desc";
+  types?: readonly EventType[];
+  watch?: string;
+  key?: string;
+}
+
+export type StoredObject = Omit<ObjectVersion, "watch" | "since" | "until">;
+
+/** One watch's object changes in one bucket of time, which starts at `at`. */
+export interface ChangeCount {
+  watch: string;
+  at: number;
+  count: number;
+}
+
+/** Where a checkpoint is: its moment, and the last event that it holds. */
+export interface Mark {
+  at: number;
+  seq: number;
+}
+
+/** The events from one checkpoint to the next. */
+export interface Stretch extends Interval {
+  after: number;
+  through: number;
+}
+
+/** For each watch, pairs of a step's number, counted from the moment `from`, and its changes. */
+export interface ChangeTally {
+  from: number;
+  stepMs: number;
+  watches: [watch: string, pairs: number[]][];
+}
+
+/** One point for each series, which covers the whole block. */
+export interface CoarseBlock extends Interval {
+  points: (Omit<Point, "at" | "ms"> & { id: string })[];
+}
+
+/** The past: the server's own, or an incident's. Times are epoch ms. */
+export interface History {
+  /** The oldest moment that can be asked for, and the last event before it. */
+  oldest(): Mark | undefined;
+  /** The newest checkpoint at or before a moment. */
+  checkpoint(at: number): State | undefined;
+  /** The checkpoint that was made right after an event. */
+  checkpointAfter(seq: number): State | undefined;
+  read(query: EventQuery): RecordedEvent[];
+  /** Buckets start at multiples of their length. */
+  countChanges(within: Interval | Omit<Stretch, keyof Interval>, bucketMs: number): ChangeCount[];
+  /** The stretches that have a chapter, from the event `after` on and as far as a moment. */
+  chapters(after: number, until: number): Stretch[];
+  chapter(stretch: Stretch): Chapter | undefined;
+  crowd(stretch: Stretch, kind: LaneKind): Entry[];
+  changesIn(stretch: Stretch): ChangeTally | undefined;
+  /** A watch's objects as they were after the event `seq`. Absent if their baseline was cut short. */
+  objects(watch: string, seq: number): StoredObject[] | undefined;
+  /** These give whatever overlaps the range, oldest first. */
+  gaps(range: Interval): Gap[];
+  rollups(range: Interval): RollupBlock[];
+  coarseRollups(range: Interval): Iterable<RollupBlock>;
+  notes(range: Interval): Note[];
+  /** One series' part of the roll-ups that overlap the range. */
+  points(id: string, range: Interval): Point[];
+}
+
+/** What is written in one transaction. */
+export interface Commit {
+  events: readonly RecordedEvent[];
+  /** A watch's whole content as of an event, by that event's `seq`. */
+  baselines?: ReadonlyMap<number, ReadonlyMap<string, readonly StoredObject[]>>;
+  /** The state after the last of the events. */
+  checkpoint?: State;
+}
+
+/** Where history is kept. This is all that the rest of the server knows of storage. */
+export interface Journal extends History {
+  /** Writes all of it, or throws and writes none. Gives roughly how many bytes that took. */
+  append(commit: Commit): number;
+  /** Writes what is left of large baselines, which `append` only begins. */
+  settle(): Steps;
+  /** Adds baselines where a watch has changed much, so that its objects are quick to find. */
+  shorten(watch: string): Steps;
+  addCheckpoint(state: State): Steps;
+  /** Adds rows as they are, to rebuild a journal from a slice. */
+  load(slice: Partial<Slice>): void;
+  addRollups(block: RollupBlock): void;
+  addCoarseRollups(block: CoarseBlock): Steps;
+  unwrittenChapter(): Stretch | undefined;
+  addChapter(stretch: Stretch, chapter: WrittenChapter, changes: ChangeTally): Steps;
+  putNote(note: Note): void;
+  deleteNote(id: string): void;
+  /** The last moment at which the server is known to have been running. */
+  aliveAt(): number | undefined;
+  markAlive(at: number): void;
+  /** The newest checkpoint at or before a moment. */
+  markUpTo(at: number): Mark | undefined;
+  /** The first checkpoint with more than this share of the events before it, or else the last. */
+  markPast(share: number): Mark | undefined;
+  /** Drops what comes before a checkpoint. It must not run beside `shorten`. */
+  dropBefore(start: Mark, how: { isFull: boolean }): Steps;
+  sizeBytes(): number;
+  close(): void;
+}

@@ -1,0 +1,128 @@
+import Database from "better-sqlite3";
+import type { RecordedEvent } from "@/lib/events";
+import { COARSE, type RollupBlock, type Slice } from "@/lib/incident/slice";
+import type { Gap } from "@/lib/model";
+import type { Note } from "@/lib/note";
+import { dropHistory } from "./drop-history";
+import type { Commit, Journal } from "./journal";
+import { migrate } from "./migrate";
+import type { Baseline } from "./object-tables";
+import { pack, packState } from "./packed";
+import { sqliteHistory, tablesOf } from "./sqlite-history";
+import { finish, type Steps } from "../util/steps";
+
+export function memoryJournal(): Journal {
+  return sqliteJournal(new Database(":memory:"));
+}
+
+export function sqliteJournal(db: Database.Database): Journal {
+  migrate(db);
+  const tables = tablesOf(db);
+  const { sql, events, checkpoints, objects, rollups, chapters } = tables;
+  const history = sqliteHistory(tables);
+
+  function putGap(gap: Gap): void {
+    const values = [Date.parse(gap.from), Date.parse(gap.to), JSON.stringify(gap)];
+    sql.run("INSERT INTO gaps VALUES (?, ?, ?)", ...values);
+  }
+
+  function putNote(note: Note): void {
+    const times = [Date.parse(note.from), Date.parse(note.to ?? note.from)];
+    const values = [note.id, ...times, JSON.stringify(note)];
+    sql.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", ...values);
+  }
+
+  function loadRollups({ from, to, series }: RollupBlock): void {
+    const all = Object.entries(series);
+    const fine = all.filter(([id]) => !id.startsWith(COARSE));
+    const points = all.flatMap(([id, [bucket]]) =>
+      id.startsWith(COARSE) && bucket
+        ? [{ id: id.slice(COARSE.length), count: bucket[1], mean: bucket[2], max: bucket[3] }]
+        : [],
+    );
+    if (points.length > 0) finish(rollups.addCoarse({ from, to, points }));
+    if (fine.length > 0) rollups.add({ from, to, series: Object.fromEntries(fine) });
+  }
+
+  const write = db.transaction((commit: Commit, baselines: Baseline[]) => {
+    const bytes = events.write(commit.events);
+    for (const event of commit.events) {
+      if (event.type !== "observation.gap") continue;
+      const { seq, at, type, ...gap } = event;
+      // A gap that goes on is recorded again as it grows.
+      const earlier = "DELETE FROM gaps WHERE from_at = ? AND body ->> 'cause' = ?";
+      sql.run(earlier, Date.parse(gap.from), gap.cause);
+      putGap(gap);
+    }
+    for (const baseline of baselines) objects.begin(baseline);
+    if (commit.checkpoint) checkpoints.put(commit.checkpoint, finish(packState(commit.checkpoint)));
+    return bytes;
+  });
+
+  return {
+    ...history,
+
+    append(commit) {
+      const baselines = baselinesOf(commit);
+      const bytes = write(commit, baselines);
+      for (const baseline of baselines) objects.hold(baseline);
+      if (commit.checkpoint) checkpoints.hold(commit.checkpoint);
+      return bytes;
+    },
+    settle: () => objects.settle(),
+    shorten: (watch) => objects.shorten(watch),
+
+    *addCheckpoint(state): Steps {
+      const packed = yield* packState(state);
+      if (state.seq <= (history.oldest()?.seq ?? 0)) return;
+      checkpoints.put(state, packed);
+      checkpoints.hold(state);
+    },
+
+    load: db.transaction((slice: Partial<Slice>) => {
+      for (const state of slice.checkpoints ?? []) checkpoints.put(state, pack(state));
+      events.write(slice.events ?? []);
+      if (slice.objects) sql.run("UPDATE versioned SET seq = ?", Number.MAX_SAFE_INTEGER);
+      for (const version of slice.objects ?? []) objects.addVersion(version);
+      slice.rollups?.forEach(loadRollups);
+      slice.gaps?.forEach(putGap);
+      slice.notes?.forEach(putNote);
+    }),
+
+    addRollups: (block) => rollups.add(block),
+    addCoarseRollups: (block) => rollups.addCoarse(block),
+    unwrittenChapter: () => chapters.unwritten(),
+    addChapter: (stretch, chapter, changes) => chapters.put(stretch, chapter, changes),
+    putNote,
+    deleteNote: (id) => void sql.run("DELETE FROM notes WHERE id = ?", id),
+    aliveAt: () => sql.number("SELECT at FROM alive"),
+    markAlive: (at) => void sql.run("INSERT OR REPLACE INTO alive VALUES (1, ?)", at),
+
+    markUpTo: (at) => checkpoints.upTo(at),
+    markPast(share) {
+      const first = history.oldest()?.seq ?? 0;
+      return checkpoints.past(first + share * (events.lastSeq() - first));
+    },
+    dropBefore: (start, how) => dropHistory(db, tables, start, how),
+
+    sizeBytes: () =>
+      sql.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") ?? 0,
+    close: () => void db.close(),
+  };
+}
+
+function baselinesOf({ events, baselines }: Commit): Baseline[] {
+  const all: Baseline[] = [];
+  for (const event of events) {
+    const { seq } = event;
+    const emptied = emptiedBy(event);
+    if (emptied !== undefined) all.push({ watch: emptied, seq, objects: [] });
+    for (const [watch, objects] of baselines?.get(seq) ?? []) all.push({ watch, seq, objects });
+  }
+  return all;
+}
+
+function emptiedBy(event: RecordedEvent): string | undefined {
+  const isNew = event.type === "watch.added" && !event.resumed;
+  return isNew || event.type === "watch.removed" ? event.watch : undefined;
+}

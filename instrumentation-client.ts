@@ -1,4 +1,4 @@
-import { obeyCsp } from "./components/access/obey-csp";
+import { obeyCsp } from "./components/views/access/obey-csp";
 
 // Next runs this file before any page's code, and so before the first zod schema is made.
 obeyCsp();

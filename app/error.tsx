@@ -1,6 +1,6 @@
 "use client";
 
-import { DeadEnd } from "@/components/shell/dead-end";
+import { DeadEnd } from "@/components/views/shell/dead-end";
 
 export default function ErrorPage({ error }: { error: Error }) {
   return (

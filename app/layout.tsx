@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
-import { AddressProvider } from "@/components/navigation/address";
-import { appPath } from "@/components/navigation/app-path";
+import { AddressProvider } from "@/components/data/address/address";
+import { appPath } from "@/components/data/address/app-path";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { test as base, expect, type Page } from "@playwright/test";
-import { cardViews, type CardView } from "@/lib/embed/card";
-import { embedCode } from "@/lib/embed/embed-code";
+import { cardViews, type CardView } from "@/lib/protocol/cards/card";
+import { embedCode } from "@/components/views/embed/embed-code";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { listenOnFreePort } from "@/lab/free-port";

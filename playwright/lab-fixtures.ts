@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
-import type { LabState } from "@/lib/lab/lab";
-import type { Snapshot } from "@/lib/state";
+import type { LabState } from "@/lib/protocol/lab";
+import type { Snapshot } from "@/lib/core/state";
 import { freePort } from "@/lab/free-port";
 import { processControls } from "@/lab/process-controls";
 import { headline, open, region, strictTest as base } from "./fixtures";

@@ -1,5 +1,5 @@
 import { expect } from "@playwright/test";
-import type { LabScenario } from "@/lib/lab/lab";
+import type { LabScenario } from "@/lib/protocol/lab";
 import { coloured, goToView, link, open, region } from "./fixtures";
 import {
   answers,

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Page } from "@playwright/test";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { expectAccessible } from "./expect-accessible";
 import { test as base, expect, goToView, headline, link, open, region } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";

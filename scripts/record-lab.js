@@ -5,7 +5,7 @@ import { run } from "./run.js";
 import { announce, Failure, script } from "./script.js";
 import { servedAt } from "./served-at.js";
 
-/** @typedef {import("../lib/lab/lab.ts").LabScenario} LabScenario */
+/** @typedef {import("../lib/protocol/lab").LabScenario} LabScenario */
 
 const FOLDER = "recordings";
 /** Time for every probe to have reported, so that a recording opens on a lab at rest. */

@@ -1,4 +1,4 @@
-import type { RecordedEvent } from "@/lib/events";
+import type { RecordedEvent } from "@/lib/core/events";
 import type { Logger } from "./util/log";
 
 /** Logs what is wrong with Watchglass's own sight. What it sees goes to the journal instead. */

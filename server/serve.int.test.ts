@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { eventSchema } from "@/lib/events";
-import { reduce } from "@/lib/reducer/reduce";
-import { emptyState, toSnapshot } from "@/lib/state";
+import { eventSchema } from "@/lib/core/events";
+import { reduce } from "@/lib/core/reduce";
+import { emptyState, toSnapshot } from "@/lib/core/state";
 import { butStalls } from "@/test/but-stalls";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";

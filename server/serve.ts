@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
 import type { Hono } from "hono";
-import type { State } from "@/lib/state";
+import type { State } from "@/lib/core/state";
 import { openGate } from "./api/access/open-gate";
 import { createAlerts } from "./alerts/create-alerts";
 import type { Config } from "./config/config";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { QueryClient } from "@tanstack/react-query";
-import { createQueryClient } from "@/components/stream/create-query-client";
-import { openSocket } from "@/components/stream/open-socket";
-import { queryKeys } from "@/components/stream/query-keys";
-import { StreamClient } from "@/components/stream/stream-client";
-import { toSnapshot, type State } from "@/lib/state";
+import { createQueryClient } from "@/components/data/stream/create-query-client";
+import { openSocket } from "@/components/data/stream/open-socket";
+import { queryKeys } from "@/components/data/stream/query-keys";
+import { StreamClient } from "@/components/data/stream/stream-client";
+import { toSnapshot, type State } from "@/lib/core/state";
 import { startFaultProxy } from "@/lab/fault-proxy";
 import { browserFaultKinds, type BrowserHistory, type Comparison } from "./history";
 import type { Random } from "./random";

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import type { RecordedEvent } from "@/lib/events";
-import { isBefore } from "@/lib/revision";
+import type { RecordedEvent } from "@/lib/core/events";
+import { isBefore } from "@/lib/util/revision";
 import { Teardown } from "@/lab/teardown";
 import { deadline, onAbort, scoped } from "@/server/util/signals";
 import { startBrowser, type Browser } from "./browser";

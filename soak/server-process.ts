@@ -1,8 +1,8 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { eventSchema, type RecordedEvent } from "@/lib/events";
-import type { EventsPage, ObjectsPage } from "@/lib/protocol";
-import type { Snapshot, Watch } from "@/lib/state";
+import { eventSchema, type RecordedEvent } from "@/lib/core/events";
+import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
+import type { Snapshot, Watch } from "@/lib/core/state";
 import { scratchDir } from "@/server/util/scratch-dir";
 import type { Version } from "./history";
 import type { Resources } from "./measure-resources";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { eventSchema } from "@/lib/events";
-import { nodeStatus, observedState, readiness, resyncCause, watchStatus } from "@/lib/model";
+import { eventSchema } from "@/lib/core/events";
+import { nodeStatus, observedState, readiness, resyncCause, watchStatus } from "@/lib/model/model";
 
 const START = Date.parse("2026-01-01T00:00:00Z");
 const at = "2026-01-01T00:00:00.000Z";

@@ -1,7 +1,7 @@
-import { eventSchema } from "@/lib/events";
-import type { EventBody, EventOf, EventType, RecordedEvent } from "@/lib/events";
-import { reduce } from "@/lib/reducer/reduce";
-import { emptyState, type State } from "@/lib/state";
+import { eventSchema } from "@/lib/core/events";
+import type { EventBody, EventOf, EventType, RecordedEvent } from "@/lib/core/events";
+import { reduce } from "@/lib/core/reduce";
+import { emptyState, type State } from "@/lib/core/state";
 import type { Reporter, Sighting } from "@/server/recorder/reporter";
 
 /** Stands where the recorder does, and throws on an event that the schema refuses. */

@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
-import { eventSchema } from "@/lib/events";
-import { snapshotSchema } from "@/lib/incident/snapshot-schema";
+import { eventSchema } from "@/lib/core/events";
+import { snapshotSchema } from "@/lib/core/snapshot-schema";
 import { parseConfig } from "@/server/config/parse-config";
 import { serve } from "@/server/serve";
 import { scratchForTest } from "./scratch-for-test";

@@ -1,4 +1,4 @@
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 
 /** Times in these histories are given in seconds. */
 export const at = (seconds) => isoTime(seconds * 1000);

@@ -1,7 +1,7 @@
-import type { EventBody, RecordedEvent } from "@/lib/events";
-import { isoTime, noCounts, type ClusterVerdict, type NodeStatus } from "@/lib/model";
-import { reduce } from "@/lib/reducer/reduce";
-import { emptyState } from "@/lib/state";
+import type { EventBody, RecordedEvent } from "@/lib/core/events";
+import { isoTime, noCounts, type ClusterVerdict, type NodeStatus } from "@/lib/model/model";
+import { reduce } from "@/lib/core/reduce";
+import { emptyState } from "@/lib/core/state";
 
 /** Epoch ms, so many seconds into a story. */
 export const second = (seconds: number) => Date.UTC(2026, 0, 1) + seconds * 1000;

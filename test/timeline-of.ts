@@ -1,5 +1,5 @@
-import { reduce } from "@/lib/reducer/reduce";
-import { emptyState, toSnapshot } from "@/lib/state";
+import { reduce } from "@/lib/core/reduce";
+import { emptyState, toSnapshot } from "@/lib/core/state";
 import { createApi } from "@/server/api/create-api";
 import { recordingRoutes } from "@/server/api/routes/recording-routes";
 import { memoryJournal } from "@/server/store/sqlite-journal";

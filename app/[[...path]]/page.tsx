@@ -1,6 +1,6 @@
 import { notFound } from "next/navigation";
-import { views } from "@/components/navigation/views";
-import { Dashboard } from "@/components/shell/dashboard";
+import { views } from "@/components/ui/views";
+import { Dashboard } from "@/components/views/shell/dashboard";
 
 /** Every view is this one page, so that moving between them needs no server. */
 export default async function Page({ params }: { params: Promise<{ path?: string[] }> }) {

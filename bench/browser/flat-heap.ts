@@ -1,4 +1,4 @@
-import { MAX_ENTRIES } from "@/lib/trail";
+import { MAX_ENTRIES } from "@/lib/model/trail";
 import type { BenchContext } from "../harness/benchmark";
 import { mib } from "../harness/figures";
 import { openTab, startBrowser, type Tab } from "./open-tab";

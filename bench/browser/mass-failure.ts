@@ -1,4 +1,4 @@
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import type { BenchContext, Result } from "../harness/benchmark";
 import { openTab, startBrowser, type Tab } from "./open-tab";
 import { live, overview, screens } from "./screens";

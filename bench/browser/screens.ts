@@ -1,4 +1,4 @@
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import type { Sight } from "./page-gauge";
 import { NODES } from "./serve-fleet";
 

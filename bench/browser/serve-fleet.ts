@@ -1,4 +1,4 @@
-import type { Snapshot } from "@/lib/state";
+import type { Snapshot } from "@/lib/core/state";
 import type { BenchContext } from "../harness/benchmark";
 import { startBackend, upstreamsOn } from "../harness/start-backend";
 import { startServer } from "../harness/start-server";

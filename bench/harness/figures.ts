@@ -1,4 +1,4 @@
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import type { BenchServer } from "./start-server";
 
 export const ms = (value: number) => `${formatNumber(value < 10 ? value : Math.round(value))} ms`;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { formatNumber } from "@/lib/format";
-import { isoTime, nodeKey } from "@/lib/model";
-import type { SeriesPage } from "@/lib/protocol";
-import type { Snapshot } from "@/lib/state";
+import { formatNumber } from "@/lib/util/format";
+import { isoTime, nodeKey } from "@/lib/model/model";
+import type { SeriesPage } from "@/lib/protocol/socket";
+import type { Snapshot } from "@/lib/core/state";
 import { floorTo } from "@/lib/timeline/zoom";
 import { pointsOf } from "@/server/queries/points-of";
 import { scratchDir } from "@/server/util/scratch-dir";

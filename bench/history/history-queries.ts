@@ -1,7 +1,7 @@
-import { formatNumber } from "@/lib/format";
-import { isoTime, nodeKey } from "@/lib/model";
-import type { Interval } from "@/lib/recent/spans";
-import type { Snapshot } from "@/lib/state";
+import { formatNumber } from "@/lib/util/format";
+import { isoTime, nodeKey } from "@/lib/model/model";
+import type { Interval } from "@/lib/timeline/spans";
+import type { Snapshot } from "@/lib/core/state";
 import type { Timeline } from "@/lib/timeline/timeline";
 import { scratchDir } from "@/server/util/scratch-dir";
 import type { BenchContext } from "../harness/benchmark";

@@ -1,5 +1,5 @@
-import type { EventBody } from "@/lib/events";
-import { noCounts, nodeKey, type CheckSpec } from "@/lib/model";
+import type { EventBody } from "@/lib/core/events";
+import { noCounts, nodeKey, type CheckSpec } from "@/lib/model/model";
 import { openJournal } from "@/server/store/open-journal";
 import { Recorder } from "@/server/recorder/recorder";
 import { SteadyClock } from "@/server/recorder/steady-clock";

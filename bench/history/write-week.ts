@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { EventBody } from "@/lib/events";
-import { isoTime, noCounts, nodeKey, type NodeStatus, type Summary } from "@/lib/model";
+import type { EventBody } from "@/lib/core/events";
+import { isoTime, noCounts, nodeKey, type NodeStatus, type Summary } from "@/lib/model/model";
 import { floorTo } from "@/lib/timeline/zoom";
 import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simulation";
 

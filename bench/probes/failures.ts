@@ -1,4 +1,4 @@
-import type { RecordedEvent } from "@/lib/events";
+import type { RecordedEvent } from "@/lib/core/events";
 import { eachEvent } from "../harness/each-event";
 import type { BenchServer } from "../harness/start-server";
 

@@ -1,6 +1,6 @@
 import { io } from "socket.io-client";
-import { formatDuration, formatNumber } from "@/lib/format";
-import type { Snapshot } from "@/lib/state";
+import { formatDuration, formatNumber } from "@/lib/util/format";
+import type { Snapshot } from "@/lib/core/state";
 import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";

@@ -1,5 +1,5 @@
-import { groupBy } from "@/lib/group-by";
-import type { Snapshot } from "@/lib/state";
+import { groupBy } from "@/lib/util/group-by";
+import type { Snapshot } from "@/lib/core/state";
 import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";

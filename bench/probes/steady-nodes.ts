@@ -1,4 +1,4 @@
-import { formatDuration, formatNumber } from "@/lib/format";
+import { formatDuration, formatNumber } from "@/lib/util/format";
 import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { mib } from "../harness/figures";

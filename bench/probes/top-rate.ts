@@ -1,4 +1,4 @@
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { percent } from "./punctuality";

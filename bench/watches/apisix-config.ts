@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import type { BenchContext } from "../harness/benchmark";
 import { costOf, ms } from "../harness/figures";
 import { until } from "../harness/until";

@@ -1,7 +1,7 @@
 import { Agent } from "node:http";
 import type { Socket as TcpSocket } from "node:net";
 import { io, type Socket } from "socket.io-client";
-import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol";
+import type { BrowserMessages, Interests, ServerMessages } from "@/lib/protocol/socket";
 import type { BenchContext } from "../harness/benchmark";
 import { until } from "../harness/until";
 

@@ -1,4 +1,4 @@
-import { formatNumber } from "@/lib/format";
+import { formatNumber } from "@/lib/util/format";
 import type { BenchContext } from "../harness/benchmark";
 import { costOf, ms } from "../harness/figures";
 import { startServer } from "../harness/start-server";

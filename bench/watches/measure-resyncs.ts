@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { StreamEvent } from "@/lib/events";
-import { formatNumber } from "@/lib/format";
+import type { StreamEvent } from "@/lib/core/events";
+import { formatNumber } from "@/lib/util/format";
 import type { FaultProxy } from "@/lab/fault-proxy";
 import type { BenchContext } from "../harness/benchmark";
 import { costOf, ms } from "../harness/figures";

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { groupBy } from "@/lib/group-by";
+import { groupBy } from "@/lib/util/group-by";
 import type { BenchContext } from "../harness/benchmark";
 import { startBackend, upstreamsOn } from "../harness/start-backend";
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatNumber, plural } from "@/lib/format";
-import type { Snapshot } from "@/lib/state";
+import { formatNumber, plural } from "@/lib/util/format";
+import type { Snapshot } from "@/lib/core/state";
 import type { BenchContext } from "../harness/benchmark";
 import { eachEvent } from "../harness/each-event";
 import { costOf, ms } from "../harness/figures";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatNumber, plural } from "@/lib/format";
+import { formatNumber, plural } from "@/lib/util/format";
 import type { BenchContext } from "../harness/benchmark";
 import { bareRate, startIntake, streamPair, type Writes } from "./start-intake";
 import { startStore, type Store } from "./start-store";

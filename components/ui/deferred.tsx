@@ -1,6 +1,6 @@
 import { Unplug } from "lucide-react";
 import { useEffect, useState, type ComponentType } from "react";
-import { useLiveStatus } from "../stream/use-live";
+import { useLiveStatus } from "../data/stream/use-live";
 import { Empty } from "./empty";
 import { Loading } from "./fetched";
 

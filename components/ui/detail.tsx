@@ -1,8 +1,8 @@
 import { ArrowLeft, SearchX, X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
-import type { Place } from "@/lib/place";
-import type { Reading } from "@/lib/reading/reading";
-import { PlaceLink } from "../navigation/place-link";
+import type { Place } from "@/lib/model/place";
+import type { Reading } from "@/lib/model/reading";
+import { PlaceLink } from "./place-link";
 import { cx } from "./cx";
 import { Empty } from "./empty";
 import { Badge } from "./status";

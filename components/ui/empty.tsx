@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { useIsLive } from "../replay/use-shown";
+import { useIsLive } from "../data/replay/use-shown";
 
 interface Props {
   Icon: LucideIcon;

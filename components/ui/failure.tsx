@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { capitalise } from "@/lib/format";
+import { capitalise } from "@/lib/util/format";
 import { Notice } from "./notice";
 
 interface Props {

@@ -1,5 +1,5 @@
 import { SearchX } from "lucide-react";
-import { setParams } from "../navigation/use-url";
+import { setParams } from "../data/address/use-url";
 import { Empty } from "./empty";
 
 /** `params` are the filters that left nothing. */

@@ -1,6 +1,6 @@
 import { Search } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent } from "react";
-import { setParams, useParam } from "../navigation/use-url";
+import { setParams, useParam } from "../data/address/use-url";
 import { cx } from "./cx";
 
 interface Props {

@@ -1,8 +1,8 @@
 import type { ComponentProps } from "react";
-import type { Place } from "@/lib/place";
-import type { Reading } from "@/lib/reading/reading";
-import { Strip } from "../charts/strip";
-import { PlaceLink } from "../navigation/place-link";
+import type { Place } from "@/lib/model/place";
+import type { Reading } from "@/lib/model/reading";
+import { Strip } from "./charts/strip";
+import { PlaceLink } from "./place-link";
 import { NoMatch } from "./no-match";
 import { Status } from "./status";
 import { useSteadyRows } from "./use-steady-rows";

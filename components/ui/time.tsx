@@ -1,7 +1,7 @@
-import { formatAge, formatTime } from "@/lib/format";
-import { useTimeZone } from "../navigation/use-preferences";
-import { useShown } from "../replay/use-shown";
-import { useClock } from "../stream/use-stream";
+import { formatAge, formatTime } from "@/lib/util/format";
+import { useTimeZone } from "../data/address/use-preferences";
+import { useShown } from "../data/replay/use-shown";
+import { useClock } from "../data/stream/use-stream";
 
 // Each of these follows the clock by itself, so that a tick renders text and not whole views.
 

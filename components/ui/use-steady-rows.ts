@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState, type PointerEvent } from "react";
-import { holdOrder } from "@/lib/live/hold-order";
-import { useIsLive } from "../replay/use-shown";
+import { holdOrder } from "./hold-order";
+import { useIsLive } from "../data/replay/use-shown";
 
 /** A pointer that has been left on a list must not hold it for ever. */
 const PARKED_MS = 10_000;

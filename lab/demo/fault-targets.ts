@@ -1,4 +1,4 @@
-import type { FaultAction, FaultTarget } from "@/lib/lab/lab";
+import type { FaultAction, FaultTarget } from "@/lib/protocol/lab";
 import type { LabApiServer } from "../api-server";
 import type { EtcdSnapshot, LabEtcd } from "../etcd";
 import type { FaultProxy } from "../fault-proxy";

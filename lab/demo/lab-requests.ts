@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
-import { faultActions, paces } from "@/lib/lab/lab";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import { faultActions, paces } from "@/lib/protocol/lab";
 import { words } from "@/server/api/query";
 
 const oneOf = <const Word extends string>(choices: readonly Word[]) =>

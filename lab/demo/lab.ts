@@ -1,4 +1,4 @@
-import type { FaultAction, LabScenario, LabState, Pace } from "@/lib/lab/lab";
+import type { FaultAction, LabScenario, LabState, Pace } from "@/lib/protocol/lab";
 import { Problem } from "@/server/util/problem";
 import type { Logger } from "@/server/util/log";
 import { every } from "@/server/util/signals";

@@ -1,4 +1,4 @@
-import type { Side } from "@/lib/lab/lab";
+import type { Side } from "@/lib/protocol/lab";
 import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
 import { startCluster, type ClusterPlan, type DemoCluster } from "./cluster";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Comparison, LabRun, Pace, ScenarioOutline } from "@/lib/lab/lab";
+import type { Comparison, LabRun, Pace, ScenarioOutline } from "@/lib/protocol/lab";
 import type { Logger } from "@/server/util/log";
 import { messageOf } from "@/server/util/message-of";
 import { onAbort } from "@/server/util/signals";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { incidentHead } from "@/lib/incident/incident";
-import type { LabRun, ScenarioOutline } from "@/lib/lab/lab";
+import { incidentHead } from "@/lib/protocol/incident";
+import type { LabRun, ScenarioOutline } from "@/lib/protocol/lab";
 import type { Run } from "./run";
 import type { Watchglass } from "./scenario";
 

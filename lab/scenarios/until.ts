@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration } from "@/lib/format";
+import { formatDuration } from "@/lib/util/format";
 
 const LOOK_MS = 25;
 /** Far more than any step needs, so that only a real failure meets it. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { time } from "../model";
+import { time } from "../model/model";
 import type { Silence } from "./silence";
 
 export const alertKinds = [

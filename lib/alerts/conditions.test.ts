@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "../model/model";
 import { second, Story } from "@/test/story";
 import { conditions } from "./conditions";
 import { silencer } from "./silence";

@@ -1,4 +1,4 @@
-import { impliedBy } from "../readiness";
+import { impliedBy } from "../kinds/cluster/readiness";
 import type { AlertKind } from "./alert";
 import { failing, removed, unsure, well, type Condition } from "./judgement";
 import { gatewayDisagreement, nodeDown, upstreamDown } from "./upstream-conditions";

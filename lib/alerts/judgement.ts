@@ -1,4 +1,4 @@
-import type { State } from "../state";
+import type { State } from "../core/state";
 
 /** What the state says of one subject. Only `well` and `removed` can end an alert. */
 export type Judgement =

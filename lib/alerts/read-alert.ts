@@ -1,6 +1,6 @@
-import { compareNames } from "../format";
-import { isoTime } from "../model";
-import type { Place } from "../place";
+import { compareNames } from "../util/format";
+import { isoTime } from "../model/model";
+import type { Place } from "../model/place";
 import { alertKinds, type Alert, type AlertKind } from "./alert";
 
 const AROUND_MS = 5 * 60_000;

@@ -1,5 +1,5 @@
-import { isoTime } from "../model";
-import type { State } from "../state";
+import { isoTime } from "../model/model";
+import type { State } from "../core/state";
 import { alertId, alertKinds, type Alert } from "./alert";
 import { conditions } from "./conditions";
 import type { Judgement } from "./judgement";

@@ -1,9 +1,9 @@
-import type { FindingKind } from "../findings/finding";
-import { formatNumber } from "../format";
-import { gatewaysOf } from "../gateways/read-gateway";
-import { nodeKey } from "../model";
-import { nodeReason, upstreamName } from "../reading/read-node";
-import type { State, UpstreamNode } from "../state";
+import type { FindingKind } from "../kinds/finding/finding";
+import { formatNumber } from "../util/format";
+import { gatewaysOf } from "../kinds/gateway/read-gateway";
+import { nodeKey } from "../model/model";
+import { nodeReason, upstreamName } from "../kinds/node/read-node";
+import type { State, UpstreamNode } from "../core/state";
 import { failing, removed, unsure, well, type Condition, type Judgement } from "./judgement";
 
 const DISAGREEMENTS: FindingKind[] = ["dead_node_in_use", "forgotten_state"];

@@ -1,6 +1,6 @@
-import { formatAge, formatList } from "../format";
-import { isStalled, watchReason } from "../reading/read-watch";
-import type { Cluster, State, Watch } from "../state";
+import { formatAge, formatList } from "../util/format";
+import { isStalled, watchReason } from "../kinds/watch/read-watch";
+import type { Cluster, State, Watch } from "../core/state";
 import { failing, removed, unsure, well, type Condition } from "./judgement";
 
 const STORM = { resyncs: 5, windowMs: 10 * 60_000 };

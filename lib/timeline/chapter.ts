@@ -1,7 +1,7 @@
-import type { RecordedEvent } from "../events";
-import { groupBy } from "../group-by";
-import type { Reading } from "../reading/reading";
-import type { Interval } from "../recent/spans";
+import type { RecordedEvent } from "../core/events";
+import { groupBy } from "../util/group-by";
+import type { Reading } from "../model/reading";
+import type { Interval } from "./spans";
 import { named, nodeSubject, type Subject, type Turn } from "./follow-subjects";
 import { getsTick } from "./happenings";
 import type { Listener } from "./narrate";

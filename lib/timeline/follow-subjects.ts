@@ -1,13 +1,13 @@
-import type { RecordedEvent } from "../events";
-import { nodeKey } from "../model";
-import { clusterSince, readCluster } from "../reading/read-cluster";
-import { readNode, upstreamName } from "../reading/read-node";
-import { isStalled, watchReadings } from "../reading/read-watch";
-import { staleReading, type Reading } from "../reading/reading";
-import { openDraft, type Draft } from "../reducer/draft";
-import { apply } from "../reducer/reduce";
-import { settleClusters } from "../reducer/settle-clusters";
-import type { State } from "../state";
+import type { RecordedEvent } from "../core/events";
+import { nodeKey } from "../model/model";
+import { clusterSince, readCluster } from "../kinds/cluster/read-cluster";
+import { readNode, upstreamName } from "../kinds/node/read-node";
+import { isStalled, watchReadings } from "../kinds/watch/read-watch";
+import { staleReading, type Reading } from "../model/reading";
+import { openDraft, type Draft } from "../model/draft";
+import { apply } from "../core/reduce";
+import { settleClusters } from "../kinds/cluster/settle-clusters";
+import type { State } from "../core/state";
 
 /** Something that has a state. */
 export interface Subject {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isoTime } from "../model";
-import { emptyState } from "../state";
+import { isoTime } from "../model/model";
+import { emptyState } from "../core/state";
 import { second, Story } from "@/test/story";
 import { SubjectFollower } from "./follow-subjects";
 import { giveAccount } from "./give-account";

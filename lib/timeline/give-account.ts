@@ -1,7 +1,7 @@
-import { capitalise, formatAge, formatDuration, formatList, plural } from "../format";
-import { groupBy } from "../group-by";
-import { compareTones } from "../reading/reading";
-import type { Interval } from "../recent/spans";
+import { capitalise, formatAge, formatDuration, formatList, plural } from "../util/format";
+import { groupBy } from "../util/group-by";
+import { compareTones } from "../model/reading";
+import type { Interval } from "./spans";
 import type { Subject } from "./follow-subjects";
 import { LEAD_MS, type TroubleGroup } from "./group-troubles";
 import type { Step, Suggestion } from "./timeline";

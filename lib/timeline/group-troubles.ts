@@ -1,4 +1,4 @@
-import type { Interval } from "../recent/spans";
+import type { Interval } from "./spans";
 import type { Moment, Spell } from "./troubles";
 
 /** Trouble that begins this soon after other trouble has ended belongs with it. */

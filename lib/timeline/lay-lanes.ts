@@ -1,7 +1,7 @@
-import { compareNames, formatNumber } from "../format";
-import { groupBy } from "../group-by";
-import type { Span } from "../recent/spans";
-import { search } from "../search";
+import { compareNames, formatNumber } from "../util/format";
+import { groupBy } from "../util/group-by";
+import type { Span } from "./spans";
+import { search } from "../util/search";
 import type { LaneKind, Tick, TimelineFilter, TimelineLane } from "./timeline";
 import type { Track } from "./tracks";
 import { addTick, severity, worstOfAll } from "./worst-spans";

@@ -1,5 +1,5 @@
-import type { RecordedEvent } from "../events";
-import type { State } from "../state";
+import type { RecordedEvent } from "../core/events";
+import type { State } from "../core/state";
 import { SubjectFollower, type Turn } from "./follow-subjects";
 import type { Entry } from "./timeline";
 import { eventEntry } from "./to-entry";

@@ -1,4 +1,4 @@
-import type { Interval, Span } from "../recent/spans";
+import type { Interval, Span } from "./spans";
 import type { Entry, Tick, Timeline, TimelineLane } from "./timeline";
 import { severity } from "./worst-spans";
 import { contains, floorTo } from "./zoom";

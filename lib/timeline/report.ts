@@ -1,8 +1,8 @@
-import { isoTime } from "../model";
-import type { Note } from "../note";
+import { isoTime } from "../model/model";
+import type { Note } from "../protocol/note";
 import { laneKinds, type Entry, type Timeline, type TimelineFilter } from "./timeline";
 import { entryFilter, inOrder, noteEntry } from "./to-entry";
-import { plural } from "../format";
+import { plural } from "../util/format";
 
 /** A timeline as it leaves Watchglass. */
 export interface Report extends Pick<Timeline, "from" | "to" | "suggestions"> {

@@ -1,5 +1,5 @@
-import { plural } from "../format";
-import type { Interval } from "../recent/spans";
+import { plural } from "../util/format";
+import type { Interval } from "./spans";
 import type { Crowd } from "./chapter";
 import type { Entry, LaneKind } from "./timeline";
 import { severity } from "./worst-spans";

@@ -1,4 +1,4 @@
-import { compareTones, type Reading } from "../reading/reading";
+import { compareTones, type Reading } from "../model/reading";
 import { floorTo } from "./zoom";
 
 /**

@@ -1,7 +1,7 @@
-import type { Description } from "../describe-event";
-import type { EventOf } from "../events";
-import type { Reading } from "../reading/reading";
-import type { Interval, Span } from "../recent/spans";
+import type { Description } from "../core/describe-event";
+import type { EventOf } from "../core/events";
+import type { Reading } from "../model/reading";
+import type { Interval, Span } from "./spans";
 
 export const laneKinds = ["changes", "watches", "clusters", "nodes", "other", "notes"] as const;
 export type LaneKind = (typeof laneKinds)[number];

@@ -1,10 +1,10 @@
-import { describeEvent } from "../describe-event";
-import type { EventType, RecordedEvent } from "../events";
-import { nodeKey, type Gap } from "../model";
-import type { Note } from "../note";
-import type { Interval } from "../recent/spans";
-import { search } from "../search";
-import type { State } from "../state";
+import { describeEvent } from "../core/describe-event";
+import type { EventType, RecordedEvent } from "../core/events";
+import { nodeKey, type Gap } from "../model/model";
+import type { Note } from "../protocol/note";
+import type { Interval } from "./spans";
+import { search } from "../util/search";
+import type { State } from "../core/state";
 import type { Entry, TimelineFilter } from "./timeline";
 
 /** The events that are listed or that move a state. Object changes are counted instead. */

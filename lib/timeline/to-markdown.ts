@@ -1,7 +1,7 @@
 import type { PhrasingContent, RootContent, TableRow } from "mdast";
 import { gfmToMarkdown } from "mdast-util-gfm";
 import { toMarkdown as serialise } from "mdast-util-to-markdown";
-import { formatTime } from "../format";
+import { formatTime } from "../util/format";
 import type { Report } from "./report";
 import { laneTitles, type Entry, type Suggestion } from "./timeline";
 

@@ -1,5 +1,5 @@
-import { compareTones, staleReading } from "../reading/reading";
-import { without, type Interval, type Span } from "../recent/spans";
+import { compareTones, staleReading } from "../model/reading";
+import { without, type Interval, type Span } from "./spans";
 import type { Subject, Turn } from "./follow-subjects";
 import { SpanList } from "./span-list";
 import { worstOfAll } from "./worst-spans";

@@ -1,6 +1,6 @@
-import { describeCounts, resyncCauses } from "../describe-event";
-import type { RecordedEvent } from "../events";
-import { compareTones, type Reading } from "../reading/reading";
+import { describeCounts, resyncCauses } from "../core/describe-event";
+import type { RecordedEvent } from "../core/events";
+import { compareTones, type Reading } from "../model/reading";
 import type { Subject, Turn } from "./follow-subjects";
 import type { Step } from "./timeline";
 

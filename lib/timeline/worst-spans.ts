@@ -1,6 +1,6 @@
-import type { Description } from "../describe-event";
-import { compareTones, tones, type Reading } from "../reading/reading";
-import type { Span } from "../recent/spans";
+import type { Description } from "../core/describe-event";
+import { compareTones, tones, type Reading } from "../model/reading";
+import type { Span } from "./spans";
 import type { SpanList } from "./span-list";
 import type { Tick } from "./timeline";
 import { floorTo } from "./zoom";

@@ -1,4 +1,4 @@
-import type { Interval } from "../recent/spans";
+import type { Interval } from "./spans";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;

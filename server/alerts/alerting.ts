@@ -9,8 +9,8 @@ import {
 import { gravestFirst } from "@/lib/alerts/read-alert";
 import { isActive, silencer, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
-import { groupBy } from "@/lib/group-by";
-import type { State } from "@/lib/state";
+import { groupBy } from "@/lib/util/group-by";
+import type { State } from "@/lib/core/state";
 import type { AlertsConfig } from "../config/config";
 import type { JsonFile } from "../store/json-file";
 import type { CourierOptions } from "./courier";

@@ -1,5 +1,5 @@
 import type { ReceiverStatus } from "@/lib/alerts/alert";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import type { Logger } from "../util/log";
 import { Backoff } from "../util/backoff";
 import type { Failure, Letter, Send } from "./send";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { silenceSchema } from "@/lib/alerts/silence";
-import { isoTime } from "@/lib/model";
-import { freshen } from "@/lib/reducer/reduce";
+import { isoTime } from "@/lib/model/model";
+import { freshen } from "@/lib/core/reduce";
 import type { Config } from "../config/config";
 import { openJsonFile } from "../store/json-file";
 import type { Logger } from "../util/log";

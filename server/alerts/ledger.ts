@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { alertId, alertSchema, type Alert } from "@/lib/alerts/alert";
-import { groupBy } from "@/lib/group-by";
+import { groupBy } from "@/lib/util/group-by";
 import type { ReceiverConfig } from "../config/config";
 
 /** Resolutions that may wait for receivers that are down. Firing alerts are never dropped. */

@@ -1,7 +1,7 @@
 import type { Alert } from "@/lib/alerts/alert";
 import { kindLabels } from "@/lib/alerts/read-alert";
-import { formatNumber } from "@/lib/format";
-import type { Place } from "@/lib/place";
+import { formatNumber } from "@/lib/util/format";
+import type { Place } from "@/lib/model/place";
 
 /** Alerts of one kind that have all begun to fire, or have all ended. */
 export interface Notice {

@@ -1,6 +1,6 @@
 import type { Alert, AlertKind } from "@/lib/alerts/alert";
 import { gravestFirst } from "@/lib/alerts/read-alert";
-import { groupBy } from "@/lib/group-by";
+import { groupBy } from "@/lib/util/group-by";
 import type { AlertsConfig, ReceiverConfig } from "../config/config";
 import type { Courier, Parcel } from "./courier";
 import type { Entry, Ledger } from "./ledger";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import { Problem } from "../util/problem";
 import { Unwritable, type JsonFile } from "../store/json-file";
 

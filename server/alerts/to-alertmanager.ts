@@ -1,6 +1,6 @@
 import type { Alert } from "@/lib/alerts/alert";
 import { kindLabels, momentPlace, severityOf, subjectPlace } from "@/lib/alerts/read-alert";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import { clip, detailOf, linkTo } from "./notice";
 
 /** Alertmanager forgets its alerts when it restarts. */

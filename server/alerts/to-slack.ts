@@ -1,5 +1,5 @@
 import { momentPlace } from "@/lib/alerts/read-alert";
-import { formatMoment, formatNumber } from "@/lib/format";
+import { formatMoment, formatNumber } from "@/lib/util/format";
 import { clip, detailOf, linkTo, titleOf, type Notice } from "./notice";
 
 const MOST_LISTED = 10;

@@ -1,8 +1,8 @@
 import type { IncomingMessage, RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { SIGN_IN_PATH } from "@/lib/access";
-import { REFUSAL_HEADER, type Refusal } from "@/lib/refusal";
+import { SIGN_IN_PATH } from "@/lib/protocol/access";
+import { REFUSAL_HEADER, type Refusal } from "@/lib/protocol/refusal";
 import type { Gate } from "./access/gate";
 import { isRead, type Asked } from "./access/needs";
 import { isApiPath } from "./create-api";

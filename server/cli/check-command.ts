@@ -1,4 +1,4 @@
-import { plural } from "@/lib/format";
+import { plural } from "@/lib/util/format";
 import type { Config } from "../config/config";
 import { loadConfig } from "../config/load-config";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";

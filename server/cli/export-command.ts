@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import { errorCode } from "../util/error-code";
 import { readIncident } from "../queries/incidents/read-incident";
 import { messageOf } from "../util/message-of";

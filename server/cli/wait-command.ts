@@ -1,6 +1,6 @@
 import { constants } from "node:os";
-import { GoalError, parseGoals } from "@/lib/waits/parse-goals";
-import type { WaitOutcome, WaitProgress } from "@/lib/waits/wait";
+import { GoalError, parseGoals } from "@/lib/kinds/wait/parse-goals";
+import type { WaitOutcome, WaitProgress } from "@/lib/kinds/wait/wait";
 import { parseDuration } from "../config/duration";
 import { kubeApiWith } from "../sources/kubernetes/create-kube-api";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";

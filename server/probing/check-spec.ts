@@ -1,4 +1,4 @@
-import type { CheckSpec } from "@/lib/model";
+import type { CheckSpec } from "@/lib/model/model";
 import type { ActiveCheck } from "../config/upstream-schema";
 
 /** nginx reads a timeout of 0 as its own default. */

@@ -1,5 +1,5 @@
-import { outcomeOfStatus, type Outcome } from "@/lib/checker";
-import type { CheckSpec } from "@/lib/model";
+import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
+import type { CheckSpec } from "@/lib/model/model";
 import type { ProbeResult } from "./dialer";
 
 /** The counter that a result feeds, and the result in words. */

@@ -1,8 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import { advance, initialHealth, intervalMs, type Health, type Outcome } from "@/lib/checker";
-import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model";
-import type { CheckSpec, NodeStatus } from "@/lib/model";
-import type { UpstreamNode } from "@/lib/state";
+import {
+  advance,
+  initialHealth,
+  intervalMs,
+  type Health,
+  type Outcome,
+} from "@/lib/kinds/node/checker";
+import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model/model";
+import type { CheckSpec, NodeStatus } from "@/lib/model/model";
+import type { UpstreamNode } from "@/lib/core/state";
 import type { Clocks, Observer } from "./observer";
 import { noteStartDelay } from "./start-delays";
 import type { Reporter } from "../recorder/reporter";

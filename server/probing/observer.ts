@@ -1,7 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { isIPv4 } from "node:net";
 import { devNull } from "node:os";
-import { isoTime, type Gap } from "@/lib/model";
+import { isoTime, type Gap } from "@/lib/model/model";
 import type { Reporter } from "../recorder/reporter";
 
 const TICK_MS = 100;

@@ -1,4 +1,4 @@
-import { NOT_PROBED, type CheckSpec, type UpstreamSpec } from "@/lib/model";
+import { NOT_PROBED, type CheckSpec, type UpstreamSpec } from "@/lib/model/model";
 import type { Checks } from "../config/config";
 import { checkSpec } from "./check-spec";
 import { isSafeHeader, probeTarget, safePath, type ProbeTarget } from "./probe-target";

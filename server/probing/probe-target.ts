@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import type { CheckSpec } from "@/lib/model";
+import type { CheckSpec } from "@/lib/model/model";
 import { bracketed, splitAddress } from "../util/address";
 import type { ConfiguredNode } from "./read-nodes";
 import type { ActiveCheck, ApisixUpstream } from "../config/upstream-schema";

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { isUnreached } from "@/lib/findings/health-findings";
+import { isUnreached } from "@/lib/kinds/finding/health-findings";
 import { startProber } from "@/test/probe-harness";
 import { probesSchema } from "../config/probes-schema";
 import { denyList } from "./deny-list";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { nodeKey } from "@/lib/model";
+import { nodeKey } from "@/lib/model/model";
 import { startProber } from "@/test/probe-harness";
 import { staticUpstreams } from "./static-upstreams";
 import { staticUpstreamSchema } from "../config/upstream-schema";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { nodeKey } from "@/lib/model";
-import { emptyState, type State } from "@/lib/state";
+import { nodeKey } from "@/lib/model/model";
+import { emptyState, type State } from "@/lib/core/state";
 import type { ProbesConfig } from "../config/config";
 import { probesSchema } from "../config/probes-schema";
 import { systemClocks, type Clocks, type Observer } from "./observer";

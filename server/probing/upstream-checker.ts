@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { EventBody } from "@/lib/events";
-import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model";
-import type { Upstream, UpstreamNode } from "@/lib/state";
+import type { EventBody } from "@/lib/core/events";
+import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model/model";
+import type { Upstream, UpstreamNode } from "@/lib/core/state";
 import { Gate } from "./gate";
 import { NodeChecker, type Services } from "./node-checker";
 import { discoveryOf, planUpstream } from "./plan-upstream";

@@ -1,6 +1,6 @@
-import type { Point } from "@/lib/protocol";
-import { endOf } from "@/lib/recent/series";
-import type { Interval } from "@/lib/recent/spans";
+import type { Point } from "@/lib/protocol/socket";
+import { endOf } from "@/lib/timeline/series";
+import type { Interval } from "@/lib/timeline/spans";
 import type { History } from "../store/journal";
 
 /** The points of one series whose buckets overlap a range, oldest first. */

@@ -1,5 +1,5 @@
-import type { Interval } from "@/lib/recent/spans";
-import type { State } from "@/lib/state";
+import type { Interval } from "@/lib/timeline/spans";
+import type { State } from "@/lib/core/state";
 import type { History } from "../store/journal";
 import type { ObjectCache } from "../sources/watch/object-cache";
 

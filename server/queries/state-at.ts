@@ -1,8 +1,8 @@
-import type { RecordedEvent } from "@/lib/events";
-import { isoTime } from "@/lib/model";
-import { duringGap, reduce } from "@/lib/reducer/reduce";
-import type { State } from "@/lib/state";
-import { RECENT_MS } from "@/lib/trail";
+import type { RecordedEvent } from "@/lib/core/events";
+import { isoTime } from "@/lib/model/model";
+import { duringGap, reduce } from "@/lib/core/reduce";
+import type { State } from "@/lib/core/state";
+import { RECENT_MS } from "@/lib/model/trail";
 import type { EventQuery, History } from "../store/journal";
 
 const PAGE = 2000;

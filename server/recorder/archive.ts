@@ -1,5 +1,5 @@
-import { isoTime, type Gap } from "@/lib/model";
-import { emptyState, type State } from "@/lib/state";
+import { isoTime, type Gap } from "@/lib/model/model";
+import { emptyState, type State } from "@/lib/core/state";
 import { errorCode } from "../util/error-code";
 import { foldUpTo } from "../queries/state-at";
 import type { Commit, History, Journal } from "../store/journal";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { pointsOf } from "../queries/points-of";
 import { cutSlice } from "../queries/incidents/cut-slice";

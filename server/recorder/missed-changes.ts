@@ -1,5 +1,5 @@
-import type { EventBody } from "@/lib/events";
-import type { State } from "@/lib/state";
+import type { EventBody } from "@/lib/core/events";
+import type { State } from "@/lib/core/state";
 import { foldUpTo } from "../queries/state-at";
 import type { History, StoredObject } from "../store/journal";
 import { countChanges, diff } from "../sources/watch/diff";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { EventBody, RecordedEvent } from "@/lib/events";
-import { isoTime } from "@/lib/model";
-import { freshen, reduce } from "@/lib/reducer/reduce";
-import type { Interval } from "@/lib/recent/spans";
-import type { State } from "@/lib/state";
-import { RECENT_MS } from "@/lib/trail";
+import type { EventBody, RecordedEvent } from "@/lib/core/events";
+import { isoTime } from "@/lib/model/model";
+import { freshen, reduce } from "@/lib/core/reduce";
+import type { Interval } from "@/lib/timeline/spans";
+import type { State } from "@/lib/core/state";
+import { RECENT_MS } from "@/lib/model/trail";
 import type { Commit, History, StoredObject } from "../store/journal";
 import { Archive, type Opener, type Past } from "./archive";
 import { missedChanges } from "./missed-changes";

@@ -1,4 +1,4 @@
-import type { EventBody } from "@/lib/events";
+import type { EventBody } from "@/lib/core/events";
 import type { Entry } from "../sources/watch/source";
 
 /** Something was seen just now, changed or not. It feeds freshness and roll-ups. */

@@ -1,5 +1,5 @@
-import type { RecordedEvent } from "@/lib/events";
-import type { State } from "@/lib/state";
+import type { RecordedEvent } from "@/lib/core/events";
+import type { State } from "@/lib/core/state";
 import type { Journal, Mark } from "../store/journal";
 import type { Steps } from "../util/steps";
 import type { Clocks } from "../probing/observer";

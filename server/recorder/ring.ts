@@ -1,5 +1,5 @@
-import { BUCKET_MS, type Point } from "@/lib/protocol";
-import { RECENT_MS } from "@/lib/trail";
+import { BUCKET_MS, type Point } from "@/lib/protocol/socket";
+import { RECENT_MS } from "@/lib/model/trail";
 
 const BUCKETS = RECENT_MS / BUCKET_MS;
 /** Each bucket is `[count, sum, max]`. */

@@ -1,8 +1,8 @@
-import type { RollupBlock } from "@/lib/incident/slice";
-import { BUCKET_MS, type Point, type SeriesId } from "@/lib/protocol";
-import type { Interval } from "@/lib/recent/spans";
+import type { RollupBlock } from "@/lib/protocol/slice";
+import { BUCKET_MS, type Point, type SeriesId } from "@/lib/protocol/socket";
+import type { Interval } from "@/lib/timeline/spans";
 import { floorTo } from "@/lib/timeline/zoom";
-import { RECENT_MS } from "@/lib/trail";
+import { RECENT_MS } from "@/lib/model/trail";
 import type { CoarseBlock, Journal } from "../store/journal";
 import type { Steps } from "../util/steps";
 import { Ring } from "./ring";

@@ -1,7 +1,7 @@
-import type { RecordedEvent } from "@/lib/events";
-import { isoTime, type Freshness } from "@/lib/model";
-import type { SeriesId } from "@/lib/protocol";
-import type { State } from "@/lib/state";
+import type { RecordedEvent } from "@/lib/core/events";
+import { isoTime, type Freshness } from "@/lib/model/model";
+import type { SeriesId } from "@/lib/protocol/socket";
+import type { State } from "@/lib/core/state";
 import type { Sighting } from "./reporter";
 import { Rollups } from "./rollups";
 

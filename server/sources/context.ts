@@ -1,4 +1,4 @@
-import type { State } from "@/lib/state";
+import type { State } from "@/lib/core/state";
 import type { KubeApi } from "./kubernetes/api";
 import type { Observer } from "../probing/observer";
 import type { Reporter } from "../recorder/reporter";

@@ -1,4 +1,4 @@
-import { healthFindings, isHealthFinding } from "@/lib/findings/health-findings";
+import { healthFindings, isHealthFinding } from "@/lib/kinds/finding/health-findings";
 import { every } from "../util/signals";
 import type { SourceContext } from "./context";
 import { syncFindings } from "./sync-findings";

@@ -1,4 +1,4 @@
-import type { FindingSpec } from "@/lib/findings/finding";
+import type { FindingSpec } from "@/lib/kinds/finding/finding";
 import type { Reporter } from "../recorder/reporter";
 
 /** Emits what it takes for the findings `before` to become those `after`. */

@@ -1,4 +1,4 @@
-import { fromSnapshot, type Snapshot, type State } from "@/lib/state";
+import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
 import type { Mark } from "./journal";
 import { unpack } from "./packed";
 import type { Sql } from "./sql";

@@ -1,4 +1,4 @@
-import type { EventOf, RecordedEvent } from "@/lib/events";
+import type { EventOf, RecordedEvent } from "@/lib/core/events";
 import type { ChangeCount, EventQuery, History } from "./journal";
 import type { Sql } from "./sql";
 

@@ -1,10 +1,10 @@
-import type { EventType, RecordedEvent } from "@/lib/events";
-import type { ObjectVersion, RollupBlock, Slice } from "@/lib/incident/slice";
-import type { Gap } from "@/lib/model";
-import type { Note } from "@/lib/note";
-import type { Point } from "@/lib/protocol";
-import type { Interval } from "@/lib/recent/spans";
-import type { State } from "@/lib/state";
+import type { EventType, RecordedEvent } from "@/lib/core/events";
+import type { ObjectVersion, RollupBlock, Slice } from "@/lib/protocol/slice";
+import type { Gap } from "@/lib/model/model";
+import type { Note } from "@/lib/protocol/note";
+import type { Point } from "@/lib/protocol/socket";
+import type { Interval } from "@/lib/timeline/spans";
+import type { State } from "@/lib/core/state";
 import type { Chapter, WrittenChapter } from "@/lib/timeline/chapter";
 import type { Entry, LaneKind } from "@/lib/timeline/timeline";
 import type { Steps } from "../util/steps";

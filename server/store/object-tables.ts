@@ -1,5 +1,5 @@
-import type { ObjectVersion } from "@/lib/incident/slice";
-import type { Summary } from "@/lib/model";
+import type { ObjectVersion } from "@/lib/protocol/slice";
+import type { Summary } from "@/lib/model/model";
 import type { EventTable } from "./event-table";
 import type { StoredObject } from "./journal";
 import { pack, unpack } from "./packed";

@@ -1,6 +1,6 @@
 import { isAscii } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { toSnapshot, type State } from "@/lib/state";
+import { toSnapshot, type State } from "@/lib/core/state";
 import type { Steps } from "../util/steps";
 
 const ROWS_AT_A_TIME = 1000;

@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { groupBy } from "@/lib/group-by";
-import { COARSE, type RollupBlock } from "@/lib/incident/slice";
-import type { Point } from "@/lib/protocol";
-import type { Interval } from "@/lib/recent/spans";
+import { groupBy } from "@/lib/util/group-by";
+import { COARSE, type RollupBlock } from "@/lib/protocol/slice";
+import type { Point } from "@/lib/protocol/socket";
+import type { Interval } from "@/lib/timeline/spans";
 import { parseJson } from "../util/parse-json";
 import type { CoarseBlock } from "./journal";
 import { pack, unpack } from "./packed";

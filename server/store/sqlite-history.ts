@@ -1,7 +1,7 @@
 import type { Database } from "better-sqlite3";
-import type { Gap } from "@/lib/model";
-import type { Note } from "@/lib/note";
-import type { Interval } from "@/lib/recent/spans";
+import type { Gap } from "@/lib/model/model";
+import type { Note } from "@/lib/protocol/note";
+import type { Interval } from "@/lib/timeline/spans";
 import { ChapterTable } from "./chapter-table";
 import { CheckpointTable } from "./checkpoint-table";
 import { EventTable } from "./event-table";

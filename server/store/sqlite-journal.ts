@@ -1,8 +1,8 @@
 import Database from "better-sqlite3";
-import type { RecordedEvent } from "@/lib/events";
-import { COARSE, type RollupBlock, type Slice } from "@/lib/incident/slice";
-import type { Gap } from "@/lib/model";
-import type { Note } from "@/lib/note";
+import type { RecordedEvent } from "@/lib/core/events";
+import { COARSE, type RollupBlock, type Slice } from "@/lib/protocol/slice";
+import type { Gap } from "@/lib/model/model";
+import type { Note } from "@/lib/protocol/note";
 import { dropHistory } from "./drop-history";
 import type { Commit, Journal } from "./journal";
 import { migrate } from "./migrate";

@@ -1,4 +1,4 @@
-import type { Snapshot } from "@/lib/state";
+import type { Snapshot } from "@/lib/core/state";
 import type { BrowserHistory } from "../history";
 
 /** Promise 4. After each fault on its link, and at the end, a browser has the server's state. */

@@ -1,5 +1,5 @@
-import type { EventOf } from "@/lib/events";
-import { isBefore } from "@/lib/revision";
+import type { EventOf } from "@/lib/core/events";
+import { isBefore } from "@/lib/util/revision";
 import type { SourceKind, Version, WatchHistory, Write } from "../history";
 
 type Changed = EventOf<"object.changed">;

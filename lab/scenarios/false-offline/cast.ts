@@ -1,4 +1,4 @@
-import type { Cluster } from "@/lib/state";
+import type { Cluster } from "@/lib/core/state";
 import { every, pause } from "@/server/util/signals";
 import { namespace } from "@/lab/demo/manifests";
 import { loopback } from "@/lab/free-port";

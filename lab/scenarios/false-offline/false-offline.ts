@@ -1,4 +1,4 @@
-import type { Place } from "@/lib/place";
+import type { Place } from "@/lib/model/place";
 import type { LabApiServer } from "@/lab/api-server";
 import { scenario, type Stage } from "../scenario";
 import { startCast, type Cast } from "./cast";

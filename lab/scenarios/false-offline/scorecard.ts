@@ -1,6 +1,6 @@
-import { formatDuration, plural } from "@/lib/format";
-import type { Comparison, Figure, Side } from "@/lib/lab/lab";
-import type { ClusterVerdict } from "@/lib/model";
+import { formatDuration, plural } from "@/lib/util/format";
+import type { Comparison, Figure, Side } from "@/lib/protocol/lab";
+import type { ClusterVerdict } from "@/lib/model/model";
 
 export type Verdict = Pick<ClusterVerdict, "ready" | "reason" | "failedChecks">;
 

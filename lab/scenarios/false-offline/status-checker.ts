@@ -1,5 +1,5 @@
-import type { ClusterSpec } from "@/lib/model";
-import { advanceReadiness, noReadiness } from "@/lib/readiness";
+import type { ClusterSpec } from "@/lib/model/model";
+import { advanceReadiness, noReadiness } from "@/lib/kinds/cluster/readiness";
 import { pause } from "@/server/util/signals";
 import type { Get } from "./kept-alive";
 import type { Verdict } from "./scorecard";

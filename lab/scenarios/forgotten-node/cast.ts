@@ -1,4 +1,4 @@
-import { nodeKey } from "@/lib/model";
+import { nodeKey } from "@/lib/model/model";
 import { startBackend } from "@/lab/backend";
 import { prefix, route } from "@/lab/demo/shop";
 import { sourcesOf } from "@/lab/demo/world";

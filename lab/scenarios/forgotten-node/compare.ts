@@ -1,5 +1,5 @@
-import { formatNumber, plural } from "@/lib/format";
-import type { Comparison, Figure } from "@/lib/lab/lab";
+import { formatNumber, plural } from "@/lib/util/format";
+import type { Comparison, Figure } from "@/lib/protocol/lab";
 import type { Cast } from "./cast";
 import type { ModelGateway } from "./model-gateway";
 import type { Traffic } from "./traffic";

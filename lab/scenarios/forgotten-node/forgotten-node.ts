@@ -1,4 +1,4 @@
-import { gatewayId } from "@/lib/gateways/gateway";
+import { gatewayId } from "@/lib/kinds/gateway/gateway";
 import { scenario, type Stage } from "../scenario";
 import { coupons, orders, prepareCast, remove, source, upstreamId, type Cast } from "./cast";
 import { compare } from "./compare";

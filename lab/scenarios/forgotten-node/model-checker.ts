@@ -1,8 +1,14 @@
 import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
-import { advance, getsTraffic, initialHealth, intervalMs, outcomeOfStatus } from "@/lib/checker";
-import type { Health, Outcome } from "@/lib/checker";
-import type { CheckSpec } from "@/lib/model";
+import {
+  advance,
+  getsTraffic,
+  initialHealth,
+  intervalMs,
+  outcomeOfStatus,
+} from "@/lib/kinds/node/checker";
+import type { Health, Outcome } from "@/lib/kinds/node/checker";
+import type { CheckSpec } from "@/lib/model/model";
 import { pause, scoped } from "@/server/util/signals";
 import type { ConfiguredNode } from "@/server/probing/read-nodes";
 

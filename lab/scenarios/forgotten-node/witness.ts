@@ -1,6 +1,6 @@
-import type { RecordedEvent } from "@/lib/events";
-import { gatewayName } from "@/lib/gateways/gateway";
-import { nodeKey } from "@/lib/model";
+import type { RecordedEvent } from "@/lib/core/events";
+import { gatewayName } from "@/lib/kinds/gateway/gateway";
+import { nodeKey } from "@/lib/model/model";
 import type { ModelGateway } from "./model-gateway";
 
 /** What Watchglass has recorded of the run's watch and of its dead node. */

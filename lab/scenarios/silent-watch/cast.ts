@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
-import type { Side } from "@/lib/lab/lab";
-import { splitKey } from "@/lib/waits/split-key";
+import type { Side } from "@/lib/protocol/lab";
+import { splitKey } from "@/lib/kinds/wait/split-key";
 import { onAbort } from "@/server/util/signals";
 import { namespace } from "@/lab/demo/manifests";
 import { sideUsers, sourcesOf } from "@/lab/demo/world";

@@ -1,5 +1,5 @@
-import { formatDuration, formatNumber, plural } from "@/lib/format";
-import type { Comparison, Figure, Side } from "@/lib/lab/lab";
+import { formatDuration, formatNumber, plural } from "@/lib/util/format";
+import type { Comparison, Figure, Side } from "@/lib/protocol/lab";
 
 /** A wait that outlives its target, or an event that is on its way, for this long is late. */
 const LATE_MS = { wait: 2000, event: 750 };

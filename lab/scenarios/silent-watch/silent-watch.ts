@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Place } from "@/lib/place";
+import type { Place } from "@/lib/model/place";
 import { messageOf } from "@/server/util/message-of";
 import { pause } from "@/server/util/signals";
 import { namespace } from "@/lab/demo/manifests";

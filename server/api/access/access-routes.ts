@@ -1,9 +1,9 @@
 import { Hono, type Context } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
-import type { Session } from "@/lib/access";
-import { card } from "@/lib/embed/card";
-import { isoTime } from "@/lib/model";
+import type { Session } from "@/lib/protocol/access";
+import { card } from "@/lib/protocol/cards/card";
+import { isoTime } from "@/lib/model/model";
 import { duration } from "@/server/config/duration";
 import { readJson } from "../body";
 import { Problem } from "@/server/util/problem";

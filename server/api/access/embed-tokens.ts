@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import { embedToken, type EmbedToken } from "@/lib/access";
-import { isoTime } from "@/lib/model";
+import { embedToken, type EmbedToken } from "@/lib/protocol/access";
+import { isoTime } from "@/lib/model/model";
 import { Problem } from "@/server/util/problem";
 import type { JsonFile } from "@/server/store/json-file";
 import type { Grant } from "./grant";

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
-import { views } from "@/components/navigation/views";
-import { cardViews } from "@/lib/embed/card";
+import { views } from "@/components/ui/views";
+import { cardViews } from "@/lib/protocol/cards/card";
 import { ask, askSocket } from "@/test/ask";
 import { serveForTest } from "@/test/serve-for-test";
 import { createApi } from "../create-api";

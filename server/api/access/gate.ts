@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { parse as parseCookies } from "hono/utils/cookie";
-import { SOCKET_PATH } from "@/lib/protocol";
+import { SOCKET_PATH } from "@/lib/protocol/socket";
 import { addressRanges } from "@/server/util/address-ranges";
 import type { Config } from "@/server/config/config";
 import { Problem } from "@/server/util/problem";

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
-import type { Session } from "@/lib/access";
+import type { Session } from "@/lib/protocol/access";
 import { Problem } from "@/server/util/problem";
 
 /** What a request has shown itself to be allowed. */

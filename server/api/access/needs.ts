@@ -1,5 +1,5 @@
-import { SIGN_IN_PATH } from "@/lib/access";
-import { SOCKET_PATH } from "@/lib/protocol";
+import { SIGN_IN_PATH } from "@/lib/protocol/access";
+import { SOCKET_PATH } from "@/lib/protocol/socket";
 import { Problem } from "@/server/util/problem";
 import type { Grant } from "./grant";
 

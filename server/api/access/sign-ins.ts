@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isoTime, time } from "@/lib/model";
+import { isoTime, time } from "@/lib/model/model";
 import type { JsonFile } from "@/server/store/json-file";
 import type { Grant } from "./grant";
 import { LIMITS } from "./limits";

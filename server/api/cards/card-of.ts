@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { card, type Card } from "@/lib/embed/card";
+import { card, type Card } from "@/lib/protocol/cards/card";
 import { grantOf } from "../access/grant";
 import { parseInput } from "@/server/util/problem";
 

@@ -1,6 +1,6 @@
-import type { Card, CardTimeline } from "@/lib/embed/card";
-import { cardMatcher } from "@/lib/embed/card-matcher";
-import { project } from "@/lib/embed/project";
+import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
+import { cardMatcher } from "@/lib/protocol/cards/card-matcher";
+import { project } from "@/lib/protocol/cards/project";
 import type { Subject } from "@/lib/timeline/follow-subjects";
 import { Happenings } from "@/lib/timeline/happenings";
 import { layLanes } from "@/lib/timeline/lay-lanes";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cardViews } from "@/lib/embed/card";
-import { reduce } from "@/lib/reducer/reduce";
-import { fromSnapshot } from "@/lib/state";
+import { cardViews } from "@/lib/protocol/cards/card";
+import { reduce } from "@/lib/core/reduce";
+import { fromSnapshot } from "@/lib/core/state";
 import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";

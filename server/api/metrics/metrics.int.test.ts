@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { Registry } from "prom-client";
 import { expect, test } from "vitest";
-import { emptyState } from "@/lib/state";
+import { emptyState } from "@/lib/core/state";
 import { debianProgram } from "@/test/debian-program";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";

@@ -1,4 +1,4 @@
-import type { State, UpstreamNode } from "@/lib/state";
+import type { State, UpstreamNode } from "@/lib/core/state";
 import type { Steps } from "@/server/util/steps";
 
 const NODES_AT_A_TIME = 500;

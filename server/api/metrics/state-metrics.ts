@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from "prom-client";
-import { readiness, watchStatus } from "@/lib/model";
-import type { Cluster, State } from "@/lib/state";
+import { readiness, watchStatus } from "@/lib/model/model";
+import type { Cluster, State } from "@/lib/core/state";
 
 type Sample = [labels: Record<string, string>, value: number];
 

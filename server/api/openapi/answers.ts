@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { alertSchema, alertStates, receiverTypes, type AlertReport } from "@/lib/alerts/alert";
 import { silenceSchema } from "@/lib/alerts/silence";
-import { eventSchema } from "@/lib/events";
-import { incidentHead, type Incident, type IncidentsPage } from "@/lib/incident/incident";
-import { faultActions, paces, scenarioIds } from "@/lib/lab/lab";
-import { count, summary, time } from "@/lib/model";
-import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol";
-import { tones } from "@/lib/reading/reading";
+import { eventSchema } from "@/lib/core/events";
+import { incidentHead, type Incident, type IncidentsPage } from "@/lib/protocol/incident";
+import { faultActions, paces, scenarioIds } from "@/lib/protocol/lab";
+import { count, summary, time } from "@/lib/model/model";
+import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
+import { tones } from "@/lib/model/reading";
 import { laneKinds } from "@/lib/timeline/timeline";
 
 // The answers that the server only writes, and so has no other schema for.

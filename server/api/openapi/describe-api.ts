@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { eventSchema } from "@/lib/events";
-import { snapshotSchema } from "@/lib/incident/snapshot-schema";
-import { summary as objectSummary } from "@/lib/model";
+import { eventSchema } from "@/lib/core/events";
+import { snapshotSchema } from "@/lib/core/snapshot-schema";
+import { summary as objectSummary } from "@/lib/model/model";
 import { description, version } from "@/package.json";
 import { COOKIE } from "../access/gate";
 import { isPublic } from "../access/needs";

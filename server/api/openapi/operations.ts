@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { embedToken, session } from "@/lib/access";
+import { embedToken, session } from "@/lib/protocol/access";
 import { silenceSchema } from "@/lib/alerts/silence";
-import { card, cardRange } from "@/lib/embed/card";
-import { snapshotSchema } from "@/lib/incident/snapshot-schema";
-import { note } from "@/lib/note";
-import { waitSchema } from "@/lib/waits/wait";
+import { card, cardRange } from "@/lib/protocol/cards/card";
+import { snapshotSchema } from "@/lib/core/snapshot-schema";
+import { note } from "@/lib/protocol/note";
+import { waitSchema } from "@/lib/kinds/wait/wait";
 import { mintRequest, signInRequest } from "../access/access-routes";
 import { silenceDraft, silenceEnding } from "../routes/alert-routes";
 import { incidentToSave } from "../routes/incident-routes";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { cardRange, DEFAULT_RANGE } from "@/lib/embed/card";
+import { cardRange, DEFAULT_RANGE } from "@/lib/protocol/cards/card";
 import { presets } from "@/lib/timeline/zoom";
 import { incomingOf } from "../access/grant";
 import type { Recording } from "@/server/queries/recording";

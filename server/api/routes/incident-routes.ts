@@ -1,5 +1,5 @@
 import { Hono, type Context } from "hono";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { mebibytes } from "@/server/queries/incidents/incident-error";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Reporter } from "@/server/recorder/reporter";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { Hono, type Context } from "hono";
 import { z } from "zod";
-import { isoTime } from "@/lib/model";
-import { NOTE_LIMITS, type Note } from "@/lib/note";
+import { isoTime } from "@/lib/model/model";
+import { NOTE_LIMITS, type Note } from "@/lib/protocol/note";
 import { authorOf } from "../access/grant";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";

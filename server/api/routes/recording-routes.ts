@@ -1,10 +1,10 @@
 import { Hono, type Context } from "hono";
 import { z } from "zod";
-import { eventSchema } from "@/lib/events";
-import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/incident/incident";
-import { isoTime } from "@/lib/model";
-import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol";
-import { toSnapshot, type State } from "@/lib/state";
+import { eventSchema } from "@/lib/core/events";
+import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import { isoTime } from "@/lib/model/model";
+import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
+import { toSnapshot, type State } from "@/lib/core/state";
 import type { Recording } from "@/server/queries/recording";
 import { pointsOf } from "@/server/queries/points-of";
 import { stateAt } from "@/server/queries/state-at";

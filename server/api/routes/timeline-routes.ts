@@ -1,6 +1,6 @@
 import { Hono, type Context } from "hono";
 import { z } from "zod";
-import { isoTime } from "@/lib/model";
+import { isoTime } from "@/lib/model/model";
 import { toReport } from "@/lib/timeline/report";
 import type { ListLimits } from "@/lib/timeline/slots";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";

@@ -1,4 +1,4 @@
-import { memberName } from "@/lib/karmada/karmada-view";
+import { memberName } from "@/lib/kinds/cluster/karmada-view";
 import { MEMBERS_WATCH, type ClusterConfig } from "../../config/config";
 import { MemberCredentials } from "@/server/sources/karmada/member-credentials";
 import { MEMBERS, readMember, type MemberAccess } from "@/server/sources/karmada/read-member";

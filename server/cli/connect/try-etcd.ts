@@ -1,4 +1,4 @@
-import { plural } from "@/lib/format";
+import { plural } from "@/lib/util/format";
 import type { EtcdConfig } from "../../config/config";
 import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { attempt, failure, type Outcome } from "./outcome";

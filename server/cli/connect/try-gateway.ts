@@ -1,4 +1,4 @@
-import { plural } from "@/lib/format";
+import { plural } from "@/lib/util/format";
 import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
 import { readReport } from "@/server/sources/apisix/gateways/read-report";
 import { errorCode } from "@/server/util/error-code";

@@ -1,4 +1,4 @@
-import { plural } from "@/lib/format";
+import { plural } from "@/lib/util/format";
 import type { KubeApi } from "@/server/sources/kubernetes/api";
 import { discover, type Resource } from "@/server/sources/kubernetes/discover";
 import {

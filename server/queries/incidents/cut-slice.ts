@@ -1,11 +1,11 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { RecordedEvent } from "@/lib/events";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
-import type { Slice } from "@/lib/incident/slice";
-import { isoTime } from "@/lib/model";
-import type { Interval } from "@/lib/recent/spans";
-import { toSnapshot } from "@/lib/state";
-import { RECENT_MS } from "@/lib/trail";
+import type { RecordedEvent } from "@/lib/core/events";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import type { Slice } from "@/lib/protocol/slice";
+import { isoTime } from "@/lib/model/model";
+import type { Interval } from "@/lib/timeline/spans";
+import { toSnapshot } from "@/lib/core/state";
+import { RECENT_MS } from "@/lib/model/trail";
 import type { Recording } from "../recording";
 import { eachEvent, foldUpTo } from "../state-at";
 import { IncidentError } from "./incident-error";

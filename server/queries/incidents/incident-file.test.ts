@@ -1,8 +1,8 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { INCIDENT_LIMITS } from "@/lib/incident/incident";
-import { toSnapshot } from "@/lib/state";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import { toSnapshot } from "@/lib/core/state";
 import { anyHistory } from "@/test/any-history";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { stateAt } from "../state-at";

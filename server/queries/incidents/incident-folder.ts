@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { INCIDENT_EXTENSION } from "@/lib/incident/incident";
+import { INCIDENT_EXTENSION } from "@/lib/protocol/incident";
 import { errorCode } from "@/server/util/error-code";
 import { messageOf } from "@/server/util/message-of";
 import { writeWhole } from "@/server/util/write-whole";

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
-import type { Incident, IncidentHead, IncidentsPage } from "@/lib/incident/incident";
-import type { Note } from "@/lib/note";
-import type { Interval } from "@/lib/recent/spans";
+import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
+import type { Note } from "@/lib/protocol/note";
+import type { Interval } from "@/lib/timeline/spans";
 import type { Recording } from "../recording";
 import { messageOf } from "@/server/util/message-of";
 import { takingTurns } from "@/server/util/taking-turns";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { scenarioIds } from "@/lib/lab/lab";
+import { scenarioIds } from "@/lib/protocol/lab";
 import { packageRoot } from "@/server/util/package-root";
 import { incidentFolder, type IncidentFiles } from "./incident-folder";
 

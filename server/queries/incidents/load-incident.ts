@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { toSnapshot } from "@/lib/state";
+import { toSnapshot } from "@/lib/core/state";
 import type { Recording } from "../recording";
 import { foldUpTo, stateAt } from "../state-at";
 import { memoryJournal } from "@/server/store/sqlite-journal";

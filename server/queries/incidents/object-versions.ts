@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { RecordedEvent } from "@/lib/events";
-import type { ObjectVersion } from "@/lib/incident/slice";
-import type { State } from "@/lib/state";
+import type { RecordedEvent } from "@/lib/core/events";
+import type { ObjectVersion } from "@/lib/protocol/slice";
+import type { State } from "@/lib/core/state";
 import type { History } from "@/server/store/journal";
 
 const EVENTS_AT_A_TIME = 20_000;

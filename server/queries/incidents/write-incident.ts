@@ -1,9 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/incident/incident";
-import type { IncidentHead } from "@/lib/incident/incident";
-import type { Slice } from "@/lib/incident/slice";
+import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/protocol/incident";
+import type { IncidentHead } from "@/lib/protocol/incident";
+import type { Slice } from "@/lib/protocol/slice";
 import { IncidentError, mebibytes } from "./incident-error";
 
 const CHUNK_BYTES = 256 * 1024;

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { isoTime, nodeKey } from "@/lib/model";
-import { readCluster } from "@/lib/reading/read-cluster";
-import { readNode } from "@/lib/reading/read-node";
-import { watchReadings } from "@/lib/reading/read-watch";
-import { emptyState } from "@/lib/state";
-import { reduce } from "@/lib/reducer/reduce";
+import { isoTime, nodeKey } from "@/lib/model/model";
+import { readCluster } from "@/lib/kinds/cluster/read-cluster";
+import { readNode } from "@/lib/kinds/node/read-node";
+import { watchReadings } from "@/lib/kinds/watch/read-watch";
+import { emptyState } from "@/lib/core/state";
+import { reduce } from "@/lib/core/reduce";
 import { MOST_LANES } from "@/lib/timeline/lay-lanes";
 import { anyHistory } from "@/test/any-history";
 import { second, Story } from "@/test/story";

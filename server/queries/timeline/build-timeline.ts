@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Gap } from "@/lib/model";
-import { compareTones, staleReading } from "@/lib/reading/reading";
-import type { Interval, Span } from "@/lib/recent/spans";
+import type { Gap } from "@/lib/model/model";
+import { compareTones, staleReading } from "@/lib/model/reading";
+import type { Interval, Span } from "@/lib/timeline/spans";
 import type { Crowd } from "@/lib/timeline/chapter";
 import { giveAccount } from "@/lib/timeline/give-account";
 import { groupTroubles } from "@/lib/timeline/group-troubles";

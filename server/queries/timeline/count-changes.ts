@@ -1,5 +1,5 @@
-import { groupBy } from "@/lib/group-by";
-import type { Interval } from "@/lib/recent/spans";
+import { groupBy } from "@/lib/util/group-by";
+import type { Interval } from "@/lib/timeline/spans";
 import { floorTo, lengthOf } from "@/lib/timeline/zoom";
 import type { ChangeCount, ChangeTally, History, Stretch } from "@/server/store/journal";
 import type { Steps } from "@/server/util/steps";

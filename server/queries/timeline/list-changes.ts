@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Interval } from "@/lib/recent/spans";
-import { search } from "@/lib/search";
+import type { Interval } from "@/lib/timeline/spans";
+import { search } from "@/lib/util/search";
 import type { Happenings } from "@/lib/timeline/happenings";
 import { MOST_LANES } from "@/lib/timeline/lay-lanes";
 import { denseEntry, type Slot, type Slots } from "@/lib/timeline/slots";

@@ -1,5 +1,5 @@
-import type { Interval } from "@/lib/recent/spans";
-import type { State } from "@/lib/state";
+import type { Interval } from "@/lib/timeline/spans";
+import type { State } from "@/lib/core/state";
 import { chapterReader, type Crowd } from "@/lib/timeline/chapter";
 import { SubjectFollower } from "@/lib/timeline/follow-subjects";
 import type { Listener } from "@/lib/timeline/narrate";

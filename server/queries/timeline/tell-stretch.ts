@@ -1,4 +1,4 @@
-import type { State } from "@/lib/state";
+import type { State } from "@/lib/core/state";
 import { narrator, type Listener } from "@/lib/timeline/narrate";
 import { timelineEvents } from "@/lib/timeline/to-entry";
 import { eachEvent } from "../state-at";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { reduce } from "@/lib/reducer/reduce";
-import { emptyState } from "@/lib/state";
+import { reduce } from "@/lib/core/reduce";
+import { emptyState } from "@/lib/core/state";
 import { anyHistory } from "@/test/any-history";
 import { Story } from "@/test/story";
 import { timelineOf } from "@/test/timeline-of";

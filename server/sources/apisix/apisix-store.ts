@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { FindingSpec } from "@/lib/findings/finding";
-import type { UpstreamSpec } from "@/lib/model";
+import type { FindingSpec } from "@/lib/kinds/finding/finding";
+import type { UpstreamSpec } from "@/lib/model/model";
 import { configProblems, referencesOf, type StoredValue } from "./config-problems";
 import { syncFindings } from "../sync-findings";
 import type { Reporter } from "@/server/recorder/reporter";

@@ -1,5 +1,5 @@
-import type { FindingSpec } from "@/lib/findings/finding";
-import { formatList } from "@/lib/format";
+import type { FindingSpec } from "@/lib/kinds/finding/finding";
+import { formatList } from "@/lib/util/format";
 import { splitEntries, type ApisixObject, type Location } from "./apisix-object";
 
 export interface StoredValue extends Location {

@@ -1,4 +1,4 @@
-import type { Summary } from "@/lib/model";
+import type { Summary } from "@/lib/model/model";
 import { locate, parseObject, type ApisixObject } from "./apisix-object";
 import { publicPath } from "@/server/probing/check-spec";
 import { readNodes } from "@/server/probing/read-nodes";

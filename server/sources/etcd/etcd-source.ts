@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { Range, type IResponseHeader } from "etcd3";
-import type { Summary } from "@/lib/model";
-import { isBefore } from "@/lib/revision";
+import type { Summary } from "@/lib/model/model";
+import { isBefore } from "@/lib/util/revision";
 import type { EtcdConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/message-of";
 import { deadline, pause, scoped } from "@/server/util/signals";

@@ -1,4 +1,4 @@
-import { isBefore } from "@/lib/revision";
+import { isBefore } from "@/lib/util/revision";
 import type { WatchEvent } from "./replies";
 
 /** The events after a revision, in runs of about `size`. A revision is atomic, so none is cut. */

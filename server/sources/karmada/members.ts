@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { memberName } from "@/lib/karmada/karmada-view";
-import type { Cluster } from "@/lib/state";
+import { memberName } from "@/lib/kinds/cluster/karmada-view";
+import type { Cluster } from "@/lib/core/state";
 import type { ProbeConfig } from "@/server/config/config";
 import type { KubeApi } from "../kubernetes/api";
 import { kubeApiWith } from "../kubernetes/create-kube-api";

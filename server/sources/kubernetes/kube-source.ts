@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isBefore } from "@/lib/revision";
+import { isBefore } from "@/lib/util/revision";
 import type { WatchConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/message-of";
 import { parseJson } from "@/server/util/parse-json";

@@ -1,6 +1,11 @@
 import { z } from "zod";
-import { condition, conditionsOf, kubeSummary, type KubeSummary } from "@/lib/kube-summary";
-import type { Summary } from "@/lib/model";
+import {
+  condition,
+  conditionsOf,
+  kubeSummary,
+  type KubeSummary,
+} from "@/lib/kinds/watch/kube-summary";
+import type { Summary } from "@/lib/model/model";
 
 /** A custom resource may use any of these names for something else, which is then left out. */
 function lenient<Schema extends z.ZodType>(schema: Schema) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseGoals } from "@/lib/waits/parse-goals";
+import { parseGoals } from "@/lib/kinds/wait/parse-goals";
 import { allowedFields, isAllowedPath } from "./allowed-fields";
 
 test.each([

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { conditionsOf } from "@/lib/kube-summary";
-import type { Step } from "@/lib/waits/json-path";
+import { conditionsOf } from "@/lib/kinds/watch/kube-summary";
+import type { Step } from "@/lib/kinds/wait/json-path";
 import { allowed } from "../kubernetes/summarise-object";
 
 /**

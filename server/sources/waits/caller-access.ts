@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { fieldOf } from "@/lib/waits/json-path";
+import { fieldOf } from "@/lib/kinds/wait/json-path";
 import { defaultKubeconfig } from "@/server/config/cluster-schema";
 import type { ClusterAccess } from "@/server/config/config";
 import { resolvePath } from "@/server/config/paths";

@@ -1,6 +1,6 @@
-import { judgeGoal } from "@/lib/waits/judge-goal";
-import type { Goal } from "@/lib/waits/parse-goals";
-import type { WaitOutcome } from "@/lib/waits/wait";
+import { judgeGoal } from "@/lib/kinds/wait/judge-goal";
+import type { Goal } from "@/lib/kinds/wait/parse-goals";
+import type { WaitOutcome } from "@/lib/kinds/wait/wait";
 
 export interface Ending {
   outcome: WaitOutcome;

@@ -1,6 +1,6 @@
-import { formatDuration } from "@/lib/format";
-import type { Goal } from "@/lib/waits/parse-goals";
-import type { WaitProgress } from "@/lib/waits/wait";
+import { formatDuration } from "@/lib/util/format";
+import type { Goal } from "@/lib/kinds/wait/parse-goals";
+import type { WaitProgress } from "@/lib/kinds/wait/wait";
 import type { KubeApi } from "../kubernetes/api";
 import { KubeSource, type KubeObject, type Selection } from "../kubernetes/kube-source";
 import { messageOf } from "@/server/util/message-of";

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { WAIT_LIMITS } from "@/lib/waits/wait";
+import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
 import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { splitKey } from "@/lib/waits/split-key";
-import { WAIT_LIMITS, type Wait } from "@/lib/waits/wait";
+import { splitKey } from "@/lib/kinds/wait/split-key";
+import { WAIT_LIMITS, type Wait } from "@/lib/kinds/wait/wait";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "@/server/config/config";
 import { Problem } from "@/server/util/problem";
 import { MEMBERS } from "../karmada/read-member";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { GoalError, parseGoals, type Goal } from "@/lib/waits/parse-goals";
-import { splitKey } from "@/lib/waits/split-key";
-import { WAIT_LIMITS } from "@/lib/waits/wait";
+import { GoalError, parseGoals, type Goal } from "@/lib/kinds/wait/parse-goals";
+import { splitKey } from "@/lib/kinds/wait/split-key";
+import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
 import { duration } from "@/server/config/duration";
 import { Problem } from "@/server/util/problem";
 import { words } from "@/server/api/query";

@@ -1,5 +1,5 @@
-import { isoTime } from "@/lib/model";
-import { isBefore } from "@/lib/revision";
+import { isoTime } from "@/lib/model/model";
+import { isBefore } from "@/lib/util/revision";
 import { messageOf } from "@/server/util/message-of";
 import type { Reporter } from "@/server/recorder/reporter";
 import { pause } from "@/server/util/signals";

@@ -1,5 +1,5 @@
-import type { EventOf } from "@/lib/events";
-import { isBefore } from "@/lib/revision";
+import type { EventOf } from "@/lib/core/events";
+import { isBefore } from "@/lib/util/revision";
 import { inSlices } from "@/server/util/in-slices";
 import type { Entry } from "./source";
 

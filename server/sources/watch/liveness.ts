@@ -1,5 +1,5 @@
-import { isoTime, type WatchStatus } from "@/lib/model";
-import type { Watch } from "@/lib/state";
+import { isoTime, type WatchStatus } from "@/lib/model/model";
+import type { Watch } from "@/lib/core/state";
 import type { Reporter } from "@/server/recorder/reporter";
 
 /** What a watch says of itself: its status, and when the source last backed that up. */

@@ -1,4 +1,4 @@
-import type { WatchedObject } from "@/lib/protocol";
+import type { WatchedObject } from "@/lib/protocol/socket";
 import { added, deleted, isSameVersion, modified, type Change } from "./diff";
 import { inSlices } from "@/server/util/in-slices";
 import { HistoryLost, type Entry, type Update } from "./source";

@@ -1,4 +1,4 @@
-import type { Watch } from "@/lib/state";
+import type { Watch } from "@/lib/core/state";
 import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";
 import { countChanges, diffInSlices, type Change } from "./diff";

@@ -1,4 +1,4 @@
-import type { ResyncCause, Summary } from "@/lib/model";
+import type { ResyncCause, Summary } from "@/lib/model/model";
 
 /** What the cache keeps of an object. */
 export interface Entry {

@@ -1,4 +1,4 @@
-import type { WatchSpec } from "@/lib/model";
+import type { WatchSpec } from "@/lib/model/model";
 import { every, onAbort, pause, scoped } from "@/server/util/signals";
 import { Auditor } from "./auditor";
 import type { Ending } from "./classify-ending";

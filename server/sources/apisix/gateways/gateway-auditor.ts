@@ -1,6 +1,6 @@
-import { getsTraffic } from "@/lib/checker";
-import { isUsed, type Verdict } from "@/lib/gateways/gateway";
-import { nodeKey, type CheckSpec } from "@/lib/model";
+import { getsTraffic } from "@/lib/kinds/node/checker";
+import { isUsed, type Verdict } from "@/lib/kinds/gateway/gateway";
+import { nodeKey, type CheckSpec } from "@/lib/model/model";
 import { HOLD_MS } from "./worker-views";
 import type { UpstreamChecker } from "@/server/probing/upstream-checker";
 

@@ -1,7 +1,7 @@
-import type { FindingSpec } from "@/lib/findings/finding";
-import { formatDuration, formatList } from "@/lib/format";
-import { groupBy } from "@/lib/group-by";
-import { nodeKey } from "@/lib/model";
+import type { FindingSpec } from "@/lib/kinds/finding/finding";
+import { formatDuration, formatList } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
+import { nodeKey } from "@/lib/model/model";
 import type { Trouble } from "./gateway-auditor";
 
 /** One finding for each node and kind, however many gateways it is about. */

@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
-import type { EventOf } from "@/lib/events";
-import { gatewayId, type Gateway, type Verdict } from "@/lib/gateways/gateway";
-import { nodeKey } from "@/lib/model";
+import type { EventOf } from "@/lib/core/events";
+import { gatewayId, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
+import { nodeKey } from "@/lib/model/model";
 import type { Reporter } from "@/server/recorder/reporter";
 import { bracketed } from "@/server/util/address";
 import type { UpstreamPlan } from "@/server/probing/plan-upstream";

@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { groupBy } from "@/lib/group-by";
+import { groupBy } from "@/lib/util/group-by";
 import type { ConfiguredNode } from "@/server/probing/read-nodes";
 import { canonicalIp, type Target } from "./read-report";
 

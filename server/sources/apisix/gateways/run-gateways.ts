@@ -1,6 +1,6 @@
-import type { FindingSpec } from "@/lib/findings/finding";
-import { cannotReach } from "@/lib/findings/health-findings";
-import { gatewayName } from "@/lib/gateways/gateway";
+import type { FindingSpec } from "@/lib/kinds/finding/finding";
+import { cannotReach } from "@/lib/kinds/finding/health-findings";
+import { gatewayName } from "@/lib/kinds/gateway/gateway";
 import type { EtcdConfig } from "@/server/config/config";
 import { GatewayAuditor, restsOnProbes, type Trouble } from "./gateway-auditor";
 import { gatewayFindings } from "./gateway-findings";

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { HealthAnswer } from "@/lib/model";
+import type { HealthAnswer } from "@/lib/model/model";
 import { messageOf } from "@/server/util/message-of";
 import type { Observer } from "@/server/probing/observer";
 import { onAbort } from "@/server/util/signals";

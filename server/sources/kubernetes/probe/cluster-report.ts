@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isoTime, type ClusterVerdict } from "@/lib/model";
+import { isoTime, type ClusterVerdict } from "@/lib/model/model";
 import type { ProbeConfig } from "@/server/config/config";
 import type { Reporter } from "@/server/recorder/reporter";
 

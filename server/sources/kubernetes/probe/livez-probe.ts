@@ -1,4 +1,4 @@
-import type { HealthAnswer } from "@/lib/model";
+import type { HealthAnswer } from "@/lib/model/model";
 import { toAnswer, type Reply } from "./ask-health";
 
 /** `/livez` is asked together with `/readyz`, and its answer is normally this close behind. */

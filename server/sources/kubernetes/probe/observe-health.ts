@@ -1,5 +1,5 @@
-import type { HealthAnswer, ObservedState, Readiness } from "@/lib/model";
-import { impliedBy } from "@/lib/readiness";
+import type { HealthAnswer, ObservedState, Readiness } from "@/lib/model/model";
+import { impliedBy } from "@/lib/kinds/cluster/readiness";
 import { toAnswer, type Reply } from "./ask-health";
 
 const DRAINING = "an API server is shutting down and still serving";

@@ -1,5 +1,5 @@
-import { isoTime, type ClusterVerdict } from "@/lib/model";
-import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/readiness";
+import { isoTime, type ClusterVerdict } from "@/lib/model/model";
+import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/kinds/cluster/readiness";
 import type { ProbeConfig } from "@/server/config/config";
 import type { Observer } from "@/server/probing/observer";
 import { noteStartDelay } from "@/server/probing/start-delays";

@@ -1,0 +1,100 @@
+import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
+import { isoTime } from "@/lib/model/model";
+import { frameOf, type Frame } from "./frame";
+import { NO_TIME } from "./parse-cursor";
+import { newestOnly, type Outcome } from "./newest-only";
+import type { Recording } from "./recording";
+import type { Snapshot } from "@/lib/core/state";
+import { fetchApi, Refusal, Unreachable } from "../stream/fetch-api";
+import { useLiveStatus } from "../stream/use-live";
+import { useKept } from "./use-kept";
+import { useRecording, useReplay } from "./use-replay";
+import { PreloadsContext, ShownContext, type Preload, type Shown } from "./use-shown";
+
+const FRAME_EVERY_MS = 150;
+
+/** Loads the moment under the cursor, for every data hook below. */
+export function FrameProvider({ children }: { children: ReactNode }) {
+  const { at, incident } = useReplay();
+  const { data: kept, error: keptError, refetch } = useKept(incident);
+  const [preloads] = useState(() => new Set<Preload>());
+  const [attempt, setAttempt] = useState(0);
+  const known = incident === undefined || kept !== undefined;
+  const outcome = useFrame(known ? at : undefined, preloads, attempt);
+
+  // An incident that was read once is lost only when the server says so.
+  const lost = incident !== undefined && (!kept || keptError instanceof Refusal) && keptError;
+  const error = lost || (outcome && "error" in outcome ? outcome.error : undefined);
+  const frame = !error && outcome && "answer" in outcome ? outcome.answer : undefined;
+  const shownAt = frame?.at ?? at;
+
+  const shown = useMemo((): Shown => {
+    if (shownAt === undefined) return { status: "live" };
+    if (frame) return { status: "replay", at: shownAt, frame };
+    if (!error) return { status: "loading", at: shownAt };
+    const retry = () => {
+      setAttempt((count) => count + 1);
+      void refetch();
+    };
+    return { status: "failed", at: shownAt, error, retry };
+  }, [shownAt, frame, error, refetch]);
+
+  const linkStatus = useLiveStatus();
+  const recover = useEffectEvent(() => shown.status === "failed" && shown.retry());
+  useEffect(() => {
+    if (linkStatus === "live") recover();
+  }, [linkStatus]);
+
+  return (
+    <PreloadsContext value={preloads}>
+      <ShownContext value={shown}>{children}</ShownContext>
+    </PreloadsContext>
+  );
+}
+
+function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: number) {
+  const recording = useRecording();
+  const replaying = at !== undefined;
+  // A frame of another recording, or of an earlier visit to this one, must never be drawn.
+  const visit = useMemo(() => (replaying ? { recording } : undefined), [replaying, recording]);
+  const [held, setHeld] = useState<{ visit: object; outcome: Outcome<Frame> }>();
+  const want = useRef<(at: number) => void>(undefined);
+
+  useEffect(() => {
+    if (!visit) return;
+    const visiting = new AbortController();
+    want.current = newestOnly<number, Frame>(
+      {
+        async load(moment, signal) {
+          const frame = await fetchFrame(visit.recording, moment, signal);
+          // A list that fails says so in its own place.
+          await Promise.allSettled([...preloads].map((preload) => preload(frame)));
+          return frame;
+        },
+        deliver: (outcome) => setHeld({ visit, outcome }),
+        everyMs: FRAME_EVERY_MS,
+      },
+      visiting.signal,
+    );
+    return () => visiting.abort();
+  }, [visit, preloads]);
+
+  useEffect(() => {
+    if (at !== undefined) want.current?.(at);
+  }, [at, visit, attempt]);
+
+  return held && held.visit === visit ? held.outcome : undefined;
+}
+
+async function fetchFrame(recording: Recording, at: number, signal: AbortSignal): Promise<Frame> {
+  if (at === NO_TIME) {
+    throw new Refusal(400, "the address holds no time with a zone, such as 2026-03-01T03:12:40Z");
+  }
+  const read = () => fetchApi<Snapshot>(recording.path("state"), { at: isoTime(at) }, signal);
+  // One dead connection should not end a replay or a presentation.
+  const snapshot = await read().catch((error: unknown) => {
+    if (error instanceof Unreachable) return read();
+    throw error;
+  });
+  return frameOf(recording, snapshot);
+}

@@ -1,0 +1,51 @@
+import { isoTime, type Gap } from "@/lib/model/model";
+import { BUCKET_MS } from "@/lib/protocol/socket";
+import { fromSnapshot, type Snapshot, type State, type Watch } from "@/lib/core/state";
+import { RECENT_MS, type Trail } from "@/lib/model/trail";
+import type { Recording } from "./recording";
+
+/** One moment of a recording, as the views draw it. */
+export interface Frame {
+  recording: Recording;
+  at: number;
+  state: State;
+  /** Set when nobody observed this moment. */
+  gap?: Gap;
+}
+
+/** Makes a frame of the answer to `state?at=`. */
+export function frameOf(recording: Recording, snapshot: Snapshot): Frame {
+  const at = Date.parse(snapshot.at);
+  const gap = snapshot.gaps.find(({ from, to }) => Date.parse(from) < at && at < Date.parse(to));
+  const state = fromSnapshot({
+    ...snapshot,
+    watches: snapshot.watches.map(gap ? unobservedWatch : recordedWatch),
+    nodes: snapshot.nodes.map((node) => lastSeen(node, node.trail)),
+    clusters: snapshot.clusters.map((cluster) => lastSeen(cluster, cluster.readyTrail)),
+  });
+  return { recording, at, state, gap };
+
+  /** A row that only the gap made stale was being observed until then, unlike its record says. */
+  function lastSeen<Row>(row: Row, trail: Trail<string>): Row {
+    const last = trail.at(-1);
+    return last?.value === "stale" && last.at === gap?.from ? { ...row, observedAt: last.at } : row;
+  }
+}
+
+/**
+ * Confirmations are journalled only now and then, so their age says nothing. A watch that fell
+ * silent was given another status, and that is in the record.
+ */
+function recordedWatch(watch: Watch): Watch {
+  return { ...watch, silenceLimitMs: Infinity };
+}
+
+function unobservedWatch(watch: Watch): Watch {
+  return { ...watch, error: "nothing was recorded of it at this moment" };
+}
+
+/** The buckets that charts show at a moment. The one under way holds later samples, and is left out. */
+export function seriesRange(at: number): { from: string; to: string } {
+  const unfinished = Math.floor(at / BUCKET_MS) * BUCKET_MS;
+  return { from: isoTime(unfinished - RECENT_MS), to: isoTime(unfinished - 1) };
+}

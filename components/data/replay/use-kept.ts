@@ -1,0 +1,33 @@
+import { useQuery } from "@tanstack/react-query";
+import type { Incident } from "@/lib/protocol/incident";
+import type { Interval } from "@/lib/timeline/spans";
+import { incidentRoute } from "./recording";
+import { fetchApi } from "../stream/fetch-api";
+import { queryKeys } from "../stream/query-keys";
+
+/** Retention moves the oldest moment, and no event tells of that. */
+const OLDEST_EVERY_MS = 60_000;
+
+export interface Kept extends Interval {
+  /** Absent for the server's own history, whose `to` is only when it was asked for. */
+  incident?: Incident;
+}
+
+/** What an incident holds, or else what the server's own history does. */
+export function useKept(id: string | undefined) {
+  return useQuery({
+    queryKey: [...queryKeys.incidents, "kept", id],
+    queryFn: async ({ signal }): Promise<Kept> => {
+      if (id === undefined) return intervalOf(await fetchApi("extent", {}, signal));
+      const incident = await fetchApi<Incident>(incidentRoute(id), {}, signal);
+      return { ...intervalOf(incident), incident };
+    },
+    // The page that tells of a failure uses this too, and asking again would take that page away.
+    retryOnMount: false,
+    refetchInterval: id === undefined && OLDEST_EVERY_MS,
+  });
+}
+
+export function intervalOf({ from, to }: { from: string; to: string }): Interval {
+  return { from: Date.parse(from), to: Date.parse(to) };
+}

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { appPath, type Params } from "../address/app-path";
+
+/** A connection that has gone silent would otherwise leave an old list on screen for minutes. */
+const TIMEOUT_MS = 5000;
+/** An incident may have to be unpacked, an export packed, and a server of the lab started. */
+const SLOW_TIMEOUT_MS = 180_000;
+const SLOW_ROUTE = /^(incidents\/|lab\/|export$|timeline|card\/)/;
+
+const problem = z.object({ title: z.string(), detail: z.string().optional() });
+
+/** No answer came, so the same request may yet succeed. */
+export class Unreachable extends Error {}
+
+/** The server answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Reads from the HTTP API. A failure is thrown in the server's own words, where it gave any. */
+export async function fetchApi<Answer>(
+  route: string,
+  params: Params,
+  signal: AbortSignal,
+): Promise<Answer> {
+  return (await (await request(route, params, { signal })).json().catch(unreachable)) as Answer;
+}
+
+/** Writes to the HTTP API. A file is sent as it is, and any other body as JSON. */
+export async function sendApi<Answer = undefined>(
+  method: "POST" | "PUT" | "DELETE",
+  route: string,
+  body?: object,
+): Promise<Answer> {
+  const isFile = body instanceof Blob;
+  const headers = { "content-type": isFile ? "application/gzip" : "application/json" };
+  const init = { method, headers, body: isFile ? body : JSON.stringify(body) };
+  const response = await request(route, {}, init);
+  return (response.status === 204 ? undefined : await response.json().catch(unreachable)) as Answer;
+}
+
+/** Reads a file from the HTTP API, under the name that the server gives it. */
+export async function fetchFile(route: string, params: Params): Promise<File> {
+  const response = await request(route, params, {});
+  const name = /filename="(.+)"/.exec(response.headers.get("content-disposition") ?? "")?.[1];
+  return new File([await response.blob().catch(unreachable)], name ?? "download");
+}
+
+async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
+  const slow = init.body instanceof Blob || SLOW_ROUTE.test(route);
+  const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : TIMEOUT_MS);
+  const headers = new Headers(init.headers);
+  // A framed card has no cookie, only the embed token in its address.
+  const token = new URLSearchParams(window.location.search).get("token");
+  if (token) headers.set("authorization", `Bearer ${encodeURIComponent(token)}`);
+  const response = await fetch(appPath(`/api/v1/${route}`, params), {
+    ...init,
+    headers,
+    signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
+    // Otherwise Chromium queues a request behind an earlier one for the same address.
+    cache: "no-store",
+  }).catch(unreachable);
+  if (response.ok) return response;
+
+  const { status } = response;
+  const { data } = problem.safeParse(await response.json().catch(() => undefined));
+  throw new Refusal(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
+}
+
+/** An answer can also break off, or run out of time, after its headers. */
+function unreachable(cause: unknown): never {
+  throw new Unreachable("The Watchglass server cannot be reached.", { cause });
+}

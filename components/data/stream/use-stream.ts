@@ -1,0 +1,73 @@
+import { skipToken } from "@tanstack/react-query";
+import type { Point, SeriesId, SeriesPage } from "@/lib/protocol/socket";
+import { seriesRange, type Frame } from "../replay/frame";
+import { emptyState, type State } from "@/lib/core/state";
+import { useShown, type Shown } from "../replay/use-shown";
+import { fetchApi } from "./fetch-api";
+import { queryKeys } from "./query-keys";
+import type { Link } from "./stream-client";
+import { useFollow } from "./stream-provider";
+import { useAsOfCursor } from "./use-as-of-cursor";
+import { connecting, useCachedLink, useCachedState, useLiveStatus } from "./use-live";
+
+// Every hook here answers as of the cursor, so that a view need not know whether it is live.
+
+const noPoints: Point[] = [];
+
+/** One part of the state. The component renders again only when that part changes. */
+export function usePart<Part extends keyof State>(part: Part): State[Part] {
+  const { status, frame } = useShown();
+  const data = useCachedState((state) => state[part], status === "live");
+  return (status === "live" ? data : frame?.state[part]) ?? emptyState[part];
+}
+
+/** How fresh the state is. While live, it renders the component again every second. */
+export function useLink(): Link {
+  const shown = useShown();
+  const data = useCachedLink((link) => link, shown.status === "live");
+  return replayedLink(shown) ?? data ?? connecting;
+}
+
+export function useLinkStatus(): Link["status"] {
+  const live = useLiveStatus();
+  return replayedLink(useShown())?.status ?? live;
+}
+
+/** A recorded moment is current as of itself. One in a gap is as stale as a link that is lost. */
+function replayedLink({ status, frame }: Shown): Link | undefined {
+  if (!frame) return status === "live" ? undefined : connecting;
+  const { at: now, gap } = frame;
+  return gap
+    ? { status: "reconnecting", now, heardAt: Date.parse(gap.from) }
+    : { status: "live", now, heardAt: now };
+}
+
+/**
+ * The server's time, every second, or the cursor's. `now` tells how long ago something was. `asOf`
+ * stops when the link does, and tells how long a state has lasted, since nobody knows that it
+ * lasted longer.
+ */
+export function useClock(): { now: number; asOf: number } {
+  const link = useLink();
+  const shown = useShown();
+  if (link.status === "connecting") {
+    const now = shown.status === "live" ? 0 : shown.at;
+    return { now, asOf: now };
+  }
+  return { now: link.now, asOf: link.status === "live" ? link.now : link.heardAt };
+}
+
+export function useSeries(id: SeriesId): Point[] {
+  useFollow("series", id);
+  const live = { queryKey: queryKeys.series(id), queryFn: skipToken } as const;
+  return useAsOfCursor(live, (frame) => recordedSeries(frame, id)).data ?? noPoints;
+}
+
+function recordedSeries({ recording, at }: Frame, id: SeriesId) {
+  const params = { id, ...seriesRange(at) };
+  return {
+    queryKey: queryKeys.replayed(recording.key, "series", params),
+    queryFn: async ({ signal }: { signal: AbortSignal }) =>
+      (await fetchApi<SeriesPage>(recording.path("series"), params, signal)).points,
+  };
+}

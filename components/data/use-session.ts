@@ -1,0 +1,17 @@
+import { useQuery } from "@tanstack/react-query";
+import type { Session } from "@/lib/protocol/access";
+import { fetchApi } from "./stream/fetch-api";
+import { queryKeys } from "./stream/query-keys";
+
+/** Who the server takes us for. It is asked again at each reconnect, and the last answer holds. */
+export function useSession(): Session | undefined {
+  return useQuery({
+    queryKey: [...queryKeys.fetched, "session"],
+    queryFn: ({ signal }) => fetchApi<Session>("session", {}, signal),
+    gcTime: Infinity,
+  }).data;
+}
+
+export function useCanEdit(): boolean {
+  return useSession()?.role === "editor";
+}

@@ -1,9 +1,0 @@
-import { formatAge, formatTime } from "@/lib/format";
-import type { Interval } from "@/lib/recent/spans";
-import { useTimeZone } from "../navigation/use-preferences";
-
-/** "2026-03-01 03:12:40 to 03:20:00 · 7 min". */
-export function TimeRange({ range: { from, to } }: { range: Interval }) {
-  const [zone] = useTimeZone();
-  return `${formatTime(from, zone, 0)} to ${formatTime(to, zone, from)} · ${formatAge(to - from)}`;
-}

@@ -1,0 +1,136 @@
+import { memo } from "react";
+import { capitalise, formatDuration } from "@/lib/util/format";
+import { nodeKey, type CheckSpec } from "@/lib/model/model";
+import { nodeReason, readNode, upstreamName } from "@/lib/kinds/node/read-node";
+import { nodeTrail } from "@/lib/timeline/trails";
+import type { Upstream, UpstreamNode } from "@/lib/core/state";
+import { History } from "@/components/ui/charts/history";
+import { LatencyChart } from "@/components/ui/charts/latency-chart";
+import { RangePicker } from "@/components/ui/charts/time-axis";
+import { PlaceLink } from "@/components/ui/place-link";
+import { useFollow } from "@/components/data/stream/stream-provider";
+import { Detail, Part } from "@/components/ui/detail";
+import { Fact, Facts } from "@/components/ui/facts";
+import { Notice } from "@/components/ui/notice";
+import { Lasting, LastSeen, Time } from "@/components/ui/time";
+import { Counters } from "./counters";
+import { GatewayVerdicts } from "./gateway-verdicts";
+import { NodeFindings } from "./node-findings";
+
+export const NodeDetail = memo(function NodeDetail({
+  node,
+  upstream,
+}: {
+  node: UpstreamNode;
+  upstream: Upstream;
+}) {
+  const key = nodeKey(node);
+  useFollow("nodes", key);
+  const reading = readNode(node);
+  const trail = nodeTrail(node);
+  const { check, discovery } = upstream;
+  // A gateway's report does not give a discovered node's weight.
+  const origin = discovery
+    ? `${discovery.service} in ${discovery.type}`
+    : `weight\u00a0${node.weight}`;
+  const isProbed = check && node.status !== "unchecked";
+
+  return (
+    <Detail
+      title={node.address}
+      subtitle={`${upstreamName(upstream)}${upstream.name ? ` · ${upstream.id}` : ""} · ${origin}`}
+      reading={reading}
+      list={{ view: "upstreams" }}
+      closable
+    >
+      <Part>
+        <Notice tone={reading.tone}>{capitalise(nodeReason(node))}</Notice>
+        <NodeFindings node={node} upstream={upstream} />
+        {node.configStale && upstream.watch !== undefined && (
+          <Notice tone="stale">
+            Its config is stale: the watch{" "}
+            <PlaceLink to={{ view: "watches", watch: upstream.watch }} className="underline">
+              {upstream.watch}
+            </PlaceLink>{" "}
+            is not live, so this node may have been changed or removed.
+          </Notice>
+        )}
+        {upstream.notes.map((note) => (
+          <Notice key={note} tone="off">
+            {capitalise(note)}
+          </Notice>
+        ))}
+        {isProbed && (
+          <Facts>
+            <Fact name="In this status">
+              {node.stale ? "not known" : <Lasting since={node.since} />}
+            </Fact>
+            <Fact name="Since">
+              <Time at={node.since} />
+            </Fact>
+            <Fact name="Last result">
+              <LastSeen at={node.observedAt} fresh={!node.stale} />
+            </Fact>
+          </Facts>
+        )}
+      </Part>
+      <GatewayVerdicts node={node} />
+      {isProbed && (
+        <>
+          <Part title="Counters against thresholds">
+            <Counters counters={node.counters} thresholds={check.thresholds} />
+          </Part>
+          <Part title="Status and latency" aside={<RangePicker />}>
+            <History name="Status" trail={trail} />
+            <LatencyChart series={`node-latency:${key}`} trail={trail} />
+          </Part>
+        </>
+      )}
+      <Part title="Routes that depend on it">
+        <Routes routes={upstream.routes} />
+      </Part>
+      {check && (
+        <Part title={upstream.defaultCheck ? "Check, from defaultCheck" : "Check"}>
+          <CheckFacts check={check} />
+        </Part>
+      )}
+    </Detail>
+  );
+});
+
+function Routes({ routes }: Pick<Upstream, "routes">) {
+  if (routes.length === 0) return <p className="text-muted">No route is known to lead here.</p>;
+  return (
+    <ul className="space-y-1">
+      {routes.map(({ id, label, enabled }) => (
+        <li key={id} className="flex items-baseline justify-between gap-4">
+          <span className="min-w-0 wrap-anywhere">
+            {label ?? id} {!enabled && <span className="text-muted">(disabled)</span>}
+          </span>
+          {label !== undefined && <code className="truncate text-xs text-muted">{id}</code>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function CheckFacts({ check }: { check: CheckSpec }) {
+  return (
+    <Facts>
+      <Fact name="Probe">
+        {check.type.toUpperCase()} {check.path}
+        {check.port !== undefined && ` on port ${check.port}`}
+      </Fact>
+      <Fact name="Interval, up and down">
+        {formatDuration(check.healthyIntervalMs)} and {formatDuration(check.unhealthyIntervalMs)}
+      </Fact>
+      <Fact name="Timeout">{formatDuration(check.timeoutMs)}</Fact>
+      {check.type !== "tcp" && (
+        <>
+          <Fact name="Healthy statuses">{check.healthyStatuses.join(", ")}</Fact>
+          <Fact name="Unhealthy statuses">{check.unhealthyStatuses.join(", ")}</Fact>
+        </>
+      )}
+    </Facts>
+  );
+}

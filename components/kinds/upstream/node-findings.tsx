@@ -1,0 +1,29 @@
+import type { Finding } from "@/lib/kinds/finding/finding";
+import { findingReadings, worstFindingsFirst } from "@/lib/kinds/finding/read-finding";
+import type { Upstream, UpstreamNode } from "@/lib/core/state";
+import { usePart } from "@/components/data/stream/use-stream";
+import { Notice } from "@/components/ui/notice";
+import { Time } from "@/components/ui/time";
+
+/** The findings that bear on a node: its own, its upstream's and those of the routes to it. */
+export function NodeFindings({ node, upstream }: { node: UpstreamNode; upstream: Upstream }) {
+  const objects = new Set([upstream.id, ...upstream.routes.map((route) => route.id)]);
+
+  function bearsOnNode({ kind, source, object, address = node.address }: Finding): boolean {
+    // The node's own reason already says that.
+    if (kind === "unlisted_status") return false;
+    if (object !== undefined) return objects.has(object) && address === node.address;
+    return node.status !== "unchecked" && (source === undefined || source === upstream.watch);
+  }
+
+  const findings = worstFindingsFirst([...usePart("findings").values()].filter(bearsOnNode));
+  return findings.map(({ id, kind, object = upstream.id, message, since }) => (
+    <Notice key={id} tone={findingReadings[kind].tone}>
+      {object !== upstream.id && <span className="font-medium">{object}: </span>}
+      {message}{" "}
+      <span className="text-muted">
+        Found at <Time at={since} />.
+      </span>
+    </Notice>
+  ));
+}

@@ -1,0 +1,64 @@
+import { compareNames } from "@/lib/util/format";
+import { nodeKey } from "@/lib/model/model";
+import { perUpstream } from "@/lib/kinds/upstream/per-upstream";
+import { readNode, upstreamName } from "@/lib/kinds/node/read-node";
+import type { Tone } from "@/lib/model/reading";
+import { search } from "@/lib/util/search";
+import type { State, Upstream, UpstreamNode } from "@/lib/core/state";
+
+export type NodeFilter = "all" | "down" | "doubtful" | "healthy" | "unchecked";
+
+const filterOf: Record<Tone, NodeFilter> = {
+  bad: "down",
+  warn: "doubtful",
+  stale: "doubtful",
+  unknown: "doubtful",
+  busy: "doubtful",
+  off: "unchecked",
+  ok: "healthy",
+};
+
+export type UpstreamRow =
+  | { id: string; kind: "upstream"; upstream: Upstream; members: UpstreamNode[] }
+  | { id: string; kind: "node"; node: UpstreamNode };
+
+/** By name and address, never by health, so that a failure moves no row. */
+export function inListOrder(upstreams: State["upstreams"]): Upstream[] {
+  return [...upstreams.values()]
+    .map((upstream) => ({ ...upstream, addresses: upstream.addresses.toSorted(compareNames) }))
+    .sort((a, b) => compareNames(upstreamName(a), upstreamName(b)) || compareNames(a.id, b.id));
+}
+
+const rowsOf = perUpstream((upstream, members) => {
+  const { id, name, routes } = upstream;
+  return {
+    about: [id, name, ...routes.map((route) => route.label)].join("\n"),
+    heading: { id, kind: "upstream" as const, upstream, members },
+    members: members.map((node) => ({ id: nodeKey(node), kind: "node" as const, node })),
+  };
+});
+
+/** Each upstream and then its nodes, and how many nodes each filter would leave of the search. */
+export function upstreamRows(
+  upstreams: readonly Upstream[],
+  nodes: State["nodes"],
+  { query, show }: { query: string; show: NodeFilter },
+): { rows: UpstreamRow[]; counts: Record<NodeFilter, number> } {
+  const matches = search(query);
+  const counts = { all: 0, down: 0, doubtful: 0, healthy: 0, unchecked: 0 };
+
+  const rows = upstreams.flatMap((upstream): UpstreamRow[] => {
+    const { about, heading, members } = rowsOf(upstream, nodes);
+    const shown: UpstreamRow[] = [];
+    for (const row of members) {
+      if (!matches(about, row.node.address)) continue;
+      const filter = filterOf[readNode(row.node).tone];
+      counts.all += 1;
+      counts[filter] += 1;
+      if (show === "all" || show === filter) shown.push(row);
+    }
+    const listed = shown.length > 0 || (members.length === 0 && show === "all" && matches(about));
+    return listed ? [heading, ...shown] : [];
+  });
+  return { rows, counts };
+}

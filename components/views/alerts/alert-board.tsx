@@ -1,0 +1,92 @@
+import { BellOff } from "lucide-react";
+import { useState } from "react";
+import { alertId, alertStates, type AlertReport, type AlertState } from "@/lib/alerts/alert";
+import { capitalise, formatNumber, plural } from "@/lib/util/format";
+import { useCanEdit } from "@/components/data/use-session";
+import { Panel } from "@/components/ui/panel";
+import { useLiveStatus } from "@/components/data/stream/use-live";
+import { Notice } from "@/components/ui/notice";
+import { AlertRow } from "./alert-row";
+import { ReceiverList } from "./receiver-list";
+import { SilenceDialog, type Matcher } from "./silence-dialog";
+import { SilenceList } from "./silence-list";
+
+const meanings: Record<AlertState, string> = {
+  firing: "",
+  pending: "Sent if it lasts",
+  silenced: "Recorded, and not sent",
+};
+
+export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurrent: boolean }) {
+  const { counts, alerts, silences, receivers, unsaved } = report;
+  const canEdit = useCanEdit();
+  const isFresh = useLiveStatus() === "live" && isCurrent;
+  // Held here, since a row moves to another panel when its alert fires.
+  const [silencing, setSilencing] = useState<Matcher>();
+  const failing = receivers.filter(({ failure }) => failure).map(({ name }) => name);
+
+  return (
+    <>
+      <div className="flex items-center justify-between gap-3">
+        <h1 className="text-lg font-semibold tracking-tight">
+          {isFresh ? capitalise(headline(counts)) : `Last known: ${headline(counts)}`}
+        </h1>
+        {canEdit && (
+          <button className="button" onClick={() => setSilencing({})}>
+            <BellOff aria-hidden className="size-3.5" />
+            New silence
+          </button>
+        )}
+      </div>
+      {failing.length > 0 && (
+        <Notice tone="bad">Delivery is failing, and is being retried: {failing.join(", ")}.</Notice>
+      )}
+      {unsaved !== undefined && (
+        <Notice tone="warn">A restart would send the firing alerts again: {unsaved}</Notice>
+      )}
+      <div className="grid items-start gap-3 sm:gap-4 lg:grid-cols-[minmax(0,1fr)_24rem]">
+        <div className="min-w-0 space-y-3 sm:space-y-4">
+          {alertStates
+            .filter((state) => state === "firing" || counts[state] > 0)
+            .map((state) => {
+              const listed = alerts.filter((alert) => alert.state === state);
+              const more = counts[state] - listed.length;
+              const aside = <span className="pr-2 text-xs text-muted">{meanings[state]}</span>;
+              return (
+                <Panel key={state} title={capitalise(state)} aside={aside} className="">
+                  <ul className="divide-y">
+                    {listed.map((alert) => (
+                      <AlertRow
+                        key={alertId(alert)}
+                        alert={alert}
+                        silence={silences.find(({ id }) => id === alert.silence)}
+                        onSilence={canEdit ? setSilencing : undefined}
+                      />
+                    ))}
+                    {listed.length === 0 && <li className="px-4 py-3 text-muted">None.</li>}
+                    {more > 0 && (
+                      <li className="px-4 py-2 text-muted">and {formatNumber(more)} more</li>
+                    )}
+                  </ul>
+                </Panel>
+              );
+            })}
+        </div>
+        <div className="min-w-0 space-y-3 sm:space-y-4">
+          <ReceiverList receivers={receivers} />
+          <SilenceList silences={silences} canEdit={canEdit} />
+        </div>
+      </div>
+      {silencing && <SilenceDialog start={silencing} onClose={() => setSilencing(undefined)} />}
+    </>
+  );
+}
+
+function headline(counts: AlertReport["counts"]): string {
+  const { firing } = counts;
+  const others = (["pending", "silenced"] as const)
+    .filter((state) => counts[state] > 0)
+    .map((state) => `${formatNumber(counts[state])} ${state}`);
+  const lead = firing === 0 ? "no alert is" : plural(firing, "alert is", "alerts are");
+  return [`${lead} firing`, ...others].join(", ");
+}

@@ -1,0 +1,70 @@
+import type { ListedAlert } from "@/lib/alerts/alert";
+import { kindLabels, momentPlace, severityOf, subjectPlace } from "@/lib/alerts/read-alert";
+import type { Silence } from "@/lib/alerts/silence";
+import type { Tone } from "@/lib/model/reading";
+import { PlaceLink } from "@/components/ui/place-link";
+import { Status } from "@/components/ui/status";
+import { Lasting, Time } from "@/components/ui/time";
+import type { Matcher } from "./silence-dialog";
+
+interface Props {
+  alert: ListedAlert;
+  silence: Silence | undefined;
+  onSilence: ((matcher: Matcher) => void) | undefined;
+}
+
+export function AlertRow({ alert, silence, onSilence }: Props) {
+  const { kind, subject, name, reason, doubt, since } = alert;
+  const label = kindLabels[kind];
+  return (
+    <li className="flex items-start gap-3 px-4 py-2.5">
+      <div className="min-w-0 flex-1 wrap-anywhere">
+        <p className="flex flex-wrap items-center gap-x-2">
+          <Status reading={{ tone: toneOf(alert), label }} />
+          <PlaceLink
+            to={{ ...subjectPlace(alert), at: "", incident: "" }}
+            data-row
+            className="font-medium hover:underline"
+          >
+            {name}
+          </PlaceLink>
+        </p>
+        <p className="text-muted">
+          {doubt === undefined ? reason : `Was: ${reason}. Now: ${doubt}.`}
+        </p>
+        <p className="mt-0.5 text-xs text-muted">
+          <PlaceLink
+            to={{ ...momentPlace(alert), incident: "" }}
+            title="See that moment on the timeline"
+            className="underline hover:text-ink"
+          >
+            Since <Time at={since} />
+          </PlaceLink>
+          , <Lasting since={since} />
+          {silence && (
+            <>
+              {" "}
+              · silenced by {silence.author} until <Time at={silence.expiresAt} />
+            </>
+          )}
+        </p>
+      </div>
+      {onSilence && !silence && (
+        <button
+          aria-label={`Silence ${label}: ${name}`}
+          className="button"
+          onClick={() => onSilence({ kind, subject })}
+        >
+          Silence
+        </button>
+      )}
+    </li>
+  );
+}
+
+function toneOf({ state, kind, doubt }: ListedAlert): Tone {
+  if (state === "silenced") return "off";
+  if (doubt !== undefined) return "unknown";
+  if (state === "pending") return "busy";
+  return severityOf(kind) === "critical" ? "bad" : "warn";
+}

@@ -1,0 +1,82 @@
+import type { ComponentProps } from "react";
+import type { Subject } from "@/lib/core/subjects";
+import type { Card } from "@/lib/protocol/cards/card";
+import { SEE_FULL_VIEW } from "@/lib/protocol/cards/redact";
+import { formatNumber } from "@/lib/util/format";
+import { needsAttention } from "@/lib/model/reading";
+import { Strip } from "@/components/ui/charts/strip";
+import { cx } from "@/components/ui/cx";
+import { Mark } from "@/components/ui/status";
+import { Lasting } from "@/components/ui/time";
+import { OutLink } from "./out-link";
+
+interface Props {
+  card: Card;
+  /** Worst first. */
+  subjects: readonly Subject[];
+  most: number;
+  stripOf?: (subject: Subject) => ComponentProps<typeof Strip> | undefined;
+}
+
+/** The first few of a list, so that a card is no taller for having thousands. */
+export function CardRows({ card, subjects, most, stripOf }: Props) {
+  return (
+    <>
+      <ul className="divide-y border-t empty:hidden">
+        {subjects.slice(0, most).map((subject) => (
+          <Row key={subject.id} subject={subject} strip={stripOf?.(subject)} />
+        ))}
+      </ul>
+      <More card={card} count={subjects.length - most} />
+    </>
+  );
+}
+
+export function More({ card: { view, q }, count }: { card: Card; count: number }) {
+  if (count <= 0) return null;
+  return (
+    <OutLink
+      to={{ view }}
+      q={q}
+      keep={["show"]}
+      className="row block border-t py-1.5 pl-8.5 text-xs text-muted"
+    >
+      and {formatNumber(count)} more
+    </OutLink>
+  );
+}
+
+function Row({ subject, strip }: { subject: Subject; strip?: ComponentProps<typeof Strip> }) {
+  const { name, context, reading, reason, since, place } = subject;
+  const isTroubled = needsAttention(reading.tone);
+  return (
+    <li data-stale={reading.tone === "stale" || undefined}>
+      <OutLink
+        to={place}
+        className={cx(
+          "row grid grid-cols-[auto_minmax(0,1fr)_auto] items-center gap-x-2 px-3 py-1.5",
+          strip && "sm:grid-cols-[auto_minmax(0,1fr)_35%_9.5rem]",
+        )}
+      >
+        <Mark of={reading.tone} />
+        <p className="truncate" title={[name, context].join(" ").trim()}>
+          <span className="font-medium">{name}</span> <span className="text-muted">{context}</span>
+        </p>
+        {strip && <Strip {...strip} className="max-sm:order-2 max-sm:col-[2/-1] max-sm:mt-0.5" />}
+        <p data-tone={reading.tone} className="text-right text-xs font-medium text-tone">
+          {reading.label}
+        </p>
+        {isTroubled && (
+          <>
+            <p title={reason} className="col-[2/-2] truncate text-xs text-muted">
+              {reason === SEE_FULL_VIEW ? "open it for the details" : reason}
+            </p>
+            <p className="text-right text-xs text-muted">
+              <Lasting since={since} />
+            </p>
+          </>
+        )}
+      </OutLink>
+    </li>
+  );
+}

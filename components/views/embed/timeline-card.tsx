@@ -1,0 +1,134 @@
+import { Fragment, useRef } from "react";
+import type { SubjectKind } from "@/lib/core/subjects";
+import { cardRange, DEFAULT_RANGE } from "@/lib/protocol/cards/card";
+import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
+import { groupBy } from "@/lib/util/group-by";
+import { compareTones, tally, type Reading, type Tone } from "@/lib/model/reading";
+import { without } from "@/lib/timeline/spans";
+import type { LaneKind, TimelineLane } from "@/lib/timeline/timeline";
+import { presets } from "@/lib/timeline/zoom";
+import { useTimeZone } from "@/components/data/address/use-preferences";
+import { useParam } from "@/components/data/address/use-url";
+import { useSubjects } from "../overview/overview-view";
+import { useClock } from "@/components/data/stream/use-stream";
+import { AxisLabels, ticksFor } from "../timeline/axis";
+import { LanePlot } from "../timeline/lane-plot";
+import { place } from "../timeline/place";
+import { useWidth } from "../timeline/use-width";
+import { Skeleton } from "@/components/ui/fetched";
+import { Mark } from "@/components/ui/status";
+import { Blank, NothingHere } from "./blank";
+import { More } from "./card-rows";
+import { useCardTimeline } from "./use-card-timeline";
+
+const MOST_LANES = 8;
+/** An axis no wider than this has room for seconds only at each half minute. */
+const NARROW_REM = 16;
+const kinds: Partial<Record<LaneKind, { noun: string; subject: SubjectKind }>> = {
+  nodes: { noun: "upstream", subject: "node" },
+  watches: { noun: "watch", subject: "watch" },
+  clusters: { noun: "cluster", subject: "cluster" },
+};
+
+/** A lane, and its state now by the stream, which does not lag. What is gone has none. */
+type Lane = TimelineLane & { present?: Reading };
+
+export function TimelineCard(card: Card) {
+  const range = cardRange.safeParse(useParam("range")).data ?? DEFAULT_RANGE;
+  const { data, error, knownUntil } = useCardTimeline(card, range);
+  const subjects = groupBy(useSubjects(), ({ id, upstream }) =>
+    upstream ? `node:${upstream.id}` : id,
+  );
+  if (!data) {
+    if (!error) return <Skeleton what="the timeline" />;
+    return (
+      <Blank mark="warn" title="The timeline could not be loaded">
+        {error.message}
+      </Blank>
+    );
+  }
+  if (data.lanes.length === 0) return <NothingHere what="node, watch or cluster" q={card.q} />;
+
+  const lanes = data.lanes
+    .map((lane): Lane => {
+      const own = subjects.get(`${kinds[lane.kind]?.subject ?? ""}:${lane.id}`) ?? [];
+      const [worst] = tally(own.map(({ reading }) => reading));
+      return { ...lane, present: lane.folded ? lane.last : worst };
+    })
+    .sort((a, b) => compareTones(worstOf(a), worstOf(b)));
+  const others = lanes.slice(MOST_LANES).reduce((sum, { folded = 1 }) => sum + folded, 0);
+  return (
+    <>
+      <Lanes
+        {...data}
+        lanes={lanes.slice(0, MOST_LANES)}
+        lengthMs={presets[range]}
+        knownUntil={knownUntil}
+      />
+      <More card={card} count={others} />
+    </>
+  );
+}
+
+/** Time before the first result tells nothing, and must not put a lane ahead of the others. */
+function worstOf({ spans, present }: Lane): Tone {
+  const past = spans.map(({ reading }) => reading.tone);
+  const troubles = past.filter((tone) => tone === "bad" || tone === "warn");
+  return [...troubles, present?.tone ?? "off"].sort(compareTones)[0] ?? "off";
+}
+
+interface LanesProps extends CardTimeline {
+  lanes: Lane[];
+  lengthMs: number;
+  knownUntil: number;
+}
+
+function Lanes({ lanes, kept, bucketMs, lengthMs, knownUntil }: LanesProps) {
+  const { now } = useClock();
+  const [zone] = useTimeZone();
+  const axis = useRef<HTMLDivElement>(null);
+  const widthRem = useWidth(axis);
+  const range = { from: now - lengthMs, to: now };
+  const unseen = without([range], [{ from: kept.from, to: knownUntil }]);
+  const ticks = ticksFor(range, widthRem, zone).filter(
+    ({ label }) => widthRem > NARROW_REM || !/^\d+:\d+:[14]5$/.test(label),
+  );
+
+  return (
+    <div className="grid grid-cols-[fit-content(40%)_minmax(0,1fr)] gap-x-3 gap-y-1 px-3 pt-2.5">
+      {lanes.map((lane) => (
+        <Fragment key={`${lane.kind}:${lane.id}`}>
+          <LaneName {...lane} />
+          <div className="relative">
+            {unseen.map((hole, index) => (
+              <span
+                key={index}
+                className="hatched absolute inset-y-0.75 opacity-70"
+                style={place(hole, range)}
+              />
+            ))}
+            <LanePlot {...{ lane, range, bucketMs, kept, knownUntil }} />
+          </div>
+        </Fragment>
+      ))}
+      <div ref={axis} aria-hidden className="@container relative col-start-2 h-6">
+        <AxisLabels ticks={ticks} range={range} />
+      </div>
+    </div>
+  );
+}
+
+function LaneName({ name, kind, folded, present }: Lane) {
+  return (
+    <p
+      className="flex min-w-0 items-center gap-2"
+      title={`${name}: ${present?.label ?? "Removed"}`}
+    >
+      <Mark of={present?.tone ?? "off"} />
+      <span className="truncate">
+        <span className="font-medium">{name}</span>{" "}
+        {!folded && <span className="text-muted max-sm:sr-only">{kinds[kind]?.noun}</span>}
+      </span>
+    </p>
+  );
+}

@@ -1,0 +1,155 @@
+import { ChevronLeft, ChevronRight, X } from "lucide-react";
+import { useEffect, useEffectEvent } from "react";
+import type { Interval } from "@/lib/timeline/spans";
+import type { Slide } from "./slides";
+import { setParams, useParam } from "@/components/data/address/use-url";
+import { GapNotice } from "../replay/gap-notice";
+import { Moment } from "../replay/moment";
+import { ReplayBadge } from "../replay/replay-badge";
+import { ReplayFailure } from "../replay/replay-failure";
+import { useKept } from "@/components/data/replay/use-kept";
+import { useReplay } from "@/components/data/replay/use-replay";
+import { useShown } from "@/components/data/replay/use-shown";
+import { TimelineLanes } from "../timeline/timeline-lanes";
+import { Fetched, Skeleton } from "@/components/ui/fetched";
+import { Kbd } from "@/components/ui/kbd";
+import { useKeys } from "@/components/ui/use-keys";
+import { LabBadge } from "./lab-badge";
+import { SlideWords } from "./slide-words";
+import { Standing } from "./standing";
+import { useFullScreen } from "./use-full-screen";
+import { useSlides } from "./use-slides";
+
+/** A presenter's clicker sends PageDown and PageUp. */
+const moves: Record<string, number | undefined> = {
+  ArrowRight: 1,
+  ArrowDown: 1,
+  PageDown: 1,
+  " ": 1,
+  End: Infinity,
+  ArrowLeft: -1,
+  ArrowUp: -1,
+  PageUp: -1,
+  Home: -Infinity,
+};
+
+const leave = () => setParams({ present: undefined });
+
+/** The present incident for a room. The address's `present` is the number of the step. */
+export function Presentation() {
+  const { data: kept } = useKept(useReplay().incident);
+  const shown = useShown();
+  const title = kept?.incident?.title ?? "Incident";
+  useFullScreen(leave);
+  useKeys(({ key }) => (key === "Escape" ? leave : undefined));
+
+  return (
+    <main
+      data-presenting
+      aria-label="Presentation"
+      className="flex h-full flex-col gap-4 overflow-y-auto p-4 sm:px-7"
+    >
+      <title>{`Replay · ${title} · Watchglass`}</title>
+      <header className="flex items-center gap-3">
+        <ReplayBadge />
+        {kept?.incident?.origin === "lab" && <LabBadge />}
+        <h1 title={title} className="flex-1 truncate text-base font-medium">
+          {title}
+        </h1>
+        <button className="button" onClick={leave}>
+          <X aria-hidden className="size-3.5" />
+          Leave
+        </button>
+      </header>
+      {shown.status === "failed" && <ReplayFailure error={shown.error} retry={shown.retry} />}
+      {shown.status !== "failed" &&
+        (kept ? (
+          <Steps range={{ from: kept.from, to: kept.to }} />
+        ) : (
+          <Skeleton what="the incident" />
+        ))}
+    </main>
+  );
+}
+
+function Steps({ range }: { range: Interval }) {
+  return (
+    <Fetched query={useSlides(range)} what="the notes">
+      {(slides) => <Deck slides={slides} range={range} />}
+    </Fetched>
+  );
+}
+
+function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
+  const { seek } = useReplay();
+  const { frame } = useShown();
+  const within = (step: number) => Math.min(Math.max(step, 1), slides.length);
+  const step = within(Math.trunc(Number(useParam("present"))) || 1);
+  const slide = slides[step - 1];
+
+  const show = useEffectEvent(() => slide && seek(slide.at));
+  useEffect(() => show(), [step, slide?.at]);
+
+  const move = (by: number) => setParams({ present: within(step + by) });
+  useKeys(({ key, repeat }, target) => {
+    const by = moves[key];
+    if (by === undefined || repeat || (key === " " && target.matches("button"))) return undefined;
+    return () => move(by);
+  });
+
+  if (!slide) return null;
+  return (
+    <>
+      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-[minmax(48%,auto)_minmax(5.5rem,1fr)]">
+        <SlideWords slide={slide} />
+        <section aria-label="At this moment" className="card flex flex-col overflow-hidden">
+          <p data-tone="accent" className="border-b border-fill/40 bg-fill/15 px-4 py-1 text-tone">
+            {frame ? <Moment at={frame.at} /> : "…"}
+          </p>
+          {frame?.gap && <GapNotice gap={frame.gap} />}
+          <Standing most={3} />
+        </section>
+        <section
+          aria-label="Lanes"
+          tabIndex={0}
+          className="card overflow-x-hidden overflow-y-auto lg:col-start-2 lg:row-span-2 lg:row-start-1"
+        >
+          {/* A note's chip would move the cursor away from the step. */}
+          <div inert className="h-full">
+            <TimelineLanes range={range} />
+          </div>
+        </section>
+      </div>
+      <footer className="sticky -bottom-4 z-10 -my-2 flex items-center gap-3 bg-canvas py-2">
+        <p className="font-medium">
+          Step {step} of {slides.length}
+        </p>
+        <div data-tone="accent" className="h-1 flex-1 rounded-full bg-fill/25">
+          <div
+            className="h-full rounded-full bg-fill transition-[width]"
+            style={{ width: `${(100 * step) / slides.length}%` }}
+          />
+        </div>
+        <p className="text-xs text-muted max-md:hidden">
+          <Kbd>←</Kbd> <Kbd>→</Kbd> to move, <Kbd>Esc</Kbd> to leave
+        </p>
+        <button
+          aria-label="Previous step"
+          className="button px-1.5!"
+          disabled={step === 1}
+          onClick={() => move(-1)}
+        >
+          <ChevronLeft aria-hidden className="size-3.5" />
+        </button>
+        <button
+          aria-label="Next step"
+          className="button -ml-2 px-1.5!"
+          disabled={step === slides.length}
+          onClick={() => move(1)}
+        >
+          <ChevronRight aria-hidden className="size-3.5" />
+        </button>
+      </footer>
+    </>
+  );
+}

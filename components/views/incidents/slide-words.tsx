@@ -1,0 +1,73 @@
+import { isoTime } from "@/lib/model/model";
+import { layOutNote, type NoteLine } from "./lay-out-note";
+import type { Slide } from "./slides";
+import { cx } from "@/components/ui/cx";
+import { Time } from "@/components/ui/time";
+
+/** From this length on, a note is set smaller so that it still fits. */
+const LONG_NOTE = 140;
+/** The same, for the lines under a heading. */
+const MANY_LINES = 6;
+
+export function SlideWords({ slide: { at, until, text, author } }: { slide: Slide }) {
+  return (
+    <section
+      aria-label="Step"
+      aria-live="polite"
+      tabIndex={0}
+      className="flex min-w-0 flex-col justify-center-safe gap-2 overflow-y-auto wrap-anywhere"
+    >
+      <p data-tone="accent" className="text-lg font-medium text-tone">
+        <Time at={isoTime(at)} />
+        {until !== undefined && (
+          <>
+            {" "}
+            to <Time at={isoTime(until)} />
+          </>
+        )}
+      </p>
+      <NoteText text={text} />
+      <p className="text-base text-muted">
+        {author ?? "From the record, as this incident has no notes"}
+      </p>
+    </section>
+  );
+}
+
+/** A question with two labelled answers, which are set side by side. */
+function isComparison(lines: NoteLine[]): boolean {
+  return (
+    lines.length === 3 && lines.every(({ label }, index) => (index === 0) === (label === undefined))
+  );
+}
+
+function NoteText({ text }: { text: string }) {
+  const layout = layOutNote(text);
+  const strong = "font-semibold tracking-tight whitespace-pre-wrap";
+  if (!layout) {
+    return <p className={cx(strong, text.length < LONG_NOTE ? "text-3xl" : "text-xl")}>{text}</p>;
+  }
+  const size = layout.paragraphs.flat().length < MANY_LINES ? "text-lg" : "text-base";
+  return (
+    <>
+      <h2 className={cx(strong, "text-2xl")}>{layout.heading}</h2>
+      {layout.paragraphs.map((lines, index) => (
+        <div
+          key={index}
+          className={cx(
+            "leading-snug whitespace-pre-wrap",
+            size,
+            isComparison(lines) && "grid grid-cols-2 gap-x-4 *:first:col-span-2",
+          )}
+        >
+          {lines.map(({ label, text }, line) => (
+            <p key={line} className={cx(label === undefined && "font-medium")}>
+              {label !== undefined && <span className="text-muted">{label} </span>}
+              {text}
+            </p>
+          ))}
+        </div>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import { describeEvent } from "@/lib/core/describe-event";
+import type { RecordedEvent } from "@/lib/core/events";
+import { plural } from "@/lib/util/format";
+import type { Note } from "@/lib/protocol/note";
+import type { Interval } from "@/lib/timeline/spans";
+import type { State } from "@/lib/core/state";
+
+/** Changes this close after another are one step. */
+const TOGETHER_MS = 1000;
+
+/** One step of a presentation. */
+export interface Slide {
+  at: number;
+  /** The end of a note on a range. */
+  until?: number;
+  text: string;
+  author?: string;
+}
+
+/** The notes, in the order of what they tell. One that began before the incident opens it. */
+export function noteSlides(notes: readonly Note[], incident: Interval): Slide[] {
+  return notes
+    .toSorted((a, b) => a.from.localeCompare(b.from) || a.writtenAt.localeCompare(b.writtenAt))
+    .map(({ from, to, text, author }) => ({
+      at: Math.max(Date.parse(from), incident.from),
+      until: to === undefined ? undefined : Date.parse(to),
+      text,
+      author,
+    }));
+}
+
+/** For an incident with no notes: its start, each change of health, and its end. */
+export function changeSlides(
+  events: readonly RecordedEvent[],
+  upstreams: State["upstreams"],
+  { from, to }: Interval,
+): Slide[] {
+  const bursts: { began: number; at: number; text: string; more: number }[] = [];
+  for (const event of events) {
+    const told = describeEvent(event, upstreams);
+    if (!told) continue;
+    const at = Date.parse(event.at);
+    const last = bursts.at(-1);
+    if (last && at - last.began < TOGETHER_MS) Object.assign(last, { at, more: last.more + 1 });
+    else bursts.push({ began: at, at, text: `${told.subject} ${told.happened}`, more: 0 });
+  }
+  return [
+    { at: from, text: "As it stood at the start" },
+    ...bursts.map(({ at, text, more }) => ({
+      at,
+      text: more === 0 ? text : `${text}, with ${plural(more, "more change")}`,
+    })),
+    { at: to, text: "As it stood at the end" },
+  ];
+}

@@ -1,0 +1,160 @@
+import { useMutation } from "@tanstack/react-query";
+import { MessageSquarePlus, Pencil, Trash2 } from "lucide-react";
+import { Popover } from "radix-ui";
+import { useEffect, useRef, useState } from "react";
+import { formatTime } from "@/lib/util/format";
+import type { Note } from "@/lib/protocol/note";
+import { intervalOf } from "@/lib/timeline/to-entry";
+import { useSession } from "@/components/data/use-session";
+import { useTimeZone } from "@/components/data/address/use-preferences";
+import { setParams, useParam } from "@/components/data/address/use-url";
+import { Panel } from "@/components/ui/panel";
+import { useReplay } from "@/components/data/replay/use-replay";
+import { sendApi } from "@/components/data/stream/fetch-api";
+import { cx } from "@/components/ui/cx";
+import { Failure } from "@/components/ui/failure";
+import { Fetched } from "@/components/ui/fetched";
+import { Popup } from "@/components/ui/popup";
+import { useKeys } from "@/components/ui/use-keys";
+import { NoteForm, type Draft } from "./note-form";
+import type { useNotes } from "./use-notes";
+
+interface Props {
+  notes: ReturnType<typeof useNotes>;
+  /** The moment or the range that a new note is about. */
+  target: Draft;
+  today: number;
+  go: (at: number) => void;
+}
+
+export function NotesPanel({ notes, target, ...rest }: Props) {
+  const role = useSession()?.role;
+  const canEdit = useReplay().canEdit && role === "editor";
+  const [draft, setDraft] = useState<Draft>();
+  const add = () => setDraft(draft ?? target);
+  useKeys(({ key }) => (key === "n" && canEdit ? add : undefined));
+
+  function edit(note: Note) {
+    const { from, to } = intervalOf(note);
+    setDraft(draft ?? { ...note, from, to: to > from ? to : undefined });
+  }
+
+  function close(saved?: Note) {
+    if (saved) setParams({ note: saved.id });
+    setDraft(undefined);
+  }
+
+  const aside = (
+    // Neither Escape nor a stray click closes it, since that would lose the text.
+    <Popover.Root open={draft !== undefined}>
+      <Popover.Trigger className="button" title="Add a note (n)" onClick={add}>
+        <MessageSquarePlus aria-hidden className="size-3.5" />
+        Add a note
+      </Popover.Trigger>
+      <Popup
+        label={draft?.id ? "Edit the note" : "New note"}
+        side="top"
+        style={{ width: "min(30rem, 100vw - 1.5rem)" }}
+      >
+        {draft && <NoteForm draft={draft} onDone={close} />}
+      </Popup>
+    </Popover.Root>
+  );
+
+  return (
+    <Panel
+      title="Notes"
+      className="shrink-0 xl:max-h-36"
+      aside={canEdit ? aside : role && <span className="pr-2 text-xs text-muted">Read-only</span>}
+    >
+      <div tabIndex={0} className="relative flex min-h-0 flex-1 flex-col overflow-y-auto">
+        <Fetched query={{ ...notes, isRefetching: false }} what="the notes">
+          {(all) =>
+            all.length === 0 ? (
+              <p className="px-4 py-2 text-muted">
+                No notes in this range.
+                {canEdit && " A new one goes on the cursor or the selection."}
+              </p>
+            ) : (
+              <ul className="divide-y">
+                {all.map((note) => (
+                  <Row key={note.id} note={note} onEdit={canEdit ? edit : undefined} {...rest} />
+                ))}
+              </ul>
+            )
+          }
+        </Fetched>
+      </div>
+    </Panel>
+  );
+}
+
+interface RowProps extends Pick<Props, "today" | "go"> {
+  note: Note;
+  onEdit?: (note: Note) => void;
+}
+
+function Row({ note, today, go, onEdit }: RowProps) {
+  const [zone] = useTimeZone();
+  const { from, to } = intervalOf(note);
+  const isChosen = useParam("note") === note.id;
+  const row = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (isChosen) row.current?.scrollIntoView({ block: "nearest" });
+  }, [isChosen]);
+
+  return (
+    <li
+      ref={row}
+      className={cx(
+        "flex items-start gap-x-3 py-1 pr-2 pl-4 max-sm:flex-wrap",
+        isChosen && "bg-sunken",
+      )}
+    >
+      <button
+        className="shrink-0 text-xs leading-7 text-muted hover:underline"
+        title="Go to this moment"
+        onClick={() => go(from)}
+      >
+        {formatTime(from, zone, today)}
+        {to > from && ` to ${formatTime(to, zone, from)}`}
+      </button>
+      <p className="min-w-0 flex-1 py-1 wrap-anywhere whitespace-pre-wrap max-sm:order-last max-sm:basis-full">
+        <span className="mr-2 font-medium">{note.author}</span> {note.text}
+      </p>
+      {onEdit && (
+        <div className="ml-auto flex">
+          <button aria-label="Edit the note" className={quiet} onClick={() => onEdit(note)}>
+            <Pencil aria-hidden className="size-3.5" />
+          </button>
+          <Delete id={note.id} />
+        </div>
+      )}
+    </li>
+  );
+}
+
+const quiet = "grid size-7 place-items-center rounded-md text-muted hover:bg-line hover:text-ink";
+
+function Delete({ id }: { id: string }) {
+  const { mutate, isPending, error, reset } = useMutation({
+    mutationFn: () => sendApi("DELETE", `notes/${encodeURIComponent(id)}`),
+  });
+  return (
+    <Popover.Root onOpenChange={reset}>
+      <Popover.Trigger aria-label="Delete the note" className={quiet}>
+        <Trash2 aria-hidden className="size-3.5" />
+      </Popover.Trigger>
+      <Popup label="Delete the note">
+        <p>Delete this note for everyone? It cannot be brought back.</p>
+        {error && <Failure lead="The note was not deleted." error={error} />}
+        <div className="flex justify-end gap-2">
+          <Popover.Close className="button">Keep it</Popover.Close>
+          <button className="button-primary" disabled={isPending} onClick={() => mutate()}>
+            Delete
+          </button>
+        </div>
+      </Popup>
+    </Popover.Root>
+  );
+}

@@ -1,0 +1,75 @@
+import { memo, useMemo } from "react";
+import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/lanes";
+import { Legend } from "@/components/ui/charts/legend";
+import { Strip } from "@/components/ui/charts/strip";
+import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
+import { PlaceLink } from "@/components/ui/place-link";
+import { useClock, usePart } from "@/components/data/stream/use-stream";
+import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { Panel } from "@/components/ui/panel";
+
+const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
+
+export const RecentTimeline = memo(function RecentTimeline({ className }: { className: string }) {
+  const upstreams = usePart("upstreams");
+  const nodes = usePart("nodes");
+  const ofUpstreams = useMemo(() => upstreamLanes({ upstreams, nodes }), [upstreams, nodes]);
+  const { asOf } = useClock();
+
+  return (
+    <Panel
+      title="Timeline"
+      aside={
+        <div className="flex items-center gap-6">
+          <Legend className="max-lg:hidden" />
+          <RangePicker />
+        </div>
+      }
+      className={className}
+    >
+      <div className={`${columns} -mb-1 pt-2 lg:ml-24`}>
+        <span />
+        <TimeAxis />
+      </div>
+      <div className="divide-y">
+        <Lanes title="Upstreams" lanes={ofUpstreams} />
+        <Lanes title="Watches" lanes={watchLanes(usePart("watches"), asOf)} />
+        <Lanes title="Clusters" lanes={clusterLanes(usePart("clusters"))} />
+      </div>
+      <Legend className="border-t px-4 py-2.5 lg:hidden" />
+    </Panel>
+  );
+});
+
+function Lanes({ title, lanes }: { title: string; lanes: Lane[] }) {
+  const { all, pointer } = useSteadyRows(lanes);
+  if (lanes.length === 0) return null;
+  return (
+    <div className="py-1.5 lg:flex" {...pointer}>
+      <h3 className="w-24 shrink-0 pl-4 text-xs leading-6 text-muted">{title}</h3>
+      <ul className="flex-1">
+        {all.map(({ row: { id, name, trail, resyncs, place }, gone }) => {
+          const content = (
+            <>
+              <span title={name} className="truncate">
+                {name}
+              </span>
+              {!gone && <Strip trail={trail} resyncs={resyncs} />}
+            </>
+          );
+          return (
+            <li key={id}>
+              {place ? (
+                <PlaceLink to={place} data-row className={`row h-6 ${columns}`}>
+                  {content}
+                </PlaceLink>
+              ) : (
+                <div className={`h-6 text-muted ${columns}`}>{content}</div>
+              )}
+            </li>
+          );
+        })}
+      </ul>
+    </div>
+  );
+}

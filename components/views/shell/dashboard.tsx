@@ -1,0 +1,159 @@
+"use client";
+
+import { LockKeyhole, Unplug } from "lucide-react";
+import type { ComponentType } from "react";
+import type { ViewName } from "@/lib/model/place";
+import { SignInLink } from "../access/sign-in-link";
+import { LabScreen } from "../lab/lab-screen";
+import { RunBar } from "../lab/run-bar";
+import { useTheme } from "@/components/data/address/use-preferences";
+import { useParam, useView } from "@/components/data/address/use-url";
+import { views } from "@/components/ui/views";
+import { OverviewView } from "../overview/overview-view";
+import { ReplayBanner } from "../replay/replay-banner";
+import { ReplayFailure } from "../replay/replay-failure";
+import { ReplayKeys } from "../replay/replay-keys";
+import { ReplayProvider } from "@/components/data/replay/replay-provider";
+import { useReplay } from "@/components/data/replay/use-replay";
+import { useShown } from "@/components/data/replay/use-shown";
+import { StreamProvider } from "@/components/data/stream/stream-provider";
+import { useLink, useLinkStatus } from "@/components/data/stream/use-stream";
+import { deferred, useFetchDeferred } from "@/components/ui/deferred";
+import { Empty } from "@/components/ui/empty";
+import { Loading } from "@/components/ui/fetched";
+import { UpstreamsView } from "@/components/kinds/upstream/upstreams-view";
+import { Banners, SignedOutBanner } from "./banners";
+import { Header } from "./header";
+import { OverloadBanner } from "./overload-banner";
+import { SetAsideBanner } from "./set-aside-banner";
+import { useShortcuts } from "./use-shortcuts";
+
+/** The two views that are opened first, and that may hold thousands of nodes, come with the page. */
+const screens: Record<ViewName, ComponentType> = {
+  overview: OverviewView,
+  upstreams: UpstreamsView,
+  watches: deferred(
+    async () => (await import("@/components/kinds/watch/watches-view")).WatchesView,
+  ),
+  clusters: deferred(
+    async () => (await import("@/components/kinds/cluster/clusters-view")).ClustersView,
+  ),
+  timeline: deferred(async () => (await import("../timeline/timeline-view")).TimelineView),
+  alerts: deferred(async () => (await import("../alerts/alerts-view")).AlertsView),
+  incidents: deferred(async () => (await import("../incidents/incidents-view")).IncidentsView),
+  lab: LabScreen,
+};
+
+const Presentation = deferred(async () => (await import("../incidents/presentation")).Presentation);
+
+/** These move the cursor themselves or ignore it, and so stay while its first moment loads. */
+const keptWhileLoading: ViewName[] = ["timeline", "incidents", "alerts"];
+
+export function Dashboard() {
+  const [theme] = useTheme();
+  return (
+    <StreamProvider>
+      <ReplayProvider>
+        <div data-theme={theme} className="flex h-dvh flex-col">
+          <Page />
+        </div>
+      </ReplayProvider>
+    </StreamProvider>
+  );
+}
+
+function Page() {
+  useFetchDeferred();
+  const { incident } = useReplay();
+  const presenting = useParam("present") !== undefined;
+  return presenting && incident !== undefined ? <Presentation /> : <Views />;
+}
+
+function Views() {
+  useShortcuts();
+  return (
+    <>
+      <a href="#view" className="button fixed top-2 left-2 z-50 not-focus:-translate-y-12">
+        Skip to the view
+      </a>
+      <ReplayKeys />
+      <Header />
+      <Main />
+    </>
+  );
+}
+
+function Main() {
+  const view = useView();
+  const shown = useShown();
+  const stale = useLinkStatus() === "reconnecting";
+  const live = shown.status === "live";
+  const title = [!live && "Replay", stale && "Stale", views[view].title, "Watchglass"];
+  return (
+    <main className="relative flex min-h-0 flex-1 flex-col">
+      <title>{title.filter(Boolean).join(" · ")}</title>
+      {live ? (
+        <div className="bg-surface">
+          {view !== "lab" && <RunBar />}
+          <Banners />
+          <OverloadBanner />
+          <SetAsideBanner />
+        </div>
+      ) : (
+        <>
+          <div className="bg-surface">
+            <SignedOutBanner />
+          </div>
+          <ReplayBanner at={shown.at} />
+        </>
+      )}
+      <div
+        key={view}
+        id="view"
+        tabIndex={-1}
+        data-stale={stale || undefined}
+        className="relative flex min-h-0 flex-1 flex-col overflow-y-auto outline-none"
+      >
+        <Content view={view} />
+      </div>
+      {!live && (
+        <div
+          data-tone="accent"
+          className="pointer-events-none absolute inset-0 z-30 border-2 border-fill"
+        />
+      )}
+    </main>
+  );
+}
+
+function Content({ view }: { view: ViewName }) {
+  const shown = useShown();
+  const link = useLinkStatus();
+  const Screen = screens[view];
+  if (shown.status === "failed") return <ReplayFailure error={shown.error} retry={shown.retry} />;
+  if (shown.status === "live" && link === "connecting") return <Connecting />;
+  if (shown.status === "loading" && !keptWhileLoading.includes(view)) {
+    return <Loading what="that moment" />;
+  }
+  return <Screen />;
+}
+
+function Connecting() {
+  const { error, signedOut } = useLink();
+  if (signedOut) {
+    return (
+      <Empty Icon={LockKeyhole} title="Nothing can be shown until you sign in">
+        <SignInLink className="button mt-2 text-ink" />
+      </Empty>
+    );
+  }
+  if (error !== undefined) {
+    return (
+      <Empty Icon={Unplug} title="The live stream cannot be reached">
+        The last try ended with “{error}”, and the page keeps trying. Check that Watchglass is
+        running, and that any proxy in between passes its socket.io requests.
+      </Empty>
+    );
+  }
+  return <Loading what="the present state" />;
+}

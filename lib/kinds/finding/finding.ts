@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { event } from "@/lib/model/event-shape";
+import { time } from "@/lib/model/model";
+
+const findingKind = z.enum([
+  "invalid_value",
+  "dangling_reference",
+  "unknown_check_key",
+  "missing_check_block",
+  "unlisted_status",
+  "all_nodes_down",
+  "no_node_reachable",
+  "probes_slowed",
+  "dead_node_in_use",
+  "forgotten_state",
+]);
+export type FindingKind = z.infer<typeof findingKind>;
+
+const findingTopic = z.strictObject({
+  kind: findingKind,
+  /** The etcd source that it came from, if any. */
+  source: z.string().optional(),
+  /** The upstream, route, service or plugin config that it is about, as in `gw/routes/7`. */
+  object: z.string().optional(),
+  /** The etcd key that holds that object. */
+  key: z.string().optional(),
+  /** Set when it is about one node of an upstream. */
+  address: z.string().optional(),
+});
+export type FindingTopic = z.infer<typeof findingTopic>;
+
+const findingSpec = findingTopic.extend({
+  /** Stays the same for as long as it is the same problem. */
+  id: z.string(),
+  /** What is wrong and what follows from it, in sentences. */
+  message: z.string(),
+});
+export type FindingSpec = z.infer<typeof findingSpec>;
+
+/** Something wrong that no single status shows. */
+export const findingSchema = findingSpec.extend({ since: time });
+export type Finding = z.infer<typeof findingSchema>;
+
+export const findingEvents = [
+  /** Sent `again` when its reason changes. */
+  event("finding.raised", { ...findingSpec.shape, again: z.boolean() }),
+  /** `was` is absent when the finding only went with its source. */
+  event("finding.cleared", { id: z.string(), was: findingTopic.optional() }),
+] as const;

@@ -1,0 +1,129 @@
+import { getsTraffic } from "../node/checker";
+import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
+import { nodeKey } from "@/lib/model/model";
+import type { State, Upstream, UpstreamNode } from "@/lib/core/state";
+import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
+
+const KINDS: FindingKind[] = [
+  "unlisted_status",
+  "all_nodes_down",
+  "no_node_reachable",
+  "probes_slowed",
+];
+/** Fewer nodes than this, all of one upstream, are more likely just down. */
+const MANY_NODES = 4;
+/** The reasons of a probe that got no connection. */
+const UNREACHED = /^(connection (refused|timed out)|no connection within|no route to host)|DNS/;
+
+interface Group {
+  upstream: Upstream;
+  nodes: UpstreamNode[];
+}
+
+export function isHealthFinding({ kind }: FindingTopic): boolean {
+  return KINDS.includes(kind);
+}
+
+export function isUnreached({ reason }: Pick<UpstreamNode, "reason">): boolean {
+  return UNREACHED.test(reason);
+}
+
+/** Whether the findings say that no node of a source can be reached. */
+export function cannotReach(findings: State["findings"], source: string): boolean {
+  return findings.has(noNodeReachable().id) || findings.has(noNodeReachable(source).id);
+}
+
+/** What our own probes show, beyond the status of any one node. */
+export function healthFindings(state: State, maxRate: number | undefined): FindingSpec[] {
+  const groups = [...state.upstreams.values()].map((upstream) => ({
+    upstream,
+    nodes: upstream.addresses.flatMap(
+      (address) => state.nodes.get(nodeKey({ upstream: upstream.id, address })) ?? [],
+    ),
+  }));
+  const slowed = maxRate === undefined ? [] : probesSlowed(groups, maxRate);
+  if (isCutOff(groups)) return [noNodeReachable(), ...slowed];
+
+  const bySource = [...groupBy(groups, ({ upstream }) => upstream.watch)];
+  return bySource
+    .flatMap(([source, members]) =>
+      source !== undefined && isCutOff(members)
+        ? noNodeReachable(source)
+        : members.flatMap((group) => upstreamFindings(group, state)),
+    )
+    .concat(slowed);
+}
+
+function isProbed({ status }: UpstreamNode): boolean {
+  return status !== "unchecked";
+}
+
+function hasResult(node: UpstreamNode): boolean {
+  return isProbed(node) && node.status !== "unknown" && !node.stale;
+}
+
+function isDown({ status, stale }: UpstreamNode): boolean {
+  return !stale && (status === "unhealthy" || status === "mostly_unhealthy");
+}
+
+/** Nodes go down one by one, so it is enough that the first has and that none has been reached. */
+function isCutOff(groups: Group[]): boolean {
+  const probed = groups.flatMap(({ nodes }) => nodes).filter(isProbed);
+  const tried = probed.filter(hasResult);
+  if (tried.length * 2 <= probed.length || !tried.every(isUnreached)) return false;
+  const addresses = new Set(tried.map(({ address }) => address)).size;
+  const upstreams = new Set(tried.map(({ upstream }) => upstream)).size;
+  return tried.some(isDown) && (addresses >= MANY_NODES || (addresses > 1 && upstreams > 1));
+}
+
+function noNodeReachable(source?: string): FindingSpec {
+  const kind = "no_node_reachable";
+  const which = source === undefined ? "No node" : `No node of ${source}`;
+  const message = `${which} can be reached from here. Either all are down, or Watchglass has no way into their network; then run it nearer, or set probe: false.`;
+  return { id: source === undefined ? kind : `${kind}:${source}`, kind, source, message };
+}
+
+function upstreamFindings({ upstream, nodes }: Group, { watches }: State): FindingSpec[] {
+  const { id: object, watch: source } = upstream;
+  const prefix = source === undefined ? undefined : watches.get(source)?.target;
+  const key = prefix === undefined ? undefined : prefix + object.split("/", 3).slice(1).join("/");
+  const finding = (kind: FindingKind, message: string) => ({
+    id: `${kind}:${object}`,
+    kind,
+    source,
+    object,
+    key,
+    message,
+  });
+
+  const found: FindingSpec[] = [];
+  if (nodes.length > 0 && nodes.every(isDown)) {
+    const aftermath = source === undefined ? "" : " A gateway that sees the same uses them all.";
+    found.push(finding("all_nodes_down", `Every node is down.${aftermath}`));
+  }
+  const unlisted = nodes.filter((node) => node.warning && !node.stale);
+  if (unlisted.length > 0) {
+    const answers = new Set(unlisted.map(({ reason }) => reason.replace(/ \(.*/, "")));
+    const message = `The check gets ${formatList([...answers].sort())}, which is in neither healthy.http_statuses nor unhealthy.http_statuses, so it counts for nothing.`;
+    found.push(finding("unlisted_status", message));
+  }
+  return found;
+}
+
+function probesSlowed(groups: Group[], maxRate: number): FindingSpec[] {
+  const intervals = groups.flatMap(({ upstream: { check }, nodes }) =>
+    nodes.flatMap(({ status }) => {
+      if (!check || status === "unchecked") return [];
+      const isUp = status === "unknown" || getsTraffic(status);
+      return isUp ? check.healthyIntervalMs : check.unhealthyIntervalMs;
+    }),
+  );
+  const wanted = intervals.reduce((sum, intervalMs) => sum + 1000 / intervalMs, 0);
+  if (Number(wanted.toPrecision(6)) <= maxRate) return [];
+  // Rounded, so that one node more or less is not an event.
+  const longest = formatDuration(Number(((intervals.length / maxRate) * 1000).toPrecision(2)));
+  const rate = maxRate < 1 ? String(maxRate) : formatNumber(maxRate);
+  const message = `The checks ask for more than probes.maxRate, ${rate} a second. Intervals stretch to as much as ${longest}, so failures are seen later.`;
+  return [{ id: "probes_slowed", kind: "probes_slowed", message }];
+}

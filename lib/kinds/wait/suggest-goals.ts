@@ -1,0 +1,24 @@
+import { kubeSummary } from "../watch/kube-summary";
+import type { Summary } from "@/lib/model/model";
+import { conditionTone } from "../watch/read-object";
+import { ROLLOUT_KINDS } from "./judge-rollout";
+
+/** The `--for` forms that suit an object, the likeliest first. With no summary there is no object. */
+export function suggestGoals(summary: Summary | undefined): [string, ...string[]] {
+  if (!summary) return ["create"];
+  const { kind = "", conditions = [] } = kubeSummary.safeParse(summary).data ?? {};
+  const forms = conditions
+    .toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"))
+    .map(({ type }) => {
+      const isGoodWhenFalse = conditionTone({ type, status: "False" }) === "ok";
+      return `condition=${type}${isGoodWhenFalse ? "=False" : ""}`;
+    });
+  // A running Job has no conditions yet.
+  const own = ROLLOUT_KINDS.includes(kind)
+    ? ["rollout"]
+    : kind === "Job"
+      ? ["condition=Complete"]
+      : [];
+  const [first = "delete", ...others] = new Set([...own, ...forms, "delete"]);
+  return [first, ...others];
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { event } from "@/lib/model/event-shape";
+import { count, time } from "@/lib/model/model";
+
+export const WAIT_LIMITS = { running: 50, ended: 100, goals: 10, goalLength: 500, timeout: "24h" };
+
+const waitOutcome = z.enum([
+  "met",
+  "timedOut",
+  "failed",
+  "invalid",
+  "deleted",
+  "replaced",
+  "absent",
+  "refused",
+  "cancelled",
+  "interrupted",
+]);
+export type WaitOutcome = z.infer<typeof waitOutcome>;
+
+/** One object of a Kubernetes watch, and the `--for` forms that it has to meet. */
+const subject = { watch: z.string(), key: z.string(), for: z.array(z.string()) };
+
+const progress = z.strictObject({
+  /** What the object last said about the goal in hand. Absent until the first list. */
+  lastSeen: z.string().optional(),
+  /** Set while the API server cannot be followed, when `lastSeen` may be out of date. */
+  error: z.string().optional(),
+});
+export type WaitProgress = z.infer<typeof progress>;
+
+export const waitSchema = z.strictObject({
+  id: z.string(),
+  ...subject,
+  timeoutMs: count,
+  startedAt: time,
+  ...progress.shape,
+  /** These three are absent while it runs. */
+  outcome: waitOutcome.optional(),
+  detail: z.string().optional(),
+  endedAt: time.optional(),
+});
+export type Wait = z.infer<typeof waitSchema>;
+
+const wait = z.string();
+
+export const waitEvents = [
+  event("wait.started", { wait, ...subject, timeoutMs: count }),
+  event("wait.observed", { wait, ...progress.shape }),
+  event("wait.ended", { wait, ...subject, outcome: waitOutcome, detail: z.string() }),
+] as const;

@@ -1,0 +1,167 @@
+import type { StreamEvent } from "@/lib/core/events";
+import { nodeKey, type Freshness } from "@/lib/model/model";
+import type { Batch } from "../socket";
+import type { State } from "@/lib/core/state";
+import { cardMatcher } from "./card-matcher";
+import type { Card } from "./card";
+import { project, showsFinding, showsWatch } from "./project";
+import {
+  gistOf,
+  redactAnswer,
+  redactError,
+  redactFinding,
+  redactGap,
+  redactReason,
+} from "./redact";
+
+/** The event changes what is on the card, or does so by way of something that is not on it. */
+const OUTDATED = "outdated";
+/** What a card is told of an event: `false` for nothing. */
+type Told = StreamEvent | typeof OUTDATED | false;
+
+/**
+ * One snapshot of a card, and the events that may follow it. Folding them gives the projection of
+ * the full state until the filter is `outdated`, when it takes a new one.
+ */
+export class CardFilter {
+  readonly snapshot: State;
+  /** That of the last event let through, which is the `seq` of the card's own state. */
+  seq: number;
+  outdated = false;
+  private readonly picks;
+  private readonly findings: Set<string>;
+  /** The watches that configure its nodes, and those that tell of its clusters. */
+  private readonly behindNodes: Set<string | undefined>;
+  private readonly behindClusters: Set<string | undefined>;
+
+  constructor(card: Card, state: State) {
+    this.picks = cardMatcher(card);
+    this.snapshot = project(state, card);
+    this.seq = state.seq;
+    const { findings, upstreams, clusters } = this.snapshot;
+    this.findings = new Set(findings.keys());
+    this.behindNodes = new Set([...upstreams.keys()].map((id) => state.upstreams.get(id)?.watch));
+    this.behindClusters = new Set(
+      [...clusters.keys()]
+        .map((name) => state.clusters.get(name))
+        .flatMap((cluster) => [cluster?.nodes?.watch, cluster?.karmada?.watch]),
+    );
+  }
+
+  /** The card's part of a batch, if it has any. */
+  pass(all: readonly StreamEvent[]): Batch | undefined {
+    const events: StreamEvent[] = [];
+    for (const event of all) {
+      const told = this.outdated ? OUTDATED : this.tell(event);
+      this.outdated = told === OUTDATED;
+      if (told === OUTDATED) break;
+      if (told) events.push(told);
+    }
+    const after = this.seq;
+    this.seq = events.at(-1)?.seq ?? after;
+    return events.length > 0 ? { after, events } : undefined;
+  }
+
+  freshness({ watches, clusters, nodes }: Freshness): Freshness {
+    const shown = this.snapshot;
+    return {
+      watches: watches.filter(({ id }) => shown.watches.has(id)),
+      clusters: clusters.filter(({ name }) => shown.clusters.has(name)),
+      nodes: nodes.filter(({ key }) => shown.nodes.has(key)),
+    };
+  }
+
+  /** An allow-list: a type that is not named here is withheld. */
+  private tell(event: StreamEvent): Told {
+    const { picks, snapshot: shown } = this;
+    const { seq, at } = event;
+    switch (event.type) {
+      case "run.started":
+        return OUTDATED;
+      case "heartbeat":
+        return { seq, at, type: event.type, ...this.freshness(event) };
+      case "observation.gap":
+        return { seq, at, type: event.type, ...redactGap(event) };
+      case "recording.stopped":
+        return { ...event, error: gistOf(event.error) };
+      case "recording.resumed":
+      case "clock.lead":
+      case "probes.stretched":
+        return event;
+
+      case "watch.added":
+      case "watch.removed": {
+        const { watch: id } = event;
+        const comes = "target" in event && showsWatch({ ...event, id }, picks, shown.clusters);
+        const isBehind = this.behindNodes.has(id) || this.behindClusters.has(id);
+        return (comes || isBehind || shown.watches.has(id)) && OUTDATED;
+      }
+      case "watch.status": {
+        const flips = (event.from === "live") !== (event.to === "live");
+        if (flips && this.behindNodes.has(event.watch)) return OUTDATED;
+        if (this.behindClusters.has(event.watch)) return OUTDATED;
+        return shown.watches.has(event.watch) && { ...event, error: redactError(event.error) };
+      }
+      case "watch.audited":
+        return shown.watches.has(event.watch) && { ...event, error: redactError(event.error) };
+      case "watch.listed":
+        return shown.watches.has(event.watch) && { ...event, store: undefined };
+      case "watch.resynced":
+        return shown.watches.has(event.watch) && { ...event, store: undefined, detail: "" };
+      case "objects.digest":
+        return shown.watches.has(event.watch) && { ...event, key: "" };
+
+      case "upstream.configured": {
+        const upstream = { ...event, id: event.upstream };
+        const comes =
+          picks.node(upstream) || event.nodes.some(({ address }) => picks.node(upstream, address));
+        return (comes || shown.upstreams.has(event.upstream)) && OUTDATED;
+      }
+      case "upstream.removed":
+        return shown.upstreams.has(event.upstream) && OUTDATED;
+      case "node.status":
+      case "node.observed":
+      case "node.stale":
+        return shown.nodes.has(nodeKey(event)) && event;
+
+      case "cluster.configured": {
+        const comes = picks.cluster(event.cluster, event.server);
+        return (comes || shown.clusters.has(event.cluster)) && OUTDATED;
+      }
+      case "cluster.removed":
+      case "cluster.nodes":
+      case "cluster.karmada":
+        return shown.clusters.has(event.cluster) && OUTDATED;
+      case "cluster.stale":
+        return this.ofCluster(event.cluster, event);
+      case "cluster.observed":
+        return this.ofCluster(event.cluster, {
+          ...event,
+          reason: redactReason(event.reason, event.observed),
+          readyz: redactAnswer(event.readyz),
+          livez: redactAnswer(event.livez),
+        });
+
+      case "finding.raised":
+        if (!showsFinding(event, picks, shown)) return this.findings.has(event.id) && OUTDATED;
+        this.findings.add(event.id);
+        return { seq, at, type: event.type, again: event.again, ...redactFinding(event) };
+      case "finding.cleared":
+        return this.findings.delete(event.id) && { seq, at, type: event.type, id: event.id };
+      case "gateway.status":
+        if (!shown.gateways.has(event.gateway)) return picks.gateway(event) && OUTDATED;
+        return { ...event, error: redactError(event.error) };
+      case "gateway.removed":
+        return shown.gateways.has(event.gateway) && OUTDATED;
+      default:
+        return false;
+    }
+  }
+
+  /** The reducer settles a cluster by the watches that tell of it, so the card must have them. */
+  private ofCluster(name: string, event: StreamEvent): Told {
+    const cluster = this.snapshot.clusters.get(name);
+    if (!cluster) return false;
+    return cluster.nodes?.watch === "" || cluster.karmada?.watch === "" ? OUTDATED : event;
+  }
+}

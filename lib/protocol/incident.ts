@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { time } from "../model/model";
+
+export const INCIDENT_FORMAT = "watchglass-incident";
+export const INCIDENT_VERSION = 1;
+export const INCIDENT_EXTENSION = ".watchglass";
+
+export const INCIDENT_LIMITS = {
+  compressedBytes: 64 * 2 ** 20,
+  bytes: 256 * 2 ** 20,
+  lineBytes: 64 * 2 ** 20,
+  titleLength: 200,
+};
+
+/** What the first line of an incident file says of it, beside its format and version. */
+export const incidentHead = z.object({
+  title: z.string().max(INCIDENT_LIMITS.titleLength),
+  from: time,
+  to: time,
+  createdAt: time,
+});
+export type IncidentHead = z.infer<typeof incidentHead>;
+
+/**
+ * A `saved` incident follows this server's notes in its range. An `imported` one never changes.
+ * A `lab` one ships with Watchglass, and cannot be deleted either.
+ */
+export interface Incident extends IncidentHead {
+  id: string;
+  origin: "saved" | "imported" | "lab";
+}
+
+/** `GET /api/v1/incidents`, the user's own newest first, and then the lab's. */
+export interface IncidentsPage {
+  incidents: Incident[];
+  /** Files in the folder that could not be read. */
+  unreadable: { id: string; error: string }[];
+  /** Set by a demo that could not start its lab: the reason in a line, then details and advice. */
+  whyNoLab?: string;
+}

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { time } from "../model/model";
+
+export const NOTE_LIMITS = { text: 4000, author: 100 };
+
+/** A person's words about a moment, or about a range when it has a `to`. */
+export const note = z.strictObject({
+  id: z.string(),
+  from: time,
+  to: time.optional(),
+  text: z.string(),
+  author: z.string(),
+  writtenAt: time,
+});
+export type Note = z.infer<typeof note>;

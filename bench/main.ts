@@ -4,7 +4,7 @@ import { Argument, Command } from "commander";
 import { untilStopped } from "@/server/cli/until-stopped";
 import { ensureBinaries } from "@/lab/install/ensure-binaries";
 import { Teardown } from "@/lab/teardown";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { deadline, scoped } from "@/server/util/signals";
 import { browserBenchmarks } from "./browser/browser-benchmarks";
 import type { Benchmark, Result } from "./harness/benchmark";

@@ -10,7 +10,7 @@ import { serveForTest } from "@/test/serve-for-test";
 
 // The one thing that only a kubelet can give: the folder where a pod finds its token.
 vi.mock("@/server/sources/kubernetes/credentials/in-cluster-context", async (original) => {
-  const { scratchDir } = await import("@/server/util/scratch-dir");
+  const { scratchDir } = await import("@/server/util/folders");
   return { ...(await original()), SERVICE_ACCOUNT_DIR: scratchDir("account").path };
 });
 

@@ -11,7 +11,7 @@ import type { CertificateAuthority, KeyPair } from "./certificates";
 import type { EtcdTls } from "./etcd-tls";
 import { freePort, loopback, onFreePorts } from "./free-port";
 import { processControls, type ProcessControls } from "./process-controls";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { Teardown } from "./teardown";
 
 export interface ApiServerOptions {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { etcdMember, type EtcdMember } from "./etcd-member";
 import { freePort, onFreePorts } from "./free-port";
 import { startPeerProxy, type PeerProxy } from "./peer-proxy";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { Teardown } from "./teardown";
 
 export interface LabEtcdCluster {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { etcdMember, type EtcdMember } from "./etcd-member";
 import { createEtcdTls, type EtcdTls } from "./etcd-tls";
 import { freePort, onFreePorts } from "./free-port";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { Teardown } from "./teardown";
 
 export interface EtcdOptions {

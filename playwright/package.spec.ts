@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { freePort } from "@/lab/free-port";
 import { processControls } from "@/lab/process-controls";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { goToView, open, strictTest as test } from "./fixtures";
 import { checkout, installTarball } from "./install-tarball";
 import { watchTraffic } from "./watch-traffic";

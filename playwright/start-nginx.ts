@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "@/lab/free-port";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 

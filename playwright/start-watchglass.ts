@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { freePort } from "@/lab/free-port";
 import { processControls } from "@/lab/process-controls";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 
 const bin = join(import.meta.dirname, "../dist/watchglass.js");
 

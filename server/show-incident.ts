@@ -3,7 +3,7 @@ import { openGate } from "./api/access/open-gate";
 import type { Config } from "./config/config";
 import { incidentRoutes } from "./api/routes/incident-routes";
 import { loadPages } from "./api/pages/load-pages";
-import { Problem } from "./util/problem";
+import { HttpError } from "./api/http-error";
 import { recordingRoutes } from "./api/routes/recording-routes";
 import { serveHttp } from "./api/serve-http";
 import { Incidents } from "./queries/incidents/incidents";
@@ -20,7 +20,7 @@ export async function showIncident(
   { log, signal, ...options }: Omit<ServeOptions, "lab" | "whyNoLab">,
 ): Promise<Pick<Serving, "url" | "closed">> {
   const refuse = (): never => {
-    throw new Problem(405, "this server only shows an incident file, and changes nothing");
+    throw new HttpError(405, "this server only shows an incident file, and changes nothing");
   };
   const files = {
     ids: () => Promise.resolve([ID]),

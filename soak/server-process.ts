@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { eventSchema, type RecordedEvent } from "@/lib/core/events";
 import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
 import type { Snapshot, Watch } from "@/lib/core/state";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import type { Version } from "./history";
 import type { Resources } from "./measure-resources";
 import type { SiteContext } from "./sites/site";

@@ -2,7 +2,7 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { io } from "socket.io-client";
 import { onTestFinished } from "vitest";
-import { parseJson } from "@/server/util/parse-json";
+import { parseJson } from "@/server/util/parse";
 
 /** Unlike `fetch`, it sends the path and every header exactly as they are given. */
 export async function ask({ url }, line, { body, from, ...headers } = {}) {

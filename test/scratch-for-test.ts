@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 
 /** An empty folder that goes when the test ends. */
 export function scratchForTest() {

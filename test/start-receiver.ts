@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { listenOnFreePort } from "@/lab/free-port";
-import { parseJson } from "@/server/util/parse-json";
+import { parseJson } from "@/server/util/parse";
 
 /** Takes alerts on loopback. Assign to `answer` to change what it says; without one it hangs. */
 export async function startReceiver() {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { freePort, loopback } from "@/lab/free-port";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "./benchmark";
 import type { Reading } from "./gauge-main";
 import { until } from "./until";

@@ -7,7 +7,7 @@ import type { SeriesPage } from "@/lib/protocol/socket";
 import type { Snapshot } from "@/lib/core/state";
 import { floorTo } from "@/lib/timeline/zoom";
 import { pointsOf } from "@/server/queries/points-of";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { startBackend, upstreamsOn } from "../harness/start-backend";
 import { startServer } from "../harness/start-server";

@@ -3,7 +3,7 @@ import { isoTime, nodeKey } from "@/lib/model/model";
 import type { Interval } from "@/lib/timeline/spans";
 import type { Snapshot } from "@/lib/core/state";
 import type { Timeline } from "@/lib/timeline/timeline";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
 import { startServer } from "../harness/start-server";

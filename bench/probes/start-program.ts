@@ -1,6 +1,6 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 import type { BenchContext } from "../harness/benchmark";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Config } from "@/server/config/config";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "@/server/api/http-error";
 import type { Serving } from "@/server/serve";
 import type { Watchglass } from "../scenarios/scenario";
 import type { Sources } from "./world";
@@ -18,7 +18,7 @@ export function asUser(serving: Serving, configOf: (sources: Sources) => Config)
       const answer: unknown = response.status === 204 ? undefined : await response.json();
       if (response.ok) return answer;
       const { status, detail } = problem.parse(answer);
-      throw new Problem(status, detail);
+      throw new HttpError(status, detail);
     },
   };
 }

@@ -1,8 +1,8 @@
 import type { FaultAction, LabScenario, LabState, Pace } from "@/lib/protocol/lab";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "@/server/api/http-error";
 import type { Logger } from "@/server/util/log";
 import { every } from "@/server/util/signals";
-import { takingTurns } from "@/server/util/taking-turns";
+import { takingTurns } from "@/server/util/steps";
 import { Run } from "../scenarios/run";
 import { saveRun } from "../scenarios/save-run";
 import type { Scenario, Watchglass } from "../scenarios/scenario";
@@ -89,13 +89,13 @@ export class Lab {
   controls(id: string): Pick<Run, "pause" | "resume" | "stop"> {
     const run = this.runs.get(this.find(id).outline.id);
     if (run?.isRunning) return run;
-    throw new Problem(409, `the scenario "${id}" is not running`);
+    throw new HttpError(409, `the scenario "${id}" is not running`);
   }
 
   async save(id: string, title: string | undefined) {
     const { outline } = this.find(id);
     const run = this.runs.get(id);
-    if (!run || run.isRunning) throw new Problem(409, `"${id}" has no run that has ended`);
+    if (!run || run.isRunning) throw new HttpError(409, `"${id}" has no run that has ended`);
     const watchglass = await this.options.watchglass();
     return this.inTurn(() => saveRun(run, title ?? `Lab run: ${outline.title}`, watchglass));
   }
@@ -103,17 +103,17 @@ export class Lab {
   /** Background faults end with the first fault by hand, since they would undo it. */
   fault(id: string, action: FaultAction): Promise<void> {
     const target = this.targets.find((each) => each.id === id);
-    if (!target) throw new Problem(404, `the lab has no "${id}"`);
+    if (!target) throw new HttpError(404, `the lab has no "${id}"`);
     const { isPossible, run } = target.actions[action] ?? {};
     if (!isPossible || !run) {
       const actions = Object.keys(target.actions).join(", ");
-      throw new Problem(400, `"${id}" takes only these actions: ${actions}`);
+      throw new HttpError(400, `"${id}" takes only these actions: ${actions}`);
     }
     this.refuseWhilePlaying();
     return this.inTurn(async () => {
       if (!isPossible()) {
         const condition = target.condition().label.toLowerCase();
-        throw new Problem(409, `cannot ${action} "${id}", which is ${condition}`);
+        throw new HttpError(409, `cannot ${action} "${id}", which is ${condition}`);
       }
       this.wantsBackground = false;
       await this.background.stop();
@@ -149,7 +149,7 @@ export class Lab {
 
   private refuseWhilePlaying(): void {
     const id = this.playing()?.outline.id;
-    if (id) throw new Problem(409, `the scenario "${id}" is running: let it end, or stop it`);
+    if (id) throw new HttpError(409, `the scenario "${id}" is running: let it end, or stop it`);
   }
 
   private find(id: string): Scenario {
@@ -157,7 +157,7 @@ export class Lab {
     const found = scenarios.find(({ outline }) => outline.id === id);
     if (found) return found;
     const ids = scenarios.map(({ outline }) => outline.id).join(", ");
-    throw new Problem(404, `there is no scenario "${id}": the lab has ${ids}`);
+    throw new HttpError(404, `there is no scenario "${id}": the lab has ${ids}`);
   }
 
   private describe({ outline }: Scenario): LabScenario {

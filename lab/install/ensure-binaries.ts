@@ -1,6 +1,6 @@
 import { chmod, copyFile, mkdir, mkdtemp, rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import {
   binaryCache,
   findBinary,
@@ -8,7 +8,7 @@ import {
   type Environment,
   type LabBinary,
 } from "../binaries";
-import { scratchDir } from "@/server/util/scratch-dir";
+import { scratchDir } from "@/server/util/folders";
 import { condaInstallers } from "./conda";
 import { envtestArchive, envtestInstaller } from "./envtest";
 import { runIn, type Installer } from "./installer";

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Comparison, LabRun, Pace, ScenarioOutline } from "@/lib/protocol/lab";
 import type { Logger } from "@/server/util/log";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { onAbort } from "@/server/util/signals";
 import type { World } from "../demo/world";
 import { Teardown } from "../teardown";

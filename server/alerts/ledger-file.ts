@@ -1,6 +1,6 @@
 import type { JsonFile } from "../store/json-file";
 import type { Logger } from "../util/log";
-import { messageOf } from "../util/message-of";
+import { messageOf } from "../util/errors";
 import type { Entry, Ledger } from "./ledger";
 
 const RETRY_MS = 10_000;

@@ -1,9 +1,8 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { errorCode } from "../util/error-code";
+import { errorCode, failureReason } from "../util/errors";
 import { deadline, scoped } from "../util/signals";
-import { failureReason } from "../util/failure-reason";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;

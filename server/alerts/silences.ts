@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { isoTime } from "@/lib/model/model";
-import { Problem } from "../util/problem";
-import { Unwritable, type JsonFile } from "../store/json-file";
+import { Refusal } from "../util/errors";
+import type { JsonFile } from "../store/json-file";
 
 const endOf = ({ ended, expiresAt }: Silence) => ended?.at ?? expiresAt;
 
@@ -25,7 +25,10 @@ export class Silences {
     await this.change((items) => {
       const active = items.filter((each) => isActive(each, now));
       if (active.length >= SILENCE_LIMITS.active) {
-        throw new Problem(409, `there may be ${SILENCE_LIMITS.active} silences: end one first`);
+        throw new Refusal(
+          "conflict",
+          `there may be ${SILENCE_LIMITS.active} silences: end one first`,
+        );
       }
       const past = items
         .filter((each) => !isActive(each, now))
@@ -39,8 +42,8 @@ export class Silences {
     await this.change((items) => {
       const now = this.now();
       const silence = items.find((each) => each.id === id);
-      if (!silence) throw new Problem(404, "there is no silence with that id");
-      if (!isActive(silence, now)) throw new Problem(409, "that silence is already over");
+      if (!silence) throw new Refusal("not-found", "there is no silence with that id");
+      if (!isActive(silence, now)) throw new Refusal("conflict", "that silence is already over");
       return items.with(items.indexOf(silence), { ...silence, ended: { at: isoTime(now), by } });
     });
     return this.file.items.find((each) => each.id === id);
@@ -48,8 +51,8 @@ export class Silences {
 
   private async change(edit: Parameters<JsonFile<Silence>["change"]>[0]): Promise<void> {
     await this.file.change(edit).catch((error: unknown) => {
-      if (!(error instanceof Unwritable)) throw error;
-      throw new Problem(503, `the silences are as they were: ${error.message}`);
+      if (!(error instanceof Refusal && error.reason === "unavailable")) throw error;
+      throw new Refusal("unavailable", `the silences are as they were: ${error.message}`);
     });
   }
 }

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { z } from "zod";
-import { parseJson } from "../util/parse-json";
-import { parseInput, Problem } from "../util/problem";
+import { parseJson } from "../util/parse";
+import { HttpError, parseInput } from "./http-error";
 
 const MAX_JSON_BYTES = 64 * 1024;
 
@@ -9,10 +9,10 @@ const MAX_JSON_BYTES = 64 * 1024;
 export async function readBody(c: Context, maxBytes: number, tooLarge: string): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  if (Number(c.req.header("content-length")) > maxBytes) throw new Problem(413, tooLarge);
+  if (Number(c.req.header("content-length")) > maxBytes) throw new HttpError(413, tooLarge);
   for await (const chunk of (c.req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
     size += chunk.length;
-    if (size > maxBytes) throw new Problem(413, tooLarge);
+    if (size > maxBytes) throw new HttpError(413, tooLarge);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -24,6 +24,6 @@ export async function readJson<Input>(c: Context, schema: z.ZodType<Input>): Pro
   const absent = body.length === 0 ? schema.safeParse(undefined) : undefined;
   if (absent?.success) return absent.data;
   const input = parseJson(body.toString());
-  if (input === undefined) throw new Problem(400, "the body must be JSON");
+  if (input === undefined) throw new HttpError(400, "the body must be JSON");
   return parseInput(schema, input);
 }

@@ -1,18 +1,6 @@
 import { Hono } from "hono";
-import { IncidentError } from "../queries/incidents/incident-error";
-import { Unwritable } from "../store/json-file";
-import { messageOf } from "../util/message-of";
-import { Problem } from "../util/problem";
-
-const INCIDENT_STATUSES = {
-  foreign: 400,
-  damaged: 400,
-  newer: 400,
-  oversized: 413,
-  "read-only": 403,
-  "not-kept": 404,
-  unwritable: 503,
-};
+import { Refusal } from "../util/errors";
+import { HttpError } from "./http-error";
 
 export function isApiPath(path: string): boolean {
   return /^\/(api|livez|readyz|metrics)(?=\/|$)/.test(path);
@@ -29,15 +17,10 @@ export function createApi(routes: readonly Hono[], onFailure: (error: Error) => 
   app.on("GET", ["/livez", "/readyz"], (c) => c.text("ok"));
   for (const group of routes) app.route("/api/v1", group);
 
-  app.notFound((c) => new Problem(404, `there is no ${c.req.method} ${c.req.path}`).toResponse());
+  app.notFound((c) => new HttpError(404, `there is no ${c.req.method} ${c.req.path}`).toResponse());
   app.onError((error) => {
-    if (error instanceof Problem) return error.toResponse();
-    if (error instanceof IncidentError) {
-      return new Problem(INCIDENT_STATUSES[error.reason], error.message).toResponse();
-    }
-    if (error instanceof Unwritable) return new Problem(503, error.message).toResponse();
-    onFailure(error);
-    return new Problem(500, messageOf(error)).toResponse();
+    if (!(error instanceof HttpError || error instanceof Refusal)) onFailure(error);
+    return HttpError.from(error).toResponse();
   });
   return app;
 }

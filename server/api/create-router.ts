@@ -7,7 +7,7 @@ import type { Gate } from "./access/gate";
 import { isRead, type Asked } from "./access/needs";
 import { isApiPath } from "./create-api";
 import { locate } from "./locate";
-import { Problem } from "../util/problem";
+import { HttpError } from "./http-error";
 import { setSecureHeaders } from "./secure-headers";
 
 export interface RouterOptions {
@@ -35,7 +35,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
     // Next would take a post for a server action, of which there are none.
     if (!isRead(asked)) {
       const detail = "a page can only be read. The API is under /api/v1";
-      throw new Problem(405, detail, { allow: "GET, HEAD" });
+      throw new HttpError(405, detail, { allow: "GET, HEAD" });
     }
     // Next makes this page of its own at build time, so it has no nonce.
     if (path === "/_global-error") request.url = "/_not-found";
@@ -43,22 +43,22 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
     return pages;
   }
 
-  function refusalOf(request: IncomingMessage, asked: Asked): Problem | undefined {
+  function refusalOf(request: IncomingMessage, asked: Asked): HttpError | undefined {
     try {
       gate.admit(request, asked);
       return undefined;
     } catch (error) {
-      return Problem.from(error);
+      return HttpError.from(error);
     }
   }
 
   /** Under a host name that is refused, the page could not load its own styles. */
-  function suitsSignInPage({ status }: Problem, { headers }: IncomingMessage) {
+  function suitsSignInPage({ status }: HttpError, { headers }: IncomingMessage) {
     return headers.accept?.includes("text/html") && (status === 401 || gate.mode !== "none");
   }
 
   /** It stands in for the page at that page's address, so a reload after signing in is enough. */
-  function signInPage(request: IncomingMessage, problem: Problem): RequestListener {
+  function signInPage(request: IncomingMessage, problem: HttpError): RequestListener {
     request.method = "GET";
     request.url = request.url?.replace(/^[^?]*/, SIGN_IN_PATH);
     explain(request, problem);
@@ -70,7 +70,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
   }
 
   /** Every way to the sign-in page leads through here, so what a client sent is never read. */
-  function explain({ headers }: IncomingMessage, problem: Problem | undefined): void {
+  function explain({ headers }: IncomingMessage, problem: HttpError | undefined): void {
     const refusal: Refusal = { mode: gate.mode, detail: problem?.message };
     // A user's name may be in any script, and a header may not.
     headers[REFUSAL_HEADER] = JSON.stringify(refusal).replace(
@@ -84,7 +84,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
     try {
       route(request)(request, response);
     } catch (error) {
-      Problem.from(error).send(response);
+      HttpError.from(error).send(response);
     }
   };
 }

@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import { isIPv6, type AddressInfo, type Socket } from "node:net";
-import { errorCode } from "../util/error-code";
-import { messageOf } from "../util/message-of";
+import { errorCode, messageOf } from "../util/errors";
 import { onAbort } from "../util/signals";
 
 const HINTS = new Map([

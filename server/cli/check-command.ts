@@ -2,7 +2,7 @@ import { plural } from "@/lib/util/format";
 import type { Config } from "../config/config";
 import { loadConfig } from "../config/load-config";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
-import { messageOf } from "../util/message-of";
+import { messageOf } from "../util/errors";
 import type { Outcome } from "./connect/outcome";
 
 export interface CheckFlags {

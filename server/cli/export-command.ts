@@ -1,9 +1,9 @@
+import { stat, writeFile } from "node:fs/promises";
+import writeAtomic from "fast-write-atomic";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/model";
-import { errorCode } from "../util/error-code";
+import { errorCode, messageOf } from "../util/errors";
 import { readIncident } from "../queries/incidents/read-incident";
-import { messageOf } from "../util/message-of";
-import { writeWhole } from "../util/write-whole";
 
 export interface ExportFlags {
   url: URL;
@@ -25,7 +25,10 @@ export async function exportCommand({ output, ...flags }: ExportFlags): Promise<
       cause: error,
     });
   });
-  await writeWhole(output, file).catch((error: unknown) => {
+  // A rename would replace a device or a pipe, such as /dev/stdout, instead of writing to it.
+  const existing = await stat(output).catch(() => undefined);
+  const write = existing && !existing.isFile() ? writeFile : writeAtomic.promise;
+  await write(output, file).catch((error: unknown) => {
     const why = errorCode(error) ?? messageOf(error);
     throw new Error(`cannot write ${output}: ${why}`, { cause: error });
   });

@@ -1,9 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { loadConfig } from "../config/load-config";
-import { IncidentError } from "../queries/incidents/incident-error";
+import { messageOf, Refusal } from "../util/errors";
 import { assertSize } from "../queries/incidents/read-incident";
 import { createLog } from "../util/log";
-import { messageOf } from "../util/message-of";
 import { showIncident } from "../show-incident";
 
 export async function openCommand(path: string, flags: { port?: string }, signal: AbortSignal) {
@@ -16,7 +15,7 @@ export async function openCommand(path: string, flags: { port?: string }, signal
   });
   const { closed } = await showIncident(file, server, { log: createLog(), signal }).catch(
     (error: unknown) => {
-      throw error instanceof IncidentError ? cannotOpen(error) : error;
+      throw error instanceof Refusal ? cannotOpen(error) : error;
     },
   );
   await closed;

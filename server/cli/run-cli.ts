@@ -2,7 +2,7 @@ import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { description, version } from "@/package.json";
 import type { Flags } from "../config/apply-flags";
 import { ConfigError } from "../config/config-error";
-import { messageOf } from "../util/message-of";
+import { messageOf } from "../util/errors";
 import type { CheckFlags } from "./check-command";
 import { registerIncidentCommands } from "./register-incident-commands";
 import { untilStopped } from "./until-stopped";

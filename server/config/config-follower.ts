@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { delimiter } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { versionOf } from "../sources/kubernetes/credentials/tracked-files";
-import { messageOf } from "../util/message-of";
+import { messageOf } from "../util/errors";
 import { pause } from "../util/signals";
 import type { Flags } from "./apply-flags";
 import type { Config } from "./config";

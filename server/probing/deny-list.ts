@@ -1,4 +1,4 @@
-import { addressRanges } from "../util/address-ranges";
+import { addressRanges } from "../util/address";
 
 /** A connection to the unspecified address goes to loopback. */
 const ALIASES = { "127.0.0.1": "0.0.0.0", "::1": "::" };

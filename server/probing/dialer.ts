@@ -1,7 +1,7 @@
 import { connect as connectTcp, isIP } from "node:net";
 import { checkServerIdentity, connect as connectTls, createSecureContext } from "node:tls";
 import type { ConnectionOptions, SecureContext } from "node:tls";
-import { failureReason, HUNG_UP } from "../util/failure-reason";
+import { failureReason, HUNG_UP } from "../util/errors";
 import type { ProbeTarget } from "./probe-target";
 import { Wire } from "./wire";
 

@@ -3,7 +3,7 @@ import { isUnreached } from "@/lib/kinds/finding/health-findings";
 import { startProber } from "@/test/probe-harness";
 import { probesSchema } from "../config/probes-schema";
 import { denyList } from "./deny-list";
-import { failureReason } from "../util/failure-reason";
+import { failureReason } from "../util/errors";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,13 +1,12 @@
 import { isoTime, type Gap } from "@/lib/model/model";
 import { emptyState, type State } from "@/lib/core/state";
-import { errorCode } from "../util/error-code";
+import { errorCode, messageOf } from "../util/errors";
 import { foldUpTo } from "../queries/state-at";
 import type { Commit, History, Journal } from "../store/journal";
 import { HistoryRefused } from "../store/migrate";
 import { isCorruption, type OpenJournal } from "../store/open-journal";
 import { memoryJournal } from "../store/sqlite-journal";
 import { finish, type Steps } from "../util/steps";
-import { messageOf } from "../util/message-of";
 import { writeChapter } from "../queries/timeline/write-chapter";
 import { Chores } from "./chores";
 import { Retention, type Limits } from "./retention";

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config";
 import { onAbort } from "../util/signals";
-import { takingTurns } from "../util/taking-turns";
+import { takingTurns } from "../util/steps";
 import { staticUpstreams } from "../probing/static-upstreams";
 import type { SourceContext } from "./context";
 import { runCluster } from "./run-cluster";

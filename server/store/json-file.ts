@@ -1,23 +1,20 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import writeAtomic from "fast-write-atomic";
 import { z } from "zod";
-import { errorCode } from "../util/error-code";
+import { errorCode, messageOf, Refusal } from "../util/errors";
 import type { Logger } from "../util/log";
-import { messageOf } from "../util/message-of";
-import { parseJson } from "../util/parse-json";
-import { takingTurns } from "../util/taking-turns";
-import { writeWhole } from "../util/write-whole";
+import { parseJson } from "../util/parse";
+import { takingTurns } from "../util/steps";
 
 const VERSION = 1;
 
 export interface JsonFile<Item> {
   /** What the file holds. It changes only once a change has been written. */
   readonly items: readonly Item[];
-  /** One at a time. Throws `Unwritable`, naming the file and the cause, if it cannot be kept. */
+  /** One at a time. Throws a `Refusal`, naming the file and the cause, if it cannot be kept. */
   change: (edit: (items: readonly Item[]) => Item[]) => Promise<void>;
 }
-
-export class Unwritable extends Error {}
 
 /**
  * A short list that outlives the process. It is not in the history's database, which is pruned, and
@@ -31,7 +28,7 @@ export async function openJsonFile<Item>(path: string, item: z.ZodType<Item>, lo
   });
 
   function unwritable(cause: unknown): never {
-    throw new Unwritable(`cannot write ${path}: ${messageOf(cause)}`, { cause });
+    throw new Refusal("unavailable", `cannot write ${path}: ${messageOf(cause)}`, { cause });
   }
 
   return {
@@ -43,7 +40,7 @@ export async function openJsonFile<Item>(path: string, item: z.ZodType<Item>, lo
         const next = edit(items ?? (await read(path, item).catch(unwritable)));
         const text = `${JSON.stringify({ version: VERSION, items: next }, undefined, 2)}\n`;
         await mkdir(dirname(path), { recursive: true }).catch(unwritable);
-        await writeWhole(path, Buffer.from(text)).catch(unwritable);
+        await writeAtomic.promise(path, Buffer.from(text)).catch(unwritable);
         items = next;
       }),
   } satisfies JsonFile<Item>;

@@ -1,8 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, renameSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { errorCode } from "../util/error-code";
-import { messageOf } from "../util/message-of";
+import { errorCode, messageOf } from "../util/errors";
 import type { Journal } from "./journal";
 import { HistoryRefused } from "./migrate";
 import { sqliteJournal } from "./sqlite-journal";

@@ -3,7 +3,7 @@ import { groupBy } from "@/lib/util/group-by";
 import { COARSE, type RollupBlock } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
 import type { Interval } from "@/lib/timeline/spans";
-import { parseJson } from "../util/parse-json";
+import { parseJson } from "../util/parse";
 import type { CoarseBlock } from "./journal";
 import { pack, unpack } from "./packed";
 import type { Sql } from "./sql";

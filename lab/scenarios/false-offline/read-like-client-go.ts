@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorCode } from "@/server/util/error-code";
+import { errorCode } from "@/server/util/errors";
 import type { Get } from "./kept-alive";
 
 const MOST_RETRIES = 10;

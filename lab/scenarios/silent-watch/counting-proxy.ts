@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Agent, createServer, request } from "node:https";
 import { pipeline } from "node:stream/promises";
-import { splitLines } from "@/server/util/split-lines";
+import { splitLines } from "@/server/util/parse";
 import type { LabApiServer } from "@/lab/api-server";
 import { listenOnFreePort, loopback } from "@/lab/free-port";
 

@@ -2,9 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { Agent, get } from "node:https";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { onAbort, pause, scoped } from "@/server/util/signals";
-import { splitLines } from "@/server/util/split-lines";
+import { splitLines } from "@/server/util/parse";
 
 /** The real loop had no pause at all. This one spares the machine, and so flatters the model. */
 const LOOP_PAUSE_MS = 40;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Place } from "@/lib/model/place";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { pause } from "@/server/util/signals";
 import { namespace } from "@/lab/demo/manifests";
 import { scenario, type Stage } from "../scenario";

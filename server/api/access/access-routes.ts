@@ -6,7 +6,7 @@ import { card } from "@/lib/protocol/cards/card";
 import { isoTime } from "@/lib/model/model";
 import { duration } from "@/server/config/duration";
 import { readJson } from "../body";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { words } from "../query";
 import type { Logger } from "@/server/util/log";
 import { COOKIE, type Gate } from "./gate";
@@ -47,10 +47,10 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
 
   app.post("/session", async (c) => {
     if (auth?.mode !== "token") {
-      throw new Problem(409, `there is no signing in here, since auth.mode is ${gate.mode}`);
+      throw new HttpError(409, `there is no signing in here, since auth.mode is ${gate.mode}`);
     }
     const { token } = await readJson(c, signInRequest);
-    if (!gate.isToken(incomingOf(c), token.trim())) throw new Problem(401, "the token is wrong");
+    if (!gate.isToken(incomingOf(c), token.trim())) throw new HttpError(401, "the token is wrong");
     const secret = await gate.signIns.begin(auth.sessionLifetime);
     setCookie(c, COOKIE, secret, { ...cookie(c), maxAge: Math.ceil(auth.sessionLifetime / 1000) });
     return c.body(null, 204);

@@ -1,4 +1,4 @@
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { LIMITS } from "./limits";
 
 const MOST_ADDRESSES = 10_000;
@@ -24,7 +24,7 @@ export class Attempts {
     if (window.failures >= LIMITS.attempts) {
       const seconds = String(Math.ceil((window.endsAt - now) / 1000));
       const detail = `too many wrong tokens came from this address: try again in ${seconds} s`;
-      throw new Problem(429, detail, { "retry-after": seconds });
+      throw new HttpError(429, detail, { "retry-after": seconds });
     }
     if (check()) return true;
     window.failures++;

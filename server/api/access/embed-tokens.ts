@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { embedToken, type EmbedToken } from "@/lib/protocol/access";
 import { isoTime } from "@/lib/model/model";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import type { JsonFile } from "@/server/store/json-file";
 import type { Grant } from "./grant";
 import { LIMITS } from "./limits";
@@ -40,7 +40,10 @@ export class EmbedTokens {
     await this.file.change((items) => {
       const current = items.filter(isCurrent);
       if (current.length >= LIMITS.embedTokens) {
-        throw new Problem(409, `there may be ${LIMITS.embedTokens} embed tokens: revoke one first`);
+        throw new HttpError(
+          409,
+          `there may be ${LIMITS.embedTokens} embed tokens: revoke one first`,
+        );
       }
       return [...current, { ...minted, fingerprint: fingerprint(token) }];
     });
@@ -49,7 +52,7 @@ export class EmbedTokens {
 
   async revoke(id: string): Promise<void> {
     if (!this.list().some((token) => token.id === id)) {
-      throw new Problem(404, "there is no embed token with that id");
+      throw new HttpError(404, "there is no embed token with that id");
     }
     await this.file.change((items) => items.filter((token) => token.id !== id));
   }

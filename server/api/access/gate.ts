@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { parse as parseCookies } from "hono/utils/cookie";
 import { SOCKET_PATH } from "@/lib/protocol/socket";
-import { addressRanges } from "@/server/util/address-ranges";
+import { addressRanges } from "@/server/util/address";
 import type { Config } from "@/server/config/config";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { Attempts } from "./attempts";
 import { EMBED_PREFIX, type EmbedTokens } from "./embed-tokens";
 import { setGrant, type Grant } from "./grant";
@@ -126,6 +126,6 @@ export class Gate {
   }
 }
 
-function unauthorized(detail: string): Problem {
-  return new Problem(401, detail, { "www-authenticate": 'Bearer realm="Watchglass"' });
+function unauthorized(detail: string): HttpError {
+  return new HttpError(401, detail, { "www-authenticate": 'Bearer realm="Watchglass"' });
 }

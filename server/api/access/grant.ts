@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import type { Session } from "@/lib/protocol/access";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 
 /** What a request has shown itself to be allowed. */
 export interface Grant extends Pick<Session, "role" | "user" | "card"> {
@@ -32,6 +32,6 @@ export function grantOf(from: IncomingMessage | Context): Grant {
 /** Who wrote something: the user whom a proxy vouches for, or else whoever they say they are. */
 export function authorOf(c: Context, claimed: string | undefined): string {
   const author = grantOf(c).user ?? claimed;
-  if (author === undefined) throw new Problem(400, "author must be text that says who you are");
+  if (author === undefined) throw new HttpError(400, "author must be text that says who you are");
   return author;
 }

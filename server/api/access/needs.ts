@@ -1,6 +1,6 @@
 import { SIGN_IN_PATH } from "@/lib/protocol/access";
 import { SOCKET_PATH } from "@/lib/protocol/socket";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import type { Grant } from "./grant";
 
 /** A request, by its decoded path below the base path. */
@@ -30,9 +30,9 @@ export function demand({ role, card }: Grant, asked: Asked): void {
   if (card) {
     const own = [SESSION, SOCKET_PATH, `/embed/${card.view}`];
     if (isRead(asked) && (own.includes(path) || path.startsWith("/api/v1/card/"))) return;
-    throw new Problem(403, `this embed token shows only its ${card.view} card`);
+    throw new HttpError(403, `this embed token shows only its ${card.view} card`);
   }
   if (!isRead(asked) || path.startsWith("/api/v1/embed-tokens")) {
-    throw new Problem(403, "this takes an editor, and you are a viewer");
+    throw new HttpError(403, "this takes an editor, and you are a viewer");
   }
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { z } from "zod";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { openJsonFile, type JsonFile } from "@/server/store/json-file";
 import type { Logger } from "@/server/util/log";
 import { EmbedTokens, storedEmbedToken } from "./embed-tokens";
@@ -25,7 +25,7 @@ export async function openGate(config: GateConfig, dir: string | undefined, log:
     if (dir !== undefined) return openJsonFile(join(dir, name), item, log);
     return {
       items: [],
-      change: () => Promise.reject(new Problem(405, "this server keeps nothing")),
+      change: () => Promise.reject(new HttpError(405, "this server keeps nothing")),
     };
   }
   const embedTokens = new EmbedTokens(await open("embed-tokens.json", storedEmbedToken));

@@ -1,13 +1,16 @@
 import type { IncomingMessage } from "node:http";
 import type { ProxyAuth } from "@/server/config/config";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import type { Grant } from "./grant";
 
 /** Who a trusted proxy says the user is. */
 export function proxyGrant(request: IncomingMessage, auth: ProxyAuth): Grant | undefined {
   const users = valuesOf(request, auth.userHeader);
   if (users.length > 1) {
-    throw new Problem(400, `${auth.userHeader} came twice: the proxy must replace it, not add one`);
+    throw new HttpError(
+      400,
+      `${auth.userHeader} came twice: the proxy must replace it, not add one`,
+    );
   }
   const [user] = users;
   if (!user) return undefined;
@@ -19,7 +22,7 @@ export function proxyGrant(request: IncomingMessage, auth: ProxyAuth): Grant | u
   const expiresAt = Date.now() + auth.sessionLifetime;
   if (isIn(auth.editorGroups)) return { role: "editor", user, expiresAt };
   if (isIn(auth.viewerGroups)) return { role: "viewer", user, expiresAt };
-  throw new Problem(403, `${user} is in none of the groups that may see Watchglass`);
+  throw new HttpError(403, `${user} is in none of the groups that may see Watchglass`);
 }
 
 /** Node reads a header's bytes as Latin-1, and proxies send names as UTF-8. */

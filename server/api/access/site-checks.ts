@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import type { Config } from "@/server/config/config";
 import { isLoopback } from "@/server/config/is-loopback";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 
 type Server = Config["server"];
 
@@ -23,7 +23,7 @@ export function checkHost({ host }: IncomingHttpHeaders, server: Server): void {
   if (isIP(name) || name === "localhost" || name.endsWith(".localhost") || own.includes(name))
     return;
   if (takesAnyName(server)) return;
-  throw new Problem(
+  throw new HttpError(
     403,
     `Watchglass is not served as "${host}". To serve it under that name, list it in server.allowedHosts.`,
   );
@@ -41,7 +41,7 @@ export function checkOrigin(headers: IncomingHttpHeaders, { publicUrl }: Server)
   ) {
     return;
   }
-  throw new Problem(
+  throw new HttpError(
     403,
     `A page from ${origin} may not use this server. If that is its own address behind a proxy, set server.publicUrl.`,
   );

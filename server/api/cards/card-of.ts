@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { card, type Card } from "@/lib/protocol/cards/card";
 import { grantOf } from "../access/grant";
-import { parseInput } from "@/server/util/problem";
+import { parseInput } from "../http-error";
 
 /** The card that a request is limited to: its embed token's, or else the one that it asks for. */
 export function cardOf(request: IncomingMessage): Card | undefined {

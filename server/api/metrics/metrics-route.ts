@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { Gauge, Registry } from "prom-client";
 import type { Recorder } from "@/server/recorder/recorder";
 import { every } from "@/server/util/signals";
-import { runGently } from "@/server/util/run-gently";
+import { runGently } from "@/server/util/steps";
 import { alertMetrics, type AlertStats } from "./alert-metrics";
 import { eventMetrics } from "./event-metrics";
 import { latencyMetrics } from "./latency-metrics";

@@ -2,9 +2,8 @@ import * as fs from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import nextConfig, { PLACEHOLDER } from "@/next.config";
-import { scratchDir } from "@/server/util/scratch-dir";
-import { messageOf } from "@/server/util/message-of";
-import { packageRoot } from "@/server/util/package-root";
+import { packageRoot, scratchDir } from "@/server/util/folders";
+import { messageOf } from "@/server/util/errors";
 
 /** What a build leaves that serving does not need. package.json's `files` leaves out the same. */
 const UNUSED = /^\.next\/(build|cache|dev|diagnostics|types)$|\.(map|nft\.json)$/;

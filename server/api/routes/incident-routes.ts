@@ -1,10 +1,10 @@
 import { Hono, type Context } from "hono";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
-import { mebibytes } from "@/server/queries/incidents/incident-error";
+import { mebibytes } from "@/server/util/errors";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Reporter } from "@/server/recorder/reporter";
 import { readBody, readJson } from "../body";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { range, words } from "../query";
 import { recordingRoutes } from "./recording-routes";
 
@@ -14,7 +14,7 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLa
   async function idOf(c: Context): Promise<string> {
     const id = c.req.param("id") ?? "";
     if (await incidents.has(id)) return id;
-    throw new Problem(404, `there is no incident "${id}"`);
+    throw new HttpError(404, `there is no incident "${id}"`);
   }
 
   function changed(answer: Response): Response {

@@ -7,7 +7,7 @@ import { authorOf } from "../access/grant";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
 import { readJson } from "../body";
-import { Problem } from "@/server/util/problem";
+import { HttpError } from "../http-error";
 import { ALL_TIME, moment, words } from "../query";
 
 export const noteDraft = z
@@ -28,7 +28,7 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     });
     if (!kept) {
       const why = recorder.archive.outage?.error ?? "";
-      throw new Problem(503, `the note was not kept, because recording has stopped: ${why}`);
+      throw new HttpError(503, `the note was not kept, because recording has stopped: ${why}`);
     }
     await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
   }
@@ -54,7 +54,7 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     const notes = recorder.history().notes(ALL_TIME);
     const found = notes.find((note) => note.id === id);
     if (found) return found;
-    throw new Problem(404, `there is no note "${id}"`);
+    throw new HttpError(404, `there is no note "${id}"`);
   }
 
   const app = new Hono();

@@ -12,7 +12,7 @@ import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/write-incident";
 import { timelineRoutes } from "./timeline-routes";
 import { ObjectCache } from "@/server/sources/watch/object-cache";
-import { parseInput, Problem } from "@/server/util/problem";
+import { HttpError, parseInput } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
@@ -90,7 +90,7 @@ export function recordingRoutes(recordingOf: RecordingOf): Hono {
     const { watch, at, cursor: afterKey, ...query } = parseInput(objectsQuery, c.req.query());
     const recording = await recordingOf(c);
     const state = stateOf(recording, at);
-    if (!state.watches.has(watch)) throw new Problem(404, `there is no watch "${watch}"`);
+    if (!state.watches.has(watch)) throw new HttpError(404, `there is no watch "${watch}"`);
     const cache =
       (at === undefined ? recording.cacheOf?.(watch) : undefined) ??
       recalled(recording, watch, state);
@@ -141,9 +141,9 @@ function stateOf(recording: Recording, at: number | undefined): State {
   const state = at >= from ? stateAt(recording.history, at) : undefined;
   if (state) return state;
   if (recording.outage !== undefined && !recording.history.oldest()) {
-    throw new Problem(503, `the history cannot be read: ${recording.outage}`);
+    throw new HttpError(503, `the history cannot be read: ${recording.outage}`);
   }
-  throw new Problem(
+  throw new HttpError(
     404,
     `nothing is kept from ${isoTime(at)}: the oldest moment is ${isoTime(from)}`,
   );
@@ -152,7 +152,7 @@ function stateOf(recording: Recording, at: number | undefined): State {
 function recalled({ history }: Recording, watch: string, { seq }: State): ObjectCache {
   const objects = history.objects(watch, seq);
   if (!objects) {
-    throw new Problem(404, `the recording stopped before the objects of "${watch}" were written`);
+    throw new HttpError(404, `the recording stopped before the objects of "${watch}" were written`);
   }
   const cache = new ObjectCache();
   cache.replace(objects);

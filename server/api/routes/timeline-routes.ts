@@ -5,7 +5,7 @@ import { toReport } from "@/lib/timeline/report";
 import type { ListLimits } from "@/lib/timeline/slots";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import { toMarkdown } from "@/lib/timeline/to-markdown";
-import { parseInput, Problem } from "@/server/util/problem";
+import { HttpError, parseInput } from "../http-error";
 import { range, wholeNumber } from "../query";
 import type { RecordingOf } from "./recording-routes";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
@@ -38,7 +38,7 @@ export const optionsQuery = z.object({
 /** A browser that zooms on gives up its last question, which is no failure of ours. */
 export function unlessGivenUp<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
   return work.catch((error: unknown) => {
-    throw signal.aborted ? new Problem(400, "the request was given up") : error;
+    throw signal.aborted ? new HttpError(400, "the request was given up") : error;
   });
 }
 

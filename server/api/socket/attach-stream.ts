@@ -14,7 +14,7 @@ import { grantOf } from "../access/grant";
 import { LIMITS } from "../access/limits";
 import { cardOf } from "../cards/card-of";
 import type { Logger } from "@/server/util/log";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import type { Recorder } from "@/server/recorder/recorder";
 import { every, onAbort } from "@/server/util/signals";
 import { CardFeed } from "./card-feed";

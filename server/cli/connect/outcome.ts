@@ -1,4 +1,4 @@
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { deadline, scoped } from "@/server/util/signals";
 import { Refused } from "@/server/sources/watch/source";
 

@@ -5,7 +5,7 @@ import { MEMBERS, readMember, type MemberAccess } from "@/server/sources/karmada
 import type { KubeApi } from "@/server/sources/kubernetes/api";
 import { kubeApiWith } from "@/server/sources/kubernetes/create-kube-api";
 import { CredentialStore } from "@/server/sources/kubernetes/credentials/credential-store";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { Refused } from "@/server/sources/watch/source";
 import { attempt, failure, type Outcome, type Result } from "./outcome";
 import { tryProbe } from "./try-probe";

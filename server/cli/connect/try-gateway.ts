@@ -1,8 +1,7 @@
 import { plural } from "@/lib/util/format";
 import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
 import { readReport } from "@/server/sources/apisix/gateways/read-report";
-import { errorCode } from "@/server/util/error-code";
-import { messageOf } from "@/server/util/message-of";
+import { errorCode, messageOf } from "@/server/util/errors";
 import type { Fault, Result } from "./outcome";
 
 export async function tryGateway(

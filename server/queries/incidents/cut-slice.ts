@@ -8,7 +8,7 @@ import { toSnapshot } from "@/lib/core/state";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Recording } from "../recording";
 import { eachEvent, foldUpTo } from "../state-at";
-import { IncidentError } from "./incident-error";
+import { Refusal } from "@/server/util/errors";
 import { objectVersions } from "./object-versions";
 import { tooLong } from "./write-incident";
 
@@ -17,8 +17,8 @@ const EVENTS_AT_A_TIME = 2000;
 /** Cuts a range out of a recording, narrowed to the part that is kept. */
 export async function cutSlice({ history, extent }: Recording, wanted: Interval) {
   const range = { from: Math.max(wanted.from, extent.from), to: Math.min(wanted.to, extent.to) };
-  const notKept = new IncidentError(
-    "not-kept",
+  const notKept = new Refusal(
+    "not-found",
     `that range is not kept: history runs from ${isoTime(extent.from)} to ${isoTime(extent.to)}`,
   );
   const start = foldUpTo(history, range.from - 1) ?? history.checkpoint(range.from);

@@ -1,10 +1,8 @@
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
+import writeAtomic from "fast-write-atomic";
 import { INCIDENT_EXTENSION } from "@/lib/protocol/incident";
-import { errorCode } from "@/server/util/error-code";
-import { messageOf } from "@/server/util/message-of";
-import { writeWhole } from "@/server/util/write-whole";
-import { IncidentError } from "./incident-error";
+import { errorCode, messageOf, Refusal } from "@/server/util/errors";
 
 /** Where incident files are kept, by id. */
 export interface IncidentFiles {
@@ -31,12 +29,9 @@ export function incidentFolder(dir: string): IncidentFiles {
     async write(id, file) {
       try {
         await mkdir(dir, { recursive: true });
-        await writeWhole(pathOf(id), file);
+        await writeAtomic.promise(pathOf(id), file);
       } catch (error) {
-        throw new IncidentError(
-          "unwritable",
-          `the incident could not be kept: ${messageOf(error)}`,
-        );
+        throw new Refusal("unavailable", `the incident could not be kept: ${messageOf(error)}`);
       }
     },
     remove: (id) => rm(pathOf(id), { force: true }),

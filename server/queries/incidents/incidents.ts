@@ -3,10 +3,9 @@ import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incid
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
 import type { Recording } from "../recording";
-import { messageOf } from "@/server/util/message-of";
-import { takingTurns } from "@/server/util/taking-turns";
+import { messageOf, Refusal } from "@/server/util/errors";
+import { takingTurns } from "@/server/util/steps";
 import { cutSlice } from "./cut-slice";
-import { IncidentError } from "./incident-error";
 import type { IncidentFiles } from "./incident-folder";
 import type { LabRecordings } from "./lab-recordings";
 import { loadIncident } from "./load-incident";
@@ -97,7 +96,7 @@ export class Incidents {
     return this.inTurn(async () => {
       if (await this.isShipped(id)) {
         const why = `"${id}" is a lab recording that ships with Watchglass, and cannot be deleted`;
-        throw new IncidentError("read-only", why);
+        throw new Refusal("forbidden", why);
       }
       await this.files.remove(id);
       this.heads.delete(id);

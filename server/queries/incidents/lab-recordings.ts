@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { scenarioIds } from "@/lib/protocol/lab";
-import { packageRoot } from "@/server/util/package-root";
+import { packageRoot } from "@/server/util/folders";
 import { incidentFolder, type IncidentFiles } from "./incident-folder";
 
 export type LabRecordings = Pick<IncidentFiles, "ids" | "read">;

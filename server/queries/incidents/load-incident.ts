@@ -3,7 +3,7 @@ import { toSnapshot } from "@/lib/core/state";
 import type { Recording } from "../recording";
 import { foldUpTo, stateAt } from "../state-at";
 import { memoryJournal } from "@/server/store/sqlite-journal";
-import { IncidentError } from "./incident-error";
+import { Refusal } from "@/server/util/errors";
 import { readIncident } from "./read-incident";
 
 const ROWS_AT_A_TIME = 5000;
@@ -31,6 +31,6 @@ export async function loadIncident(file: Buffer): Promise<Recording> {
 
   const extent = { from: Date.parse(head.from), to: Date.parse(head.to) };
   const latest = stateAt(history, extent.to);
-  if (!latest) throw new IncidentError("damaged", "the incident file has no starting state");
+  if (!latest) throw new Refusal("invalid", "the incident file has no starting state");
   return { title: head.title, history, extent, latest: () => latest };
 }

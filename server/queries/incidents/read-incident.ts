@@ -7,10 +7,8 @@ import { objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { snapshotSchema } from "@/lib/core/snapshot-schema";
 import { count, gap } from "@/lib/model/model";
 import { note } from "@/lib/protocol/note";
-import { errorCode } from "@/server/util/error-code";
-import { parseJson } from "@/server/util/parse-json";
-import { splitLines } from "@/server/util/split-lines";
-import { IncidentError, mebibytes } from "./incident-error";
+import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
+import { parseJson, splitLines } from "@/server/util/parse";
 
 const stamp = z.object({ format: z.literal(INCIDENT_FORMAT), version: z.int().positive() });
 const rows = {
@@ -23,14 +21,13 @@ const rows = {
 };
 const record = z.tuple([z.enum([...(Object.keys(rows) as (keyof Slice)[]), "end"]), z.unknown()]);
 
-const foreign = () => new IncidentError("foreign", "this is not a Watchglass incident file");
-const damaged = (why: string) =>
-  new IncidentError("damaged", `the incident file is damaged: ${why}`);
+const foreign = () => new Refusal("invalid", "this is not a Watchglass incident file");
+const damaged = (why: string) => new Refusal("invalid", `the incident file is damaged: ${why}`);
 
 export function assertSize(compressedBytes: number): void {
   const limit = INCIDENT_LIMITS.compressedBytes;
   if (compressedBytes <= limit) return;
-  throw new IncidentError("oversized", `an incident file may be at most ${mebibytes(limit)}`);
+  throw new Refusal("too-large", `an incident file may be at most ${mebibytes(limit)}`);
 }
 
 /** Reads only the first line. */
@@ -92,11 +89,8 @@ async function assertUnpacks(file: Buffer): Promise<void> {
   }
 }
 
-function oversized(what: string, limit: number): IncidentError {
-  return new IncidentError(
-    "oversized",
-    `${what} is larger than ${mebibytes(limit)} after decompression`,
-  );
+function oversized(what: string, limit: number): Refusal {
+  return new Refusal("too-large", `${what} is larger than ${mebibytes(limit)} after decompression`);
 }
 
 function parseHead(line: string): IncidentHead {
@@ -105,7 +99,7 @@ function parseHead(line: string): IncidentHead {
   if (version === undefined) throw foreign();
   if (version > INCIDENT_VERSION) {
     const message = `the file has format version ${version}, and this release reads up to ${INCIDENT_VERSION}`;
-    throw new IncidentError("newer", message);
+    throw new Refusal("invalid", message);
   }
   return parse(incidentHead, value, 1);
 }

@@ -4,14 +4,14 @@ import { createGzip } from "node:zlib";
 import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/protocol/incident";
 import type { IncidentHead } from "@/lib/protocol/incident";
 import type { Slice } from "@/lib/protocol/slice";
-import { IncidentError, mebibytes } from "./incident-error";
+import { Refusal, mebibytes } from "@/server/util/errors";
 
 const CHUNK_BYTES = 256 * 1024;
 
-export function tooLong(): IncidentError {
+export function tooLong(): Refusal {
   const { bytes, compressedBytes } = INCIDENT_LIMITS;
-  return new IncidentError(
-    "oversized",
+  return new Refusal(
+    "too-large",
     `the range holds more than an incident file may (${mebibytes(bytes)}, and ` +
       `${mebibytes(compressedBytes)} when compressed): choose a shorter one`,
   );

@@ -10,7 +10,7 @@ import { floorTo } from "@/lib/timeline/zoom";
 import { eachEvent } from "../state-at";
 import type { ChangeCount, History } from "@/server/store/journal";
 import { countChanges } from "./count-changes";
-import { runGently } from "@/server/util/run-gently";
+import { runGently } from "@/server/util/steps";
 
 interface Options {
   range: Interval;

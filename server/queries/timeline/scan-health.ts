@@ -7,10 +7,9 @@ import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
 import type { Tracks } from "@/lib/timeline/tracks";
 import { Troubles } from "@/lib/timeline/troubles";
 import { contains } from "@/lib/timeline/zoom";
-import { Problem } from "@/server/util/problem";
+import { Refusal } from "@/server/util/errors";
 import type { History } from "@/server/store/journal";
-import type { Steps } from "@/server/util/steps";
-import { runGently } from "@/server/util/run-gently";
+import { runGently, type Steps } from "@/server/util/steps";
 import { tellStretch } from "./tell-stretch";
 
 interface Listeners {
@@ -69,7 +68,8 @@ function* tell(
   function stateNow(): State {
     const state = after === start.seq ? start : history.checkpointAfter(after);
     // To stop here would draw the last known states as if they had lasted.
-    if (!state) throw new Problem(503, "that part of the history was being pruned: ask again");
+    if (!state)
+      throw new Refusal("unavailable", "that part of the history was being pruned: ask again");
     return state;
   }
   const retell = chapterReader(listener, to);

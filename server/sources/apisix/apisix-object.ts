@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "@/server/util/parse-json";
+import { parseJson } from "@/server/util/parse";
 import { unknownCheckKeys } from "./unknown-check-keys";
 import {
   id,

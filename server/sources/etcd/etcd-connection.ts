@@ -2,7 +2,7 @@ import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3, type IRangeRequest, type IWatchCreateRequest } from "etcd3";
 import type { EtcdConfig } from "@/server/config/config";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { onAbort } from "@/server/util/signals";
 import { etcdError, isStaleToken } from "./etcd-error";
 import { openChannel } from "./open-channel";

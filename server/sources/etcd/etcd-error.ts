@@ -1,4 +1,4 @@
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { Refused } from "../watch/source";
 
 const REFUSALS: [RegExp, Refused["reason"]][] = [

@@ -3,7 +3,7 @@ import { isIP, type Socket } from "node:net";
 import { checkServerIdentity, createSecureContext } from "node:tls";
 import * as grpc from "@grpc/grpc-js";
 import type { EtcdConfig } from "@/server/config/config";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { onAbort } from "@/server/util/signals";
 import { Refused } from "../watch/source";
 

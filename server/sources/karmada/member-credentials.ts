@@ -7,7 +7,7 @@ import { bearer } from "../kubernetes/credentials/identity";
 import type { Route } from "../kubernetes/credentials/resolve-route";
 import { unusable } from "../kubernetes/credentials/unusable";
 import { getJson } from "../kubernetes/get-json";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { Refused } from "../watch/source";
 import type { MemberAccess } from "./read-member";
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
-import { parseJson } from "@/server/util/parse-json";
+import { parseJson } from "@/server/util/parse";
 import { HistoryLost, Refused, Throttled } from "../watch/source";
 
 const MAX_WORDS = 500;

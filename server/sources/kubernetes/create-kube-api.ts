@@ -11,7 +11,7 @@ import {
   type CredentialSource,
 } from "./credentials/credential-store";
 import { dialGuard } from "./credentials/dial-guard";
-import { errorCode } from "@/server/util/error-code";
+import { errorCode } from "@/server/util/errors";
 import { proxyAgent } from "./credentials/proxy-agent";
 import { TlsSettings } from "./credentials/tls-settings";
 

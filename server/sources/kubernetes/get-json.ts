@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { z } from "zod";
-import { parseJson } from "@/server/util/parse-json";
+import { parseJson } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import type { KubeApi } from "./api";
 import { responseError } from "./api-error";

@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { isBefore } from "@/lib/util/revision";
 import type { WatchConfig } from "@/server/config/config";
-import { messageOf } from "@/server/util/message-of";
-import { parseJson } from "@/server/util/parse-json";
+import { messageOf } from "@/server/util/errors";
+import { parseJson, splitLines } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
-import { splitLines } from "@/server/util/split-lines";
-import { giveWay, inSlices } from "@/server/util/in-slices";
+import { giveWay, inSlices } from "@/server/util/steps";
 import { HistoryLost, Refused } from "../watch/source";
 import type { Cursor, Item, Listing, ListOptions, Sink, Source } from "../watch/source";
 import type { KubeApi } from "./api";

@@ -3,7 +3,7 @@ import type { Goal } from "@/lib/kinds/wait/parse-goals";
 import type { WaitProgress } from "@/lib/kinds/wait/wait";
 import type { KubeApi } from "../kubernetes/api";
 import { KubeSource, type KubeObject, type Selection } from "../kubernetes/kube-source";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import type { Reporter } from "@/server/recorder/reporter";
 import { onAbort } from "@/server/util/signals";
 import { Refused, type Consumer, type Item, type Source } from "../watch/source";

@@ -3,11 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import { splitKey } from "@/lib/kinds/wait/split-key";
 import { WAIT_LIMITS, type Wait } from "@/lib/kinds/wait/wait";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "@/server/config/config";
-import { Problem } from "@/server/util/problem";
+import { messageOf, Refusal } from "@/server/util/errors";
 import { MEMBERS } from "../karmada/read-member";
 import type { KubeApi } from "../kubernetes/api";
 import { describeSelection } from "../kubernetes/describe-selection";
-import { messageOf } from "@/server/util/message-of";
 import { onAbort } from "@/server/util/signals";
 import type { SourceContext } from "../context";
 import { allowedFields } from "./allowed-fields";
@@ -59,18 +58,21 @@ export class ServerWaits {
     const wait = this.context.state().waits.get(id);
     if (wait) return wait;
     const kept = `only the last ${WAIT_LIMITS.ended} that ended are kept`;
-    throw new Problem(404, `there is no wait "${id}"; ${kept}`);
+    throw new Refusal("not-found", `there is no wait "${id}"; ${kept}`);
   }
 
   start({ timeout: timeoutMs, ...subject }: WaitRequest): Wait {
     const { reporter, signal } = this.context;
     const scope = this.scopes.get(subject.watch);
-    if (!scope) throw new Problem(404, `there is no Kubernetes watch "${subject.watch}"`);
+    if (!scope) throw new Refusal("not-found", `there is no Kubernetes watch "${subject.watch}"`);
     const selection = narrow(scope.watch, subject.key);
     const goals = allowedGoals(subject.for);
-    if (signal.aborted) throw new Problem(503, "Watchglass is shutting down");
+    if (signal.aborted) throw new Refusal("unavailable", "Watchglass is shutting down");
     if (this.running.size >= WAIT_LIMITS.running) {
-      throw new Problem(429, `${WAIT_LIMITS.running} waits are running: cancel one, or try later`);
+      throw new Refusal(
+        "busy",
+        `${WAIT_LIMITS.running} waits are running: cancel one, or try later`,
+      );
     }
 
     const id = randomUUID();
@@ -145,7 +147,10 @@ function scopesOf(clusters: readonly ClusterConfig[]): Map<string, Scope> {
 function narrow(watch: WatchConfig, key: string): WaitOptions["selection"] {
   const { namespace = watch.namespace, name } = splitKey(key);
   if (namespace !== (watch.namespace ?? namespace) || name !== (watch.name ?? name)) {
-    throw new Problem(403, `${key} is outside the watch, which holds ${describeSelection(watch)}`);
+    throw new Refusal(
+      "forbidden",
+      `${key} is outside the watch, which holds ${describeSelection(watch)}`,
+    );
   }
   return { ...watch, namespace, name };
 }

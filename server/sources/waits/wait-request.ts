@@ -3,7 +3,7 @@ import { GoalError, parseGoals, type Goal } from "@/lib/kinds/wait/parse-goals";
 import { splitKey } from "@/lib/kinds/wait/split-key";
 import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
 import { duration } from "@/server/config/duration";
-import { Problem } from "@/server/util/problem";
+import { Refusal } from "@/server/util/errors";
 import { words } from "@/server/api/query";
 import { isAllowedPath } from "./allowed-fields";
 import { NAMESPACE, OBJECT_NAME } from "./names";
@@ -33,8 +33,8 @@ export function allowedGoals(texts: readonly string[]): Goal[] {
   const goals = readGoals(texts);
   for (const goal of goals) {
     if (goal.kind !== "jsonpath" || isAllowedPath(goal.steps)) continue;
-    throw new Problem(
-      400,
+    throw new Refusal(
+      "invalid",
       `${goal.path} is not a value on the allow-list. A wait on the server can test an object's ` +
         "identity, labels, owners, generation, phase, conditions, replica counts and images; " +
         "`watchglass wait` runs on your own credentials, and can test any field",
@@ -47,6 +47,6 @@ function readGoals(texts: readonly string[]): Goal[] {
   try {
     return parseGoals(texts);
   } catch (error) {
-    throw error instanceof GoalError ? new Problem(400, error.message) : error;
+    throw error instanceof GoalError ? new Refusal("invalid", error.message) : error;
   }
 }

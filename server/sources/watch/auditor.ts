@@ -1,6 +1,6 @@
 import { isoTime } from "@/lib/model/model";
 import { isBefore } from "@/lib/util/revision";
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import type { Reporter } from "@/server/recorder/reporter";
 import { pause } from "@/server/util/signals";
 import { diffInSlices, type Change } from "./diff";

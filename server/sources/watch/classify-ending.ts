@@ -1,4 +1,4 @@
-import { messageOf } from "@/server/util/message-of";
+import { messageOf } from "@/server/util/errors";
 import { HistoryLost, Refused, Throttled } from "./source";
 
 /** A server may ask for a longer pause than our own backoff, but not for ever. */

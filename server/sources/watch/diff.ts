@@ -1,6 +1,6 @@
 import type { EventOf } from "@/lib/core/events";
 import { isBefore } from "@/lib/util/revision";
-import { inSlices } from "@/server/util/in-slices";
+import { inSlices } from "@/server/util/steps";
 import type { Entry } from "./source";
 
 const SLICE = 2000;

@@ -1,6 +1,6 @@
 import type { WatchedObject } from "@/lib/protocol/socket";
 import { added, deleted, isSameVersion, modified, type Change } from "./diff";
-import { inSlices } from "@/server/util/in-slices";
+import { inSlices } from "@/server/util/steps";
 import { HistoryLost, type Entry, type Update } from "./source";
 
 const SLICE = 2000;

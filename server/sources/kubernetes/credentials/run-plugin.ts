@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
-import { errorCode } from "@/server/util/error-code";
-import { parseJson } from "@/server/util/parse-json";
+import { errorCode } from "@/server/util/errors";
+import { parseJson } from "@/server/util/parse";
 import { bearer, keyPair, type Identity } from "./identity";
 import type { ClusterEntry, ExecEntry } from "./kubeconfig-schema";
 import type { Located } from "./read-kubeconfig";

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { errorCode } from "@/server/util/error-code";
+import { errorCode } from "@/server/util/errors";
 import { unusable } from "./unusable";
 
 /** Reads files, and can tell later whether any of them has changed, appeared or gone. */

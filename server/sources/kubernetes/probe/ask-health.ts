@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { HealthAnswer } from "@/lib/model/model";
-import { messageOf } from "@/server/util/message-of";
+import { errorCode, messageOf } from "@/server/util/errors";
 import type { Observer } from "@/server/probing/observer";
 import { onAbort } from "@/server/util/signals";
 import { Refused } from "@/server/sources/watch/source";
 import type { KubeApi } from "../api";
 import { Denied } from "../credentials/dial-guard";
-import { errorCode } from "@/server/util/error-code";
 import { readHealthBody, type HealthBody } from "./read-health-body";
 
 const MAX_BODY_BYTES = 64 * 1024;

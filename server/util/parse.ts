@@ -1,3 +1,12 @@
+/** `JSON.parse` quotes its input when it fails, and that may be a secret, so its error is dropped. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 const NEWLINE = 0x0a;
 
 /**

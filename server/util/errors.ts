@@ -1,3 +1,38 @@
+export type RefusalReason =
+  | "invalid"
+  | "forbidden"
+  | "not-found"
+  | "read-only"
+  | "conflict"
+  | "too-large"
+  | "busy"
+  | "unavailable";
+
+/** What was asked cannot be done, for a reason that the asker can act on. The API gives it a status. */
+export class Refusal extends Error {
+  constructor(
+    readonly reason: RefusalReason,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** Node's code for an error, such as `ECONNREFUSED`. */
+export function errorCode(error: unknown): string | undefined {
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  return typeof code === "string" ? code : undefined;
+}
+
+/** An error's own words. Node gives none for a failed dial of a name with several addresses. */
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && error.message === "") {
+    return [...new Set(error.errors.map(messageOf))].join("; ");
+  }
+  return error instanceof Error ? error.message : String(error);
+}
+
 /**
  * Whether a peer that hangs up is seen to close or to reset depends on whether our request reached
  * it first. One reason for both keeps that race from becoming a stream of events.
@@ -37,4 +72,9 @@ export function failureReason(error: unknown): string {
   const code = String(error.code);
   const what = /SSL|TLS|CERT/.test(code) ? "TLS" : "connection";
   return REASONS.get(code) ?? `${what} failed (${code})`;
+}
+
+/** A limit, as a refusal names it. */
+export function mebibytes(bytes: number): string {
+  return `${bytes / 2 ** 20} MiB`;
 }

@@ -1,9 +1,20 @@
 import { STATUS_CODES, type ServerResponse } from "node:http";
 import type { z } from "zod";
-import { messageOf } from "./message-of";
+import { messageOf, Refusal, type RefusalReason } from "../util/errors";
+
+const STATUSES: Record<RefusalReason, number> = {
+  invalid: 400,
+  forbidden: 403,
+  "not-found": 404,
+  "read-only": 405,
+  conflict: 409,
+  "too-large": 413,
+  busy: 429,
+  unavailable: 503,
+};
 
 /** An error that is answered as `application/problem+json`. */
-export class Problem extends Error {
+export class HttpError extends Error {
   constructor(
     readonly status: number,
     detail: string,
@@ -12,8 +23,9 @@ export class Problem extends Error {
     super(detail);
   }
 
-  static from(error: unknown): Problem {
-    return error instanceof Problem ? error : new Problem(500, messageOf(error));
+  static from(error: unknown): HttpError {
+    if (error instanceof HttpError) return error;
+    return new HttpError(error instanceof Refusal ? STATUSES[error.reason] : 500, messageOf(error));
   }
 
   toResponse(): Response {
@@ -41,5 +53,5 @@ export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Inp
   const faults = parsed.error.issues.map(({ path, message }) =>
     `${path.join(".")} ${message}`.trim(),
   );
-  throw new Problem(400, faults.join("; "));
+  throw new HttpError(400, faults.join("; "));
 }

@@ -1,10 +1,17 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdirSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+
+/** The folder with our package.json, whether this runs from the source or from the bundle. */
+export function packageRoot(dir = import.meta.dirname): string {
+  return existsSync(join(dir, "package.json")) || dir === dirname(dir)
+    ? dir
+    : packageRoot(dirname(dir));
+}
 
 export interface ScratchDir {
   path: string;

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import { join } from "node:path";
-import type { Hono } from "hono";
 import type { State } from "@/lib/core/state";
 import { openGate } from "./api/access/open-gate";
 import { createAlerts } from "./alerts/create-alerts";
@@ -20,19 +19,18 @@ import { openJournal } from "./store/open-journal";
 import type { Logger } from "./util/log";
 import { logTrouble } from "./log-trouble";
 import { metricsRoute } from "./api/metrics/metrics-route";
-import { openapiRoute } from "./api/openapi/openapi-route";
 import { Recorder, type BatchListener } from "./recorder/recorder";
 import { onAbort } from "./util/signals";
 import { createSources } from "./sources/create-sources";
 import { Watches } from "./sources/watches";
-import type { FollowLab } from "./api/socket/attach-stream";
+import { labRoutes, type LabControls } from "./api/routes/lab-routes";
 import { waitRoutes } from "./api/routes/wait-routes";
 
 export interface ServeOptions {
   log: Logger;
   signal: AbortSignal;
   /** What the demo adds. */
-  lab?: { routes: Hono; follow: FollowLab };
+  lab?: LabControls;
   /** Why a demo has no lab. The dashboard says so. */
   whyNoLab?: string;
   /** Answers what is neither the API nor the socket. The built Next.js app, unless given. */
@@ -81,8 +79,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     incidentRoutes(incidents, recorder, options.whyNoLab),
     waitRoutes(sources.waits),
     alerts.routes,
-    openapiRoute(config.server.basePath),
-    ...(lab ? [lab.routes] : []),
+    labRoutes(lab),
   ];
   const { url, stopped } = await serveHttp({
     gate: await openGate(config, config.history.dir, log),
@@ -90,7 +87,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     metrics: metricsRoute(recorder, alerts.stats, signal),
     pages,
     recorder,
-    followLab: lab?.follow,
+    lab,
     log,
     signal,
   }).catch((error: unknown) => {

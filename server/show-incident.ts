@@ -41,7 +41,11 @@ export async function showIncident(
   });
   const writes = new Hono();
   writes.on(["POST", "PUT", "DELETE"], "*", refuse);
-  const routes = [writes, recordingRoutes(() => recording), incidentRoutes(incidents, recorder)];
+  const routes = [
+    writes,
+    recordingRoutes(() => recording, "incident"),
+    incidentRoutes(incidents, recorder),
+  ];
   const gate = await openGate({ server }, undefined, log);
   const { url, stopped } = await serveHttp({ gate, routes, pages, recorder, log, signal }).catch(
     (error: unknown) => {

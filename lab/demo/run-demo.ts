@@ -14,7 +14,6 @@ import { scratchDir } from "@/server/util/folders";
 import { Teardown } from "../teardown";
 import { asUser } from "./as-user";
 import { Lab } from "./lab";
-import { labRoutes } from "./lab-routes";
 import { sourcesOf, startWorld, type Sources } from "./world";
 
 export interface DemoOptions {
@@ -75,7 +74,7 @@ async function runLab(options: DemoOptions, teardown: Teardown): Promise<void> {
     log,
     signal,
     pages,
-    lab: { routes: labRoutes(lab), follow: (listener) => lab.follow(listener) },
+    lab,
   });
   const { closed } = await serving;
   // The server stops first, so that it does not record the end of the lab as an outage.

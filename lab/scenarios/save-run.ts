@@ -1,12 +1,10 @@
-import { z } from "zod";
-import { incidentHead } from "@/lib/protocol/incident";
+import { incident as saved } from "@/server/api/routes/answers";
 import type { LabRun, ScenarioOutline } from "@/lib/protocol/lab";
 import type { Run } from "./run";
 import type { Watchglass } from "./scenario";
 
 const AUTHOR = "Lab";
 const NO_CHARTS = "The Lab view's charts are not recorded. Its figures are in the last note.";
-const saved = incidentHead.extend({ id: z.string() }).loose();
 
 /** Saves the time of a run that has ended as an incident, with its narration and figures as notes. */
 export async function saveRun(run: Run, title: string, { api }: Watchglass) {

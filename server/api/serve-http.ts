@@ -5,10 +5,11 @@ import type { Gate } from "./access/gate";
 import { LIMITS } from "./access/limits";
 import type { Logger } from "../util/log";
 import type { Recorder } from "../recorder/recorder";
-import { attachStream, type FollowLab } from "./socket/attach-stream";
+import { attachStream } from "./socket/attach-stream";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
 import { listen } from "./listen";
+import type { LabControls } from "./routes/lab-routes";
 
 export interface HttpOptions {
   gate: Gate;
@@ -17,7 +18,7 @@ export interface HttpOptions {
   metrics?: Hono;
   pages: RequestListener;
   recorder: Recorder;
-  followLab?: FollowLab;
+  lab?: LabControls;
   log: Logger;
   signal: AbortSignal;
 }
@@ -26,17 +27,18 @@ export interface HttpOptions {
 export async function serveHttp({ routes, metrics, pages, ...options }: HttpOptions) {
   const { gate, recorder, log, signal } = options;
   const { server } = gate.config;
-  const api = createApi([accessRoutes(gate, log), ...routes], (error) => {
+  function onFailure(error: Error): void {
     log.error({ err: error }, "a request failed");
     recorder.archive.noteReadFailure(error);
-  });
-  if (metrics) api.route("/", metrics);
+  }
+  const { basePath } = server;
+  const api = createApi([...routes, accessRoutes(gate, log)], onFailure, { basePath, metrics });
 
   const http = createServer(createRouter({ api, pages: loggingFailures(pages, log), gate }));
   http.maxConnections = LIMITS.connections;
   const { url, stopped } = await listen(http, server, signal);
   attachStream(http, options);
-  return { url: url + server.basePath, stopped };
+  return { url: url + basePath, stopped };
 }
 
 /** The browser renders such a page again, and often succeeds, so nobody else would notice. */

@@ -1,23 +1,17 @@
-import { Hono, type Context } from "hono";
+import type { Context, Hono } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
-import type { Session } from "@/lib/protocol/access";
+import { embedToken, session } from "@/lib/protocol/access";
 import { card } from "@/lib/protocol/cards/card";
 import { isoTime } from "@/lib/model/model";
 import { duration } from "@/server/config/duration";
-import { readJson } from "../body";
+import { route, routes } from "../route";
+import { listOf } from "../routes/answers";
 import { HttpError } from "../http-error";
 import { words } from "../query";
 import type { Logger } from "@/server/util/log";
 import { COOKIE, type Gate } from "./gate";
 import { grantOf, incomingOf } from "./grant";
-
-export const signInRequest = z.strictObject({ token: z.string("is required") });
-export const mintRequest = z.strictObject({
-  label: words(100),
-  card,
-  lifetime: duration(1000, "5y"),
-});
 
 /** Signing in and out, and embed tokens. */
 export function accessRoutes(gate: Gate, log: Logger): Hono {
@@ -34,51 +28,68 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
     )?.startsWith("https"),
   });
 
-  const app = new Hono();
-  app.get("/session", (c) => {
-    const { id, expiresAt, ...grant } = grantOf(c);
-    return c.json({
-      mode: gate.mode,
-      ...grant,
-      expiresAt: id === undefined || expiresAt === undefined ? undefined : isoTime(expiresAt),
-      frameAncestors: server.frameAncestors,
-    } satisfies Session);
+  return routes("Access and cards", {
+    "GET /session": route({
+      summary: "Who the caller is",
+      answer: session,
+      handle({ c }) {
+        const { id, expiresAt, ...grant } = grantOf(c);
+        return {
+          mode: gate.mode,
+          ...grant,
+          expiresAt: id === undefined || expiresAt === undefined ? undefined : isoTime(expiresAt),
+          frameAncestors: server.frameAncestors,
+        };
+      },
+    }),
+    "POST /session": route({
+      summary: "Sign in with the token, for a cookie",
+      body: z.strictObject({ token: z.string("is required") }),
+      async handle({ c, body: { token } }) {
+        if (auth?.mode !== "token") {
+          throw new HttpError(409, `there is no signing in here, since auth.mode is ${gate.mode}`);
+        }
+        if (!gate.isToken(incomingOf(c), token.trim()))
+          throw new HttpError(401, "the token is wrong");
+        const secret = await gate.signIns.begin(auth.sessionLifetime);
+        setCookie(c, COOKIE, secret, {
+          ...cookie(c),
+          maxAge: Math.ceil(auth.sessionLifetime / 1000),
+        });
+      },
+    }),
+    "DELETE /session": route({
+      summary: "Sign out",
+      async handle({ c }) {
+        const id = gate.signInOf(incomingOf(c))?.id;
+        if (id !== undefined) await gate.signIns.end(id).then(() => gate.ended(id));
+        deleteCookie(c, COOKIE, cookie(c));
+      },
+    }),
+    "GET /embed-tokens": route({
+      summary: "Embed tokens, without their secrets",
+      answer: listOf("tokens", embedToken),
+      handle: () => ({ tokens: gate.embedTokens.list() }),
+    }),
+    "POST /embed-tokens": route({
+      summary: "Mint an embed token, whose secret is told only here",
+      body: z.strictObject({ label: words(100), card, lifetime: duration(1000, "5y") }),
+      answer: embedToken.extend({ token: z.string() }),
+      status: 201,
+      async handle({ c, body: { lifetime, ...about } }) {
+        const createdBy = grantOf(c).user;
+        const minted = await gate.embedTokens.mint({ ...about, createdBy }, lifetime);
+        log.info({ id: minted.id, card: minted.card, by: createdBy }, "an embed token was minted");
+        return minted;
+      },
+    }),
+    "DELETE /embed-tokens/:id": route({
+      summary: "Revoke an embed token",
+      async handle({ c, id }) {
+        await gate.embedTokens.revoke(id);
+        gate.ended(id);
+        log.info({ id, by: grantOf(c).user }, "an embed token was revoked");
+      },
+    }),
   });
-
-  app.post("/session", async (c) => {
-    if (auth?.mode !== "token") {
-      throw new HttpError(409, `there is no signing in here, since auth.mode is ${gate.mode}`);
-    }
-    const { token } = await readJson(c, signInRequest);
-    if (!gate.isToken(incomingOf(c), token.trim())) throw new HttpError(401, "the token is wrong");
-    const secret = await gate.signIns.begin(auth.sessionLifetime);
-    setCookie(c, COOKIE, secret, { ...cookie(c), maxAge: Math.ceil(auth.sessionLifetime / 1000) });
-    return c.body(null, 204);
-  });
-
-  app.delete("/session", async (c) => {
-    const id = gate.signInOf(incomingOf(c))?.id;
-    if (id !== undefined) await gate.signIns.end(id).then(() => gate.ended(id));
-    deleteCookie(c, COOKIE, cookie(c));
-    return c.body(null, 204);
-  });
-
-  app.get("/embed-tokens", (c) => c.json({ tokens: gate.embedTokens.list() }));
-
-  app.post("/embed-tokens", async (c) => {
-    const { lifetime, ...about } = await readJson(c, mintRequest);
-    const createdBy = grantOf(c).user;
-    const minted = await gate.embedTokens.mint({ ...about, createdBy }, lifetime);
-    log.info({ id: minted.id, card: minted.card, by: createdBy }, "an embed token was minted");
-    return c.json(minted, 201);
-  });
-
-  app.delete("/embed-tokens/:id", async (c) => {
-    const id = c.req.param("id");
-    await gate.embedTokens.revoke(id);
-    gate.ended(id);
-    log.info({ id, by: grantOf(c).user }, "an embed token was revoked");
-    return c.body(null, 204);
-  });
-  return app;
 }

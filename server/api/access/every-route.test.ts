@@ -27,6 +27,7 @@ const routes = {
     "GET /api/v1/waits/:id",
     "GET /api/v1/alerts",
     "GET /api/v1/silences",
+    ...["", "/scenarios", "/scenarios/:id"].map((path) => `GET /api/v1/lab${path}`),
   ],
   editor: [
     "POST /api/v1/notes",
@@ -42,6 +43,12 @@ const routes = {
     "GET /api/v1/embed-tokens",
     "POST /api/v1/embed-tokens",
     "DELETE /api/v1/embed-tokens/:id",
+    ...["run", "pause", "resume", "stop", "save"].map(
+      (verb) => `POST /api/v1/lab/scenarios/:id/${verb}`,
+    ),
+    "POST /api/v1/lab/faults",
+    "DELETE /api/v1/lab/faults",
+    "PUT /api/v1/lab/background",
   ],
 };
 
@@ -72,7 +79,7 @@ test("the table has every route", async () => {
   const lines = mounted
     .filter(({ method }) => method !== "ALL")
     .map(({ method, path }) => `${method} ${path}`);
-  expect(Object.values(routes).flat().sort()).toEqual(lines.sort());
+  expect(Object.values(routes).flat().sort()).toEqual([...new Set(lines)].sort());
 });
 
 test.each(callers)(

@@ -1,10 +1,11 @@
-import { Hono } from "hono";
+import type { Hono } from "hono";
 import { z } from "zod";
 import { alertKind } from "@/lib/alerts/alert";
-import { SILENCE_LIMITS } from "@/lib/alerts/silence";
+import { SILENCE_LIMITS, silenceSchema } from "@/lib/alerts/silence";
 import { authorOf } from "../access/grant";
 import { duration } from "@/server/config/duration";
-import { readJson } from "../body";
+import { route, routes } from "../route";
+import * as answers from "./answers";
 import { words } from "../query";
 import type { Alerting } from "@/server/alerts/alerting";
 import type { Silences } from "@/server/alerts/silences";
@@ -12,7 +13,7 @@ import type { Silences } from "@/server/alerts/silences";
 const author = words(SILENCE_LIMITS.author).optional();
 
 /** Strict, because a misspelt `subject` would otherwise silence a whole kind. */
-export const silenceDraft = z
+const silenceDraft = z
   .strictObject({
     kind: alertKind.optional(),
     subject: words(SILENCE_LIMITS.subject).optional(),
@@ -25,23 +26,38 @@ export const silenceDraft = z
     error: "or subject is required: the subject * silences everything",
   });
 
-export const silenceEnding = z.object({ author }).default({});
-
 export function alertRoutes(alerting: Alerting, silences: Silences): Hono {
-  const app = new Hono();
-  app.get("/alerts", (c) => c.json(alerting.report()));
-  app.get("/silences", (c) => c.json({ silences: silences.list() }));
-  app.post("/silences", async (c) => {
-    const { duration, author, ...about } = await readJson(c, silenceDraft);
-    const silence = await silences.add({ ...about, author: authorOf(c, author) }, duration);
-    alerting.announce();
-    return c.json(silence, 201);
+  return routes("Alerts", {
+    "GET /alerts": route({
+      summary: "Alerts, silences and receivers",
+      answer: answers.alertReport,
+      handle: () => alerting.report(),
+    }),
+    "GET /silences": route({
+      summary: "Silences",
+      answer: answers.listOf("silences", silenceSchema),
+      handle: () => ({ silences: silences.list() }),
+    }),
+    "POST /silences": route({
+      summary: "Silence alerts",
+      body: silenceDraft,
+      answer: silenceSchema,
+      status: 201,
+      async handle({ c, body: { duration, author, ...about } }) {
+        const silence = await silences.add({ ...about, author: authorOf(c, author) }, duration);
+        alerting.announce();
+        return silence;
+      },
+    }),
+    "POST /silences/:id/end": route({
+      summary: "End a silence early",
+      body: z.object({ author }).default({}),
+      answer: silenceSchema,
+      async handle({ c, id, body }) {
+        const silence = await silences.end(id, authorOf(c, body.author));
+        alerting.announce();
+        return c.json(silence);
+      },
+    }),
   });
-  app.post("/silences/:id/end", async (c) => {
-    const { author } = await readJson(c, silenceEnding);
-    const silence = await silences.end(c.req.param("id"), authorOf(c, author));
-    alerting.announce();
-    return c.json(silence);
-  });
-  return app;
 }

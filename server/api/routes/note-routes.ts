@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { Hono, type Context } from "hono";
+import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/model";
-import { NOTE_LIMITS, type Note } from "@/lib/protocol/note";
+import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/protocol/note";
 import { authorOf } from "../access/grant";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
-import { readJson } from "../body";
+import { route, routes } from "../route";
 import { HttpError } from "../http-error";
 import { ALL_TIME, moment, words } from "../query";
 
-export const noteDraft = z
+const noteDraft = z
   .object({
     from: moment,
     to: moment.optional(),
@@ -33,8 +33,8 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
   }
 
-  async function put(c: Context, before?: Note): Promise<Note> {
-    const { from, to, text, author } = await readJson(c, noteDraft);
+  async function put(c: Context, draft: z.output<typeof noteDraft>, before?: Note): Promise<Note> {
+    const { from, to, text, author } = draft;
     const when = {
       from: isoTime(from),
       to: to === undefined || to === from ? undefined : isoTime(to),
@@ -57,12 +57,23 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     throw new HttpError(404, `there is no note "${id}"`);
   }
 
-  const app = new Hono();
-  app.post("/notes", async (c) => c.json(await put(c), 201));
-  app.put("/notes/:id", async (c) => c.json(await put(c, existing(c.req.param("id")))));
-  app.delete("/notes/:id", async (c) => {
-    await replace(existing(c.req.param("id")), undefined);
-    return c.body(null, 204);
+  return routes("State and history", {
+    "POST /notes": route({
+      summary: "Write a note",
+      body: noteDraft,
+      answer: noteSchema,
+      status: 201,
+      handle: ({ c, body }) => put(c, body),
+    }),
+    "PUT /notes/:id": route({
+      summary: "Change a note",
+      body: noteDraft,
+      answer: noteSchema,
+      handle: ({ c, id, body }) => put(c, body, existing(id)),
+    }),
+    "DELETE /notes/:id": route({
+      summary: "Delete a note",
+      handle: ({ id }) => replace(existing(id), undefined),
+    }),
   });
-  return app;
 }

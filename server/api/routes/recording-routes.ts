@@ -1,10 +1,11 @@
-import { Hono, type Context } from "hono";
+import type { Hono } from "hono";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
 import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { isoTime } from "@/lib/model/model";
-import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
-import { toSnapshot, type State } from "@/lib/core/state";
+import { note } from "@/lib/protocol/note";
+import { snapshotSchema } from "@/lib/core/snapshot-schema";
+import { toSnapshot, type Snapshot, type State } from "@/lib/core/state";
 import type { Recording } from "@/server/queries/recording";
 import { pointsOf } from "@/server/queries/points-of";
 import { stateAt } from "@/server/queries/state-at";
@@ -12,14 +13,16 @@ import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/write-incident";
 import { timelineRoutes } from "./timeline-routes";
 import { ObjectCache } from "@/server/sources/watch/object-cache";
-import { HttpError, parseInput } from "../http-error";
+import { HttpError } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
+import { route, routes } from "../route";
+import * as answers from "./answers";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
 
 const eventTypes = eventSchema.options.map((option) => option.shape.type.value);
 
-export const eventsQuery = z.object({
+const eventsQuery = z.object({
   after: seq.optional(),
   before: seq.optional(),
   from: moment.optional(),
@@ -35,9 +38,9 @@ export const eventsQuery = z.object({
   key: z.string().optional(),
 });
 
-export const stateQuery = z.object({ at: moment.optional() });
+const stateQuery = z.object({ at: moment.optional() });
 
-export const objectsQuery = stateQuery.extend({
+const objectsQuery = stateQuery.extend({
   watch: z.string("is required: the id of a watch in /api/v1/state"),
   cursor: z
     .string()
@@ -51,87 +54,102 @@ export const objectsQuery = stateQuery.extend({
   search: z.string().optional(),
 });
 
-export const seriesQuery = range
+const seriesQuery = range
   .safeExtend({ id: z.string("is required: a series such as cluster-latency:prod") })
   .refine(({ from, to }) => to - from <= MAX_SERIES_MS, {
     path: ["to"],
     error: "must be within 6 h of from",
   });
 
-export const titleQuery = z.object({ title: words(INCIDENT_LIMITS.titleLength).optional() });
+const title = words(INCIDENT_LIMITS.titleLength).optional();
 
-export type RecordingOf = (c: Context) => Recording | Promise<Recording>;
+/** `id` is the incident's, where the path has one. */
+export type RecordingOf = (id: string) => Recording | Promise<Recording>;
+
+/** An incident is taken whole where a range is left out. All of history is never meant. */
+export type Scope = "history" | "incident";
 
 /** What can be asked of the server's own history and of an incident alike. */
-export function recordingRoutes(recordingOf: RecordingOf): Hono {
-  const app = new Hono();
-
-  app.get("/state", async (c) => {
-    const { at } = parseInput(stateQuery, c.req.query());
-    return Response.json(toSnapshot(stateOf(await recordingOf(c), at)));
+export function recordingRoutes(recordingOf: RecordingOf, scope: Scope = "history"): Hono {
+  return routes(scope === "incident" ? "Incidents" : "State and history", {
+    "GET /state": route({
+      summary: "The state, now or at a moment",
+      query: stateQuery,
+      answer: snapshotSchema as z.ZodType<Snapshot>,
+      handle: async ({ id, query }) => toSnapshot(stateOf(await recordingOf(id), query.at)),
+    }),
+    "GET /extent": route({
+      summary: "The moments that can be asked for",
+      answer: answers.extent,
+      async handle({ id }) {
+        const { from, to } = (await recordingOf(id)).extent;
+        return { from: isoTime(from), to: isoTime(to) };
+      },
+    }),
+    "GET /events": route({
+      summary: "Events, in order",
+      query: eventsQuery,
+      answer: answers.eventsPage,
+      async handle({ id, query: { type: types, ...query } }) {
+        const { history, extent, outage: recordingStopped } = await recordingOf(id);
+        const first = history.read({ limit: 1 })[0]?.seq ?? (history.oldest()?.seq ?? 0) + 1;
+        const missed = first > (query.after ?? 0) + 1 && (query.from ?? 0) < extent.from;
+        const events = history.read({ ...query, types });
+        return { events, keptFrom: missed ? first : undefined, recordingStopped };
+      },
+    }),
+    "GET /objects": route({
+      summary: "A page of a watch's objects",
+      query: objectsQuery,
+      answer: answers.objectsPage,
+      async handle({ id, query: { watch, at, cursor: afterKey, ...query } }) {
+        const recording = await recordingOf(id);
+        const state = stateOf(recording, at);
+        if (!state.watches.has(watch)) throw new HttpError(404, `there is no watch "${watch}"`);
+        const cache =
+          (at === undefined ? recording.cacheOf?.(watch) : undefined) ??
+          recalled(recording, watch, state);
+        const { objects, total, more } = cache.page({ ...query, afterKey });
+        const last = objects.at(-1);
+        const cursor = more && last ? encodeCursor(last.key) : undefined;
+        return { objects, total, cursor, seq: state.seq };
+      },
+    }),
+    "GET /series": route({
+      summary: "The points of a chart",
+      query: seriesQuery,
+      answer: answers.seriesPage,
+      async handle({ id, query: { id: series, ...interval } }) {
+        return { points: pointsOf((await recordingOf(id)).history, series, interval) };
+      },
+    }),
+    "GET /notes": route({
+      summary: "Notes",
+      query: openRange,
+      answer: answers.listOf("notes", note),
+      handle: async ({ id, query }) => ({ notes: (await recordingOf(id)).history.notes(query) }),
+    }),
+    "GET /export": route({
+      summary: "A range as an incident file",
+      query: scope === "incident" ? openRange.extend({ title }) : range.safeExtend({ title }),
+      answer: "application/gzip",
+      async handle({ c, id, query: { title, ...wanted } }) {
+        const recording = await recordingOf(id);
+        const { slice, ...kept } = await cutSlice(recording, wanted);
+        const head = {
+          title: title ?? recording.title ?? `Incident of ${kept.from}`,
+          ...kept,
+          createdAt: isoTime(Date.now()),
+        };
+        const name = `incident-${kept.from.replace(/[-:]|\.\d+/g, "")}${INCIDENT_EXTENSION}`;
+        return c.body(new Uint8Array(await writeIncident(head, slice)), 200, {
+          "content-type": "application/gzip",
+          "content-disposition": `attachment; filename="${name}"`,
+        });
+      },
+    }),
+    ...timelineRoutes(recordingOf, scope),
   });
-
-  app.get("/extent", async (c) => {
-    const { from, to } = (await recordingOf(c)).extent;
-    return Response.json({ from: isoTime(from), to: isoTime(to) });
-  });
-
-  app.get("/events", async (c) => {
-    const { type: types, ...query } = parseInput(eventsQuery, c.req.query());
-    const { history, extent, outage: recordingStopped } = await recordingOf(c);
-    const first = history.read({ limit: 1 })[0]?.seq ?? (history.oldest()?.seq ?? 0) + 1;
-    const missed = first > (query.after ?? 0) + 1 && (query.from ?? 0) < extent.from;
-    const events = history.read({ ...query, types });
-    const page: EventsPage = { events, keptFrom: missed ? first : undefined, recordingStopped };
-    return Response.json(page);
-  });
-
-  app.get("/objects", async (c) => {
-    const { watch, at, cursor: afterKey, ...query } = parseInput(objectsQuery, c.req.query());
-    const recording = await recordingOf(c);
-    const state = stateOf(recording, at);
-    if (!state.watches.has(watch)) throw new HttpError(404, `there is no watch "${watch}"`);
-    const cache =
-      (at === undefined ? recording.cacheOf?.(watch) : undefined) ??
-      recalled(recording, watch, state);
-    const { objects, total, more } = cache.page({ ...query, afterKey });
-    const last = objects.at(-1);
-    const cursor = more && last ? encodeCursor(last.key) : undefined;
-    return Response.json({ objects, total, cursor, seq: state.seq } satisfies ObjectsPage);
-  });
-
-  app.get("/series", async (c) => {
-    const { id, ...interval } = parseInput(seriesQuery, c.req.query());
-    const { history } = await recordingOf(c);
-    return Response.json({ points: pointsOf(history, id, interval) } satisfies SeriesPage);
-  });
-
-  app.get("/notes", async (c) => {
-    const wanted = parseInput(openRange, c.req.query());
-    return c.json({ notes: (await recordingOf(c)).history.notes(wanted) });
-  });
-
-  app.get("/export", async (c) => {
-    const recording = await recordingOf(c);
-    // An incident is exported whole unless told otherwise. All of history is never meant.
-    const wanted = parseInput(recording.title === undefined ? range : openRange, c.req.query());
-    const { title = recording.title } = parseInput(titleQuery, c.req.query());
-    const { slice, ...kept } = await cutSlice(recording, wanted);
-    const head = {
-      title: title ?? `Incident of ${kept.from}`,
-      ...kept,
-      createdAt: isoTime(Date.now()),
-    };
-    const name = `incident-${kept.from.replace(/[-:]|\.\d+/g, "")}${INCIDENT_EXTENSION}`;
-    return c.body(new Uint8Array(await writeIncident(head, slice)), 200, {
-      "content-type": "application/gzip",
-      "content-disposition": `attachment; filename="${name}"`,
-    });
-  });
-
-  app.route("/", timelineRoutes(recordingOf));
-
-  return app;
 }
 
 /** A moment past the end gives the end, and says so in `at`. */

@@ -1,13 +1,15 @@
-import { Hono, type Context } from "hono";
+import type { Context } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/model";
 import { toReport } from "@/lib/timeline/report";
 import type { ListLimits } from "@/lib/timeline/slots";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import { toMarkdown } from "@/lib/timeline/to-markdown";
-import { HttpError, parseInput } from "../http-error";
+import { HttpError } from "../http-error";
 import { range, wholeNumber } from "../query";
-import type { RecordingOf } from "./recording-routes";
+import { route } from "../route";
+import * as answers from "./answers";
+import type { RecordingOf, Scope } from "./recording-routes";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
 import { toCsv } from "@/server/queries/timeline/to-csv";
 
@@ -19,7 +21,8 @@ const listLimits = {
 
 const kindsRule = `must be a list of ${laneKinds.join(", ")}`;
 
-export const optionsQuery = z.object({
+const rangeQuery = z.object({
+  ...range.shape,
   buckets: wholeNumber(10, 2000, "must be a whole number from 10 to 2000").default(500),
   q: z.string().trim().max(200, "must be at most 200 characters").default(""),
   lanes: z
@@ -34,6 +37,13 @@ export const optionsQuery = z.object({
     .pipe(z.array(z.string()).max(MOST_EXPANDED, `must name at most ${MOST_EXPANDED} upstreams`))
     .default([]),
 });
+const openQuery = rangeQuery.partial({ from: true, to: true });
+
+interface Asked {
+  c: Context;
+  id: string;
+  query: z.output<typeof openQuery>;
+}
 
 /** A browser that zooms on gives up its last question, which is no failure of ours. */
 export function unlessGivenUp<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
@@ -43,43 +53,56 @@ export function unlessGivenUp<Result>(work: Promise<Result>, signal: AbortSignal
 }
 
 /** The timeline of a recording: for the view, for a postmortem and for a spreadsheet. */
-export function timelineRoutes(recordingOf: RecordingOf): Hono {
-  async function build(c: Context, limits: ListLimits) {
-    const { buckets, q, lanes: kinds, expand } = parseInput(optionsQuery, c.req.query());
-    const recording = await recordingOf(c);
-    // An incident is shown whole unless told otherwise. All of history is never meant.
-    const { from, to } = recording.extent;
-    const whole = recording.title === undefined ? {} : { from: isoTime(from), to: isoTime(to) };
-    const wanted = parseInput(range, { ...whole, ...c.req.query() });
-    const filter = { q, kinds, expand };
+export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
+  const query: z.ZodType<Asked["query"]> = scope === "incident" ? openQuery : rangeQuery;
+
+  async function build({ c, id, query }: Asked, limits: ListLimits) {
+    const recording = await recordingOf(id);
+    const { from = recording.extent.from, to = recording.extent.to, buckets } = query;
+    if (from > to) throw new HttpError(400, "to must not be before from");
+    const filter = { q: query.q, kinds: query.lanes, expand: query.expand };
     const { signal } = c.req.raw;
     const timeline = await unlessGivenUp(
-      buildTimeline(recording, { ...wanted, buckets, filter, limits }, signal),
+      buildTimeline(recording, { from, to, buckets, filter, limits }, signal),
       signal,
     );
     return { recording, timeline, filter };
   }
 
-  async function report(c: Context, limits: ListLimits) {
-    const { recording, timeline, filter } = await build(c, limits);
+  async function report(asked: Asked, limits: ListLimits) {
+    const { recording, timeline, filter } = await build(asked, limits);
     const notes = recording.history.notes(timeline);
     return toReport(recording.title ?? "Timeline", timeline, notes, filter);
   }
 
-  const app = new Hono();
-  app.get("/timeline", async (c) => Response.json((await build(c, listLimits.view)).timeline));
-  app.get("/timeline.md", async (c) =>
-    c.body(toMarkdown(await report(c, listLimits.markdown)), 200, {
-      "content-type": "text/markdown; charset=utf-8",
+  return {
+    "GET /timeline": route({
+      summary: "Lanes, entries and suggested incidents",
+      query,
+      answer: answers.timeline,
+      handle: async (asked) => (await build(asked, listLimits.view)).timeline,
     }),
-  );
-  app.get("/timeline.csv", async (c) => {
-    const table = await report(c, listLimits.csv);
-    const name = `timeline-${isoTime(table.from).replace(/[-:]|\.\d+/g, "")}.csv`;
-    return c.body(toCsv(table), 200, {
-      "content-type": "text/csv; charset=utf-8",
-      "content-disposition": `attachment; filename="${name}"`,
-    });
-  });
-  return app;
+    "GET /timeline.md": route({
+      summary: "The timeline for a postmortem",
+      query,
+      answer: "text/markdown",
+      handle: async (asked) =>
+        asked.c.body(toMarkdown(await report(asked, listLimits.markdown)), 200, {
+          "content-type": "text/markdown; charset=utf-8",
+        }),
+    }),
+    "GET /timeline.csv": route({
+      summary: "The timeline for a spreadsheet",
+      query,
+      answer: "text/csv",
+      async handle(asked) {
+        const table = await report(asked, listLimits.csv);
+        const name = `timeline-${isoTime(table.from).replace(/[-:]|\.\d+/g, "")}.csv`;
+        return asked.c.body(toCsv(table), 200, {
+          "content-type": "text/csv; charset=utf-8",
+          "content-disposition": `attachment; filename="${name}"`,
+        });
+      },
+    }),
+  };
 }

@@ -3,20 +3,26 @@ import { Server, type Socket } from "socket.io";
 import { z } from "zod";
 import { digest } from "@/lib/core/digest";
 import type { RecordedEvent } from "@/lib/core/events";
-import { groupBy } from "@/lib/util/group-by";
-import type { LabState } from "@/lib/protocol/lab";
-import { isoTime } from "@/lib/model/model";
-import { HEARTBEAT_MS, SOCKET_PATH } from "@/lib/protocol/socket";
-import type { Batch, BrowserMessages, Interests, ServerMessages } from "@/lib/protocol/socket";
 import { toSnapshot } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/model";
+import {
+  HEARTBEAT_MS,
+  SOCKET_PATH,
+  type Batch,
+  type BrowserMessages,
+  type Interests,
+  type ServerMessages,
+} from "@/lib/protocol/socket";
+import { groupBy } from "@/lib/util/group-by";
+import type { Recorder } from "@/server/recorder/recorder";
+import { messageOf } from "@/server/util/errors";
+import type { Logger } from "@/server/util/log";
+import { every, onAbort } from "@/server/util/signals";
 import type { Gate } from "../access/gate";
 import { grantOf } from "../access/grant";
 import { LIMITS } from "../access/limits";
 import { cardOf } from "../cards/card-of";
-import type { Logger } from "@/server/util/log";
-import { messageOf } from "@/server/util/errors";
-import type { Recorder } from "@/server/recorder/recorder";
-import { every, onAbort } from "@/server/util/signals";
+import type { LabControls } from "../routes/lab-routes";
 import { CardFeed } from "./card-feed";
 import { compressOnce, perMessageDeflate } from "./compress-once";
 import { gather } from "./gather";
@@ -45,12 +51,9 @@ interface Browser {
   pointsSince: number;
 }
 
-/** Tells the listener the lab's state, at once and at each change. Returns its own undo. */
-export type FollowLab = (listener: (lab: LabState) => void) => () => void;
-
 export interface StreamOptions {
   recorder: Recorder;
-  followLab?: FollowLab;
+  lab?: Pick<LabControls, "follow">;
   gate: Gate;
   log: Logger;
   signal: AbortSignal;
@@ -58,7 +61,7 @@ export interface StreamOptions {
 
 /** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
 export function attachStream(http: HttpServer, options: StreamOptions) {
-  const { recorder, followLab, gate, log, signal } = options;
+  const { recorder, lab, gate, log, signal } = options;
   const io: Server<BrowserMessages, ServerMessages> = new Server(http, {
     path: gate.config.server.basePath + SOCKET_PATH,
     serveClient: false,
@@ -91,7 +94,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     browsers.add(browser);
     socket.on("disconnect", () => browsers.delete(browser));
     sendHeartbeat(browser, recorder);
-    const unfollow = followLab?.((lab) => socket.emit("lab", lab));
+    const unfollow = lab?.follow((state) => socket.emit("lab", state));
     if (unfollow) socket.on("disconnect", unfollow);
   }
 

@@ -6,6 +6,7 @@ import { incidentHead, type Incident, type IncidentsPage } from "@/lib/protocol/
 import { faultActions, paces, scenarioIds } from "@/lib/protocol/lab";
 import { count, summary, time } from "@/lib/model/model";
 import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
+import type { Place } from "@/lib/model/place";
 import { tones } from "@/lib/model/reading";
 import { laneKinds } from "@/lib/timeline/timeline";
 
@@ -16,9 +17,12 @@ const epochMs = z.number().describe("Milliseconds since 1970");
 const interval = z.object({ from: epochMs, to: epochMs });
 const tone = z.enum(tones);
 const reading = z.object({ tone, label: text });
-const place = z.record(text, text).describe("A view of the dashboard, and its URL's parameters");
+const place = z
+  .record(text, text)
+  .describe("A view of the dashboard, and its URL's parameters") as z.ZodType as z.ZodType<Place>;
 
-export const problem = z.object({ title: text, status: count, detail: text });
+export const listOf = <Name extends string, Item extends z.ZodType>(name: Name, item: Item) =>
+  z.object({ [name]: z.array(item) } as Record<Name, z.ZodArray<Item>>);
 
 export const extent = z.object({ from: time, to: time });
 

@@ -3,16 +3,9 @@ import { Ajv2020 } from "ajv/dist/2020";
 import { expect, test, vi } from "vitest";
 import { ask } from "@/test/ask";
 import { serveForTest } from "@/test/serve-for-test";
-import { createApi } from "../create-api";
-import { labRoutes } from "@/lab/demo/lab-routes";
-import { describeApi } from "./describe-api";
+import { createApi } from "./create-api";
 
-vi.mock("../create-api", { spy: true });
-
-const document = JSON.parse(JSON.stringify(describeApi("")));
-const described = Object.entries(document.paths).flatMap(([path, methods]) =>
-  Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
-);
+vi.mock("./create-api", { spy: true });
 
 test("the document is valid OpenAPI, and names the base path", async () => {
   const served = await (await serveForTest({ server: { basePath: "/wg" } })).get("openapi.json");
@@ -21,16 +14,16 @@ test("the document is valid OpenAPI, and names the base path", async () => {
 });
 
 test("it describes every route that there is, and no other", async () => {
-  await serveForTest();
-  const api = vi.mocked(createApi).mock.results.at(-1).value;
-  const lab = labRoutes(undefined).routes.map((route) => ({
-    ...route,
-    path: `/api/v1${route.path}`,
-  }));
-  const routes = [...api.routes, ...lab]
-    .filter(({ method }) => method !== "ALL")
+  const { paths } = await (await serveForTest()).get("openapi.json");
+  const described = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
+  );
+  const mounted = vi
+    .mocked(createApi)
+    .mock.results.at(-1)
+    .value.routes.filter(({ method }) => method !== "ALL")
     .map(({ method, path }) => `${method} ${path.replace(":id", "{id}")}`);
-  expect(described.toSorted()).toEqual(routes.toSorted());
+  expect(new Set(described)).toEqual(new Set(mounted));
 });
 
 test("real requests and their answers fit it", async () => {
@@ -38,6 +31,7 @@ test("real requests and their answers fit it", async () => {
     alerts: {},
     upstreams: [{ id: "a", nodes: { "127.0.0.1:1": 1 } }],
   });
+  const document = await server.get("openapi.json");
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   function expectToFit(value, { content }) {
     const { schema } = content["application/json"];

@@ -1,0 +1,127 @@
+import { Hono, type Context } from "hono";
+import { describeRoute, resolver } from "hono-openapi";
+import { z } from "zod";
+import { eventSchema } from "@/lib/core/events";
+import { snapshotSchema } from "@/lib/core/snapshot-schema";
+import { summary as objectSummary } from "@/lib/model/model";
+import { parseJson } from "../util/parse";
+import { HttpError, parseInput } from "./http-error";
+
+/** All that there is to say of a route. It is both served and described from this. */
+interface Route<Query = unknown, Body = unknown, Answer = unknown> {
+  summary: string;
+  query?: z.ZodType<Query>;
+  /** JSON is parsed for the handler. Any other body is a media type, and the handler reads it. */
+  body?: z.ZodType<Body> | string;
+  /** The schema of what the handler returns, or the media type of its own `Response`. */
+  answer?: z.ZodType<Answer> | string;
+  /** Unless given, 200 with an answer and 204 without. */
+  status?: 201 | 202;
+  handle(request: {
+    c: Context;
+    /** The `:id` of the path. */
+    id: string;
+    query: Query;
+    body: Body;
+  }): NoInfer<Answer | Response | Promise<Answer | Response>>;
+}
+
+/** Gives the handler the types of the route's own schemas. */
+export function route<Query, Body, Answer = void>(definition: Route<Query, Body, Answer>): Route {
+  return definition;
+}
+
+/** Routes by method and path, as in `GET /state`. The OpenAPI document lists them under `tag`. */
+export function routes(tag: string, table: Record<string, Route>): Hono {
+  const app = new Hono();
+  for (const [line, definition] of Object.entries(table)) {
+    const [method = "", path = ""] = line.split(" ");
+    app.on(method, path, describe(tag, definition), (c) => respond(c, definition));
+  }
+  return app;
+}
+
+async function respond(c: Context, definition: Route): Promise<Response> {
+  const { query, body, answer, status } = definition;
+  const result = await definition.handle({
+    c,
+    id: c.req.param("id") ?? "",
+    query: query && parseInput(query, c.req.query()),
+    body: typeof body === "object" ? await readJson(c, body) : undefined,
+  });
+  if (result instanceof Response) return result;
+  return answer ? c.json(result, status) : c.body(null, 204);
+}
+
+const problem = z.object({ title: z.string(), status: z.int().min(0), detail: z.string() });
+
+/** These are written out once in the document, and referred to by name. */
+const named = z
+  .registry<{ id: string }>()
+  .add(snapshotSchema, { id: "State" })
+  .add(eventSchema, { id: "Event" })
+  .add(objectSummary.valueType, { id: "Json" })
+  .add(problem, { id: "Problem" });
+
+/** Middleware that only puts its route in the OpenAPI document. */
+export function describe(
+  tag: string,
+  { summary, query, body, answer, status }: Omit<Route, "handle">,
+) {
+  const { properties = {}, required = [] } = query ? z.toJSONSchema(query, { io: "input" }) : {};
+  return describeRoute({
+    tags: [tag],
+    summary,
+    parameters: Object.entries(properties).map(([name, schema]) => ({
+      name,
+      in: "query",
+      required: required.includes(name),
+      schema: schema as object,
+    })),
+    requestBody: body ? { required: !isOptional(body), content: content(body) } : undefined,
+    responses: {
+      [status ?? (answer ? 200 : 204)]: {
+        description: summary,
+        content: answer ? content(answer) : undefined,
+      },
+      default: {
+        description: "What is wrong",
+        content: content(problem, "application/problem+json"),
+      },
+    },
+  });
+}
+
+function content(what: z.ZodType | string, type = "application/json") {
+  if (typeof what === "string") return { [what]: {} };
+  // Read as input, an object allows more fields, and a later release may well add some.
+  return { [type]: { schema: resolver(what, { options: { io: "input", metadata: named } }) } };
+}
+
+/** A body may be left out where its schema has a default for all of it. */
+function isOptional(body: z.ZodType | string): boolean {
+  return typeof body === "object" && body.safeParse(undefined).success;
+}
+
+const MAX_JSON_BYTES = 64 * 1024;
+
+/** Stops reading as soon as the body is known to be too large. */
+export async function readBody(c: Context, maxBytes: number, tooLarge: string): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  if (Number(c.req.header("content-length")) > maxBytes) throw new HttpError(413, tooLarge);
+  for await (const chunk of (c.req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
+    size += chunk.length;
+    if (size > maxBytes) throw new HttpError(413, tooLarge);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+async function readJson(c: Context, schema: z.ZodType): Promise<unknown> {
+  const body = await readBody(c, MAX_JSON_BYTES, "the body may be at most 64 KiB");
+  if (body.length === 0 && isOptional(schema)) return schema.parse(undefined);
+  const input = parseJson(body.toString());
+  if (input === undefined) throw new HttpError(400, "the body must be JSON");
+  return parseInput(schema, input);
+}

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
-import { join } from "node:path";
 import type { State } from "@/lib/core/state";
 import { openGate } from "./api/access/open-gate";
-import { createAlerts } from "./alerts/create-alerts";
+import { createAlerts } from "./alerts/alerting";
 import type { Config } from "./config/config";
+import { alertRoutes } from "./api/routes/alert-routes";
 import { cardRoutes } from "./api/routes/card-routes";
 import { ownRecording } from "./recorder/own-recording";
 import { incidentRoutes } from "./api/routes/incident-routes";
@@ -12,9 +12,8 @@ import { loadPages } from "./api/pages/load-pages";
 import { noteRoutes } from "./api/routes/note-routes";
 import { recordingRoutes } from "./api/routes/recording-routes";
 import { serveHttp } from "./api/serve-http";
-import { incidentFolder } from "./queries/incidents/incident-folder";
-import { Incidents } from "./queries/incidents/incidents";
-import { labRecordings } from "./queries/incidents/lab-recordings";
+import { Incidents, labRecordings } from "./queries/incidents/incidents";
+import { localRecords } from "./store/local-records";
 import { openJournal } from "./store/open-journal";
 import type { Logger } from "./util/log";
 import { logTrouble } from "./log-trouble";
@@ -69,20 +68,20 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
 
   const sources = createSources({ recorder, watches, log, signal });
   const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
-  const folder = incidentFolder(join(config.history.dir, "incidents"));
-  const incidents = new Incidents(folder, own, labRecordings());
-  const alerts = await createAlerts({ config, recorder, log, signal });
+  const records = localRecords(config.history.dir, recorder.archive, log);
+  const incidents = new Incidents(records.incidents, own, labRecordings());
+  const alerts = await createAlerts({ records, recorder, log, signal });
   const routes = [
     recordingRoutes(own),
     cardRoutes(own),
-    noteRoutes(recorder, incidents),
+    noteRoutes(records.notes, recorder, incidents),
     incidentRoutes(incidents, recorder, options.whyNoLab),
     waitRoutes(sources.waits),
-    alerts.routes,
+    alertRoutes(alerts.alerting, alerts.silences),
     labRoutes(lab),
   ];
   const { url, stopped } = await serveHttp({
-    gate: await openGate(config, config.history.dir, log),
+    gate: await openGate(config, records, log),
     routes,
     metrics: metricsRoute(recorder, alerts.stats, signal),
     pages,

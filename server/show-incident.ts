@@ -24,8 +24,8 @@ export async function showIncident(
   };
   const files = {
     ids: () => Promise.resolve([ID]),
-    read: () => Promise.resolve(file),
-    write: refuse,
+    get: () => Promise.resolve(file),
+    put: refuse,
     remove: refuse,
   };
   const incidents = new Incidents(files, refuse);

@@ -4,7 +4,7 @@ import { isoTime } from "@/lib/model/model";
 import { second, Story } from "@/test/story";
 import { parseConfig } from "../config/parse-config";
 import { Alerting } from "./alerting";
-import { MAX_ENDED } from "./ledger";
+import { MAX_ENDED } from "./outbox";
 
 const UP = "static/pay";
 const hook = (name, type = "webhook", rest = {}) => ({
@@ -18,11 +18,11 @@ const hook = (name, type = "webhook", rest = {}) => ({
 function rig({ receivers = [hook("a")], ...settings } = {}, addresses = ["a:80", "b:80"]) {
   const story = new Story().upstream(UP, [...addresses, "spare:80"]);
   const world = { story, time: 0, silences: [], failures: {}, tries: [], logged: [], changes: 0 };
-  const file = {
+  const stored = {
     items: [],
     async change(edit) {
       if (world.diskIsFull) throw new Error("no space left on device");
-      file.items = structuredClone(edit(file.items));
+      stored.items = structuredClone(edit(stored.items));
     },
   };
   let state, alerting;
@@ -30,7 +30,7 @@ function rig({ receivers = [hook("a")], ...settings } = {}, addresses = ["a:80",
     alerting = new Alerting({
       state: () => state,
       silences: () => world.silences,
-      file,
+      stored,
       async send({ url, body }) {
         const to = new URL(url).hostname.split(".")[0];
         world.tries.push({ to, body, at: world.time, failed: to in world.failures });

@@ -7,31 +7,36 @@ import {
   type ListedAlert,
 } from "@/lib/alerts/alert";
 import { gravestFirst } from "@/lib/alerts/read-alert";
-import { isActive, silencer, type Silence } from "@/lib/alerts/silence";
+import { isActive, silencer, silenceSchema, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
 import { groupBy } from "@/lib/util/group-by";
 import type { State } from "@/lib/core/state";
-import type { AlertsConfig } from "../config/config";
-import type { JsonFile } from "../store/json-file";
-import type { CourierOptions } from "./courier";
+import { isoTime } from "@/lib/model/model";
+import { freshen } from "@/lib/core/reduce";
+import type { AlertsConfig, Config } from "../config/config";
+import type { RecordList, Records } from "../store/records";
+import type { Logger } from "../util/log";
+import type { Recorder } from "../recorder/recorder";
+import { every } from "../util/signals";
+import { send, type SenderOptions } from "./send";
 import { Dispatcher } from "./dispatcher";
-import { Ledger, type Entry } from "./ledger";
-import { LedgerFile } from "./ledger-file";
+import { outboxEntry, Outbox, OutboxSaver, type OutboxEntry } from "./outbox";
+import { Silences } from "./silences";
 
 /** Of each state, in a report. */
 const MOST_LISTED = 200;
 
-interface Options extends CourierOptions {
+interface Options extends SenderOptions {
   state: () => State;
   silences: () => Silence[];
-  file: JsonFile<Entry>;
+  stored: RecordList<OutboxEntry>;
 }
 
 /** Judges the state at each tick, and has the receivers told. It has no timer of its own. */
 export class Alerting {
   private readonly dispatcher: Dispatcher;
-  private readonly ledger: Ledger;
-  private readonly file: LedgerFile;
+  private readonly outbox: Outbox;
+  private readonly saver: OutboxSaver;
   private tracker: Tracker;
   private settings: AlertsConfig | undefined;
   private base = "";
@@ -39,15 +44,17 @@ export class Alerting {
   private shown = "";
 
   constructor(private readonly options: Options) {
-    const { file, log } = options;
+    const { stored, log } = options;
     const onChange = () => {
-      this.file.saveSoon(options.now());
+      this.saver.saveSoon(options.now());
       this.announce();
     };
     this.dispatcher = new Dispatcher({ ...options, onChange });
-    this.ledger = new Ledger(file.items, (name, count) => this.dispatcher.dropped(name, count));
-    this.file = new LedgerFile(file, this.ledger, log);
-    this.tracker = new Tracker(file.items.map(({ alert }) => alert).filter(({ ended }) => !ended));
+    this.outbox = new Outbox(stored.items, (name, count) => this.dispatcher.dropped(name, count));
+    this.saver = new OutboxSaver(stored, this.outbox, log);
+    this.tracker = new Tracker(
+      stored.items.map(({ alert }) => alert).filter(({ ended }) => !ended),
+    );
   }
 
   /** Without settings nothing is judged, and what was firing is forgotten. */
@@ -59,25 +66,25 @@ export class Alerting {
     if (!settings) {
       const now = this.options.now();
       const ended = this.tracker.alerts();
-      this.ledger.update({ alerts: [], ended, isSilenced: () => false, receivers: [] }, now);
+      this.outbox.update({ alerts: [], ended, isSilenced: () => false, receivers: [] }, now);
       this.tracker = new Tracker();
-      this.file.saveSoon(now);
+      this.saver.saveSoon(now);
     }
     if (settings ?? wasOn) this.announce();
   }
 
   tick(): void {
-    const { settings, ledger, base, tracker, options } = this;
+    const { settings, outbox, base, tracker, options } = this;
     if (!settings) return;
     const state = options.state();
     const now = options.now();
     const { ended, changed } = tracker.advance(state, now, settings);
     const silenceOf = silencer(options.silences(), now);
-    const isSilenced = (alert: Entry["alert"]) => silenceOf(alert) !== undefined;
+    const isSilenced = (alert: OutboxEntry["alert"]) => silenceOf(alert) !== undefined;
     const { receivers } = settings;
-    ledger.update({ alerts: tracker.alerts(), ended, isSilenced, receivers }, now);
-    this.dispatcher.tick({ settings, ledger, base, now });
-    this.file.saveSoon(now);
+    outbox.update({ alerts: tracker.alerts(), ended, isSilenced, receivers }, now);
+    this.dispatcher.tick({ settings, outbox, base, now });
+    this.saver.saveSoon(now);
     if (changed || this.shown !== this.surroundings()) this.announce();
   }
 
@@ -101,8 +108,8 @@ export class Alerting {
         inState(state).toSorted(gravestFirst).slice(0, MOST_LISTED),
       ),
       silences: this.options.silences(),
-      receivers: this.dispatcher.statuses(this.ledger),
-      unsaved: this.file.error,
+      receivers: this.dispatcher.statuses(this.outbox),
+      unsaved: this.saver.error,
     };
   }
 
@@ -115,14 +122,14 @@ export class Alerting {
     return {
       enabled: this.settings !== undefined,
       firing: firing as Record<AlertKind, number>,
-      receivers: this.dispatcher.statuses(this.ledger),
+      receivers: this.dispatcher.statuses(this.outbox),
     };
   }
 
   /** Resolves once the deliveries under way have ended, and are written down. */
   async settle(): Promise<void> {
     await this.dispatcher.idle();
-    await this.file.save();
+    await this.saver.save();
   }
 
   private listed(): ListedAlert[] {
@@ -138,6 +145,61 @@ export class Alerting {
   private surroundings(): string {
     const now = this.options.now();
     const active = this.options.silences().filter((silence) => isActive(silence, now));
-    return [active.length, this.file.error, this.ledger.version].join();
+    return [active.length, this.saver.error, this.outbox.version].join();
   }
+}
+
+const TICK_MS = 1000;
+/** A delivery that is cut short is sent again after the restart, so it gets a moment to finish. */
+const STOP_GRACE_MS = 2000;
+const EVERY_ADDRESS = ["0.0.0.0", "::"];
+
+interface CreateOptions {
+  records: Records;
+  recorder: Recorder;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Alerts and silences. Nothing is judged or sent until a config is applied. */
+export async function createAlerts({ records, recorder, log, signal }: CreateOptions) {
+  const now = () => recorder.clock.now();
+  const silences = new Silences(await records.list("silences", silenceSchema), now);
+  const sending = new AbortController();
+  const alerting = new Alerting({
+    // Not `current()`, which would copy every node to say when it was last seen.
+    state() {
+      const state = recorder.folded();
+      return freshen(state, isoTime(now()), recorder.sightings.freshness(state, []));
+    },
+    silences: () => silences.list(),
+    stored: await records.list("alerts", outboxEntry),
+    send,
+    now,
+    log,
+    signal: sending.signal,
+    onChange() {
+      if (!signal.aborted) recorder.emit({ type: "alerts.changed" });
+    },
+  });
+  every(TICK_MS, signal, () => alerting.tick());
+
+  return {
+    alerting,
+    silences,
+    apply({ alerts, server }: Config, url: string): void {
+      if (alerts?.receivers.length && !server.publicUrl && EVERY_ADDRESS.includes(server.host)) {
+        log.warn(`Alerts link to ${url}, which nobody can open: set server.publicUrl`);
+      }
+      alerting.configure(alerts, server.publicUrl ?? url.replace(/\/$/, ""));
+    },
+    stats: () => alerting.stats(),
+    /** Call it after the signal has aborted. */
+    async stopped(): Promise<void> {
+      const timer = setTimeout(() => sending.abort(), STOP_GRACE_MS);
+      await alerting.settle();
+      clearTimeout(timer);
+      sending.abort();
+    },
+  };
 }

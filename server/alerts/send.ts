@@ -1,13 +1,17 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import type { ReceiverStatus } from "@/lib/alerts/alert";
+import { isoTime } from "@/lib/model/model";
 import { errorCode, failureReason } from "../util/errors";
 import { deadline, scoped } from "../util/signals";
+import type { Logger } from "../util/log";
+import { Backoff } from "../util/backoff";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-export interface Letter {
+export interface Message {
   url: string;
   headers?: Record<string, string>;
   /** Posted as JSON. Without one, the request is a GET. */
@@ -21,7 +25,7 @@ export interface Failure {
   retryAfterMs?: number;
 }
 
-export type Send = (letter: Letter, signal: AbortSignal) => Promise<Failure | undefined>;
+export type Send = (message: Message, signal: AbortSignal) => Promise<Failure | undefined>;
 
 /** Makes one request, and says why it failed if it did. No redirect is followed. */
 export const send: Send = ({ url, headers, body }, signal) =>
@@ -58,4 +62,83 @@ function explain(error: unknown): string {
   if (code !== undefined) return failureReason(error);
   const isLate = error instanceof Error && error.message === "timed out";
   return isLate ? `no answer within ${TIMEOUT_MS / 1000} s` : "the request could not be made";
+}
+
+/** The messages that go together. It counts as delivered only once every message is. */
+export interface Delivery {
+  messages: Message[];
+  delivered: () => void;
+  failed?: (failure: Failure) => void;
+}
+
+export interface SenderOptions {
+  send: Send;
+  now: () => number;
+  log: Logger;
+  signal: AbortSignal;
+  onChange: () => void;
+}
+
+/** Delivers to one receiver, one delivery at a time, and backs off while that fails. */
+export class Sender {
+  readonly status: Omit<ReceiverStatus, "name" | "type" | "queued"> = {
+    sent: 0,
+    failed: 0,
+    dropped: 0,
+  };
+  /** The delivery that is under way. It never rejects. */
+  busy: Promise<void> | undefined;
+  private readonly backoff = new Backoff();
+  private notBefore = 0;
+
+  constructor(
+    private readonly receiver: string,
+    private readonly options: SenderOptions,
+  ) {}
+
+  /** Asks for a delivery only when it could leave at once, so that it is never out of date. */
+  offer(prepare: () => Delivery | undefined): void {
+    if (this.busy || this.options.now() < this.notBefore) return;
+    const delivery = prepare();
+    if (delivery) this.busy = this.deliver(delivery).finally(() => (this.busy = undefined));
+  }
+
+  /** For a receiver whose settings have changed. */
+  retryNow(): void {
+    this.backoff.reset();
+    this.notBefore = 0;
+  }
+
+  private async deliver(delivery: Delivery): Promise<void> {
+    const { send, signal, onChange } = this.options;
+    let failure: Failure | undefined;
+    for (const message of delivery.messages) failure ??= await send(message, signal);
+    if (!failure) this.succeed(delivery);
+    else if (!signal.aborted) this.fail(delivery, failure);
+    onChange();
+  }
+
+  private succeed(delivery: Delivery): void {
+    const { receiver, status, options } = this;
+    if (status.failure) options.log.info({ receiver }, "alerts are delivered again");
+    status.sent++;
+    status.deliveredAt = isoTime(options.now());
+    status.failure = undefined;
+    this.backoff.reset();
+    delivery.delivered();
+  }
+
+  private fail(delivery: Delivery, failure: Failure): void {
+    const { receiver, status, options } = this;
+    const { error, retryAfterMs = 0 } = failure;
+    const now = options.now();
+    if (status.failure?.error !== error) {
+      options.log.error({ receiver, error }, "alerts cannot be delivered, and will be retried");
+    }
+    this.notBefore = now + Math.max(this.backoff.next(), retryAfterMs);
+    status.failed++;
+    const since = status.failure?.since ?? isoTime(now);
+    status.failure = { since, error, retryAt: isoTime(this.notBefore) };
+    delivery.failed?.(failure);
+  }
 }

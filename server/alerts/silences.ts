@@ -2,20 +2,20 @@ import { randomUUID } from "node:crypto";
 import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { isoTime } from "@/lib/model/model";
 import { Refusal } from "../util/errors";
-import type { JsonFile } from "../store/json-file";
+import type { RecordList } from "../store/records";
 
 const endOf = ({ ended, expiresAt }: Silence) => ended?.at ?? expiresAt;
 
-/** The silences in force, and the latest that are over. None takes effect unless it is on disk. */
+/** The silences in force, and the latest that are over. None takes effect unless it is kept. */
 export class Silences {
   constructor(
-    private readonly file: JsonFile<Silence>,
+    private readonly stored: RecordList<Silence>,
     private readonly now: () => number,
   ) {}
 
   /** The one that ends last comes first. */
   list(): Silence[] {
-    return this.file.items.toSorted((a, b) => endOf(b).localeCompare(endOf(a)));
+    return this.stored.items.toSorted((a, b) => endOf(b).localeCompare(endOf(a)));
   }
 
   async add(about: Pick<Silence, "kind" | "subject" | "reason" | "author">, durationMs: number) {
@@ -46,11 +46,11 @@ export class Silences {
       if (!isActive(silence, now)) throw new Refusal("conflict", "that silence is already over");
       return items.with(items.indexOf(silence), { ...silence, ended: { at: isoTime(now), by } });
     });
-    return this.file.items.find((each) => each.id === id);
+    return this.stored.items.find((each) => each.id === id);
   }
 
-  private async change(edit: Parameters<JsonFile<Silence>["change"]>[0]): Promise<void> {
-    await this.file.change(edit).catch((error: unknown) => {
+  private async change(edit: Parameters<RecordList<Silence>["change"]>[0]): Promise<void> {
+    await this.stored.change(edit).catch((error: unknown) => {
       if (!(error instanceof Refusal && error.reason === "unavailable")) throw error;
       throw new Refusal("unavailable", `the silences are as they were: ${error.message}`);
     });

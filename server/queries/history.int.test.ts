@@ -1,15 +1,15 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { startApiServer } from "@/lab/api-server";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
 import { butStalls } from "@/test/but-stalls";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
-import { labRecordings } from "./incidents/lab-recordings";
+import { labRecordings } from "./incidents/incidents";
 import { readIncident } from "./incidents/read-incident";
-import { startApiServer } from "@/lab/api-server";
-import { startBackend } from "@/lab/backend";
-import { startEtcd } from "@/lab/etcd";
 
 const quick = { healthy: { interval: 0.1 }, unhealthy: { interval: 0.1 } };
 const upstream = ({ address }, active = {}) =>

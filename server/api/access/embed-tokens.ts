@@ -3,7 +3,7 @@ import { z } from "zod";
 import { embedToken, type EmbedToken } from "@/lib/protocol/access";
 import { isoTime } from "@/lib/model/model";
 import { HttpError } from "../http-error";
-import type { JsonFile } from "@/server/store/json-file";
+import type { RecordList } from "@/server/store/records";
 import type { Grant } from "./grant";
 import { LIMITS } from "./limits";
 import { fingerprint, newSecret } from "./secrets";
@@ -18,14 +18,14 @@ const isCurrent = ({ expiresAt }: Stored) => Date.parse(expiresAt) > Date.now();
 
 /** Read-only passes to one card each. Only their fingerprints are kept. */
 export class EmbedTokens {
-  constructor(private readonly file: JsonFile<Stored>) {}
+  constructor(private readonly stored: RecordList<Stored>) {}
 
   list(): EmbedToken[] {
-    return this.file.items.filter(isCurrent).map(({ fingerprint, ...token }) => token);
+    return this.stored.items.filter(isCurrent).map(({ fingerprint, ...token }) => token);
   }
 
   has(id: string): boolean {
-    return this.file.items.some((token) => token.id === id);
+    return this.stored.items.some((token) => token.id === id);
   }
 
   async mint(about: Pick<EmbedToken, "label" | "card" | "createdBy">, lifetimeMs: number) {
@@ -37,7 +37,7 @@ export class EmbedTokens {
       createdAt: isoTime(now),
       expiresAt: isoTime(now + lifetimeMs),
     };
-    await this.file.change((items) => {
+    await this.stored.change((items) => {
       const current = items.filter(isCurrent);
       if (current.length >= LIMITS.embedTokens) {
         throw new HttpError(
@@ -54,12 +54,12 @@ export class EmbedTokens {
     if (!this.list().some((token) => token.id === id)) {
       throw new HttpError(404, "there is no embed token with that id");
     }
-    await this.file.change((items) => items.filter((token) => token.id !== id));
+    await this.stored.change((items) => items.filter((token) => token.id !== id));
   }
 
   grantFor(token: string): Grant | undefined {
     const wanted = fingerprint(token);
-    const found = this.file.items.find((each) => each.fingerprint === wanted && isCurrent(each));
+    const found = this.stored.items.find((each) => each.fingerprint === wanted && isCurrent(each));
     if (!found) return undefined;
     return {
       role: "embed",

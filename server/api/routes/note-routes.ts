@@ -6,9 +6,10 @@ import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/protocol/note"
 import { authorOf } from "../access/grant";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
+import type { NoteRecords } from "@/server/store/records";
 import { route, routes } from "../route";
 import { HttpError } from "../http-error";
-import { ALL_TIME, moment, words } from "../query";
+import { moment, words } from "../query";
 
 const noteDraft = z
   .object({
@@ -20,16 +21,10 @@ const noteDraft = z
   .refine(({ from, to = from }) => from <= to, { path: ["to"], error: "must not be before from" });
 
 /** Writes the notes of the server's own history. They are read with the rest of a recording. */
-export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
+export function noteRoutes(notes: NoteRecords, recorder: Recorder, incidents: Incidents): Hono {
   async function replace(before: Note | undefined, after: Note | undefined): Promise<void> {
-    const kept = recorder.archive.write((journal) => {
-      if (after) journal.putNote(after);
-      else if (before) journal.deleteNote(before.id);
-    });
-    if (!kept) {
-      const why = recorder.archive.outage?.error ?? "";
-      throw new HttpError(503, `the note was not kept, because recording has stopped: ${why}`);
-    }
+    if (after) await notes.put(after);
+    else if (before) await notes.remove(before.id);
     await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
   }
 
@@ -50,9 +45,8 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
     return note;
   }
 
-  function existing(id: string): Note {
-    const notes = recorder.history().notes(ALL_TIME);
-    const found = notes.find((note) => note.id === id);
+  async function existing(id: string): Promise<Note> {
+    const found = await notes.get(id);
     if (found) return found;
     throw new HttpError(404, `there is no note "${id}"`);
   }
@@ -69,11 +63,11 @@ export function noteRoutes(recorder: Recorder, incidents: Incidents): Hono {
       summary: "Change a note",
       body: noteDraft,
       answer: noteSchema,
-      handle: ({ c, id, body }) => put(c, body, existing(id)),
+      handle: async ({ c, id, body }) => put(c, body, await existing(id)),
     }),
     "DELETE /notes/:id": route({
       summary: "Delete a note",
-      handle: ({ id }) => replace(existing(id), undefined),
+      handle: async ({ id }) => replace(await existing(id), undefined),
     }),
   });
 }

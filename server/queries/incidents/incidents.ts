@@ -1,13 +1,16 @@
 import { hash, randomBytes } from "node:crypto";
+import { join } from "node:path";
 import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
+import { scenarioIds } from "@/lib/protocol/lab";
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
 import type { Recording } from "../recording";
 import { messageOf, Refusal } from "@/server/util/errors";
 import { takingTurns } from "@/server/util/steps";
+import { incidentFolder } from "@/server/store/local-records";
+import type { IncidentRecords } from "@/server/store/records";
+import { packageRoot } from "@/server/util/folders";
 import { cutSlice } from "./cut-slice";
-import type { IncidentFiles } from "./incident-folder";
-import type { LabRecordings } from "./lab-recordings";
 import { loadIncident } from "./load-incident";
 import { readHead, readIncident } from "./read-incident";
 import { writeIncident } from "./write-incident";
@@ -15,6 +18,20 @@ import { writeIncident } from "./write-incident";
 const SAVED = "saved-";
 /** An open incident is a database in memory, so only the last few stay open. */
 const MOST_OPEN = 2;
+
+type LabRecordings = Pick<IncidentRecords, "ids" | "get">;
+
+/** The recording of each scenario that ships with Watchglass, in the lab's order. */
+export function labRecordings(dir = join(packageRoot(), "recordings")): LabRecordings {
+  const folder = incidentFolder(dir);
+  return {
+    async ids() {
+      const present = await folder.ids();
+      return scenarioIds.map((id) => `lab-${id}`).filter((id) => present.includes(id));
+    },
+    get: (id) => folder.get(id),
+  };
+}
 
 /** The saved, imported and shipped incidents. Nothing here can start a probe or open a connection. */
 export class Incidents {
@@ -24,7 +41,7 @@ export class Incidents {
   private readonly inTurn = takingTurns();
 
   constructor(
-    private readonly files: IncidentFiles,
+    private readonly files: IncidentRecords,
     /** The server's own history, which saved incidents are cut from. */
     private readonly own: () => Recording,
     private readonly shipped?: LabRecordings,
@@ -61,7 +78,7 @@ export class Incidents {
       const { slice, ...kept } = await cutSlice(this.own(), range);
       const head = { title, ...kept, createdAt: new Date().toISOString() };
       const id = SAVED + randomBytes(6).toString("hex");
-      await this.files.write(id, await writeIncident(head, slice));
+      await this.files.put(id, await writeIncident(head, slice));
       return this.describe(id);
     });
   }
@@ -71,7 +88,7 @@ export class Incidents {
     return this.inTurn(async () => {
       const recording = await loadIncident(file);
       const id = `imported-${hash("sha256", file).slice(0, 12)}`;
-      await this.files.write(id, file);
+      await this.files.put(id, file);
       this.keepOpen(id, Promise.resolve(recording));
       return this.describe(id);
     });
@@ -84,9 +101,9 @@ export class Incidents {
         const added = after && isWithin(after, range) ? [after] : [];
         if (origin !== "saved" || (added.length === 0 && !(before && isWithin(before, range))))
           continue;
-        const { head, slice } = await readIncident(await this.files.read(id));
+        const { head, slice } = await readIncident(await this.files.get(id));
         const notes = [...slice.notes.filter((note) => note.id !== before?.id), ...added];
-        await this.files.write(id, await writeIncident(head, { ...slice, notes }));
+        await this.files.put(id, await writeIncident(head, { ...slice, notes }));
         this.opened.delete(id);
       }
     });
@@ -121,7 +138,7 @@ export class Incidents {
   }
 
   private async read(id: string): Promise<Buffer> {
-    return this.shipped && (await this.isShipped(id)) ? this.shipped.read(id) : this.files.read(id);
+    return this.shipped && (await this.isShipped(id)) ? this.shipped.get(id) : this.files.get(id);
   }
 
   private async load(id: string): Promise<Recording> {

@@ -1,12 +1,17 @@
 import { createGunzip } from "node:zlib";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
-import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/protocol/incident";
-import { incidentHead, type IncidentHead } from "@/lib/protocol/incident";
-import { objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { snapshotSchema } from "@/lib/core/snapshot-schema";
 import { count, gap } from "@/lib/model/model";
+import {
+  INCIDENT_FORMAT,
+  INCIDENT_LIMITS,
+  INCIDENT_VERSION,
+  incidentHead,
+  type IncidentHead,
+} from "@/lib/protocol/incident";
 import { note } from "@/lib/protocol/note";
+import { objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";
 

@@ -1,10 +1,14 @@
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { INCIDENT_FORMAT, INCIDENT_LIMITS, INCIDENT_VERSION } from "@/lib/protocol/incident";
-import type { IncidentHead } from "@/lib/protocol/incident";
+import {
+  INCIDENT_FORMAT,
+  INCIDENT_LIMITS,
+  INCIDENT_VERSION,
+  type IncidentHead,
+} from "@/lib/protocol/incident";
 import type { Slice } from "@/lib/protocol/slice";
-import { Refusal, mebibytes } from "@/server/util/errors";
+import { mebibytes, Refusal } from "@/server/util/errors";
 
 const CHUNK_BYTES = 256 * 1024;
 

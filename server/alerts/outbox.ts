@@ -2,11 +2,14 @@ import { z } from "zod";
 import { alertId, alertSchema, type Alert } from "@/lib/alerts/alert";
 import { groupBy } from "@/lib/util/group-by";
 import type { ReceiverConfig } from "../config/config";
+import type { RecordList } from "../store/records";
+import type { Logger } from "../util/log";
+import { messageOf } from "../util/errors";
 
 /** Resolutions that may wait for receivers that are down. Firing alerts are never dropped. */
 export const MAX_ENDED = 20_000;
 
-export const entrySchema = z.object({
+export const outboxEntry = z.object({
   alert: alertSchema,
   /** The receivers that have yet to be told how it stands now, and since when, in epoch ms. */
   owed: z.array(z.string()),
@@ -15,7 +18,7 @@ export const entrySchema = z.object({
   heard: z.array(z.string()),
   silenced: z.boolean(),
 });
-export type Entry = z.infer<typeof entrySchema>;
+export type OutboxEntry = z.infer<typeof outboxEntry>;
 
 interface Standing {
   alerts: readonly Alert[];
@@ -28,14 +31,14 @@ interface Standing {
  * Who has been told what. Messages are drawn from it when they can be sent, and are not queued, so
  * a receiver that comes back hears how things stand, and a long outage costs no page.
  */
-export class Ledger {
+export class Outbox {
   /** Counts the changes that must survive a restart. */
   version = 0;
-  private readonly firing = new Map<string, Entry>();
-  private ended: Entry[] = [];
+  private readonly firing = new Map<string, OutboxEntry>();
+  private ended: OutboxEntry[] = [];
 
   constructor(
-    entries: readonly Entry[],
+    entries: readonly OutboxEntry[],
     private readonly onDropped: (receiver: string, count: number) => void,
   ) {
     for (const entry of entries) {
@@ -44,7 +47,7 @@ export class Ledger {
     }
   }
 
-  entries(): Entry[] {
+  entries(): OutboxEntry[] {
     return [...this.ended, ...this.firing.values()];
   }
 
@@ -66,8 +69,8 @@ export class Ledger {
   }
 
   /** What a receiver has yet to hear. A second firing waits behind the end of the first. */
-  owedTo(receiver: string): Entry[] {
-    const isOwed = ({ owed }: Entry) => owed.includes(receiver);
+  owedTo(receiver: string): OutboxEntry[] {
+    const isOwed = ({ owed }: OutboxEntry) => owed.includes(receiver);
     const ended = this.ended.filter(isOwed);
     const waiting = new Set(ended.map(({ alert }) => alertId(alert)));
     const firing = [...this.firing.values()].filter(isOwed);
@@ -79,27 +82,27 @@ export class Ledger {
   }
 
   /** What is firing, of all that a receiver has heard or is about to. */
-  knownTo(receiver: string): Entry[] {
+  knownTo(receiver: string): OutboxEntry[] {
     return [...this.firing.values()].filter(
       ({ heard, owed }) => heard.includes(receiver) || owed.includes(receiver),
     );
   }
 
   /** A request that fails may have arrived all the same. */
-  attempted(receiver: string, entries: readonly Entry[]): void {
+  attempted(receiver: string, entries: readonly OutboxEntry[]): void {
     for (const entry of entries.filter(({ heard }) => !heard.includes(receiver))) {
       this.amend(entry, { heard: [...entry.heard, receiver] });
     }
   }
 
-  delivered(receiver: string, entries: readonly Entry[]): void {
+  delivered(receiver: string, entries: readonly OutboxEntry[]): void {
     for (const entry of entries) {
       this.amend(entry, { owed: entry.owed.filter((name) => name !== receiver) });
     }
   }
 
   /** It starts as silenced, because the end of a silence is what has every receiver told. */
-  private add(alert: Alert, now: number): Entry {
+  private add(alert: Alert, now: number): OutboxEntry {
     const entry = { alert, owed: [], owedSince: now, heard: [], silenced: true };
     this.firing.set(alertId(alert), entry);
     this.version++;
@@ -128,8 +131,53 @@ export class Ledger {
     if (this.ended.length !== before) this.version++;
   }
 
-  private amend(entry: Entry, change: Partial<Entry>): void {
+  private amend(entry: OutboxEntry, change: Partial<OutboxEntry>): void {
     Object.assign(entry, change);
     this.version++;
+  }
+}
+
+const RETRY_MS = 10_000;
+
+/** Writes the outbox down behind the deliveries, which never wait for it: the disk may be full. */
+export class OutboxSaver {
+  /** Why the last write failed. */
+  error: string | undefined;
+  private savedVersion = 0;
+  private notBefore = 0;
+  private writing: Promise<void> | undefined;
+
+  constructor(
+    private readonly stored: RecordList<OutboxEntry>,
+    private readonly outbox: Outbox,
+    private readonly log: Logger,
+  ) {}
+
+  saveSoon(now: number): void {
+    if (this.writing || now < this.notBefore) return;
+    this.writing = this.write().finally(() => {
+      this.writing = undefined;
+      if (this.error !== undefined) this.notBefore = now + RETRY_MS;
+    });
+  }
+
+  async save(): Promise<void> {
+    await this.writing;
+    await this.write();
+  }
+
+  private async write(): Promise<void> {
+    const { version } = this.outbox;
+    if (version === this.savedVersion) return;
+    try {
+      await this.stored.change(() => this.outbox.entries());
+      this.savedVersion = version;
+      this.error = undefined;
+    } catch (error) {
+      // Its words may name a temporary file, and would then differ at each try.
+      if (this.error !== undefined) return;
+      this.error = messageOf(error);
+      this.log.error({ error: this.error }, "a restart would send the firing alerts again");
+    }
   }
 }

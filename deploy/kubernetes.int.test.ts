@@ -5,11 +5,11 @@ import { parse, parseAllDocuments } from "yaml";
 import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { Teardown } from "@/lab/teardown";
-import { SERVICE_ACCOUNT_DIR } from "@/server/sources/kubernetes/credentials/in-cluster-context";
+import { SERVICE_ACCOUNT_DIR } from "@/server/sources/kubernetes/credentials/kubeconfig";
 import { serveForTest } from "@/test/serve-for-test";
 
 // The one thing that only a kubelet can give: the folder where a pod finds its token.
-vi.mock("@/server/sources/kubernetes/credentials/in-cluster-context", async (original) => {
+vi.mock("@/server/sources/kubernetes/credentials/kubeconfig", async (original) => {
   const { scratchDir } = await import("@/server/util/folders");
   return { ...(await original()), SERVICE_ACCOUNT_DIR: scratchDir("account").path };
 });

@@ -1,17 +1,21 @@
-import { randomUUID } from "node:crypto";
+import { randomUUID, generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { z } from "zod";
-import { apiRequest, type ApiRequest } from "./api-request";
-import { auditFlags, writeKeys, type ApiServerKeys } from "./api-server-files";
-import { requireBinary } from "./binaries";
-import type { CertificateAuthority, KeyPair } from "./certificates";
-import type { EtcdTls } from "./etcd-tls";
-import { freePort, loopback, onFreePorts } from "./free-port";
-import { processControls, type ProcessControls } from "./process-controls";
 import { scratchDir } from "@/server/util/folders";
+import { apiRequest, type ApiRequest } from "./api-request";
+import { requireBinary } from "./binaries";
+import {
+  createAuthority,
+  writeKeyPair,
+  type CertificateAuthority,
+  type KeyPair,
+} from "./certificates";
+import type { EtcdTls } from "./etcd-member";
+import { freePort, loopback, onFreePorts } from "./free-port";
+import { processControls, type ProcessControls } from "./process";
 import { Teardown } from "./teardown";
 
 export interface ApiServerOptions {
@@ -47,7 +51,7 @@ const auditEvent = z.looseObject({
   userAgent: z.string().optional(),
   user: z.looseObject({ username: z.string().optional() }),
 });
-export type AuditEvent = z.infer<typeof auditEvent>;
+type AuditEvent = z.infer<typeof auditEvent>;
 
 export interface LabApiServer extends ProcessControls {
   url: string;
@@ -171,4 +175,56 @@ function writeKubeconfig(dir: string, cluster: object, user: object): string {
   };
   writeFileSync(file, stringify(kubeconfig), { mode: 0o600 });
   return file;
+}
+
+const auditPolicy = {
+  apiVersion: "audit.k8s.io/v1",
+  kind: "Policy",
+  rules: [{ level: "None", users: ["system:apiserver"] }, { level: "Metadata" }],
+};
+
+function writer(dir: string) {
+  return async (name: string, content: string | Buffer) => {
+    await writeFile(join(dir, name), content);
+    return join(dir, name);
+  };
+}
+
+type ApiServerKeys = Awaited<ReturnType<typeof writeKeys>>;
+
+/** Writes what the replicas of one cluster share in `dir`, and gives the flags for it. */
+async function writeKeys(dir: string, users: string[]) {
+  const write = writer(dir);
+  const authority = await createAuthority();
+  const caFile = await write("ca.crt", authority.cert);
+  const serving = await writeKeyPair(dir, "server", await authority.issueServer());
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const signingKey = await write(
+    "accounts.key",
+    privateKey.export({ type: "sec1", format: "pem" }),
+  );
+
+  const adminToken = randomUUID();
+  const tokens = Object.fromEntries(users.map((user) => [user, randomUUID()]));
+  const tokenLines = [
+    `${adminToken},admin,admin,system:masters`,
+    ...Object.entries(tokens).map(([user, token]) => `${token},${user},${user}`),
+  ];
+
+  const flags = [
+    `--cert-dir=${dir}`,
+    `--tls-cert-file=${serving.certFile}`,
+    `--tls-private-key-file=${serving.keyFile}`,
+    `--client-ca-file=${caFile}`,
+    `--token-auth-file=${await write("tokens.csv", tokenLines.join("\n"))}`,
+    `--service-account-key-file=${signingKey}`,
+    `--service-account-signing-key-file=${signingKey}`,
+  ];
+  return { authority, caFile, adminToken, tokens, flags };
+}
+
+/** Writes an audit policy in `dir`, and gives the flags that log by it to `file`. */
+async function auditFlags(dir: string, file: string): Promise<string[]> {
+  const policyFile = await writer(dir)("audit-policy.json", JSON.stringify(auditPolicy));
+  return [`--audit-policy-file=${policyFile}`, `--audit-log-path=${file}`];
 }

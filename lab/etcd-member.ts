@@ -1,8 +1,10 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { requireBinary } from "./binaries";
-import type { EtcdTls } from "./etcd-tls";
+import { createAuthority, writeKeyPair, type CertificateAuthority } from "./certificates";
 import { etcdWriter, type EtcdWriter } from "./etcd-writer";
 import { loopback } from "./free-port";
-import { processControls, type ProcessControls } from "./process-controls";
+import { processControls, type ProcessControls } from "./process";
 
 export interface EtcdMember extends EtcdWriter, ProcessControls {
   name: string;
@@ -66,4 +68,29 @@ async function answers({ client }: EtcdWriter): Promise<boolean> {
     }
     throw error;
   }
+}
+
+export interface EtcdTls {
+  authority: CertificateAuthority;
+  caFile: string;
+  /** A client certificate for the user `root`. */
+  certFile: string;
+  keyFile: string;
+  serverFlags: string[];
+}
+
+/** Writes in `dir` what an etcd that demands client certificates needs, and what its clients do. */
+export async function createEtcdTls(dir: string): Promise<EtcdTls> {
+  const authority = await createAuthority();
+  const caFile = join(dir, "ca.crt");
+  await writeFile(caFile, authority.cert);
+  const server = await writeKeyPair(dir, "server", await authority.issueServer());
+  const client = await writeKeyPair(dir, "client", await authority.issueClient({ name: "root" }));
+  const serverFlags = [
+    `--cert-file=${server.certFile}`,
+    `--key-file=${server.keyFile}`,
+    `--trusted-ca-file=${caFile}`,
+    "--client-cert-auth",
+  ];
+  return { authority, caFile, ...client, serverFlags };
 }

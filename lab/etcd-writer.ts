@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { noop } from "cockatiel";
 import { Etcd3 } from "etcd3";
-import type { EtcdTls } from "./etcd-tls";
+import type { EtcdTls } from "./etcd-member";
 
 /** The lab's own way into an etcd. Revisions are decimal strings. */
 export interface EtcdWriter {

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { etcdMember, type EtcdMember } from "./etcd-member";
-import { createEtcdTls, type EtcdTls } from "./etcd-tls";
-import { freePort, onFreePorts } from "./free-port";
 import { scratchDir } from "@/server/util/folders";
+import { createEtcdTls, etcdMember, type EtcdMember, type EtcdTls } from "./etcd-member";
+import { freePort, onFreePorts } from "./free-port";
 import { Teardown } from "./teardown";
 
 export interface EtcdOptions {

@@ -3,7 +3,7 @@ import { expect, type Page } from "@playwright/test";
 import type { LabState } from "@/lib/protocol/lab";
 import type { Snapshot } from "@/lib/core/state";
 import { freePort } from "@/lab/free-port";
-import { processControls } from "@/lab/process-controls";
+import { processControls } from "@/lab/process";
 import { headline, open, region, strictTest as base } from "./fixtures";
 
 /** The built `watchglass demo`, with no background faults until a test asks for them. */

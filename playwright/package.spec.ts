@@ -2,7 +2,7 @@ import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync } from "n
 import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { freePort } from "@/lab/free-port";
-import { processControls } from "@/lab/process-controls";
+import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
 import { goToView, open, strictTest as test } from "./fixtures";
 import { checkout, installTarball } from "./install-tarball";

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "@/lab/free-port";
+import { startProcess } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
-import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 
 const BUFFERS = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { freePort } from "@/lab/free-port";
-import { processControls } from "@/lab/process-controls";
+import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
 
 const bin = join(import.meta.dirname, "../dist/watchglass.js");

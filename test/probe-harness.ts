@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { probesSchema } from "@/server/config/probes-schema";
 import { Observer, systemClocks } from "@/server/probing/observer";
 import { Prober, type ProberOptions } from "@/server/probing/prober";
-import { staticUpstreams } from "@/server/probing/static-upstreams";
+import { staticUpstreams } from "@/server/probing/plan-upstream";
 import { staticUpstreamSchema } from "@/server/config/upstream-schema";
 import { CollectingReporter } from "./collecting-reporter";
 

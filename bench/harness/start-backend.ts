@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { freePort, loopback } from "@/lab/free-port";
-import { processControls } from "@/lab/process-controls";
+import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
 import { debianProgram } from "@/test/debian-program";
 import type { BenchContext } from "./benchmark";

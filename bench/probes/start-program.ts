@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { startProcess } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
-import { startProcess } from "@/lab/start-process";
 import { debianProgram } from "@/test/debian-program";
 import type { BenchContext } from "../harness/benchmark";
 

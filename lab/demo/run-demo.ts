@@ -1,18 +1,21 @@
 import { setMaxListeners } from "node:events";
 import { createServer, type RequestListener } from "node:http";
-import { parseConfig } from "@/server/config/parse-config";
+import { z } from "zod";
 import { listen } from "@/server/api/listen";
 import { loadPages } from "@/server/api/pages/load-pages";
-import type { Logger } from "@/server/util/log";
-import { messageOf } from "@/server/util/errors";
+import type { Config } from "@/server/config/config";
+import { HttpError } from "@/server/api/http-error";
+import { parseConfig } from "@/server/config/parse-config";
 import { serve, type Serving } from "@/server/serve";
+import { messageOf } from "@/server/util/errors";
+import { scratchDir } from "@/server/util/folders";
+import type { Logger } from "@/server/util/log";
 import { scoped } from "@/server/util/signals";
 import { ensureBinaries } from "../install/ensure-binaries";
 import { LabUnavailable } from "../install/lab-unavailable";
+import type { Watchglass } from "../scenarios/scenario";
 import { scenarios } from "../scenarios/scenarios";
-import { scratchDir } from "@/server/util/folders";
 import { Teardown } from "../teardown";
-import { asUser } from "./as-user";
 import { Lab } from "./lab";
 import { sourcesOf, startWorld, type Sources } from "./world";
 
@@ -128,4 +131,22 @@ function temporaryHistory(teardown: Teardown): string {
 
 function isAbort(error: unknown, signal: AbortSignal): boolean {
   return error === signal.reason || (error instanceof Error && error.name === "AbortError");
+}
+
+const problem = z.object({ status: z.number(), detail: z.string() });
+
+function asUser(serving: Serving, configOf: (sources: Sources) => Config): Watchglass {
+  return {
+    state: serving.state,
+    subscribe: serving.subscribe,
+    reload: (sources) => serving.reload(configOf(sources)),
+    async api(method, route, body) {
+      const init = { method, body: JSON.stringify(body) };
+      const response = await fetch(`${serving.url}/api/v1/${route}`, init);
+      const answer: unknown = response.status === 204 ? undefined : await response.json();
+      if (response.ok) return answer;
+      const { status, detail } = problem.parse(answer);
+      throw new HttpError(status, detail);
+    },
+  };
 }

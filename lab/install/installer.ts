@@ -1,6 +1,6 @@
 import { onAbort } from "@/server/util/signals";
 import type { LabBinary } from "../binaries";
-import { spawnTethered } from "../spawn-tethered";
+import { spawnTethered } from "../process";
 
 /** One way to get the lab's binaries. */
 export interface Installer {

@@ -34,21 +34,21 @@ export interface Stage {
   ) => (kind: Kind) => void;
 }
 
-export interface Step<Cast> extends Narration {
-  place?: (cast: Cast) => Place;
+export interface Step<Setup> extends Narration {
+  place?: (setup: Setup) => Place;
   /** Resolves once what the narration describes has been seen. */
-  act: (cast: Cast, stage: Stage) => Promise<void>;
+  act: (setup: Setup, stage: Stage) => Promise<void>;
 }
 
-/** `Cast` is whatever `prepare` starts, and the steps then work on. */
-export interface Script<Cast> extends Omit<ScenarioOutline, "steps"> {
-  prepare: (stage: Stage) => Promise<Cast>;
-  steps: Step<Cast>[];
+/** `Setup` is whatever `prepare` starts, and the steps then work on. */
+export interface Script<Setup> extends Omit<ScenarioOutline, "steps"> {
+  prepare: (stage: Stage) => Promise<Setup>;
+  steps: Step<Setup>[];
   /** The figures as they stand. It is called several times a second. */
-  compare: (cast: Cast) => Comparison[];
+  compare: (setup: Setup) => Comparison[];
 }
 
-/** A script whose cast is hidden, so that scenarios of all kinds fit in one list. */
+/** A script whose setup is hidden, so that scenarios of all kinds fit in one list. */
 export interface Scenario {
   outline: ScenarioOutline;
   prepare: (stage: Stage) => Promise<{
@@ -57,17 +57,17 @@ export interface Scenario {
   }>;
 }
 
-export function scenario<Cast>({ prepare, steps, compare, ...about }: Script<Cast>): Scenario {
+export function scenario<Setup>({ prepare, steps, compare, ...about }: Script<Setup>): Scenario {
   return {
     outline: { ...about, steps: steps.map(({ place, act, ...narration }) => narration) },
     async prepare(stage) {
-      const cast = await prepare(stage);
+      const setup = await prepare(stage);
       return {
         steps: steps.map(({ place, act }) => ({
-          place: place?.(cast),
-          act: () => act(cast, stage),
+          place: place?.(setup),
+          act: () => act(setup, stage),
         })),
-        compare: () => compare(cast),
+        compare: () => compare(setup),
       };
     },
   };

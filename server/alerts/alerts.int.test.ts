@@ -11,7 +11,7 @@ import { startReceiver } from "@/test/start-receiver";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startBackend } from "@/lab/backend";
 import { freePort, onFreePorts } from "@/lab/free-port";
-import { startProcess } from "@/lab/start-process";
+import { startProcess } from "@/lab/process";
 
 const QUICK = { fireAfter: 0, resolveAfter: 0, groupWait: 0 };
 

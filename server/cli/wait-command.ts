@@ -5,8 +5,7 @@ import { parseDuration } from "../config/duration";
 import { kubeApiWith } from "../sources/kubernetes/create-kube-api";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
 import { callerAccess } from "../sources/waits/caller-access";
-import { NAMESPACE, OBJECT_NAME, RESOURCE } from "../sources/waits/names";
-import { runWait } from "../sources/waits/run-wait";
+import { NAMESPACE, OBJECT_NAME, RESOURCE, runWait } from "../sources/waits/run-wait";
 import { Refused } from "../sources/watch/source";
 
 export interface WaitFlags {

@@ -1,5 +1,5 @@
 import { delimiter } from "node:path";
-import { readKubeconfig } from "../sources/kubernetes/credentials/read-kubeconfig";
+import { readKubeconfig } from "../sources/kubernetes/credentials/kubeconfig";
 import { Refused } from "../sources/watch/source";
 import type { Problem } from "./config-error";
 import { EXPOSED_RULE } from "./config-schema";

@@ -1,9 +1,15 @@
-import { connect as connectTcp, isIP } from "node:net";
-import { checkServerIdentity, connect as connectTls, createSecureContext } from "node:tls";
-import type { ConnectionOptions, SecureContext } from "node:tls";
+import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
+import {
+  checkServerIdentity,
+  connect as connectTls,
+  createSecureContext,
+  type ConnectionOptions,
+  type SecureContext,
+} from "node:tls";
+import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
+import type { CheckSpec } from "@/lib/model/model";
 import { failureReason, HUNG_UP } from "../util/errors";
-import type { ProbeTarget } from "./probe-target";
-import { Wire } from "./wire";
+import type { ProbeTarget } from "./plan-upstream";
 
 /** The timeout is for each operation, so a peer that drips bytes needs a bound on the whole. */
 export const TIMEOUTS_PER_PROBE = 5;
@@ -196,4 +202,60 @@ function readStatusLine(received: string): ProbeResult | undefined {
   return status === 0
     ? { kind: "http", reason: "reply is not HTTP/1.x" }
     : { kind: "status", status };
+}
+
+/** The counter that a result feeds, and the result in words. */
+export function judge(result: ProbeResult, check: CheckSpec): { outcome: Outcome; reason: string } {
+  switch (result.kind) {
+    case "connected":
+      return { outcome: "success", reason: "accepting connections" };
+    case "status": {
+      const outcome = outcomeOfStatus(result.status, check);
+      const warning = outcome === "ignored" ? " (in neither status list)" : "";
+      return { outcome, reason: `HTTP ${result.status}${warning}` };
+    }
+    case "http":
+    case "tcp":
+    case "timeout":
+      return { outcome: result.kind, reason: result.reason };
+  }
+}
+
+/** All sockets read into this, and what is needed of it is copied out at once. */
+const scratch = Buffer.allocUnsafe(8192);
+
+/** Whoever is using a socket. */
+interface Caller {
+  connected(): void;
+  /** After the TLS handshake. */
+  secured(): void;
+  /** Gives whether to read on. */
+  read(text: string): boolean;
+  failed(error: unknown): void;
+  ended(): void;
+}
+
+/** A socket and its listeners, which can serve one connection after another. */
+class Wire {
+  readonly socket: Socket;
+  caller: Caller | undefined;
+  /** Its last connection went as planned, and so left nothing behind that the next could meet. */
+  isSound = false;
+
+  /** `onread` passes by the socket's stream, and the buffer that it would allocate for each read. */
+  constructor(make: (onread: OnReadOpts) => Socket) {
+    const callback = (bytes: number) =>
+      this.caller?.read(scratch.toString("latin1", 0, bytes)) ?? false;
+    this.socket = make({ buffer: scratch, callback })
+      .on("connect", () => this.caller?.connected())
+      .on("secureConnect", () => this.caller?.secured())
+      .on("error", (error) => this.caller?.failed(error))
+      .on("end", () => this.caller?.ended());
+  }
+
+  hangUp(isSound: boolean): void {
+    this.caller = undefined;
+    this.isSound = isSound;
+    this.socket.destroy();
+  }
 }

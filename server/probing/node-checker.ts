@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { UpstreamNode } from "@/lib/core/state";
 import {
   advance,
   initialHealth,
@@ -6,20 +7,23 @@ import {
   type Health,
   type Outcome,
 } from "@/lib/kinds/node/checker";
-import { isoTime, noCounts, nodeKey, NOT_PROBED } from "@/lib/model/model";
-import type { CheckSpec, NodeStatus } from "@/lib/model/model";
-import type { UpstreamNode } from "@/lib/core/state";
-import type { Clocks, Observer } from "./observer";
-import { noteStartDelay } from "./start-delays";
+import {
+  isoTime,
+  noCounts,
+  nodeKey,
+  NOT_PROBED,
+  type CheckSpec,
+  type NodeStatus,
+} from "@/lib/model/model";
 import type { Reporter } from "../recorder/reporter";
-import { failure, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
-import type { Gate } from "./gate";
-import { judge } from "./judge";
+import { failure, judge, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
+import type { ConcurrencyLimit, RateLimit } from "./limits";
 import type { LoadMeter } from "./load-meter";
-import type { Pacer } from "./pacer";
-import type { ProbeTarget } from "./probe-target";
+import type { Clocks, Observer } from "./observer";
+import type { ProbeTarget } from "./plan-upstream";
 import type { Resolver } from "./resolver";
 import { Task, type Scheduler } from "./scheduler";
+import { noteStartDelay } from "./start-delays";
 
 /** How late a result may be before the node is stale. */
 const GRACE_MS = 2000;
@@ -37,7 +41,7 @@ export interface Services {
   clocks: Clocks;
   scheduler: Scheduler;
   resolver: Resolver;
-  pacer: Pacer;
+  rateLimit: RateLimit;
   meter: LoadMeter;
   probe: Probe;
   isDenied(ip: string): boolean;
@@ -88,7 +92,7 @@ export class NodeChecker {
   constructor(
     private readonly node: { upstream: string; address: string },
     private settings: Settings,
-    private readonly gate: Gate,
+    private readonly concurrency: ConcurrencyLimit,
     private readonly services: Services,
     remembered?: UpstreamNode,
   ) {
@@ -162,7 +166,7 @@ export class NodeChecker {
   }
 
   /**
-   * The longest wait at the gate, and then the longest probe. A backlog in the scheduler holds this
+   * The longest wait for room, and then the longest probe. A backlog in the scheduler holds this
    * deadline up as long as it does the probe, so an interval that stretches makes no node stale.
    */
   private deadlineFor(at: number): number {
@@ -216,7 +220,7 @@ export class NodeChecker {
       if (!(await this.takeTurn(signal))) return undefined;
       // A backlog that has held the probe up will hold this deadline up too.
       const deadline = scheduler.now() - lateMs + this.intervalMs / 2;
-      return await this.gate.pass({ deadline, weight: this.due.weight }, signal, () =>
+      return await this.concurrency.pass({ deadline, weight: this.due.weight }, signal, () =>
         this.dial(target, ip, signal),
       );
     } catch (error) {
@@ -226,15 +230,15 @@ export class NodeChecker {
 
   /** A wait that the rate cap asks for does not make a result late. False after an abort. */
   private async takeTurn(signal: AbortSignal): Promise<boolean> {
-    const { pacer, scheduler } = this.services;
+    const { rateLimit, scheduler } = this.services;
     if (signal.aborted) return false;
     const now = scheduler.now();
-    const waitMs = pacer.longestWaitMs;
+    const waitMs = rateLimit.longestWaitMs;
     if (waitMs > 0 && !this.excused && now < this.overdue.at && this.denial === undefined) {
       this.excused = true;
       scheduler.set(this.overdue, Math.max(this.overdue.at, this.deadlineFor(now + waitMs)));
     }
-    return pacer.turn(signal);
+    return rateLimit.turn(signal);
   }
 
   private async dial(target: ProbeTarget, ip: string, signal: AbortSignal): Promise<Attempt> {

@@ -1,9 +1,8 @@
+import { isIP } from "node:net";
 import { NOT_PROBED, type CheckSpec, type UpstreamSpec } from "@/lib/model/model";
 import type { Checks } from "../config/config";
-import { checkSpec } from "./check-spec";
-import { isSafeHeader, probeTarget, safePath, type ProbeTarget } from "./probe-target";
-import { readNodes, type ConfiguredNode } from "./read-nodes";
-import type { ActiveCheck, ApisixUpstream } from "../config/upstream-schema";
+import type { ActiveCheck, ApisixUpstream, StaticUpstream } from "../config/upstream-schema";
+import { bracketed, splitAddress } from "../util/address";
 
 const DEFAULT_CONCURRENCY = 10;
 
@@ -140,4 +139,141 @@ function requestNotes({ type, req_headers = [], http_path = "/" }: ActiveCheck):
 
 function applicable(notes: [applies: boolean, note: string][]): string[] {
   return notes.filter(([applies]) => applies).map(([, note]) => note);
+}
+
+/** The upstreams of the config file, as `Prober.reconcile` takes them. */
+export function staticUpstreams(config: readonly StaticUpstream[]): Definition[] {
+  return config.map((upstream) => ({ id: `static/${upstream.id}`, upstream, routes: [] }));
+}
+
+export interface ConfiguredNode {
+  /** `host:port`, with an IPv6 host in brackets. */
+  address: string;
+  host: string;
+  port: number;
+  weight: number;
+  /** A node gets traffic only while every node of a higher priority is down. */
+  priority: number;
+}
+
+/** Brings every form of `nodes` to one, in an order that does not depend on the writer's. */
+export function readNodes({ nodes = [], scheme }: ApisixUpstream): {
+  nodes: ConfiguredNode[];
+  unreadable: number;
+} {
+  const defaultPort = scheme === "https" || scheme === "grpcs" ? 443 : 80;
+  const entries: { host: string; port?: number; weight: number; priority?: number }[] =
+    Array.isArray(nodes)
+      ? nodes
+      : Object.entries(nodes).map(([host, weight]) => ({ host, weight }));
+
+  const found = new Map<string, ConfiguredNode>();
+  let unreadable = 0;
+  for (const entry of entries) {
+    const split = splitAddress(entry.host);
+    if (!split) {
+      unreadable += 1;
+      continue;
+    }
+    const port = entry.port ?? split.port ?? defaultPort;
+    const address = `${bracketed(split.host)}:${port}`;
+    const weight = entry.weight + (found.get(address)?.weight ?? 0);
+    found.set(address, { address, host: split.host, port, weight, priority: entry.priority ?? 0 });
+  }
+  return {
+    nodes: [...found.values()].sort((a, b) => (a.address < b.address ? -1 : 1)),
+    unreadable,
+  };
+}
+
+/** nginx reads a timeout of 0 as its own default. */
+const NGINX_TIMEOUT_S = 60;
+/** Keeps a probe's timers within what `setTimeout` can hold. */
+const MAX_TIMEOUT_S = 86_400;
+
+/** The settings of a check that may be shown, with APISIX's defaults filled in. */
+export function checkSpec(active: ActiveCheck): CheckSpec {
+  const { type = "http", timeout = 1, http_path = "/", port, healthy, unhealthy } = active;
+  return {
+    type,
+    path: type === "tcp" ? undefined : publicPath(http_path),
+    port,
+    timeoutMs: toMs(Math.min(timeout || NGINX_TIMEOUT_S, MAX_TIMEOUT_S)),
+    healthyIntervalMs: toMs(healthy?.interval ?? 1),
+    unhealthyIntervalMs: toMs(unhealthy?.interval ?? 1),
+    healthyStatuses: healthy?.http_statuses ?? [200, 302],
+    unhealthyStatuses: unhealthy?.http_statuses ?? [404, 429, 500, 501, 502, 503, 504, 505],
+    thresholds: {
+      success: healthy?.successes ?? 2,
+      http: unhealthy?.http_failures ?? 5,
+      tcp: unhealthy?.tcp_failures ?? 2,
+      timeout: unhealthy?.timeouts ?? 3,
+    },
+  };
+}
+
+/** Without a query, a URL's credentials, or whatever was put after the path on its line. */
+export function publicPath(path: string): string {
+  return path.replace(/[?#\s].*/s, "").replace(/^(\w+:\/\/)[^/]*@/, "$1");
+}
+
+function toMs(seconds: number): number {
+  return Math.min(Math.max(Math.round(seconds * 1000), 1), Number.MAX_SAFE_INTEGER);
+}
+
+/** All that one probe needs. `request` may hold secrets, so a target is never emitted. */
+export interface ProbeTarget {
+  host: string;
+  port: number;
+  timeoutMs: number;
+  /** The name to ask for and to verify. Absent without TLS. */
+  tls?: { name: string; verify: boolean };
+  /** Absent when a connection is all that is asked. */
+  request?: string;
+}
+
+function probeTarget(
+  node: ConfiguredNode,
+  upstream: ApisixUpstream,
+  active: ActiveCheck,
+  { type, timeoutMs }: CheckSpec,
+): ProbeTarget {
+  const target = { host: node.host, port: active.port ?? node.port, timeoutMs };
+  if (type === "tcp") return target;
+
+  const host = hostHeader(node, upstream, active);
+  const request = httpRequest(active, host);
+  if (type === "http") return { ...target, request };
+
+  const name = splitAddress(host)?.host ?? host;
+  return { ...target, request, tls: { name, verify: active.https_verify_certificate ?? true } };
+}
+
+/** A line break would start another header or request, and a blank line would end the head. */
+function isSafeHeader(line: string): boolean {
+  return line.trim() !== "" && !/[\r\n\0]/.test(line);
+}
+
+function safePath(path: string): string {
+  return path.replace(/\p{Cc}/gu, encodeURIComponent);
+}
+
+function hostHeader(node: ConfiguredNode, upstream: ApisixUpstream, active: ActiveCheck): string {
+  const rewritten = upstream.pass_host === "rewrite" ? upstream.upstream_host : undefined;
+  const domain = isIP(node.host) ? undefined : node.host;
+  return rewritten ?? domain ?? active.host ?? bracketed(node.host);
+}
+
+/** The bytes that the gateway sends, in its order. The schema has vetted the method and host. */
+function httpRequest(active: ActiveCheck, host: string): string {
+  const { http_method = "GET", http_path = "/", http_req_body = "", req_headers = [] } = active;
+  return [
+    `${http_method} ${safePath(http_path)} HTTP/1.1`,
+    "Connection: close",
+    ...req_headers.filter(isSafeHeader),
+    `Host: ${host}`,
+    ...(http_req_body ? [`Content-Length: ${Buffer.byteLength(http_req_body)}`] : []),
+    "",
+    http_req_body,
+  ].join("\r\n");
 }

@@ -70,7 +70,7 @@ const child = `
   import { createInterface } from "node:readline";
   import { Observer } from "./observer";
   import { Prober } from "./prober";
-  import { staticUpstreams } from "./static-upstreams";
+  import { staticUpstreams } from "./plan-upstream";
 
   const reporter = { emit: (event) => console.log(JSON.stringify(event)), sighted() {} };
   const { signal } = new AbortController();

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { nodeKey } from "@/lib/model/model";
 import { startProber } from "@/test/probe-harness";
-import { staticUpstreams } from "./static-upstreams";
+import { staticUpstreams } from "./plan-upstream";
 import { staticUpstreamSchema } from "../config/upstream-schema";
 
 beforeEach(() => vi.useFakeTimers());

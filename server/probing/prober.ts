@@ -10,7 +10,7 @@ import { denyList } from "./deny-list";
 import { Dialer, type Probe } from "./dialer";
 import { LoadMeter, REVIEW_MS, type Demand } from "./load-meter";
 import type { Services } from "./node-checker";
-import { Pacer } from "./pacer";
+import { RateLimit } from "./limits";
 import type { Definition, Policy } from "./plan-upstream";
 import { Resolver, systemLookup, type Lookup } from "./resolver";
 import { Scheduler } from "./scheduler";
@@ -66,7 +66,7 @@ export class Prober {
       clocks,
       scheduler,
       resolver: new Resolver(() => scheduler.now(), options.lookup ?? systemLookup(observer)),
-      pacer: new Pacer(scheduler),
+      rateLimit: new RateLimit(scheduler),
       meter: new LoadMeter(reporter, () => scheduler.now()),
       probe: options.probe ?? this.dialer.probe,
       isDenied: (ip) => this.isDenied(ip),
@@ -103,7 +103,7 @@ export class Prober {
     // What is waiting or in flight was let through by the old limits.
     this.isDenied = denyList(config.deny);
     for (const upstream of this.upstreams()) upstream.reconsider();
-    this.services.pacer.setRate(config.maxRate);
+    this.services.rateLimit.setRate(config.maxRate);
   }
 
   /** Like `configure`, for one owner. It need not wait until the owner has read its upstreams. */

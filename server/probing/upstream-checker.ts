@@ -1,11 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EventBody } from "@/lib/core/events";
-import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model/model";
 import type { Upstream, UpstreamNode } from "@/lib/core/state";
-import { Gate } from "./gate";
+import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model/model";
+import { ConcurrencyLimit } from "./limits";
 import { NodeChecker, type Services } from "./node-checker";
-import { discoveryOf, planUpstream } from "./plan-upstream";
-import type { Definition, Discovered, Policy, UpstreamPlan } from "./plan-upstream";
+import {
+  discoveryOf,
+  planUpstream,
+  type Definition,
+  type Discovered,
+  type Policy,
+  type UpstreamPlan,
+} from "./plan-upstream";
 
 /** An upstream as an earlier run left it. */
 export interface Memory {
@@ -18,7 +24,7 @@ export class UpstreamChecker {
   private currentPlan: UpstreamPlan;
   private discovered: Discovered | undefined;
   private readonly checkers = new Map<string, NodeChecker>();
-  private readonly gate: Gate;
+  private readonly concurrency: ConcurrencyLimit;
 
   constructor(
     private definition: Definition,
@@ -26,7 +32,7 @@ export class UpstreamChecker {
     private readonly services: Services,
     memory?: Memory,
   ) {
-    this.gate = new Gate(services.scheduler);
+    this.concurrency = new ConcurrencyLimit(services.scheduler);
     const { discovery, addresses = [] } = memory?.upstream ?? {};
     if (addresses.length > 0 && isDeepStrictEqual(discovery, discoveryOf(definition.upstream))) {
       this.discovered = { addresses, current: false };
@@ -101,7 +107,7 @@ export class UpstreamChecker {
   private match(known: Set<string>, remembered?: Memory["nodes"]): void {
     const { id: upstream, spec, nodes, concurrency } = this.plan;
     const { check } = spec;
-    this.gate.limit = concurrency;
+    this.concurrency.limit = concurrency;
 
     for (const { address, target } of nodes) {
       const checker = this.checkers.get(address);
@@ -117,7 +123,13 @@ export class UpstreamChecker {
         if (from === "unchecked") this.reset(address, from, "unknown");
         this.checkers.set(
           address,
-          new NodeChecker({ upstream, address }, { check, target }, this.gate, this.services, last),
+          new NodeChecker(
+            { upstream, address },
+            { check, target },
+            this.concurrency,
+            this.services,
+            last,
+          ),
         );
       }
     }

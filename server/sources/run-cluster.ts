@@ -1,13 +1,12 @@
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/config";
+import type { SourceContext } from "./context";
 import { Members } from "./karmada/members";
 import { MEMBERS } from "./karmada/read-member";
 import { createKubeApi } from "./kubernetes/create-kube-api";
-import { describeSelection } from "./kubernetes/describe-selection";
-import { KubeSource, type KubeObject } from "./kubernetes/kube-source";
+import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kube-source";
 import { isFiltered, NodeCounter, nodeWatchOf } from "./kubernetes/probe/node-counter";
 import { probeCluster } from "./kubernetes/probe/probe-cluster";
 import type { Consumer } from "./watch/source";
-import type { SourceContext } from "./context";
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
 export async function runCluster(

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config";
+import { staticUpstreams } from "../probing/plan-upstream";
 import { onAbort } from "../util/signals";
 import { takingTurns } from "../util/steps";
-import { staticUpstreams } from "../probing/static-upstreams";
 import type { SourceContext } from "./context";
 import { runCluster } from "./run-cluster";
 import { runEtcd } from "./run-etcd";

@@ -1,5 +1,5 @@
 import { startFaultProxy, type FaultProxy } from "@/lab/fault-proxy";
-import type { ProcessControls } from "@/lab/process-controls";
+import type { ProcessControls } from "@/lab/process";
 import type { Teardown } from "@/lab/teardown";
 import { every } from "@/server/util/signals";
 import type { SourceKind, WatchHistory } from "../history";

@@ -1,14 +1,14 @@
 import type { Place } from "@/lib/model/place";
 import type { LabApiServer } from "@/lab/api-server";
 import { scenario, type Stage } from "../scenario";
-import { startCast, type Cast } from "./cast";
+import { setUp, type Setup } from "./setup";
 
 /** So many requests in a row, a second's worth, show that the cluster serves or does not. */
 const STREAK = 5;
 
-const cluster = ({ name }: Cast): Place => ({ view: "clusters", cluster: name });
+const cluster = ({ name }: Setup): Place => ({ view: "clusters", cluster: name });
 
-export const falseOffline = scenario<Cast>({
+export const falseOffline = scenario<Setup>({
   id: "false-offline",
   title: "False offline",
   summary:
@@ -24,7 +24,7 @@ export const falseOffline = scenario<Cast>({
     { kind: "clusters", prefix: "prod-eu" },
     { kind: "watches", prefix: "prod-eu/" },
   ],
-  prepare: startCast,
+  prepare: setUp,
   compare: ({ scorecard }) => scorecard.compare(),
   steps: [
     {
@@ -41,7 +41,7 @@ export const falseOffline = scenario<Cast>({
       lookAt: "The naive checker goes offline. Watchglass says draining, and stays Ready.",
       why: "Only the shutdown check fails, and requests still succeed.",
       place: cluster,
-      act: (cast) => drain(cast, cast.first),
+      act: (setup) => drain(setup, setup.first),
     },
     {
       title: "It exits and starts again",
@@ -49,9 +49,9 @@ export const falseOffline = scenario<Cast>({
       lookAt: "The naive checker stays offline until after the old replica is gone.",
       why: "A kept-alive connection asks one replica, not the cluster.",
       place: cluster,
-      async act(cast, stage) {
-        await cast.restart.replaced();
-        await untilWell(cast, stage);
+      async act(setup, stage) {
+        await setup.restart.replaced();
+        await untilWell(setup, stage);
       },
     },
     {
@@ -60,7 +60,7 @@ export const falseOffline = scenario<Cast>({
       lookAt: "A second false alarm. Watchglass stays Ready.",
       why: "Each false alarm can move workloads off a healthy cluster.",
       place: cluster,
-      act: (cast) => drain(cast, cast.second),
+      act: (setup) => drain(setup, setup.second),
     },
     {
       title: "The restart is over",
@@ -68,10 +68,10 @@ export const falseOffline = scenario<Cast>({
       lookAt: "The time that the naive checker was offline, and the requests served in it.",
       why: "This was routine maintenance, and the cluster served throughout.",
       place: cluster,
-      async act(cast, stage) {
-        await cast.restart.replaced();
-        await untilWell(cast, stage);
-        cast.scorecard.begin("calm");
+      async act(setup, stage) {
+        await setup.restart.replaced();
+        await untilWell(setup, stage);
+        setup.scorecard.begin("calm");
       },
     },
     {
@@ -97,22 +97,22 @@ export const falseOffline = scenario<Cast>({
       lookAt: "Requests succeed at once. Ready returns after the success threshold.",
       why: "The history tells the two apart: two drains, and one outage with its cause.",
       place: cluster,
-      async act(cast, stage) {
-        cast.scorecard.begin("calm");
-        cast.etcd.thaw();
-        await untilWell(cast, stage);
-        await stage.until(`the watches of ${cast.name} to be live`, () =>
+      async act(setup, stage) {
+        setup.scorecard.begin("calm");
+        setup.etcd.thaw();
+        await untilWell(setup, stage);
+        await stage.until(`the watches of ${setup.name} to be live`, () =>
           [...stage.watchglass.state().watches.values()]
-            .filter(({ id }) => id.startsWith(`${cast.name}/`))
+            .filter(({ id }) => id.startsWith(`${setup.name}/`))
             .every(({ status }) => status === "live"),
         );
-        await stage.until("the charts to show the recovery", () => cast.charted.ready >= 2);
+        await stage.until("the charts to show the recovery", () => setup.charted.ready >= 2);
       },
     },
   ],
 });
 
-function drain({ restart, scorecard, ours }: Cast, replica: LabApiServer): Promise<void> {
+function drain({ restart, scorecard, ours }: Setup, replica: LabApiServer): Promise<void> {
   scorecard.beginDrain();
   return restart.drain(
     replica,
@@ -121,7 +121,7 @@ function drain({ restart, scorecard, ours }: Cast, replica: LabApiServer): Promi
   );
 }
 
-async function untilWell({ scorecard, ours, reads }: Cast, { until }: Stage): Promise<void> {
+async function untilWell({ scorecard, ours, reads }: Setup, { until }: Stage): Promise<void> {
   await until("real requests to succeed", () => reads.served >= STREAK);
   await until(
     "the naive checker to say Ready",
@@ -133,6 +133,6 @@ async function untilWell({ scorecard, ours, reads }: Cast, { until }: Stage): Pr
   });
 }
 
-function isNaiveOffline(scorecard: Cast["scorecard"]): boolean {
+function isNaiveOffline(scorecard: Setup["scorecard"]): boolean {
   return scorecard.verdictOf("naive")?.ready === "False";
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorCode } from "@/server/util/errors";
-import type { Get } from "./kept-alive";
+import type { Get } from "./setup";
 
 const MOST_RETRIES = 10;
 const RETRY_AFTER_RESET_MS = 1000;

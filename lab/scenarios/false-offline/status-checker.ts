@@ -1,7 +1,7 @@
 import type { ClusterSpec } from "@/lib/model/model";
 import { advanceReadiness, noReadiness } from "@/lib/kinds/cluster/readiness";
 import { pause } from "@/server/util/signals";
-import type { Get } from "./kept-alive";
+import type { Get } from "./setup";
 import type { Verdict } from "./scorecard";
 
 /** The default of Watchglass's own probe, which the demo keeps. */

@@ -1,6 +1,6 @@
 import { formatNumber, plural } from "@/lib/util/format";
 import type { Comparison, Figure } from "@/lib/protocol/lab";
-import type { Cast } from "./cast";
+import type { Setup } from "./setup";
 import type { ModelGateway } from "./model-gateway";
 import type { Traffic } from "./traffic";
 
@@ -11,7 +11,7 @@ function harm(value: number, text: string): Figure {
   return { value, text, tone: value === 0 ? "ok" : "bad" };
 }
 
-export function compare({ gateways, traffic, witness, probes, reached }: Cast): Comparison[] {
+export function compare({ gateways, traffic, runLog, probes, reached }: Setup): Comparison[] {
   const { drops, leaks, reconciles } = gateways;
 
   function resyncs(gateway: ModelGateway): Figure {
@@ -20,7 +20,7 @@ export function compare({ gateways, traffic, witness, probes, reached }: Cast): 
   }
 
   function finding(gateway: ModelGateway): Figure {
-    if (witness.hasAccused(gateway)) return harm(1, "Yes");
+    if (runLog.hasAccused(gateway)) return harm(1, "Yes");
     return reached.has("resync") ? harm(0, "No") : notYet;
   }
 

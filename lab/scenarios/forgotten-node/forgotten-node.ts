@@ -1,6 +1,6 @@
 import { gatewayId } from "@/lib/kinds/gateway/gateway";
 import { scenario, type Stage } from "../scenario";
-import { coupons, orders, prepareCast, remove, source, upstreamId, type Cast } from "./cast";
+import { coupons, orders, setUp, remove, source, upstreamId, type Setup } from "./setup";
 import { compare } from "./compare";
 import type { ModelGateway } from "./model-gateway";
 import { statusOf } from "./traffic";
@@ -9,10 +9,10 @@ import { statusOf } from "./traffic";
 const REQUESTS = 10;
 const PROBES = 3;
 
-const deadNode = ({ dead }: Cast) => ({ view: "upstreams", q: "lab-", node: dead }) as const;
+const deadNode = ({ dead }: Setup) => ({ view: "upstreams", q: "lab-", node: dead }) as const;
 const labNodes = () => ({ view: "upstreams", q: "lab-" }) as const;
 
-export const forgottenNode = scenario<Cast>({
+export const forgottenNode = scenario<Setup>({
   id: "forgotten-node",
   title: "The forgotten node",
   summary:
@@ -27,7 +27,7 @@ export const forgottenNode = scenario<Cast>({
     { kind: "nodes", prefix: "Lab " },
     { kind: "other", prefix: "Findings" },
   ],
-  prepare: prepareCast,
+  prepare: setUp,
   compare,
   steps: [
     {
@@ -37,8 +37,8 @@ export const forgottenNode = scenario<Cast>({
         "The old, the leaky and the reconciling gateway all call the node unhealthy, as Watchglass does.",
       why: "All three route around the dead node, so every request gets a 200.",
       place: deadNode,
-      async act(cast, stage) {
-        const { gateways, traffic, dead } = cast;
+      async act(setup, stage) {
+        const { gateways, traffic, dead } = setup;
         const { until, watchglass, teardown, signal } = stage;
         const all = Object.values(gateways);
         // A checker starts with its upstream's first request.
@@ -52,11 +52,11 @@ export const forgottenNode = scenario<Cast>({
           "Watchglass and every gateway to mark the node dead",
           () =>
             watchglass.state().nodes.get(dead)?.status === "unhealthy" &&
-            all.every((gateway) => hasItDown(gateway, cast, stage)),
+            all.every((gateway) => hasItDown(gateway, setup, stage)),
         );
         const running = Object.values(traffic).map((client) => client.run(signal));
         teardown.add(() => Promise.all(running));
-        await moreRequests(cast, stage);
+        await moreRequests(setup, stage);
       },
     },
     {
@@ -65,15 +65,15 @@ export const forgottenNode = scenario<Cast>({
       lookAt: "The watch is retrying. Requests still get 200s.",
       why: "A gateway serves from its last config, so nothing looks wrong yet.",
       place: () => ({ view: "watches", watch: source }),
-      async act(cast, stage) {
+      async act(setup, stage) {
         stage.world.gateway.link.cut();
         await stage.until(
           "every watch to lose etcd",
           () =>
             watchStatus(stage) === "retrying" &&
-            Object.values(cast.gateways).every(({ isWatching }) => !isWatching()),
+            Object.values(setup.gateways).every(({ isWatching }) => !isWatching()),
         );
-        await moreRequests(cast, stage);
+        await moreRequests(setup, stage);
       },
     },
     {
@@ -82,12 +82,12 @@ export const forgottenNode = scenario<Cast>({
       lookAt: "Lab coupons is still listed and still probed. Its config is marked stale.",
       why: "The history of those writes is gone. No watch can resume: each must read everything again.",
       place: labNodes,
-      async act(cast, stage) {
+      async act(setup, stage) {
         const { store, etcd } = stage.world.gateway;
         await store.patch(`routes/${orders}`, { priority: 10 });
         await remove(coupons, stage);
         await etcd.compact();
-        await moreRequests(cast, stage);
+        await moreRequests(setup, stage);
       },
     },
     {
@@ -96,7 +96,7 @@ export const forgottenNode = scenario<Cast>({
       lookAt: "The 502s from the old gateway, and Watchglass's own resync, with cause compacted.",
       why: "Lab orders never changed. But a new checker starts with every node healthy, so the dead one gets half the requests. Retries are off.",
       place: () => ({ view: "watches", watch: source, tab: "resyncs" }),
-      async act({ gateways, traffic, witness }, stage) {
+      async act({ gateways, traffic, runLog }, stage) {
         const { world, until } = stage;
         world.gateway.link.heal();
         await until("every gateway to resync", () =>
@@ -105,7 +105,7 @@ export const forgottenNode = scenario<Cast>({
         await until("a 502 from the old gateway", () => traffic.naive.answers[502] > 0);
         await until(
           "Watchglass to resync",
-          () => witness.resyncs > 0 && watchStatus(stage) === "live",
+          () => runLog.resyncs > 0 && watchStatus(stage) === "live",
         );
       },
     },
@@ -116,15 +116,15 @@ export const forgottenNode = scenario<Cast>({
         "The finding on the dead node. It names only the old gateway, the model of APISIX up to 3.6.",
       why: "The 502s stop by themselves in seconds, and leave no cause behind. Watchglass resynced too, and kept the node dead.",
       place: deadNode,
-      async act(cast, stage) {
-        const { gateways, witness, reached } = cast;
-        await stage.until("the finding", () => witness.hasAccused(gateways.drops));
+      async act(setup, stage) {
+        const { gateways, runLog, reached } = setup;
+        await stage.until("the finding", () => runLog.hasAccused(gateways.drops));
         await stage.until("the old gateway to mark the node dead again", () =>
-          hasItDown(gateways.drops, cast, stage),
+          hasItDown(gateways.drops, setup, stage),
         );
-        if (witness.lapses > 0) throw new Error("Watchglass did not keep the dead node dead");
+        if (runLog.lapses > 0) throw new Error("Watchglass did not keep the dead node dead");
         reached.add("resync");
-        await moreRequests(cast, stage);
+        await moreRequests(setup, stage);
       },
     },
     {
@@ -154,12 +154,12 @@ function watchStatus({ watchglass }: Stage) {
 }
 
 /** Whether Watchglass has heard from this gateway that the dead node is unhealthy. */
-function hasItDown({ controlUrl: url }: ModelGateway, { dead }: Cast, { watchglass }: Stage) {
+function hasItDown({ controlUrl: url }: ModelGateway, { dead }: Setup, { watchglass }: Stage) {
   const gateway = watchglass.state().gateways.get(gatewayId({ source, url }));
   return gateway?.verdicts[dead]?.status === "unhealthy";
 }
 
-async function moreRequests({ traffic }: Cast, { until }: Stage): Promise<void> {
+async function moreRequests({ traffic }: Setup, { until }: Stage): Promise<void> {
   await Promise.all(
     Object.values(traffic).map((client) => {
       const target = client.total + REQUESTS;

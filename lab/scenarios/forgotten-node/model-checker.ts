@@ -6,11 +6,12 @@ import {
   initialHealth,
   intervalMs,
   outcomeOfStatus,
+  type Health,
+  type Outcome,
 } from "@/lib/kinds/node/checker";
-import type { Health, Outcome } from "@/lib/kinds/node/checker";
 import type { CheckSpec } from "@/lib/model/model";
+import type { ConfiguredNode } from "@/server/probing/plan-upstream";
 import { pause, scoped } from "@/server/util/signals";
-import type { ConfiguredNode } from "@/server/probing/read-nodes";
 
 /** An upstream with an active HTTP check, which is the only kind that the model serves. */
 export interface ModelUpstream {

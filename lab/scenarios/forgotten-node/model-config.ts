@@ -1,9 +1,8 @@
-import { EtcdSource } from "@/server/sources/etcd/etcd-source";
-import { pause } from "@/server/util/signals";
+import { checkSpec, readNodes } from "@/server/probing/plan-upstream";
 import { locate, parseObject, type ApisixObject } from "@/server/sources/apisix/apisix-object";
-import { checkSpec } from "@/server/probing/check-spec";
-import { readNodes } from "@/server/probing/read-nodes";
+import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { HistoryLost, type Cursor, type Item, type Sink } from "@/server/sources/watch/source";
+import { pause } from "@/server/util/signals";
 import type { ModelUpstream } from "./model-checker";
 
 const RETRY_MS = 500;

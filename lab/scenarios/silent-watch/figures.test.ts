@@ -1,13 +1,13 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { figures } from "./figures";
-import { Witness } from "./witness";
+import { ClientLog } from "./client-log";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["performance"] }));
 afterEach(() => void vi.useRealTimers());
 
-/** The figures of one witness by id, which must not depend on the side that it stands for. */
-function figuresOf(witness, deeds) {
-  const measures = witness.measure(deeds);
+/** The figures of one log by id, which must not depend on the side that it stands for. */
+function figuresOf(log, actions) {
+  const measures = log.measure(actions);
   const rows = figures({ naive: measures, ours: measures });
   for (const { naive, ours } of rows) expect(naive).toEqual(ours);
   return Object.fromEntries(rows.map(({ id, ours }) => [id, ours]));
@@ -20,24 +20,24 @@ test("a figure has no value and an unknown tone until it has been measured", () 
     written: { version: "7", at: 0 },
     isRevoked: true,
   };
-  for (const deeds of [{}, begun]) {
+  for (const actions of [{}, begun]) {
     const unknown = { text: expect.any(String), tone: "unknown" };
-    expect(Object.values(figuresOf(new Witness(), deeds))).toEqual(Array(4).fill(unknown));
+    expect(Object.values(figuresOf(new ClientLog(), actions))).toEqual(Array(4).fill(unknown));
   }
 });
 
 test("only requests for the followed object count, and more GETs than watches is a loop", () => {
-  const witness = new Witness();
-  const deeds = { followed: { object: "web", isOver: true } };
-  witness.asked({ kind: "read", object: "web" });
-  witness.asked({ kind: "watch", object: "web" });
-  witness.asked({ kind: "read", object: "other" });
-  witness.asked({ kind: "watch", object: undefined });
+  const log = new ClientLog();
+  const actions = { followed: { object: "web", isOver: true } };
+  log.asked({ kind: "read", object: "web" });
+  log.asked({ kind: "watch", object: "web" });
+  log.asked({ kind: "read", object: "other" });
+  log.asked({ kind: "watch", object: undefined });
   const once = { value: 2, text: "1 GET and 1 watch", tone: "ok" };
-  expect(figuresOf(witness, deeds).requests).toEqual(once);
+  expect(figuresOf(log, actions).requests).toEqual(once);
 
-  witness.asked({ kind: "read", object: "web" });
-  expect(figuresOf(witness, deeds).requests).toMatchObject({ value: 3, tone: "bad" });
+  log.asked({ kind: "read", object: "web" });
+  expect(figuresOf(log, actions).requests).toMatchObject({ value: 3, tone: "bad" });
 });
 
 test.each([
@@ -45,33 +45,33 @@ test.each([
   ["deleted", 5000, "5 s, as deleted", "bad"],
   ["timedOut", 40, "40 ms, timed out", "bad"],
 ])("a wait that ends as %s %d ms after the deletion reads %j", (outcome, value, text, tone) => {
-  const witness = new Witness();
+  const log = new ClientLog();
   const deleted = { object: "web", at: performance.now() };
   vi.advanceTimersByTime(value);
-  witness.waitEnded("web", outcome);
-  expect(figuresOf(witness, { deleted })["wait-end"]).toEqual({ value, text, tone });
+  log.waitEnded("web", outcome);
+  expect(figuresOf(log, { deleted })["wait-end"]).toEqual({ value, text, tone });
 });
 
 test.each([
   [30, "ok"],
   [1000, "bad"],
 ])("an event that first arrives %d ms after its write is %s", (value, tone) => {
-  const witness = new Witness();
+  const log = new ClientLog();
   const written = { version: "7", at: performance.now() };
-  witness.delivered("6");
+  log.delivered("6");
   for (let again = 0; again < 2; again++) {
     vi.advanceTimersByTime(value);
-    witness.delivered("7");
+    log.delivered("7");
   }
-  expect(figuresOf(witness, { written })["event-delay"]).toMatchObject({ value, tone });
+  expect(figuresOf(log, { written })["event-delay"]).toMatchObject({ value, tone });
 });
 
 test("a 403 counts as shown only when the side has reported it", () => {
-  const witness = new Witness();
-  const shown = () => figuresOf(witness, { isRevoked: true })["errors-shown"];
-  witness.asked({ kind: "refused" });
-  witness.complained("connect ECONNREFUSED 127.0.0.1:24030");
+  const log = new ClientLog();
+  const shown = () => figuresOf(log, { isRevoked: true })["errors-shown"];
+  log.asked({ kind: "refused" });
+  log.complained("connect ECONNREFUSED 127.0.0.1:24030");
   expect(shown()).toEqual({ value: 0, text: "0 of 1 shown", tone: "bad" });
-  witness.complained("HTTP 403: deployments.apps is forbidden");
+  log.complained("HTTP 403: deployments.apps is forbidden");
   expect(shown()).toEqual({ value: 1, text: "1 of 1 shown", tone: "ok" });
 });

@@ -4,7 +4,7 @@ import { messageOf } from "@/server/util/errors";
 import { pause } from "@/server/util/signals";
 import { namespace } from "@/lab/demo/manifests";
 import { scenario, type Stage } from "../scenario";
-import { sides, startCast, untilBothWatch, WATCH, type Cast } from "./cast";
+import { sides, setUp, untilBothWatch, WATCH, type Setup } from "./setup";
 import { figures } from "./figures";
 
 const FOLLOWED = "invoices";
@@ -31,9 +31,9 @@ export const silentWatch = scenario({
     { kind: "watches", prefix: WATCH },
     { kind: "other", prefix: "Waits" },
   ],
-  prepare: startCast,
-  compare: ({ naive, ours, deeds }) =>
-    figures({ naive: naive.measure(deeds), ours: ours.measure(deeds) }),
+  prepare: setUp,
+  compare: ({ naive, ours, actions }) =>
+    figures({ naive: naive.measure(actions), ours: ours.measure(actions) }),
   steps: [
     {
       title: "Follow one object",
@@ -90,9 +90,9 @@ export const silentWatch = scenario({
   ],
 });
 
-async function followOneObject({ admin, client, naive, ours, deeds }: Cast, stage: Stage) {
+async function followOneObject({ admin, client, naive, ours, actions }: Setup, stage: Stage) {
   await admin.createDeployment(FOLLOWED);
-  deeds.followed = { object: FOLLOWED, isOver: false };
+  actions.followed = { object: FOLLOWED, isOver: false };
   await startOurWait(FOLLOWED, "1m", stage);
   const finishLater = async () => {
     await sleep(FOLLOW_SECONDS * 1000, undefined, { signal: stage.signal });
@@ -101,10 +101,13 @@ async function followOneObject({ admin, client, naive, ours, deeds }: Cast, stag
   };
   await Promise.all([client.follow(FOLLOWED), finishLater()]);
   await stage.until("our wait to be met", () => ours.outcomeOf(FOLLOWED) === "met");
-  deeds.followed.isOver = true;
+  actions.followed.isOver = true;
 }
 
-async function deleteTheTarget({ admin, proxy, client, naive, ours, deeds }: Cast, stage: Stage) {
+async function deleteTheTarget(
+  { admin, proxy, client, naive, ours, actions }: Setup,
+  stage: Stage,
+) {
   await admin.createDeployment(DOOMED);
   const began = performance.now();
   // Long enough for a viewer to see the wait running.
@@ -124,31 +127,31 @@ async function deleteTheTarget({ admin, proxy, client, naive, ours, deeds }: Cas
   if (performance.now() - began > TIMEOUT_SECONDS * 1000) {
     throw new Error(`the machine is too busy: the waits ran out before ${DOOMED} was deleted`);
   }
-  deeds.deleted = { object: DOOMED, at };
+  actions.deleted = { object: DOOMED, at };
   await stage.until("our wait to end", () => ours.outcomeOf(DOOMED));
 }
 
-async function writeAfterCleanEnd(cast: Cast, stage: Stage) {
-  const { admin, proxy, deeds } = cast;
+async function writeAfterCleanEnd(setup: Setup, stage: Stage) {
+  const { admin, proxy, actions } = setup;
   await untilBothWatch(stage, proxy);
   proxy.endWatches();
   const at = performance.now();
   const version = await admin.scale(FOLLOWED, 2);
-  deeds.written = { version, at };
+  actions.written = { version, at };
   await stage.until("the change to reach both sides", () =>
-    sides.every((side) => cast[side].hasDelivered(version)),
+    sides.every((side) => setup[side].hasDelivered(version)),
   );
 }
 
-async function revokeAccess({ admin, proxy, naive, ours, deeds }: Cast, { until }: Stage) {
+async function revokeAccess({ admin, proxy, naive, ours, actions }: Setup, { until }: Stage) {
   await admin.revoke();
   proxy.endWatches();
   await until("our watch to show a 403", () => ours.refusals().shown > 0);
   await until("the model to be refused", () => naive.refusals().got > 0);
-  deeds.isRevoked = true;
+  actions.isRevoked = true;
 }
 
-async function restoreAccess({ admin, ours }: Cast, { until }: Stage) {
+async function restoreAccess({ admin, ours }: Setup, { until }: Stage) {
   const version = await admin.scale(FOLLOWED, 3);
   await admin.grant();
   await until("our watch to deliver the change", () => ours.hasDelivered(version));

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import { waitSchema } from "@/lib/kinds/wait/wait";
 import type { ServerWaits } from "@/server/sources/waits/server-waits";
-import { waitRequest } from "@/server/sources/waits/wait-request";
+import { waitRequest } from "./wait-request";
 import { route, routes } from "../route";
 import { listOf } from "./answers";
 

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import { parseJson } from "@/server/util/parse";
-import { unknownCheckKeys } from "./unknown-check-keys";
 import {
   id,
   list,
@@ -8,8 +6,10 @@ import {
   text,
   tolerant,
   upstreamSchema,
+  type ApisixUpstream,
 } from "@/server/config/upstream-schema";
-import type { ApisixUpstream } from "@/server/config/upstream-schema";
+import { parseJson } from "@/server/util/parse";
+import { unknownCheckKeys } from "./unknown-check-keys";
 
 /** The kinds that bear on where traffic goes. Nothing else under the prefix is ever parsed. */
 const KINDS = ["upstreams", "routes", "stream_routes", "services", "plugin_configs"] as const;

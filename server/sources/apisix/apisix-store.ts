@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FindingSpec } from "@/lib/kinds/finding/finding";
 import type { UpstreamSpec } from "@/lib/model/model";
-import { configProblems, referencesOf, type StoredValue } from "./config-problems";
-import { syncFindings } from "../sync-findings";
+import { publicPath, type Definition } from "@/server/probing/plan-upstream";
+import { ownerOf, type Prober } from "@/server/probing/prober";
 import type { Reporter } from "@/server/recorder/reporter";
+import { syncFindings } from "../sync-findings";
 import type { Consumer, Item, Update } from "../watch/source";
 import { holderOf, locate, parseObject, splitEntries } from "./apisix-object";
-import { publicPath } from "@/server/probing/check-spec";
+import { configProblems, referencesOf, type StoredValue } from "./config-problems";
 import { LinkIndex } from "./link-index";
-import type { Definition } from "@/server/probing/plan-upstream";
-import { ownerOf, type Prober } from "@/server/probing/prober";
 import { resolveRoute } from "./resolve-route";
 
 export interface ApisixStoreOptions {

@@ -1,8 +1,7 @@
 import type { Summary } from "@/lib/model/model";
-import { locate, parseObject, type ApisixObject } from "./apisix-object";
-import { publicPath } from "@/server/probing/check-spec";
-import { readNodes } from "@/server/probing/read-nodes";
 import type { ActiveCheck, ApisixUpstream } from "@/server/config/upstream-schema";
+import { publicPath, readNodes } from "@/server/probing/plan-upstream";
+import { locate, parseObject, type ApisixObject } from "./apisix-object";
 
 type Fields = Record<string, Summary[string] | undefined>;
 

@@ -3,8 +3,8 @@ import { noop } from "cockatiel";
 import { Etcd3, type IRangeRequest, type IWatchCreateRequest } from "etcd3";
 import type { EtcdConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/errors";
-import { onAbort } from "@/server/util/signals";
-import { etcdError, isStaleToken } from "./etcd-error";
+import { every, onAbort } from "@/server/util/signals";
+import { Refused } from "../watch/source";
 import { openChannel } from "./open-channel";
 import { replyDecoder, type RangeReply, type WatchReply } from "./replies";
 
@@ -134,4 +134,60 @@ export class EtcdConnection {
     });
     return call;
   };
+}
+
+/** Far more than the answers to liveness reads, which share the connection. */
+const LEAST_BYTES = 2048;
+const LEAST_POLLS = 2;
+
+/**
+ * A catch-up batch is one message, which on a slow link takes long enough to pass for quiet. This
+ * calls `receiving` for as long as bytes come in and no reply does. Call its result on each reply.
+ */
+export function noticeLongReplies(
+  connection: EtcdConnection,
+  receiving: () => void,
+  signal: AbortSignal,
+): () => void {
+  let bytesAtReply = connection.bytesRead();
+  let bytesAtPoll = bytesAtReply;
+  let polls = 0;
+  every(POLL_MS, signal, () => {
+    const bytes = connection.bytesRead();
+    if (bytes - Math.max(bytesAtPoll, bytesAtReply) >= LEAST_BYTES) polls += 1;
+    bytesAtPoll = bytes;
+    if (polls >= LEAST_POLLS) receiving();
+  });
+  return () => {
+    bytesAtReply = connection.bytesRead();
+    polls = 0;
+  };
+}
+
+const REFUSALS: [RegExp, Refused["reason"]][] = [
+  [/authentication failed|user name is empty|user name not found/, "credentials"],
+  [/permission denied/, "permission"],
+  [/certificate|SSL routines|\bTLS\b.*(alert|handshake)/i, "tls"],
+];
+
+/** Whether authenticating again would cure this error. */
+function isStaleToken(error: unknown): boolean {
+  return /invalid auth token|revision of auth store is old/.test(messageOf(error));
+}
+
+export function isCompacted(error: unknown): boolean {
+  return messageOf(error).includes("required revision has been compacted");
+}
+
+/** Keeps etcd's own words, without the framing that gRPC puts round them. */
+export function etcdError(error: unknown): Error {
+  const message = messageOf(error)
+    .replace(/^\d+ [A-Z_]+: /, "")
+    .replace(/^rpc error: code = \w+ desc = /, "")
+    .replace(/^No connection established\. Last error: (Error: )?/, "")
+    .replace(/\.? Resolution note: *$/, "")
+    .replace(/ \(\d{4}-\d\d-\d\dT[\d:.]+Z\)/, "")
+    .trim();
+  const refusal = REFUSALS.find(([pattern]) => pattern.test(message));
+  return refusal ? new Refused(refusal[1], message) : new Error(message);
 }

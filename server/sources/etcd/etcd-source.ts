@@ -6,14 +6,32 @@ import type { EtcdConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/errors";
 import { deadline, pause, scoped } from "@/server/util/signals";
 import { giveWay, inSlices } from "@/server/util/steps";
-import { HistoryLost, Refused } from "../watch/source";
-import type { Cursor, Item, Listing, ListOptions, Sink, Source, Update } from "../watch/source";
-import { ANSWER_MS, EtcdConnection, type Access } from "./etcd-connection";
-import { etcdError, isCompacted } from "./etcd-error";
-import { keyText } from "./key-text";
-import { noticeLongReplies } from "./notice-long-replies";
-import type { KeyValue, RangeReply, WatchReply } from "./replies";
-import { wholeRevisions } from "./whole-revisions";
+import {
+  HistoryLost,
+  Refused,
+  type Cursor,
+  type Item,
+  type Listing,
+  type ListOptions,
+  type Sink,
+  type Source,
+  type Update,
+} from "../watch/source";
+import {
+  ANSWER_MS,
+  EtcdConnection,
+  etcdError,
+  isCompacted,
+  noticeLongReplies,
+  type Access,
+} from "./etcd-connection";
+import {
+  keyText,
+  wholeRevisions,
+  type KeyValue,
+  type RangeReply,
+  type WatchReply,
+} from "./replies";
 
 const CHECK_EVERY_MS = 3000;
 /** How many values are read in one turn of the event loop. */

@@ -1,13 +1,14 @@
 import { z } from "zod";
-import type { KubeApi } from "../kubernetes/api";
-import { abortable } from "../kubernetes/credentials/abortable";
-import type { Credentials, CredentialSource } from "../kubernetes/credentials/credential-store";
-import { environmentProxy, isProxyUrl } from "../kubernetes/credentials/environment-proxy";
-import { bearer } from "../kubernetes/credentials/identity";
-import type { Route } from "../kubernetes/credentials/resolve-route";
-import { unusable } from "../kubernetes/credentials/unusable";
-import { getJson } from "../kubernetes/get-json";
 import { messageOf } from "@/server/util/errors";
+import { unusable, type KubeApi } from "../kubernetes/api";
+import {
+  abortable,
+  type Credentials,
+  type CredentialSource,
+} from "../kubernetes/credentials/credential-store";
+import { bearer } from "../kubernetes/credentials/identity";
+import { environmentProxy, isProxyUrl, type Route } from "../kubernetes/credentials/route";
+import { getJson } from "../kubernetes/responses";
 import { Refused } from "../watch/source";
 import type { MemberAccess } from "./read-member";
 

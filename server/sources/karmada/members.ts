@@ -1,14 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { memberName } from "@/lib/kinds/cluster/karmada-view";
 import type { Cluster } from "@/lib/core/state";
+import { memberName } from "@/lib/kinds/cluster/karmada-view";
 import type { ProbeConfig } from "@/server/config/config";
+import { onAbort } from "@/server/util/signals";
+import type { SourceContext } from "../context";
 import type { KubeApi } from "../kubernetes/api";
 import { kubeApiWith } from "../kubernetes/create-kube-api";
 import type { KubeObject } from "../kubernetes/kube-source";
-import { ClusterReport } from "../kubernetes/probe/cluster-report";
-import { probeCluster } from "../kubernetes/probe/probe-cluster";
-import { onAbort } from "@/server/util/signals";
-import type { SourceContext } from "../context";
+import { ClusterReport, probeCluster } from "../kubernetes/probe/probe-cluster";
 import type { Consumer, Item, Update } from "../watch/source";
 import { MemberCredentials } from "./member-credentials";
 import { readMember, type Member, type MemberAccess } from "./read-member";

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { Refused } from "../watch/source";
 
 export interface RequestOptions {
   /** Aborting it ends the request at any stage, and destroys the socket. */
@@ -21,4 +22,13 @@ export interface KubeApi {
   get(path: string, options: RequestOptions): Promise<IncomingMessage>;
   /** Closes kept-alive connections. */
   close(): void;
+}
+
+/**
+ * There are no credentials to send. `cause` is for a failed read or request, by which the observer
+ * tells our own shortage of descriptors from broken credentials. A parser's error would quote secrets.
+ */
+export function unusable(message: string, cause?: unknown): Refused {
+  const error = new Refused("credentials", message);
+  return cause === undefined ? error : Object.assign(error, { cause });
 }

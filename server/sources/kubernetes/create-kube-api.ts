@@ -1,18 +1,17 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { ClusterAccess } from "@/server/config/config";
+import { errorCode } from "@/server/util/errors";
 import { Refused } from "../watch/source";
 import type { KubeApi, RequestOptions } from "./api";
-import { abortable } from "./credentials/abortable";
 import {
+  abortable,
   CredentialStore,
   type CredentialOptions,
   type Credentials,
   type CredentialSource,
 } from "./credentials/credential-store";
-import { dialGuard } from "./credentials/dial-guard";
-import { errorCode } from "@/server/util/errors";
-import { proxyAgent } from "./credentials/proxy-agent";
+import { dialGuard, proxyAgent } from "./credentials/route";
 import { TlsSettings } from "./credentials/tls-settings";
 
 /** Below the minute after which many load balancers drop an idle connection without a word. */

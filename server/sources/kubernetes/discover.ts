@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Refused } from "../watch/source";
 import type { KubeApi } from "./api";
-import { getJson, type JsonOptions } from "./get-json";
+import { getJson, type JsonOptions } from "./responses";
 
 export interface Resource {
   /** `/api/v1` or `/apis/GROUP/VERSION`. */

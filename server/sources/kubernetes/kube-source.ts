@@ -5,12 +5,19 @@ import { messageOf } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import { giveWay, inSlices } from "@/server/util/steps";
-import { HistoryLost, Refused } from "../watch/source";
-import type { Cursor, Item, Listing, ListOptions, Sink, Source } from "../watch/source";
+import {
+  HistoryLost,
+  Refused,
+  type Cursor,
+  type Item,
+  type Listing,
+  type ListOptions,
+  type Sink,
+  type Source,
+} from "../watch/source";
 import type { KubeApi } from "./api";
-import { eventError } from "./api-error";
 import { discover, type Resource } from "./discover";
-import { assertOk, getJson } from "./get-json";
+import { assertOk, eventError, getJson } from "./responses";
 import { summariseObject } from "./summarise-object";
 
 /**
@@ -239,4 +246,22 @@ function toItem({ kind }: Resource, object: KubeObject, known?: Known): Item<Kub
   const isKnown = revision !== "" && old?.revision === revision && old.identity === identity;
   const summary = isKnown ? old.summary : summariseObject(kind, object);
   return { key, revision, identity, summary, value: object };
+}
+
+/** `deployments.apps in shop with tier=web`. */
+export function describeSelection({
+  resource,
+  name,
+  namespace,
+  labelSelector,
+  fieldSelector,
+}: Selection): string {
+  const selectors = [labelSelector, fieldSelector].filter(Boolean).join(",");
+  return [
+    name ? `${resource}/${name}` : resource,
+    namespace && `in ${namespace}`,
+    selectors && `with ${selectors}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { conditionsOf } from "@/lib/kinds/watch/kube-summary";
 import type { Step } from "@/lib/kinds/wait/json-path";
+import { GoalError, parseGoals, type Goal } from "@/lib/kinds/wait/parse-goals";
+import { conditionsOf } from "@/lib/kinds/watch/kube-summary";
+import { Refusal } from "@/server/util/errors";
 import { allowed } from "../kubernetes/summarise-object";
 
 /**
@@ -30,4 +32,27 @@ export function isAllowedPath(steps: readonly Step[], schema: z.core.SomeType = 
   if (step.kind === "index") return true;
   const compared = step.fields.map((name): Step => ({ kind: "field", name }));
   return isAllowedPath(compared, schema.element);
+}
+
+/** The goals, unless one cannot be read or would test what the server may not show. */
+export function allowedGoals(texts: readonly string[]): Goal[] {
+  const goals = readGoals(texts);
+  for (const goal of goals) {
+    if (goal.kind !== "jsonpath" || isAllowedPath(goal.steps)) continue;
+    throw new Refusal(
+      "invalid",
+      `${goal.path} is not a value on the allow-list. A wait on the server can test an object's ` +
+        "identity, labels, owners, generation, phase, conditions, replica counts and images; " +
+        "`watchglass wait` runs on your own credentials, and can test any field",
+    );
+  }
+  return goals;
+}
+
+function readGoals(texts: readonly string[]): Goal[] {
+  try {
+    return parseGoals(texts);
+  } catch (error) {
+    throw error instanceof GoalError ? new Refusal("invalid", error.message) : error;
+  }
 }

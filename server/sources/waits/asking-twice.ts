@@ -1,6 +1,6 @@
 import { text } from "node:stream/consumers";
 import type { KubeApi, RequestOptions } from "../kubernetes/api";
-import { readHealthBody } from "../kubernetes/probe/read-health-body";
+import { readHealthBody } from "../kubernetes/probe/ask-health";
 import { pause } from "@/server/util/signals";
 import { Refused } from "../watch/source";
 

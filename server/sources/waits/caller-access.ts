@@ -5,8 +5,11 @@ import { fieldOf } from "@/lib/kinds/wait/json-path";
 import { defaultKubeconfig } from "@/server/config/cluster-schema";
 import type { ClusterAccess } from "@/server/config/config";
 import { resolvePath } from "@/server/config/paths";
-import { SERVICE_ACCOUNT_DIR } from "../kubernetes/credentials/in-cluster-context";
-import { readKubeconfig, selectContext } from "../kubernetes/credentials/read-kubeconfig";
+import {
+  readKubeconfig,
+  selectContext,
+  SERVICE_ACCOUNT_DIR,
+} from "../kubernetes/credentials/kubeconfig";
 
 /** The cluster and the namespace that kubectl would use, with these flags in this environment. */
 export async function callerAccess(

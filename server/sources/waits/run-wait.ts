@@ -1,15 +1,20 @@
-import { formatDuration } from "@/lib/util/format";
+import { judgeGoal } from "@/lib/kinds/wait/judge-goal";
 import type { Goal } from "@/lib/kinds/wait/parse-goals";
-import type { WaitProgress } from "@/lib/kinds/wait/wait";
+import type { WaitOutcome, WaitProgress } from "@/lib/kinds/wait/wait";
+import { formatDuration } from "@/lib/util/format";
+import type { Reporter } from "@/server/recorder/reporter";
+import { messageOf } from "@/server/util/errors";
+import { onAbort } from "@/server/util/signals";
 import type { KubeApi } from "../kubernetes/api";
 import { KubeSource, type KubeObject, type Selection } from "../kubernetes/kube-source";
-import { messageOf } from "@/server/util/errors";
-import type { Reporter } from "@/server/recorder/reporter";
-import { onAbort } from "@/server/util/signals";
 import { Refused, type Consumer, type Item, type Source } from "../watch/source";
 import { WatchLoop } from "../watch/watch-loop";
 import { askingTwice } from "./asking-twice";
-import { Pursuit, type Ending } from "./pursuit";
+
+/** These go into the path and the selector of a request, so nothing else may pass for one. */
+export const RESOURCE = /^[a-z\d][a-z\d.-]*$/i;
+export const NAMESPACE = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/;
+export const OBJECT_NAME = /^[^/%\p{Cc}]{1,253}$/u;
 
 /** So that what happened in a gap is known within a second of its end. */
 const MAX_PAUSE_MS = 500;
@@ -75,12 +80,12 @@ class Follower implements Consumer<KubeObject>, Reporter {
   private readonly stop = new AbortController();
   /** Aborts with the first ending as its reason. */
   readonly ended = this.stop.signal;
-  private readonly pursuit: Pursuit;
+  private readonly tracker: GoalTracker;
   private progress: WaitProgress = {};
 
   constructor(private readonly options: WaitOptions) {
     const { labelSelector, fieldSelector } = options.selection;
-    this.pursuit = new Pursuit(
+    this.tracker = new GoalTracker(
       options.goals,
       [labelSelector, fieldSelector].filter(Boolean).join(),
     );
@@ -128,11 +133,11 @@ class Follower implements Consumer<KubeObject>, Reporter {
       return;
     }
     // The items of a list come without their kind.
-    const ending = this.pursuit.see(
+    const ending = this.tracker.see(
       item && { uid: item.identity, object: { ...view(item.value), kind: item.summary?.kind } },
     );
     if (ending) this.end(ending);
-    else this.report({ lastSeen: this.pursuit.lastSeen });
+    else this.report({ lastSeen: this.tracker.lastSeen });
   }
 
   private account(): string {
@@ -150,5 +155,65 @@ class Follower implements Consumer<KubeObject>, Reporter {
 
   private end(ending: Ending): void {
     this.stop.abort(ending);
+  }
+}
+
+export interface Ending {
+  outcome: WaitOutcome;
+  detail: string;
+}
+
+interface Version {
+  uid: string;
+  object: unknown;
+}
+
+/** Takes one object's versions in order, and says when they end a wait. */
+class GoalTracker {
+  lastSeen: string | undefined;
+  private uid: string | undefined;
+  private readonly left: Goal[];
+
+  /** Through a selector, an object that stops matching looks just like one that was deleted. */
+  constructor(
+    goals: readonly Goal[],
+    private readonly selector?: string,
+  ) {
+    this.left = [...goals];
+  }
+
+  /** `version` is absent when there is no such object. */
+  see(version: Version | undefined): Ending | undefined {
+    if (!version) return this.missing();
+    this.uid ??= version.uid;
+    if (version.uid !== this.uid) {
+      return this.gone(
+        "replaced",
+        `it was replaced: its UID was ${this.uid}, and is ${version.uid}`,
+      );
+    }
+
+    for (const goal of [...this.left]) {
+      const { state, seen } = judgeGoal(goal, version.object);
+      this.lastSeen = seen;
+      if (state === "pending") return undefined;
+      if (state === "failed") return { outcome: "failed", detail: seen };
+      this.left.shift();
+    }
+    return { outcome: "met", detail: this.lastSeen ?? "" };
+  }
+
+  private missing(): Ending | undefined {
+    const or = (words: string) => (this.selector ? `, or ${words} ${this.selector}` : "");
+    if (this.uid !== undefined)
+      return this.gone("deleted", `it was deleted${or("no longer matches")}`);
+    const absence = `it does not exist${or("does not match")}`;
+    if (this.left[0]?.kind !== "create") return this.gone("absent", absence);
+    this.lastSeen = absence;
+    return undefined;
+  }
+
+  private gone(outcome: WaitOutcome, detail: string): Ending {
+    return { outcome: this.left[0]?.kind === "delete" ? "met" : outcome, detail };
   }
 }

@@ -4,15 +4,15 @@ import { splitKey } from "@/lib/kinds/wait/split-key";
 import { WAIT_LIMITS, type Wait } from "@/lib/kinds/wait/wait";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "@/server/config/config";
 import { messageOf, Refusal } from "@/server/util/errors";
-import { MEMBERS } from "../karmada/read-member";
-import type { KubeApi } from "../kubernetes/api";
-import { describeSelection } from "../kubernetes/describe-selection";
 import { onAbort } from "@/server/util/signals";
 import type { SourceContext } from "../context";
-import { allowedFields } from "./allowed-fields";
-import type { Ending } from "./pursuit";
-import { runWait, type WaitOptions } from "./run-wait";
-import { allowedGoals, type WaitRequest } from "./wait-request";
+import { MEMBERS } from "../karmada/read-member";
+import type { KubeApi } from "../kubernetes/api";
+import { describeSelection } from "../kubernetes/kube-source";
+import { allowedFields, allowedGoals } from "./allowed-fields";
+import { runWait, type Ending, type WaitOptions } from "./run-wait";
+
+type WaitRequest = Pick<Wait, "watch" | "key" | "for"> & { timeout: number };
 
 /** A watch of the config. The waits that start from it can reach nothing that it does not. */
 interface Scope {

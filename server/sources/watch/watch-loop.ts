@@ -1,18 +1,18 @@
-import type { WatchSpec } from "@/lib/model/model";
+import type { Watch } from "@/lib/core/state";
+import { isoTime, type WatchSpec, type WatchStatus } from "@/lib/model/model";
+import type { Reporter } from "@/server/recorder/reporter";
 import { every, onAbort, pause, scoped } from "@/server/util/signals";
 import { Auditor } from "./auditor";
-import type { Ending } from "./classify-ending";
-import { Liveness } from "./liveness";
+import { Mirror, type MirrorOptions } from "./mirror";
 import type { ObjectCache } from "./object-cache";
-import { Pacing } from "./pacing";
-import { Replica, type ReplicaOptions } from "./replica";
+import { Pacing, type Ending } from "./pacing";
 import type { Cursor, HistoryLost, Sink } from "./source";
 
 /** A stream that stays open for this long has shown that the trouble before it is over. */
 const PROBATION_MS = 1000;
 const TICK_MS = 250;
 
-export interface WatchOptions<Value> extends ReplicaOptions<Value> {
+export interface WatchOptions<Value> extends MirrorOptions<Value> {
   spec: Omit<WatchSpec, "silenceLimitMs">;
   /** `Infinity` turns the audit off. */
   auditMs: number;
@@ -23,7 +23,7 @@ export interface WatchOptions<Value> extends ReplicaOptions<Value> {
 /** Lists, then watches from the list's revision, for as long as it runs. It never gives up. */
 export class WatchLoop<Value> {
   readonly cache: ObjectCache;
-  private readonly replica: Replica<Value>;
+  private readonly mirror: Mirror<Value>;
   private readonly liveness: Liveness;
   private readonly auditor: Auditor;
   private readonly pacing = new Pacing();
@@ -36,8 +36,8 @@ export class WatchLoop<Value> {
   constructor(private readonly options: WatchOptions<Value>) {
     const { id: watch, source, reporter, auditMs: intervalMs } = options;
     const interrupt = (error: Error) => this.stream?.abort(error);
-    this.replica = new Replica(options);
-    this.cache = this.replica.cache;
+    this.mirror = new Mirror(options);
+    this.cache = this.mirror.cache;
     this.liveness = new Liveness(watch, reporter, options.saved?.watch);
     this.auditor = new Auditor({
       watch,
@@ -76,7 +76,7 @@ export class WatchLoop<Value> {
     } catch (thrown) {
       error = thrown;
     }
-    return signal.aborted ? undefined : this.pacing.classify(error, this.replica.cursor?.revision);
+    return signal.aborted ? undefined : this.pacing.classify(error, this.mirror.cursor?.revision);
   }
 
   private async react(ending: Ending, signal: AbortSignal): Promise<void> {
@@ -103,19 +103,19 @@ export class WatchLoop<Value> {
 
   /** Gives the cursor to watch from, after whatever list that takes. */
   private async prepare(signal: AbortSignal): Promise<Cursor> {
-    const { replica, loss, liveness, auditor } = this;
-    const from = replica.cursor;
+    const { mirror, loss, liveness, auditor } = this;
+    const from = mirror.cursor;
     if (from && !loss && this.hasValues) return from;
 
     let cursor: Cursor;
-    if (from && !loss) cursor = await replica.resume(from, signal);
+    if (from && !loss) cursor = await mirror.resume(from, signal);
     else {
       // Drift went unnoticed while the stream looked alive, so it may be as old as the last audit.
       const unseenSince =
         (loss?.reason === "drift" ? null : liveness.completeAt) ?? auditor.verifiedAt;
       cursor = await (from && loss
-        ? replica.resync(from, loss, unseenSince, signal)
-        : replica.baseline(signal));
+        ? mirror.resync(from, loss, unseenSince, signal)
+        : mirror.baseline(signal));
       this.pacing.listed(cursor.revision, { isResync: loss !== undefined });
       liveness.complete(cursor.revision);
     }
@@ -151,7 +151,7 @@ export class WatchLoop<Value> {
         if (liveness.isLive) liveness.complete(stream.revision);
       },
       advanced: (revision, updates) => {
-        const changes = this.replica.advance({ ...from, revision }, updates, () => {
+        const changes = this.mirror.advance({ ...from, revision }, updates, () => {
           stream.revision = revision;
           live();
         });
@@ -169,5 +169,79 @@ export class WatchLoop<Value> {
   private becomeLive(revision: string): void {
     if (!this.liveness.isLive && this.pacing.isWary) this.auditor.recovered();
     this.liveness.live(revision);
+  }
+}
+
+/** What a watch says of itself: its status, and when the source last backed that up. */
+class Liveness {
+  /** When nothing was last known to be missing. An event does not show that: more may follow. */
+  completeAt: string | null;
+  private status: WatchStatus = "syncing";
+  private reconnects: number;
+  private broken = false;
+  private confirmed: { wall: number; monotonic: number } | undefined;
+
+  constructor(
+    private readonly watch: string,
+    private readonly reporter: Reporter,
+    saved?: Pick<Watch, "reconnects" | "confirmedAt">,
+  ) {
+    this.completeAt = saved?.confirmedAt ?? null;
+    this.reconnects = saved?.reconnects ?? 0;
+    if (saved?.confirmedAt)
+      this.confirmed = { wall: Date.parse(saved.confirmedAt), monotonic: -Infinity };
+  }
+
+  get isLive(): boolean {
+    return this.status === "live";
+  }
+
+  private get confirmedAt(): string | null {
+    return this.confirmed ? isoTime(this.confirmed.wall) : null;
+  }
+
+  /** The wall clock counts a laptop's sleep; the monotonic one cannot be set back. */
+  silentForMs(): number {
+    if (!this.confirmed) return Infinity;
+    return Math.max(Date.now() - this.confirmed.wall, performance.now() - this.confirmed.monotonic);
+  }
+
+  complete(revision: string): void {
+    this.confirm(revision);
+    this.completeAt = this.confirmedAt;
+  }
+
+  private confirm(revision: string): void {
+    this.confirmed = { wall: Date.now(), monotonic: performance.now() };
+    this.reporter.sighted({ of: "watch", id: this.watch, revision });
+  }
+
+  live(revision: string): void {
+    this.confirm(revision);
+    if (this.isLive) return;
+    if (this.broken) this.reconnects += 1;
+    this.broken = false;
+    this.report("live");
+  }
+
+  /** The link is alive, and changes are still on their way. */
+  behind(): void {
+    if (this.status !== "syncing") this.report("syncing");
+  }
+
+  syncing(error: string): void {
+    this.report("syncing", error);
+  }
+
+  waiting(status: "retrying" | "failed", error: string, delayMs: number): void {
+    this.broken = this.confirmed !== undefined;
+    this.report(status, error, isoTime(Date.now() + delayMs));
+  }
+
+  private report(to: WatchStatus, error?: string, retryAt?: string): void {
+    const { watch, status: from, reconnects, confirmedAt } = this;
+    this.status = to;
+    const details = { error, retryAt, reconnects, confirmedAt };
+    this.reporter.emit({ type: "watch.status", watch, from, to, ...details });
   }
 }

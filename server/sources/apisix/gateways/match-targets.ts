@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import { groupBy } from "@/lib/util/group-by";
-import type { ConfiguredNode } from "@/server/probing/read-nodes";
+import type { ConfiguredNode } from "@/server/probing/plan-upstream";
 import { canonicalIp, type Target } from "./read-report";
 
 /**

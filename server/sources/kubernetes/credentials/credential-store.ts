@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ClusterAccess } from "@/server/config/config";
-import { abortable } from "./abortable";
-import { ExecPlugin } from "./exec-plugin";
+import { onAbort } from "@/server/util/signals";
+import { ExecPlugin, nameOf, pluginCall, type PluginCall } from "./exec-plugin";
 import { impersonation, staticIdentity, type Identity } from "./identity";
-import { inClusterContext, SERVICE_ACCOUNT_DIR } from "./in-cluster-context";
-import { readKubeconfig, selectContext, type Context } from "./read-kubeconfig";
-import { resolveRoute, serverOf, type Route } from "./resolve-route";
-import { nameOf, pluginCall, type PluginCall } from "./run-plugin";
+import {
+  inClusterContext,
+  SERVICE_ACCOUNT_DIR,
+  readKubeconfig,
+  selectContext,
+  type Context,
+} from "./kubeconfig";
+import { resolveRoute, serverOf, type Route } from "./route";
 import { TrackedFiles } from "./tracked-files";
-import { unusable } from "./unusable";
+import { unusable } from "../api";
 
 const PLUGIN_TIMEOUT_MS = 30_000;
 
@@ -134,4 +138,16 @@ async function resolveContext(
   const identity = await staticIdentity(user, files);
   if (!user.exec || identity.authorization || identity.cert) return { ...anonymous, identity };
   return { ...anonymous, call: pluginCall({ ...user.exec, dir: user.dir }, cluster, route) };
+}
+
+/** Stops waiting when the signal aborts. The work goes on, for whoever else is waiting for it. */
+export function abortable<Value>(
+  work: Promise<Value>,
+  signal: AbortSignal,
+  reason = () => signal.reason as Error,
+): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const unlink = onAbort(signal, () => reject(reason()));
+    void work.then(resolve, reject).finally(unlink);
+  });
 }

@@ -1,5 +1,12 @@
-import type { Identity } from "./identity";
-import { runPlugin, type Issued, type PluginCall, type PluginOptions } from "./run-plugin";
+import { spawn } from "node:child_process";
+import { basename, resolve } from "node:path";
+import { z } from "zod";
+import { errorCode } from "@/server/util/errors";
+import { parseJson } from "@/server/util/parse";
+import { unusable } from "../api";
+import { bearer, keyPair, type Identity } from "./identity";
+import type { ClusterEntry, ExecEntry, Located } from "./kubeconfig";
+import type { Route } from "./route";
 
 const MIN_PAUSE_MS = 1000;
 const MAX_PAUSE_MS = 10_000;
@@ -55,5 +62,160 @@ export class ExecPlugin {
     const early = Math.min(RENEW_EARLY_MS, (issued.expiresAt - Date.now()) / 2);
     this.held = { ...issued, renewAt: issued.expiresAt - early };
     return issued.identity;
+  }
+}
+
+const MAX_OUTPUT_BYTES = 1024 * 1024;
+
+/** One way to call an exec plugin. Two calls that are equal give the same identity. */
+export interface PluginCall {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  apiVersion: string;
+  installHint?: string;
+}
+
+export interface PluginOptions {
+  env: NodeJS.ProcessEnv;
+  timeoutMs: number;
+  showErrors: boolean;
+}
+
+interface Issued {
+  identity: Identity;
+  /** Epoch ms. Infinity when the identity holds until it is rejected. */
+  expiresAt: number;
+}
+
+const execCredential = z.object({
+  apiVersion: z.string(),
+  kind: z.literal("ExecCredential"),
+  status: z.object({
+    token: z.string().nullish(),
+    clientCertificateData: z.string().nullish(),
+    clientKeyData: z.string().nullish(),
+    expirationTimestamp: z.iso.datetime({ offset: true }).nullish(),
+  }),
+});
+
+export function pluginCall(
+  exec: Located<ExecEntry>,
+  cluster: ClusterEntry,
+  route: Route,
+): PluginCall {
+  const { command, args, apiVersion, installHint } = exec;
+  if (exec.interactiveMode === "Always") {
+    throw unusable(`${nameOf(exec)} needs a terminal (interactiveMode: Always)`);
+  }
+  const spec = {
+    interactive: false,
+    cluster: exec.provideClusterInfo ? clusterInfo(cluster, route) : undefined,
+  };
+  const env = {
+    ...Object.fromEntries(exec.env.map(({ name, value }) => [name, value ?? ""])),
+    KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: "ExecCredential", spec }),
+  };
+  // A bare name is looked up on PATH, and any other path is relative to the kubeconfig.
+  const path = command.includes("/") ? resolve(exec.dir, command) : command;
+  return { command: path, args, env, apiVersion, installHint };
+}
+
+function clusterInfo(cluster: ClusterEntry, route: Route) {
+  const { extensions } = cluster;
+  return {
+    server: route.server,
+    "tls-server-name": route.serverName,
+    "insecure-skip-tls-verify": route.insecure,
+    "certificate-authority-data": route.ca && Buffer.from(route.ca).toString("base64"),
+    "proxy-url": cluster["proxy-url"],
+    config: extensions.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
+  };
+}
+
+/** Only the program's name: arguments may be secret, even when written into `command`. */
+export function nameOf({ command }: { command: string }): string {
+  return `exec plugin ${basename(command.replace(/\s-.*/s, ""))}`;
+}
+
+/** No error holds the plugin's output, since either stream may have a credential in it. */
+async function runPlugin(
+  call: PluginCall,
+  options: PluginOptions & { signal: AbortSignal },
+): Promise<Issued> {
+  const output = await capture(call, options);
+  const { apiVersion, status } = execCredential.safeParse(parseJson(output)).data ?? {};
+  if (!status) throw unusable(`${nameOf(call)} did not print an ExecCredential`);
+  if (apiVersion !== call.apiVersion) {
+    throw unusable(`${nameOf(call)} answered in another version than ${call.apiVersion}`);
+  }
+  const identity = {
+    authorization: status.token ? bearer(status.token) : undefined,
+    ...keyPair(status.clientCertificateData ?? undefined, status.clientKeyData ?? undefined),
+  };
+  if (!identity.authorization && !identity.cert) {
+    throw unusable(`${nameOf(call)} gave neither a token nor a certificate`);
+  }
+  const expiry = status.expirationTimestamp;
+  return { identity, expiresAt: expiry ? Date.parse(expiry) : Infinity };
+}
+
+function capture(
+  call: PluginCall,
+  { env, timeoutMs, showErrors, signal }: Parameters<typeof runPlugin>[1],
+): Promise<string> {
+  const name = nameOf(call);
+  const finished = new AbortController();
+  const output = new Promise<string>((resolve, reject) => {
+    // In a process group of its own, so that the children of a wrapper script end with it.
+    const child = spawn(call.command, call.args, {
+      env: { ...env, ...call.env },
+      stdio: ["ignore", "pipe", showErrors ? "inherit" : "ignore"],
+      detached: true,
+    });
+    child.on("error", reject);
+    if (child.pid === undefined) return;
+    const group = -child.pid;
+
+    const stop = (why: string) => {
+      reject(unusable(`${name} ${why}`));
+      child.stdout.destroy();
+      killGroup(group);
+    };
+    const timer = setTimeout(stop, timeoutMs, `did not finish within ${timeoutMs / 1000} s`);
+    finished.signal.addEventListener("abort", () => clearTimeout(timer));
+    signal.addEventListener("abort", () => stop("was stopped"), { signal: finished.signal });
+
+    let text = "";
+    child.stdout.setEncoding("utf8").on("data", (chunk: string) => {
+      text += chunk;
+      if (text.length > MAX_OUTPUT_BYTES) stop("printed more than 1 MiB");
+    });
+    child.on("close", (code, killedBy) => {
+      const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${String(code)}`;
+      const hint = showErrors ? "" : " (kubectl or watchglass check --connect shows its message)";
+      if (code === 0) resolve(text);
+      else reject(unusable(`${name} ${ending}${hint}`));
+    });
+  });
+  return output
+    .catch((error: unknown) => explainStart(error, call))
+    .finally(() => finished.abort());
+}
+
+/** Node's own error carries the arguments, so only its code is passed on. */
+function explainStart(error: unknown, call: PluginCall): never {
+  const code = errorCode(error);
+  if (code === undefined) throw error;
+  const hint = call.installHint ? `: ${call.installHint.trim().replace(/\s+/g, " ")}` : "";
+  const why = code === "ENOENT" ? `was not found${hint}` : `could not be started (${code})`;
+  throw unusable(`${nameOf(call)} ${why}`, Object.assign(new Error(code), { code }));
+}
+
+function killGroup(group: number): void {
+  try {
+    process.kill(group, "SIGKILL");
+  } catch {
+    // It has ended already.
   }
 }

@@ -1,10 +1,9 @@
 import { resolve } from "node:path";
 import { createSecureContext } from "node:tls";
-import type { UserEntry } from "./kubeconfig-schema";
-import type { Located } from "./read-kubeconfig";
-import { readPem } from "./resolve-route";
+import { unusable } from "../api";
+import type { Located, UserEntry } from "./kubeconfig";
+import { readPem } from "./route";
 import type { TrackedFiles } from "./tracked-files";
-import { unusable } from "./unusable";
 
 /** What proves who we are. All of it is secret. */
 export interface Identity {

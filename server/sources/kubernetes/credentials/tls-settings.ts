@@ -1,9 +1,14 @@
+import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
-import { checkServerIdentity, createSecureContext } from "node:tls";
-import type { ConnectionOptions, SecureContext } from "node:tls";
+import {
+  checkServerIdentity,
+  createSecureContext,
+  rootCertificates,
+  type ConnectionOptions,
+  type SecureContext,
+} from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { Credentials } from "./credential-store";
-import { systemRoots } from "./system-roots";
 
 /** One client's TLS options. Parsing the system's roots is slow, so the context is kept. */
 export class TlsSettings {
@@ -31,4 +36,35 @@ export class TlsSettings {
     this.built = { from, context };
     return context;
   }
+}
+
+/** Debian, Fedora, openSUSE, RHEL, then Alpine and macOS. Like Go, take the first that is there. */
+const BUNDLES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/ca-bundle.pem",
+  "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+  "/etc/ssl/cert.pem",
+];
+
+/** Whom to trust when no authority is named: those that Node does, and those that kubectl does. */
+function systemRoots(env: NodeJS.ProcessEnv): string[] {
+  const { SSL_CERT_FILE: chosen, NODE_EXTRA_CA_CERTS: extra } = env;
+  return [
+    ...rootCertificates,
+    ...firstReadable(chosen ? [chosen] : BUNDLES),
+    // Node leaves these out of a context that is given its own list.
+    ...firstReadable(extra ? [extra] : []),
+  ];
+}
+
+function firstReadable(paths: readonly string[]): string[] {
+  for (const path of paths) {
+    try {
+      return [readFileSync(path, "utf8")];
+    } catch {
+      continue;
+    }
+  }
+  return [];
 }

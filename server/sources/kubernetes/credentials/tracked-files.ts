@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { errorCode } from "@/server/util/errors";
-import { unusable } from "./unusable";
+import { unusable } from "../api";
 
 /** Reads files, and can tell later whether any of them has changed, appeared or gone. */
 export class TrackedFiles {

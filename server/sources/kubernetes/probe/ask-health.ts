@@ -1,12 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import type { HealthAnswer } from "@/lib/model/model";
-import { errorCode, messageOf } from "@/server/util/errors";
 import type { Observer } from "@/server/probing/observer";
-import { onAbort } from "@/server/util/signals";
 import { Refused } from "@/server/sources/watch/source";
+import { errorCode, messageOf } from "@/server/util/errors";
+import { onAbort } from "@/server/util/signals";
 import type { KubeApi } from "../api";
-import { Denied } from "../credentials/dial-guard";
-import { readHealthBody, type HealthBody } from "./read-health-body";
+import { Denied } from "../credentials/route";
 
 const MAX_BODY_BYTES = 64 * 1024;
 
@@ -23,7 +22,7 @@ const FAILURES = new Map([
   ["EPROTO", "TLS handshake failed"],
 ]);
 
-export interface Asker {
+interface Asker {
   api: Pick<KubeApi, "get">;
   observer: Pick<Observer, "isOwnTrouble" | "lostMs">;
   timeout: number;
@@ -113,4 +112,26 @@ function describe(error: unknown): string {
   if (code === undefined) return messageOf(error);
   if (code.startsWith("HPE_")) return "the answer is not HTTP";
   return FAILURES.get(code) ?? `the request failed (${code})`;
+}
+
+const FAILED_CHECK = /^\[-\]([\w./:-]{1,100}) failed\b/gm;
+const MAX_CHECKS = 50;
+
+interface HealthBody {
+  /** It is what an API server sends with a 200, and not some proxy's page. */
+  passed: boolean;
+  failedChecks: string[];
+  /** It has the closing line of a failure, so no failed check is missing from the list. */
+  complete: boolean;
+}
+
+/** Kubernetes does not promise this format, so a body that is not understood claims nothing. */
+export function readHealthBody(text = ""): HealthBody {
+  const names = [...text.matchAll(FAILED_CHECK)].flatMap((match) => match.slice(1));
+  const lastLine = text.trim().split("\n").at(-1) ?? "";
+  return {
+    passed: text.trim() === "ok" || /^\w+z check passed$/.test(lastLine),
+    failedChecks: [...new Set(names)].slice(0, MAX_CHECKS),
+    complete: /^\w+z check failed$/.test(lastLine),
+  };
 }

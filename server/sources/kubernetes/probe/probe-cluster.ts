@@ -1,14 +1,13 @@
-import { isoTime, type ClusterVerdict } from "@/lib/model/model";
+import { isDeepStrictEqual } from "node:util";
 import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/kinds/cluster/readiness";
+import { isoTime, type ClusterVerdict, type HealthAnswer } from "@/lib/model/model";
 import type { ProbeConfig } from "@/server/config/config";
 import type { Observer } from "@/server/probing/observer";
 import { noteStartDelay } from "@/server/probing/start-delays";
 import type { Reporter } from "@/server/recorder/reporter";
 import { every, pause } from "@/server/util/signals";
 import type { KubeApi } from "../api";
-import { askHealth } from "./ask-health";
-import { ClusterReport } from "./cluster-report";
-import { LivezProbe } from "./livez-probe";
+import { askHealth, toAnswer, type Reply } from "./ask-health";
 import { observeHealth } from "./observe-health";
 
 const OVERDUE_CHECK_MS = 500;
@@ -84,4 +83,107 @@ function pendingOf({ pending }: ReadinessState, at: number): ClusterVerdict["pen
   if (!pending) return undefined;
   const { to, since, remainingMs } = pending;
   return { to, since: isoTime(since), flipsAt: isoTime(at + remainingMs) };
+}
+
+/** `/livez` is asked together with `/readyz`, and its answer is normally this close behind. */
+const GRACE_MS = 250;
+const AWAITED: HealthAnswer = { path: "/livez", failedChecks: [], error: "no answer yet" };
+
+/** Asks `/livez` beside `/readyz`, without letting a slow one hold up the verdict. */
+class LivezProbe {
+  private asking: Promise<void> | undefined;
+  private latest = AWAITED;
+  /** Whether `latest` came too late for its own round. */
+  private late = false;
+
+  constructor(private readonly ask: (path: string) => Promise<Reply>) {}
+
+  start(): void {
+    this.asking ??= this.ask("/livez").then((reply) => {
+      this.latest = toAnswer(reply);
+      this.asking = undefined;
+    });
+  }
+
+  /** A `/livez` that is always slow shows its latest answer. One that just turned slow has none. */
+  async answer(): Promise<HealthAnswer> {
+    let timer: NodeJS.Timeout | undefined;
+    await Promise.race([this.asking, new Promise((end) => (timer = setTimeout(end, GRACE_MS)))]);
+    clearTimeout(timer);
+    if (this.asking && !this.late) this.latest = AWAITED;
+    this.late = this.asking !== undefined;
+    return this.latest;
+  }
+}
+
+/** For the wait on `/livez`, and for late timers. */
+const OVERDUE_SLACK_MS = 1000;
+/** A pending flip moves with every millisecond lost, and so small a move is not news. */
+const FLIP_TOLERANCE_MS = 1000;
+
+/** Tells the recorder about one cluster, and only what is new. */
+export class ClusterReport {
+  private server: string | undefined;
+  private verdict: ClusterVerdict | undefined;
+  private readonly startedAt = Date.now();
+  private observedAt: number | undefined;
+  private stale = false;
+
+  constructor(
+    private readonly name: string,
+    private readonly probe: ProbeConfig,
+    private readonly reporter: Reporter,
+  ) {}
+
+  configured(server: string | undefined): void {
+    this.server = server;
+    // A new address makes the verdict stale, so the next one is news even if it is the same.
+    if (this.verdict) this.stale = true;
+    this.reporter.emit({
+      type: "cluster.configured",
+      cluster: this.name,
+      server,
+      intervalMs: this.probe.interval,
+      failureThresholdMs: this.probe.failureThreshold,
+      successThresholdMs: this.probe.successThreshold,
+    });
+  }
+
+  serverIs(server: string | undefined): void {
+    if (server !== this.server) this.configured(server);
+  }
+
+  observed(verdict: ClusterVerdict, latencyMs: number | undefined): void {
+    this.checkOverdue();
+    const last = this.verdict;
+    if (this.stale || !last || differ(last, verdict)) {
+      const previous = last && { observed: last.observed, ready: last.ready };
+      this.reporter.emit({ type: "cluster.observed", cluster: this.name, ...verdict, previous });
+      this.verdict = verdict;
+    }
+    this.stale = false;
+    this.observedAt = Date.now();
+    this.reporter.sighted({ of: "cluster", name: this.name, latencyMs });
+  }
+
+  /** By the wall clock, which unlike a timer keeps running while the machine sleeps. */
+  checkOverdue(): void {
+    const { observedAt, probe } = this;
+    // A result may take two requests.
+    const limit = probe.interval + 2 * probe.timeout + OVERDUE_SLACK_MS;
+    if (this.stale || Date.now() - (observedAt ?? this.startedAt) <= limit) return;
+    this.stale = true;
+    this.reporter.emit({
+      type: "cluster.stale",
+      cluster: this.name,
+      observedAt: observedAt === undefined ? null : isoTime(observedAt),
+    });
+  }
+}
+
+function differ(one: ClusterVerdict, other: ClusterVerdict): boolean {
+  const flipsAt = ({ pending }: ClusterVerdict) => (pending ? Date.parse(pending.flipsAt) : 0);
+  const rest = (verdict: ClusterVerdict) => ({ ...verdict, pending: verdict.pending?.since });
+  const moved = Math.abs(flipsAt(one) - flipsAt(other)) > FLIP_TOLERANCE_MS;
+  return moved || !isDeepStrictEqual(rest(one), rest(other));
 }

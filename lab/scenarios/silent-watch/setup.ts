@@ -8,7 +8,7 @@ import type { Stage } from "../scenario";
 import { Admin, deployments } from "./admin";
 import { startCountingProxy, type CountingProxy } from "./counting-proxy";
 import { NaiveClient } from "./naive-client";
-import { Witness, type Deeds } from "./witness";
+import { ClientLog, type Actions } from "./client-log";
 
 export const sides = ["naive", "ours"] as const;
 /** The demo's own `prod-us` reads as an admin, whom RBAC cannot refuse. This is the same server. */
@@ -16,33 +16,33 @@ const CLUSTER = "prod-us-reader";
 const RESOURCE = "deployments.apps";
 export const WATCH = `${CLUSTER}/${RESOURCE}`;
 
-export interface Cast extends Record<Side, Witness> {
+export interface Setup extends Record<Side, ClientLog> {
   admin: Admin;
   proxy: CountingProxy;
   client: NaiveClient;
-  deeds: Deeds;
+  actions: Actions;
 }
 
 /** Leaves both sides watching the shop's deployments through one proxy, each as its own user. */
-export async function startCast(stage: Stage): Promise<Cast> {
+export async function setUp(stage: Stage): Promise<Setup> {
   const { world, signal } = stage;
   const { api } = world.us;
-  const witnesses = { naive: new Witness(), ours: new Witness() };
+  const logs = { naive: new ClientLog(), ours: new ClientLog() };
   const admin = new Admin(api, stage);
   await admin.grant();
-  const proxy = await startProxy(stage, witnesses);
+  const proxy = await startProxy(stage, logs);
 
   const client = new NaiveClient({
     url: proxy.url + deployments,
     ca: api.authority.cert,
     token: tokenOf("naive", stage),
-    onError: (message) => witnesses.naive.complained(message),
+    onError: (message) => logs.naive.complained(message),
     signal,
   });
-  void client.watch(({ metadata }) => witnesses.naive.delivered(metadata.resourceVersion));
-  await startOurWatch(stage, proxy, witnesses.ours);
+  void client.watch(({ metadata }) => logs.naive.delivered(metadata.resourceVersion));
+  await startOurWatch(stage, proxy, logs.ours);
   await untilBothWatch(stage, proxy);
-  return { ...witnesses, admin, proxy, client, deeds: {} };
+  return { ...logs, admin, proxy, client, actions: {} };
 }
 
 /** Until each side has a watch open: on this object, or else on the whole collection. */
@@ -52,7 +52,7 @@ export async function untilBothWatch({ until }: Stage, proxy: CountingProxy, nam
   await until(`both sides to watch ${name ?? "the deployments"}`, () => sides.every(isWatching));
 }
 
-function startProxy({ world, teardown, tally }: Stage, witnesses: Record<Side, Witness>) {
+function startProxy({ world, teardown, tally }: Stage, logs: Record<Side, ClientLog>) {
   const chart = (side: Side) =>
     tally(side, "Requests for deployments", { GET: "busy", Watch: "ok", "403": "bad" });
   const charts = { naive: chart("naive"), ours: chart("ours") };
@@ -62,20 +62,20 @@ function startProxy({ world, teardown, tally }: Stage, witnesses: Record<Side, W
       const side = sides.find((each) => sideUsers[each] === exchange.user);
       // Discovery and readiness probes have no counterpart in the model.
       if (!side || !exchange.path.startsWith(deployments)) return;
-      witnesses[side].asked(exchange);
+      logs[side].asked(exchange);
       charts[side](labels[exchange.kind]);
     }),
   );
 }
 
-async function startOurWatch(stage: Stage, proxy: CountingProxy, witness: Witness) {
+async function startOurWatch(stage: Stage, proxy: CountingProxy, log: ClientLog) {
   const { world, watchglass, teardown, signal } = stage;
   const unsubscribe = watchglass.subscribe((events) => {
     for (const event of events) {
       if (!("watch" in event) || event.watch !== WATCH) continue;
-      if (event.type === "object.changed") witness.delivered(event.revision);
-      if (event.type === "watch.status" && event.error) witness.complained(event.error);
-      if (event.type === "wait.ended") witness.waitEnded(splitKey(event.key).name, event.outcome);
+      if (event.type === "object.changed") log.delivered(event.revision);
+      if (event.type === "watch.status" && event.error) log.complained(event.error);
+      if (event.type === "wait.ended") log.waitEnded(splitKey(event.key).name, event.outcome);
     }
   });
   onAbort(signal, unsubscribe);

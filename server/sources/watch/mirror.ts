@@ -3,10 +3,18 @@ import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";
 import { countChanges, diffInSlices, type Change } from "./diff";
 import { indexEntries, ObjectCache } from "./object-cache";
-import { HistoryLost } from "./source";
-import type { Consumer, Cursor, Entry, Item, ListOptions, Source, Update } from "./source";
+import {
+  HistoryLost,
+  type Consumer,
+  type Cursor,
+  type Entry,
+  type Item,
+  type ListOptions,
+  type Source,
+  type Update,
+} from "./source";
 
-export interface ReplicaOptions<Value> {
+export interface MirrorOptions<Value> {
   id: string;
   source: Source<Value>;
   reporter: Reporter;
@@ -16,13 +24,13 @@ export interface ReplicaOptions<Value> {
 }
 
 /** A watch's copy of its store, with the cursor that it is true at. It reports every change. */
-export class Replica<Value> {
+export class Mirror<Value> {
   readonly cache = new ObjectCache();
   cursor: Cursor | undefined;
   /** A saved cache is one that the consumer has never been given. */
   private hasListed = false;
 
-  constructor(private readonly options: ReplicaOptions<Value>) {
+  constructor(private readonly options: MirrorOptions<Value>) {
     if (!options.saved) return;
     const { revision, store } = options.saved.watch;
     this.cursor = { revision, store };

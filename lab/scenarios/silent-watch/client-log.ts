@@ -2,7 +2,7 @@ import type { Exchange } from "./counting-proxy";
 import type { Measures } from "./figures";
 
 /** What the lab has done, on the clock of `performance.now()`. Both sides are timed from it. */
-export interface Deeds {
+export interface Actions {
   followed?: { object: string; isOver: boolean };
   deleted?: { object: string; at: number };
   written?: { version: string; at: number };
@@ -10,7 +10,7 @@ export interface Deeds {
 }
 
 /** Notes what one side asks of the API server, and what it tells its user. Each side has one. */
-export class Witness {
+export class ClientLog {
   private readonly exchanges: Exchange[] = [];
   private readonly arrivals = new Map<string, number>();
   private readonly endings = new Map<string, { outcome: string; at: number }>();
@@ -44,7 +44,7 @@ export class Witness {
     return { got: this.count("refused"), shown: this.shown };
   }
 
-  measure({ followed, deleted, written, isRevoked }: Deeds): Measures {
+  measure({ followed, deleted, written, isRevoked }: Actions): Measures {
     const ending = deleted && this.endings.get(deleted.object);
     const arrival = written && this.arrivals.get(written.version);
     return {

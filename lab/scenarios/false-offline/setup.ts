@@ -1,9 +1,11 @@
-import type { Cluster } from "@/lib/core/state";
-import { every, pause } from "@/server/util/signals";
+import type { IncomingMessage } from "node:http";
+import { Agent, get } from "node:https";
+import { finished } from "node:stream/promises";
 import { namespace } from "@/lab/demo/manifests";
 import { loopback } from "@/lab/free-port";
+import type { Cluster } from "@/lib/core/state";
+import { every, pause, onAbort } from "@/server/util/signals";
 import type { Stage } from "../scenario";
-import { keptAlive, type Get } from "./kept-alive";
 import { readLikeClientGo } from "./read-like-client-go";
 import { RollingRestart } from "./rolling-restart";
 import { Scorecard } from "./scorecard";
@@ -15,10 +17,10 @@ const READ_PATH = `/api/v1/namespaces/${namespace}`;
 const READ_EVERY_MS = 200;
 const READ_TIMEOUT_MS = 5000;
 
-export type Cast = Awaited<ReturnType<typeof startCast>>;
+export type Setup = Awaited<ReturnType<typeof setUp>>;
 
 /** Starts the naive checker and the real requests beside Watchglass's own probe of the cluster. */
-export async function startCast(stage: Stage) {
+export async function setUp(stage: Stage) {
   const { world, watchglass, signal, teardown, until } = stage;
   const { name, etcd, api, replicas, balancer } = world.eu;
   const [first, second] = replicas;
@@ -119,4 +121,30 @@ function wordFor(cluster: Cluster | undefined) {
   if (cluster.ready === "False") return "Not ready";
   if (cluster.observed === "draining") return "Ready, draining";
   return cluster.observed === "ready" ? "Ready" : "Ready, probe failing";
+}
+
+interface Endpoint {
+  url: string;
+  ca: string;
+  token: string;
+}
+
+export type Get = (
+  path: string,
+  signal: AbortSignal,
+) => Promise<Pick<IncomingMessage, "statusCode" | "headers">>;
+
+/** A client that keeps its connections until `signal` aborts, and throws each body away. */
+function keptAlive({ url, ca, token }: Endpoint, signal: AbortSignal): Get {
+  const agent = new Agent({ keepAlive: true, ca });
+  onAbort(signal, () => agent.destroy());
+  const headers = { authorization: `Bearer ${token}` };
+  return async (path, deadline) => {
+    signal.throwIfAborted();
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      get(url + path, { agent, headers, signal: deadline }, resolve).on("error", reject);
+    });
+    await finished(response.resume());
+    return response;
+  };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { environmentProxy } from "./environment-proxy";
+import { environmentProxy } from "./route";
 
 const proxy = "http://proxy.test:3128";
 

@@ -1,14 +1,15 @@
-import { nodeKey } from "@/lib/model/model";
 import { startBackend } from "@/lab/backend";
 import { prefix, route } from "@/lab/demo/shop";
 import { sourcesOf } from "@/lab/demo/world";
 import { loopback } from "@/lab/free-port";
+import type { RecordedEvent } from "@/lib/core/events";
+import { gatewayName } from "@/lib/kinds/gateway/gateway";
+import { nodeKey } from "@/lib/model/model";
 import type { Stage } from "../scenario";
 import { until } from "../until";
 import { startModelGateway, type ModelGateway, type Policy } from "./model-gateway";
 import { serveHttp } from "./serve-http";
 import { Traffic } from "./traffic";
-import { Witness } from "./witness";
 
 /** The demo's etcd source, and so its watch. */
 export const source = "gateway";
@@ -26,12 +27,12 @@ const checks = {
   },
 };
 
-export interface Cast {
+export interface Setup {
   gateways: Record<"drops" | "leaks" | "reconciles", ModelGateway>;
   /** The dead node's `nodeKey`. */
   dead: string;
   traffic: Record<"naive" | "ours", Traffic>;
-  witness: Witness;
+  runLog: RunLog;
   /** What has reached the node of the upstream that is deleted, since it was last cleared. */
   probes: Map<Prober, number>;
   /** How far the run has come. A figure means nothing before its moment. */
@@ -41,7 +42,7 @@ export interface Cast {
 type Prober = Policy | "Watchglass";
 
 /** Starts the nodes and the gateways, writes their config, and tells Watchglass of them. */
-export async function prepareCast(stage: Stage): Promise<Cast> {
+export async function setUp(stage: Stage): Promise<Setup> {
   const { world, watchglass, teardown } = stage;
   const { link, store } = world.gateway;
   const live = await teardown.keep(startBackend());
@@ -86,8 +87,8 @@ export async function prepareCast(stage: Stage): Promise<Cast> {
     watchglass.state().upstreams.has(upstreamId(coupons)),
   );
   const node = { upstream: upstreamId(orders), address: dead.address };
-  const witness = new Witness(source, node);
-  teardown.add(watchglass.subscribe((events) => events.forEach((event) => witness.see(event))));
+  const runLog = new RunLog(source, node);
+  teardown.add(watchglass.subscribe((events) => events.forEach((event) => runLog.see(event))));
   return {
     gateways,
     dead: nodeKey(node),
@@ -95,7 +96,7 @@ export async function prepareCast(stage: Stage): Promise<Cast> {
       naive: new Traffic(gateways.drops, `/${orders}`, charts.naive),
       ours: new Traffic(gateways.reconciles, `/${orders}`, charts.ours),
     },
-    witness,
+    runLog,
     probes,
     reached: new Set(),
   };
@@ -159,4 +160,34 @@ async function putBack(stage: Stage): Promise<void> {
     () => hasCaughtUp() || hasStopped(),
     new AbortController().signal,
   );
+}
+
+/** What Watchglass has recorded of the run's watch and of its dead node. */
+class RunLog {
+  /** Resyncs of Watchglass's own watch that a compaction caused. */
+  resyncs = 0;
+  /** Times that Watchglass's own checker let go of its verdict that the dead node is unhealthy. */
+  lapses = 0;
+  /** The message of each "forgot a dead node" finding. */
+  private readonly findings: string[] = [];
+
+  constructor(
+    private readonly watch: string,
+    private readonly dead: { upstream: string; address: string },
+  ) {}
+
+  see(event: RecordedEvent): void {
+    if (event.type === "watch.resynced") {
+      if (event.watch === this.watch && event.cause === "compacted") this.resyncs++;
+    } else if (event.type === "node.status") {
+      if (nodeKey(event) === nodeKey(this.dead) && event.from === "unhealthy") this.lapses++;
+    } else if (event.type === "finding.raised" && event.kind === "forgotten_state") {
+      if (event.address === this.dead.address) this.findings.push(event.message);
+    }
+  }
+
+  /** Whether a finding has named this gateway. */
+  hasAccused({ controlUrl: url }: ModelGateway): boolean {
+    return this.findings.some((message) => message.includes(gatewayName({ url })));
+  }
 }

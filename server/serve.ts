@@ -52,7 +52,7 @@ export interface Serving {
 export async function serve(config: Config, options: ServeOptions): Promise<Serving> {
   const { log, lab } = options;
   const pages = options.pages ?? (await loadPages(config.server.basePath));
-  const watches: Watches = new Watches((id) => recorder.recall(id));
+  const watches: Watches = new Watches((id) => recorder.handOver(id));
   const recorder = new Recorder({
     open: (how) => openJournal(config.history.dir, how),
     limits: config.history,
@@ -67,7 +67,9 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   onAbort(options.signal, () => running.abort());
 
   const sources = createSources({ recorder, watches, log, signal });
-  const own = () => ownRecording(recorder, (id) => watches.cacheOf(id));
+  // The watches' caches run ahead of the committed state, and are level with it as a batch ends.
+  const own = () =>
+    recorder.whenCommitted().then(() => ownRecording(recorder, (id) => watches.cacheOf(id)));
   const records = localRecords(config.history.dir, recorder.archive, log);
   const incidents = new Incidents(records.incidents, own, labRecordings());
   const alerts = await createAlerts({ records, recorder, log, signal });
@@ -76,7 +78,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     cardRoutes(own),
     noteRoutes(records.notes, recorder, incidents),
     incidentRoutes(incidents, recorder, options.whyNoLab),
-    waitRoutes(sources.waits),
+    waitRoutes(sources.waits, recorder),
     alertRoutes(alerts.alerting, alerts.silences),
     labRoutes(lab),
   ];
@@ -103,7 +105,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     closed: stopped
       .then(() => Promise.all([sources.stopped(), alerts.stopped()]))
       .then(() => recorder.close()),
-    state: () => recorder.folded(),
+    state: () => recorder.committed(),
     subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
       recorder.archive.retention.limits = next.history;

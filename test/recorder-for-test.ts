@@ -36,5 +36,10 @@ export function recorderForTest({ dir = scratchForTest(), limits = {}, ...option
     open = false;
   };
   onTestFinished(close);
-  return { recorder, journal, dir, close, own: () => ownRecording(recorder) };
+  /** With all that was emitted, which the server would wait for. */
+  function own() {
+    recorder.flush();
+    return ownRecording(recorder);
+  }
+  return { recorder, journal, dir, close, own };
 }

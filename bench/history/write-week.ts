@@ -57,7 +57,8 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
         continue;
       }
       simulation.beat();
-      seq = recorder.folded().seq;
+      recorder.flush();
+      seq = recorder.committed().seq;
       await breathe(undefined, { signal });
     }
     return { ...written, from, to: time.now };

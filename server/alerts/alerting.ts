@@ -169,7 +169,7 @@ export async function createAlerts({ records, recorder, log, signal }: CreateOpt
   const alerting = new Alerting({
     // Not `current()`, which would copy every node to say when it was last seen.
     state() {
-      const state = recorder.folded();
+      const state = recorder.committed();
       return freshen(state, isoTime(now()), recorder.sightings.freshness(state, []));
     },
     silences: () => silences.list(),

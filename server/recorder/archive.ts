@@ -124,6 +124,7 @@ export class Archive {
         this.release();
         throw new Error("history.db or its lock was deleted or replaced");
       }
+      // After a crash, the gap begins at the last of these marks, or at a later event.
       journal.markAlive(this.clock.now());
       this.busySeconds = this.eventsSinceTend > BUSY_EVENTS ? this.busySeconds + 1 : 0;
       this.eventsSinceTend = 0;

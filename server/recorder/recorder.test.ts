@@ -9,6 +9,7 @@ import { pointsOf } from "../queries/points-of";
 import { stateAt } from "../queries/state-at";
 import { openJournal } from "../store/open-journal";
 import { sqliteJournal } from "../store/sqlite-journal";
+import { ownRecording } from "./own-recording";
 
 beforeEach(
   () =>
@@ -87,17 +88,77 @@ function recording({ wall = NOON, ...options } = {}) {
 }
 
 test("any moment gives the state and the objects as they stood", () => {
-  const { configure, turn, change, pass, nodeAt, keysAt } = recording();
+  const { recorder, configure, turn, change, pass, nodeAt, keysAt } = recording();
   configure([item("a")]);
   turn("healthy");
   pass(1000);
   turn("unhealthy");
   change("b");
   change("a", "deleted");
+  recorder.flush();
 
   expect(nodeAt(NOON - 1)).toBeUndefined();
   expect([nodeAt(NOON + 999).status, keysAt(NOON + 999)]).toEqual(["healthy", ["a"]]);
   expect([nodeAt(NOON + 1000).status, keysAt(NOON + 1000)]).toEqual(["unhealthy", ["b"]]);
+});
+
+test("sources see their events at once, and clients only once they are committed", async () => {
+  const { recorder, journal, configure, turn, pass, time } = recording();
+  configure();
+  turn("healthy");
+  pass(1000);
+  const { seq } = recorder.committed();
+  const statusIn = (state) => state.nodes.get("u@a:1").status;
+  for (const status of ["unhealthy", "healthy", "unhealthy"]) {
+    turn(status);
+    expect(statusIn(recorder.withPending())).toBe(status);
+  }
+  recorder.sighted({ of: "watch", id: "w", revision: "9" });
+  const answered = vi.fn();
+  void recorder.whenCommitted().then(answered);
+  time.wall += 10;
+  await Promise.resolve();
+
+  const shown = recorder.current();
+  expect([statusIn(shown), shown.seq, shown.watches.get("w").revision]).toEqual([
+    "healthy",
+    seq,
+    "1",
+  ]);
+  expect([Date.parse(shown.at), ownRecording(recorder).extent.to]).toEqual([
+    NOON + 999,
+    NOON + 999,
+  ]);
+  expect([journal.read({ after: seq, limit: 9 }), answered.mock.calls]).toEqual([[], []]);
+
+  const foreseen = recorder.withPending();
+  pass(15);
+  await Promise.resolve();
+  expect(recorder.committed()).toEqual(foreseen);
+  expect(recorder.current().watches.get("w").revision).toBe("9");
+  expect([journal.read({ after: seq, limit: 9 }).length, answered.mock.calls.length]).toEqual([
+    3, 1,
+  ]);
+});
+
+test("a crash loses nothing that was shown, and its gap begins at most a second early", () => {
+  const file = join(scratchForTest(), "history.db");
+  const on = (db) => () => ({ journal: sqliteJournal(db), isStillThere: () => true });
+  const db = new Database(file);
+  const first = recording({ open: on(db) });
+  first.configure();
+  first.turn("healthy");
+  first.pass(5999);
+  first.turn("unhealthy");
+  const shown = first.recorder.current();
+  // What is in the database at this moment is what a kill -9 would leave.
+  db.exec(`VACUUM INTO '${file}.left'`);
+
+  const { recorder } = recording({ open: on(new Database(`${file}.left`)), wall: NOON + 60_000 });
+  const { nodes, gaps } = recorder.current();
+  expect(nodes.get("u@a:1").status).toBe(shown.nodes.get("u@a:1").status);
+  expect(recorder.history().read({ types: ["run.started"], limit: 9 })[1].seq).toBe(shown.seq + 1);
+  expect([shown.at, gaps[0].from].map(Date.parse)).toEqual([NOON + 5998, NOON + 5000]);
 });
 
 test("after a restart the state comes back stale, and so is every moment of the downtime", () => {
@@ -114,7 +175,7 @@ test("after a restart the state comes back stale, and so is every moment of the 
     { cause: "restart", from: "2026-01-01T12:00:02.000Z", to: "2026-01-01T12:01:00.000Z" },
   ]);
   expect([2000, 2001, 59_999].map((ms) => nodeAt(NOON + ms).stale)).toEqual([false, true, true]);
-  expect(recorder.recall("w")).toMatchObject({ watch: { revision: "1" }, objects: [item("a")] });
+  expect(recorder.handOver("w")).toMatchObject({ watch: { revision: "1" }, objects: [item("a")] });
   const point = { at: NOON, count: 1, mean: 7, max: 7 };
   expect(pointsOf(recorder.history(), "node-latency:u@a:1", { from: NOON, to: NOON })).toEqual([
     point,
@@ -124,6 +185,7 @@ test("after a restart the state comes back stale, and so is every moment of the 
   ]);
 
   turn("unhealthy");
+  recorder.flush();
   expect(recorder.current().nodes.get("u@a:1")).toMatchObject({
     stale: false,
     since: "2026-01-01T12:00:00.000Z",
@@ -142,6 +204,7 @@ test("a clock that steps back, even across a restart, keeps moments apart and in
   const second = recording({ dir: first.dir, wall: NOON - 7_200_000 });
   second.pass(1000);
   second.turn("healthy");
+  second.recorder.flush();
 
   const turns = second.recorder.history().read({ types: ["node.status"], limit: 9 });
   const times = turns.map(({ at }) => Date.parse(at));
@@ -214,7 +277,7 @@ test("a full disk stops the recording but not the live state, and afterwards his
   expect(recorder.current().run.recordingStopped.error).toBe("database or disk is full");
   expect(recorder.current().nodes.get("u@a:1").status).toBe("unhealthy");
   expect(nodeAt(NOON + 3000)).toMatchObject({ status: "healthy", stale: true });
-  expect(recorder.recall("w")).toBeUndefined();
+  expect(recorder.handOver("w")).toBeUndefined();
 
   db.pragma("max_page_count = 100000");
   pass(1000);

@@ -33,7 +33,11 @@ export interface RecorderOptions {
   clock?: SteadyClock;
 }
 
-/** Numbers events, commits them, folds them into the state, and only then hands them on. */
+/**
+ * Numbers events, and gathers them into batches. Each batch is folded into a new state, committed
+ * to the journal, and only then shown: to listeners, and as `committed()`. The fold comes first
+ * because a commit may carry it as a checkpoint. No read commits or writes anything.
+ */
 export class Recorder implements Reporter {
   readonly sightings = new Sightings();
   readonly archive: Archive;
@@ -41,6 +45,10 @@ export class Recorder implements Reporter {
   private state: State;
   private seq: number;
   private pending: RecordedEvent[] = [];
+  /** The fold of the state and of the first `count` pending events. */
+  private ahead: { state: State; count: number } | undefined;
+  private readonly awaitingCommit: (() => void)[] = [];
+  private shownUpTo = -Infinity;
   private baselines = new Map<number, Contents>();
   private lastStamp = { now: NaN, at: "" };
   private batchTimer: NodeJS.Timeout | undefined;
@@ -77,7 +85,7 @@ export class Recorder implements Reporter {
   emit(body: EventBody, baseline?: readonly StoredObject[]): void {
     const now = this.clock.now();
     this.pending.push({ seq: ++this.seq, at: this.stampOf(now), ...body });
-    this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
+    this.flushSoon();
     if (body.type === "watch.added") this.sightings.forgetWatch(body.watch);
     if (body.type === "watch.listed" && baseline) {
       this.baselines.set(this.seq, new Map([[body.watch, baseline]]));
@@ -86,27 +94,45 @@ export class Recorder implements Reporter {
 
   sighted(sighting: Sighting): void {
     this.sightings.note(sighting, this.clock.now());
+    this.flushSoon();
   }
 
-  /** The fold of every event emitted so far. */
-  folded(): State {
-    this.flush();
+  /** What clients may be shown: the fold of every batch that listeners have been given. */
+  committed(): State {
     return this.state;
   }
 
-  /** The state now: the fold, with the time at which each thing was last seen: of nodes, only these. */
-  current(nodeKeys?: Iterable<string>): State {
-    const state = this.folded();
-    const now = this.clock.now();
-    // So that a crash cannot turn a moment that someone has been shown into a gap.
-    this.archive.write((journal) => journal.markAlive(now));
-    const freshness = this.sightings.freshness(state, nodeKeys ?? state.nodes.keys());
-    return freshen(state, isoTime(now), freshness);
+  /** For sources, which must see what they have just emitted. A crash may yet lose some of it. */
+  withPending(): State {
+    const { state, count } = this.ahead ?? { state: this.state, count: 0 };
+    if (count === this.pending.length) return state;
+    this.ahead = { state: reduce(state, this.pending.slice(count)), count: this.pending.length };
+    return this.ahead.state;
   }
 
-  /** All that has been recorded, up to this moment. */
+  /** Waits for the batch that is being gathered, if there is one, without hurrying it. */
+  whenCommitted(): Promise<void> {
+    if (this.pending.length === 0) return Promise.resolve();
+    return new Promise((resolve) => this.awaitingCommit.push(resolve));
+  }
+
+  /** The latest moment that the committed state speaks for: now, or just before a pending event. */
+  committedUpTo(): number {
+    const [first] = this.pending;
+    const upTo = first ? Date.parse(first.at) - 1 : this.clock.now();
+    // Several things can happen in one millisecond, and this must not go back.
+    return (this.shownUpTo = Math.max(this.shownUpTo, upTo, Date.parse(this.state.at)));
+  }
+
+  /** The committed state, with the time at which each thing was last seen: of nodes, only these. */
+  current(nodeKeys?: Iterable<string>): State {
+    const { state } = this;
+    const freshness = this.sightings.freshness(state, nodeKeys ?? state.nodes.keys());
+    return freshen(state, isoTime(this.committedUpTo()), freshness);
+  }
+
+  /** All that has been committed. */
   history(): History {
-    this.flush();
     const { history } = this.archive;
     const { rollups } = this.sightings;
     const upTo = ({ to }: Interval) => Math.min(to, this.clock.now());
@@ -120,9 +146,13 @@ export class Recorder implements Reporter {
     };
   }
 
-  /** A watch and its objects as they were last recorded, unless some of that may be missing. */
-  recall(id: string) {
-    const { seq, watches } = this.folded();
+  /**
+   * Hands a watch that is starting its objects as they were last recorded, unless some may be
+   * missing. Only the journal has them, so what its predecessor emitted is committed first.
+   */
+  handOver(id: string) {
+    this.flush();
+    const { seq, watches } = this.state;
     const watch = watches.get(id);
     if (!watch) return undefined;
     const objects = this.archive.read((journal) => journal.objects(id, seq));
@@ -145,7 +175,8 @@ export class Recorder implements Reporter {
 
   /** Its timer calls this every 30 s. So must whoever runs its clock faster than that. */
   heartbeat({ last = false } = {}): void {
-    const state = this.folded();
+    this.flush();
+    const { state } = this;
     const now = this.clock.now();
     this.sightings.prune(state, now);
     this.emit({ type: "heartbeat", ...this.sightings.freshness(state, []) });
@@ -154,20 +185,28 @@ export class Recorder implements Reporter {
     );
   }
 
-  private flush(): void {
+  /** Commits what is pending. A timer calls this. So must whoever runs its clock by hand. */
+  flush(): void {
     clearTimeout(this.batchTimer);
     this.batchTimer = undefined;
+    this.sightings.publish();
     const { pending: events, baselines } = this;
     if (events.length === 0) return;
+    const state = this.withPending();
     this.pending = [];
+    this.ahead = undefined;
     this.baselines = new Map();
 
     this.sightings.countChanges(events);
-    const state = reduce(this.state, events);
     this.archive.commit({ events, baselines }, state);
     // A client must not take these events for recorded, so the news of a failure goes with them.
     const news = this.stamp(this.outageNews(state));
+    for (const resolve of this.awaitingCommit.splice(0)) resolve();
     this.publish([...events, ...news], reduce(state, news));
+  }
+
+  private flushSoon(): void {
+    this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
   private publish(events: readonly RecordedEvent[], state: State): void {

@@ -12,23 +12,31 @@ export class Sightings {
   private readonly watches = new Map<string, { at: number; revision: string }>();
   private readonly clusters = new Map<string, number>();
   private readonly nodes = new Map<string, number>();
+  private unpublished: { sighting: Sighting; at: number }[] = [];
 
   note(sighting: Sighting, now: number): void {
     this.listener?.(sighting);
+    this.unpublished.push({ sighting, at: now });
     switch (sighting.of) {
       case "watch":
-        this.watches.set(sighting.id, { at: now, revision: sighting.revision });
         this.sample(`watch-revision:${sighting.id}`, Number(sighting.revision), now);
         break;
       case "cluster":
-        this.clusters.set(sighting.name, now);
         this.sample(`cluster-latency:${sighting.name}`, sighting.latencyMs, now);
         break;
       case "node":
-        this.nodes.set(sighting.key, now);
         if (isSample(sighting.latencyMs))
           this.rollups.recordNode(sighting.key, sighting.latencyMs, now);
         break;
+    }
+  }
+
+  /** Freshness moves on with each batch, so it never vouches for a change that is not yet shown. */
+  publish(): void {
+    for (const { sighting, at } of this.unpublished.splice(0)) {
+      if (sighting.of === "node") this.nodes.set(sighting.key, at);
+      else if (sighting.of === "cluster") this.clusters.set(sighting.name, at);
+      else this.watches.set(sighting.id, { at, revision: sighting.revision });
     }
   }
 
@@ -47,6 +55,9 @@ export class Sightings {
   /** A watch that is added again starts from nothing. */
   forgetWatch(id: string): void {
     this.watches.delete(id);
+    this.unpublished = this.unpublished.filter(
+      ({ sighting }) => sighting.of !== "watch" || sighting.id !== id,
+    );
   }
 
   /** Covers every watch and cluster, and the given nodes. */

@@ -20,7 +20,7 @@ interface Options {
 
 /** Everything that observes. Nothing is watched or probed until a config is applied. */
 export function createSources({ recorder: reporter, watches, log, signal }: Options) {
-  const state = () => reporter.folded();
+  const state = () => reporter.withPending();
   const observer = new Observer(reporter, signal);
   const prober = new Prober({ reporter, observer, signal, remembered: state() });
   let isDenied = denyList([]);

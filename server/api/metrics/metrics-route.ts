@@ -17,13 +17,13 @@ const PRUNE_MS = 60_000;
 export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: AbortSignal): Hono {
   const registry = new Registry();
   /** One scrape shows one moment. */
-  let scraped = recorder.folded();
+  let scraped = recorder.committed();
 
   stateMetrics(registry, () => scraped);
   recorder.subscribe(eventMetrics(registry));
   const latency = latencyMetrics(registry, () => scraped);
   recorder.sightings.listener = latency.note;
-  every(PRUNE_MS, signal, () => latency.prune(recorder.folded()));
+  every(PRUNE_MS, signal, () => latency.prune(recorder.committed()));
   startDelayMetrics(registry, signal);
   alertMetrics(registry, alerts);
   processMetrics(registry);
@@ -38,7 +38,7 @@ export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: Abo
     // No metric has the time of a node's last probe, and noting that would copy every node.
     scraped = recorder.current([]);
     const ofNodes = runGently(nodeMetrics(scraped.nodes, latency.ofNodes));
-    recorder.archive.write((journal) => size.set(journal.sizeBytes()));
+    recorder.archive.read((journal) => size.set(journal.sizeBytes()));
     const parts = await Promise.all([ofNodes, registry.metrics()]);
     return c.body(parts.join(""), 200, { "content-type": registry.contentType });
   });

@@ -19,18 +19,18 @@ const timelineQuery = z.object({
 });
 
 /** What a card needs beyond its stream. An embed token reaches these, so each obeys `cardOf`. */
-export function cardRoutes(own: () => Recording): Hono {
+export function cardRoutes(own: () => Promise<Recording>): Hono {
   return routes("Access and cards", {
     "GET /card/timeline": route({
       summary: "The lanes of a timeline card",
       query: timelineQuery,
       answer: answers.cardTimeline,
-      handle({ c, query: { range } }) {
+      async handle({ c, query: { range } }) {
         const card = cardOf(incomingOf(c)) ?? { view: "timeline", q: "" };
         if (card.view !== "timeline")
           throw new HttpError(403, `the ${card.view} card has no timeline`);
         const { signal } = c.req.raw;
-        return unlessGivenUp(cardTimeline(own(), card, presets[range], signal), signal);
+        return unlessGivenUp(cardTimeline(await own(), card, presets[range], signal), signal);
       },
     }),
   });

@@ -1,33 +1,37 @@
 import type { Hono } from "hono";
 import { waitSchema } from "@/lib/kinds/wait/wait";
+import type { Recorder } from "@/server/recorder/recorder";
 import type { ServerWaits } from "@/server/sources/waits/server-waits";
 import { waitRequest } from "./wait-request";
 import { route, routes } from "../route";
 import { listOf } from "./answers";
 
-export function waitRoutes(waits: ServerWaits): Hono {
+export function waitRoutes(waits: ServerWaits, recorder: Recorder): Hono {
+  /** The waits are read with their pending events, and a crash must not lose what was answered. */
+  const onceCommitted = <Answer>(answer: Answer) => recorder.whenCommitted().then(() => answer);
+
   return routes("Waits", {
     "GET /waits": route({
       summary: "Running and ended waits",
       answer: listOf("waits", waitSchema),
-      handle: () => ({ waits: waits.list() }),
+      handle: () => onceCommitted({ waits: waits.list() }),
     }),
     "POST /waits": route({
       summary: "Start a wait",
       body: waitRequest,
       answer: waitSchema,
       status: 201,
-      handle: ({ body }) => waits.start(body),
+      handle: ({ body }) => onceCommitted(waits.start(body)),
     }),
     "GET /waits/:id": route({
       summary: "One wait",
       answer: waitSchema,
-      handle: ({ id }) => waits.get(id),
+      handle: ({ id }) => onceCommitted(waits.get(id)),
     }),
     "DELETE /waits/:id": route({
       summary: "Cancel a wait",
       answer: waitSchema,
-      handle: ({ id }) => waits.cancel(id),
+      handle: ({ id }) => onceCommitted(waits.cancel(id)),
     }),
   });
 }

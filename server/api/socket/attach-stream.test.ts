@@ -64,7 +64,7 @@ async function openBrowser(url, recorder, options) {
   });
   const timeless = (state) => state && { ...toSnapshot(state), at: undefined };
   const inStep = () =>
-    expect.poll(() => timeless(browser.state)).toEqual(timeless(recorder.folded()));
+    expect.poll(() => timeless(browser.state)).toEqual(timeless(recorder.withPending()));
   await inStep();
   return Object.assign(browser, { socket, inStep });
 }
@@ -218,7 +218,8 @@ test("a browser that stops reading is dropped, and ends with the server's state"
 
   for (let sent = 0; sent < 80; sent++) {
     write("/".padEnd(250_000, "k"));
-    const { seq } = recorder.folded();
+    recorder.flush();
+    const { seq } = recorder.committed();
     await expect.poll(() => quick.state.seq, { interval: 1 }).toBe(seq);
   }
   await expect.poll(() => logged).toEqual([expect.stringContaining("dropped a slow browser")]);

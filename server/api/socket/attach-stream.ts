@@ -158,7 +158,7 @@ function idsOf(browsers: Browser[]): string[] {
 
 /** The events since a browser's resume point, unless it needs a snapshot. */
 function missedBy({ socket }: Browser, recorder: Recorder): Batch | undefined {
-  const state = recorder.folded();
+  const state = recorder.committed();
   const resume = resumePoint.safeParse(socket.handshake.auth.resume).data;
   const missed = resume?.run === state.run.id ? state.seq - resume.seq : -1;
   if (!resume || missed < 0 || missed > MAX_RESUME_EVENTS) return undefined;
@@ -201,8 +201,7 @@ function sendObjects(
 }
 
 function sendHeartbeat(browser: Browser, recorder: Recorder): void {
-  // Folding sends what is pending, so a heartbeat never vouches for a change not yet sent.
-  const state = recorder.folded();
+  const state = recorder.committed();
   const { sightings } = recorder;
   const now = recorder.clock.now();
   browser.socket.emit("heartbeat", {

@@ -33,7 +33,7 @@ export class CardFeed {
   /** A new snapshot waits for the heartbeat, so a storm of config costs one a second. */
   beat(): void {
     const { recorder } = this;
-    const state = recorder.folded();
+    const state = recorder.committed();
     if (this.filter.outdated) this.filter = this.restate();
     this.socket.emit("heartbeat", {
       at: isoTime(recorder.clock.now()),

@@ -40,7 +40,7 @@ test("export then import gives the same state and objects at every event, and ag
       for (const { seq, at, ...body } of events) {
         pass(seq % 3 === 0 ? 0 : 1000);
         recorder.emit(body);
-        if (seq % 4 === 0) recorder.folded();
+        if (seq % 4 === 0) recorder.flush();
       }
       const original = own();
       const from = Math.min(NOON + skipped * 1000, original.extent.to);
@@ -71,15 +71,15 @@ test("an incident that spans a stretch with no recording is right on both sides 
   const add = (watch) =>
     recorder.emit({ type: "watch.added", watch, kind: "etcd", target: "/", silenceLimitMs: 1 });
   add("before");
-  recorder.folded();
+  recorder.flush();
   pass(1000);
   vi.spyOn(journal, "append").mockImplementationOnce(() => {
     throw new Error("disk full");
   });
   add("meanwhile");
-  recorder.folded();
+  recorder.flush();
   pass(1000);
-  await expect.poll(() => recorder.folded().run.recordingStopped).toBeUndefined();
+  await expect.poll(() => recorder.committed().run.recordingStopped).toBeUndefined();
 
   const imported = await loadIncident(await exported(own()));
   const watches = (ms) => picture(imported, NOON + ms).watches.map(({ id }) => id);

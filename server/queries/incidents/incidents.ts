@@ -43,7 +43,7 @@ export class Incidents {
   constructor(
     private readonly files: IncidentRecords,
     /** The server's own history, which saved incidents are cut from. */
-    private readonly own: () => Recording,
+    private readonly own: () => Promise<Recording>,
     private readonly shipped?: LabRecordings,
   ) {}
 
@@ -75,7 +75,7 @@ export class Incidents {
 
   save(title: string, range: Interval): Promise<Incident> {
     return this.inTurn(async () => {
-      const { slice, ...kept } = await cutSlice(this.own(), range);
+      const { slice, ...kept } = await cutSlice(await this.own(), range);
       const head = { title, ...kept, createdAt: new Date().toISOString() };
       const id = SAVED + randomBytes(6).toString("hex");
       await this.files.put(id, await writeIncident(head, slice));

@@ -1,30 +1,49 @@
-import { defineConfig } from "vitest/config";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { defineConfig, type TestUserConfig } from "vitest/config";
 
+const root = import.meta.dirname;
 const integration = "**/*.int.test.ts";
 const elsewhere = ["node_modules", ".next*", "dist"];
 
+// For etcd and kube-apiserver, which otherwise spend much of their start on collecting garbage.
+process.env.GOGC ??= "400";
+
+/** The test files that replace a module, which would stay replaced for the files after them. */
+const mocking = readdirSync(root, { withFileTypes: true })
+  .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$|dist$)/.test(entry.name))
+  .flatMap(({ name }) =>
+    readdirSync(join(root, name), { recursive: true, encoding: "utf8" }).map((f) => join(name, f)),
+  )
+  .filter((file) => /\.test\.tsx?$/.test(file))
+  .filter((file) => /\bvi\.(mock|doMock)\(/.test(readFileSync(join(root, file), "utf8")));
+
+/** Loading the modules takes longer than most files' tests, so files share a process if they can. */
+function projects(name: string, own: string[], test: TestUserConfig & { exclude: string[] }) {
+  const shared = { ...test, name, isolate: false, exclude: [...test.exclude, ...mocking] };
+  const isolated = { ...test, name: `${name}-isolated`, include: own };
+  return [shared, isolated].map((each) => ({ extends: true as const, test: each }));
+}
+
 export default defineConfig({
-  resolve: { alias: { "@": import.meta.dirname } },
+  resolve: { alias: { "@": root } },
   test: {
     // Most of a test's time goes in waiting for a real server, so there are more workers than cores.
-    maxWorkers: 4,
-    // Each file has a new process, which would spend much of its life growing its heap.
+    maxWorkers: 6,
+    // A new process would spend much of its life growing its heap.
     execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=64"],
+    setupFiles: "test/after-each-file.ts",
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "unit",
-          include: ["**/*.test.{ts,tsx}"],
-          exclude: [...elsewhere, integration],
-          testTimeout: 30_000,
-          expect: { poll: { timeout: 15_000, interval: 20 } },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: "integration",
+      ...projects("unit", mocking, {
+        include: ["**/*.test.{ts,tsx}"],
+        exclude: [...elsewhere, integration],
+        testTimeout: 30_000,
+        expect: { poll: { timeout: 15_000, interval: 20 } },
+      }),
+      ...projects(
+        "integration",
+        mocking.filter((file) => file.endsWith(".int.test.ts")),
+        {
           include: [integration],
           globalSetup: "test/global-setup.ts",
           exclude: elsewhere,
@@ -32,7 +51,7 @@ export default defineConfig({
           hookTimeout: 120_000,
           expect: { poll: { timeout: 40_000, interval: 50 } },
         },
-      },
+      ),
     ],
   },
 });

@@ -44,6 +44,7 @@ export interface KubeconfigOptions {
   server?: string;
 }
 
+const AUDIT_LOG = "audit.log";
 const auditEvent = z.looseObject({
   stage: z.string(),
   verb: z.string(),
@@ -56,6 +57,8 @@ type AuditEvent = z.infer<typeof auditEvent>;
 export interface LabApiServer extends ProcessControls {
   url: string;
   port: number;
+  /** Holds its files, and goes when it is stopped. */
+  dir: string;
   caFile: string;
   /** Signed the serving certificate. The client certificates that it issues are accepted. */
   authority: CertificateAuthority;
@@ -83,16 +86,15 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
   teardown.add(remove);
   const keys = options.keys ?? (await writeKeys(dir, options.users ?? []));
   const { authority, caFile, adminToken, tokens } = keys;
-  const auditFile = join(dir, "audit.log");
-  const flags = [...keys.flags, ...(options.auditLog ? await auditFlags(dir, auditFile) : [])];
+  const flags = [...keys.flags, ...(options.auditLog ? await auditFlags(dir) : [])];
   const port = await freePort();
   const url = `https://${loopback}:${port}`;
-  const request = apiRequest({ url, ca: authority.cert, adminToken });
+  const client = apiClient({ url, dir, ca: authority.cert, caFile, adminToken });
 
   const { controls, terminate } = processControls(() => ({
     binary,
     args: [...serverFlags(port, options), ...flags, ...(options.flags ?? [])],
-    isReady: () => isServing(request),
+    isReady: () => isServing(client.request),
     signal: teardown.or(options.signal),
   }));
   teardown.add(controls.kill);
@@ -106,8 +108,21 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
     adminToken,
     tokens,
     keys,
-    request,
+    dir,
+    ...client,
     ...controls,
+    drain: terminate,
+    stop: () => teardown.run(),
+  };
+}
+
+/** Ways to use a running server. They need only these facts, so any process can have them. */
+export function apiClient(
+  facts: Record<"url" | "dir" | "ca" | "caFile" | "adminToken", string>,
+): Pick<LabApiServer, "request" | "kubeconfig" | "auditEvents"> {
+  const { url, dir, caFile, adminToken } = facts;
+  return {
+    request: apiRequest(facts),
     kubeconfig({ server = url, clientCertificate, token } = {}) {
       const user = clientCertificate
         ? { ...certificateUser(clientCertificate), token }
@@ -115,11 +130,9 @@ async function launch(options: ApiServerOptions, teardown: Teardown): Promise<La
       return writeKubeconfig(dir, { server, "certificate-authority": caFile }, user);
     },
     async auditEvents() {
-      const wholeLines = (await readFile(auditFile, "utf8")).split("\n").slice(0, -1);
+      const wholeLines = (await readFile(join(dir, AUDIT_LOG), "utf8")).split("\n").slice(0, -1);
       return wholeLines.map((line) => auditEvent.parse(JSON.parse(line)));
     },
-    drain: terminate,
-    stop: () => teardown.run(),
   };
 }
 
@@ -223,8 +236,8 @@ async function writeKeys(dir: string, users: string[]) {
   return { authority, caFile, adminToken, tokens, flags };
 }
 
-/** Writes an audit policy in `dir`, and gives the flags that log by it to `file`. */
-async function auditFlags(dir: string, file: string): Promise<string[]> {
+/** Writes an audit policy in `dir`, and gives the flags that log by it there. */
+async function auditFlags(dir: string): Promise<string[]> {
   const policyFile = await writer(dir)("audit-policy.json", JSON.stringify(auditPolicy));
-  return [`--audit-policy-file=${policyFile}`, `--audit-log-path=${file}`];
+  return [`--audit-policy-file=${policyFile}`, `--audit-log-path=${join(dir, AUDIT_LOG)}`];
 }

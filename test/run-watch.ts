@@ -2,12 +2,15 @@ import { expect, onTestFinished } from "vitest";
 import { WatchLoop } from "@/server/sources/watch/watch-loop";
 import { CollectingReporter } from "./collecting-reporter";
 
+/** For tests that are not about the backoff. Its first step is kept, so it is no hot loop. */
+export const briefPauses = { maxPauseMs: 500 };
+
 /** Runs the real loop over a source until the test ends. */
-export function runWatch(source, { auditMs = Infinity, consumer = undefined } = {}) {
+export function runWatch(source, options = {}) {
   const reporter = new CollectingReporter();
   const stopper = new AbortController();
   const spec = { kind: "etcd", target: "test" } as const;
-  const loop = new WatchLoop({ id: "w", spec, source, reporter, auditMs, consumer });
+  const loop = new WatchLoop({ id: "w", spec, source, reporter, auditMs: Infinity, ...options });
   const running = loop.run(stopper.signal);
   const stop = () => {
     stopper.abort();

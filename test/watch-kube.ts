@@ -4,7 +4,7 @@ import { KubeSource } from "@/server/sources/kubernetes/kube-source";
 import { runWatch } from "./run-watch";
 
 /** Runs the real loop and client on a kubeconfig until the test ends. `requests` holds each path. */
-export function watchKube(kubeconfig, selection, { before = undefined, ...options } = {}) {
+export function watchKube(kubeconfig, selection, { before, timing, ...loop } = {}) {
   const api = createKubeApi({ kubeconfig: [kubeconfig] });
   onTestFinished(() => api.close());
   const requests = [];
@@ -13,10 +13,8 @@ export function watchKube(kubeconfig, selection, { before = undefined, ...option
     await before?.(path);
     return api.get(path, request);
   };
-  return {
-    ...runWatch(new KubeSource(Object.create(api, { get: { value: get } }), selection), options),
-    requests,
-  };
+  const source = new KubeSource(Object.create(api, { get: { value: get } }), selection, timing);
+  return { ...runWatch(source, loop), requests };
 }
 
 /** Writes to an API server as its admin, and fails the test if it refuses. */

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { sharedApiServer } from "@/test/api-servers";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startApiServer } from "@/lab/api-server";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 
@@ -18,7 +18,7 @@ async function serving(args, dir = undefined) {
 
 test("a reload leaves untouched sources alone, and a bad file leaves them all", async () => {
   const etcd = await stopAfterTest(startEtcd());
-  const server = await stopAfterTest(startApiServer({ etcd }));
+  const server = await sharedApiServer();
   const backend = await stopAfterTest(startBackend());
   await backend.kill();
   const unhealthy = { interval: 0.1, tcp_failures: 2 };

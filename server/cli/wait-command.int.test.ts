@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startApiServer } from "@/lab/api-server";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { ownApiServer } from "@/test/api-servers";
 import { deploymentsIn } from "@/test/deployments";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runBin } from "@/test/run-bin";
@@ -10,21 +9,17 @@ import { stopAfterTest } from "@/test/stop-after-test";
 import { allowWatching, configMapsIn, write } from "@/test/watch-kube";
 
 const DONE = "--for jsonpath={.metadata.labels.done}=yes";
-let etcd, server, admin, maps;
+let server, admin, maps;
 
 beforeAll(async () => {
-  etcd = await startEtcd();
   const users = ["counted", "lister", "stranger", "patient"];
-  server = await startApiServer({ etcd, watchCache: false, auditLog: true, users });
+  server = await ownApiServer({ watchCache: false, auditLog: true, users });
   admin = server.kubeconfig();
   maps = await configMapsIn(server, "shop");
   await maps.create("idle", { done: "no" });
 });
 
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
-});
+afterAll(() => server?.stop());
 
 function wait(line, kubeconfig = admin) {
   const run = runBin(["wait", "--kubeconfig", kubeconfig, "-n", "shop", ...line.split(" ")]);
@@ -111,7 +106,7 @@ test("waits survive a gap that is compacted away, and notice another UID after i
   await maps.remove("swapped");
   await maps.create("swapped", { done: "yes" });
   await maps.label("kept", { done: "yes" });
-  await etcd.compact();
+  await server.etcd.compact();
   link.heal();
 
   expect(await Promise.all(waits.map(({ ended }) => ended))).toMatchObject([

@@ -10,8 +10,6 @@ import { replyDecoder, type RangeReply, type WatchReply } from "./replies";
 
 export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 
-/** How long etcd may send nothing after a small request before the member counts as gone. */
-export const ANSWER_MS = 4000;
 const POLL_MS = 250;
 
 /**
@@ -24,9 +22,9 @@ export class EtcdConnection {
   private token: string | undefined;
 
   /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
-  static async open(endpoint: string, access: Access, signal: AbortSignal) {
+  static async open(endpoint: string, access: Access, answerMs: number, signal: AbortSignal) {
     const { channel, bytesRead } = await openChannel(endpoint, access.tls, signal);
-    const connection = new EtcdConnection(endpoint, channel, bytesRead, access, signal);
+    const connection = new EtcdConnection(endpoint, channel, bytesRead, access, answerMs, signal);
     await connection.authenticate();
     return connection;
   }
@@ -36,6 +34,7 @@ export class EtcdConnection {
     channel: grpc.Channel,
     readonly bytesRead: () => number,
     private readonly access: Access,
+    private readonly answerMs: number,
     private readonly signal: AbortSignal,
   ) {
     this.client = new Etcd3({
@@ -80,7 +79,7 @@ export class EtcdConnection {
     if (name === undefined) return;
     this.token = undefined;
     try {
-      const reply = await this.call(ANSWER_MS, () =>
+      const reply = await this.call(this.answerMs, () =>
         this.client.auth.authenticate({ name, password }),
       );
       this.token = reply.token;

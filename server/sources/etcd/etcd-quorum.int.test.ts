@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startEtcdCluster } from "@/lab/etcd-cluster";
 import { freePort } from "@/lab/free-port";
-import { runWatch } from "@/test/run-watch";
+import { briefPauses, runWatch } from "@/test/run-watch";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { EtcdSource } from "./etcd-source";
 
@@ -13,7 +13,8 @@ async function startCluster() {
 }
 
 function watchMembers(...members) {
-  return runWatch(new EtcdSource({ endpoints: members.map(({ url }) => url), prefix: "/p/" }));
+  const endpoints = members.map(({ url }) => url);
+  return runWatch(new EtcdSource({ endpoints, prefix: "/p/" }), briefPauses);
 }
 
 test("a dead first endpoint is passed over, and so is a leader that dies", async () => {
@@ -52,8 +53,7 @@ test("a member cut off from quorum is not live for long, and the watch moves to 
 
 test("a lagging member is not taken for a restore", async () => {
   const { cluster, leader, follower } = await startCluster();
-  const source = new EtcdSource({ endpoints: [leader.url, follower.url], prefix: "/p/" });
-  const watch = runWatch(source);
+  const watch = watchMembers(leader, follower);
   await watch.until("live");
 
   cluster.isolate(follower);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { startEtcd } from "@/lab/etcd";
+import { briefPauses } from "@/test/run-watch";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { etcdBehindLink } from "@/test/watch-etcd";
 
@@ -49,7 +50,11 @@ test("a restore that has overtaken the cursor is found by the audit that follows
   await etcd.put("/p/kept", "1");
   const snapshot = await etcd.snapshot();
   await etcd.put("/p/undone", "1");
-  const watch = watchIt({ auditMs: 3_600_000 });
+  const watch = watchIt({
+    auditMs: 3_600_000,
+    timing: { auditAfterOutageMs: 1000 },
+    loop: { ...briefPauses, auditTiming: { secondLookMs: 1000 } },
+  });
   await watch.until("live");
 
   link.cut();

@@ -166,7 +166,7 @@ test("a link that drops again and again during catch-up loses and repeats nothin
 test("a link that is down is dialled once for each attempt that the watch shows", async () => {
   const { link, watchIt } = await etcdBehindLink();
   link.cut();
-  const watch = watchIt();
+  const watch = watchIt({ loop: {} });
 
   // Three pauses outlast the 1 s after which gRPC would dial again by itself.
   await expect.poll(() => watch.errors().length).toBeGreaterThanOrEqual(4);

@@ -18,7 +18,6 @@ import {
   type Update,
 } from "../watch/source";
 import {
-  ANSWER_MS,
   EtcdConnection,
   etcdError,
   isCompacted,
@@ -33,7 +32,13 @@ import {
   type WatchReply,
 } from "./replies";
 
-const CHECK_EVERY_MS = 3000;
+const TIMING = {
+  /** How often a read checks the link beside a stream. */
+  checkEveryMs: 3000,
+  /** How long etcd may send nothing after a small request before the member counts as gone. */
+  answerMs: 4000,
+  auditAfterOutageMs: 10_000,
+};
 /** How many values are read in one turn of the event loop. */
 const SLICE = 200;
 const PAGE = { patienceMs: 30_000, bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
@@ -42,6 +47,7 @@ export type EtcdSourceOptions = Access &
   Pick<EtcdConfig, "endpoints" | "prefix"> & {
     /** What may be shown of a value. Without it, only keys and revisions are. */
     summarise?: (key: string, value: Buffer) => Summary | undefined;
+    timing?: Partial<typeof TIMING>;
   };
 
 interface StreamCursor extends Cursor {
@@ -51,9 +57,10 @@ interface StreamCursor extends Cursor {
 
 /** A prefix of etcd. Each list and each stream has a connection of its own. */
 export class EtcdSource implements Source<Buffer> {
-  readonly silenceLimitMs = CHECK_EVERY_MS + ANSWER_MS + 1000;
-  readonly auditAfterOutageMs = 10_000;
+  readonly silenceLimitMs: number;
+  readonly auditAfterOutageMs: number;
   readonly identitySurvivesRewind = false;
+  private readonly timing: typeof TIMING;
   private readonly keys: { key: Buffer; range_end: Buffer };
   /** In the order in which to try them: a member that fails goes to the back. */
   private endpoints: string[];
@@ -62,6 +69,9 @@ export class EtcdSource implements Source<Buffer> {
     const { start, end } = Range.prefix(options.prefix);
     this.keys = { key: start, range_end: end };
     this.endpoints = options.endpoints;
+    this.timing = { ...TIMING, ...options.timing };
+    this.silenceLimitMs = this.timing.checkEveryMs + this.timing.answerMs + 1000;
+    this.auditAfterOutageMs = this.timing.auditAfterOutageMs;
   }
 
   list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<Buffer>> {
@@ -110,7 +120,7 @@ export class EtcdSource implements Source<Buffer> {
     sink: Sink<Buffer>,
     scope: AbortController,
   ): Promise<void> {
-    const opening = deadline(scope, ANSWER_MS, "etcd did not accept the watch in time");
+    const opening = deadline(scope, this.timing.answerMs, "etcd did not accept the watch in time");
     const replied = noticeLongReplies(connection, () => sink.receiving(), scope.signal);
     // Start at the cursor, not after it. Older versions drop a delete that lies exactly on the
     // compaction revision without a word; asking for one revision more makes that an error.
@@ -146,7 +156,7 @@ export class EtcdSource implements Source<Buffer> {
     signal: AbortSignal,
   ): Promise<never> {
     for (;;) {
-      await pause(CHECK_EVERY_MS, signal);
+      await pause(this.timing.checkEveryMs, signal);
       // Events that arrive during the read may rightly be ahead of its answer.
       const before = { ...cursor };
       assertSameHistory(before, await this.head(connection));
@@ -156,7 +166,8 @@ export class EtcdSource implements Source<Buffer> {
 
   /** The store's revision and id, from the smallest read that the prefix's role allows. */
   private async head(connection: EtcdConnection): Promise<IResponseHeader> {
-    return (await connection.range({ key: this.keys.key, count_only: true }, ANSWER_MS)).header;
+    const request = { key: this.keys.key, count_only: true };
+    return (await connection.range(request, this.timing.answerMs)).header;
   }
 
   /** Runs `work` on the first member that answers a linearizable read. */
@@ -173,7 +184,13 @@ export class EtcdSource implements Source<Buffer> {
       const member = { answered: false };
       try {
         return await scoped(signal, async (scope) => {
-          const connection = await EtcdConnection.open(endpoint, this.options, scope.signal);
+          const { options, timing } = this;
+          const connection = await EtcdConnection.open(
+            endpoint,
+            options,
+            timing.answerMs,
+            scope.signal,
+          );
           const head = await this.head(connection);
           member.answered = true;
           return work(connection, head, scope);

@@ -1,31 +1,26 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { ownApiServer } from "@/test/api-servers";
 import { karmadaHub, karmadaSays } from "@/test/karmada-hub";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { write } from "@/test/watch-kube";
 import { createKubeApi } from "../kubernetes/create-kube-api";
-import { startApiServer } from "@/lab/api-server";
 import { createAuthority } from "@/lab/certificates";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
 import { MemberCredentials } from "./member-credentials";
 
-let etcd, server, hub;
+let server, hub;
 
 // One API server plays the hub and each of its members.
 beforeAll(async () => {
-  etcd = await startEtcd();
-  server = await startApiServer({ etcd, shutdownDelaySeconds: 60 });
+  server = await ownApiServer({ shutdownDelaySeconds: 60 });
 });
 // Waiting for the CRD needs a test to be running.
 beforeEach(async () => void (hub ??= await karmadaHub(server)));
 afterEach(() => hub.clear());
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
-});
+afterAll(() => server?.stop());
 
 const probe = { interval: "200ms" };
 const ready = { observed: "ready", ready: "True", stale: false };

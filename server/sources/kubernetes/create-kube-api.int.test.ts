@@ -4,25 +4,19 @@ import { createServer } from "node:http";
 import { connect, createServer as createTcpServer } from "node:net";
 import { pipeline } from "node:stream";
 import { json, text } from "node:stream/consumers";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { sharedApiServer } from "@/test/api-servers";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startApiServer } from "@/lab/api-server";
 import { createAuthority } from "@/lab/certificates";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
 import { createKubeApi } from "./create-kube-api";
 
-let etcd, server, cluster;
+let server, cluster;
 
 beforeAll(async () => {
-  etcd = await startEtcd();
-  server = await startApiServer({ etcd, users: ["first", "second"] });
+  server = await sharedApiServer();
   cluster = { server: server.url, "certificate-authority-data": btoa(server.authority.cert) };
-});
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
 });
 
 function open(access, options) {

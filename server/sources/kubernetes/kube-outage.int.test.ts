@@ -1,24 +1,24 @@
 import { expect, test } from "vitest";
-import { startApiServer } from "@/lab/api-server";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { ownApiServer, sharedApiServer } from "@/test/api-servers";
+import { briefPauses } from "@/test/run-watch";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn, watchKube } from "@/test/watch-kube";
 
 async function startCluster(options = {}) {
-  const etcd = await stopAfterTest(startEtcd());
-  const server = await stopAfterTest(startApiServer({ etcd, ...options }));
-  return { etcd, server, maps: await configMapsIn(server, "shop") };
+  const server = await stopAfterTest(ownApiServer(options));
+  return { etcd: server.etcd, server, maps: await configMapsIn(server, "shop") };
 }
 
 test("a silent link stops being live within 30 s, while a quiet watch beside it stays live", async () => {
-  const { server, maps } = await startCluster();
+  const server = await sharedApiServer();
+  const maps = await configMapsIn(server, "silent-link");
   const link = await stopAfterTest(startFaultProxy(server.port));
   const stalled = watchKube(
     server.kubeconfig({ server: `https://127.0.0.1:${link.port}` }),
     maps.selection,
   );
-  const quiet = watchKube(server.kubeconfig(), { resource: "pods" });
+  const quiet = watchKube(server.kubeconfig(), { resource: "pods", namespace: "silent-link" });
   await Promise.all([stalled.until("live"), quiet.until("live")]);
   const listedAt = quiet.state().revision;
   const [silenced, requestsBefore] = [Date.now(), quiet.requests.length];
@@ -39,7 +39,7 @@ test("a silent link stops being live within 30 s, while a quiet watch beside it 
   expect(Number(renewal.get("resourceVersion"))).toBeGreaterThanOrEqual(Number(listedAt));
   expect(quiet.requests.filter((path) => path.includes("watch=")).length).toBeGreaterThan(1);
 
-  await expect.poll(stalled.changes).toEqual(["added shop/meanwhile"]);
+  await expect.poll(stalled.changes).toEqual(["added silent-link/meanwhile"]);
 });
 
 test("a restart empties the watch cache, so a watch that has missed something resyncs and says so", async () => {
@@ -48,6 +48,7 @@ test("a restart empties the watch cache, so a watch that has missed something re
   const watch = watchKube(
     server.kubeconfig({ server: `https://127.0.0.1:${link.port}` }),
     maps.selection,
+    briefPauses,
   );
   await watch.until("live");
 
@@ -65,7 +66,7 @@ test("without a watch cache a restart loses nothing, and a restore beneath it is
   const { etcd, server, maps } = await startCluster({ watchCache: false });
   await maps.create("kept");
   const snapshot = await etcd.snapshot();
-  const watch = watchKube(server.kubeconfig(), maps.selection);
+  const watch = watchKube(server.kubeconfig(), maps.selection, briefPauses);
   await watch.until("live");
 
   await server.kill();

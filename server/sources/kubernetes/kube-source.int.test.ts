@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { startApiServer } from "@/lab/api-server";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { ownApiServer } from "@/test/api-servers";
+import { briefPauses } from "@/test/run-watch";
 import { stopAfterTest } from "@/test/stop-after-test";
 import {
   allowWatching,
@@ -13,18 +13,14 @@ import {
   write,
 } from "@/test/watch-kube";
 
-let etcd, server, admin;
+let server, admin;
 
 beforeAll(async () => {
-  etcd = await startEtcd();
-  server = await startApiServer({ etcd, watchCache: false, users: ["viewer", "narrow"] });
+  server = await ownApiServer({ watchCache: false, users: ["viewer", "narrow"] });
   admin = server.kubeconfig();
 });
 
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
-});
+afterAll(() => server?.stop());
 
 async function breakableLink(options = {}) {
   const link = await stopAfterTest(startFaultProxy(server.port));
@@ -103,14 +99,14 @@ test("a 410 gives one `expired` resync, where a re-created object is deleted and
   const maps = await configMapsIn(server, "expired");
   for (const name of ["same", "edited", "remade"]) await maps.create(name);
   const { link, kubeconfig } = await breakableLink();
-  const watch = watchKube(kubeconfig, maps.selection);
+  const watch = watchKube(kubeconfig, maps.selection, briefPauses);
   await watch.until("live");
 
   link.cut();
   await maps.label("edited", { a: "b" });
   await maps.remove("remade");
   await maps.create("remade");
-  await etcd.compact();
+  await server.etcd.compact();
   link.heal();
 
   await expect
@@ -138,7 +134,7 @@ test("a long list is paged, and an expired `continue` ends in one unpaged list",
   const before = async (path) => {
     if (!path.includes("continue=")) return;
     await maps.remove("m0");
-    await etcd.compact();
+    await server.etcd.compact();
   };
   const interrupted = watchKube(admin, maps.selection, { before });
   await interrupted.until("live");
@@ -151,7 +147,7 @@ test("a 403 shows in the server's words, and the watch resumes from its cursor o
   const allow = () => allowWatching(server, "viewer", "rbac", { resources: ["configmaps"] });
   const revoke = await allow();
   const { link, kubeconfig } = await breakableLink({ token: server.tokens.viewer });
-  const watch = watchKube(kubeconfig, maps.selection);
+  const watch = watchKube(kubeconfig, maps.selection, briefPauses);
   await watch.until("live");
 
   await revoke();
@@ -171,7 +167,7 @@ test("a 403 shows in the server's words, and the watch resumes from its cursor o
 test("after a 401, a rotated token is picked up and nothing is lost", async () => {
   const maps = await configMapsIn(server, "rotate");
   const { link, kubeconfig } = await breakableLink();
-  const watch = watchKube(kubeconfig, maps.selection);
+  const watch = watchKube(kubeconfig, maps.selection, briefPauses);
   await watch.until("live");
 
   const valid = readFileSync(kubeconfig, "utf8");
@@ -190,7 +186,7 @@ test("after a 401, a rotated token is picked up and nothing is lost", async () =
 test("a kubeconfig that comes to name another server is `rewound`, whatever that one's versions", async () => {
   const maps = await configMapsIn(server, "moved");
   const { link, kubeconfig } = await breakableLink();
-  const watch = watchKube(kubeconfig, maps.selection);
+  const watch = watchKube(kubeconfig, maps.selection, briefPauses);
   await watch.until("live");
 
   writeFileSync(kubeconfig, readFileSync(admin));
@@ -212,7 +208,7 @@ test("a CRD is followed as it is installed, removed and installed again at anoth
     status: "failed",
     error: `the server doesn't have a resource type "wd.example.com"`,
   };
-  const watch = watchKube(admin, { resource: "wd.example.com" });
+  const watch = watchKube(admin, { resource: "wd.example.com" }, briefPauses);
   await expect.poll(watch.state).toMatchObject(absent);
 
   await create("v1", "first");

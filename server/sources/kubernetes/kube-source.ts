@@ -20,12 +20,17 @@ import { discover, type Resource } from "./discover";
 import { assertOk, eventError, getJson } from "./responses";
 import { summariseObject } from "./summarise-object";
 
-/**
- * Bookmarks are not promised, so a quiet stream looks just like a dead one. Each stream therefore
- * asks the server to end it after this long, and that clean end is the sign of life.
- */
-const STREAM_SECONDS = 15;
-const ANSWER_MS = 8000;
+const TIMING = {
+  /**
+   * Bookmarks are not promised, so a quiet stream looks just like a dead one. Each stream therefore
+   * asks the server to end it after this long, and that clean end is the sign of life.
+   */
+  streamSeconds: 15,
+  /** How long the server may send nothing after a small request. */
+  answerMs: 8000,
+  /** The least. Audits are spread over as long again, so that a server does not get them all at once. */
+  auditAfterOutageMs: 60_000,
+};
 const PAGE = { patienceMs: 30_000, limit: 500 };
 /** How many objects are read in one turn of the event loop. */
 const SLICE = 200;
@@ -65,10 +70,10 @@ export type Selection = Omit<WatchConfig, "id">;
 
 /** A Kubernetes collection. One object is a collection too, narrowed by a field selector. */
 export class KubeSource implements Source<KubeObject> {
-  readonly silenceLimitMs = STREAM_SECONDS * 1000 + ANSWER_MS + 2000;
-  // Spread out, so that an API server that has just come back does not get every list at once.
-  readonly auditAfterOutageMs = 60_000 * (1 + Math.random());
+  readonly silenceLimitMs: number;
+  readonly auditAfterOutageMs: number;
   readonly identitySurvivesRewind = true;
+  private readonly timing: typeof TIMING;
   private resource: Resource | undefined;
   /** The cursor of the last list. A watch from it needs no check for a restore. */
   private justListed: Cursor | undefined;
@@ -76,7 +81,12 @@ export class KubeSource implements Source<KubeObject> {
   constructor(
     private readonly api: KubeApi,
     private readonly selection: Selection,
-  ) {}
+    timing: Partial<typeof TIMING> = {},
+  ) {
+    this.timing = { ...TIMING, ...timing };
+    this.silenceLimitMs = this.timing.streamSeconds * 1000 + this.timing.answerMs + 2000;
+    this.auditAfterOutageMs = this.timing.auditAfterOutageMs * (1 + Math.random());
+  }
 
   list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<KubeObject>> {
     const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
@@ -127,7 +137,7 @@ export class KubeSource implements Source<KubeObject> {
     // With no selector the server reads one object; with one it may scan them all. The name stays,
     // because RBAC may allow only that name.
     const path = this.path(resource, { limit: 1, fieldSelector: this.nameSelector() });
-    const options = { signal, patienceMs: ANSWER_MS, accept: METADATA_ONLY };
+    const options = { signal, patienceMs: this.timing.answerMs, accept: METADATA_ONLY };
     const now = (await getJson(this.api, path, listHead, options)).metadata.resourceVersion;
     const { server } = this.api;
     // A kubeconfig can be rewritten to name another cluster, whose versions mean something else.
@@ -150,9 +160,10 @@ export class KubeSource implements Source<KubeObject> {
       watch: "true",
       resourceVersion: from.revision,
       allowWatchBookmarks: "true",
-      timeoutSeconds: STREAM_SECONDS,
+      timeoutSeconds: this.timing.streamSeconds,
     });
-    const opening = deadline(scope, ANSWER_MS, `no answer within ${ANSWER_MS / 1000} s`);
+    const { answerMs } = this.timing;
+    const opening = deadline(scope, answerMs, `no answer within ${answerMs / 1000} s`);
     const response = await this.api.get(path, { signal: scope.signal });
     await assertOk(response);
     clearTimeout(opening);
@@ -177,7 +188,7 @@ export class KubeSource implements Source<KubeObject> {
     signal: AbortSignal,
     work: (resource: Resource) => Promise<Result>,
   ): Promise<Result> {
-    const options = { signal, patienceMs: ANSWER_MS };
+    const options = { signal, patienceMs: this.timing.answerMs };
     try {
       return await work(
         (this.resource ??= await discover(this.api, this.selection.resource, options)),

@@ -1,26 +1,19 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
-import { startApiServer } from "@/lab/api-server";
-import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { sharedApiServer } from "@/test/api-servers";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
 
 const DONE = "jsonpath={.metadata.labels.done}=yes";
-let etcd, server, kubeconfig, maps;
+let server, kubeconfig, maps;
 
 beforeAll(async () => {
-  etcd = await startEtcd();
-  server = await startApiServer({ etcd });
+  server = await sharedApiServer();
   kubeconfig = server.kubeconfig();
-  maps = await configMapsIn(server, "shop");
+  maps = await configMapsIn(server, "waits");
   await maps.create("idle");
-});
-
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
 });
 
 function config(changes = {}) {
@@ -43,7 +36,7 @@ async function serveWaits(initial = config(), options = {}) {
     return { status: answer.status, body: await answer.json() };
   }
   const post = (fields) =>
-    send("POST", "waits", { watch: "prod/configmaps", key: "shop/idle", for: DONE, ...fields });
+    send("POST", "waits", { watch: "prod/configmaps", key: "waits/idle", for: DONE, ...fields });
   const until = (id, fields) => expect.poll(() => served.get(`waits/${id}`)).toMatchObject(fields);
   const start = async (fields) => (await post(fields)).body.id;
   async function running(fields) {
@@ -57,14 +50,14 @@ async function serveWaits(initial = config(), options = {}) {
 test("a wait is listed, is in the state and the events, and keeps its outcome", async () => {
   const waits = await serveWaits();
   await maps.create("job");
-  const id = await waits.running({ key: "shop/job" });
+  const id = await waits.running({ key: "waits/job" });
   await maps.label("job", { done: "yes" });
   await waits.until(id, { outcome: "met", detail: '{.metadata.labels.done} is "yes"' });
 
   expect((await waits.send("DELETE", `waits/${id}`)).body.outcome).toBe("met");
   expect((await waits.get("waits")).waits).toEqual((await waits.state()).waits);
   expect(await waits.events("wait.started", "wait.observed", "wait.ended")).toMatchObject([
-    { type: "wait.started", wait: id, key: "shop/job", for: [DONE], timeoutMs: 30_000 },
+    { type: "wait.started", wait: id, key: "waits/job", for: [DONE], timeoutMs: 30_000 },
     { type: "wait.observed", lastSeen: "{.metadata.labels.done} is not set" },
     { type: "wait.ended", outcome: "met" },
   ]);
@@ -75,10 +68,10 @@ test("what is outside the config or the allow-list, or makes no sense, starts no
   const waits = await serveWaits();
   for (const [fields, status, words] of [
     [{ watch: "prod/secrets" }, 404, "no Kubernetes watch"],
-    [{ key: "kube-system/idle" }, 403, "holds configmaps in shop"],
-    [{ watch: "prod/one", key: "shop/other" }, 403, "outside the watch"],
+    [{ key: "kube-system/idle" }, 403, "holds configmaps in waits"],
+    [{ watch: "prod/one", key: "waits/other" }, 403, "outside the watch"],
     [{ watch: "prod/all", key: "../idle" }, 400, "key must be"],
-    [{ key: "shop/" }, 400, "key must be"],
+    [{ key: "waits/" }, 400, "key must be"],
     [{ for: "jsonpath={.data.password}=guess" }, 400, "not a value on the allow-list"],
     [{ for: [DONE, "jsonpath={.metadata.annotations.a}"] }, 400, "allow-list"],
     [{ for: "jsonpath={..a}" }, 400, "it may have fields"],
@@ -97,12 +90,12 @@ test("a wait sees through its watch's selector, and no further", async () => {
   const waits = await serveWaits();
   const ask = async (key) => waits.start({ watch: "prod/web", key });
   const absent = { outcome: "absent", detail: "it does not exist, or does not match tier=web" };
-  await waits.until(await ask("shop/idle"), absent);
-  await waits.until(await ask("shop/nobody"), absent);
-  await waits.until(await ask("shop/idle,tier=x"), absent);
+  await waits.until(await ask("waits/idle"), absent);
+  await waits.until(await ask("waits/nobody"), absent);
+  await waits.until(await ask("waits/idle,tier=x"), absent);
 
   await maps.create("moved", { tier: "web" });
-  const id = await waits.running({ watch: "prod/web", key: "shop/moved" });
+  const id = await waits.running({ watch: "prod/web", key: "waits/moved" });
   await maps.label("moved", { tier: "db", done: "yes" });
   await waits.until(id, {
     outcome: "deleted",
@@ -113,7 +106,7 @@ test("a wait sees through its watch's selector, and no further", async () => {
 test("a key without its namespace is not taken for a deleted object", async () => {
   const waits = await serveWaits();
   const id = await waits.start({ watch: "prod/all", key: "idle", for: "delete" });
-  await waits.until(id, { outcome: "invalid", detail: expect.stringContaining("shop/idle") });
+  await waits.until(id, { outcome: "invalid", detail: expect.stringContaining("waits/idle") });
 });
 
 test("running waits are bounded, and cancelling one makes room", async () => {
@@ -139,7 +132,7 @@ test("a wait shows a broken link, and a timeout then says that its last sight is
 test("a reload that restarts the cluster keeps a wait, unless its watch has gone", async () => {
   const waits = await serveWaits();
   await maps.create("slow");
-  const kept = await waits.running({ key: "shop/slow" });
+  const kept = await waits.running({ key: "waits/slow" });
   const orphan = await waits.running({ watch: "prod/one" });
   await waits.reload(config({ watch: [maps.selection], kubeconfig: server.kubeconfig() }));
   await maps.label("slow", { done: "yes" });

@@ -7,11 +7,14 @@ import { diffInSlices, type Change } from "./diff";
 import { indexEntries, type ObjectCache } from "./object-cache";
 import { HistoryLost, type Source } from "./source";
 
-/** How long a stream may take to deliver a change that a list has already shown. */
-const SETTLE_MS = 2000;
-/** How long a reopened stream gets to deliver what the one before it did not. */
-const SECOND_LOOK_MS = 5000;
-const RETRY_MS = 30_000;
+const TIMING = {
+  /** How long a stream may take to deliver a change that a list has already shown. */
+  settleMs: 2000,
+  /** How long a reopened stream gets to deliver what the one before it did not. */
+  secondLookMs: 5000,
+  retryMs: 30_000,
+};
+export type AuditTiming = Partial<typeof TIMING>;
 
 export interface AuditorOptions {
   watch: string;
@@ -19,6 +22,7 @@ export interface AuditorOptions {
   cache: ObjectCache;
   reporter: Reporter;
   intervalMs: number;
+  timing?: AuditTiming;
   /** Ends the watch's current stream with this error. */
   interrupt: (error: Error) => void;
 }
@@ -35,8 +39,11 @@ export class Auditor {
   private dueAt = Infinity;
   private suspects: ReadonlySet<string> = new Set();
   private running: { scope: AbortController; touched: Set<string>; cursor?: string } | undefined;
+  private readonly timing: typeof TIMING;
 
-  constructor(private readonly options: AuditorOptions) {}
+  constructor(private readonly options: AuditorOptions) {
+    this.timing = { ...TIMING, ...options.timing };
+  }
 
   /** The cache has just been found or made equal to the store. */
   verified(): void {
@@ -74,7 +81,7 @@ export class Auditor {
       this.judge(differing);
     } catch (error) {
       if (audit.scope.signal.aborted) return;
-      this.dueAt = performance.now() + Math.min(intervalMs, RETRY_MS);
+      this.dueAt = performance.now() + Math.min(intervalMs, this.timing.retryMs);
       reporter.emit({ type: "watch.audited", watch, error: messageOf(error) });
     } finally {
       if (this.running === audit) this.running = undefined;
@@ -94,7 +101,7 @@ export class Auditor {
     let catchingUp = true;
     while (catchingUp && unexplained().length > 0) {
       const before = audit.cursor;
-      await pause(SETTLE_MS, signal);
+      await pause(this.timing.settleMs, signal);
       catchingUp = audit.cursor !== before && isBefore(audit.cursor ?? "", cursor.revision);
     }
     return [...new Set(unexplained())];
@@ -114,7 +121,7 @@ export class Auditor {
       interrupt(new HistoryLost("drift", finding));
     } else {
       this.suspects = new Set(differing);
-      this.dueAt = performance.now() + SECOND_LOOK_MS;
+      this.dueAt = performance.now() + this.timing.secondLookMs;
       interrupt(new Error(`${finding}; reopening the stream`));
     }
   }

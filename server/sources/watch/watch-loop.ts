@@ -2,7 +2,7 @@ import type { Watch } from "@/lib/core/state";
 import { isoTime, type WatchSpec, type WatchStatus } from "@/lib/model/model";
 import type { Reporter } from "@/server/recorder/reporter";
 import { every, onAbort, pause, scoped } from "@/server/util/signals";
-import { Auditor } from "./auditor";
+import { Auditor, type AuditTiming } from "./auditor";
 import { Mirror, type MirrorOptions } from "./mirror";
 import type { ObjectCache } from "./object-cache";
 import { Pacing, type Ending } from "./pacing";
@@ -16,6 +16,7 @@ export interface WatchOptions<Value> extends MirrorOptions<Value> {
   spec: Omit<WatchSpec, "silenceLimitMs">;
   /** `Infinity` turns the audit off. */
   auditMs: number;
+  auditTiming?: AuditTiming;
   /** The longest pause between attempts, where the usual cap is too slow. */
   maxPauseMs?: number;
 }
@@ -46,6 +47,7 @@ export class WatchLoop<Value> {
       intervalMs,
       interrupt,
       cache: this.cache,
+      timing: options.auditTiming,
     });
   }
 

@@ -1,26 +1,20 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { ownApiServer } from "@/test/api-servers";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { runClusterProbe } from "@/test/run-cluster-probe";
-import { startApiServer } from "@/lab/api-server";
 import { createAuthority } from "@/lab/certificates";
-import { startEtcd } from "@/lab/etcd";
 
 const SHUTDOWN_DELAY_S = 8;
 const failureThreshold = 2000;
-let etcd, server;
+let server;
 
 beforeAll(async () => {
-  etcd = await startEtcd();
-  server = await startApiServer({
-    etcd,
+  server = await ownApiServer({
     shutdownDelaySeconds: SHUTDOWN_DELAY_S,
     users: ["nobody"],
   });
 });
-afterAll(async () => {
-  await server?.stop();
-  await etcd?.stop();
-});
+afterAll(() => server?.stop());
 
 const ready = { observed: "ready", ready: "True" };
 
@@ -52,8 +46,8 @@ test("a certificate that we do not trust is Unknown, and never False", async () 
 test("a frozen etcd is not ready, with the failed checks by name", async () => {
   const probe = runClusterProbe(server.kubeconfig(), { interval: 200, timeout: 20_000 });
   await expect.poll(probe.cluster).toMatchObject(ready);
-  etcd.freeze();
-  onTestFinished(etcd.thaw);
+  server.etcd.freeze();
+  onTestFinished(server.etcd.thaw);
   await expect.poll(probe.cluster).toMatchObject({
     observed: "notReady",
     ready: "False",
@@ -61,7 +55,7 @@ test("a frozen etcd is not ready, with the failed checks by name", async () => {
     reason: "failing checks: etcd, etcd-readiness",
     livez: { status: 500, failedChecks: ["etcd"] },
   });
-  etcd.thaw();
+  server.etcd.thaw();
   await expect.poll(probe.cluster).toMatchObject(ready);
 });
 

@@ -6,7 +6,7 @@ import { createAlerts } from "./alerts/alerting";
 import type { Config } from "./config/config";
 import { alertRoutes } from "./api/routes/alert-routes";
 import { cardRoutes } from "./api/routes/card-routes";
-import { ownRecording } from "./recorder/own-recording";
+import { ownRecording, Recorder, type BatchListener } from "./recorder/recorder";
 import { incidentRoutes } from "./api/routes/incident-routes";
 import { loadPages } from "./api/pages/load-pages";
 import { noteRoutes } from "./api/routes/note-routes";
@@ -16,9 +16,8 @@ import { Incidents, labRecordings } from "./queries/incidents/incidents";
 import { localRecords } from "./store/local-records";
 import { openJournal } from "./store/open-journal";
 import type { Logger } from "./util/log";
-import { logTrouble } from "./log-trouble";
+import { logTrouble } from "./recorder/log-trouble";
 import { metricsRoute } from "./api/metrics/metrics-route";
-import { Recorder, type BatchListener } from "./recorder/recorder";
 import { onAbort } from "./util/signals";
 import { createSources } from "./sources/create-sources";
 import { Watches } from "./sources/watches";
@@ -70,7 +69,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   // The watches' caches run ahead of the committed state, and are level with it as a batch ends.
   const own = () =>
     recorder.whenCommitted().then(() => ownRecording(recorder, (id) => watches.cacheOf(id)));
-  const records = localRecords(config.history.dir, recorder.archive, log);
+  const records = localRecords(config.history.dir, recorder.journal, log);
   const incidents = new Incidents(records.incidents, own, labRecordings());
   const alerts = await createAlerts({ records, recorder, log, signal });
   const routes = [
@@ -108,7 +107,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     state: () => recorder.committed(),
     subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
-      recorder.archive.retention.limits = next.history;
+      recorder.journal.retention.limits = next.history;
       alerts.apply(next, url);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });

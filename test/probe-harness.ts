@@ -2,10 +2,11 @@ import { once } from "node:events";
 import { createServer, type AddressInfo, type Server, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
 import { probesSchema } from "@/server/config/probes-schema";
-import { Observer, systemClocks } from "@/server/probing/observer";
-import { Prober, type ProberOptions } from "@/server/probing/prober";
-import { staticUpstreams } from "@/server/probing/plan-upstream";
 import { staticUpstreamSchema } from "@/server/config/upstream-schema";
+import { Observer } from "@/server/probing/observer";
+import { staticUpstreams } from "@/server/probing/plan-upstream";
+import { Prober, type ProberOptions } from "@/server/probing/prober";
+import { systemClocks } from "@/server/util/clock";
 import { CollectingReporter } from "./collecting-reporter";
 
 /** A prober that stops with the test. `configure` takes upstreams as the config file has them. */

@@ -1,8 +1,7 @@
 import { onTestFinished } from "vitest";
-import { ownRecording } from "@/server/recorder/own-recording";
+import { ownRecording, Recorder } from "@/server/recorder/recorder";
 import { openJournal } from "@/server/store/open-journal";
-import { Recorder } from "@/server/recorder/recorder";
-import { SteadyClock } from "@/server/recorder/steady-clock";
+import { SteadyClock } from "@/server/util/clock";
 import { scratchForTest } from "./scratch-for-test";
 
 export const NOON = Date.parse("2026-01-01T12:00:00Z");

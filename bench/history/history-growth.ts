@@ -6,7 +6,7 @@ import { isoTime, nodeKey } from "@/lib/model/model";
 import type { SeriesPage } from "@/lib/protocol/socket";
 import type { Snapshot } from "@/lib/core/state";
 import { floorTo } from "@/lib/timeline/zoom";
-import { pointsOf } from "@/server/queries/points-of";
+import { pointsOf } from "@/server/queries/recording";
 import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { startBackend, upstreamsOn } from "../harness/start-backend";
@@ -82,7 +82,7 @@ async function simulated(count: number, hours: number, { teardown, signal }: Ben
 
   const range = { from, to: time.now - 1 };
   const saved = pointsOf(
-    recorder.archive.history,
+    recorder.journal.history,
     `node-latency:${nodes.at(-1)?.key ?? ""}`,
     range,
   );

@@ -2,7 +2,7 @@ import type { EventBody } from "@/lib/core/events";
 import { noCounts, nodeKey, type CheckSpec } from "@/lib/model/model";
 import { openJournal } from "@/server/store/open-journal";
 import { Recorder } from "@/server/recorder/recorder";
-import { SteadyClock } from "@/server/recorder/steady-clock";
+import { SteadyClock } from "@/server/util/clock";
 import { NODES_PER_UPSTREAM } from "../harness/start-backend";
 
 export const PROBE_MS = 5000;
@@ -50,9 +50,9 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
     /** Does what the recorder's timers would have done since it was last called. */
     beat(): void {
       recorder.heartbeat();
-      recorder.archive.tend();
-      recorder.archive.catchUp();
-      if (recorder.archive.outage) throw new Error(recorder.archive.outage.error);
+      recorder.journal.tend();
+      recorder.journal.catchUp();
+      if (recorder.journal.outage) throw new Error(recorder.journal.outage.error);
     },
   };
 }

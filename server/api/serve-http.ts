@@ -29,7 +29,7 @@ export async function serveHttp({ routes, metrics, pages, ...options }: HttpOpti
   const { server } = gate.config;
   function onFailure(error: Error): void {
     log.error({ err: error }, "a request failed");
-    recorder.archive.noteReadFailure(error);
+    recorder.journal.noteReadFailure(error);
   }
   const { basePath } = server;
   const api = createApi([...routes, accessRoutes(gate, log)], onFailure, { basePath, metrics });

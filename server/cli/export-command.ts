@@ -3,7 +3,7 @@ import writeAtomic from "fast-write-atomic";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/model";
 import { errorCode, messageOf } from "../util/errors";
-import { readIncident } from "../queries/incidents/read-incident";
+import { readIncident } from "../queries/incidents/incident-file";
 
 export interface ExportFlags {
   url: URL;

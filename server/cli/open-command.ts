@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { loadConfig } from "../config/load-config";
 import { messageOf, Refusal } from "../util/errors";
-import { assertSize } from "../queries/incidents/read-incident";
+import { assertSize } from "../queries/incidents/incident-file";
 import { createLog } from "../util/log";
 import { showIncident } from "../show-incident";
 

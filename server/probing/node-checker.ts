@@ -16,10 +16,11 @@ import {
   type NodeStatus,
 } from "@/lib/model/model";
 import type { Reporter } from "../recorder/reporter";
+import type { Clocks } from "../util/clock";
 import { failure, judge, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";
 import type { ConcurrencyLimit, RateLimit } from "./limits";
 import type { LoadMeter } from "./load-meter";
-import type { Clocks, Observer } from "./observer";
+import type { Observer } from "./observer";
 import type { ProbeTarget } from "./plan-upstream";
 import type { Resolver } from "./resolver";
 import { Task, type Scheduler } from "./scheduler";

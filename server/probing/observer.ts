@@ -3,6 +3,7 @@ import { isIPv4 } from "node:net";
 import { devNull } from "node:os";
 import { isoTime, type Gap } from "@/lib/model/model";
 import type { Reporter } from "../recorder/reporter";
+import { systemClocks } from "../util/clock";
 
 const TICK_MS = 100;
 /** A timer that is later than this was held up; less is ordinary jitter. */
@@ -26,13 +27,6 @@ const SHORTAGES = new Map([
   ["ENOBUFS", "this machine has no socket buffers left"],
   ["ENOMEM", "this machine has no memory left"],
 ]);
-
-export interface Clocks {
-  wall(): number;
-  monotonic(): number;
-}
-
-export const systemClocks: Clocks = { wall: () => Date.now(), monotonic: () => performance.now() };
 
 /**
  * Watches Watchglass itself. A probe that fails while this process is stalled, asleep or out of

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { systemClocks } from "./observer";
+import { systemClocks } from "../util/clock";
 import { Scheduler, Task } from "./scheduler";
 
 beforeEach(() => vi.useFakeTimers());

@@ -1,4 +1,4 @@
-import type { Clocks } from "./observer";
+import type { Clocks } from "../util/clock";
 
 /** Timers stand still while the machine sleeps, so the clock is read at least this often. */
 const MAX_WAIT_MS = 1000;

@@ -9,7 +9,7 @@ import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
 import { labRecordings } from "./incidents/incidents";
-import { readIncident } from "./incidents/read-incident";
+import { readIncident } from "./incidents/incident-file";
 
 const quick = { healthy: { interval: 0.1 }, unhealthy: { interval: 0.1 } };
 const upstream = ({ address }, active = {}) =>

@@ -1,7 +1,12 @@
 import type { Interval } from "@/lib/timeline/spans";
 import type { State } from "@/lib/core/state";
-import type { History } from "../store/journal";
-import type { ObjectCache } from "../sources/watch/object-cache";
+import type { RecordedEvent } from "@/lib/core/events";
+import { isoTime } from "@/lib/model/model";
+import { duringGap, reduce } from "@/lib/core/reduce";
+import { RECENT_MS } from "@/lib/model/trail";
+import type { Point, WatchedObject } from "@/lib/protocol/socket";
+import { endOf } from "@/lib/timeline/series";
+import type { EventQuery, History } from "../store/journal";
 
 /** Something that can be replayed: the server's own history, or an incident. */
 export interface Recording {
@@ -15,5 +20,57 @@ export interface Recording {
   /** The state at its end. */
   latest(): State;
   /** A watch's objects at its end, where they are at hand without asking the history. */
-  cacheOf?: (watch: string) => ObjectCache | undefined;
+  cacheOf?: (watch: string) => ObjectPages | undefined;
+}
+
+export interface PageQuery {
+  /** The last key of the page before. */
+  afterKey?: string;
+  limit: number;
+  search?: string;
+}
+
+interface ObjectPages {
+  page(query: PageQuery): { objects: WatchedObject[]; total: number; more: boolean };
+}
+
+const PAGE = 2000;
+
+/** Every matching event, oldest first, without holding them all at once. */
+export function* eachEvent(
+  history: History,
+  query: Omit<EventQuery, "limit" | "order">,
+): Generator<RecordedEvent> {
+  let page = history.read({ ...query, limit: PAGE });
+  yield* page;
+  while (page.length === PAGE) {
+    page = history.read({ ...query, after: page.at(-1)?.seq, limit: PAGE });
+    yield* page;
+  }
+}
+
+/** The fold of every event up to a moment. Absent for a moment before the oldest that is kept. */
+export function foldUpTo(history: History, at: number): State | undefined {
+  const start = history.checkpoint(at);
+  return start && reduce(start, eachEvent(history, { after: start.seq, to: at }));
+}
+
+/** Everything as it stood at a moment. A gap is only recorded after it, so it is looked up too. */
+export function stateAt(history: History, at: number): State | undefined {
+  const folded = foldUpTo(history, at);
+  if (!folded) return undefined;
+  const gaps = history.gaps({ from: at - RECENT_MS, to: at });
+  const state = { ...folded, at: isoTime(at), gaps };
+  const gap = gaps.find(({ from, to }) => Date.parse(from) < at && at < Date.parse(to));
+  return gap ? duringGap(state, gap) : state;
+}
+
+/** The points of one series whose buckets overlap a range, oldest first. */
+export function pointsOf(history: History, id: string, range: Interval): Point[] {
+  const points = history
+    .points(id, range)
+    .filter((point) => endOf(point) > range.from && point.at <= range.to);
+  // A bucket that a restart cut in two is saved twice, and the later copy holds both halves.
+  const latest = new Map(points.map((point) => [`${point.at}+${point.ms ?? ""}`, point]));
+  return [...latest.values()].sort((a, b) => a.at - b.at);
 }

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { isoTime } from "@/lib/model/model";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
-import { pointsOf } from "../queries/points-of";
+import { pointsOf } from "../queries/recording";
 import { cutSlice } from "../queries/incidents/cut-slice";
-import { loadIncident } from "../queries/incidents/load-incident";
-import { writeIncident } from "../queries/incidents/write-incident";
+import { loadIncident } from "../queries/incidents/incidents";
+import { writeIncident } from "../queries/incidents/incident-file";
 import { MOST_FINE_NODES } from "./rollups";
 
 const id = "node-latency:u@n7";
@@ -22,13 +22,13 @@ function probed(nodes) {
     made.recorder.sighted({ of: "cluster", name: "c", latencyMs: 3 });
     pass(5000);
     if (second % 30 === 25) made.recorder.heartbeat();
-    made.recorder.archive.catchUp();
+    made.recorder.journal.catchUp();
   }
   return made;
 }
 
 test("a small estate keeps every bucket", () => {
-  const points = pointsOf(probed(MOST_FINE_NODES).recorder.archive.history, id, range);
+  const points = pointsOf(probed(MOST_FINE_NODES).recorder.journal.history, id, range);
   expect(points).toHaveLength(30);
   expect(points[14]).toEqual({ at: NOON + 70_000, count: 1, mean: 850, max: 850 });
 });

@@ -1,8 +1,8 @@
 import type { EventBody } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
-import { foldUpTo } from "../queries/state-at";
+import { foldUpTo } from "../queries/recording";
 import type { History, StoredObject } from "../store/journal";
-import { countChanges, diff } from "../sources/watch/diff";
+import { countChanges, diff } from "../queries/diff";
 
 /** A resync for each watch whose objects are no longer what the journal last heard. */
 export function missedChanges(

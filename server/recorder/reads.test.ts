@@ -7,7 +7,7 @@ import { scratchForTest } from "@/test/scratch-for-test";
 import { metricsRoute } from "../api/metrics/metrics-route";
 import { recordingRoutes } from "../api/routes/recording-routes";
 import { sqliteJournal } from "../store/sqlite-journal";
-import { ownRecording } from "./own-recording";
+import { ownRecording } from "./recorder";
 
 const at = isoTime(NOON + 500);
 const range = `from=${isoTime(NOON)}&to=${isoTime(NOON + 1000)}`;

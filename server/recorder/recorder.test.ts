@@ -5,11 +5,10 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { noCounts } from "@/lib/model/model";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
-import { pointsOf } from "../queries/points-of";
-import { stateAt } from "../queries/state-at";
+import { pointsOf, stateAt } from "../queries/recording";
 import { openJournal } from "../store/open-journal";
 import { sqliteJournal } from "../store/sqlite-journal";
-import { ownRecording } from "./own-recording";
+import { ownRecording } from "./recorder";
 
 beforeEach(
   () =>
@@ -337,7 +336,7 @@ test("a history that has filled the disk records again once its limits are lower
   }
   expect(recorder.current().run.recordingStopped.error).toMatch(/full/);
 
-  recorder.archive.retention.limits = { retention: 86_400_000, maxSize: 2 ** 20 };
+  recorder.journal.retention.limits = { retention: 86_400_000, maxSize: 2 ** 20 };
   pass(2000);
   expect(recorder.current().run.recordingStopped).toBeUndefined();
   // Pruning goes on in slices after the tick that began it.

@@ -6,12 +6,13 @@ import type { Interval } from "@/lib/timeline/spans";
 import type { State } from "@/lib/core/state";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Commit, History, StoredObject } from "../store/journal";
-import { Archive, type Opener, type Past } from "./archive";
+import { SteadyClock } from "../util/clock";
+import type { Recording } from "../queries/recording";
+import { GuardedJournal, type Opener, type Past } from "./guarded-journal";
 import { missedChanges } from "./missed-changes";
 import type { Reporter, Sighting } from "./reporter";
 import type { Limits } from "./retention";
 import { Sightings } from "./sightings";
-import { SteadyClock } from "./steady-clock";
 
 const BATCH_MS = 15;
 const TEND_MS = 1000;
@@ -40,7 +41,7 @@ export interface RecorderOptions {
  */
 export class Recorder implements Reporter {
   readonly sightings = new Sightings();
-  readonly archive: Archive;
+  readonly journal: GuardedJournal;
   readonly clock: SteadyClock;
   private state: State;
   private seq: number;
@@ -57,9 +58,9 @@ export class Recorder implements Reporter {
 
   constructor(private readonly options: RecorderOptions) {
     const clock = (this.clock = options.clock ?? new SteadyClock());
-    this.archive = new Archive(options.open, options.limits, clock);
+    this.journal = new GuardedJournal(options.open, options.limits, clock);
     if (options.listener) this.subscribe(options.listener);
-    const past = this.archive.start();
+    const past = this.journal.start();
     this.state = past.state;
     this.seq = past.state.seq;
     clock.notBefore(past.aliveAt ?? 0);
@@ -71,11 +72,11 @@ export class Recorder implements Reporter {
     for (const body of accountOf(past, now)) this.emit(body);
     this.flush();
     const { rollups } = this.sightings;
-    this.archive.write((journal) => {
+    this.journal.write((journal) => {
       rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }), now);
     });
     rollups.earlier = (id, range) =>
-      this.archive.read((journal) => journal.points(id, range)) ?? [];
+      this.journal.read((journal) => journal.points(id, range)) ?? [];
     this.timers = [
       setInterval(() => this.tend(), TEND_MS),
       setInterval(() => this.heartbeat(), HEARTBEAT_MS),
@@ -133,7 +134,7 @@ export class Recorder implements Reporter {
 
   /** All that has been committed. */
   history(): History {
-    const { history } = this.archive;
+    const { history } = this.journal;
     const { rollups } = this.sightings;
     const upTo = ({ to }: Interval) => Math.min(to, this.clock.now());
     return {
@@ -155,7 +156,7 @@ export class Recorder implements Reporter {
     const { seq, watches } = this.state;
     const watch = watches.get(id);
     if (!watch) return undefined;
-    const objects = this.archive.read((journal) => journal.objects(id, seq));
+    const objects = this.journal.read((journal) => journal.objects(id, seq));
     return objects && { watch, objects };
   }
 
@@ -170,7 +171,7 @@ export class Recorder implements Reporter {
     this.heartbeat({ last: true });
     this.flush();
     clearTimeout(this.batchTimer);
-    this.archive.close();
+    this.journal.close();
   }
 
   /** Its timer calls this every 30 s. So must whoever runs its clock faster than that. */
@@ -180,7 +181,7 @@ export class Recorder implements Reporter {
     const now = this.clock.now();
     this.sightings.prune(state, now);
     this.emit({ type: "heartbeat", ...this.sightings.freshness(state, []) });
-    this.archive.writeSoon((journal) =>
+    this.journal.writeSoon((journal) =>
       this.sightings.rollups.save(journal, now, { partial: last }),
     );
   }
@@ -198,7 +199,7 @@ export class Recorder implements Reporter {
     this.baselines = new Map();
 
     this.sightings.countChanges(events);
-    this.archive.commit({ events, baselines }, state);
+    this.journal.commit({ events, baselines }, state);
     // A client must not take these events for recorded, so the news of a failure goes with them.
     const news = this.stamp(this.outageNews(state));
     for (const resolve of this.awaitingCommit.splice(0)) resolve();
@@ -218,10 +219,10 @@ export class Recorder implements Reporter {
 
   private tend(): void {
     this.flush();
-    if (this.archive.outage && this.state.run.recordingStopped) {
-      const commit = this.archive.resume((recorded, past) => this.restate(recorded, past));
+    if (this.journal.outage && this.state.run.recordingStopped) {
+      const commit = this.journal.resume((recorded, past) => this.restate(recorded, past));
       if (commit?.checkpoint) this.publish(commit.events, commit.checkpoint);
-    } else this.archive.tend();
+    } else this.journal.tend();
     for (const body of this.outageNews(this.state)) this.emit(body);
 
     const lead = this.clock.lead();
@@ -231,7 +232,7 @@ export class Recorder implements Reporter {
   }
 
   private outageNews({ run }: State): EventBody[] {
-    const { outage } = this.archive;
+    const { outage } = this.journal;
     return outage && !run.recordingStopped
       ? [{ type: "recording.stopped", error: outage.error }]
       : [];
@@ -241,7 +242,7 @@ export class Recorder implements Reporter {
   private restate(recorded: History, past: Past | undefined): Commit {
     this.seq = Math.max(this.seq, past?.state.seq ?? 0);
     this.clock.notBefore(past?.aliveAt ?? 0);
-    const { from = 0, error: detail } = this.archive.outage ?? {};
+    const { from = 0, error: detail } = this.journal.outage ?? {};
     const to = isoTime(this.clock.now());
     const contents = this.options.contents();
     const events = this.stamp(
@@ -276,4 +277,18 @@ function accountOf({ aliveAt, setAside }: Past, until: number): EventBody[] {
   return [
     { type: "observation.gap", cause: "restart", from: isoTime(aliveAt), to: isoTime(until) },
   ];
+}
+
+/** The server's own history, as far as it is committed. */
+export function ownRecording(recorder: Recorder, cacheOf?: Recording["cacheOf"]): Recording {
+  const history = recorder.history();
+  const to = recorder.committedUpTo();
+  const extent = { from: history.oldest()?.at ?? to, to };
+  return {
+    history,
+    outage: recorder.journal.outage?.error,
+    extent,
+    latest: () => recorder.current(),
+    cacheOf,
+  };
 }

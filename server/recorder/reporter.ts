@@ -1,5 +1,5 @@
 import type { EventBody } from "@/lib/core/events";
-import type { Entry } from "../sources/watch/source";
+import type { StoredObject } from "../store/journal";
 
 /** Something was seen just now, changed or not. It feeds freshness and roll-ups. */
 export type Sighting =
@@ -10,6 +10,6 @@ export type Sighting =
 /** All that a source knows of the rest of the server. */
 export interface Reporter {
   /** A `watch.listed` comes with its objects, which are kept but are not events. */
-  emit(event: EventBody, baseline?: readonly Entry[]): void;
+  emit(event: EventBody, baseline?: readonly StoredObject[]): void;
   sighted(sighting: Sighting): void;
 }

@@ -1,8 +1,8 @@
 import type { RecordedEvent } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
 import type { Journal, Mark } from "../store/journal";
+import type { Clocks } from "../util/clock";
 import type { Steps } from "../util/steps";
-import type { Clocks } from "../probing/observer";
 
 export interface Limits {
   /** In ms. */

@@ -5,7 +5,7 @@ import Database from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
-import { foldUpTo } from "../queries/state-at";
+import { foldUpTo } from "../queries/recording";
 import { sqliteJournal } from "./sqlite-journal";
 import { finish } from "../util/steps";
 

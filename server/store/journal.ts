@@ -5,8 +5,6 @@ import type { Note } from "@/lib/protocol/note";
 import type { Point } from "@/lib/protocol/socket";
 import type { Interval } from "@/lib/timeline/spans";
 import type { State } from "@/lib/core/state";
-import type { Chapter, WrittenChapter } from "@/lib/timeline/chapter";
-import type { Entry, LaneKind } from "@/lib/timeline/timeline";
 import type { Steps } from "../util/steps";
 
 export interface EventQuery {
@@ -39,7 +37,7 @@ export interface Mark {
 }
 
 /** The events from one checkpoint to the next. */
-export interface Stretch extends Interval {
+export interface Segment extends Interval {
   after: number;
   through: number;
 }
@@ -49,6 +47,16 @@ export interface ChangeTally {
   from: number;
   stepMs: number;
   watches: [watch: string, pairs: number[]][];
+}
+
+/** What a query has made of a segment, to save reading its events. The store does not look inside. */
+export interface SegmentSummary {
+  /** A summary of another edition counts as missing, and is made again. */
+  edition: number;
+  body: unknown;
+  /** Large pieces, by name, which are read only when they are needed. */
+  parts: ReadonlyMap<string, unknown>;
+  changes: ChangeTally;
 }
 
 /** One point for each series, which covers the whole block. */
@@ -66,12 +74,12 @@ export interface History {
   checkpointAfter(seq: number): State | undefined;
   read(query: EventQuery): RecordedEvent[];
   /** Buckets start at multiples of their length. */
-  countChanges(within: Interval | Omit<Stretch, keyof Interval>, bucketMs: number): ChangeCount[];
-  /** The stretches that have a chapter, from the event `after` on and as far as a moment. */
-  chapters(after: number, until: number): Stretch[];
-  chapter(stretch: Stretch): Chapter | undefined;
-  crowd(stretch: Stretch, kind: LaneKind): Entry[];
-  changesIn(stretch: Stretch): ChangeTally | undefined;
+  countChanges(within: Interval | Omit<Segment, keyof Interval>, bucketMs: number): ChangeCount[];
+  /** The segments with a summary of this edition, from the event `after` on, as far as a moment. */
+  summarised(edition: number, after: number, until: number): Segment[];
+  summary(segment: Segment): unknown;
+  summaryPart(segment: Segment, name: string): unknown;
+  changesIn(segment: Segment): ChangeTally | undefined;
   /** A watch's objects as they were after the event `seq`. Absent if their baseline was cut short. */
   objects(watch: string, seq: number): StoredObject[] | undefined;
   /** These give whatever overlaps the range, oldest first. */
@@ -92,7 +100,7 @@ export interface Commit {
   checkpoint?: State;
 }
 
-/** Where history is kept. This is all that the rest of the server knows of storage. */
+/** A history that can be added to. With `Records`, it is all that the server knows of storage. */
 export interface Journal extends History {
   /** Writes all of it, or throws and writes none. Gives roughly how many bytes that took. */
   append(commit: Commit): number;
@@ -105,8 +113,9 @@ export interface Journal extends History {
   load(slice: Partial<Slice>): void;
   addRollups(block: RollupBlock): void;
   addCoarseRollups(block: CoarseBlock): Steps;
-  unwrittenChapter(): Stretch | undefined;
-  addChapter(stretch: Stretch, chapter: WrittenChapter, changes: ChangeTally): Steps;
+  /** The oldest segment that has no summary of this edition. */
+  unsummarised(edition: number): Segment | undefined;
+  addSummary(segment: Segment, summary: SegmentSummary): Steps;
   putNote(note: Note): void;
   deleteNote(id: string): void;
   /** The last moment at which the server is known to have been running. */

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { pino } from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { Archive } from "../recorder/archive";
-import { SteadyClock } from "../recorder/steady-clock";
+import { GuardedJournal } from "../recorder/guarded-journal";
+import { SteadyClock } from "../util/clock";
 import { scratchDir } from "../util/folders";
 import { localRecords } from "./local-records";
 import { openJournal } from "./open-journal";
@@ -14,25 +14,25 @@ function dataFolder() {
   const { path: dir, remove } = scratchDir("records");
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(JSON.parse(line).msg) });
-  let archive;
+  let journal;
   onTestFinished(() => {
-    archive.close();
+    journal.close();
     return remove();
   });
   return {
     dir,
     logged,
     open() {
-      archive?.close();
+      journal?.close();
       const limits = { retention: 60_000, maxSize: Infinity };
-      archive = new Archive((how) => openJournal(dir, how), limits, new SteadyClock());
-      archive.start();
-      return localRecords(dir, archive, log);
+      journal = new GuardedJournal((how) => openJournal(dir, how), limits, new SteadyClock());
+      journal.start();
+      return localRecords(dir, journal, log);
     },
     breakDown() {
       rmSync(dir, { recursive: true });
       writeFileSync(dir, "no longer a folder");
-      archive.tend();
+      journal.tend();
     },
   };
 }

@@ -2,7 +2,7 @@ import type { Database } from "better-sqlite3";
 import type { Gap } from "@/lib/model/model";
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
-import { ChapterTable } from "./chapter-table";
+import { SummaryTable } from "./summary-table";
 import { CheckpointTable } from "./checkpoint-table";
 import { EventTable } from "./event-table";
 import type { History } from "./journal";
@@ -21,12 +21,12 @@ export function tablesOf(db: Database) {
     checkpoints: new CheckpointTable(sql),
     objects: new ObjectTables(sql, events),
     rollups: new RollupTables(sql),
-    chapters: new ChapterTable(sql),
+    summaries: new SummaryTable(sql),
   };
 }
 
 export function sqliteHistory(tables: Tables): History {
-  const { sql, events, checkpoints, objects, rollups, chapters } = tables;
+  const { sql, events, checkpoints, objects, rollups, summaries } = tables;
   const overlapping = (table: "gaps" | "notes", { from, to }: Interval) =>
     sql
       .column<string>(
@@ -44,10 +44,10 @@ export function sqliteHistory(tables: Tables): History {
     checkpointAfter: (seq) => checkpoints.after(seq),
     read: (query) => events.read(query),
     countChanges: (within, bucketMs) => events.countChanges(within, bucketMs),
-    chapters: (after, until) => chapters.from(after, until),
-    chapter: (stretch) => chapters.story(stretch),
-    crowd: (stretch, kind) => chapters.members(stretch, kind),
-    changesIn: (stretch) => chapters.changes(stretch),
+    summarised: (edition, after, until) => summaries.from(edition, after, until),
+    summary: (segment) => summaries.body(segment),
+    summaryPart: (segment, name) => summaries.part(segment, name),
+    changesIn: (segment) => summaries.changes(segment),
     objects: (watch, seq) => objects.at(watch, seq),
     gaps: (range) => overlapping("gaps", range) as Gap[],
     notes: (range) => overlapping("notes", range) as Note[],

@@ -38,7 +38,7 @@ export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: Abo
     // No metric has the time of a node's last probe, and noting that would copy every node.
     scraped = recorder.current([]);
     const ofNodes = runGently(nodeMetrics(scraped.nodes, latency.ofNodes));
-    recorder.archive.read((journal) => size.set(journal.sizeBytes()));
+    recorder.journal.read((journal) => size.set(journal.sizeBytes()));
     const parts = await Promise.all([ofNodes, registry.metrics()]);
     return c.body(parts.join(""), 200, { "content-type": registry.contentType });
   });

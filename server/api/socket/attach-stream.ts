@@ -172,7 +172,7 @@ function readMissed(recorder: Recorder, after: number, limit: number): RecordedE
     return recorder.history().read({ after, before: after + limit + 1, limit });
   } catch (error) {
     // The browser gets a snapshot instead.
-    recorder.archive.noteReadFailure(error);
+    recorder.journal.noteReadFailure(error);
     return [];
   }
 }

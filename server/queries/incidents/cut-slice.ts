@@ -1,16 +1,15 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordedEvent } from "@/lib/core/events";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
-import type { Slice } from "@/lib/protocol/slice";
+import type { ObjectVersion, Slice } from "@/lib/protocol/slice";
 import { isoTime } from "@/lib/model/model";
 import type { Interval } from "@/lib/timeline/spans";
-import { toSnapshot } from "@/lib/core/state";
+import { toSnapshot, type State } from "@/lib/core/state";
 import { RECENT_MS } from "@/lib/model/trail";
-import type { Recording } from "../recording";
-import { eachEvent, foldUpTo } from "../state-at";
 import { Refusal } from "@/server/util/errors";
-import { objectVersions } from "./object-versions";
-import { tooLong } from "./write-incident";
+import type { History } from "@/server/store/journal";
+import { eachEvent, foldUpTo, type Recording } from "../recording";
+import { tooLong } from "./incident-file";
 
 const EVENTS_AT_A_TIME = 2000;
 
@@ -33,7 +32,7 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     // No fold can cross a stretch that was not recorded, so the state after it goes in too.
     const restated = event.type === "recording.resumed" && history.checkpoint(Date.parse(event.at));
     if (restated) checkpoints.set(restated.seq, restated);
-    if (events.push(event) % EVENTS_AT_A_TIME === 0) await breathe();
+    if (events.push(event) % EVENTS_AT_A_TIME === 0) await nextTurn();
   }
   const objects = await objectVersions(history, checkpoints, events);
 
@@ -44,7 +43,7 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     size += JSON.stringify(block).length;
     if (size > INCIDENT_LIMITS.bytes) throw tooLong();
     rollups.push(block);
-    await breathe();
+    await nextTurn();
   }
   // Pruning may have run meanwhile.
   if ((history.oldest()?.seq ?? Infinity) > start.seq) throw notKept;
@@ -58,4 +57,54 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     notes: history.notes(range),
   };
   return { from: isoTime(range.from), to: isoTime(range.to), slice };
+}
+
+const CHANGES_AT_A_TIME = 20_000;
+
+/** Every version of an object that stood at some point from the first checkpoint on. */
+async function objectVersions(
+  history: History,
+  checkpoints: ReadonlyMap<number, State>,
+  events: readonly RecordedEvent[],
+): Promise<ObjectVersion[]> {
+  const versions: ObjectVersion[] = [];
+  const standing = new Map<string, Map<string, ObjectVersion>>();
+
+  function begin(version: ObjectVersion): void {
+    const own = standing.get(version.watch) ?? new Map<string, ObjectVersion>();
+    standing.set(version.watch, own.set(version.key, version));
+    versions.push(version);
+  }
+
+  async function readAfresh(watches: Iterable<string>, since: number): Promise<void> {
+    for (const watch of new Set(watches)) {
+      for (const version of standing.get(watch)?.values() ?? []) version.until ??= since;
+      standing.delete(watch);
+      for (const object of history.objects(watch, since) ?? []) begin({ watch, since, ...object });
+      await nextTurn();
+    }
+  }
+
+  const [start] = checkpoints.values();
+  if (start) await readAfresh(start.watches.keys(), start.seq);
+  for (const [index, event] of events.entries()) {
+    const { seq } = event;
+    if (event.type === "object.changed") {
+      const { watch, key, revision, identity = "", after: summary } = event;
+      const last = standing.get(watch)?.get(key);
+      if (last) last.until ??= seq;
+      if (event.change !== "deleted")
+        begin({ watch, since: seq, key, revision, identity, summary });
+    } else if (event.type === "recording.resumed") {
+      await readAfresh([...standing.keys(), ...(checkpoints.get(seq)?.watches.keys() ?? [])], seq);
+    } else if (
+      event.type === "watch.listed" ||
+      event.type === "watch.removed" ||
+      (event.type === "watch.added" && !event.resumed)
+    ) {
+      await readAfresh([event.watch], seq);
+    }
+    if (index % CHANGES_AT_A_TIME === 0) await nextTurn();
+  }
+  return versions;
 }

@@ -5,11 +5,11 @@ import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { toSnapshot } from "@/lib/core/state";
 import { anyHistory } from "@/test/any-history";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
-import { stateAt } from "../state-at";
+import { stateAt } from "../recording";
 import { memoryJournal } from "@/server/store/sqlite-journal";
 import { cutSlice } from "./cut-slice";
-import { loadIncident } from "./load-incident";
-import { writeIncident } from "./write-incident";
+import { loadIncident } from "./incidents";
+import { writeIncident } from "./incident-file";
 
 const createdAt = "2026-01-02T00:00:00.000Z";
 

@@ -1,19 +1,20 @@
 import { hash, randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
 import { scenarioIds } from "@/lib/protocol/lab";
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
-import type { Recording } from "../recording";
 import { messageOf, Refusal } from "@/server/util/errors";
 import { takingTurns } from "@/server/util/steps";
 import { incidentFolder } from "@/server/store/local-records";
 import type { IncidentRecords } from "@/server/store/records";
 import { packageRoot } from "@/server/util/folders";
+import { toSnapshot } from "@/lib/core/state";
+import { memoryJournal } from "@/server/store/sqlite-journal";
+import { foldUpTo, stateAt, type Recording } from "../recording";
 import { cutSlice } from "./cut-slice";
-import { loadIncident } from "./load-incident";
-import { readHead, readIncident } from "./read-incident";
-import { writeIncident } from "./write-incident";
+import { readHead, readIncident, writeIncident } from "./incident-file";
 
 const SAVED = "saved-";
 /** An open incident is a database in memory, so only the last few stay open. */
@@ -159,4 +160,33 @@ export class Incidents {
 
 function isWithin({ from, to = from }: Note, range: { from: string; to: string }): boolean {
   return Date.parse(to) >= Date.parse(range.from) && Date.parse(from) <= Date.parse(range.to);
+}
+
+const ROWS_AT_A_TIME = 5000;
+
+/** Puts a file into a journal in memory, so the same code replays it as replays history. */
+export async function loadIncident(file: Buffer): Promise<Recording> {
+  const { head, slice } = await readIncident(file);
+  const { events, objects, rollups, ...rest } = slice;
+  const history = memoryJournal();
+  history.load({ ...rest, objects: [] });
+  for (const block of rollups) {
+    history.load({ rollups: [block] });
+    await nextTurn();
+  }
+
+  const checkpointed = new Set(rest.checkpoints.map(({ seq }) => seq));
+  for (let start = 0; start < Math.max(events.length, objects.length); start += ROWS_AT_A_TIME) {
+    const end = start + ROWS_AT_A_TIME;
+    history.load({ events: events.slice(start, end), objects: objects.slice(start, end) });
+    const last = events[end - 1];
+    const state = last && foldUpTo(history, Date.parse(last.at));
+    if (state && !checkpointed.has(state.seq)) history.load({ checkpoints: [toSnapshot(state)] });
+    await nextTurn();
+  }
+
+  const extent = { from: Date.parse(head.from), to: Date.parse(head.to) };
+  const latest = stateAt(history, extent.to);
+  if (!latest) throw new Refusal("invalid", "the incident file has no starting state");
+  return { title: head.title, history, extent, latest: () => latest };
 }

@@ -1,7 +1,8 @@
 import { groupBy } from "@/lib/util/group-by";
+import { CHAPTER_EDITION } from "@/lib/timeline/chapter";
 import type { Interval } from "@/lib/timeline/spans";
 import { floorTo, lengthOf } from "@/lib/timeline/zoom";
-import type { ChangeCount, ChangeTally, History, Stretch } from "@/server/store/journal";
+import type { ChangeCount, ChangeTally, History, Segment } from "@/server/store/journal";
 import type { Steps } from "@/server/util/steps";
 
 const EVENTS_AT_A_TIME = 5000;
@@ -20,7 +21,7 @@ export function* countChanges(
 
   const counts = new Counts(bucketMs);
   let after = first.seq - 1;
-  for (const stretch of history.chapters(after, range.to)) {
+  for (const stretch of history.summarised(CHAPTER_EDITION, after, range.to)) {
     const tally = stretch.through <= last.seq && history.changesIn(stretch);
     if (!tally || stretch.after < after || bucketMs % tally.stepMs !== 0) continue;
     yield* counts.addEvents(history, after, stretch.after);
@@ -37,7 +38,7 @@ export function* countChanges(
   return counts.all().map((part) => ({ ...part, at: Math.max(part.at, range.from) }));
 }
 
-export function* tallyChanges(history: History, stretch: Stretch): Steps<ChangeTally> {
+export function* tallyChanges(history: History, stretch: Segment): Steps<ChangeTally> {
   const stepMs = lengthOf(stretch) > SHORT_STRETCH_MS ? 60_000 : 1000;
   const from = floorTo(stretch.from, stepMs);
   const counts = new Counts(stepMs);

@@ -7,7 +7,7 @@ import { denseEntry, type Slot, type Slots } from "@/lib/timeline/slots";
 import type { Entry, TimelineFilter } from "@/lib/timeline/timeline";
 import { entryFilter, eventEntry } from "@/lib/timeline/to-entry";
 import { floorTo } from "@/lib/timeline/zoom";
-import { eachEvent } from "../state-at";
+import { eachEvent } from "../recording";
 import type { ChangeCount, History } from "@/server/store/journal";
 import { countChanges } from "./count-changes";
 import { runGently } from "@/server/util/steps";

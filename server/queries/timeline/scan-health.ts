@@ -1,6 +1,6 @@
 import type { Interval } from "@/lib/timeline/spans";
 import type { State } from "@/lib/core/state";
-import { chapterReader, type Crowd } from "@/lib/timeline/chapter";
+import { CHAPTER_EDITION, chapterReader, type Chapter, type Crowd } from "@/lib/timeline/chapter";
 import { SubjectFollower } from "@/lib/timeline/follow-subjects";
 import type { Listener } from "@/lib/timeline/narrate";
 import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
@@ -73,13 +73,14 @@ function* tell(
     return state;
   }
   const retell = chapterReader(listener, to);
-  for (const stretch of history.chapters(after, to)) {
-    const chapter = stretch.after === after && history.chapter(stretch);
+  for (const stretch of history.summarised(CHAPTER_EDITION, after, to)) {
+    const chapter = stretch.after === after && (history.summary(stretch) as Chapter | undefined);
     if (!chapter) break;
     retell(chapter);
     for (const crowd of chapter.crowds) {
       if (isDealtWith(crowd)) continue;
-      for (const entry of history.crowd(stretch, crowd.kind)) listener.onEntry(entry);
+      const entries = history.summaryPart(stretch, crowd.kind) as Entry[] | undefined;
+      for (const entry of entries ?? []) listener.onEntry(entry);
     }
     after = stretch.through;
     yield;

@@ -1,7 +1,7 @@
 import type { State } from "@/lib/core/state";
 import { narrator, type Listener } from "@/lib/timeline/narrate";
 import { timelineEvents } from "@/lib/timeline/to-entry";
-import { eachEvent } from "../state-at";
+import { eachEvent } from "../recording";
 import type { EventQuery, History } from "@/server/store/journal";
 import type { Steps } from "@/server/util/steps";
 

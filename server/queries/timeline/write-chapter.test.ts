@@ -45,9 +45,9 @@ test("a range that is pruned while it is read is refused, and not drawn from hal
   for (let n = 0; n < 9; n++) story.at(1 + n).node("u", "a", n % 2 ? "unhealthy" : "healthy");
   const { get, history, writeChapters } = checkpointed(story.events, 3, 20);
   writeChapters();
-  const { chapter } = history;
-  vi.spyOn(history, "chapter").mockImplementationOnce((stretch) => {
-    const first = chapter(stretch);
+  const { summary } = history;
+  vi.spyOn(history, "summary").mockImplementationOnce((stretch) => {
+    const first = summary(stretch);
     finish(history.dropBefore(history.markPast(1), { isFull: false }));
     return first;
   });

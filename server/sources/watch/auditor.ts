@@ -3,7 +3,7 @@ import { isBefore } from "@/lib/util/revision";
 import { messageOf } from "@/server/util/errors";
 import type { Reporter } from "@/server/recorder/reporter";
 import { pause } from "@/server/util/signals";
-import { diffInSlices, type Change } from "./diff";
+import { diffInSlices, type Change } from "@/server/queries/diff";
 import { indexEntries, type ObjectCache } from "./object-cache";
 import { HistoryLost, type Source } from "./source";
 

@@ -1,13 +1,12 @@
 import type { Watch } from "@/lib/core/state";
+import { countChanges, diffInSlices, type Change, type KnownObject } from "@/server/queries/diff";
 import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";
-import { countChanges, diffInSlices, type Change } from "./diff";
 import { indexEntries, ObjectCache } from "./object-cache";
 import {
   HistoryLost,
   type Consumer,
   type Cursor,
-  type Entry,
   type Item,
   type ListOptions,
   type Source,
@@ -20,7 +19,7 @@ export interface MirrorOptions<Value> {
   reporter: Reporter;
   consumer?: Consumer<Value>;
   /** Where this watch stood when it last ran. */
-  saved?: { watch: Watch; objects: Entry[] };
+  saved?: { watch: Watch; objects: KnownObject[] };
 }
 
 /** A watch's copy of its store, with the cursor that it is true at. It reports every change. */

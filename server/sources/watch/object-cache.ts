@@ -1,39 +1,40 @@
 import type { WatchedObject } from "@/lib/protocol/socket";
-import { added, deleted, isSameVersion, modified, type Change } from "./diff";
+import {
+  added,
+  deleted,
+  isSameVersion,
+  modified,
+  type Change,
+  type KnownObject,
+} from "@/server/queries/diff";
+import type { PageQuery } from "@/server/queries/recording";
 import { inSlices } from "@/server/util/steps";
-import { HistoryLost, type Entry, type Update } from "./source";
+import { HistoryLost, type Update } from "./source";
 
 const SLICE = 2000;
 
-export interface PageQuery {
-  /** The last key of the page before. */
-  afterKey?: string;
-  limit: number;
-  search?: string;
-}
-
 /** The objects of one watch, without their values. */
 export class ObjectCache {
-  private byKey = new Map<string, Entry>();
+  private byKey = new Map<string, KnownObject>();
   private sortedKeys: string[] | undefined;
 
-  get entries(): ReadonlyMap<string, Entry> {
+  get entries(): ReadonlyMap<string, KnownObject> {
     return this.byKey;
   }
 
-  replace(items: readonly Entry[]): void {
+  replace(items: readonly KnownObject[]): void {
     this.adopt(new Map(items.map((item) => [item.key, withoutValue(item)])));
   }
 
   /** Like `replace`, with what `indexEntries` has made. The map is the cache's from now on. */
-  adopt(byKey: Map<string, Entry>): void {
+  adopt(byKey: Map<string, KnownObject>): void {
     this.byKey = byKey;
     this.sortedKeys = undefined;
   }
 
   /** Applies all of the updates, or none if one of them shows that an earlier one was missed. */
   apply(updates: readonly Update<unknown>[]): Change[] {
-    const staged = new Map<string, Entry | undefined>();
+    const staged = new Map<string, KnownObject | undefined>();
     const changes: Change[] = [];
     for (const update of updates) {
       const key = update.kind === "put" ? update.item.key : update.key;
@@ -66,17 +67,17 @@ export class ObjectCache {
 }
 
 /** A listing as a cache would hold it, made a slice at a time. */
-export async function indexEntries(items: readonly Entry[], signal: AbortSignal) {
-  const byKey = new Map<string, Entry>();
+export async function indexEntries(items: readonly KnownObject[], signal: AbortSignal) {
+  const byKey = new Map<string, KnownObject>();
   await inSlices(items, { size: SLICE, signal }, (item) => byKey.set(item.key, withoutValue(item)));
   return byKey;
 }
 
-function withoutValue({ key, revision, identity, fingerprint, summary }: Entry): Entry {
+function withoutValue({ key, revision, identity, fingerprint, summary }: KnownObject): KnownObject {
   return { key, revision, identity, fingerprint, summary };
 }
 
-function changeOf(old: Entry | undefined, update: Update<unknown>): Change | undefined {
+function changeOf(old: KnownObject | undefined, update: Update<unknown>): Change | undefined {
   if (update.kind === "delete") {
     if (old) return deleted(old, update.revision);
     throw new HistoryLost("drift", `${update.key} was deleted, but the watch never saw it added`);

@@ -1,21 +1,8 @@
-import type { ResyncCause, Summary } from "@/lib/model/model";
-
-/** What the cache keeps of an object. */
-export interface Entry {
-  key: string;
-  revision: string;
-  /** Changes when the object is deleted and made again: its UID, or etcd's create revision. */
-  identity: string;
-  /**
-   * A hash of the value, where a restore can give one revision two different values. It is never
-   * saved, since a short secret can be guessed from its hash.
-   */
-  fingerprint?: string;
-  summary?: Summary;
-}
+import type { ResyncCause } from "@/lib/model/model";
+import type { KnownObject } from "@/server/queries/diff";
 
 /** `value` may hold secrets. It goes to the watch's consumer, and is never kept or emitted. */
-export interface Item<Value> extends Entry {
+export interface Item<Value> extends KnownObject {
   value: Value;
 }
 
@@ -37,7 +24,7 @@ export interface ListOptions {
   /** The default is the latest revision. */
   at?: Cursor;
   /** Entries of this same history. An object that is still as it is there keeps that summary. */
-  known?: ReadonlyMap<string, Entry>;
+  known?: ReadonlyMap<string, KnownObject>;
 }
 
 export interface Sink<Value> {

@@ -1,9 +1,23 @@
 import type { EventOf } from "@/lib/core/events";
+import type { Summary } from "@/lib/model/model";
 import { isBefore } from "@/lib/util/revision";
-import { inSlices } from "@/server/util/steps";
-import type { Entry } from "./source";
+import { inSlices } from "../util/steps";
 
 const SLICE = 2000;
+
+/** What a watch keeps of an object. */
+export interface KnownObject {
+  key: string;
+  revision: string;
+  /** Changes when the object is deleted and made again: its UID, or etcd's create revision. */
+  identity: string;
+  /**
+   * A hash of the value, where a restore can give one revision two different values. It is never
+   * saved, since a short secret can be guessed from its hash.
+   */
+  fingerprint?: string;
+  summary?: Summary;
+}
 
 export type Change = Pick<
   EventOf<"object.changed">,
@@ -15,21 +29,21 @@ interface DiffOptions {
   compareIdentity: boolean;
 }
 
-export function added(entry: Entry): Change {
+export function added(entry: KnownObject): Change {
   const { key, revision, identity, summary } = entry;
   return { key, revision, identity, change: "added", after: summary };
 }
 
-export function modified(old: Entry, entry: Entry): Change {
+export function modified(old: KnownObject, entry: KnownObject): Change {
   const { key, revision, identity, summary } = entry;
   return { key, revision, identity, change: "modified", after: summary, before: old.summary };
 }
 
-export function deleted(old: Entry, revision: string): Change {
+export function deleted(old: KnownObject, revision: string): Change {
   return { key: old.key, revision, change: "deleted", before: old.summary };
 }
 
-export function isSameVersion(old: Entry, entry: Entry): boolean {
+export function isSameVersion(old: KnownObject, entry: KnownObject): boolean {
   if (old.revision !== entry.revision) return false;
   // A saved entry has lost its fingerprint, and its summary is the next best thing.
   return old.fingerprint === undefined && entry.fingerprint !== undefined
@@ -42,8 +56,8 @@ export function isSameVersion(old: Entry, entry: Entry): boolean {
  * went, so a deletion carries the latest revision at which it can have happened.
  */
 export function diff(
-  cached: ReadonlyMap<string, Entry>,
-  listed: readonly Entry[],
+  cached: ReadonlyMap<string, KnownObject>,
+  listed: readonly KnownObject[],
   { revision, compareIdentity }: DiffOptions,
 ): Change[] {
   const changes: Change[] = [];
@@ -66,14 +80,14 @@ export function diff(
 
 /** Like `diff`, but it sets aside what has not changed a slice at a time, and gives way between. */
 export async function diffInSlices(
-  cached: ReadonlyMap<string, Entry>,
-  listed: ReadonlyMap<string, Entry>,
+  cached: ReadonlyMap<string, KnownObject>,
+  listed: ReadonlyMap<string, KnownObject>,
   options: DiffOptions,
   signal: AbortSignal,
 ): Promise<Change[]> {
   const pace = { size: SLICE, signal };
-  const unmatched = new Map<string, Entry>();
-  const differing: Entry[] = [];
+  const unmatched = new Map<string, KnownObject>();
+  const differing: KnownObject[] = [];
   await inSlices(listed.values(), pace, (entry) => {
     const old = cached.get(entry.key);
     if (old?.identity === entry.identity && isSameVersion(old, entry)) return;

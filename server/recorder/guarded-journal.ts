@@ -1,23 +1,23 @@
 import { isoTime, type Gap } from "@/lib/model/model";
 import { emptyState, type State } from "@/lib/core/state";
 import { errorCode, messageOf } from "../util/errors";
-import { foldUpTo } from "../queries/state-at";
+import { foldUpTo } from "../queries/recording";
 import type { Commit, History, Journal } from "../store/journal";
 import { HistoryRefused } from "../store/migrate";
 import { isCorruption, type OpenJournal } from "../store/open-journal";
 import { memoryJournal } from "../store/sqlite-journal";
 import { finish, type Steps } from "../util/steps";
 import { writeChapter } from "../queries/timeline/write-chapter";
-import { Chores } from "./chores";
+import { WorkQueue } from "./work-queue";
 import { Retention, type Limits } from "./retention";
-import type { SteadyClock } from "./steady-clock";
+import type { SteadyClock } from "../util/clock";
 
 /** The checkpoint of a state with more nodes is written after its commit, a piece at a time. */
 const MOST_NODES_AT_ONCE = 1000;
 /** With more events than this in a second, work that only makes reading quicker can wait. */
 const BUSY_EVENTS = 5000;
 const LONGEST_WAIT_SECONDS = 60;
-const CHAPTERS_AT_A_TIME = 20;
+const SUMMARIES_AT_A_TIME = 20;
 /** A page takes dozens of turns of the event loop, and without a rest each would wait for a slice. */
 const UPKEEP_REST_MS = 10;
 
@@ -32,7 +32,7 @@ export interface Past {
 }
 
 /** A journal that may fail. A failure never takes the live view with it, and never goes unsaid. */
-export class Archive {
+export class GuardedJournal {
   readonly retention: Retention;
   /** Set from the first failure until `resume` succeeds. Nothing is written meanwhile. */
   outage: { from: number; error: string; isReadOnly: boolean } | undefined;
@@ -41,9 +41,9 @@ export class Archive {
   /** Answers reads while there is no journal. */
   private readonly empty = memoryJournal();
   /** What is still to be recorded, which is finished before closing. */
-  private readonly writes = new Chores((slice) => this.write(slice));
+  private readonly writes = new WorkQueue((slice) => this.write(slice));
   /** Pruning and the like, which the next run can do as well. */
-  private readonly upkeep = new Chores((slice) => this.write(slice), UPKEEP_REST_MS);
+  private readonly upkeep = new WorkQueue((slice) => this.write(slice), UPKEEP_REST_MS);
   private eventsSinceTend = 0;
   private busySeconds = 0;
   /** The newest checkpoint, until the upkeep that follows one has been done. */
@@ -190,7 +190,7 @@ export class Archive {
       yield;
     }
     // An older database has many to catch up on, and pruning must not wait for all of them.
-    for (let left = CHAPTERS_AT_A_TIME; yield* writeChapter(journal); left--) {
+    for (let left = SUMMARIES_AT_A_TIME; yield* writeChapter(journal); left--) {
       if (left > 0) continue;
       this.untended ??= state;
       return;
@@ -218,19 +218,19 @@ export class Archive {
   private fail(error: unknown, since: number): void {
     const isReadOnly = errorCode(error)?.startsWith("SQLITE_READONLY") ?? false;
     this.outage = { from: this.outage?.from ?? since, error: messageOf(error), isReadOnly };
-    this.giveUpChores();
+    this.giveUpWork();
     if (!isCorruption(error)) return;
     this.corrupt = true;
     this.release();
   }
 
-  private giveUpChores(): void {
+  private giveUpWork(): void {
     this.writes.giveUp();
     this.upkeep.giveUp();
   }
 
   private release(): void {
-    this.giveUpChores();
+    this.giveUpWork();
     this.opened?.journal.close();
     this.opened = undefined;
   }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Chores } from "./chores";
+import { WorkQueue } from "./work-queue";
 
 test("long work rests between its slices, and is done in order", () => {
   vi.useFakeTimers();
@@ -13,9 +13,9 @@ test("long work rests between its slices, and is done in order", () => {
       yield;
     }
   }
-  const chores = new Chores((slice) => (slice(), true), 50);
-  chores.add(work("a"));
-  chores.add(work("b"));
+  const queue = new WorkQueue((slice) => (slice(), true), 50);
+  queue.add(work("a"));
+  queue.add(work("b"));
 
   vi.advanceTimersToNextTimer();
   vi.advanceTimersByTime(49);
@@ -23,7 +23,7 @@ test("long work rests between its slices, and is done in order", () => {
   vi.advanceTimersByTime(1);
   expect(done).toEqual(["a1", "a2"]);
 
-  chores.finish();
+  queue.finish();
   expect(done).toEqual(["a1", "a2", "b1", "b2"]);
-  expect(chores.isIdle).toBe(true);
+  expect(queue.isIdle).toBe(true);
 });

@@ -1,4 +1,9 @@
-import { systemClocks } from "../probing/observer";
+export interface Clocks {
+  wall(): number;
+  monotonic(): number;
+}
+
+export const systemClocks: Clocks = { wall: () => Date.now(), monotonic: () => performance.now() };
 
 /**
  * The time that history is written in. It follows the wall clock, but never goes back: when that

@@ -1,5 +1,5 @@
 import type { RecordedEvent } from "@/lib/core/events";
-import type { Logger } from "./util/log";
+import type { Logger } from "../util/log";
 
 /** Logs what is wrong with Watchglass's own sight. What it sees goes to the journal instead. */
 export function logTrouble(log: Logger, event: RecordedEvent): void {

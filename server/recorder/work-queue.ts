@@ -3,7 +3,7 @@ import type { Steps } from "../util/steps";
 const SLICE_MS = 10;
 
 /** Runs long work in order, in slices between which the event loop is free. */
-export class Chores {
+export class WorkQueue {
   private queue: Steps[] = [];
   private timer: NodeJS.Timeout | undefined;
 

@@ -1,12 +1,13 @@
 import { execFile } from "node:child_process";
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 
 const run = promisify(execFile);
 export const checkout = resolve(import.meta.dirname, "..");
-const SQLITE = "node_modules/better-sqlite3";
-const ADDON = `${SQLITE}/build/Release/better_sqlite3.node`;
+const ADDON = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+/** The project's own. socket.io would accept it, and Watchglass must not run on it. */
+export const OTHER_ENGINE_IO = "6.6.4";
 
 /**
  * Packs the present build and installs it in `project`. Install scripts are off, since
@@ -20,8 +21,7 @@ export async function installTarball(project: string) {
 
   const packed = await npm(checkout, "pack", "--silent", "--pack-destination", project);
   const tarball = join(project, packed.stdout.trim().split("\n").at(-1) ?? "");
-  const { version } = JSON.parse(readFileSync(join(checkout, SQLITE, "package.json"), "utf8"));
-  const manifest = { overrides: { "better-sqlite3": version } };
+  const manifest = { dependencies: { "engine.io": OTHER_ENGINE_IO } };
   writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
   await npm(project, "install", "--prefer-offline", "--omit=optional", tarball);
   cpSync(join(checkout, ADDON), join(project, ADDON));

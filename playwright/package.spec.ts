@@ -5,7 +5,7 @@ import { freePort } from "@/lab/free-port";
 import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
 import { goToView, open, strictTest as test } from "./fixtures";
-import { checkout, installTarball } from "./install-tarball";
+import { checkout, installTarball, OTHER_ENGINE_IO } from "./install-tarball";
 import { watchTraffic } from "./watch-traffic";
 
 let project: ReturnType<typeof scratchDir>;
@@ -62,6 +62,17 @@ test("the package is small, brings no development tools, and does not say where 
     return text.includes(`"${checkout}"`) || text.includes(`"${checkout}/`);
   });
   expect(telling.map(({ name }) => name)).toEqual([]);
+});
+
+test("it gets the versions that were tested, even in a project that has others", () => {
+  const read = (file: string) => JSON.parse(readFileSync(file, "utf8"));
+  const tested = read(join(checkout, "package-lock.json")).packages;
+  expect(read(packages("engine.io/package.json")).version).toBe(OTHER_ENGINE_IO);
+  for (const name of Object.keys(tested[""].dependencies)) {
+    const nearest = [packages("watchglass/node_modules", name), packages(name)].find(existsSync);
+    const { version } = read(join(nearest, "package.json"));
+    expect(version, name).toBe(tested[`node_modules/${name}`].version);
+  }
 });
 
 test("the installed `serve` shows its pages and the lab's recordings", async ({ page }) => {

@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { packages } from "@/package-lock.json";
+import { dependencies } from "@/package.json";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { matchesLockfile } from "./ensure-packages.js";
 
@@ -20,4 +22,12 @@ test.each([
   write("package-lock.json", { "": { version: "0.1.0" }, ...a("1.0.0"), ...otherPlatform });
   if (recorded) write("node_modules/.package-lock.json", recorded);
   expect(matchesLockfile(dir)).toBe(matches);
+});
+
+test("each dependency is pinned to the lockfile's version, since users install without it", () => {
+  const locked = Object.keys(dependencies).map((name) => [
+    name,
+    packages[`node_modules/${name}`].version,
+  ]);
+  expect(dependencies).toEqual(Object.fromEntries(locked));
 });

@@ -1,5 +1,7 @@
 import type { Server as HttpServer } from "node:http";
+import { attach } from "engine.io";
 import { Server, type Socket } from "socket.io";
+import { Adapter } from "socket.io-adapter";
 import { z } from "zod";
 import { digest } from "@/lib/core/digest";
 import type { RecordedEvent } from "@/lib/core/events";
@@ -24,7 +26,7 @@ import { LIMITS } from "../access/limits";
 import { cardOf } from "../cards/card-of";
 import type { LabControls } from "../routes/lab-routes";
 import { CardFeed } from "./card-feed";
-import { compressOnce, perMessageDeflate } from "./compress-once";
+import { compressOnce, DeflatingServer } from "./compress-once";
 import { gather } from "./gather";
 import { limitBacklog } from "./limit-backlog";
 
@@ -62,16 +64,16 @@ export interface StreamOptions {
 /** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
 export function attachStream(http: HttpServer, options: StreamOptions) {
   const { recorder, lab, gate, log, signal } = options;
-  const io: Server<BrowserMessages, ServerMessages> = new Server(http, {
+  // Each part is handed to socket.io, so that it runs on the versions that `compressOnce` needs.
+  const engine: ReturnType<typeof attach> = attach(http, {
     path: gate.config.server.basePath + SOCKET_PATH,
-    serveClient: false,
     maxHttpBufferSize: 256 * 1024,
-    perMessageDeflate,
+    wsEngine: DeflatingServer,
     allowRequest: (request, answer) => {
       try {
         gate.admit(request, { method: "GET", path: SOCKET_PATH });
         cardOf(request);
-        if (io.engine.clientsCount >= LIMITS.sockets) {
+        if (engine.clientsCount >= LIMITS.sockets) {
           throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
         }
       } catch (error) {
@@ -81,6 +83,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
       answer(undefined, true);
     },
   });
+  const io = new Server<BrowserMessages, ServerMessages>({ adapter: Adapter }).bind(engine);
   compressOnce(io);
   // A client may take its time between the handshake and joining, and its pass may end meanwhile.
   io.use((socket, next) => (gate.isOver(grantOf(socket.request)) ? socket.conn.close() : next()));
@@ -148,7 +151,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   });
   onAbort(signal, () => {
     unsubscribe();
-    io.engine.close();
+    engine.close();
   });
 }
 

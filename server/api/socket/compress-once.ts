@@ -1,5 +1,6 @@
 import { constants, deflateRawSync } from "node:zlib";
 import type { Server, Socket } from "socket.io";
+import { WebSocketServer, type ServerOptions } from "ws";
 
 /** Less than this fits in a TCP packet either way. */
 const LEAST_LENGTH = 1024;
@@ -8,8 +9,18 @@ const FIRST_BYTE = 0b1100_0001;
 /** Engine.IO's packet type for a message. */
 const MESSAGE = "4";
 
-/** Makes ws agree to permessage-deflate, with each message standing alone, but compress nothing. */
-export const perMessageDeflate = { serverNoContextTakeover: true, threshold: Infinity };
+/**
+ * Agrees to permessage-deflate, with each message standing alone, but compresses nothing. It is not
+ * set through Engine.IO's own option, since Engine.IO would then ignore ready frames.
+ */
+export class DeflatingServer extends WebSocketServer {
+  constructor(options: ServerOptions) {
+    super({
+      ...options,
+      perMessageDeflate: { serverNoContextTakeover: true, threshold: Infinity },
+    });
+  }
+}
 
 interface Packet {
   type: string;
@@ -21,10 +32,11 @@ interface Packet {
 /**
  * Compresses each large WebSocket message once, however many browsers get it. Left to itself, ws
  * would copy and compress a snapshot of megabytes again for each of them.
+ *
+ * No public API of socket.io, Engine.IO or ws sends a frame that is already compressed. So this uses
+ * `wsPreEncodedFrame`, which is private to them, and package.json pins each of them exactly.
  */
 export function compressOnce(io: Server): void {
-  // The WebSocket server has taken this option. While Engine.IO sees it, it ignores ready frames.
-  io.engine.opts.perMessageDeflate = false;
   const frames = new WeakMap<object, Buffer[]>();
 
   io.on("connection", (socket) => {

@@ -40,7 +40,11 @@ export class EtcdConnection {
     this.client = new Etcd3({
       hosts: endpoint,
       // Left alone, `etcd3` opens a channel for each service.
-      grpcOptions: { channelOverride: channel, interceptors: [this.intercept] },
+      grpcOptions: {
+        channelOverride: channel,
+        interceptors: [this.intercept],
+        callInvocationTransformer: withOurDecoder,
+      },
       // The watch loop decides on every retry, and shows it. None may happen out of sight.
       faultHandling: { host: () => noop, global: noop },
     });
@@ -112,9 +116,6 @@ export class EtcdConnection {
   }
 
   private readonly intercept: grpc.Interceptor = (options, next) => {
-    // grpc-js makes this description anew for each call.
-    const method = options.method_definition;
-    method.responseDeserialize = replyDecoder(method.path, method.responseDeserialize);
     const call = new grpc.InterceptingCall(next(options), {
       start: (metadata, _listener, proceed) => {
         // Without it, a member that is cut off from its leader keeps a watch open and silent.
@@ -125,6 +126,7 @@ export class EtcdConnection {
           onReceiveStatus: (status, pass) => {
             this.calls.delete(call);
             // On these exact words `etcd3` repeats the call at once, with the same token, for ever.
+            // No option turns that off, which is why its version is pinned.
             const details = status.details.replace("etcdserver: invalid auth", "invalid auth");
             pass({ ...status, details });
           },
@@ -189,4 +191,10 @@ export function etcdError(error: unknown): Error {
     .trim();
   const refusal = REFUSALS.find(([pattern]) => pattern.test(message));
   return refusal ? new Refused(refusal[1], message) : new Error(message);
+}
+
+function withOurDecoder(call: grpc.CallProperties<unknown, object>) {
+  const method = call.methodDefinition;
+  const responseDeserialize = replyDecoder(method.path, method.responseDeserialize);
+  return { ...call, methodDefinition: { ...method, responseDeserialize } };
 }

@@ -55,8 +55,11 @@ async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
 }
 
 /**
- * Lets no socket outlast the signal, and gives a list that gains each one. The credentials'
- * connector is the one place where grpc-js shows them.
+ * Lets no socket outlast the signal, and gives a list that gains each one.
+ *
+ * grpc-js has no public way to count the bytes of a message that is still arriving, which tells a
+ * slow link from a dead one, or to end a socket whose peer is silent. The credentials' connector is
+ * the one place where it shows its sockets. That is private, so package.json pins grpc-js exactly.
  */
 function tieSockets(credentials: grpc.ChannelCredentials, signal: AbortSignal): Socket[] {
   const sockets: Socket[] = [];

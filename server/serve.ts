@@ -1,28 +1,28 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import type { State } from "@/lib/core/state";
-import { openGate } from "./api/access/open-gate";
 import { createAlerts } from "./alerts/alerting";
-import type { Config } from "./config/config";
+import { openGate } from "./api/access/gate";
+import { metricsRoute } from "./api/metrics/metrics-route";
+import { loadPages } from "./api/pages/load-pages";
 import { alertRoutes } from "./api/routes/alert-routes";
 import { cardRoutes } from "./api/routes/card-routes";
-import { ownRecording, Recorder, type BatchListener } from "./recorder/recorder";
 import { incidentRoutes } from "./api/routes/incident-routes";
-import { loadPages } from "./api/pages/load-pages";
+import { labRoutes, type LabControls } from "./api/routes/lab-routes";
 import { noteRoutes } from "./api/routes/note-routes";
 import { recordingRoutes } from "./api/routes/recording-routes";
+import { waitRoutes } from "./api/routes/wait-routes";
 import { serveHttp } from "./api/serve-http";
+import type { Config } from "./config/config";
+import { logTrouble } from "./recorder/log-trouble";
 import { Incidents, labRecordings } from "./queries/incidents/incidents";
+import { ownRecording, Recorder, type BatchListener } from "./recorder/recorder";
+import { createSources } from "./sources/create-sources";
+import { Watches } from "./sources/watches";
 import { localRecords } from "./store/local-records";
 import { openJournal } from "./store/open-journal";
 import type { Logger } from "./util/log";
-import { logTrouble } from "./recorder/log-trouble";
-import { metricsRoute } from "./api/metrics/metrics-route";
 import { onAbort } from "./util/signals";
-import { createSources } from "./sources/create-sources";
-import { Watches } from "./sources/watches";
-import { labRoutes, type LabControls } from "./api/routes/lab-routes";
-import { waitRoutes } from "./api/routes/wait-routes";
 
 export interface ServeOptions {
   log: Logger;

@@ -1,15 +1,15 @@
 import { Hono } from "hono";
-import { openGate } from "./api/access/open-gate";
-import type { Config } from "./config/config";
-import { incidentRoutes } from "./api/routes/incident-routes";
-import { loadPages } from "./api/pages/load-pages";
+import { openGate } from "./api/access/gate";
 import { HttpError } from "./api/http-error";
+import { loadPages } from "./api/pages/load-pages";
+import { incidentRoutes } from "./api/routes/incident-routes";
 import { recordingRoutes } from "./api/routes/recording-routes";
 import { serveHttp } from "./api/serve-http";
+import type { Config } from "./config/config";
 import { Incidents } from "./queries/incidents/incidents";
-import { memoryJournal } from "./store/sqlite-journal";
 import { Recorder } from "./recorder/recorder";
 import type { ServeOptions, Serving } from "./serve";
+import { memoryJournal } from "./store/sqlite-journal";
 
 const ID = "opened";
 

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { z } from "zod";
-import { listen } from "@/server/api/listen";
-import { loadPages } from "@/server/api/pages/load-pages";
-import type { Config } from "@/server/config/config";
 import { HttpError } from "@/server/api/http-error";
+import { loadPages } from "@/server/api/pages/load-pages";
+import { listen } from "@/server/api/serve-http";
+import type { Config } from "@/server/config/config";
 import { parseConfig } from "@/server/config/parse-config";
 import { serve, type Serving } from "@/server/serve";
 import { messageOf } from "@/server/util/errors";

@@ -1,14 +1,13 @@
-import type { IncomingMessage, RequestListener } from "node:http";
+import { randomBytes } from "node:crypto";
+import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { SIGN_IN_PATH } from "@/lib/protocol/access";
 import { REFUSAL_HEADER, type Refusal } from "@/lib/protocol/refusal";
 import type { Gate } from "./access/gate";
-import { isRead, type Asked } from "./access/needs";
+import { isRead, type Asked } from "./access/grant";
 import { isApiPath } from "./create-api";
-import { locate } from "./locate";
 import { HttpError } from "./http-error";
-import { setSecureHeaders } from "./secure-headers";
 
 export interface RouterOptions {
   api: Hono;
@@ -87,4 +86,54 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
       HttpError.from(error).send(response);
     }
   };
+}
+
+/**
+ * A request's address below the base path. The gate judges `path`, which is decoded as the routers
+ * decode it, and they are handed `url`, so that no spelling of a path is two things to them.
+ */
+export function locate(target: string, basePath: string): { path: string; url: string } {
+  const { pathname, search } = URL.parse(`http://host${target}`) ?? {};
+  if (!target.startsWith("/") || pathname === undefined) {
+    throw new HttpError(400, "the request's target must be a path");
+  }
+  if (pathname !== basePath && !pathname.startsWith(`${basePath}/`)) {
+    const detail = `Watchglass is served under ${basePath}, and a proxy must not strip that`;
+    throw pathname === "/"
+      ? new HttpError(307, detail, { location: `${basePath}${search ?? ""}` })
+      : new HttpError(404, detail);
+  }
+  // Next would redirect from a final or a doubled slash, to a path without our prefix.
+  const below = `/${pathname.slice(basePath.length).split("/").filter(Boolean).join("/")}`;
+  try {
+    return { path: decodeURI(below), url: below + (search ?? "") };
+  } catch {
+    throw new HttpError(400, "the path has a broken %-escape");
+  }
+}
+
+/** Only our own scripts run, they talk only to us, and only the listed origins may frame us. */
+export function setSecureHeaders(
+  request: IncomingMessage,
+  response: ServerResponse,
+  frameAncestors: readonly string[],
+): void {
+  const nonce = `'nonce-${randomBytes(16).toString("base64")}'`;
+  const policy = [
+    "default-src 'none'",
+    `script-src ${nonce} 'strict-dynamic'`,
+    `style-src 'self' ${nonce}`,
+    "img-src 'self'",
+    "font-src 'self'",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'self'",
+    `frame-ancestors ${frameAncestors.join(" ") || "'none'"}`,
+  ].join("; ");
+  // Next takes the nonce for its scripts from the request.
+  request.headers["content-security-policy"] = policy;
+  response.setHeader("content-security-policy", policy);
+  response.setHeader("x-content-type-options", "nosniff");
+  // A card's address holds its token. `no-referrer` would blank the Origin of our own writes too.
+  response.setHeader("referrer-policy", "strict-origin");
 }

@@ -1,15 +1,18 @@
-import { createServer, type RequestListener } from "node:http";
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import { isIPv6, type AddressInfo, type Socket } from "node:net";
 import type { Hono } from "hono";
+import type { Recorder } from "../recorder/recorder";
+import { errorCode, messageOf } from "../util/errors";
+import type { Logger } from "../util/log";
+import { onAbort } from "../util/signals";
 import { accessRoutes } from "./access/access-routes";
 import type { Gate } from "./access/gate";
 import { LIMITS } from "./access/limits";
-import type { Logger } from "../util/log";
-import type { Recorder } from "../recorder/recorder";
-import { attachStream } from "./socket/attach-stream";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
-import { listen } from "./listen";
 import type { LabControls } from "./routes/lab-routes";
+import { attachStream } from "./socket/attach-stream";
 
 export interface HttpOptions {
   gate: Gate;
@@ -49,4 +52,39 @@ function loggingFailures(pages: RequestListener, log: Logger): RequestListener {
     });
     pages(request, response);
   };
+}
+
+const HINTS = new Map([
+  ["EADDRINUSE", "the port is in use; choose another with --port"],
+  ["EACCES", "this user may not use that port; choose another with --port"],
+  ["EADDRNOTAVAIL", "this machine has no such address; choose another with --host"],
+]);
+
+/** Listens until the signal aborts. `stopped` resolves once every connection is gone. */
+export async function listen(
+  server: Server,
+  { host, port }: { host: string; port: number },
+  signal: AbortSignal,
+) {
+  const name = isIPv6(host) ? `[${host}]` : host;
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    const why = HINTS.get(errorCode(error) ?? "") ?? messageOf(error);
+    throw new Error(`cannot listen on ${name}:${port}: ${why}`, { cause: error });
+  }
+  const url = `http://${name}:${(server.address() as AddressInfo).port}`;
+
+  // `closeAllConnections` misses websockets, and a silent one would hold up the shutdown.
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => {
+    sockets.add(socket);
+    socket.on("close", () => sockets.delete(socket));
+  });
+  const stopped = new Promise((resolve) => server.once("close", resolve));
+  onAbort(signal, () => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return { url, stopped };
 }

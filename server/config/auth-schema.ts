@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { EMBED_PREFIX } from "../api/access/embed-tokens";
-import type { Config } from "./config";
+import { EMBED_PREFIX, type Config } from "./config";
 import { duration } from "./duration";
 import { acrossKeys, addressRange, listOf, matching, nonEmptyText, type Complain } from "./fields";
 

@@ -1,19 +1,17 @@
 import { z } from "zod";
-import { staticUpstreamSchema } from "./upstream-schema";
+import { isLoopback } from "../util/address";
 import { alertsSchema } from "./alerts-schema";
 import { authSchema } from "./auth-schema";
-import { byteSize } from "./byte-size";
 import { clusterSchema } from "./cluster-schema";
 import type { Config } from "./config";
 import { valueAt } from "./data-path";
-import { defaultCheck } from "./default-check";
 import { duration } from "./duration";
 import { etcdSchema } from "./etcd-schema";
 import { acrossKeys, unique, type Complain } from "./fields";
-import { isLoopback } from "./is-loopback";
 import { pathField, type Surroundings } from "./paths";
-import { probesSchema } from "./probes-schema";
+import { defaultCheck, probesSchema } from "./probes-schema";
 import { isHost, serverSchema } from "./server-schema";
+import { staticUpstreamSchema } from "./upstream-schema";
 
 export const EXPOSED_RULE =
   "is not a loopback address, and anyone who can reach it could read all that Watchglass shows. " +
@@ -73,3 +71,22 @@ function notExposedByAccident(config: Record<string, unknown>, complain: Complai
     complain(["server", "host"], EXPOSED_RULE);
   }
 }
+
+const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i)?)?b?$/i;
+const MIN_BYTES = 1024 ** 2;
+const SIZE_RULE = "must be a size, such as 500MB or 2GiB";
+
+/** `MB` counts in thousands and `MiB` in 1024s. The `B` may be left out, as in Kubernetes. */
+function parseSize(text: string): number | undefined {
+  const [, amount, prefix, binary] = SIZE.exec(text) ?? [];
+  const power = prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0;
+  const bytes = Math.round(Number(amount) * (binary ? 1024 : 1000) ** power);
+  return Number.isSafeInteger(bytes) ? bytes : undefined;
+}
+
+export const byteSize = z.union([z.string(), z.number()], SIZE_RULE).transform((value, context) => {
+  const bytes = parseSize(String(value).trim());
+  if (bytes !== undefined && bytes >= MIN_BYTES) return bytes;
+  context.addIssue(bytes === undefined ? SIZE_RULE : "must be at least 1MiB");
+  return z.NEVER;
+});

@@ -51,6 +51,9 @@ export interface ServerConfig {
   frameAncestors: string[];
 }
 
+/** Tells an embed token from the server's own, to us and to a scanner of secrets. */
+export const EMBED_PREFIX = "wge_";
+
 export interface TokenAuth {
   mode: "token";
   token: string;

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { EtcdConfig } from "./config";
 import { valueAt } from "./data-path";
-import { defaultCheck } from "./default-check";
 import { duration } from "./duration";
 import {
   acrossKeys,
@@ -14,6 +13,7 @@ import {
   type Complain,
 } from "./fields";
 import { readableFileField, type Surroundings } from "./paths";
+import { defaultCheck } from "./probes-schema";
 
 const ENDPOINT = /^(?:(https?):\/\/)?([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?\/?$/i;
 const ENDPOINT_RULE = "must be host:port, with or without http:// or https://, and with no path";

@@ -1,9 +1,10 @@
 import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { applyFlags, type Flags } from "./apply-flags";
 import type { Config } from "./config";
 import { ConfigError, type Problem } from "./config-error";
-import { startsWith } from "./data-path";
-import { needsRestart } from "./needs-restart";
+import { startsWith, valueAt, type DataPath } from "./data-path";
+import { exampleFor } from "./example-for";
 import { parseConfig } from "./parse-config";
 import { resolvePath, type Surroundings } from "./paths";
 import { readConfigFile, type ConfigFile } from "./read-config-file";
@@ -54,4 +55,19 @@ export async function loadConfig(
 /** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
 function follows(problem: Problem, cause: Problem): boolean {
   return cause.path.length > 1 && startsWith(problem.path, cause.path);
+}
+
+const RESTART_RULE = "has changed, and that needs a restart: restart Watchglass, or change it back";
+
+/** The changes that a running server cannot take: its socket, its guards and its journal's place. */
+export function needsRestart(running: Config, next: Config): Problem[] {
+  const serverKeys = Object.keys({ ...running.server, ...next.server });
+  const fixed: DataPath[] = [
+    ...serverKeys.map((key) => ["server", key]),
+    ["auth"],
+    ["history", "dir"],
+  ];
+  return fixed
+    .filter((path) => !isDeepStrictEqual(valueAt(running, path), valueAt(next, path)))
+    .map((path) => ({ path, rule: RESTART_RULE, example: exampleFor(path) }));
 }

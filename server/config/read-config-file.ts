@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { ConfigError, type Problem } from "./config-error";
 import { isRecord, mapLeaves, type DataPath } from "./data-path";
-import { expandVariables } from "./expand-variables";
 import { whyUnreadable } from "./paths";
-import { wantsNumberOrBoolean } from "./wants-number-or-boolean";
 import { unmask, YamlSource } from "./yaml-source";
 
 export interface ConfigFile {
@@ -80,4 +78,49 @@ function withoutExtensions(data: unknown): unknown {
 function retype(text: string): unknown {
   if (text === "true" || text === "false") return text === "true";
   return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
+}
+
+const REFERENCE = /\$\$\{|\$\{[^}]*\}?/g;
+const NAME_AND_DEFAULT = /^\$\{([A-Za-z_]\w*)(?::-([^{]*))?\}$/;
+
+/**
+ * Replaces `${VAR}` and `${VAR:-default}`; `$${` stands for `${`. What a variable holds is neither
+ * expanded again nor read as YAML.
+ */
+export function expandVariables(
+  text: string,
+  env: NodeJS.ProcessEnv,
+  complain: (rule: string, example: string) => void,
+): string {
+  return text.replace(REFERENCE, (reference) => {
+    if (reference === "$${") return "${";
+    const [, name, fallback] = NAME_AND_DEFAULT.exec(reference) ?? [];
+    if (name === undefined) {
+      complain(
+        "has a malformed variable. For a literal ${, write $${",
+        "${VAR} or ${VAR:-default}",
+      );
+      return reference;
+    }
+    const value = Object.hasOwn(env, name) ? env[name] : undefined;
+    if (value) return value;
+    if (fallback !== undefined) return fallback;
+    const state = value === undefined ? "not set" : "empty";
+    complain(`needs the environment variable ${name}, which is ${state}`, `\${${name}:-default}`);
+    return reference;
+  });
+}
+
+const TYPED_KEYS = new Set<PropertyKey | undefined>([
+  ...["port", "weight", "priority", "retries"],
+  ...["timeout", "concurrency", "interval", "https_verify_certificate"],
+  ...["successes", "http_failures", "tcp_failures", "timeouts"],
+]);
+/** Their members are numbers: the weights of a map of nodes, and statuses. */
+const COLLECTIONS = new Set<PropertyKey | undefined>(["nodes", "http_statuses"]);
+
+/** The parts of the config that follow APISIX's schema take no text for a number or a boolean. */
+export function wantsNumberOrBoolean(path: DataPath): boolean {
+  const isApisix = path[0] === "upstreams" || path.includes("defaultCheck");
+  return isApisix && (TYPED_KEYS.has(path.at(-1)) || COLLECTIONS.has(path.at(-2)));
 }

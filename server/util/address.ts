@@ -1,4 +1,4 @@
-import { BlockList, isIPv6 } from "node:net";
+import { BlockList, isIP, isIPv6 } from "node:net";
 
 /** A domain name or an IPv4 address, as APISIX's schema has it. */
 export const hostPattern = /^\*?[\w.-]+$/;
@@ -36,4 +36,13 @@ export function addressRanges(ranges: readonly string[]): (ip: string) => boolea
 
 function familyOf(address: string): "ipv4" | "ipv6" {
   return isIPv6(address) ? "ipv6" : "ipv4";
+}
+
+/** Whether a server that listens on `host` can be reached only from this machine. */
+export function isLoopback(host: string): boolean {
+  if (isIP(host) === 0) return host.toLowerCase() === "localhost";
+  const loopback = new BlockList();
+  loopback.addSubnet("127.0.0.0", 8);
+  loopback.addAddress("::1", "ipv6");
+  return loopback.check(host, isIP(host) === 6 ? "ipv6" : "ipv4");
 }

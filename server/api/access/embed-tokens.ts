@@ -2,14 +2,12 @@ import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { embedToken, type EmbedToken } from "@/lib/protocol/access";
 import { isoTime } from "@/lib/model/model";
+import { EMBED_PREFIX } from "@/server/config/config";
 import { HttpError } from "../http-error";
 import type { RecordList } from "@/server/store/records";
 import type { Grant } from "./grant";
 import { LIMITS } from "./limits";
 import { fingerprint, newSecret } from "./secrets";
-
-/** Tells an embed token from the server's own, to us and to a scanner of secrets. */
-export const EMBED_PREFIX = "wge_";
 
 export const storedEmbedToken = embedToken.extend({ fingerprint: z.string() });
 type Stored = z.infer<typeof storedEmbedToken>;

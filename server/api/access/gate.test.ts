@@ -5,8 +5,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
-import { Attempts } from "./attempts";
 import { LIMITS } from "./limits";
+import { Attempts } from "./secrets";
 
 const token = "a-token-that-nobody-would-guess";
 const bearer = (secret = token) => ({ authorization: `Bearer ${secret}` });

@@ -1,17 +1,16 @@
 import type { IncomingMessage } from "node:http";
 import { parse as parseCookies } from "hono/utils/cookie";
 import { SOCKET_PATH } from "@/lib/protocol/socket";
+import { EMBED_PREFIX, type Config } from "@/server/config/config";
+import type { Records } from "@/server/store/records";
 import { addressRanges } from "@/server/util/address";
-import type { Config } from "@/server/config/config";
+import type { Logger } from "@/server/util/log";
 import { HttpError } from "../http-error";
-import { Attempts } from "./attempts";
-import { EMBED_PREFIX, type EmbedTokens } from "./embed-tokens";
-import { setGrant, type Grant } from "./grant";
-import { demand, isPublic, isRead, type Asked } from "./needs";
-import { proxyGrant } from "./proxy-grant";
-import { isSameSecret } from "./secrets";
-import type { SignIns } from "./sign-ins";
-import { checkHost, checkOrigin } from "./site-checks";
+import { EmbedTokens, storedEmbedToken } from "./embed-tokens";
+import { demand, isPublic, isRead, proxyGrant, setGrant, type Asked, type Grant } from "./grant";
+import { Attempts, isSameSecret } from "./secrets";
+import { SignIns, storedSignIn } from "./sign-ins";
+import { checkHost, checkOrigin, takesAnyName } from "./site-checks";
 
 export const COOKIE = "watchglass_session";
 
@@ -128,4 +127,31 @@ export class Gate {
 
 function unauthorized(detail: string): HttpError {
   return new HttpError(401, detail, { "www-authenticate": 'Bearer realm="Watchglass"' });
+}
+
+const SHORT_TOKEN = 16;
+const NOTHING = {
+  items: [],
+  change: () => Promise.reject(new HttpError(405, "this server keeps nothing")),
+};
+
+/** Without records, nothing can be minted, and nothing is written. */
+export async function openGate(config: GateConfig, records: Records | undefined, log: Logger) {
+  const { server, auth } = config;
+  const token = auth?.mode === "none" ? undefined : auth?.token;
+  if (auth?.mode === "none" && takesAnyName(server)) {
+    log.warn("There is no sign-in, and any host name is served: list ours in server.allowedHosts");
+  }
+  if (token !== undefined && token.length < SHORT_TOKEN) {
+    log.warn("auth.token is short enough to guess: make one with `openssl rand -hex 32`");
+  }
+
+  const embedTokens = new EmbedTokens(
+    (await records?.list("embed-tokens", storedEmbedToken)) ?? NOTHING,
+  );
+  const stored = (await records?.list("sign-ins", storedSignIn)) ?? NOTHING;
+  const signIns = new SignIns(stored, token ?? "", (err) =>
+    log.warn({ err }, "sign-ins will not survive a restart"),
+  );
+  return new Gate(config, embedTokens, signIns);
 }

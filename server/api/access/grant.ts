@@ -1,7 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
-import type { Session } from "@/lib/protocol/access";
+import { SIGN_IN_PATH, type Session } from "@/lib/protocol/access";
+import { SOCKET_PATH } from "@/lib/protocol/socket";
+import type { ProxyAuth } from "@/server/config/config";
 import { HttpError } from "../http-error";
 
 /** What a request has shown itself to be allowed. */
@@ -34,4 +36,66 @@ export function authorOf(c: Context, claimed: string | undefined): string {
   const author = grantOf(c).user ?? claimed;
   if (author === undefined) throw new HttpError(400, "author must be text that says who you are");
   return author;
+}
+
+/** A request, by its decoded path below the base path. */
+export interface Asked {
+  method: string;
+  path: string;
+}
+
+const SESSION = "/api/v1/session";
+/** These hold no data. A framed card has no cookie to fetch its scripts with. */
+const PUBLIC_PATHS = ["/livez", "/readyz", "/icon.svg", SIGN_IN_PATH];
+
+export function isRead({ method }: Asked): boolean {
+  return method === "GET" || method === "HEAD";
+}
+
+export function isPublic(asked: Asked): boolean {
+  const { method, path } = asked;
+  if (path === SESSION) return method === "POST" || method === "DELETE";
+  return isRead(asked) && (PUBLIC_PATHS.includes(path) || path.startsWith("/_next/static/"));
+}
+
+/** Reading takes a viewer and all else an editor, so a new route is guarded before anyone asks. */
+export function demand({ role, card }: Grant, asked: Asked): void {
+  const { path } = asked;
+  if (role === "editor") return;
+  if (card) {
+    const own = [SESSION, SOCKET_PATH, `/embed/${card.view}`];
+    if (isRead(asked) && (own.includes(path) || path.startsWith("/api/v1/card/"))) return;
+    throw new HttpError(403, `this embed token shows only its ${card.view} card`);
+  }
+  if (!isRead(asked) || path.startsWith("/api/v1/embed-tokens")) {
+    throw new HttpError(403, "this takes an editor, and you are a viewer");
+  }
+}
+
+/** Who a trusted proxy says the user is. */
+export function proxyGrant(request: IncomingMessage, auth: ProxyAuth): Grant | undefined {
+  const users = valuesOf(request, auth.userHeader);
+  if (users.length > 1) {
+    throw new HttpError(
+      400,
+      `${auth.userHeader} came twice: the proxy must replace it, not add one`,
+    );
+  }
+  const [user] = users;
+  if (!user) return undefined;
+
+  const groups = valuesOf(request, auth.groupsHeader).flatMap((list) => list.split(","));
+  const isIn = (wanted: string[]) =>
+    wanted.includes("*") || groups.some((group) => wanted.includes(group.trim()));
+  // The proxy's own session is out of sight, so a socket has to come through it again by then.
+  const expiresAt = Date.now() + auth.sessionLifetime;
+  if (isIn(auth.editorGroups)) return { role: "editor", user, expiresAt };
+  if (isIn(auth.viewerGroups)) return { role: "viewer", user, expiresAt };
+  throw new HttpError(403, `${user} is in none of the groups that may see Watchglass`);
+}
+
+/** Node reads a header's bytes as Latin-1, and proxies send names as UTF-8. */
+function valuesOf({ headersDistinct }: IncomingMessage, name: string): string[] {
+  const values = headersDistinct[name.toLowerCase()] ?? [];
+  return values.map((value) => Buffer.from(value, "latin1").toString());
 }

@@ -1,4 +1,6 @@
 import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { HttpError } from "../http-error";
+import { LIMITS } from "./limits";
 
 export function newSecret(): string {
   return randomBytes(32).toString("base64url");
@@ -11,4 +13,36 @@ export function fingerprint(secret: string, key = ""): string {
 
 export function isSameSecret(given: string, expected: string): boolean {
   return timingSafeEqual(hash("sha256", given, "buffer"), hash("sha256", expected, "buffer"));
+}
+
+const MOST_ADDRESSES = 10_000;
+
+/** Slows the guessing of the token. */
+export class Attempts {
+  /** Oldest window first. */
+  private readonly windows = new Map<string, { endsAt: number; failures: number }>();
+
+  constructor(private readonly now = () => performance.now()) {}
+
+  /** Gives what `check` gives. An address with too many failures is refused without the check. */
+  make(address: string, check: () => boolean): boolean {
+    const now = this.now();
+    for (const [each, { endsAt }] of this.windows) {
+      if (endsAt > now && this.windows.size <= MOST_ADDRESSES) break;
+      this.windows.delete(each);
+    }
+    const window = this.windows.get(address) ?? {
+      endsAt: now + LIMITS.attemptWindowMs,
+      failures: 0,
+    };
+    if (window.failures >= LIMITS.attempts) {
+      const seconds = String(Math.ceil((window.endsAt - now) / 1000));
+      const detail = `too many wrong tokens came from this address: try again in ${seconds} s`;
+      throw new HttpError(429, detail, { "retry-after": seconds });
+    }
+    if (check()) return true;
+    window.failures++;
+    this.windows.set(address, window);
+    return false;
+  }
 }

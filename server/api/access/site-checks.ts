@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import type { Config } from "@/server/config/config";
-import { isLoopback } from "@/server/config/is-loopback";
+import { isLoopback } from "@/server/util/address";
 import { HttpError } from "../http-error";
 
 type Server = Config["server"];

@@ -5,10 +5,10 @@ import { io } from "socket.io-client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { reduce } from "@/lib/core/reduce";
 import { fromSnapshot, toSnapshot } from "@/lib/core/state";
-import { recorderForTest } from "@/test/recorder-for-test";
-import { openGate } from "../access/open-gate";
 import { parseConfig } from "@/server/config/parse-config";
-import { listen } from "../listen";
+import { recorderForTest } from "@/test/recorder-for-test";
+import { openGate } from "../access/gate";
+import { listen } from "../serve-http";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
 import { MAX_BACKLOG_BYTES } from "./limit-backlog";
 

@@ -1,6 +1,6 @@
+import { Refused, type Cursor, type Source } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
 import { deadline, scoped } from "@/server/util/signals";
-import { Refused } from "@/server/sources/watch/source";
 
 /** Longer than any adapter's own patience with a silent server, so that its words come first. */
 const LIMIT_MS = 15_000;
@@ -52,4 +52,20 @@ export async function attempt(
     return work(scope.signal);
   }).catch((error: unknown) => failure(error));
   return { subject, ...result };
+}
+
+/** A source may accept a watch, and cancel it with its next message. */
+const HOLD_MS = 500;
+
+/** Resolves once a watch has been accepted and has stayed open for a moment. */
+export function tryWatch<Value>(source: Source<Value>, from: Cursor, signal: AbortSignal) {
+  return scoped(signal, (scope) => {
+    return new Promise<void>((resolve, reject) => {
+      const ignore = () => undefined;
+      const opened = () => setTimeout(resolve, HOLD_MS);
+      const sink = { opened, confirmed: ignore, receiving: ignore, advanced: ignore };
+      const endedAtOnce = () => reject(new Error("the watch was closed as soon as it was opened"));
+      source.watch(from, sink, scope.signal).then(endedAtOnce, reject);
+    });
+  });
 }

@@ -1,15 +1,22 @@
 import { memberName } from "@/lib/kinds/cluster/karmada-view";
-import { MEMBERS_WATCH, type ClusterConfig } from "../../config/config";
+import { plural } from "@/lib/util/format";
+import { MEMBERS_WATCH, type ClusterConfig } from "@/server/config/config";
 import { MemberCredentials } from "@/server/sources/karmada/member-credentials";
 import { MEMBERS, readMember, type MemberAccess } from "@/server/sources/karmada/read-member";
 import type { KubeApi } from "@/server/sources/kubernetes/api";
 import { kubeApiWith } from "@/server/sources/kubernetes/create-kube-api";
 import { CredentialStore } from "@/server/sources/kubernetes/credentials/credential-store";
+import { discover, type Resource } from "@/server/sources/kubernetes/discover";
+import {
+  KubeSource,
+  type KubeObject,
+  type Selection,
+} from "@/server/sources/kubernetes/kube-source";
+import { askHealth, type Reply } from "@/server/sources/kubernetes/probe/ask-health";
+import { observeHealth } from "@/server/sources/kubernetes/probe/observe-health";
+import { Refused, type Item } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
-import { Refused } from "@/server/sources/watch/source";
-import { attempt, failure, type Outcome, type Result } from "./outcome";
-import { tryProbe } from "./try-probe";
-import { missingRule, trySelection } from "./try-selection";
+import { attempt, failure, tryWatch, type Outcome, type Result } from "./outcome";
 
 const SECRETS = { root: "/api/v1", plural: "secrets", namespaced: true };
 
@@ -81,4 +88,76 @@ async function tryMember(
 function isForbidden(error: unknown): boolean {
   const cause = error instanceof Error ? error.cause : undefined;
   return cause instanceof Refused && cause.reason === "permission";
+}
+
+/** One try keeps no account of stalls or shortages. */
+const observer = { isOwnTrouble: () => false, lostMs: () => 0 };
+
+export async function tryProbe(
+  api: KubeApi,
+  timeout: number,
+  signal: AbortSignal,
+): Promise<Result> {
+  let last: Reply | undefined;
+  const observation = await observeHealth(
+    async (path) => (last = await askHealth(path, { api, observer, timeout, signal })),
+  );
+  if (!observation) throw new Error("the probe could not be sent");
+  const { observed, reason: detail, readyz } = observation;
+  switch (observed) {
+    case "ready":
+    case "draining":
+      return { detail };
+    case "notReady":
+      return { fault: "not ready", detail };
+    case "unreachable":
+      return {
+        fault: last?.kind === "untrusted" || /TLS/.test(detail) ? "TLS" : "unreachable",
+        detail,
+      };
+    case "unauthorized": {
+      if (last?.kind === "denied") return { fault: "denied", detail };
+      if (readyz.status !== 403) return { fault: "credentials", detail };
+      const rule = "{ nonResourceURLs: [/readyz, /livez, /healthz], verbs: [get] }";
+      return { fault: "RBAC", detail, advice: `missing rule in a ClusterRole: ${rule}` };
+    }
+  }
+}
+
+const ANSWER_MS = 8000;
+const DISCOVERY_RULE =
+  "missing rule in a ClusterRole: { nonResourceURLs: [/api, /api/*, /apis, /apis/*], verbs: [get] }";
+
+/** Discovers, lists and watches. RBAC allows each of the three by itself. */
+export async function trySelection(
+  api: KubeApi,
+  selection: Selection,
+  signal: AbortSignal,
+  onListed?: (items: Item<KubeObject>[]) => void,
+): Promise<Result> {
+  let needed = DISCOVERY_RULE;
+  try {
+    const resource = await discover(api, selection.resource, { signal, patienceMs: ANSWER_MS });
+    const source = new KubeSource(api, selection);
+    needed = missingRule(resource, selection, ["list", "watch"]);
+    const { cursor, items } = await source.list(signal);
+    onListed?.(items);
+    needed = missingRule(resource, selection, ["watch"]);
+    await tryWatch(source, cursor, signal);
+    return { detail: `listed and watched ${plural(items.length, "object")}` };
+  } catch (error) {
+    return failure(error, needed);
+  }
+}
+
+export function missingRule(
+  { root, plural: resource, namespaced }: Omit<Resource, "kind">,
+  { namespace, name }: Pick<Selection, "namespace" | "name">,
+  verbs: string[],
+): string {
+  const group = /^\/apis\/([^/]+)/.exec(root)?.[1] ?? '""';
+  const names = name ? `, resourceNames: [${JSON.stringify(name)}]` : "";
+  const role = namespaced && namespace ? `a Role in ${namespace}` : "a ClusterRole";
+  const rule = `apiGroups: [${group}], resources: [${resource}]${names}, verbs: [${verbs.join(", ")}]`;
+  return `missing rule in ${role}: { ${rule} }`;
 }

@@ -4,10 +4,10 @@ import { BlockList, isIP, type LookupFunction } from "node:net";
 import { resolve } from "node:path";
 import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { SocksProxyAgent } from "socks-proxy-agent";
-import { isLoopback } from "@/server/config/is-loopback";
+import { isLoopback } from "@/server/util/address";
+import { unusable } from "../api";
 import type { ClusterEntry, Located } from "./kubeconfig";
 import type { TrackedFiles } from "./tracked-files";
-import { unusable } from "../api";
 
 /** How to reach an API server, and how to know that it is the right one. */
 export interface Route {

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
 import type { State } from "@/lib/core/state";
 import { createAlerts } from "./alerts/alerting";
-import { openGate } from "./api/access/gate";
+import { openAccessControl } from "./api/access/access-control";
 import { metricsRoute } from "./api/metrics/metrics-route";
 import { loadPages } from "./api/pages/load-pages";
 import { alertRoutes } from "./api/routes/alert-routes";
@@ -82,7 +82,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     labRoutes(lab),
   ];
   const { url, stopped } = await serveHttp({
-    gate: await openGate(config, records, log),
+    access: await openAccessControl(config, records, log),
     routes,
     metrics: metricsRoute(recorder, alerts.stats, signal),
     pages,

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { openGate } from "./api/access/gate";
+import { openAccessControl } from "./api/access/access-control";
 import { HttpError } from "./api/http-error";
 import { loadPages } from "./api/pages/load-pages";
 import { incidentRoutes } from "./api/routes/incident-routes";
@@ -46,8 +46,8 @@ export async function showIncident(
     recordingRoutes(() => recording, "incident"),
     incidentRoutes(incidents, recorder),
   ];
-  const gate = await openGate({ server }, undefined, log);
-  const { url, stopped } = await serveHttp({ gate, routes, pages, recorder, log, signal }).catch(
+  const access = await openAccessControl({ server }, undefined, log);
+  const { url, stopped } = await serveHttp({ access, routes, pages, recorder, log, signal }).catch(
     (error: unknown) => {
       recorder.close();
       throw error;

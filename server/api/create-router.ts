@@ -4,35 +4,35 @@ import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { SIGN_IN_PATH } from "@/lib/protocol/access";
 import { REFUSAL_HEADER, type Refusal } from "@/lib/protocol/refusal";
-import type { Gate } from "./access/gate";
-import { isRead, type Asked } from "./access/grant";
+import type { AccessControl } from "./access/access-control";
+import { isRead, type RequestLine } from "./access/caller";
 import { isApiPath } from "./create-api";
 import { HttpError } from "./http-error";
 
 export interface RouterOptions {
   api: Hono;
   pages: RequestListener;
-  gate: Gate;
+  access: AccessControl;
 }
 
 /** Sends each request to the API or to the pages. The socket has taken its own before this. */
-export function createRouter({ api, pages, gate }: RouterOptions): RequestListener {
-  const { basePath, frameAncestors } = gate.config.server;
+export function createRouter({ api, pages, access }: RouterOptions): RequestListener {
+  const { basePath, frameAncestors } = access.config.server;
   // Next needs the real Request and Response, which the adapter would otherwise replace.
   const serveApi = getRequestListener(api.fetch, { overrideGlobalObjects: false });
 
   function route(request: IncomingMessage): RequestListener {
     const { path, url } = locate(request.url ?? "", basePath);
     request.url = url;
-    const asked = { method: request.method ?? "", path };
-    const problem = refusalOf(request, asked);
+    const line = { method: request.method ?? "", path };
+    const problem = refusalOf(request, line);
     if (problem) {
       if (isApiPath(path) || !suitsSignInPage(problem, request)) throw problem;
       return signInPage(request, problem);
     }
     if (isApiPath(path)) return (...both) => void serveApi(...both);
     // Next would take a post for a server action, of which there are none.
-    if (!isRead(asked)) {
+    if (!isRead(line)) {
       const detail = "a page can only be read. The API is under /api/v1";
       throw new HttpError(405, detail, { allow: "GET, HEAD" });
     }
@@ -42,9 +42,9 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
     return pages;
   }
 
-  function refusalOf(request: IncomingMessage, asked: Asked): HttpError | undefined {
+  function refusalOf(request: IncomingMessage, line: RequestLine): HttpError | undefined {
     try {
-      gate.admit(request, asked);
+      access.admit(request, line);
       return undefined;
     } catch (error) {
       return HttpError.from(error);
@@ -53,7 +53,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
 
   /** Under a host name that is refused, the page could not load its own styles. */
   function suitsSignInPage({ status }: HttpError, { headers }: IncomingMessage) {
-    return headers.accept?.includes("text/html") && (status === 401 || gate.mode !== "none");
+    return headers.accept?.includes("text/html") && (status === 401 || access.mode !== "none");
   }
 
   /** It stands in for the page at that page's address, so a reload after signing in is enough. */
@@ -70,7 +70,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
 
   /** Every way to the sign-in page leads through here, so what a client sent is never read. */
   function explain({ headers }: IncomingMessage, problem: HttpError | undefined): void {
-    const refusal: Refusal = { mode: gate.mode, detail: problem?.message };
+    const refusal: Refusal = { mode: access.mode, detail: problem?.message };
     // A user's name may be in any script, and a header may not.
     headers[REFUSAL_HEADER] = JSON.stringify(refusal).replace(
       /[^ -~]/g,
@@ -89,7 +89,7 @@ export function createRouter({ api, pages, gate }: RouterOptions): RequestListen
 }
 
 /**
- * A request's address below the base path. The gate judges `path`, which is decoded as the routers
+ * A request's address below the base path. Access control judges `path`, which is decoded as the routers
  * decode it, and they are handed `url`, so that no spelling of a path is two things to them.
  */
 export function locate(target: string, basePath: string): { path: string; url: string } {

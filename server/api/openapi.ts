@@ -1,8 +1,8 @@
 import type { Hono } from "hono";
 import { generateSpecs } from "hono-openapi";
 import { description, version } from "@/package.json";
-import { COOKIE } from "./access/gate";
-import { isPublic } from "./access/grant";
+import { COOKIE } from "./access/access-control";
+import { isPublic } from "./access/caller";
 
 /** The OpenAPI 3.1 document of every route that is mounted. */
 export async function describeApi(api: Hono, basePath: string) {

@@ -6,8 +6,8 @@ import type { Recorder } from "../recorder/recorder";
 import { errorCode, messageOf } from "../util/errors";
 import type { Logger } from "../util/log";
 import { onAbort } from "../util/signals";
-import { accessRoutes } from "./access/access-routes";
-import type { Gate } from "./access/gate";
+import { accessRoutes } from "./routes/access-routes";
+import type { AccessControl } from "./access/access-control";
 import { LIMITS } from "./access/limits";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
@@ -15,7 +15,7 @@ import type { LabControls } from "./routes/lab-routes";
 import { attachStream } from "./socket/attach-stream";
 
 export interface HttpOptions {
-  gate: Gate;
+  access: AccessControl;
   /** Under `/api/v1`. */
   routes: Hono[];
   metrics?: Hono;
@@ -28,16 +28,16 @@ export interface HttpOptions {
 
 /** Serves the pages, the API and the socket on one port. `url` has the base path. */
 export async function serveHttp({ routes, metrics, pages, ...options }: HttpOptions) {
-  const { gate, recorder, log, signal } = options;
-  const { server } = gate.config;
+  const { access, recorder, log, signal } = options;
+  const { server } = access.config;
   function onFailure(error: Error): void {
     log.error({ err: error }, "a request failed");
     recorder.journal.noteReadFailure(error);
   }
   const { basePath } = server;
-  const api = createApi([...routes, accessRoutes(gate, log)], onFailure, { basePath, metrics });
+  const api = createApi([...routes, accessRoutes(access, log)], onFailure, { basePath, metrics });
 
-  const http = createServer(createRouter({ api, pages: loggingFailures(pages, log), gate }));
+  const http = createServer(createRouter({ api, pages: loggingFailures(pages, log), access }));
   http.maxConnections = LIMITS.connections;
   const { url, stopped } = await listen(http, server, signal);
   attachStream(http, options);

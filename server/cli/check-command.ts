@@ -1,6 +1,6 @@
 import { plural } from "@/lib/util/format";
 import type { Config } from "../config/config";
-import { loadConfig } from "../config/load-config";
+import { loadConfig } from "./load-config";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
 import { messageOf } from "../util/errors";
 import type { Outcome } from "./connect/outcome";

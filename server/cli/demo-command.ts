@@ -1,7 +1,7 @@
-import type { Flags } from "../config/apply-flags";
-import { ConfigError, type Problem } from "../config/config-error";
+import type { Flags } from "./apply-flags";
+import { ConfigError, type ConfigProblem } from "../config/config-error";
 import { EXPOSED_RULE } from "../config/config-schema";
-import { loadConfig } from "../config/load-config";
+import { loadConfig } from "./load-config";
 import { createLog } from "../util/log";
 
 export async function demoCommand(flags: Flags, signal: AbortSignal): Promise<void> {
@@ -15,7 +15,7 @@ export async function demoCommand(flags: Flags, signal: AbortSignal): Promise<vo
 }
 
 /** The demo has no config file in which to set `auth.mode`. */
-function forDemo(problem: Problem): Problem {
+function forDemo(problem: ConfigProblem): ConfigProblem {
   if (problem.rule !== EXPOSED_RULE) return problem;
   const rule =
     "is not a loopback address, and the demo has no auth.mode to allow that. " +

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { loadConfig } from "../config/load-config";
+import { loadConfig } from "./load-config";
 import { messageOf, Refusal } from "../util/errors";
 import { assertSize } from "../queries/incidents/incident-file";
 import { createLog } from "../util/log";

@@ -1,7 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { description, version } from "@/package.json";
 import { moment } from "../api/query";
-import type { Flags } from "../config/apply-flags";
+import type { Flags } from "./apply-flags";
 import { ConfigError } from "../config/config-error";
 import { messageOf } from "../util/errors";
 import type { CheckFlags } from "./check-command";

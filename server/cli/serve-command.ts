@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
-import type { Flags } from "../config/apply-flags";
-import { ConfigFollower } from "../config/config-follower";
+import type { Flags } from "./apply-flags";
+import { ConfigFollower } from "./config-follower";
 import { createLog } from "../util/log";
 
 export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<void> {

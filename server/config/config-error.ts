@@ -1,7 +1,7 @@
 import { formatPath, type DataPath } from "./data-path";
 
 /** One mistake. It never holds the value at fault, which may be a secret. */
-export interface Problem {
+export interface ConfigProblem {
   path: DataPath;
   rule: string;
   example: string;
@@ -15,17 +15,17 @@ export interface Problem {
 export class ConfigError extends Error {
   override readonly name = "ConfigError";
 
-  constructor(readonly problems: readonly Problem[]) {
+  constructor(readonly problems: readonly ConfigProblem[]) {
     super(problems.map(formatProblem).join("\n"));
   }
 }
 
-function formatProblem(problem: Problem): string {
+function formatProblem(problem: ConfigProblem): string {
   return `${summariseProblem(problem)}\n    example: ${problem.example}`;
 }
 
 /** `FILE:LINE: KEY: RULE`. */
-export function summariseProblem({ path, rule, file, line, flag }: Problem): string {
+export function summariseProblem({ path, rule, file, line, flag }: ConfigProblem): string {
   const place = flag ? [flag] : [[file, line].filter(Boolean).join(":"), formatPath(path)];
   return [...place, rule].filter(Boolean).join(": ");
 }

@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import type { Config } from "./config";
-import { ConfigError, type Problem } from "./config-error";
+import { ConfigError, type ConfigProblem } from "./config-error";
 import { configSchema, EXPOSED_RULE } from "./config-schema";
 import { isRecord, mapLeaves, valueAt, type DataPath } from "./data-path";
 import { exampleFor } from "./example-for";
@@ -47,7 +47,11 @@ export const plainWords: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-export function explainIssue(issue: z.core.$ZodIssue, data: unknown, schema: z.ZodType): Problem[] {
+export function explainIssue(
+  issue: z.core.$ZodIssue,
+  data: unknown,
+  schema: z.ZodType,
+): ConfigProblem[] {
   const { path, message } = issue;
   if (issue.code === "unrecognized_keys") {
     const known = keysAt(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), path);
@@ -59,7 +63,7 @@ export function explainIssue(issue: z.core.$ZodIssue, data: unknown, schema: z.Z
   return [{ path, rule: missing ? "is required" : message, example }];
 }
 
-function unknownKey(parent: DataPath, key: string, known: string[], map: unknown): Problem {
+function unknownKey(parent: DataPath, key: string, known: string[], map: unknown): ConfigProblem {
   const nearest = nearestKey(key, known);
   if (nearest) {
     const rule = `is not a known key. Did you mean ${nearest}?`;

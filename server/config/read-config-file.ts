@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { ConfigError, type Problem } from "./config-error";
+import { ConfigError, type ConfigProblem } from "./config-error";
 import { isRecord, mapLeaves, type DataPath } from "./data-path";
 import { whyUnreadable } from "./paths";
 import { unmask, YamlSource } from "./yaml-source";
@@ -8,17 +8,21 @@ export interface ConfigFile {
   /** With variables expanded, and not yet validated. */
   data: unknown;
   /** Duplicate keys and bad variables, which leave the rest worth checking. */
-  problems: Problem[];
+  problems: ConfigProblem[];
   /** Adds the file and the line to a problem. */
-  locate: (problem: Problem) => Problem;
+  locate: (problem: ConfigProblem) => ConfigProblem;
 }
 
 /** Throws a `ConfigError` when the file cannot be read or is not YAML. */
 export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile {
   const source = new YamlSource(withPlainSpacing(readText(file)));
-  const problems: Problem[] = source.problems.map((problem) => ({ ...problem, file }));
+  const problems: ConfigProblem[] = source.problems.map((problem) => ({ ...problem, file }));
   if (!source.content) throw new ConfigError(problems);
-  const locate = (problem: Problem) => ({ ...problem, file, line: source.lineOf(problem.path) });
+  const locate = (problem: ConfigProblem) => ({
+    ...problem,
+    file,
+    line: source.lineOf(problem.path),
+  });
 
   const expand = (text: string, path: DataPath) =>
     expandVariables(unmask(text), env, (rule, example) => {

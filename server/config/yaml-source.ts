@@ -10,7 +10,7 @@ import {
   type Document,
   type ErrorCode,
 } from "yaml";
-import type { Problem } from "./config-error";
+import type { ConfigProblem } from "./config-error";
 import type { DataPath } from "./data-path";
 
 /** Private-use characters that stand in for the braces of a variable while YAML is parsed. */
@@ -22,7 +22,7 @@ const PLAIN_DATA = { schema: "core", resolveKnownTags: false, stringKeys: true, 
 
 /** A YAML text, which can say where each of its values was written. */
 export class YamlSource {
-  readonly problems: Problem[] = [];
+  readonly problems: ConfigProblem[] = [];
   /** Absent when the text is too broken to mean anything. */
   readonly content?: { data: unknown };
   private readonly lines = new LineCounter();

@@ -5,7 +5,7 @@ import { isoTime } from "@/lib/model/model";
 import { EMBED_PREFIX } from "@/server/config/config";
 import { HttpError } from "../http-error";
 import type { RecordList } from "@/server/store/records";
-import type { Grant } from "./grant";
+import type { Caller } from "./caller";
 import { LIMITS } from "./limits";
 import { fingerprint, newSecret } from "./secrets";
 
@@ -55,7 +55,7 @@ export class EmbedTokens {
     await this.stored.change((items) => items.filter((token) => token.id !== id));
   }
 
-  grantFor(token: string): Grant | undefined {
+  callerWith(token: string): Caller | undefined {
     const wanted = fingerprint(token);
     const found = this.stored.items.find((each) => each.fingerprint === wanted && isCurrent(each));
     if (!found) return undefined;

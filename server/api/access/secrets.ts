@@ -18,14 +18,14 @@ export function isSameSecret(given: string, expected: string): boolean {
 const MOST_ADDRESSES = 10_000;
 
 /** Slows the guessing of the token. */
-export class Attempts {
+export class GuessLimiter {
   /** Oldest window first. */
   private readonly windows = new Map<string, { endsAt: number; failures: number }>();
 
   constructor(private readonly now = () => performance.now()) {}
 
-  /** Gives what `check` gives. An address with too many failures is refused without the check. */
-  make(address: string, check: () => boolean): boolean {
+  /** Gives what `isRight` gives. An address with too many failures is refused without the check. */
+  check(address: string, isRight: () => boolean): boolean {
     const now = this.now();
     for (const [each, { endsAt }] of this.windows) {
       if (endsAt > now && this.windows.size <= MOST_ADDRESSES) break;
@@ -40,7 +40,7 @@ export class Attempts {
       const detail = `too many wrong tokens came from this address: try again in ${seconds} s`;
       throw new HttpError(429, detail, { "retry-after": seconds });
     }
-    if (check()) return true;
+    if (isRight()) return true;
     window.failures++;
     this.windows.set(address, window);
     return false;

@@ -21,8 +21,8 @@ test("signing in and out works on a full disk, and is kept with the next change"
   const early = await signIns.begin(HOUR);
   stored.isFull = true;
   const late = await signIns.begin(HOUR);
-  await signIns.end(signIns.grantFor(early).id);
-  const roles = (of) => [early, late].map((secret) => of.grantFor(secret)?.role);
+  await signIns.end(signIns.callerWith(early).id);
+  const roles = (of) => [early, late].map((secret) => of.callerWith(secret)?.role);
   expect(roles(signIns)).toEqual([undefined, "editor"]);
 
   stored.isFull = false;
@@ -34,6 +34,6 @@ test("two servers that share their records share their sign-ins", async () => {
   const { open } = storedList();
   const [one, other] = [open(), open()];
   const secrets = [await one.begin(HOUR), await other.begin(HOUR)];
-  await other.end(other.grantFor(secrets[0]).id);
-  expect(secrets.map((secret) => one.grantFor(secret)?.role)).toEqual([undefined, "editor"]);
+  await other.end(other.callerWith(secrets[0]).id);
+  expect(secrets.map((secret) => one.callerWith(secret)?.role)).toEqual([undefined, "editor"]);
 });

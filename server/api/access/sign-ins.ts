@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isoTime, time } from "@/lib/model/model";
 import type { RecordList } from "@/server/store/records";
-import type { Grant } from "./grant";
+import type { Caller } from "./caller";
 import { LIMITS } from "./limits";
 import { fingerprint, newSecret } from "./secrets";
 
@@ -42,7 +42,7 @@ export class SignIns {
     return this.find(id) !== undefined;
   }
 
-  grantFor(secret: string): Grant | undefined {
+  callerWith(secret: string): Caller | undefined {
     const id = fingerprint(secret, this.token);
     const expiresAt = Date.parse(this.find(id)?.expiresAt ?? "");
     return expiresAt > Date.now() ? { role: "editor", id, expiresAt } : undefined;

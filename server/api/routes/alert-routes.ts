@@ -2,7 +2,7 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import { alertKind } from "@/lib/alerts/alert";
 import { SILENCE_LIMITS, silenceSchema } from "@/lib/alerts/silence";
-import { authorOf } from "../access/grant";
+import { authorOf } from "../access/caller";
 import { duration } from "@/server/config/duration";
 import { route, routes } from "../route";
 import * as answers from "./answers";

@@ -2,7 +2,7 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import { card as cardSchema, cardRange, DEFAULT_RANGE } from "@/lib/protocol/cards/card";
 import { presets } from "@/lib/timeline/zoom";
-import { incomingOf } from "../access/grant";
+import { incomingOf } from "../access/caller";
 import type { Recording } from "@/server/queries/recording";
 import { HttpError } from "../http-error";
 import { route, routes } from "../route";

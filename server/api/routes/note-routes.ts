@@ -3,7 +3,7 @@ import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/model";
 import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/protocol/note";
-import { authorOf } from "../access/grant";
+import { authorOf } from "../access/caller";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
 import type { NoteRecords } from "@/server/store/records";

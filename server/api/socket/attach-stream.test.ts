@@ -7,7 +7,7 @@ import { reduce } from "@/lib/core/reduce";
 import { fromSnapshot, toSnapshot } from "@/lib/core/state";
 import { parseConfig } from "@/server/config/parse-config";
 import { recorderForTest } from "@/test/recorder-for-test";
-import { openGate } from "../access/gate";
+import { openAccessControl } from "../access/access-control";
 import { listen } from "../serve-http";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
 import { MAX_BACKLOG_BYTES } from "./limit-backlog";
@@ -20,8 +20,8 @@ async function startStream() {
   const { url, stopped } = await listen(http, { host: "127.0.0.1", port: 0 }, signal);
   const logged = [];
   const log = pino({}, { write: (line) => logged.push(line) });
-  const gate = await openGate(parseConfig({}, { dir: "/" }), undefined, log);
-  attachStream(http, { recorder, gate, log, signal });
+  const access = await openAccessControl(parseConfig({}, { dir: "/" }), undefined, log);
+  attachStream(http, { recorder, access, log, signal });
   onTestFinished(async () => {
     stopper.abort();
     await stopped;
@@ -165,16 +165,16 @@ test("browsers that come in a crowd share snapshots, and none is sent anything b
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
     return current();
   });
-  const crowd = await Promise.all(Array.from({ length: 20 }, () => browser()));
+  const joining = await Promise.all(Array.from({ length: 20 }, () => browser()));
   expect(slowSnapshots.mock.calls.length).toBeLessThan(10);
 
-  const late = crowd[0];
+  const late = joining[0];
   const names = [];
   late.socket.disconnect().onAny((name) => names.push(name));
   late.state = undefined;
   late.socket.connect().emit("follow", { watches: ["w"] });
   write();
-  await Promise.all(crowd.map(({ inStep }) => inStep()));
+  await Promise.all(joining.map(({ inStep }) => inStep()));
   expect(names[0]).toBe("snapshot");
   await expect.poll(() => (write(), names)).toContain("objects");
 });

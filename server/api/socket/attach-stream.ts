@@ -20,8 +20,8 @@ import type { Recorder } from "@/server/recorder/recorder";
 import { messageOf } from "@/server/util/errors";
 import type { Logger } from "@/server/util/log";
 import { every, onAbort } from "@/server/util/signals";
-import type { Gate } from "../access/gate";
-import { grantOf } from "../access/grant";
+import type { AccessControl } from "../access/access-control";
+import { callerOf } from "../access/caller";
 import { LIMITS } from "../access/limits";
 import { cardOf } from "../cards/card-of";
 import type { LabControls } from "../routes/lab-routes";
@@ -56,22 +56,22 @@ interface Browser {
 export interface StreamOptions {
   recorder: Recorder;
   lab?: Pick<LabControls, "follow">;
-  gate: Gate;
+  access: AccessControl;
   log: Logger;
   signal: AbortSignal;
 }
 
 /** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
 export function attachStream(http: HttpServer, options: StreamOptions) {
-  const { recorder, lab, gate, log, signal } = options;
+  const { recorder, lab, access, log, signal } = options;
   // Each part is handed to socket.io, so that it runs on the versions that `compressOnce` needs.
   const engine: ReturnType<typeof attach> = attach(http, {
-    path: gate.config.server.basePath + SOCKET_PATH,
+    path: access.config.server.basePath + SOCKET_PATH,
     maxHttpBufferSize: 256 * 1024,
     wsEngine: DeflatingServer,
     allowRequest: (request, answer) => {
       try {
-        gate.admit(request, { method: "GET", path: SOCKET_PATH });
+        access.admit(request, { method: "GET", path: SOCKET_PATH });
         cardOf(request);
         if (engine.clientsCount >= LIMITS.sockets) {
           throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
@@ -86,7 +86,9 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   const io = new Server<BrowserMessages, ServerMessages>({ adapter: Adapter }).bind(engine);
   compressOnce(io);
   // A client may take its time between the handshake and joining, and its pass may end meanwhile.
-  io.use((socket, next) => (gate.isOver(grantOf(socket.request)) ? socket.conn.close() : next()));
+  io.use((socket, next) =>
+    access.isOver(callerOf(socket.request)) ? socket.conn.close() : next(),
+  );
   const browsers = new Set<Browser>();
   const cards = new Set<CardFeed>();
 
@@ -102,8 +104,8 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   }
 
   // After a restart every browser comes back at once, and a snapshot may be megabytes.
-  const joinWithSnapshot = gather((crowd: Browser[]) => {
-    const present = crowd.filter(({ socket }) => socket.connected);
+  const joinWithSnapshot = gather((joining: Browser[]) => {
+    const present = joining.filter(({ socket }) => socket.connected);
     if (present.length === 0) return;
     io.to(idsOf(present)).emit("snapshot", toSnapshot(recorder.current()));
     present.forEach(join);
@@ -113,7 +115,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     limitBacklog(socket, () => log.warn(`dropped a slow browser at ${socket.handshake.address}`));
     socket.on(
       "disconnect",
-      gate.whenOver(grantOf(socket.request), () => socket.disconnect(true)),
+      access.whenOver(callerOf(socket.request), () => socket.disconnect(true)),
     );
     const card = cardOf(socket.request);
     if (card) {

@@ -6,7 +6,7 @@ const LONGEST_REST_MS = 1000;
 
 /**
  * Gives a function that has an item served: at once if it comes alone, and together with the others
- * if they come in a crowd. It is for work that costs about the same for one item as for many.
+ * if they come in a joining. It is for work that costs about the same for one item as for many.
  */
 export function gather<Item>(serve: (items: Item[]) => void, signal: AbortSignal) {
   const waiting: Item[] = [];

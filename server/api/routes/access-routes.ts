@@ -6,16 +6,16 @@ import { card } from "@/lib/protocol/cards/card";
 import { isoTime } from "@/lib/model/model";
 import { duration } from "@/server/config/duration";
 import { route, routes } from "../route";
-import { listOf } from "../routes/answers";
+import { listOf } from "./answers";
 import { HttpError } from "../http-error";
 import { words } from "../query";
 import type { Logger } from "@/server/util/log";
-import { COOKIE, type Gate } from "./gate";
-import { grantOf, incomingOf } from "./grant";
+import { COOKIE, type AccessControl } from "../access/access-control";
+import { callerOf, incomingOf } from "../access/caller";
 
 /** Signing in and out, and embed tokens. */
-export function accessRoutes(gate: Gate, log: Logger): Hono {
-  const { server, auth } = gate.config;
+export function accessRoutes(access: AccessControl, log: Logger): Hono {
+  const { server, auth } = access.config;
   const cookie = (c: Context) => ({
     path: server.basePath || "/",
     httpOnly: true,
@@ -33,10 +33,10 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
       summary: "Who the caller is",
       answer: session,
       handle({ c }) {
-        const { id, expiresAt, ...grant } = grantOf(c);
+        const { id, expiresAt, ...caller } = callerOf(c);
         return {
-          mode: gate.mode,
-          ...grant,
+          mode: access.mode,
+          ...caller,
           expiresAt: id === undefined || expiresAt === undefined ? undefined : isoTime(expiresAt),
           frameAncestors: server.frameAncestors,
         };
@@ -47,11 +47,14 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
       body: z.strictObject({ token: z.string("is required") }),
       async handle({ c, body: { token } }) {
         if (auth?.mode !== "token") {
-          throw new HttpError(409, `there is no signing in here, since auth.mode is ${gate.mode}`);
+          throw new HttpError(
+            409,
+            `there is no signing in here, since auth.mode is ${access.mode}`,
+          );
         }
-        if (!gate.isToken(incomingOf(c), token.trim()))
+        if (!access.isToken(incomingOf(c), token.trim()))
           throw new HttpError(401, "the token is wrong");
-        const secret = await gate.signIns.begin(auth.sessionLifetime);
+        const secret = await access.signIns.begin(auth.sessionLifetime);
         setCookie(c, COOKIE, secret, {
           ...cookie(c),
           maxAge: Math.ceil(auth.sessionLifetime / 1000),
@@ -61,15 +64,15 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
     "DELETE /session": route({
       summary: "Sign out",
       async handle({ c }) {
-        const id = gate.signInOf(incomingOf(c))?.id;
-        if (id !== undefined) await gate.signIns.end(id).then(() => gate.ended(id));
+        const id = access.signInOf(incomingOf(c))?.id;
+        if (id !== undefined) await access.signIns.end(id).then(() => access.ended(id));
         deleteCookie(c, COOKIE, cookie(c));
       },
     }),
     "GET /embed-tokens": route({
       summary: "Embed tokens, without their secrets",
       answer: listOf("tokens", embedToken),
-      handle: () => ({ tokens: gate.embedTokens.list() }),
+      handle: () => ({ tokens: access.embedTokens.list() }),
     }),
     "POST /embed-tokens": route({
       summary: "Mint an embed token, whose secret is told only here",
@@ -77,8 +80,8 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
       answer: embedToken.extend({ token: z.string() }),
       status: 201,
       async handle({ c, body: { lifetime, ...about } }) {
-        const createdBy = grantOf(c).user;
-        const minted = await gate.embedTokens.mint({ ...about, createdBy }, lifetime);
+        const createdBy = callerOf(c).user;
+        const minted = await access.embedTokens.mint({ ...about, createdBy }, lifetime);
         log.info({ id: minted.id, card: minted.card, by: createdBy }, "an embed token was minted");
         return minted;
       },
@@ -86,9 +89,9 @@ export function accessRoutes(gate: Gate, log: Logger): Hono {
     "DELETE /embed-tokens/:id": route({
       summary: "Revoke an embed token",
       async handle({ c, id }) {
-        await gate.embedTokens.revoke(id);
-        gate.ended(id);
-        log.info({ id, by: grantOf(c).user }, "an embed token was revoked");
+        await access.embedTokens.revoke(id);
+        access.ended(id);
+        log.info({ id, by: callerOf(c).user }, "an embed token was revoked");
       },
     }),
   });

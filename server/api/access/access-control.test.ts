@@ -6,7 +6,7 @@ import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
 import { LIMITS } from "./limits";
-import { Attempts } from "./secrets";
+import { GuessLimiter } from "./secrets";
 
 const token = "a-token-that-nobody-would-guess";
 const bearer = (secret = token) => ({ authorization: `Bearer ${secret}` });
@@ -153,12 +153,12 @@ describe("with a token", () => {
 
   test("an address may try again once its window is over", () => {
     let now = 0;
-    const attempts = new Attempts(() => now);
-    for (let index = 0; index < LIMITS.attempts; index++) attempts.make("a", () => false);
+    const guesses = new GuessLimiter(() => now);
+    for (let index = 0; index < LIMITS.attempts; index++) guesses.check("a", () => false);
     now = LIMITS.attemptWindowMs - 1;
-    expect(() => attempts.make("a", () => true)).toThrow("try again in 1 s");
+    expect(() => guesses.check("a", () => true)).toThrow("try again in 1 s");
     now++;
-    expect(attempts.make("a", () => true)).toBe(true);
+    expect(guesses.check("a", () => true)).toBe(true);
   });
 });
 

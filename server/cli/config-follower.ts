@@ -5,10 +5,10 @@ import { versionOf } from "../sources/kubernetes/credentials/tracked-files";
 import { messageOf } from "../util/errors";
 import { pause } from "../util/signals";
 import type { Flags } from "./apply-flags";
-import type { Config } from "./config";
-import { ConfigError, summariseProblem } from "./config-error";
+import type { Config } from "../config/config";
+import { ConfigError, summariseProblem } from "../config/config-error";
 import { loadConfig } from "./load-config";
-import { resolvePath, type Surroundings } from "./paths";
+import { resolvePath, type Surroundings } from "../config/paths";
 
 /**
  * How long the files must have been left alone. A file that is half written can be valid and merely

@@ -7,24 +7,32 @@ import { addressRanges } from "@/server/util/address";
 import type { Logger } from "@/server/util/log";
 import { HttpError } from "../http-error";
 import { EmbedTokens, storedEmbedToken } from "./embed-tokens";
-import { demand, isPublic, isRead, proxyGrant, setGrant, type Asked, type Grant } from "./grant";
-import { Attempts, isSameSecret } from "./secrets";
+import {
+  authorize,
+  isPublic,
+  isRead,
+  proxiedCaller,
+  setCaller,
+  type RequestLine,
+  type Caller,
+} from "./caller";
+import { GuessLimiter, isSameSecret } from "./secrets";
 import { SignIns, storedSignIn } from "./sign-ins";
 import { checkHost, checkOrigin, takesAnyName } from "./site-checks";
 
 export const COOKIE = "watchglass_session";
 
-export type GateConfig = Pick<Config, "server" | "auth">;
+export type AccessConfig = Pick<Config, "server" | "auth">;
 
 /** The one check that pages, API, metrics and socket all pass. */
-export class Gate {
+export class AccessControl {
   readonly mode;
-  private readonly attempts = new Attempts();
+  private readonly guesses = new GuessLimiter();
   private readonly isTrusted;
   private readonly onEnd = new Set<(id: string) => void>();
 
   constructor(
-    readonly config: GateConfig,
+    readonly config: AccessConfig,
     readonly embedTokens: EmbedTokens,
     readonly signIns: SignIns,
   ) {
@@ -33,27 +41,27 @@ export class Gate {
     this.isTrusted = addressRanges(auth && auth.mode !== "none" ? auth.trustedProxies : []);
   }
 
-  /** Throws the problem to answer with, or notes the request's grant. */
-  admit(request: IncomingMessage, asked: Asked): void {
+  /** Throws the problem to answer with, or notes the request's caller. */
+  admit(request: IncomingMessage, line: RequestLine): void {
     const { server } = this.config;
     if (this.mode === "none") checkHost(request.headers, server);
-    if (!isRead(asked) || asked.path === SOCKET_PATH) checkOrigin(request.headers, server);
-    if (isPublic(asked)) return;
-    const grant = this.identify(request);
-    demand(grant, asked);
-    setGrant(request, grant);
+    if (!isRead(line) || line.path === SOCKET_PATH) checkOrigin(request.headers, server);
+    if (isPublic(line)) return;
+    const caller = this.identify(request);
+    authorize(caller, line);
+    setCaller(request, caller);
   }
 
   /** Counts against the caller's attempts when it is wrong. */
   isToken(request: IncomingMessage, given: string): boolean {
     const { token } = this;
     if (token === undefined) return false;
-    return this.attempts.make(this.clientOf(request), () => isSameSecret(given, token));
+    return this.guesses.check(this.clientOf(request), () => isSameSecret(given, token));
   }
 
-  signInOf({ headers }: IncomingMessage): Grant | undefined {
+  signInOf({ headers }: IncomingMessage): Caller | undefined {
     const secret = parseCookies(headers.cookie ?? "", COOKIE)[COOKIE];
-    return secret === undefined ? undefined : this.signIns.grantFor(secret);
+    return secret === undefined ? undefined : this.signIns.callerWith(secret);
   }
 
   /** Says that a sign-in or an embed token is no more, so that its sockets close. */
@@ -61,14 +69,14 @@ export class Gate {
     for (const listener of this.onEnd) listener(id);
   }
 
-  isOver({ id, expiresAt = Infinity }: Grant): boolean {
+  isOver({ id, expiresAt = Infinity }: Caller): boolean {
     const isEnded = id !== undefined && !this.signIns.has(id) && !this.embedTokens.has(id);
     return isEnded || Date.now() >= expiresAt;
   }
 
-  /** Calls `action` when the grant is ended or has expired. Returns its own undo. */
-  whenOver(grant: Grant, action: () => void): () => void {
-    const { id, expiresAt = Infinity } = grant;
+  /** Calls `action` when the caller is ended or has expired. Returns its own undo. */
+  whenOver(caller: Caller, action: () => void): () => void {
+    const { id, expiresAt = Infinity } = caller;
     const listener = (ended: string) => ended === id && action();
     this.onEnd.add(listener);
     // A timer could not hold a year, and would run late on a machine that has slept.
@@ -84,22 +92,22 @@ export class Gate {
     return auth?.mode === "none" ? undefined : auth?.token;
   }
 
-  private identify(request: IncomingMessage): Grant {
+  private identify(request: IncomingMessage): Caller {
     const { auth } = this.config;
     const bearer = /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? "")?.[1];
     // A frame and a websocket can send no header. The server's own token is never taken from a URL.
     const inUrl = new URLSearchParams(request.url?.replace(/^[^?]*/, "")).get("token");
     const embed = bearer?.startsWith(EMBED_PREFIX) ? bearer : inUrl;
     if (embed) {
-      const grant = this.embedTokens.grantFor(embed);
-      if (grant) return grant;
+      const caller = this.embedTokens.callerWith(embed);
+      if (caller) return caller;
       throw unauthorized("the embed token is unknown, revoked or expired");
     }
 
     if (!auth || auth.mode === "none") return { role: "editor" };
     const isProxied = auth.mode === "proxy" && this.isTrusted(request.socket.remoteAddress ?? "");
     const known =
-      auth.mode === "token" ? this.signInOf(request) : isProxied && proxyGrant(request, auth);
+      auth.mode === "token" ? this.signInOf(request) : isProxied && proxiedCaller(request, auth);
     if (known) return known;
     if (bearer !== undefined && this.token !== undefined) {
       if (!this.isToken(request, bearer)) throw unauthorized("the token is wrong");
@@ -136,7 +144,11 @@ const NOTHING = {
 };
 
 /** Without records, nothing can be minted, and nothing is written. */
-export async function openGate(config: GateConfig, records: Records | undefined, log: Logger) {
+export async function openAccessControl(
+  config: AccessConfig,
+  records: Records | undefined,
+  log: Logger,
+) {
   const { server, auth } = config;
   const token = auth?.mode === "none" ? undefined : auth?.token;
   if (auth?.mode === "none" && takesAnyName(server)) {
@@ -153,5 +165,5 @@ export async function openGate(config: GateConfig, records: Records | undefined,
   const signIns = new SignIns(stored, token ?? "", (err) =>
     log.warn({ err }, "sign-ins will not survive a restart"),
   );
-  return new Gate(config, embedTokens, signIns);
+  return new AccessControl(config, embedTokens, signIns);
 }

@@ -7,39 +7,39 @@ import type { ProxyAuth } from "@/server/config/config";
 import { HttpError } from "../http-error";
 
 /** What a request has shown itself to be allowed. */
-export interface Grant extends Pick<Session, "role" | "user" | "card"> {
+export interface Caller extends Pick<Session, "role" | "user" | "card"> {
   /** The sign-in or embed token behind it, which can be ended. */
   id?: string;
   /** In epoch ms. A socket is closed then. */
   expiresAt?: number;
 }
 
-const grants = new WeakMap<IncomingMessage, Grant>();
+const callers = new WeakMap<IncomingMessage, Caller>();
 
-export function setGrant(request: IncomingMessage, grant: Grant): void {
-  grants.set(request, grant);
+export function setCaller(request: IncomingMessage, caller: Caller): void {
+  callers.set(request, caller);
 }
 
 export function incomingOf(c: Context): IncomingMessage {
   return (c.env as HttpBindings).incoming;
 }
 
-/** Only for a request that the gate has let through to a route that is not public. */
-export function grantOf(from: IncomingMessage | Context): Grant {
-  const grant = grants.get("env" in from ? incomingOf(from) : from);
-  if (!grant) throw new Error("the request has not passed the gate");
-  return grant;
+/** Only for a request that access control has let through to a route that is not public. */
+export function callerOf(from: IncomingMessage | Context): Caller {
+  const caller = callers.get("env" in from ? incomingOf(from) : from);
+  if (!caller) throw new Error("the request has not passed access control");
+  return caller;
 }
 
 /** Who wrote something: the user whom a proxy vouches for, or else whoever they say they are. */
 export function authorOf(c: Context, claimed: string | undefined): string {
-  const author = grantOf(c).user ?? claimed;
+  const author = callerOf(c).user ?? claimed;
   if (author === undefined) throw new HttpError(400, "author must be text that says who you are");
   return author;
 }
 
 /** A request, by its decoded path below the base path. */
-export interface Asked {
+export interface RequestLine {
   method: string;
   path: string;
 }
@@ -48,32 +48,32 @@ const SESSION = "/api/v1/session";
 /** These hold no data. A framed card has no cookie to fetch its scripts with. */
 const PUBLIC_PATHS = ["/livez", "/readyz", "/icon.svg", SIGN_IN_PATH];
 
-export function isRead({ method }: Asked): boolean {
+export function isRead({ method }: RequestLine): boolean {
   return method === "GET" || method === "HEAD";
 }
 
-export function isPublic(asked: Asked): boolean {
-  const { method, path } = asked;
+export function isPublic(line: RequestLine): boolean {
+  const { method, path } = line;
   if (path === SESSION) return method === "POST" || method === "DELETE";
-  return isRead(asked) && (PUBLIC_PATHS.includes(path) || path.startsWith("/_next/static/"));
+  return isRead(line) && (PUBLIC_PATHS.includes(path) || path.startsWith("/_next/static/"));
 }
 
 /** Reading takes a viewer and all else an editor, so a new route is guarded before anyone asks. */
-export function demand({ role, card }: Grant, asked: Asked): void {
-  const { path } = asked;
+export function authorize({ role, card }: Caller, line: RequestLine): void {
+  const { path } = line;
   if (role === "editor") return;
   if (card) {
     const own = [SESSION, SOCKET_PATH, `/embed/${card.view}`];
-    if (isRead(asked) && (own.includes(path) || path.startsWith("/api/v1/card/"))) return;
+    if (isRead(line) && (own.includes(path) || path.startsWith("/api/v1/card/"))) return;
     throw new HttpError(403, `this embed token shows only its ${card.view} card`);
   }
-  if (!isRead(asked) || path.startsWith("/api/v1/embed-tokens")) {
+  if (!isRead(line) || path.startsWith("/api/v1/embed-tokens")) {
     throw new HttpError(403, "this takes an editor, and you are a viewer");
   }
 }
 
 /** Who a trusted proxy says the user is. */
-export function proxyGrant(request: IncomingMessage, auth: ProxyAuth): Grant | undefined {
+export function proxiedCaller(request: IncomingMessage, auth: ProxyAuth): Caller | undefined {
   const users = valuesOf(request, auth.userHeader);
   if (users.length > 1) {
     throw new HttpError(

@@ -1,11 +1,11 @@
 import { delimiter } from "node:path";
 import { readKubeconfig } from "../sources/kubernetes/credentials/kubeconfig";
 import { Refused } from "../sources/watch/source";
-import type { Problem } from "./config-error";
-import { EXPOSED_RULE } from "./config-schema";
-import { isRecord, startsWith, type DataPath } from "./data-path";
-import { toggle } from "./fields";
-import { resolvePath, type Surroundings } from "./paths";
+import type { ConfigProblem } from "../config/config-error";
+import { EXPOSED_RULE } from "../config/config-schema";
+import { isRecord, startsWith, type DataPath } from "../config/data-path";
+import { toggle } from "../config/fields";
+import { resolvePath, type Surroundings } from "../config/paths";
 
 /** Flags as they were typed. They are validated with the config that they go into. */
 export interface Flags {
@@ -34,7 +34,7 @@ const DEFAULT_WATCHES = [{ resource: "nodes" }, { resource: "deployments.apps" }
 
 /** Config data with flags laid over it, which remembers what came from which flag. */
 class Overlay {
-  readonly problems: Problem[] = [];
+  readonly problems: ConfigProblem[] = [];
   private readonly origins: { flag: FlagName; path: DataPath }[] = [];
 
   constructor(public data: unknown) {}
@@ -55,7 +55,7 @@ class Overlay {
   }
 
   /** The problem as a flag's, if a flag set the value that it is about. */
-  blame(problem: Problem): Problem | undefined {
+  blame(problem: ConfigProblem): ConfigProblem | undefined {
     const flag = this.origins.findLast(({ path }) => startsWith(problem.path, path))?.flag;
     if (!flag) return undefined;
     const example = problem.rule === EXPOSED_RULE ? problem.example : `${flag} ${EXAMPLES[flag]}`;

@@ -1,18 +1,18 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { applyFlags, type Flags } from "./apply-flags";
-import type { Config } from "./config";
-import { ConfigError, type Problem } from "./config-error";
-import { startsWith, valueAt, type DataPath } from "./data-path";
-import { exampleFor } from "./example-for";
-import { parseConfig } from "./parse-config";
-import { resolvePath, type Surroundings } from "./paths";
-import { readConfigFile, type ConfigFile } from "./read-config-file";
+import type { Config } from "../config/config";
+import { ConfigError, type ConfigProblem } from "../config/config-error";
+import { startsWith, valueAt, type DataPath } from "../config/data-path";
+import { exampleFor } from "../config/example-for";
+import { parseConfig } from "../config/parse-config";
+import { resolvePath, type Surroundings } from "../config/paths";
+import { readConfigFile, type ConfigFile } from "../config/read-config-file";
 
 const NO_FILE: ConfigFile = { data: {}, problems: [], locate: (problem) => problem };
 
 /** A file is blank after a failed `render > file`, far more often than by intent. */
-const BLANK: Problem = {
+const BLANK: ConfigProblem = {
   path: [],
   rule: "is empty. To stop watching everything, write {} in it",
   example: "{}",
@@ -53,14 +53,14 @@ export async function loadConfig(
 }
 
 /** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
-function follows(problem: Problem, cause: Problem): boolean {
+function follows(problem: ConfigProblem, cause: ConfigProblem): boolean {
   return cause.path.length > 1 && startsWith(problem.path, cause.path);
 }
 
 const RESTART_RULE = "has changed, and that needs a restart: restart Watchglass, or change it back";
 
 /** The changes that a running server cannot take: its socket, its guards and its journal's place. */
-export function needsRestart(running: Config, next: Config): Problem[] {
+export function needsRestart(running: Config, next: Config): ConfigProblem[] {
   const serverKeys = Object.keys({ ...running.server, ...next.server });
   const fixed: DataPath[] = [
     ...serverKeys.map((key) => ["server", key]),

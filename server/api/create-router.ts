@@ -89,8 +89,8 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
 }
 
 /**
- * A request's address below the base path. Access control judges `path`, which is decoded as the routers
- * decode it, and they are handed `url`, so that no spelling of a path is two things to them.
+ * A request's address below the base path. Access is judged by `path`, which is decoded as the
+ * routers decode it. They are handed `url`, so that no spelling of a path is two things to them.
  */
 export function locate(target: string, basePath: string): { path: string; url: string } {
   const { pathname, search } = URL.parse(`http://host${target}`) ?? {};

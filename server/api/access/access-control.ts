@@ -41,7 +41,7 @@ export class AccessControl {
     this.isTrusted = addressRanges(auth && auth.mode !== "none" ? auth.trustedProxies : []);
   }
 
-  /** Throws the problem to answer with, or notes the request's caller. */
+  /** Throws the error to answer with, or notes who the caller is. */
   admit(request: IncomingMessage, line: RequestLine): void {
     const { server } = this.config;
     if (this.mode === "none") checkHost(request.headers, server);
@@ -74,7 +74,7 @@ export class AccessControl {
     return isEnded || Date.now() >= expiresAt;
   }
 
-  /** Calls `action` when the caller is ended or has expired. Returns its own undo. */
+  /** Calls `action` when the caller's pass ends or expires. Returns its own undo. */
   whenOver(caller: Caller, action: () => void): () => void {
     const { id, expiresAt = Infinity } = caller;
     const listener = (ended: string) => ended === id && action();

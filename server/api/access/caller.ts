@@ -6,7 +6,7 @@ import { SOCKET_PATH } from "@/lib/protocol/socket";
 import type { ProxyAuth } from "@/server/config/config";
 import { HttpError } from "../http-error";
 
-/** What a request has shown itself to be allowed. */
+/** Who has made a request, as far as that decides what they may do. */
 export interface Caller extends Pick<Session, "role" | "user" | "card"> {
   /** The sign-in or embed token behind it, which can be ended. */
   id?: string;

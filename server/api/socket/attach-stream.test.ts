@@ -126,6 +126,7 @@ test.each([
   const browser = await server.browser();
   browser.socket.disconnect();
   meanwhile(server, browser);
+  await server.recorder.whenCommitted();
   browser.socket.connect();
   await browser.inStep();
   server.write();
@@ -165,16 +166,16 @@ test("browsers that come in a crowd share snapshots, and none is sent anything b
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
     return current();
   });
-  const joining = await Promise.all(Array.from({ length: 20 }, () => browser()));
+  const crowd = await Promise.all(Array.from({ length: 20 }, () => browser()));
   expect(slowSnapshots.mock.calls.length).toBeLessThan(10);
 
-  const late = joining[0];
+  const late = crowd[0];
   const names = [];
   late.socket.disconnect().onAny((name) => names.push(name));
   late.state = undefined;
   late.socket.connect().emit("follow", { watches: ["w"] });
   write();
-  await Promise.all(joining.map(({ inStep }) => inStep()));
+  await Promise.all(crowd.map(({ inStep }) => inStep()));
   expect(names[0]).toBe("snapshot");
   await expect.poll(() => (write(), names)).toContain("objects");
 });

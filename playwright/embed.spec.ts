@@ -1,11 +1,11 @@
 import { createServer } from "node:http";
 import { test as base, expect, type Page } from "@playwright/test";
-import { cardViews, type CardView } from "@/lib/protocol/cards/card";
 import { embedCode } from "@/components/views/embed/embed-code";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { listenOnFreePort } from "@/lab/free-port";
 import { Teardown } from "@/lab/teardown";
+import { cardViews, type CardView } from "@/lib/model/card";
 import { coloured, open, upstream } from "./fixtures";
 import { seriousFindings } from "./serious-findings";
 import { startWatchglass } from "./start-watchglass";

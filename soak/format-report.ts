@@ -1,8 +1,14 @@
 import { busiest, HOT_LOOP } from "./checkers/check-failures";
 import { backoffsOf, detectionMs } from "./checkers/check-liveness";
 import { seconds, statusesOf } from "./checkers/statuses";
-import { browserFaultKinds, faultKinds, sourceKinds } from "./history";
-import type { Fault, History, WatchHistory } from "./history";
+import {
+  browserFaultKinds,
+  faultKinds,
+  sourceKinds,
+  type Fault,
+  type History,
+  type WatchHistory,
+} from "./history";
 import type { Verdict } from "./judge";
 import type { Resources } from "./measure-resources";
 import type { SoakResult } from "./run-soak";

@@ -1,6 +1,6 @@
 import type { EventOf, RecordedEvent } from "@/lib/core/events";
-import type { WatchSpec } from "@/lib/model/model";
 import type { Snapshot } from "@/lib/core/state";
+import type { WatchSpec } from "@/lib/kinds/watch/watch";
 
 export type SourceKind = WatchSpec["kind"];
 export const sourceKinds: SourceKind[] = ["etcd", "kubernetes"];

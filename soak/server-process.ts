@@ -1,8 +1,9 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { eventSchema, type RecordedEvent } from "@/lib/core/events";
+import type { Snapshot } from "@/lib/core/state";
+import type { Watch } from "@/lib/kinds/watch/watch";
 import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
-import type { Snapshot, Watch } from "@/lib/core/state";
 import { scratchDir } from "@/server/util/folders";
 import type { Version } from "./history";
 import type { Resources } from "./measure-resources";

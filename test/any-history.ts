@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { eventSchema } from "@/lib/core/events";
-import { nodeStatus, observedState, readiness, resyncCause, watchStatus } from "@/lib/model/model";
+import { observedState, readiness } from "@/lib/kinds/cluster/cluster";
+import { nodeStatus } from "@/lib/kinds/node/node";
+import { resyncCause, watchStatus } from "@/lib/kinds/watch/watch";
 
 const START = Date.parse("2026-01-01T00:00:00Z");
 const at = "2026-01-01T00:00:00.000Z";

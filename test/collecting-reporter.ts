@@ -1,5 +1,10 @@
-import { eventSchema } from "@/lib/core/events";
-import type { EventBody, EventOf, EventType, RecordedEvent } from "@/lib/core/events";
+import {
+  eventSchema,
+  type EventBody,
+  type EventOf,
+  type EventType,
+  type RecordedEvent,
+} from "@/lib/core/events";
 import { reduce } from "@/lib/core/reduce";
 import { emptyState, type State } from "@/lib/core/state";
 import type { Reporter, Sighting } from "@/server/recorder/reporter";

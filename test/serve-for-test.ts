@@ -2,7 +2,7 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
-import { snapshotSchema } from "@/lib/core/snapshot-schema";
+import { snapshotSchema } from "@/lib/core/state";
 import { parseConfig } from "@/server/config/parse-config";
 import { serve } from "@/server/serve";
 import { scratchForTest } from "./scratch-for-test";

@@ -1,4 +1,4 @@
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 
 /** Times in these histories are given in seconds. */
 export const at = (seconds) => isoTime(seconds * 1000);

@@ -1,7 +1,9 @@
 import type { EventBody, RecordedEvent } from "@/lib/core/events";
-import { isoTime, noCounts, type ClusterVerdict, type NodeStatus } from "@/lib/model/model";
 import { reduce } from "@/lib/core/reduce";
 import { emptyState } from "@/lib/core/state";
+import type { ClusterVerdict } from "@/lib/kinds/cluster/cluster";
+import { noCounts, type NodeStatus } from "@/lib/kinds/node/node";
+import { isoTime } from "@/lib/model/fields";
 
 /** Epoch ms, so many seconds into a story. */
 export const second = (seconds: number) => Date.UTC(2026, 0, 1) + seconds * 1000;
@@ -29,7 +31,20 @@ export class Story {
     return this;
   }
 
-  upstream(upstream: string, addresses: string[], { probed = true } = {}) {
+  /** Time passes, and the server records that, as it does when a verdict turns. */
+  heartbeat(seconds: number, confirmed: string[] = []) {
+    const confirmedAt = isoTime(second(seconds));
+    const watches = confirmed.map((id) => ({ id, confirmedAt, revision: "1" }));
+    return this.at(seconds).add({ type: "heartbeat", watches, clusters: [], nodes: [] });
+  }
+
+  /** The state if nothing but a heartbeat were to follow. */
+  stateAt(seconds: number) {
+    const heartbeat = { type: "heartbeat", watches: [], clusters: [], nodes: [] } as const;
+    return reduce(this.state, [{ ...heartbeat, seq: 0, at: isoTime(second(seconds)) }]);
+  }
+
+  upstream(upstream: string, addresses: string[], { probed = true, weights = {}, ...more } = {}) {
     const check = {
       type: "tcp" as const,
       timeoutMs: 1000,
@@ -39,8 +54,8 @@ export class Story {
       unhealthyStatuses: [],
       thresholds: noCounts,
     };
-    const nodes = addresses.map((address) => ({ address, weight: 1 }));
-    const spec = { check: probed ? check : undefined, notes: [], routes: [] };
+    const nodes = addresses.map((address) => ({ address, weight: weights[address] ?? 1 }));
+    const spec = { check: probed ? check : undefined, notes: [], routes: [], ...more };
     return this.add({ type: "upstream.configured", upstream, nodes, ...spec });
   }
 
@@ -49,8 +64,15 @@ export class Story {
     return this.add({ type: "node.status", from: "unknown", to, ...result });
   }
 
-  liveWatch(watch: string) {
-    this.add({ type: "watch.added", watch, kind: "etcd", target: "/", silenceLimitMs: 10_000 });
+  liveWatch(watch: string, more = {}) {
+    this.add({
+      type: "watch.added",
+      watch,
+      kind: "etcd",
+      target: "/",
+      silenceLimitMs: 10_000,
+      ...more,
+    });
     const confirmed = { reconnects: 0, confirmedAt: this.time };
     return this.add({ type: "watch.status", watch, from: "syncing", to: "live", ...confirmed });
   }

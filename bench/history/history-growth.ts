@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
-import { formatNumber } from "@/lib/util/format";
-import { isoTime, nodeKey } from "@/lib/model/model";
-import type { SeriesPage } from "@/lib/protocol/socket";
 import type { Snapshot } from "@/lib/core/state";
+import { nodeKey } from "@/lib/kinds/node/node";
+import { isoTime } from "@/lib/model/fields";
+import type { SeriesPage } from "@/lib/protocol/socket";
 import { floorTo } from "@/lib/timeline/zoom";
+import { formatNumber } from "@/lib/util/format";
 import { pointsOf } from "@/server/queries/recording";
 import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";

@@ -1,7 +1,7 @@
 import type { EventBody } from "@/lib/core/events";
-import { noCounts, nodeKey, type CheckSpec } from "@/lib/model/model";
-import { openJournal } from "@/server/store/open-journal";
+import { noCounts, nodeKey, type CheckSpec } from "@/lib/kinds/node/node";
 import { Recorder } from "@/server/recorder/recorder";
+import { openJournal } from "@/server/store/open-journal";
 import { SteadyClock } from "@/server/util/clock";
 import { NODES_PER_UPSTREAM } from "../harness/start-backend";
 

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { EventBody } from "@/lib/core/events";
-import { isoTime, noCounts, nodeKey, type NodeStatus, type Summary } from "@/lib/model/model";
+import { noCounts, nodeKey, type NodeStatus } from "@/lib/kinds/node/node";
+import { isoTime, type Summary } from "@/lib/model/fields";
 import { floorTo } from "@/lib/timeline/zoom";
 import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simulation";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatNumber } from "@/lib/util/format";
-import { nodeKey } from "@/lib/model/model";
-import type { Interests } from "@/lib/protocol/socket";
 import type { Snapshot } from "@/lib/core/state";
+import { nodeKey } from "@/lib/kinds/node/node";
+import type { Interests } from "@/lib/protocol/socket";
+import { formatNumber } from "@/lib/util/format";
 import type { BenchContext } from "../harness/benchmark";
 import { costOf, mib, ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";

@@ -1,10 +1,10 @@
 import { ArrowLeft, SearchX, X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
+import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
-import type { Reading } from "@/lib/model/reading";
-import { PlaceLink } from "./place-link";
 import { cx } from "./cx";
 import { Empty } from "./empty";
+import { PlaceLink } from "./place-link";
 import { Badge } from "./status";
 
 const LIST_FILTERS = ["q", "show"];

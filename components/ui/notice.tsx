@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { needsAttention, type Tone } from "@/lib/model/reading";
+import { needsAttention, type Tone } from "@/lib/model/assessment";
 import { cx } from "./cx";
 import { Mark } from "./status";
 

@@ -1,9 +1,9 @@
 import type { ComponentProps } from "react";
+import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
-import type { Reading } from "@/lib/model/reading";
 import { Strip } from "./charts/strip";
-import { PlaceLink } from "./place-link";
 import { NoMatch } from "./no-match";
+import { PlaceLink } from "./place-link";
 import { Status } from "./status";
 import { useSteadyRows } from "./use-steady-rows";
 import { VirtualList } from "./virtual-list";

@@ -12,8 +12,8 @@ import {
   TriangleAlert,
   type LucideIcon,
 } from "lucide-react";
-import type { Description } from "@/lib/core/describe-event";
-import type { Reading } from "@/lib/model/reading";
+import type { Reading } from "@/lib/model/assessment";
+import type { Description } from "@/lib/model/kind";
 import { cx } from "./cx";
 
 type MarkName = Description["mark"];

@@ -1,7 +1,7 @@
-import type { Comparison, Narration, ScenarioOutline, Side } from "@/lib/protocol/lab";
-import type { Place } from "@/lib/model/place";
-import type { Tone } from "@/lib/model/reading";
 import type { State } from "@/lib/core/state";
+import type { Tone } from "@/lib/model/assessment";
+import type { Place } from "@/lib/model/place";
+import type { Comparison, Narration, ScenarioOutline, Side } from "@/lib/protocol/lab";
 import type { BatchListener } from "@/server/recorder/recorder";
 import type { Sources, World } from "../demo/world";
 import type { Teardown } from "../teardown";

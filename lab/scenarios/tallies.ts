@@ -1,5 +1,5 @@
+import type { Tone } from "@/lib/model/assessment";
 import type { Side, Tally } from "@/lib/protocol/lab";
-import type { Tone } from "@/lib/model/reading";
 
 /** The charts of one run, all on one axis of seconds from its start. */
 export class Tallies {

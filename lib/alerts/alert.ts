@@ -1,17 +1,10 @@
 import { z } from "zod";
-import { time } from "../model/model";
+import { time } from "../model/fields";
+import { alertRules } from "./rules";
 import type { Silence } from "./silence";
 
-export const alertKinds = [
-  "recording_stopped",
-  "cluster_not_ready",
-  "upstream_down",
-  "gateway_disagreement",
-  "watch_down",
-  "resync_storm",
-  "node_down",
-] as const;
-export type AlertKind = (typeof alertKinds)[number];
+export const alertKinds = alertRules.map(({ kind }) => kind);
+export type AlertKind = string;
 export const alertKind = z.enum(alertKinds, `must be one of ${alertKinds.join(", ")}`);
 
 export const receiverTypes = ["webhook", "slack", "alertmanager"] as const;

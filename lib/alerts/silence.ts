@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { time } from "../model/model";
+import { time } from "../model/fields";
 import { alertKind, type Alert } from "./alert";
 
 export const SILENCE_LIMITS = { subject: 500, reason: 500, author: 100, active: 200, past: 100 };

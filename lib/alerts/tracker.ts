@@ -1,8 +1,9 @@
-import { isoTime } from "../model/model";
+import { faultsOf } from "../core/health";
 import type { State } from "../core/state";
-import { alertId, alertKinds, type Alert } from "./alert";
-import { conditions } from "./conditions";
-import type { Judgement } from "./judgement";
+import { unsure, type Ending } from "../model/alert-rule";
+import { isoTime } from "../model/fields";
+import { alertId, type Alert } from "./alert";
+import { ruleFor, ruleOf } from "./rules";
 
 /** A longer step means that Watchglass was stalled or asleep, and saw nothing meanwhile. */
 const LONGEST_STEP_MS = 5000;
@@ -13,6 +14,10 @@ export interface Debounce {
   fireAfter: number;
   resolveAfter: number;
 }
+
+/** What the state says of one alert. */
+export type Judgement =
+  Ending | ({ is: "failing" } & Pick<Alert, "kind" | "subject" | "name" | "reason">);
 
 interface Tracked {
   alert: Alert;
@@ -42,12 +47,13 @@ export class Tracker {
   advance(state: State, now: number, debounce: Debounce): { ended: Alert[]; changed: boolean } {
     const stepMs = Math.min(now - (this.last ?? now), LONGEST_STEP_MS);
     this.last = now;
-    let changed = this.open(state, now);
+    const failing = failingIn(state, now);
+    let changed = this.open(failing, now);
     const ended: Alert[] = [];
 
     for (const [id, tracked] of this.tracked) {
       const { alert } = tracked;
-      const judgement = conditions[alert.kind].judge(alert.subject, state, now);
+      const judgement = failing.get(id) ?? ruleOf(alert.kind).ending(alert.subject, state);
       const isSame = judgement.is === tracked.was;
       tracked.was = judgement.is;
       tracked.sameMs = isSame ? tracked.sameMs + stepMs : 0;
@@ -62,20 +68,32 @@ export class Tracker {
     return { ended, changed };
   }
 
-  private open(state: State, now: number): boolean {
+  private open(failing: ReadonlyMap<string, Judgement>, now: number): boolean {
     const before = this.tracked.size;
-    const since = isoTime(now);
-    for (const kind of alertKinds) {
-      const { subjects, judge } = conditions[kind];
-      for (const subject of subjects(state)) {
-        const judgement = judge(subject, state, now);
-        if (judgement.is !== "failing" || this.tracked.has(alertId({ kind, subject }))) continue;
-        const alert = { kind, subject, name: judgement.name, reason: judgement.reason, since };
-        this.tracked.set(alertId(alert), { alert, sameMs: 0, failedMs: 0 });
-      }
+    for (const [id, judgement] of failing) {
+      if (judgement.is !== "failing" || this.tracked.has(id)) continue;
+      const { kind, subject, name, reason } = judgement;
+      const alert = { kind, subject, name, reason, since: isoTime(now) };
+      this.tracked.set(id, { alert, sameMs: 0, failedMs: 0 });
     }
     return this.tracked.size > before;
   }
+}
+
+/** The faults that page, by the id of their alert. */
+export function failingIn(state: State, now: number): Map<string, Judgement> {
+  const failing = new Map<string, Judgement>();
+  for (const { kind: faultKind, subject, name, reason } of faultsOf(state)) {
+    const rule = ruleFor(faultKind);
+    if (!rule) continue;
+    const alert = { kind: rule.kind, subject, name, reason };
+    const excuse = rule.excuse?.(subject, state, now);
+    failing.set(
+      alertId(alert),
+      excuse === undefined ? { is: "failing", ...alert } : unsure(excuse),
+    );
+  }
+  return failing;
 }
 
 /** The alert after a judgement, or nothing if it is dropped without ever having fired. */

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { anyHistory } from "@/test/any-history";
-import { digest } from "./digest";
-import { emptyState, fromSnapshot, toSnapshot } from "./state";
+import { digest } from "./events";
 import { duringGap, reduce } from "./reduce";
+import { emptyState, fromSnapshot, toSnapshot } from "./state";
 
 const seeded = { seed: 1, numRuns: 300 };
 const overTheWire = (value) => JSON.parse(JSON.stringify(value));

@@ -1,190 +1,155 @@
-import type { StreamEvent } from "./events";
-import type { Freshness, Gap } from "../model/model";
-import type { State } from "./state";
+import { runKind } from "../kinds/run/kind";
+import type { Freshness, Gap } from "../kinds/run/run";
+import { noReading, type Assessment, type Reading } from "../model/assessment";
+import type { EventSchema, Judged } from "../model/kind";
+import { Table } from "../model/table";
+import { mark, type Trail } from "../model/trail";
+import { groupBy } from "../util/group-by";
+import type { EventType, StreamEvent } from "./events";
+import { healthOf } from "./health";
 import {
-  clusterConfigured,
-  clusterKarmada,
-  clusterNodes,
-  clusterObserved,
-  clusterStale,
-} from "../kinds/cluster/apply";
-import { closeDraft, openDraft, type Draft } from "../model/draft";
-import { findingRaised } from "../kinds/finding/apply";
-import { applyGatewayEvent } from "../kinds/gateway/apply";
-import { settleClusters } from "../kinds/cluster/settle-clusters";
-import { markUnobserved } from "./unobserved";
-import {
-  nodeObserved,
-  nodeStale,
-  upstreamConfigured,
-  upstreamRemoved,
-} from "../kinds/upstream/apply";
-import { applyWaitEvent, interruptWaits } from "../kinds/wait/apply";
-import {
-  objectsChanged,
-  watchAdded,
-  watchResynced,
-  watchStatusChanged,
-} from "../kinds/watch/apply";
+  byTable,
+  kindOf,
+  tableNames,
+  type AnyRow,
+  type Draft,
+  type State,
+  type TableName,
+} from "./state";
 
-const MAX_GAPS = 50;
+type Handler = (event: StreamEvent, draft: Draft) => void;
+export type RowId = [table: TableName, key: string];
+
+const everyKind = [runKind, ...tableNames.map(kindOf)] as Judged<never, readonly EventSchema[]>[];
+
+/** For each type of event, the kind that it belongs to and then those that follow it. */
+const handlers = groupBy(
+  everyKind
+    .flatMap(({ apply, events }) =>
+      Object.entries(apply).map(([type, handle]) => ({
+        type,
+        handle: handle as Handler,
+        isOwn: events.some(({ shape }) => shape.type.value === type),
+      })),
+    )
+    .sort((a, b) => Number(b.isOwn) - Number(a.isOwn)),
+  ({ type }) => type,
+);
+
+/** The types of event that can change what is said of anything. */
+export const judgedEvents = [...handlers.keys()].filter(
+  (type): type is EventType => type !== "object.changed" && type !== "objects.digest",
+);
 
 /** Folds events into a state. The server, the browser and the tests all use this one function. */
 export function reduce(state: State, events: Iterable<StreamEvent>): State {
-  const draft = openDraft(state);
-  for (const event of events) {
-    apply(draft, event);
-    settleClusters(draft, event);
-    draft.seq = event.seq;
-    draft.at = event.at;
-  }
-  return closeDraft(draft);
+  const fold = new Fold(state);
+  for (const event of events) fold.apply(event);
+  return fold.state();
 }
 
-/** Notes when things were last seen unchanged, which is not an event and takes no `seq`. */
+/** Notes when things were last seen unchanged, which is not an event and changes no verdict. */
 export function freshen(state: State, at: string, freshness: Freshness): State {
-  const draft = openDraft(state);
-  applyFreshness(draft, freshness);
-  return closeDraft({ ...draft, at });
+  const fold = new Fold({ ...state, at });
+  fold.handle({ type: "heartbeat", seq: state.seq, at, ...freshness });
+  return fold.state();
+}
+
+/** Whether time alone has turned a verdict of a fresh state, which then takes a heartbeat to record. */
+export function hasTurned(state: State): boolean {
+  return tableNames.some((table) => {
+    const { elapse } = kindOf(table);
+    return elapse && [...state[table].values()].some((row) => elapse(row, state.at, state) !== row);
+  });
 }
 
 /** The state as it must be shown for a moment inside a gap. */
 export function duringGap(state: State, gap: Gap): State {
-  const draft = openDraft(state);
-  markUnobserved(draft, gap.from);
-  return closeDraft(draft);
+  const { tone, headline } = healthOf(state);
+  const fold = new Fold({ ...state, lastKnown: { at: gap.from, tone, headline } });
+  fold.unobserved(gap.from);
+  return fold.state();
 }
 
-function applyFreshness(draft: Draft, { watches, clusters, nodes }: Freshness): void {
-  for (const { id, ...seen } of watches) draft.watches.update(id, () => seen);
-  for (const { name, ...seen } of clusters) draft.clusters.update(name, () => seen);
-  for (const { key, ...seen } of nodes) draft.nodes.update(key, () => seen);
-}
+/** A reduction under way, for whoever must see what each event changes. */
+export class Fold {
+  readonly draft: Draft;
+  private changed: RowId[] = [];
 
-export function apply(draft: Draft, event: StreamEvent): void {
-  switch (event.type) {
-    case "run.started":
-      markUnobserved(draft, event.unseenSince ?? event.at);
-      interruptWaits(draft, event.unseenSince ?? event.at);
-      draft.run = {
-        id: event.run,
-        startedAt: event.at,
-        demo: event.demo,
-        incident: event.incident,
-      };
-      break;
-    case "heartbeat":
-      applyFreshness(draft, event);
-      break;
-    case "observation.gap": {
-      const { from, to, cause, detail } = event;
-      const others = draft.gaps.filter((gap) => gap.from !== from || gap.cause !== cause);
-      draft.gaps = [...others, { from, to, cause, detail }].slice(-MAX_GAPS);
-      break;
-    }
-    case "recording.stopped":
-      draft.run = { ...draft.run, recordingStopped: { at: event.at, error: event.error } };
-      break;
-    case "recording.resumed":
-      draft.run = { ...draft.run, recordingStopped: undefined };
-      break;
-    case "history.setAside":
-      draft.run = { ...draft.run, setAside: { at: event.at, file: event.file } };
-      break;
-    case "clock.lead":
-      draft.run = { ...draft.run, clockLeadMs: event.leadMs };
-      break;
-    case "probes.stretched":
-      draft.run = { ...draft.run, stretch: event.stretch };
-      break;
-    case "notes.changed":
-    case "incidents.changed":
-    case "alerts.changed":
-      break;
-    case "config.reloaded":
-      draft.run = { ...draft.run, configRejected: undefined };
-      break;
-    case "config.rejected":
-      draft.run = { ...draft.run, configRejected: { at: event.at, problems: event.problems } };
-      break;
-
-    case "watch.added":
-      watchAdded(draft, event);
-      break;
-    case "watch.removed":
-      draft.watches.delete(event.watch);
-      break;
-    case "watch.status":
-      watchStatusChanged(draft, event);
-      break;
-    case "watch.listed":
-      draft.watches.update(event.watch, () => ({
-        revision: event.revision,
-        store: event.store,
-        objects: event.objects,
-      }));
-      break;
-    case "watch.resynced":
-      watchResynced(draft, event);
-      break;
-    case "watch.audited":
-      draft.watches.update(event.watch, () => ({ audit: { at: event.at, error: event.error } }));
-      break;
-    case "object.changed":
-      objectsChanged(draft, event, { added: 1, modified: 0, deleted: -1 }[event.change]);
-      break;
-    case "objects.digest":
-      objectsChanged(draft, event, event.added - event.deleted);
-      break;
-
-    case "upstream.configured":
-      upstreamConfigured(draft, event);
-      break;
-    case "upstream.removed":
-      upstreamRemoved(draft, event);
-      break;
-    case "node.status":
-    case "node.observed":
-      nodeObserved(draft, event);
-      break;
-    case "node.stale":
-      nodeStale(draft, event);
-      break;
-
-    case "cluster.configured":
-      clusterConfigured(draft, event);
-      break;
-    case "cluster.removed":
-      draft.clusters.delete(event.cluster);
-      break;
-    case "cluster.observed":
-      clusterObserved(draft, event);
-      break;
-    case "cluster.stale":
-      clusterStale(draft, event);
-      break;
-    case "cluster.nodes":
-      clusterNodes(draft, event);
-      break;
-    case "cluster.karmada":
-      clusterKarmada(draft, event);
-      break;
-
-    case "finding.raised":
-      findingRaised(draft, event);
-      break;
-    case "finding.cleared":
-      draft.findings.delete(event.id);
-      break;
-    case "gateway.status":
-    case "gateway.verdicts":
-    case "gateway.removed":
-      applyGatewayEvent(draft, event);
-      break;
-    case "wait.started":
-    case "wait.observed":
-    case "wait.ended":
-      applyWaitEvent(draft, event);
-      break;
+  constructor(start: State) {
+    const tables = byTable(
+      (table) => new Table<AnyRow>(start[table], (key) => this.changed.push([table, key])),
+    );
+    this.draft = { ...start, ...tables } as unknown as Draft;
   }
+
+  /** Gives the rows whose assessment may have changed, some more than once. */
+  apply(event: StreamEvent): readonly RowId[] {
+    if (this.changed.length > 0) this.changed = [];
+    this.draft.seq = event.seq;
+    this.draft.at = event.at;
+    if (event.type === "run.started") this.unobserved(event.unseenSince ?? event.at);
+    this.handle(event);
+    if (event.type === "heartbeat") this.elapse(event.at);
+    this.keepStrips();
+    return this.changed;
+  }
+
+  handle(event: StreamEvent): void {
+    for (const { handle } of handlers.get(event.type) ?? []) handle(event, this.draft);
+  }
+
+  /** Nobody has looked since then, so all that is known is only what was last known. */
+  unobserved(since: string): void {
+    for (const table of tableNames) {
+      this.revise(table, (row) => kindOf(table).unobserved(row, since, this.draft));
+    }
+    this.keepStrips();
+  }
+
+  state(): State {
+    return { ...this.draft, ...byTable((table) => this.draft[table].rows) } as unknown as State;
+  }
+
+  private elapse(at: string): void {
+    for (const table of tableNames) {
+      const { elapse } = kindOf(table);
+      if (elapse) this.revise(table, (row) => elapse(row, at, this.draft));
+    }
+  }
+
+  private revise(name: TableName, change: (row: AnyRow) => AnyRow | undefined): void {
+    const table = this.table(name);
+    for (const [key, row] of table.rows) {
+      const next = change(row);
+      if (!next) table.delete(key);
+      else if (next !== row) table.set(key, next);
+    }
+  }
+
+  private keepStrips(): void {
+    for (const [name, key] of this.changed) {
+      const [kind, table] = [kindOf(name), this.table(name)];
+      const row = "strip" in kind.row.shape ? table.get(key) : undefined;
+      const strip = row && nextStrip(kind.strip(row), kind.assess(row, this.draft), this.draft.at);
+      if (strip) table.note(key, () => ({ strip }));
+    }
+  }
+
+  private table(name: TableName): Table<AnyRow> {
+    return this.draft[name] as Table<AnyRow>;
+  }
+}
+
+/** Staleness is noticed late, so it is dated back to when the thing was last seen. */
+export function turnedAt({ reading, since }: Assessment, now: string): string {
+  return reading.tone === "stale" ? since : now;
+}
+
+function nextStrip(strip: Trail<Reading>, assessment: Assessment, now: string) {
+  const { at: lastAt = "", value: last = noReading } = strip.at(-1) ?? {};
+  const { tone, label } = assessment.lane === false ? noReading : assessment.reading;
+  if (label === last.label && tone === last.tone) return undefined;
+  const at = turnedAt(assessment, now);
+  return mark(strip, at > lastAt ? at : lastAt, { tone, label });
 }

@@ -19,3 +19,5 @@ type Spot =
   | { view: "lab"; scenario?: string };
 
 export type ViewName = Place["view"];
+
+export const allFindings = { view: "upstreams", panel: "findings" } as const;

@@ -1,3 +1,6 @@
+import { z } from "zod";
+import { time } from "./fields";
+
 /** The recent past of one value, oldest first. Each entry holds until the next. */
 export type Trail<Value> = readonly { at: string; value: Value }[];
 
@@ -17,4 +20,16 @@ export function mark<Value>(trail: Trail<Value>, at: string, value: Value): Trai
 /** Like `mark`, unless the value is already in force. */
 export function extend<Value>(trail: Trail<Value>, at: string, value: Value): Trail<Value> {
   return trail.at(-1)?.value === value ? trail : mark(trail, at, value);
+}
+
+export function trailOf<Value extends z.ZodType>(value: Value) {
+  return z.array(z.object({ at: time, value })).readonly();
+}
+
+/** Since when every value has passed a test, as far back as the trail reaches. */
+export function heldSince<Value>(
+  trail: Trail<Value>,
+  holds: (value: Value) => boolean,
+): string | undefined {
+  return trail[trail.findLastIndex(({ value }) => !holds(value)) + 1]?.at;
 }

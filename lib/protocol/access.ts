@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { time } from "../model/fields";
 import { card } from "./cards/card";
-import { time } from "../model/model";
 
 export const SIGN_IN_PATH = "/sign-in";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { time } from "../model/model";
+import { time } from "../model/fields";
 
 export const INCIDENT_FORMAT = "watchglass-incident";
 export const INCIDENT_VERSION = 1;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { isoTime } from "../model/model";
 import { placeOf, windowOf } from "@/components/views/lab/read-run";
 import { peakOf, stackTally } from "@/components/views/lab/stack-tally";
+import { isoTime } from "../model/fields";
 
 const tally = (...series) => ({
   kinds: series.map((counts, index) => ({ name: `kind ${index}`, tone: "ok", counts })),

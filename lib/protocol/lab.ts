@@ -1,5 +1,5 @@
+import type { Tone } from "../model/assessment";
 import type { Place } from "../model/place";
-import type { Tone } from "../model/reading";
 import type { LaneKind } from "../timeline/timeline";
 
 export const scenarioIds = ["forgotten-node", "silent-watch", "false-offline"] as const;

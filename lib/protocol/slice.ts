@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { RecordedEvent } from "../core/events";
-import { count, summary, type Gap } from "../model/model";
-import type { Note } from "./note";
 import type { Snapshot } from "../core/state";
+import type { Gap } from "../kinds/run/run";
+import { count, summary } from "../model/fields";
+import type { Note } from "./note";
 
 /** An object as it was from the event `since` until, but not at, the event `until`. */
 export const objectVersion = z.strictObject({

@@ -1,7 +1,8 @@
 import type { EventOf, RecordedEvent, StreamEvent } from "../core/events";
-import type { LabState } from "./lab";
-import type { Freshness, Summary } from "../model/model";
 import type { Snapshot } from "../core/state";
+import type { Freshness } from "../kinds/run/run";
+import type { Summary } from "../model/fields";
+import type { LabState } from "./lab";
 
 export const SOCKET_PATH = "/socket.io";
 export const HEARTBEAT_MS = 1000;

@@ -1,16 +1,17 @@
 import type { RecordedEvent } from "../core/events";
+import type { TableName } from "../core/state";
+import type { Reading } from "../model/assessment";
 import { groupBy } from "../util/group-by";
-import type { Reading } from "../model/reading";
-import type { Interval } from "./spans";
-import { named, nodeSubject, type Subject, type Turn } from "./follow-subjects";
+import { laneMember, type LaneMember, type Turn } from "./follow-subjects";
 import { getsTick } from "./happenings";
 import type { Listener } from "./narrate";
+import type { Interval } from "./spans";
 import type { Entry, LaneKind } from "./timeline";
 import { isNotable } from "./troubles";
 import { severity } from "./worst-spans";
 
 /** Raise it when this shape changes, or what a narrator says. Chapters are then written again. */
-export const CHAPTER_EDITION = 1;
+export const CHAPTER_EDITION = 2;
 
 /** A chapter's entries of one kind, which need not be read if they are only to be counted. */
 export interface Crowd extends Interval {
@@ -106,19 +107,23 @@ export function chapterReader(listener: Listener, until: number): (chapter: Chap
 }
 
 /** A subject as one string, which is quick to look up. */
-function spell({ kind, id, name, upstream }: Subject): string {
-  const parts = upstream ? [kind, name, upstream.id, upstream.name] : [kind, id];
-  return parts.map((part) => part.replaceAll("%", "%25").replaceAll("|", "%7C")).join("|");
+function spell({ table, id, name, group }: LaneMember): string {
+  return JSON.stringify(group ? [table, id, name, group.id, group.name] : [table, id, name]);
 }
 
-function unspell(text: string): Subject {
-  const parts = text.split("|");
-  const [kind, name = "", upstream, upstreamName = ""] = text.includes("%")
-    ? parts.map((part) => decodeURIComponent(part))
-    : parts;
-  return upstream === undefined
-    ? named({ kind: kind as Subject["kind"], id: name })
-    : nodeSubject(name, { id: upstream, name: upstreamName });
+function unspell(text: string): LaneMember {
+  const [table, id, name, ...group] = JSON.parse(text) as [
+    TableName,
+    string,
+    string,
+    ...([] | [string, string]),
+  ];
+  return laneMember(
+    table,
+    id,
+    name,
+    group.length === 2 ? { id: group[0], name: group[1] } : undefined,
+  );
 }
 
 function placeIn(places: Map<string, number>, text: string): number {

@@ -1,191 +1,158 @@
 import type { RecordedEvent } from "../core/events";
-import { nodeKey } from "../model/model";
-import { clusterSince, readCluster } from "../kinds/cluster/read-cluster";
-import { readNode, upstreamName } from "../kinds/node/read-node";
-import { isStalled, watchReadings } from "../kinds/watch/read-watch";
-import { staleReading, type Reading } from "../model/reading";
-import { openDraft, type Draft } from "../model/draft";
-import { apply } from "../core/reduce";
-import { settleClusters } from "../kinds/cluster/settle-clusters";
-import type { State } from "../core/state";
+import { Fold, turnedAt, type RowId } from "../core/reduce";
+import { kindOf, tableNames, type Readable, type State, type TableName } from "../core/state";
+import { isSilent } from "../kinds/watch/assess";
+import {
+  isFailing,
+  staleReading,
+  type Assessment,
+  type Fault,
+  type Reading,
+} from "../model/assessment";
 
-/** Something that has a state. */
-export interface Subject {
-  /** Its `subjectKey`. */
+/** A row, as the timeline knows it. */
+export interface LaneMember {
+  /** Unique among all tables. */
   key: string;
-  kind: "watches" | "nodes" | "clusters";
+  table: TableName;
   id: string;
   name: string;
-  /** A node's. */
-  upstream?: { id: string; name: string };
+  /** The lane that it shares with others, such as a node's upstream. */
+  group?: { id: string; name: string };
 }
 
-/** A subject's state from a moment on. Without a `reading`, the subject is gone. */
+/** A row's state from a moment on. Without a `reading`, it is gone. */
 export interface Turn {
-  subject: Subject;
+  subject: LaneMember;
   at: number;
   reading?: Reading;
   reason?: string;
 }
 
-type Sight = Omit<Turn, "at"> & { since: string };
-type Key = Pick<Subject, "kind" | "id">;
+export function laneMember(
+  table: TableName,
+  id: string,
+  name: string,
+  group?: LaneMember["group"],
+): LaneMember {
+  return { key: `${table}:${id}`, table, id, name, group };
+}
 
-/** Folds events with the reducer, and tells of each turn that a node, watch or cluster takes. */
+interface Listeners {
+  onTurn(turn: Turn): void;
+  /** Hears of the faults that no event tells of, as they come and go. */
+  onFault?(fault: Fault, assessment: Assessment, subject: LaneMember, isOver: boolean): void;
+}
+
+/** Folds events with the reducer, and tells of each turn in what a row's kind makes of it. */
 export class SubjectFollower {
-  private draft: Draft;
-  private readonly last = new Map<string, Turn>();
+  private fold: Fold;
+  /** What was last told of each row. One that no event has touched is as it was in `start`. */
+  private readonly told = new Map<string, { turn?: Turn; faults: readonly Fault[] }>();
 
   constructor(
-    start: State,
-    private readonly onTurn: (turn: Turn) => void,
+    private readonly start: State,
+    private readonly listeners: Listeners,
   ) {
-    this.draft = openDraft(start);
+    this.fold = new Fold(start);
   }
 
-  /** Tells of the state that each subject is in, as its first turn. */
+  /** Tells of the state that each row is in, as its first turn. */
   announce(): void {
-    for (const key of this.everyKey()) {
-      const turn = this.standing(key);
-      if (turn) this.onTurn(turn);
+    for (const [table, id] of everyRow(this.start)) {
+      const { turn } = this.atStart(table, id);
+      if (turn) this.listeners.onTurn(turn);
     }
   }
 
-  get upstreams(): State["upstreams"] {
-    return this.draft.upstreams.rows;
+  get upstreams(): Readable["upstreams"] {
+    return this.fold.draft.upstreams;
   }
 
   /** Takes up the state after a stretch that was not recorded, which no fold can cross. */
   restate(state: State): void {
-    const before = this.recall(this.everyKey());
-    this.draft = openDraft(state);
-    for (const key of [...before, ...this.everyKey()]) this.look(key, Date.parse(state.at));
+    const before = everyRow(this.fold.state());
+    this.fold = new Fold(state);
+    for (const [table, id] of [...before, ...everyRow(state)]) this.look(table, id);
   }
 
   follow(event: RecordedEvent): void {
-    if (event.seq <= this.draft.seq) return;
-    const before = this.recall(this.touchedBy(event));
+    if (event.seq <= this.fold.draft.seq) return;
     if (event.type === "watch.status") this.noteSilence(event.watch, event.confirmedAt, event.at);
-    apply(this.draft, event);
-    settleClusters(this.draft, event);
-    const added = event.type === "upstream.configured" ? this.touchedBy(event) : [];
-    for (const key of [...before, ...added]) this.look(key, Date.parse(event.at));
+    for (const [table, id] of this.fold.apply(event)) this.look(table, id);
   }
 
   /** A watch that had gone silent was not live for all the time that it said so. */
   private noteSilence(id: string, confirmedAt: string | null, at: string): void {
-    const watch = this.draft.watches.get(id);
-    if (!watch || !confirmedAt || !isStalled({ ...watch, confirmedAt }, Date.parse(at))) return;
-    const subject = named({ kind: "watches", id });
+    const watch = this.fold.draft.watches.get(id);
+    if (!watch || !confirmedAt || !isSilent({ ...watch, confirmedAt }, at)) return;
+    const subject = laneMember("watches", id, id);
     this.turn({ subject, at: Date.parse(confirmedAt), reading: staleReading });
   }
 
-  /** A subject is first looked at just before an event touches it, as most never are. */
-  private recall(keys: Key[]): Key[] {
-    for (const key of keys) {
-      const turn = this.last.has(subjectKey(key)) ? undefined : this.standing(key);
-      if (turn) this.last.set(turn.subject.key, turn);
+  private look(table: TableName, id: string): void {
+    const { draft } = this.fold;
+    const told = this.toldOf(table, id);
+    const { turn: last, faults } = told;
+    const seen = see(table, id, draft);
+    told.faults = seen?.assessment.faults ?? [];
+    if (!seen) {
+      if (last?.reading) this.turn({ subject: last.subject, at: Date.parse(draft.at) });
+      return;
     }
-    return keys;
-  }
-
-  private standing(key: Key): Turn | undefined {
-    const sight = this.sightOf(key);
-    return sight && turnOf(sight, Date.parse(sight.since));
-  }
-
-  private look(key: Key, now: number): void {
-    const sight = this.sightOf(key);
-    const last = this.last.get(subjectKey(key));
-    if (sight?.reading === last?.reading) return;
-    if (sight) {
-      this.turn(turnOf(sight, sight.reading?.tone === "stale" ? Date.parse(sight.since) : now));
-    } else if (last) this.turn({ subject: last.subject, at: now });
+    const { subject, assessment } = seen;
+    const { reading, reason } = assessment;
+    if (reading.label !== last?.reading?.label || reading.tone !== last.reading.tone) {
+      this.turn({ subject, at: Date.parse(turnedAt(assessment, draft.at)), reading, reason });
+    }
+    const tell = (fault: Fault, isOver: boolean) =>
+      this.listeners.onFault?.(fault, assessment, subject, isOver);
+    for (const fault of untold(told.faults, faults)) tell(fault, false);
+    // What nobody can see any more has not been seen to end.
+    if (reading.tone !== "stale")
+      for (const fault of untold(faults, told.faults)) tell(fault, true);
   }
 
   private turn(turn: Turn): void {
-    const { key } = turn.subject;
-    const ordered = { ...turn, at: Math.max(turn.at, this.last.get(key)?.at ?? -Infinity) };
-    this.last.set(key, ordered);
-    this.onTurn(ordered);
+    const told = this.toldOf(turn.subject.table, turn.subject.id);
+    told.turn = { ...turn, at: Math.max(turn.at, told.turn?.at ?? -Infinity) };
+    this.listeners.onTurn(told.turn);
   }
 
-  private sightOf({ kind, id }: Key): Sight | undefined {
-    const { nodes, upstreams, watches, clusters } = this.draft;
-    switch (kind) {
-      case "nodes": {
-        const node = nodes.get(id);
-        const upstream = node && upstreams.get(node.upstream);
-        if (!node || !upstream) return undefined;
-        const of = { id: upstream.id, name: upstreamName(upstream) };
-        return {
-          subject: nodeSubject(node.address, of),
-          reading: readNode(node),
-          reason: node.reason,
-          since: node.trail.at(-1)?.at ?? node.since,
-        };
-      }
-      case "watches": {
-        const watch = watches.get(id);
-        if (!watch) return undefined;
-        const { status, error: reason, since } = watch;
-        return { subject: named({ kind, id }), reading: watchReadings[status], reason, since };
-      }
-      case "clusters": {
-        const cluster = clusters.get(id);
-        if (!cluster) return undefined;
-        const unseenSince = cluster.stale ? cluster.observedTrail.at(-1)?.at : undefined;
-        const since = unseenSince ?? clusterSince(cluster);
-        return {
-          subject: named({ kind, id }),
-          reading: readCluster(cluster),
-          reason: cluster.reason,
-          since,
-        };
-      }
-    }
+  private toldOf(table: TableName, id: string) {
+    const key = `${table}:${id}`;
+    let told = this.told.get(key);
+    if (!told) this.told.set(key, (told = this.atStart(table, id)));
+    return told;
   }
 
-  private touchedBy(event: RecordedEvent): Key[] {
-    if (event.type === "run.started") return this.everyKey();
-    if ("upstream" in event) {
-      const { upstream } = event;
-      const addresses =
-        "address" in event
-          ? [event.address]
-          : (this.draft.upstreams.get(upstream)?.addresses ?? []);
-      return addresses.map((address) => ({ kind: "nodes", id: nodeKey({ upstream, address }) }));
-    }
-    if ("watch" in event && event.type.startsWith("watch.")) {
-      // A Karmada member that is not probed is as fresh as the watch that tells of it.
-      const members = [...this.draft.clusters.rows.values()]
-        .filter(({ karmada }) => karmada?.watch === event.watch)
-        .map(({ name }): Key => ({ kind: "clusters", id: name }));
-      return [{ kind: "watches", id: event.watch }, ...members];
-    }
-    return "cluster" in event && event.cluster ? [{ kind: "clusters", id: event.cluster }] : [];
-  }
-
-  private everyKey(): Key[] {
-    return (["nodes", "watches", "clusters"] as const).flatMap((kind) =>
-      [...this.draft[kind].rows.keys()].map((id) => ({ kind, id })),
-    );
+  private atStart(table: TableName, id: string): { turn?: Turn; faults: readonly Fault[] } {
+    const seen = see(table, id, this.start);
+    if (!seen) return { faults: [] };
+    const { subject, assessment, row } = seen;
+    const { reading, reason, faults, since } = assessment;
+    const at = Date.parse(kindOf(table).strip(row).at(-1)?.at ?? since);
+    return { turn: { subject, at, reading, reason }, faults };
   }
 }
 
-function turnOf({ subject, reading, reason }: Sight, at: number): Turn {
-  return { subject, at, reading, reason };
+function see(table: TableName, id: string, state: Readable) {
+  const row = state[table].get(id);
+  const assessment = row && kindOf(table).assess(row, state);
+  if (!assessment || assessment.lane === false) return undefined;
+  return { row, assessment, subject: laneMember(table, id, assessment.name, assessment.lane) };
 }
 
-export function nodeSubject(address: string, upstream: { id: string; name: string }): Subject {
-  const id = nodeKey({ upstream: upstream.id, address });
-  return { key: subjectKey({ kind: "nodes", id }), kind: "nodes", id, name: address, upstream };
+/** The failures among `faults` that are not among `others`, and that no event tells of. */
+function untold(faults: readonly Fault[], others: readonly Fault[]): Fault[] {
+  return faults.filter(
+    ({ kind, subject, reading, described }) =>
+      !described &&
+      isFailing(reading.tone) &&
+      !others.some((other) => other.kind === kind && other.subject === subject),
+  );
 }
 
-export function named({ kind, id }: Key): Subject {
-  return { key: subjectKey({ kind, id }), kind, id, name: id, upstream: undefined };
-}
-
-function subjectKey({ kind, id }: Key): string {
-  return `${kind}:${id}`;
+function everyRow(state: State): RowId[] {
+  return tableNames.flatMap((table) => [...state[table].keys()].map((id): RowId => [table, id]));
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { isoTime } from "../model/model";
-import { emptyState } from "../core/state";
 import { second, Story } from "@/test/story";
+import { emptyState } from "../core/state";
+import { isoTime } from "../model/fields";
 import { SubjectFollower } from "./follow-subjects";
 import { giveAccount } from "./give-account";
 import { groupTroubles } from "./group-troubles";
@@ -9,7 +9,7 @@ import { Troubles } from "./troubles";
 
 function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } = {}) {
   const troubles = new Troubles(0);
-  const follower = new SubjectFollower(emptyState, (turn) => troubles.addTurn(turn));
+  const follower = new SubjectFollower(emptyState, { onTurn: (turn) => troubles.addTurn(turn) });
   for (const event of events) {
     troubles.addEvent(event);
     follower.follow(event);

@@ -1,9 +1,9 @@
+import { kindOf } from "../core/state";
+import { compareTones } from "../model/assessment";
 import { capitalise, formatAge, formatDuration, formatList, plural } from "../util/format";
 import { groupBy } from "../util/group-by";
-import { compareTones } from "../model/reading";
-import type { Interval } from "./spans";
-import type { Subject } from "./follow-subjects";
 import { LEAD_MS, type TroubleGroup } from "./group-troubles";
+import type { Interval } from "./spans";
 import type { Step, Suggestion } from "./timeline";
 import type { Moment, Spell } from "./troubles";
 import { lengthOf, overlap } from "./zoom";
@@ -19,12 +19,6 @@ export interface Surroundings {
 
 type Some<Item> = [Item, ...Item[]];
 
-const nouns: Record<Subject["kind"], [string, string]> = {
-  nodes: ["node", "nodes"],
-  watches: ["watch", "watches"],
-  clusters: ["cluster", "clusters"],
-};
-
 const momentNouns: Record<Moment["kind"], string> = {
   resync: "resyncs",
   finding: "findings",
@@ -35,7 +29,7 @@ const momentNouns: Record<Moment["kind"], string> = {
 /** Says what happened in what order. It knows of no cause, and claims none. */
 export function giveAccount(group: TroubleGroup, around: Surroundings): Suggestion {
   const { from, to, spells, moments } = group;
-  const byKind = [...groupBy(spells, ({ subject }) => subject.kind).values()];
+  const byKind = [...groupBy(spells, ({ subject }) => subject.table).values()];
   const steps = [
     ...byKind.flatMap((like) =>
       like.length > MOST_NAMED ? tell(like) : like.flatMap((one) => tell([one])),
@@ -45,7 +39,7 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
   ].sort((a, b) => a.at - b.at);
 
   // A cluster's watches fail with it, so on a tie the cluster gives the title.
-  const isWatch = ([{ subject }]: Some<Spell>) => Number(subject.kind === "watches");
+  const isWatch = ([{ subject }]: Some<Spell>) => Number(subject.table === "watches");
   const worst = byKind.toSorted(
     (a, b) => compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone) || isWatch(a) - isWatch(b),
   );
@@ -126,11 +120,13 @@ function countOf(spells: Spell[]): number {
 
 /** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */
 function nameOf(spells: Some<Spell>): string {
-  const { kind, name, upstream } = spells[0].subject;
+  const { table, name, group: upstream } = spells[0].subject;
+  // The upstream that follows says which kind of node it is.
+  const nouns = table === "nodes" ? (["node", "nodes"] as const) : kindOf(table).nouns;
   const count = countOf(spells);
-  const named = count === 1 ? `${nouns[kind][0]} ${name}` : plural(count, ...nouns[kind]);
-  if (!upstream) return named;
-  const upstreams = new Set(spells.map(({ subject }) => subject.upstream?.id)).size;
+  const named = count === 1 ? `${nouns[0]} ${name}` : plural(count, ...nouns);
+  if (!upstream || table !== "nodes") return named;
+  const upstreams = new Set(spells.map(({ subject }) => subject.group?.id)).size;
   return `${named} of ${upstreams === 1 ? upstream.name : plural(upstreams, "upstream")}`;
 }
 

@@ -1,12 +1,12 @@
-import { compareNames, formatNumber } from "../util/format";
-import type { ResyncCause } from "../model/model";
-import { perUpstream } from "../kinds/upstream/per-upstream";
-import type { Place } from "../model/place";
-import { upstreamName } from "../kinds/node/read-node";
-import { compareTones, type Reading, type Tone } from "../model/reading";
 import type { State } from "../core/state";
+import { kinds } from "../kinds";
+import { perUpstream, upstreamName } from "../kinds/upstream/upstream";
+import type { ResyncCause } from "../kinds/watch/watch";
+import { compareTones, type Reading, type Tone } from "../model/assessment";
+import type { Place } from "../model/place";
 import type { Trail } from "../model/trail";
-import { clusterTrail, nodeTrail, watchTrail, worstTrail } from "./trails";
+import { compareNames, formatNumber } from "../util/format";
+import { worstTrail } from "./trails";
 
 const MOST_LANES = 6;
 
@@ -22,17 +22,17 @@ export function clusterLanes(clusters: State["clusters"]): Lane[] {
   const lanes = [...clusters.values()].map((cluster): Lane => ({
     id: cluster.name,
     name: cluster.name,
-    trail: clusterTrail(cluster),
+    trail: kinds.clusters.strip(cluster),
     place: { view: "clusters", cluster: cluster.name },
   }));
   return foldCalmest(lanes, "clusters");
 }
 
-export function watchLanes(watches: State["watches"], now: number): Lane[] {
+export function watchLanes(watches: State["watches"]): Lane[] {
   const lanes = [...watches.values()].map((watch): Lane => ({
     id: watch.id,
     name: watch.id,
-    trail: watchTrail(watch, now),
+    trail: kinds.watches.strip(watch),
     resyncs: watch.resyncTrail,
     place: { view: "watches", watch: watch.id },
   }));
@@ -48,7 +48,7 @@ export function upstreamLanes({ upstreams, nodes }: Pick<State, "upstreams" | "n
 const upstreamLane = perUpstream((upstream, members): Lane | undefined => {
   if (!upstream.check || members.length === 0) return undefined;
   const { id } = upstream;
-  const trail = worstTrail(members.map(nodeTrail));
+  const trail = worstTrail(members.map(kinds.nodes.strip));
   return { id, name: upstreamName(upstream), trail, place: { view: "upstreams", q: id } };
 });
 

@@ -1,3 +1,4 @@
+import { kindOf } from "../core/state";
 import { compareNames, formatNumber } from "../util/format";
 import { groupBy } from "../util/group-by";
 import type { Span } from "./spans";
@@ -25,26 +26,28 @@ export function layLanes(
   bucketMs: number,
 ): TimelineLane[] {
   const matches = search(filter.q);
+  const laneKindOf = ({ subject }: Track) => kindOf(subject.table).lanes.kind;
   const shown = groupBy(
-    tracks.filter(
-      ({ subject: { kind, id, name, upstream } }) =>
-        matches(name, upstream?.name, upstream?.id) || hasMatch(kind, id),
-    ),
-    ({ subject }): LaneKind => subject.kind,
+    tracks.filter((track) => {
+      const { id, name, group } = track.subject;
+      return matches(name, group?.name, group?.id) || hasMatch(laneKindOf(track), id);
+    }),
+    laneKindOf,
   );
   const ticksOf = (kind: LaneKind, id: string) => [...(ticks.get(kind)?.get(id)?.values() ?? [])];
   function toLane(track: Track): Lane {
-    const { kind, id, name } = track.subject;
+    const { id, name } = track.subject;
+    const kind = laneKindOf(track);
     return { kind, id, name, tracks: [track], ticks: ticksOf(kind, id) };
   }
 
   function upstreamLanes(nodes: Track[]): Lane[] {
-    const members = groupBy(nodes, ({ subject }) => subject.upstream?.id ?? "");
+    const members = groupBy(nodes, ({ subject }) => subject.group?.id ?? "");
     const upstreams = [...members].map(([id, own]): Lane => ({
       kind: "nodes",
       id,
-      name: own[0].subject.upstream?.name ?? id,
-      nodes: own.length,
+      name: own[0].subject.group?.name ?? id,
+      nodes: own.filter(({ subject }) => subject.table === "nodes").length,
       tracks: own,
       ticks: [],
     }));
@@ -57,16 +60,13 @@ export function layLanes(
 
   const laid = filter.kinds.flatMap((kind) => {
     if (kind === "nodes") return upstreamLanes(shown.get(kind) ?? []);
-    const lanes =
-      kind === "watches" || kind === "clusters"
-        ? (shown.get(kind) ?? []).map(toLane)
-        : [...(ticks.get(kind)?.keys() ?? [])].map((id): Lane => ({
-            kind,
-            id,
-            name: id,
-            tracks: [],
-            ticks: ticksOf(kind, id),
-          }));
+    const members = groupBy(shown.get(kind) ?? [], ({ subject }) => (subject.group ?? subject).id);
+    const ticked = kind === "changes" || kind === "other" ? (ticks.get(kind)?.keys() ?? []) : [];
+    const lanes = [...new Set([...members.keys(), ...ticked])].map((id): Lane => {
+      const own = members.get(id);
+      const { name } = own?.[0].subject.group ?? own?.[0].subject ?? { name: id };
+      return { kind, id, name, tracks: own ?? [], ticks: ticksOf(kind, id) };
+    });
     return foldCalmest(lanes, kind === "changes" ? "watches" : kind, bucketMs);
   });
   return laid.map((lane) => draw(lane, bucketMs));

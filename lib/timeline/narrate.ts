@@ -2,7 +2,7 @@ import type { RecordedEvent } from "../core/events";
 import type { State } from "../core/state";
 import { SubjectFollower, type Turn } from "./follow-subjects";
 import type { Entry } from "./timeline";
-import { eventEntry } from "./to-entry";
+import { eventEntry, faultEntry } from "./to-entry";
 
 /** Hears all that the timeline takes from events, in order. */
 export interface Listener {
@@ -19,9 +19,16 @@ export function narrator(
   checkpointAt: (at: number) => State | undefined,
 ): (event: RecordedEvent) => void {
   let toldAt = Date.parse(start.at);
-  const follower = new SubjectFollower(start, (turn) => listener.onTurn(turn, toldAt));
+  let id = "";
+  let told = 0;
+  const follower = new SubjectFollower(start, {
+    onTurn: (turn) => listener.onTurn(turn, toldAt),
+    onFault: (...news) =>
+      listener.onEntry({ ...faultEntry(...news), id: `${id}.${++told}`, at: toldAt }),
+  });
   return (event) => {
     toldAt = Date.parse(event.at);
+    [id, told] = [String(event.seq), 0];
     // An upstream is named as it was before the event, which may remove it.
     const entry = eventEntry(event, follower.upstreams);
     if (entry) listener.onEntry(entry);

@@ -1,6 +1,7 @@
-import { describeEvent, type Description } from "../core/describe-event";
+import { describeEvent } from "../core/describe";
 import type { StreamEvent } from "../core/events";
 import type { State } from "../core/state";
+import type { Description } from "../model/kind";
 
 /** This many like events, each within `BURST_MS` of the next, are one entry. */
 const BURST_SIZE = 4;

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { second, Story } from "@/test/story";
-import { isoTime } from "../model/model";
+import { isoTime } from "../model/fields";
 import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "./lanes";
 import { recentChanges } from "./recent-changes";
 import { buckets, mergePoints } from "./series";
@@ -62,7 +62,7 @@ describe("a lane", () => {
       clusters: [],
       nodes: [],
     });
-    expect(drawn(watchLanes(story.state.watches, second(100))[0], story)).toEqual([
+    expect(drawn(watchLanes(story.stateAt(100).watches)[0], story)).toEqual([
       [0, 40, "Live"],
       [40, 100, "hatched"],
     ]);

@@ -1,8 +1,8 @@
-import { isoTime } from "../model/model";
+import { isoTime } from "../model/fields";
 import type { Note } from "../protocol/note";
+import { plural } from "../util/format";
 import { laneKinds, type Entry, type Timeline, type TimelineFilter } from "./timeline";
 import { entryFilter, inOrder, noteEntry } from "./to-entry";
-import { plural } from "../util/format";
 
 /** A timeline as it leaves Watchglass. */
 export interface Report extends Pick<Timeline, "from" | "to" | "suggestions"> {

@@ -29,7 +29,7 @@ export interface Slot extends Interval {
   entries: Entry[];
 }
 
-const nouns: Record<LaneKind, string> = {
+const nouns: Partial<Record<LaneKind, string>> = {
   changes: "change",
   watches: "watch event",
   nodes: "node event",
@@ -119,7 +119,7 @@ export function denseEntry({ id, kind, lane, from, to, count, worst }: Slot): En
     to,
     count,
     mark: worst?.mark ?? "modified",
-    subject: plural(count, kind ? nouns[kind] : "gap"),
+    subject: plural(count, kind ? (nouns[kind] ?? "event") : "gap"),
     happened: lane === undefined ? "" : `in ${lane}`,
     detail: worst && `among them: ${worst.subject} ${worst.happened}`,
   };

@@ -1,4 +1,4 @@
-import { compareTones, type Reading } from "../model/reading";
+import { compareTones, type Reading } from "../model/assessment";
 import { floorTo } from "./zoom";
 
 /**

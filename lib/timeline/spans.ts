@@ -1,5 +1,5 @@
-import type { Gap } from "../model/model";
-import type { Reading } from "../model/reading";
+import type { Gap } from "../kinds/run/run";
+import type { Reading } from "../model/assessment";
 import type { Trail } from "../model/trail";
 
 /** A stretch of time, in epoch ms. */

@@ -1,19 +1,17 @@
-import type { Description } from "../core/describe-event";
 import type { EventOf } from "../core/events";
-import type { Reading } from "../model/reading";
+import { kindOf, tableNames } from "../core/state";
+import type { Reading } from "../model/assessment";
+import type { Description } from "../model/kind";
 import type { Interval, Span } from "./spans";
 
-export const laneKinds = ["changes", "watches", "clusters", "nodes", "other", "notes"] as const;
-export type LaneKind = (typeof laneKinds)[number];
-
-export const laneTitles: Record<LaneKind, string> = {
-  changes: "Changes",
-  watches: "Watches",
-  nodes: "Nodes",
-  clusters: "Clusters",
-  other: "Other",
-  notes: "Notes",
-};
+/** The parts of the timeline, in order. */
+export const laneTitles = new Map([
+  ["changes", "Changes"],
+  ...tableNames.map(kindOf).map(({ lanes }) => [lanes.kind, lanes.title] as const),
+  ["notes", "Notes"],
+]);
+export const laneKinds = [...laneTitles.keys()];
+export type LaneKind = string;
 
 export interface TimelineFilter {
   /** Words that must all occur. */

@@ -1,54 +1,62 @@
-import { describeEvent } from "../core/describe-event";
-import type { EventType, RecordedEvent } from "../core/events";
-import { nodeKey, type Gap } from "../model/model";
+import { describeEvent } from "../core/describe";
+import type { RecordedEvent } from "../core/events";
+import { judgedEvents } from "../core/reduce";
+import { kindOf, type Readable } from "../core/state";
+import { describeGap } from "../kinds/run/kind";
+import type { Gap } from "../kinds/run/run";
+import type { Assessment, Fault } from "../model/assessment";
+import type { Description } from "../model/kind";
 import type { Note } from "../protocol/note";
-import type { Interval } from "./spans";
+import { uncapitalise } from "../util/format";
 import { search } from "../util/search";
-import type { State } from "../core/state";
+import type { LaneMember } from "./follow-subjects";
+import type { Interval } from "./spans";
 import type { Entry, TimelineFilter } from "./timeline";
 
 /** The events that are listed or that move a state. Object changes are counted instead. */
-export const timelineEvents: EventType[] = [
-  ...(["run.started", "recording.resumed", "config.reloaded", "config.rejected"] as const),
-  "probes.stretched",
-  ...(["watch.added", "watch.removed", "watch.status", "watch.resynced"] as const),
-  ...(["upstream.configured", "upstream.removed"] as const),
-  ...(["node.status", "node.observed", "node.stale"] as const),
-  ...(["cluster.configured", "cluster.removed", "cluster.observed", "cluster.stale"] as const),
-  ...([
-    "cluster.karmada",
-    "finding.raised",
-    "finding.cleared",
-    "wait.started",
-    "wait.ended",
-  ] as const),
-];
+export const timelineEvents = judgedEvents.filter(
+  (type) =>
+    type !== "observation.gap" && type !== "recording.stopped" && !type.endsWith(".changed"),
+);
 
-export function eventEntry(event: RecordedEvent, upstreams: State["upstreams"]): Entry | undefined {
+export function eventEntry(
+  event: RecordedEvent,
+  upstreams: Readable["upstreams"],
+): Entry | undefined {
   const description = describeEvent(event, upstreams);
   if (!description) return undefined;
   const opens = event.type === "object.changed" || event.type === "watch.resynced";
   return {
+    lane: "Starts and reloads",
     ...description,
-    ...laneOf(event),
     id: String(event.seq),
     at: Date.parse(event.at),
     event: opens ? event : undefined,
   };
 }
 
+/** A fault that has come or gone with no event of its own. */
+export function faultEntry(
+  fault: Fault,
+  { name, place }: Assessment,
+  member: LaneMember,
+  isOver: boolean,
+): Description {
+  const { reading, reason } = fault;
+  const about = { subject: name, place, kind: kindOf(member.table).lanes.kind, lane: member.id };
+  return isOver
+    ? { ...about, mark: "off", happened: "had a problem end", detail: reading.label }
+    : {
+        ...about,
+        mark: reading.tone,
+        happened: `has a problem: ${uncapitalise(reading.label)}`,
+        detail: reason,
+      };
+}
+
 export function gapEntry(gap: Gap): Entry {
-  const told = describeEvent({ type: "observation.gap", seq: 0, at: gap.to, ...gap }, new Map());
   const { from: at, to } = intervalOf(gap);
-  return {
-    subject: "Watchglass",
-    happened: "missed time",
-    ...told,
-    mark: "stale",
-    id: `gap:${at}`,
-    at,
-    to,
-  };
+  return { ...describeGap(gap), id: `gap:${at}`, at, to };
 }
 
 export function noteEntry(note: Note): Entry {
@@ -79,31 +87,4 @@ export function inOrder(entries: readonly Entry[]): Entry[] {
   // An event's id is its `seq`, which orders those of one millisecond.
   const seqOf = ({ id }: Entry) => Number(id) || 0;
   return entries.toSorted((a, b) => a.at - b.at || seqOf(a) - seqOf(b));
-}
-
-function laneOf(event: RecordedEvent): Pick<Entry, "kind" | "lane"> {
-  switch (event.type) {
-    case "object.changed":
-      return { kind: "changes", lane: event.watch };
-    case "watch.status":
-    case "watch.resynced":
-      return { kind: "watches", lane: event.watch };
-    case "node.status":
-    case "node.stale":
-      return { kind: "nodes", lane: nodeKey(event) };
-    case "upstream.removed":
-      return { kind: "nodes", lane: event.upstream };
-    case "cluster.observed":
-    case "cluster.stale":
-    case "cluster.removed":
-      return { kind: "clusters", lane: event.cluster };
-    case "finding.raised":
-    case "finding.cleared":
-      return { kind: "other", lane: "Findings" };
-    case "wait.started":
-    case "wait.ended":
-      return { kind: "other", lane: "Waits" };
-    default:
-      return { kind: "other", lane: "Starts and reloads" };
-  }
 }

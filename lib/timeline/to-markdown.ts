@@ -43,7 +43,7 @@ function account({ title, ongoing, steps, coincidence }: Suggestion, time: (at: 
 function table(entries: Entry[], time: (at: number) => string): RootContent {
   const rows = entries.map(({ at, to, kind, subject, happened, detail = "" }) => [
     to === undefined ? time(at) : `${time(at)} to ${time(to)}`,
-    kind ? laneTitles[kind] : "Gap",
+    laneTitles.get(kind ?? "") ?? "Gap",
     `${subject} ${happened}`,
     detail,
   ]);

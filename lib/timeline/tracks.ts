@@ -1,12 +1,12 @@
-import { compareTones, staleReading } from "../model/reading";
-import { without, type Interval, type Span } from "./spans";
-import type { Subject, Turn } from "./follow-subjects";
+import { compareTones, staleReading } from "../model/assessment";
+import type { LaneMember, Turn } from "./follow-subjects";
 import { SpanList } from "./span-list";
+import { without, type Interval, type Span } from "./spans";
 import { worstOfAll } from "./worst-spans";
 import { lengthOf, overlap } from "./zoom";
 
 export interface Track {
-  subject: Subject;
+  subject: LaneMember;
   spans: SpanList;
   /** The span that reaches the end of the range. */
   lasting?: Span;

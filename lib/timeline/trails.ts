@@ -1,37 +1,5 @@
-import { readCluster } from "../kinds/cluster/read-cluster";
-import { nodeReadings } from "../kinds/node/read-node";
-import { isStalled, watchReadings, watchSince } from "../kinds/watch/read-watch";
-import { compareTones, staleReading, type Reading } from "../model/reading";
-import type { Cluster, UpstreamNode, Watch } from "../core/state";
+import { compareTones, type Reading } from "../model/assessment";
 import type { Trail } from "../model/trail";
-
-export function readTrail<Value extends string>(
-  trail: Trail<Value>,
-  readings: Record<Value, Reading>,
-): Trail<Reading> {
-  return trail.map(({ at, value }) => ({ at, value: readings[value] }));
-}
-
-export function nodeTrail(node: UpstreamNode): Trail<Reading> {
-  return readTrail(node.trail, nodeReadings);
-}
-
-export function watchTrail(watch: Watch, now: number): Trail<Reading> {
-  const trail = readTrail(watch.trail, watchReadings);
-  if (!isStalled(watch, now)) return trail;
-  return [...trail, { at: watchSince(watch, now), value: staleReading }];
-}
-
-/** Ready and what was observed, read together as `readCluster` reads the present. */
-export function clusterTrail({ readyTrail, observedTrail }: Cluster): Trail<Reading> {
-  const times = [...new Set([...readyTrail, ...observedTrail].map(({ at }) => at))].sort();
-  return times.map((at) => {
-    const ready = readyTrail.findLast((entry) => entry.at <= at)?.value ?? "stale";
-    const observed = observedTrail.findLast((entry) => entry.at <= at)?.value ?? "stale";
-    const unseen = ready === "stale" || observed === "stale";
-    return { at, value: unseen ? staleReading : readCluster({ ready, observed }) };
-  });
-}
 
 /** At each moment, the worst reading of any of the trails. */
 export function worstTrail(trails: readonly Trail<Reading>[]): Trail<Reading> {

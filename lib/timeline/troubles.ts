@@ -1,7 +1,7 @@
-import { describeCounts, resyncCauses } from "../core/describe-event";
 import type { RecordedEvent } from "../core/events";
-import { compareTones, type Reading } from "../model/reading";
-import type { Subject, Turn } from "./follow-subjects";
+import { describeCounts, resyncCauses } from "../kinds/watch/watch";
+import { compareTones, type Reading } from "../model/assessment";
+import type { LaneMember, Turn } from "./follow-subjects";
 import type { Step } from "./timeline";
 
 /** Trouble that comes back within this time is the same trouble. */
@@ -13,7 +13,7 @@ const BLIP_MS = 5000;
 
 /** A time in which one subject was failing or in doubt. */
 export interface Spell {
-  subject: Subject;
+  subject: LaneMember;
   from: number;
   /** When it was seen well again, or removed. */
   to?: number;
@@ -48,10 +48,12 @@ export class Troubles {
   constructor(private startedAt: number) {}
 
   addTurn({ subject, at, reading, reason }: Turn): void {
+    // A finding is raised anew at each start, so it is told as a moment.
+    if (subject.table === "findings") return;
     let known = this.subjects.get(subject.key);
     if (!known) this.subjects.set(subject.key, (known = { latest: undefined, seenWell: false }));
     const tally = known.latest;
-    if (subject.kind === "clusters" && reading?.tone === "busy") {
+    if (subject.table === "clusters" && reading?.tone === "busy") {
       const text = `Cluster ${subject.name} began draining`;
       this.moments.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
     }

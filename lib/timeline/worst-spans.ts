@@ -1,7 +1,7 @@
-import type { Description } from "../core/describe-event";
-import { compareTones, tones, type Reading } from "../model/reading";
-import type { Span } from "./spans";
+import { compareTones, tones, type Reading } from "../model/assessment";
+import type { Description } from "../model/kind";
 import type { SpanList } from "./span-list";
+import type { Span } from "./spans";
 import type { Tick } from "./timeline";
 import { floorTo } from "./zoom";
 

@@ -22,6 +22,13 @@ export function formatList(parts: readonly string[]): string {
   return lists.format(parts);
 }
 
+/** "a, b, c and 4 more", of `total` things that begin with these. */
+export function formatSome(names: readonly string[], total = names.length): string {
+  const named = names.slice(0, 3);
+  const rest = total - named.length;
+  return formatList(rest > 0 ? [...named, `${formatNumber(rest)} more`] : named);
+}
+
 /** Starts a sentence, unless it opens with a name that has its own case: etcd, a host or a path. */
 export function capitalise(text: string): string {
   return text.replace(/^(?!etcd)[a-z](?=[a-z]*[:,]?(\s|$))/, (first) => first.toUpperCase());

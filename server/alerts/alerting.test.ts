@@ -1,6 +1,6 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { second, Story } from "@/test/story";
 import { parseConfig } from "../config/parse-config";
 import { Alerting } from "./alerting";

@@ -9,18 +9,18 @@ import {
 import { gravestFirst } from "@/lib/alerts/read-alert";
 import { isActive, silencer, silenceSchema, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
-import { groupBy } from "@/lib/util/group-by";
-import type { State } from "@/lib/core/state";
-import { isoTime } from "@/lib/model/model";
 import { freshen } from "@/lib/core/reduce";
+import type { State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
+import { groupBy } from "@/lib/util/group-by";
 import type { AlertsConfig, Config } from "../config/config";
+import type { Recorder } from "../recorder/recorder";
 import type { RecordList, Records } from "../store/records";
 import type { Logger } from "../util/log";
-import type { Recorder } from "../recorder/recorder";
 import { every } from "../util/signals";
-import { send, type SenderOptions } from "./send";
 import { Dispatcher } from "./dispatcher";
-import { outboxEntry, Outbox, OutboxSaver, type OutboxEntry } from "./outbox";
+import { Outbox, outboxEntry, OutboxSaver, type OutboxEntry } from "./outbox";
+import { send, type SenderOptions } from "./send";
 import { Silences } from "./silences";
 
 /** Of each state, in a report. */

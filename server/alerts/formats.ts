@@ -1,8 +1,9 @@
 import { alertId, type Alert } from "@/lib/alerts/alert";
-import { kindLabels, momentPlace, severityOf, subjectPlace } from "@/lib/alerts/read-alert";
-import { formatMoment, formatNumber } from "@/lib/util/format";
+import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
+import { ruleOf } from "@/lib/alerts/rules";
+import { isoTime } from "@/lib/model/fields";
 import type { Place } from "@/lib/model/place";
-import { isoTime } from "@/lib/model/model";
+import { formatMoment, formatNumber } from "@/lib/util/format";
 
 /** Alerts of one kind that have all begun to fire, or have all ended. */
 interface AlertGroup {
@@ -16,7 +17,7 @@ interface AlertGroup {
 /** It holds no text from a watched system, and never calls a removal a recovery. */
 function titleOf({ alerts, firing }: AlertGroup): string {
   const [{ kind, ended }] = alerts;
-  const label = kindLabels[kind];
+  const label = ruleOf(kind).label;
   if (!ended) {
     const inAll = firing > alerts.length ? ` more, ${formatNumber(firing)} in all` : "";
     return `Firing: ${label} (${formatNumber(alerts.length)}${inAll})`;
@@ -55,7 +56,7 @@ export function toWebhook(group: AlertGroup) {
     version: 1,
     status: first.ended ? "resolved" : "firing",
     kind: first.kind,
-    severity: severityOf(first.kind),
+    severity: ruleOf(first.kind).severity,
     title: titleOf(group),
     count: alerts.length,
     firing,
@@ -136,14 +137,14 @@ export function toAlertmanager(alerts: readonly Alert[], { base, now, labels }: 
     const name = kind.replace(/(?:^|_)(.)/g, (_, first: string) => first.toUpperCase());
     return {
       labels: {
-        severity: severityOf(kind),
+        severity: ruleOf(kind).severity,
         ...labels,
         alertname: `Watchglass${name}`,
         kind,
         subject,
       },
       annotations: {
-        summary: `${kindLabels[kind]}: ${clip(alert.name)}`,
+        summary: `${ruleOf(kind).label}: ${clip(alert.name)}`,
         description: detailOf(alert),
         subject_url: linkTo(base, subjectPlace(alert)),
         resolution: ended?.how,

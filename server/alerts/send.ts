@@ -2,11 +2,11 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
-import { isoTime } from "@/lib/model/model";
-import { errorCode, failureReason } from "../util/errors";
-import { deadline, scoped } from "../util/signals";
-import type { Logger } from "../util/log";
+import { isoTime } from "@/lib/model/fields";
 import { Backoff } from "../util/backoff";
+import { errorCode, failureReason } from "../util/errors";
+import type { Logger } from "../util/log";
+import { deadline, scoped } from "../util/signals";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
-import { isoTime } from "@/lib/model/model";
-import { Refusal } from "../util/errors";
+import { isoTime } from "@/lib/model/fields";
 import type { RecordList } from "../store/records";
+import { Refusal } from "../util/errors";
 
 const endOf = ({ ended, expiresAt }: Silence) => ended?.at ?? expiresAt;
 

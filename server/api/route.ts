@@ -2,8 +2,8 @@ import { Hono, type Context } from "hono";
 import { describeRoute, resolver } from "hono-openapi";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
-import { snapshotSchema } from "@/lib/core/snapshot-schema";
-import { summary as objectSummary } from "@/lib/model/model";
+import { snapshotSchema } from "@/lib/core/state";
+import { summary as objectSummary } from "@/lib/model/fields";
 import { parseJson } from "../util/parse";
 import { HttpError, parseInput } from "./http-error";
 

@@ -1,9 +1,9 @@
 import { stat, writeFile } from "node:fs/promises";
 import writeAtomic from "fast-write-atomic";
 import { z } from "zod";
-import { isoTime } from "@/lib/model/model";
-import { errorCode, messageOf } from "../util/errors";
+import { isoTime } from "@/lib/model/fields";
 import { readIncident } from "../queries/incidents/incident-file";
+import { errorCode, messageOf } from "../util/errors";
 
 export interface ExportFlags {
   url: URL;

@@ -7,7 +7,7 @@ import {
   type SecureContext,
 } from "node:tls";
 import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
-import type { CheckSpec } from "@/lib/model/model";
+import type { CheckSpec } from "@/lib/kinds/node/node";
 import { failureReason, HUNG_UP } from "../util/errors";
 import type { ProbeTarget } from "./plan-upstream";
 

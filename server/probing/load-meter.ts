@@ -1,4 +1,4 @@
-import type { Stretch } from "@/lib/core/stretch";
+import type { Stretch } from "@/lib/kinds/run/run";
 import type { Reporter } from "../recorder/reporter";
 
 export const REVIEW_MS = 1000;

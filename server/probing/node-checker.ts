@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import type { UpstreamNode } from "@/lib/core/state";
 import {
   advance,
   initialHealth,
@@ -8,13 +7,14 @@ import {
   type Outcome,
 } from "@/lib/kinds/node/checker";
 import {
-  isoTime,
   noCounts,
   nodeKey,
   NOT_PROBED,
   type CheckSpec,
   type NodeStatus,
-} from "@/lib/model/model";
+  type UpstreamNode,
+} from "@/lib/kinds/node/node";
+import { isoTime } from "@/lib/model/fields";
 import type { Reporter } from "../recorder/reporter";
 import type { Clocks } from "../util/clock";
 import { failure, judge, TIMEOUTS_PER_PROBE, type Probe, type ProbeResult } from "./dialer";

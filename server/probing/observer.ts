@@ -1,7 +1,8 @@
 import { closeSync, openSync } from "node:fs";
 import { isIPv4 } from "node:net";
 import { devNull } from "node:os";
-import { isoTime, type Gap } from "@/lib/model/model";
+import type { Gap } from "@/lib/kinds/run/run";
+import { isoTime } from "@/lib/model/fields";
 import type { Reporter } from "../recorder/reporter";
 import { systemClocks } from "../util/clock";
 

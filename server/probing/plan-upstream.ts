@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
-import { NOT_PROBED, type CheckSpec, type UpstreamSpec } from "@/lib/model/model";
+import { NOT_PROBED, type CheckSpec } from "@/lib/kinds/node/node";
+import type { UpstreamSpec } from "@/lib/kinds/upstream/upstream";
 import type { Checks } from "../config/config";
 import type { ActiveCheck, ApisixUpstream, StaticUpstream } from "../config/upstream-schema";
 import { bracketed, splitAddress } from "../util/address";

@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { isUnreached } from "@/lib/kinds/finding/health-findings";
+import { isUnreached } from "@/lib/kinds/node/node";
 import { startProber } from "@/test/probe-harness";
 import { probesSchema } from "../config/probes-schema";
-import { denyList } from "./deny-list";
 import { failureReason } from "../util/errors";
+import { denyList } from "./deny-list";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { nodeKey } from "@/lib/model/model";
+import { nodeKey } from "@/lib/kinds/node/node";
 import { startProber } from "@/test/probe-harness";
-import { staticUpstreams } from "./plan-upstream";
 import { staticUpstreamSchema } from "../config/upstream-schema";
+import { staticUpstreams } from "./plan-upstream";
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { emptyState, type State } from "@/lib/core/state";
-import { nodeKey } from "@/lib/model/model";
+import { nodeKey } from "@/lib/kinds/node/node";
 import type { ProbesConfig } from "../config/config";
 import { probesSchema } from "../config/probes-schema";
 import type { Reporter } from "../recorder/reporter";

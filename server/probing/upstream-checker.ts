@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
 import type { EventBody } from "@/lib/core/events";
-import type { Upstream, UpstreamNode } from "@/lib/core/state";
-import { NO_RESULT, noCounts, NOT_PROBED, type NodeStatus } from "@/lib/model/model";
+import {
+  NO_RESULT,
+  noCounts,
+  NOT_PROBED,
+  type NodeStatus,
+  type UpstreamNode,
+} from "@/lib/kinds/node/node";
+import type { Upstream } from "@/lib/kinds/upstream/upstream";
 import { ConcurrencyLimit } from "./limits";
 import { NodeChecker, type Services } from "./node-checker";
 import {

@@ -1,5 +1,5 @@
 import type { EventOf } from "@/lib/core/events";
-import type { Summary } from "@/lib/model/model";
+import type { Summary } from "@/lib/model/fields";
 import { isBefore } from "@/lib/util/revision";
 import { inSlices } from "../util/steps";
 

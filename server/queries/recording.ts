@@ -1,11 +1,11 @@
-import type { Interval } from "@/lib/timeline/spans";
-import type { State } from "@/lib/core/state";
 import type { RecordedEvent } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
 import { duringGap, reduce } from "@/lib/core/reduce";
+import type { State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Point, WatchedObject } from "@/lib/protocol/socket";
 import { endOf } from "@/lib/timeline/series";
+import type { Interval } from "@/lib/timeline/spans";
 import type { EventQuery, History } from "../store/journal";
 
 /** Something that can be replayed: the server's own history, or an incident. */

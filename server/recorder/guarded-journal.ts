@@ -1,16 +1,17 @@
-import { isoTime, type Gap } from "@/lib/model/model";
 import { emptyState, type State } from "@/lib/core/state";
-import { errorCode, messageOf } from "../util/errors";
+import type { Gap } from "@/lib/kinds/run/run";
+import { isoTime } from "@/lib/model/fields";
 import { foldUpTo } from "../queries/recording";
+import { writeChapter } from "../queries/timeline/write-chapter";
 import type { Commit, History, Journal } from "../store/journal";
 import { HistoryRefused } from "../store/migrate";
 import { isCorruption, type OpenJournal } from "../store/open-journal";
 import { memoryJournal } from "../store/sqlite-journal";
-import { finish, type Steps } from "../util/steps";
-import { writeChapter } from "../queries/timeline/write-chapter";
-import { WorkQueue } from "./work-queue";
-import { Retention, type Limits } from "./retention";
 import type { SteadyClock } from "../util/clock";
+import { errorCode, messageOf } from "../util/errors";
+import { finish, type Steps } from "../util/steps";
+import { Retention, type Limits } from "./retention";
+import { WorkQueue } from "./work-queue";
 
 /** The checkpoint of a state with more nodes is written after its commit, a piece at a time. */
 const MOST_NODES_AT_ONCE = 1000;

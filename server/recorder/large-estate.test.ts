@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
-import { pointsOf } from "../queries/recording";
 import { cutSlice } from "../queries/incidents/cut-slice";
-import { loadIncident } from "../queries/incidents/incidents";
 import { writeIncident } from "../queries/incidents/incident-file";
+import { loadIncident } from "../queries/incidents/incidents";
+import { pointsOf } from "../queries/recording";
 import { MOST_FINE_NODES } from "./rollups";
 
 const id = "node-latency:u@n7";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { metricsRoute } from "../api/metrics/metrics-route";

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { noCounts } from "@/lib/model/model";
+import { noCounts } from "@/lib/kinds/node/node";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { pointsOf, stateAt } from "../queries/recording";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { EventBody, RecordedEvent } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
-import { freshen, reduce } from "@/lib/core/reduce";
-import type { Interval } from "@/lib/timeline/spans";
+import { freshen, hasTurned, reduce } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
+import type { Interval } from "@/lib/timeline/spans";
 import type { Commit, History, StoredObject } from "../store/journal";
 import { SteadyClock } from "../util/clock";
 import type { Recording } from "../queries/recording";
@@ -229,6 +229,11 @@ export class Recorder implements Reporter {
     const leadMs = lead > NOTABLE_LEAD_MS ? lead : undefined;
     const wasAhead = this.state.run.clockLeadMs !== undefined;
     if (wasAhead !== (leadMs !== undefined)) this.emit({ type: "clock.lead", leadMs });
+
+    const seen = this.sightings.freshness(this.state, []);
+    if (hasTurned(freshen(this.state, isoTime(this.clock.now()), seen))) {
+      this.emit({ type: "heartbeat", ...seen });
+    }
   }
 
   private outageNews({ run }: State): EventBody[] {

@@ -1,7 +1,8 @@
 import type { RecordedEvent } from "@/lib/core/events";
-import { isoTime, type Freshness } from "@/lib/model/model";
-import type { SeriesId } from "@/lib/protocol/socket";
 import type { State } from "@/lib/core/state";
+import type { Freshness } from "@/lib/kinds/run/run";
+import { isoTime } from "@/lib/model/fields";
+import type { SeriesId } from "@/lib/protocol/socket";
 import type { Sighting } from "./reporter";
 import { Rollups } from "./rollups";
 

@@ -1,4 +1,4 @@
-import type { Watch } from "@/lib/core/state";
+import type { Watch } from "@/lib/kinds/watch/watch";
 import type { StoredObject } from "../store/journal";
 import type { ObjectCache } from "./watch/object-cache";
 import { WatchLoop, type WatchOptions } from "./watch/watch-loop";

@@ -1,10 +1,10 @@
 import type { EventType, RecordedEvent } from "@/lib/core/events";
-import type { ObjectVersion, RollupBlock, Slice } from "@/lib/protocol/slice";
-import type { Gap } from "@/lib/model/model";
+import type { State } from "@/lib/core/state";
+import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/protocol/note";
+import type { ObjectVersion, RollupBlock, Slice } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
 import type { Interval } from "@/lib/timeline/spans";
-import type { State } from "@/lib/core/state";
 import type { Steps } from "../util/steps";
 
 export interface EventQuery {

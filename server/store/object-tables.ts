@@ -1,10 +1,10 @@
+import type { Summary } from "@/lib/model/fields";
 import type { ObjectVersion } from "@/lib/protocol/slice";
-import type { Summary } from "@/lib/model/model";
+import { finish, type Steps } from "../util/steps";
 import type { EventTable } from "./event-table";
 import type { StoredObject } from "./journal";
 import { pack, unpack } from "./packed";
 import type { Sql } from "./sql";
-import { finish, type Steps } from "../util/steps";
 
 const PAGE = 1000;
 /** A watch gets a new baseline after this many changes, or twice as many as it has objects. */

@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import type { Gap } from "@/lib/model/model";
+import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
 import { SummaryTable } from "./summary-table";

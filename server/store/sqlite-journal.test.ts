@@ -2,13 +2,13 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { isoTime } from "@/lib/model/model";
 import { reduce } from "@/lib/core/reduce";
 import { emptyState, toSnapshot } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { Story } from "@/test/story";
-import { memoryJournal, sqliteJournal } from "./sqlite-journal";
 import { finish } from "../util/steps";
+import { memoryJournal, sqliteJournal } from "./sqlite-journal";
 
 const item = (key, revision = "1") => ({ key, revision, identity: "i" });
 const items = (length) => Array.from({ length }, (_, n) => item(`k${n}`));

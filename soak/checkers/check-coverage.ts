@@ -1,5 +1,12 @@
-import { browserFaultKinds, faultKinds, sourceKinds } from "../history";
-import type { BrowserHistory, History, SourceKind, WatchHistory } from "../history";
+import {
+  browserFaultKinds,
+  faultKinds,
+  sourceKinds,
+  type BrowserHistory,
+  type History,
+  type SourceKind,
+  type WatchHistory,
+} from "../history";
 import { DETECTION_MS } from "../limits";
 
 /** A promise that nothing put to the test was not shown to hold, so that fails a run too. */

@@ -1,4 +1,4 @@
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import type { WatchHistory } from "../history";
 import { DETECTION_MS } from "../limits";
 import { describeFault, during, seconds, statusesOf } from "./statuses";

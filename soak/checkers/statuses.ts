@@ -1,5 +1,5 @@
 import type { EventOf } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import type { Fault, WatchHistory } from "../history";
 
 /** A status event, and the time for which it was in force. */

@@ -1,6 +1,6 @@
 import { notFound } from "next/navigation";
 import { EmbeddedCard } from "@/components/views/embed/embedded-card";
-import { cardViews } from "@/lib/protocol/cards/card";
+import { cardViews } from "@/lib/model/card";
 
 export default async function Page({ params }: { params: Promise<{ view: string }> }) {
   const asked = (await params).view;

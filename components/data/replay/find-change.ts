@@ -1,6 +1,6 @@
-import { describeEvent, healthEvents } from "@/lib/core/describe-event";
+import { describeEvent, healthEvents } from "@/lib/core/describe";
 import type { EventType, RecordedEvent } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 
 const PAGE = 100;
 

@@ -1,12 +1,12 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
-import { isoTime } from "@/lib/model/model";
-import { frameOf, type Frame } from "./frame";
-import { NO_TIME } from "./parse-cursor";
-import { newestOnly, type Outcome } from "./newest-only";
-import type { Recording } from "./recording";
 import type { Snapshot } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { fetchApi, Refusal, Unreachable } from "../stream/fetch-api";
 import { useLiveStatus } from "../stream/use-live";
+import { frameOf, type Frame } from "./frame";
+import { newestOnly, type Outcome } from "./newest-only";
+import { NO_TIME } from "./parse-cursor";
+import type { Recording } from "./recording";
 import { useKept } from "./use-kept";
 import { useRecording, useReplay } from "./use-replay";
 import { PreloadsContext, ShownContext, type Preload, type Shown } from "./use-shown";

@@ -1,7 +1,8 @@
-import { isoTime, type Gap } from "@/lib/model/model";
-import { BUCKET_MS } from "@/lib/protocol/socket";
-import { fromSnapshot, type Snapshot, type State, type Watch } from "@/lib/core/state";
+import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
+import type { Gap } from "@/lib/kinds/run/run";
+import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS, type Trail } from "@/lib/model/trail";
+import { BUCKET_MS } from "@/lib/protocol/socket";
 import type { Recording } from "./recording";
 
 /** One moment of a recording, as the views draw it. */
@@ -19,7 +20,6 @@ export function frameOf(recording: Recording, snapshot: Snapshot): Frame {
   const gap = snapshot.gaps.find(({ from, to }) => Date.parse(from) < at && at < Date.parse(to));
   const state = fromSnapshot({
     ...snapshot,
-    watches: snapshot.watches.map(gap ? unobservedWatch : recordedWatch),
     nodes: snapshot.nodes.map((node) => lastSeen(node, node.trail)),
     clusters: snapshot.clusters.map((cluster) => lastSeen(cluster, cluster.readyTrail)),
   });
@@ -30,18 +30,6 @@ export function frameOf(recording: Recording, snapshot: Snapshot): Frame {
     const last = trail.at(-1);
     return last?.value === "stale" && last.at === gap?.from ? { ...row, observedAt: last.at } : row;
   }
-}
-
-/**
- * Confirmations are journalled only now and then, so their age says nothing. A watch that fell
- * silent was given another status, and that is in the record.
- */
-function recordedWatch(watch: Watch): Watch {
-  return { ...watch, silenceLimitMs: Infinity };
-}
-
-function unobservedWatch(watch: Watch): Watch {
-  return { ...watch, error: "nothing was recorded of it at this moment" };
 }
 
 /** The buckets that charts show at a moment. The one under way holds later samples, and is left out. */

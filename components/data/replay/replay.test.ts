@@ -1,16 +1,16 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { second, Story } from "@/test/story";
+import { changeSlides, noteSlides } from "@/components/views/incidents/slides";
 import type { RecordedEvent } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
-import { readWatch } from "@/lib/kinds/watch/read-watch";
 import { duringGap } from "@/lib/core/reduce";
 import { toSnapshot } from "@/lib/core/state";
+import { subjectsOf } from "@/lib/core/health";
+import { isoTime } from "@/lib/model/fields";
+import { second, Story } from "@/test/story";
 import { findChange, type ChangeQuery } from "./find-change";
 import { frameOf, seriesRange } from "./frame";
 import { newestOnly } from "./newest-only";
 import { NO_TIME, parseCursor } from "./parse-cursor";
 import { recordingOf } from "./recording";
-import { changeSlides, noteSlides } from "@/components/views/incidents/slides";
 
 const iso = (seconds: number) => isoTime(second(seconds));
 const history = recordingOf(undefined);
@@ -19,10 +19,9 @@ describe("a frame", () => {
   const story = new Story().liveWatch("gw").upstream("u", ["a:1"]).node("u", "a:1", "healthy");
 
   test("shows a live watch as live, however old its last recorded confirmation is", () => {
-    const { state, at } = frameOf(history, { ...toSnapshot(story.state), at: iso(29) });
-    const labels = (of: typeof state) =>
-      [...of.watches.values()].map((w) => readWatch(w, at).label);
-    expect(labels(story.state)).toEqual(["Stalled"]);
+    const { state } = frameOf(history, { ...toSnapshot(story.state), at: iso(29) });
+    const labels = (of) => subjectsOf(of, "watches").map(({ reading }) => reading.label);
+    expect(labels(story.stateAt(29))).toEqual(["Stalled"]);
     expect(labels(state)).toEqual(["Live"]);
   });
 

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from "react";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { presentAddress } from "../address/address";
 import { pushParams, setParams, useParam } from "../address/use-url";
 

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Story } from "@/test/story";
-import { digest } from "@/lib/core/digest";
-import { extendFeed, type FeedFilter } from "./feed";
 import { holdOrder } from "@/components/ui/hold-order";
+import { digest } from "@/lib/core/events";
+import { Story } from "@/test/story";
+import { extendFeed, type FeedFilter } from "./feed";
 import { foldIntoPages, holdPage, type HeldPage } from "./object-pages";
 
 test("pages that were read at different moments end equal to the store once folded", () => {

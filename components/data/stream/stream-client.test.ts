@@ -1,14 +1,13 @@
 import { EventEmitter } from "node:events";
 import { QueryObserver } from "@tanstack/react-query";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { digest } from "@/lib/core/digest";
-import type { StreamEvent } from "@/lib/core/events";
-import type { FeedFilter } from "./feed";
-import { isoTime } from "@/lib/model/model";
+import { digest, type StreamEvent } from "@/lib/core/events";
 import { toSnapshot, type State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { second, Story } from "@/test/story";
-import type { Standing } from "../ask-standing";
+import type { SignInState } from "../ask-signed-in";
 import { createQueryClient } from "./create-query-client";
+import type { FeedFilter } from "./feed";
 import { Unreachable } from "./fetch-api";
 import type { StreamSocket } from "./open-socket";
 import { PACE_MS } from "./paced-events";
@@ -38,7 +37,7 @@ class ScriptedSocket {
 function connected(story = new Story().liveWatch("gw")) {
   const socket = new ScriptedSocket();
   const queries = createQueryClient();
-  const ask = vi.fn((): Promise<Standing> => Promise.resolve("unknown"));
+  const ask = vi.fn((): Promise<SignInState> => Promise.resolve("unknown"));
   const client = new StreamClient(socket as unknown as StreamSocket, queries, undefined, ask);
   const running = new AbortController();
   onTestFinished(() => running.abort());
@@ -190,13 +189,13 @@ test("a link that does not come back from such a close is stale as soon as a sil
 test("a refused link is signed out until the server says otherwise, and keeps its data", async () => {
   const { socket, queries, link, ask } = connected();
   const before = queries.getQueryData(queryKeys.state);
-  for (const [standing, signedOut] of [
+  for (const [signIn, signedOut] of [
     ["unknown", false],
     ["signed out", true],
     ["unknown", true],
     ["signed in", false],
   ] as const) {
-    ask.mockResolvedValue(standing);
+    ask.mockResolvedValue(signIn);
     socket.server.emit("connect_error", new Error("refused"));
     await vi.advanceTimersByTimeAsync(1);
     expect(link()).toMatchObject({ status: "reconnecting", signedOut });

@@ -1,11 +1,17 @@
 import { notifyManager, type QueryClient } from "@tanstack/react-query";
 import type { StreamEvent } from "@/lib/core/events";
-import { HEARTBEAT_MS } from "@/lib/protocol/socket";
-import type { Batch, Heartbeat, Interests, Point, ResumePoint } from "@/lib/protocol/socket";
-import { mergePoints } from "@/lib/timeline/series";
 import { freshen, reduce } from "@/lib/core/reduce";
 import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
-import { askStanding } from "../ask-standing";
+import {
+  HEARTBEAT_MS,
+  type Batch,
+  type Heartbeat,
+  type Interests,
+  type Point,
+  type ResumePoint,
+} from "@/lib/protocol/socket";
+import { mergePoints } from "@/lib/timeline/series";
+import { askSignedIn } from "../ask-signed-in";
 import { FetchedLists } from "./fetched-lists";
 import type { StreamSocket } from "./open-socket";
 import { PacedEvents } from "./paced-events";
@@ -55,7 +61,7 @@ export class StreamClient {
     private readonly socket: StreamSocket,
     private readonly queries: QueryClient,
     clocks = systemClocks,
-    private readonly ask = askStanding,
+    private readonly ask = askSignedIn,
   ) {
     this.clock = new ServerClock(clocks);
     this.lists = new FetchedLists(queries);
@@ -132,10 +138,10 @@ export class StreamClient {
 
   private async askWhy(): Promise<void> {
     const { signal } = (this.asking = new AbortController());
-    const standing = await this.ask(signal);
+    const signIn = await this.ask(signal);
     if (signal.aborted) return;
     this.asking = undefined;
-    if (standing !== "unknown") this.signedOut = standing === "signed out";
+    if (signIn !== "unknown") this.signedOut = signIn === "signed out";
     this.publishLink();
   }
 

@@ -1,6 +1,7 @@
 import { useQueryClient } from "@tanstack/react-query";
 import { useCallback } from "react";
-import { emptyState, type ServerRun, type State } from "@/lib/core/state";
+import { emptyState, type State } from "@/lib/core/state";
+import type { ServerRun } from "@/lib/kinds/run/run";
 import { cachedAt } from "./cached-at";
 import { queryKeys } from "./query-keys";
 import type { Link } from "./stream-client";

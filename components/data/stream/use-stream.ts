@@ -1,4 +1,5 @@
 import { skipToken } from "@tanstack/react-query";
+import { healthOf, type Health } from "@/lib/core/health";
 import type { Point, SeriesId, SeriesPage } from "@/lib/protocol/socket";
 import { seriesRange, type Frame } from "../replay/frame";
 import { emptyState, type State } from "@/lib/core/state";
@@ -19,6 +20,17 @@ export function usePart<Part extends keyof State>(part: Part): State[Part] {
   const { status, frame } = useShown();
   const data = useCachedState((state) => state[part], status === "live");
   return (status === "live" ? data : frame?.state[part]) ?? emptyState[part];
+}
+
+/** The whole state. The component renders again at each change, and each heartbeat. */
+export function useShownState(): State {
+  const { status, frame } = useShown();
+  const data = useCachedState((state) => state, status === "live");
+  return (status === "live" ? data : frame?.state) ?? emptyState;
+}
+
+export function useHealth(): Health {
+  return healthOf(useShownState());
 }
 
 /** How fresh the state is. While live, it renders the component again every second. */

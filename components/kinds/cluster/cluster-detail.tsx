@@ -1,25 +1,27 @@
-import { capitalise, formatDuration } from "@/lib/util/format";
-import { assessCluster, observedReadings, readyReadings } from "@/lib/kinds/cluster/read-cluster";
-import { readWatch, watchReason } from "@/lib/kinds/watch/read-watch";
-import { clusterTrail, readTrail } from "@/lib/timeline/trails";
-import type { Cluster, Watch } from "@/lib/core/state";
+import { useClock, useShownState } from "@/components/data/stream/use-stream";
 import { History } from "@/components/ui/charts/history";
 import { LatencyChart } from "@/components/ui/charts/latency-chart";
 import { RangePicker } from "@/components/ui/charts/time-axis";
-import { PlaceLink } from "@/components/ui/place-link";
-import { useClock } from "@/components/data/stream/use-stream";
 import { Detail, Part } from "@/components/ui/detail";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Countdown, Lasting, LastSeen, Time } from "@/components/ui/time";
+import { kinds } from "@/lib/kinds";
+import { assessCluster, observedReadings, readyReadings } from "@/lib/kinds/cluster/assess";
+import type { Cluster } from "@/lib/kinds/cluster/cluster";
+import { assessWatch } from "@/lib/kinds/watch/assess";
+import type { Watch } from "@/lib/kinds/watch/watch";
+import { readTrail } from "@/lib/model/assessment";
+import { capitalise, formatDuration } from "@/lib/util/format";
 import { HealthPath } from "./health-path";
 import { KarmadaVerdict } from "./karmada-verdict";
 import { NodeCount } from "./node-count";
 
 export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches: Watch[] }) {
   const { name, pending, karmada } = cluster;
-  const { others, ...foremost } = assessCluster(cluster, watches, useClock().asOf);
+  const { others, ...foremost } = assessCluster(cluster);
   const probed = karmada?.probed ?? true;
   return (
     <Detail
@@ -88,7 +90,7 @@ function Probes({ cluster }: { cluster: Cluster }) {
       <Part title="Readiness and latency" aside={<RangePicker />}>
         <History name="Ready" trail={readTrail(cluster.readyTrail, readyReadings)} />
         <History name="Observed" trail={readTrail(cluster.observedTrail, observedReadings)} />
-        <LatencyChart series={`cluster-latency:${name}`} trail={clusterTrail(cluster)} />
+        <LatencyChart series={`cluster-latency:${name}`} trail={kinds.clusters.strip(cluster)} />
       </Part>
     </>
   );
@@ -123,7 +125,7 @@ function PendingFlip({ pending }: { pending: NonNullable<Cluster["pending"]> }) 
 }
 
 function Watches({ watches }: { watches: Watch[] }) {
-  const { asOf } = useClock();
+  const state = useShownState();
   if (watches.length === 0) {
     return (
       <p className="text-muted">
@@ -142,9 +144,9 @@ function Watches({ watches }: { watches: Watch[] }) {
             className="row grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_6rem_minmax(0,3fr)]"
           >
             <span className="truncate font-medium">{watch.target}</span>
-            <Status reading={readWatch(watch, asOf)} />
+            <Status reading={assessWatch(watch, state).reading} />
             <span className="truncate text-muted @max-xl:col-span-2">
-              {capitalise(watchReason(watch, asOf))}
+              {capitalise(assessWatch(watch, state).reason)}
             </span>
           </PlaceLink>
         </li>

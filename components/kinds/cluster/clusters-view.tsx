@@ -1,24 +1,23 @@
 import { Boxes } from "lucide-react";
-import { capitalise, compareNames } from "@/lib/util/format";
-import { groupBy } from "@/lib/util/group-by";
-import { assessCluster } from "@/lib/kinds/cluster/read-cluster";
-import { clusterTrail } from "@/lib/timeline/trails";
-import { search } from "@/lib/util/search";
-import type { Cluster, Watch } from "@/lib/core/state";
 import { useParam } from "@/components/data/address/use-url";
-import { useClock, usePart } from "@/components/data/stream/use-stream";
+import { usePart } from "@/components/data/stream/use-stream";
 import { clusterSample } from "@/components/ui/config-samples";
 import { Missing } from "@/components/ui/detail";
 import { Empty } from "@/components/ui/empty";
 import { SearchField } from "@/components/ui/search-field";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
 import { Split } from "@/components/ui/split";
+import { kinds } from "@/lib/kinds";
+import { assessCluster } from "@/lib/kinds/cluster/assess";
+import type { Cluster } from "@/lib/kinds/cluster/cluster";
+import { capitalise, compareNames } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
+import { search } from "@/lib/util/search";
 import { ClusterDetail } from "./cluster-detail";
 
 export function ClustersView() {
   const clusters = usePart("clusters");
   const watchesOf = groupBy(usePart("watches").values(), (watch) => watch.cluster);
-  const { asOf } = useClock();
   const query = useParam("q") ?? "";
   const chosen = useParam("cluster");
   const ordered = [...clusters.values()].sort((a, b) => compareNames(a.name, b.name));
@@ -33,9 +32,7 @@ export function ClustersView() {
   }
 
   const matches = search(query);
-  const rows = ordered
-    .filter(({ name, server }) => matches(name, server))
-    .map((cluster) => toRow(cluster, watchesOf.get(cluster.name) ?? [], asOf));
+  const rows = ordered.filter(({ name, server }) => matches(name, server)).map(toRow);
   const selected = chosen ?? first.name;
   const cluster = clusters.get(selected);
 
@@ -57,13 +54,13 @@ export function ClustersView() {
   );
 }
 
-function toRow(cluster: Cluster, watches: Watch[], now: number): SourceRow {
-  const { reading, reason, others } = assessCluster(cluster, watches, now);
+function toRow(cluster: Cluster): SourceRow {
+  const { reading, reason, others } = assessCluster(cluster);
   return {
     id: cluster.name,
     reading,
     reason: [reason, ...others.map((other) => other.reason)].map(capitalise).join(" · "),
-    trail: clusterTrail(cluster),
+    trail: kinds.clusters.strip(cluster),
     place: { view: "clusters", cluster: cluster.name },
   };
 }

@@ -1,8 +1,8 @@
-import { capitalise } from "@/lib/util/format";
-import type { HealthAnswer } from "@/lib/model/model";
-import type { Reading } from "@/lib/model/reading";
 import { Part } from "@/components/ui/detail";
 import { Status } from "@/components/ui/status";
+import type { HealthAnswer } from "@/lib/kinds/cluster/cluster";
+import type { Reading } from "@/lib/model/assessment";
+import { capitalise } from "@/lib/util/format";
 
 interface Props {
   answer: HealthAnswer;

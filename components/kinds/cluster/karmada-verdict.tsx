@@ -1,14 +1,14 @@
-import { formatNumber } from "@/lib/util/format";
-import type { KarmadaState } from "@/lib/kinds/cluster/karmada-view";
-import { isoTime } from "@/lib/model/model";
-import { karmadaReadings } from "@/lib/kinds/cluster/read-cluster";
-import { staleReading } from "@/lib/model/reading";
-import { PlaceLink } from "@/components/ui/place-link";
 import { Part } from "@/components/ui/detail";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import { karmadaReadings } from "@/lib/kinds/cluster/assess";
+import type { KarmadaState } from "@/lib/kinds/cluster/cluster";
+import { staleReading } from "@/lib/model/assessment";
+import { isoTime } from "@/lib/model/fields";
+import { formatNumber } from "@/lib/util/format";
 
 /** What the hub says of a member, kept apart from what we observe. */
 export function KarmadaVerdict({ karmada }: { karmada: KarmadaState }) {

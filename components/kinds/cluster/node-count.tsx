@@ -1,9 +1,8 @@
-import { formatNumber } from "@/lib/util/format";
-import type { NodeReadinessState } from "@/lib/kinds/cluster/node-readiness";
-import type { Tone } from "@/lib/model/reading";
-import type { Cluster } from "@/lib/core/state";
 import { Fact } from "@/components/ui/facts";
 import { Status } from "@/components/ui/status";
+import type { Cluster, NodeReadinessState } from "@/lib/kinds/cluster/cluster";
+import type { Tone } from "@/lib/model/assessment";
+import { formatNumber } from "@/lib/util/format";
 
 /** Node readiness by our own watch, or why there is none. */
 export function NodeCount({ nodes }: Pick<Cluster, "nodes">) {

@@ -1,4 +1,4 @@
-import type { Counters as Counts } from "@/lib/model/model";
+import type { Counters as Counts } from "@/lib/kinds/node/node";
 
 export const counterNames: [keyof Counts, string][] = [
   ["success", "Successes"],

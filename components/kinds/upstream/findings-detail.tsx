@@ -1,17 +1,22 @@
 import { ChevronRight } from "lucide-react";
-import { allFindings, findingName, findingPlace } from "@/lib/kinds/finding/read-finding";
-import { findingReadings, worstFindingsFirst } from "@/lib/kinds/finding/read-finding";
-import { capitalise, compareNames, formatNumber, plural } from "@/lib/util/format";
-import { gatewayName } from "@/lib/kinds/gateway/gateway";
-import { gatewayReadings } from "@/lib/kinds/gateway/read-gateway";
-import { tally, type Reading } from "@/lib/model/reading";
-import { search } from "@/lib/util/search";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useParam } from "@/components/data/address/use-url";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Detail, Part } from "@/components/ui/detail";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Mark, Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
+import {
+  findingName,
+  findingPlace,
+  findingReadings,
+  worstFindingsFirst,
+} from "@/lib/kinds/finding/assess";
+import { gatewayReadings } from "@/lib/kinds/gateway/assess";
+import { gatewayName } from "@/lib/kinds/gateway/gateway";
+import { tally, type Reading } from "@/lib/model/assessment";
+import { allFindings } from "@/lib/model/place";
+import { capitalise, compareNames, formatNumber, plural } from "@/lib/util/format";
+import { search } from "@/lib/util/search";
 
 const MOST_SHOWN = 100;
 

@@ -1,12 +1,11 @@
-import { capitalise } from "@/lib/util/format";
-import { gatewayName, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
-import { gatewaysOf, readVerdict, worstVerdict } from "@/lib/kinds/gateway/read-gateway";
-import { nodeKey } from "@/lib/model/model";
-import type { UpstreamNode } from "@/lib/core/state";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Part } from "@/components/ui/detail";
 import { Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
+import { gatewaysOf, readVerdict, worstVerdict } from "@/lib/kinds/gateway/assess";
+import { gatewayName, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
+import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { capitalise } from "@/lib/util/format";
 import { counterNames } from "./counters";
 
 function useGateways({ upstream }: UpstreamNode): Gateway[] {

@@ -1,18 +1,18 @@
 import { memo } from "react";
-import { capitalise, formatDuration } from "@/lib/util/format";
-import { nodeKey, type CheckSpec } from "@/lib/model/model";
-import { nodeReason, readNode, upstreamName } from "@/lib/kinds/node/read-node";
-import { nodeTrail } from "@/lib/timeline/trails";
-import type { Upstream, UpstreamNode } from "@/lib/core/state";
+import { useFollow } from "@/components/data/stream/stream-provider";
 import { History } from "@/components/ui/charts/history";
 import { LatencyChart } from "@/components/ui/charts/latency-chart";
 import { RangePicker } from "@/components/ui/charts/time-axis";
-import { PlaceLink } from "@/components/ui/place-link";
-import { useFollow } from "@/components/data/stream/stream-provider";
 import { Detail, Part } from "@/components/ui/detail";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Lasting, LastSeen, Time } from "@/components/ui/time";
+import { kinds } from "@/lib/kinds";
+import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
+import { nodeKey, type CheckSpec, type UpstreamNode } from "@/lib/kinds/node/node";
+import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
+import { capitalise, formatDuration } from "@/lib/util/format";
 import { Counters } from "./counters";
 import { GatewayVerdicts } from "./gateway-verdicts";
 import { NodeFindings } from "./node-findings";
@@ -27,7 +27,7 @@ export const NodeDetail = memo(function NodeDetail({
   const key = nodeKey(node);
   useFollow("nodes", key);
   const reading = readNode(node);
-  const trail = nodeTrail(node);
+  const trail = kinds.nodes.strip(node);
   const { check, discovery } = upstream;
   // A gateway's report does not give a discovered node's weight.
   const origin = discovery
@@ -44,7 +44,7 @@ export const NodeDetail = memo(function NodeDetail({
       closable
     >
       <Part>
-        <Notice tone={reading.tone}>{capitalise(nodeReason(node))}</Notice>
+        <Notice tone={reading.tone}>{capitalise(nodeStanding(node).reason)}</Notice>
         <NodeFindings node={node} upstream={upstream} />
         {node.configStale && upstream.watch !== undefined && (
           <Notice tone="stale">

@@ -1,9 +1,10 @@
-import type { Finding } from "@/lib/kinds/finding/finding";
-import { findingReadings, worstFindingsFirst } from "@/lib/kinds/finding/read-finding";
-import type { Upstream, UpstreamNode } from "@/lib/core/state";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
+import { findingReadings, worstFindingsFirst } from "@/lib/kinds/finding/assess";
+import type { Finding } from "@/lib/kinds/finding/finding";
+import type { UpstreamNode } from "@/lib/kinds/node/node";
+import type { Upstream } from "@/lib/kinds/upstream/upstream";
 
 /** The findings that bear on a node: its own, its upstream's and those of the routes to it. */
 export function NodeFindings({ node, upstream }: { node: UpstreamNode; upstream: Upstream }) {

@@ -1,21 +1,21 @@
 import { memo } from "react";
-import { formatNumber } from "@/lib/util/format";
-import { nodeKey } from "@/lib/model/model";
-import { nodeReason, readNode, upstreamName } from "@/lib/kinds/node/read-node";
-import { nodeTrail } from "@/lib/timeline/trails";
-import type { Upstream, UpstreamNode } from "@/lib/core/state";
-import type { UpstreamRow } from "./upstream-rows";
+import { usePart } from "@/components/data/stream/use-stream";
 import { Strip } from "@/components/ui/charts/strip";
 import { TimeAxis } from "@/components/ui/charts/time-axis";
-import { PlaceLink } from "@/components/ui/place-link";
-import { usePart } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { NoMatch } from "@/components/ui/no-match";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import { VirtualList } from "@/components/ui/virtual-list";
+import { kinds } from "@/lib/kinds";
+import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
+import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
+import { formatNumber } from "@/lib/util/format";
 import { WorstVerdict } from "./gateway-verdicts";
+import type { UpstreamRow } from "./upstream-rows";
 
 const narrow = cx(
   "grid items-center gap-x-3 px-4",
@@ -134,7 +134,7 @@ function Departed({ node }: { node: UpstreamNode }) {
 
 const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boolean }) {
   const { node, selected } = props;
-  const reason = nodeReason(node);
+  const reason = nodeStanding(node).reason;
   const layout = useLayout();
   return (
     <PlaceLink
@@ -158,7 +158,7 @@ const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boo
       <span className={layout.gateway}>
         <WorstVerdict node={node} />
       </span>
-      <Strip trail={nodeTrail(node)} />
+      <Strip trail={kinds.nodes.strip(node)} />
     </PlaceLink>
   );
 });

@@ -1,10 +1,10 @@
+import type { State } from "@/lib/core/state";
+import { readNode } from "@/lib/kinds/node/assess";
+import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { perUpstream, upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
+import type { Tone } from "@/lib/model/assessment";
 import { compareNames } from "@/lib/util/format";
-import { nodeKey } from "@/lib/model/model";
-import { perUpstream } from "@/lib/kinds/upstream/per-upstream";
-import { readNode, upstreamName } from "@/lib/kinds/node/read-node";
-import type { Tone } from "@/lib/model/reading";
 import { search } from "@/lib/util/search";
-import type { State, Upstream, UpstreamNode } from "@/lib/core/state";
 
 export type NodeFilter = "all" | "down" | "doubtful" | "healthy" | "unchecked";
 

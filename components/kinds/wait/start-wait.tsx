@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type SyntheticEvent } from "react";
-import type { Watch } from "@/lib/core/state";
-import { commandLine } from "@/lib/kinds/wait/command-line";
-import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
 import { sendApi } from "@/components/data/stream/fetch-api";
+import { Command } from "@/components/ui/command";
 import { Failure } from "@/components/ui/failure";
 import { Segmented } from "@/components/ui/segmented";
-import { Command } from "@/components/ui/command";
+import { commandLine } from "@/lib/kinds/wait/command-line";
+import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
+import type { Watch } from "@/lib/kinds/watch/watch";
 
 const timeouts = [
   { value: "1m", label: "1 min" },

@@ -1,15 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
-import { capitalise, formatDuration } from "@/lib/util/format";
-import { isoTime } from "@/lib/model/model";
-import { readWait } from "@/lib/kinds/wait/read-wait";
-import type { Wait } from "@/lib/kinds/wait/wait";
-import { PlaceLink } from "@/components/ui/place-link";
 import { sendApi } from "@/components/data/stream/fetch-api";
 import { Failure } from "@/components/ui/failure";
 import { HeldBack } from "@/components/ui/held-back";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Countdown, Time } from "@/components/ui/time";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { readWait } from "@/lib/kinds/wait/kind";
+import type { Wait } from "@/lib/kinds/wait/wait";
+import { isoTime } from "@/lib/model/fields";
+import { capitalise, formatDuration } from "@/lib/util/format";
 import { useCanWait } from "./use-waits";
 
 export function WaitList({ waits, showKeys }: { waits: Wait[]; showKeys?: boolean }) {

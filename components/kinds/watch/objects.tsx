@@ -1,20 +1,20 @@
 import { Boxes } from "lucide-react";
 import { memo, useMemo } from "react";
-import { plural } from "@/lib/util/format";
-import type { WatchedObject } from "@/lib/protocol/socket";
-import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
-import { compareTones } from "@/lib/model/reading";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useParam } from "@/components/data/address/use-url";
 import { useObjects } from "@/components/data/stream/use-fetched";
 import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
 import { NoMatch } from "@/components/ui/no-match";
+import { PlaceLink } from "@/components/ui/place-link";
 import { SearchField } from "@/components/ui/search-field";
 import { Status } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import { VirtualList } from "@/components/ui/virtual-list";
+import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
+import { compareTones } from "@/lib/model/assessment";
+import type { WatchedObject } from "@/lib/protocol/socket";
+import { plural } from "@/lib/util/format";
 import { ObjectDetail } from "./object-detail";
 
 interface Props {

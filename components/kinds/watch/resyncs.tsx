@@ -1,8 +1,5 @@
 import { Diamond } from "lucide-react";
 import { memo } from "react";
-import { describeCounts, resyncCauses } from "@/lib/core/describe-event";
-import type { EventOf } from "@/lib/core/events";
-import { capitalise, formatDuration, formatNumber } from "@/lib/util/format";
 import { useFeed, useResyncDiff } from "@/components/data/stream/use-fetched";
 import { Empty } from "@/components/ui/empty";
 import { Fact, Facts } from "@/components/ui/facts";
@@ -11,6 +8,9 @@ import { HeldBack } from "@/components/ui/held-back";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import type { EventOf } from "@/lib/core/events";
+import { describeCounts, resyncCauses } from "@/lib/kinds/watch/watch";
+import { capitalise, formatDuration, formatNumber } from "@/lib/util/format";
 import { Diff } from "./diff";
 import { Disclosure } from "./disclosure";
 

@@ -1,18 +1,18 @@
 import { Tabs } from "radix-ui";
-import { capitalise, formatNumber } from "@/lib/util/format";
-import { readWatch, watchReason, watchSince } from "@/lib/kinds/watch/read-watch";
-import { staleReading } from "@/lib/model/reading";
-import type { Watch } from "@/lib/core/state";
-import { ChangesChart, RevisionChart } from "@/components/ui/charts/revision-chart";
-import { RangePicker } from "@/components/ui/charts/time-axis";
 import { setParams, useChoice } from "@/components/data/address/use-url";
 import { useFollow } from "@/components/data/stream/stream-provider";
-import { useClock } from "@/components/data/stream/use-stream";
+import { useShownState } from "@/components/data/stream/use-stream";
+import { ChangesChart, RevisionChart } from "@/components/ui/charts/revision-chart";
+import { RangePicker } from "@/components/ui/charts/time-axis";
 import { Detail, Part } from "@/components/ui/detail";
 import { Fact, Facts } from "@/components/ui/facts";
 import { Notice } from "@/components/ui/notice";
 import { Status } from "@/components/ui/status";
 import { Ago, Countdown, Lasting, LastSeen, Time } from "@/components/ui/time";
+import { assessWatch } from "@/lib/kinds/watch/assess";
+import type { Watch } from "@/lib/kinds/watch/watch";
+import { staleReading } from "@/lib/model/assessment";
+import { capitalise, formatNumber } from "@/lib/util/format";
 import { useWaits } from "../wait/use-waits";
 import { WatchWaits } from "../wait/watch-waits";
 import { Changes } from "./changes";
@@ -21,8 +21,7 @@ import { Resyncs } from "./resyncs";
 
 export function WatchDetail({ watch }: { watch: Watch }) {
   useFollow("watches", watch.id);
-  const { asOf } = useClock();
-  const reading = readWatch(watch, asOf);
+  const { reading, reason, since } = assessWatch(watch, useShownState());
 
   return (
     <Detail
@@ -33,8 +32,7 @@ export function WatchDetail({ watch }: { watch: Watch }) {
     >
       <Part>
         <Notice tone={reading.tone}>
-          {reading.label} <Lasting since={watchSince(watch, asOf)} />.{" "}
-          {capitalise(watchReason(watch, asOf))}
+          {reading.label} <Lasting since={since} />. {capitalise(reason)}
           {watch.retryAt !== undefined && (
             <span className="text-muted">
               {" "}

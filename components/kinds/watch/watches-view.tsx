@@ -1,21 +1,21 @@
 import { Eye } from "lucide-react";
-import { capitalise, compareNames } from "@/lib/util/format";
-import { readWatch, watchReason } from "@/lib/kinds/watch/read-watch";
-import { watchTrail } from "@/lib/timeline/trails";
-import { search } from "@/lib/util/search";
 import { useParam } from "@/components/data/address/use-url";
-import { useClock, usePart } from "@/components/data/stream/use-stream";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { clusterSample, etcdSample } from "@/components/ui/config-samples";
 import { Missing } from "@/components/ui/detail";
 import { Empty } from "@/components/ui/empty";
 import { SearchField } from "@/components/ui/search-field";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
 import { Split } from "@/components/ui/split";
+import { kinds } from "@/lib/kinds";
+import { assessWatch } from "@/lib/kinds/watch/assess";
+import { capitalise, compareNames } from "@/lib/util/format";
+import { search } from "@/lib/util/search";
 import { WatchDetail } from "./watch-detail";
 
 export function WatchesView() {
-  const watches = usePart("watches");
-  const { asOf } = useClock();
+  const state = useShownState();
+  const { watches } = state;
   const query = useParam("q") ?? "";
   const chosen = useParam("watch");
   const ordered = [...watches.values()].sort(
@@ -34,14 +34,11 @@ export function WatchesView() {
   const matches = search(query);
   const rows = ordered
     .filter(({ id, target }) => matches(id, target))
-    .map((watch): SourceRow => ({
-      id: watch.id,
-      reading: readWatch(watch, asOf),
-      reason: capitalise(watchReason(watch, asOf)),
-      trail: watchTrail(watch, asOf),
-      resyncs: watch.resyncTrail,
-      place: { view: "watches", watch: watch.id },
-    }));
+    .map((watch): SourceRow => {
+      const { reading, reason, place } = assessWatch(watch, state);
+      const [trail, resyncs] = [kinds.watches.strip(watch), watch.resyncTrail];
+      return { id: watch.id, reading, reason: capitalise(reason), trail, resyncs, place };
+    });
   const selected = chosen ?? first.id;
   const watch = watches.get(selected);
 

@@ -1,12 +1,12 @@
 import { Area, Line } from "recharts";
-import { formatDuration } from "@/lib/util/format";
-import type { SeriesId } from "@/lib/protocol/socket";
-import type { Reading } from "@/lib/model/reading";
-import { buckets } from "@/lib/timeline/series";
-import { spans, unobserved } from "@/lib/timeline/spans";
-import type { Trail } from "@/lib/model/trail";
 import { useTimeWindow } from "@/components/data/address/use-preferences";
 import { useSeries } from "@/components/data/stream/use-stream";
+import type { Reading } from "@/lib/model/assessment";
+import type { Trail } from "@/lib/model/trail";
+import type { SeriesId } from "@/lib/protocol/socket";
+import { buckets } from "@/lib/timeline/series";
+import { spans, unobserved } from "@/lib/timeline/spans";
+import { formatDuration } from "@/lib/util/format";
 import { loneDots, TimeChart } from "./time-chart";
 
 export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail<Reading> }) {

@@ -1,4 +1,4 @@
-import type { Tone } from "@/lib/model/reading";
+import type { Tone } from "@/lib/model/assessment";
 import { cx } from "../cx";
 import { resyncShape, spanShapes } from "./strip";
 

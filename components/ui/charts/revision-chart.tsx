@@ -1,11 +1,11 @@
 import { memo } from "react";
 import { Area, Line, ReferenceLine } from "recharts";
-import { formatNumber } from "@/lib/util/format";
-import { buckets } from "@/lib/timeline/series";
-import { watchTrail } from "@/lib/timeline/trails";
-import type { Watch } from "@/lib/core/state";
 import { useTimeWindow } from "@/components/data/address/use-preferences";
 import { useSeries } from "@/components/data/stream/use-stream";
+import { kinds } from "@/lib/kinds";
+import type { Watch } from "@/lib/kinds/watch/watch";
+import { buckets } from "@/lib/timeline/series";
+import { formatNumber } from "@/lib/util/format";
 import { loneDots, TimeChart } from "./time-chart";
 
 /** A busy watch changes many times a second, and its charts need follow only the clock. */
@@ -26,7 +26,7 @@ export const RevisionChart = memo(function RevisionChart({ watch }: { watch: Wat
       label="Revision, with resyncs marked"
       window={window}
       data={data}
-      trail={watchTrail(watch, window.knownUntil)}
+      trail={kinds.watches.strip(watch)}
       format={String}
       scale={{
         domain: ["auto", "auto"],
@@ -76,7 +76,7 @@ export const ChangesChart = memo(function ChangesChart({ watch }: { watch: Watch
       label="Changes in each 5 seconds"
       window={window}
       data={data}
-      trail={watchTrail(watch, window.knownUntil)}
+      trail={kinds.watches.strip(watch)}
       format={formatNumber}
       scale={{ allowDecimals: false, width: 48 }}
       className="h-36"

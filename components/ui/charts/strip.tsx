@@ -1,10 +1,9 @@
-import { resyncCauses } from "@/lib/core/describe-event";
-import { formatTime } from "@/lib/util/format";
-import type { ResyncCause } from "@/lib/model/model";
-import type { Reading } from "@/lib/model/reading";
-import { spans, unobserved, type Interval, type Span } from "@/lib/timeline/spans";
-import type { Trail } from "@/lib/model/trail";
 import { useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
+import { resyncCauses, type ResyncCause } from "@/lib/kinds/watch/watch";
+import type { Reading } from "@/lib/model/assessment";
+import type { Trail } from "@/lib/model/trail";
+import { spans, unobserved, type Interval, type Span } from "@/lib/timeline/spans";
+import { formatTime } from "@/lib/util/format";
 import { cx } from "../cx";
 
 /** Height tells the states apart without colour: the worse, the taller. */

@@ -1,11 +1,11 @@
 import { useId, type ReactNode } from "react";
 import { CartesianGrid, ComposedChart, ReferenceArea, Tooltip, XAxis, YAxis } from "recharts";
 import type { YAxisProps } from "recharts";
-import { formatTime } from "@/lib/util/format";
-import type { Reading } from "@/lib/model/reading";
-import { spans, timeTicks, unobserved, type TimeWindow } from "@/lib/timeline/spans";
-import type { Trail } from "@/lib/model/trail";
 import { useTimeZone } from "@/components/data/address/use-preferences";
+import type { Reading } from "@/lib/model/assessment";
+import type { Trail } from "@/lib/model/trail";
+import { spans, timeTicks, unobserved, type TimeWindow } from "@/lib/timeline/spans";
+import { formatTime } from "@/lib/util/format";
 import { cx } from "../cx";
 import { tickLabel } from "./time-axis";
 

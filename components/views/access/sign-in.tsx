@@ -7,7 +7,7 @@ import { DeadEnd } from "../shell/dead-end";
 import { Logo } from "../shell/logo";
 import { reasonOf } from "@/components/ui/failure";
 import { Notice } from "@/components/ui/notice";
-import { askStanding } from "@/components/data/ask-standing";
+import { askSignedIn } from "@/components/data/ask-signed-in";
 import { SignInLink } from "./sign-in-link";
 import { TokenForm } from "./token-form";
 import { useBrowserFact } from "./use-browser-fact";
@@ -92,7 +92,7 @@ function useReloadOnceSignedIn(isWaiting: boolean): void {
     if (!isWaiting) return;
     const mounted = new AbortController();
     async function look() {
-      if (document.hidden || (await askStanding(mounted.signal)) !== "signed in") return;
+      if (document.hidden || (await askSignedIn(mounted.signal)) !== "signed in") return;
       // A second reload would cut a slow first one short.
       clearInterval(timer);
       window.location.reload();

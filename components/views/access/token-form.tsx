@@ -1,7 +1,7 @@
 import { useRef, useState, type SyntheticEvent } from "react";
 import { sendApi } from "@/components/data/stream/fetch-api";
 import { Failure } from "@/components/ui/failure";
-import { askStanding } from "@/components/data/ask-standing";
+import { askSignedIn } from "@/components/data/ask-signed-in";
 import { useBrowserFact } from "./use-browser-fact";
 
 /** It stands at the address of the page that was asked for, so a reload shows that page. */
@@ -67,7 +67,7 @@ export function TokenForm() {
 
 async function signIn(token: string): Promise<void> {
   await sendApi("POST", "session", { token });
-  if ((await askStanding()) === "signed out") {
+  if ((await askSignedIn()) === "signed out") {
     throw new Error("The token is right, but this browser did not keep the cookie.");
   }
 }

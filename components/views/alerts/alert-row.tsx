@@ -1,10 +1,11 @@
-import type { ListedAlert } from "@/lib/alerts/alert";
-import { kindLabels, momentPlace, severityOf, subjectPlace } from "@/lib/alerts/read-alert";
-import type { Silence } from "@/lib/alerts/silence";
-import type { Tone } from "@/lib/model/reading";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Lasting, Time } from "@/components/ui/time";
+import type { ListedAlert } from "@/lib/alerts/alert";
+import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
+import { ruleOf } from "@/lib/alerts/rules";
+import type { Silence } from "@/lib/alerts/silence";
+import type { Tone } from "@/lib/model/assessment";
 import type { Matcher } from "./silence-dialog";
 
 interface Props {
@@ -15,7 +16,7 @@ interface Props {
 
 export function AlertRow({ alert, silence, onSilence }: Props) {
   const { kind, subject, name, reason, doubt, since } = alert;
-  const label = kindLabels[kind];
+  const label = ruleOf(kind).label;
   return (
     <li className="flex items-start gap-3 px-4 py-2.5">
       <div className="min-w-0 flex-1 wrap-anywhere">
@@ -66,5 +67,5 @@ function toneOf({ state, kind, doubt }: ListedAlert): Tone {
   if (state === "silenced") return "off";
   if (doubt !== undefined) return "unknown";
   if (state === "pending") return "busy";
-  return severityOf(kind) === "critical" ? "bad" : "warn";
+  return ruleOf(kind).severity === "critical" ? "bad" : "warn";
 }

@@ -1,10 +1,10 @@
-import type { ReceiverStatus } from "@/lib/alerts/alert";
-import { capitalise, formatNumber, plural } from "@/lib/util/format";
-import type { Reading } from "@/lib/model/reading";
-import { Panel } from "@/components/ui/panel";
 import { ConfigSample } from "@/components/ui/empty";
+import { Panel } from "@/components/ui/panel";
 import { Status } from "@/components/ui/status";
 import { Ago, Countdown, Lasting } from "@/components/ui/time";
+import type { ReceiverStatus } from "@/lib/alerts/alert";
+import type { Reading } from "@/lib/model/assessment";
+import { capitalise, formatNumber, plural } from "@/lib/util/format";
 
 export const alertsSample = `alerts:
   receivers:

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { alertKinds } from "@/lib/alerts/alert";
-import { kindLabels } from "@/lib/alerts/read-alert";
-import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { sendApi } from "@/components/data/stream/fetch-api";
 import { Failure } from "@/components/ui/failure";
+import { alertKinds } from "@/lib/alerts/alert";
+import { ruleOf } from "@/lib/alerts/rules";
+import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { fieldStyle, useSignature } from "./use-signature";
 
 export type Matcher = Pick<Silence, "kind" | "subject">;
@@ -56,7 +56,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
                 <option value="">Every kind</option>
                 {alertKinds.map((kind) => (
                   <option key={kind} value={kind}>
-                    {kindLabels[kind]}
+                    {ruleOf(kind).label}
                   </option>
                 ))}
               </select>

@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { Popover } from "radix-ui";
-import { kindLabels } from "@/lib/alerts/read-alert";
-import { isActive, type Silence } from "@/lib/alerts/silence";
-import { Panel } from "@/components/ui/panel";
 import { sendApi } from "@/components/data/stream/fetch-api";
 import { useClock } from "@/components/data/stream/use-stream";
 import { Failure } from "@/components/ui/failure";
+import { Panel } from "@/components/ui/panel";
 import { Popup } from "@/components/ui/popup";
 import { Ago, Countdown } from "@/components/ui/time";
+import { ruleOf } from "@/lib/alerts/rules";
+import { isActive, type Silence } from "@/lib/alerts/silence";
 import { useSignature } from "./use-signature";
 
 const PAST_SHOWN = 5;
@@ -56,7 +56,7 @@ function About({ kind, subject, reason, author }: Silence) {
   return (
     <>
       <p>
-        <span className="mr-1 font-medium">{kind ? kindLabels[kind] : "Every kind"}</span>{" "}
+        <span className="mr-1 font-medium">{kind ? ruleOf(kind).label : "Every kind"}</span>{" "}
         {subject ? <span className="font-mono text-xs">{subject}</span> : "everywhere"}
       </p>
       <p className="text-muted">

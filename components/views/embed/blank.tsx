@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { Tone } from "@/lib/model/reading";
 import { Mark } from "@/components/ui/status";
+import type { Tone } from "@/lib/model/assessment";
 
 /** Stands where a card has nothing to show. */
 export function Blank(props: { mark: Tone; title: string; children: ReactNode }) {

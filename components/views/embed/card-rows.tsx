@@ -1,21 +1,30 @@
 import type { ComponentProps } from "react";
-import type { Subject } from "@/lib/core/subjects";
-import type { Card } from "@/lib/protocol/cards/card";
-import { SEE_FULL_VIEW } from "@/lib/protocol/cards/redact";
-import { formatNumber } from "@/lib/util/format";
-import { needsAttention } from "@/lib/model/reading";
 import { Strip } from "@/components/ui/charts/strip";
 import { cx } from "@/components/ui/cx";
 import { Mark } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
+import { groupProblems, summarise, type Problem } from "@/lib/core/problems";
+import { needsAttention, type Standing } from "@/lib/model/assessment";
+import { SEE_FULL_VIEW } from "@/lib/model/card";
+import type { Place } from "@/lib/model/place";
+import type { Card } from "@/lib/protocol/cards/card";
+import { formatNumber, formatSome } from "@/lib/util/format";
 import { OutLink } from "./out-link";
+
+/** A row of a card: a thing, or a problem. */
+export interface CardRow extends Standing {
+  key: string;
+  name: string;
+  context?: string;
+  place: Place;
+}
 
 interface Props {
   card: Card;
   /** Worst first. */
-  subjects: readonly Subject[];
+  subjects: readonly CardRow[];
   most: number;
-  stripOf?: (subject: Subject) => ComponentProps<typeof Strip> | undefined;
+  stripOf?: (subject: CardRow) => ComponentProps<typeof Strip> | undefined;
 }
 
 /** The first few of a list, so that a card is no taller for having thousands. */
@@ -24,7 +33,7 @@ export function CardRows({ card, subjects, most, stripOf }: Props) {
     <>
       <ul className="divide-y border-t empty:hidden">
         {subjects.slice(0, most).map((subject) => (
-          <Row key={subject.id} subject={subject} strip={stripOf?.(subject)} />
+          <Row key={subject.key} subject={subject} strip={stripOf?.(subject)} />
         ))}
       </ul>
       <More card={card} count={subjects.length - most} />
@@ -46,7 +55,7 @@ export function More({ card: { view, q }, count }: { card: Card; count: number }
   );
 }
 
-function Row({ subject, strip }: { subject: Subject; strip?: ComponentProps<typeof Strip> }) {
+function Row({ subject, strip }: { subject: CardRow; strip?: ComponentProps<typeof Strip> }) {
   const { name, context, reading, reason, since, place } = subject;
   const isTroubled = needsAttention(reading.tone);
   return (
@@ -79,4 +88,20 @@ function Row({ subject, strip }: { subject: Subject; strip?: ComponentProps<type
       </OutLink>
     </li>
   );
+}
+
+export function problemRows(problems: readonly Problem[]): CardRow[] {
+  return groupProblems(problems).map((group) => {
+    const { title, tone, status, detail, since, place, affects } = summarise(group.problems);
+    const context = formatSome(affects.map(({ name }) => name));
+    return {
+      key: group.id,
+      name: title,
+      context,
+      reading: { tone, label: status },
+      reason: detail,
+      since,
+      place,
+    };
+  });
 }

@@ -1,11 +1,11 @@
 import { useMemo, type ReactNode } from "react";
-import { formatAge, plural } from "@/lib/util/format";
-import type { Tone } from "@/lib/model/reading";
-import { SignInLink } from "../access/sign-in-link";
 import { useParam } from "@/components/data/address/use-url";
 import { useLink, usePart } from "@/components/data/stream/use-stream";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import type { Tone } from "@/lib/model/assessment";
+import { formatAge, plural } from "@/lib/util/format";
+import { SignInLink } from "../access/sign-in-link";
 
 /** Why a card is less to be trusted than it looks. No filter hides these. */
 export function Caveats() {
@@ -44,7 +44,7 @@ export function Caveats() {
   );
 }
 
-export function useConfigStaleCount(): number {
+function useConfigStaleCount(): number {
   const nodes = usePart("nodes");
   return useMemo(() => [...nodes.values()].filter((node) => node.configStale).length, [nodes]);
 }

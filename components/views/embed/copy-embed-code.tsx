@@ -1,20 +1,21 @@
 import { CodeXml } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { cardViews, DEFAULT_RANGE, type CardView } from "@/lib/protocol/cards/card";
-import { embedCode } from "./embed-code";
-import { capitalise } from "@/lib/util/format";
-import { presets } from "@/lib/timeline/zoom";
-import { RECENT_MS } from "@/lib/model/trail";
-import { useSession } from "@/components/data/use-session";
 import { appPath } from "@/components/data/address/app-path";
 import { useTheme } from "@/components/data/address/use-preferences";
 import { useParam, useView } from "@/components/data/address/use-url";
-import { views } from "@/components/ui/views";
+import { useSession } from "@/components/data/use-session";
+import { Command } from "@/components/ui/command";
 import { Notice } from "@/components/ui/notice";
 import { Popup } from "@/components/ui/popup";
 import { Segmented } from "@/components/ui/segmented";
-import { Command } from "@/components/ui/command";
+import { views } from "@/components/ui/views";
+import { cardViews, type CardView } from "@/lib/model/card";
+import { RECENT_MS } from "@/lib/model/trail";
+import { DEFAULT_RANGE } from "@/lib/protocol/cards/card";
+import { presets } from "@/lib/timeline/zoom";
+import { capitalise } from "@/lib/util/format";
+import { embedCode } from "./embed-code";
 import { MintToken, TokenList, type Minted } from "./embed-tokens";
 
 const descriptions: Record<CardView, string> = {

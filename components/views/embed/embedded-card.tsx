@@ -2,20 +2,21 @@
 
 import { ArrowUpRight } from "lucide-react";
 import { useRef, type ComponentType } from "react";
-import { card as cardSchema, type Card, type CardView } from "@/lib/protocol/cards/card";
-import { formatAge } from "@/lib/util/format";
-import { isoTime } from "@/lib/model/model";
-import type { Reading } from "@/lib/model/reading";
-import { useSession } from "@/components/data/use-session";
 import { useTheme } from "@/components/data/address/use-preferences";
 import { useParam } from "@/components/data/address/use-url";
-import { views } from "@/components/ui/views";
 import type { Link } from "@/components/data/stream/stream-client";
 import { StreamProvider } from "@/components/data/stream/stream-provider";
 import { useLink } from "@/components/data/stream/use-stream";
+import { useSession } from "@/components/data/use-session";
 import { Skeleton } from "@/components/ui/fetched";
 import { Badge } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import { views } from "@/components/ui/views";
+import type { Reading } from "@/lib/model/assessment";
+import type { CardView } from "@/lib/model/card";
+import { isoTime } from "@/lib/model/fields";
+import { card as cardSchema, type Card } from "@/lib/protocol/cards/card";
+import { formatAge } from "@/lib/util/format";
 import { Blank } from "./blank";
 import { Caveats, SignedOut } from "./caveats";
 import { ClustersCard, UpstreamsCard, WatchesCard } from "./list-cards";

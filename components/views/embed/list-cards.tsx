@@ -1,66 +1,58 @@
 import { useMemo, type ComponentProps } from "react";
-import { clusterSubject, watchSubject, type Subject } from "@/lib/core/subjects";
-import { upstreamSubjects } from "@/lib/core/upstream-subjects";
+import { useChoice } from "@/components/data/address/use-url";
+import { usePart, useShownState } from "@/components/data/stream/use-stream";
+import { useSubjects } from "@/components/data/stream/use-subjects";
+import { upstreamRows } from "@/components/kinds/upstream/upstream-rows";
+import { Mark } from "@/components/ui/status";
+import { subjectsOf, type Subject } from "@/lib/core/health";
+import { kinds } from "@/lib/kinds";
+import { compareTones, needsAttention, tally } from "@/lib/model/assessment";
 import type { Card } from "@/lib/protocol/cards/card";
 import { compareNames, formatNumber, uncapitalise } from "@/lib/util/format";
-import { groupBy } from "@/lib/util/group-by";
-import { compareTones, needsAttention, tally } from "@/lib/model/reading";
-import { clusterTrail, nodeTrail, watchTrail } from "@/lib/timeline/trails";
-import { upstreamRows } from "@/components/kinds/upstream/upstream-rows";
-import { useChoice } from "@/components/data/address/use-url";
-import { useClock, usePart } from "@/components/data/stream/use-stream";
-import { Mark } from "@/components/ui/status";
 import { NothingHere } from "./blank";
-import { CardRows } from "./card-rows";
+import { CardRows, type CardRow } from "./card-rows";
 
 const MOST_ROWS = 6;
 
 export function UpstreamsCard(card: Card) {
-  const upstreams = usePart("upstreams");
-  const nodes = usePart("nodes");
-  const findings = usePart("findings");
+  const state = useShownState();
+  const all = useSubjects("nodes");
   const [show] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
-  const { all, listed } = useMemo(() => {
-    const subjects = upstreamSubjects({ upstreams, nodes, findings, gateways: new Map() });
-    const { rows } = upstreamRows([...upstreams.values()], nodes, { query: "", show });
-    const wanted = new Set(rows.map(({ id }) => `node:${id}`));
-    return {
-      all: subjects.filter(({ kind }) => kind === "node"),
-      listed: ranked(subjects.filter(({ id, kind }) => kind === "finding" || wanted.has(id))),
-    };
-  }, [upstreams, nodes, findings, show]);
+  const listed = useMemo(() => {
+    const { rows } = upstreamRows([...state.upstreams.values()], state.nodes, { query: "", show });
+    const wanted = new Set(rows.map(({ id }) => id));
+    const others = [...subjectsOf(state, "findings"), ...subjectsOf(state, "upstreams")];
+    const unshown = others.filter(({ lane, faults }) => lane !== false && faults.length > 0);
+    return ranked([...unshown, ...all.filter(({ key }) => wanted.has(key))]);
+  }, [state, all, show]);
 
-  function stripOf({ place }: Subject) {
-    const node = "node" in place ? nodes.get(place.node ?? "") : undefined;
-    return node && { trail: nodeTrail(node) };
+  function stripOf({ key }: CardRow) {
+    const node = state.nodes.get(key);
+    return node && { trail: kinds.nodes.strip(node) };
   }
   return <List what="node" card={card} all={all} subjects={listed} stripOf={stripOf} />;
 }
 
 export function WatchesCard(card: Card) {
   const watches = usePart("watches");
-  const { asOf } = useClock();
-  const all = [...watches.values()].map((watch) => ({
-    ...watchSubject(watch, asOf),
-    context: watch.target,
+  const all = useSubjects("watches").map((each) => ({
+    ...each,
+    context: watches.get(each.key)?.target,
   }));
-  function stripOf({ name }: Subject) {
-    const watch = watches.get(name);
-    return watch && { trail: watchTrail(watch, asOf), resyncs: watch.resyncTrail };
+  const listed = ranked([...all, ...useSubjects("findings")]);
+  function stripOf({ key }: CardRow) {
+    const watch = watches.get(key);
+    return watch && { trail: kinds.watches.strip(watch), resyncs: watch.resyncTrail };
   }
-  return <List what="watch" card={card} all={all} subjects={ranked(all)} stripOf={stripOf} />;
+  return <List what="watch" card={card} all={all} subjects={listed} stripOf={stripOf} />;
 }
 
 export function ClustersCard(card: Card) {
   const clusters = usePart("clusters");
-  const watchesOf = groupBy(usePart("watches").values(), (watch) => watch.cluster);
-  const { asOf } = useClock();
-  const all = [...clusters.values()].map((cluster) =>
-    clusterSubject(cluster, watchesOf.get(cluster.name) ?? [], asOf),
-  );
-  function stripOf({ name }: Subject) {
-    const cluster = clusters.get(name);
-    return cluster && { trail: clusterTrail(cluster) };
+  const all = useSubjects("clusters");
+  function stripOf({ key }: CardRow) {
+    const cluster = clusters.get(key);
+    return cluster && { trail: kinds.clusters.strip(cluster) };
   }
   return <List what="cluster" card={card} all={all} subjects={ranked(all)} stripOf={stripOf} />;
 }

@@ -1,59 +1,45 @@
 import { useMemo } from "react";
-import type { Subject } from "@/lib/core/subjects";
-import { verdict } from "@/lib/core/verdict";
-import { worstFirst } from "@/lib/core/worst-first";
-import type { Card } from "@/lib/protocol/cards/card";
-import { formatNumber } from "@/lib/util/format";
-import type { Reading } from "@/lib/model/reading";
-import { clusterTrail, nodeTrail, watchTrail, worstTrail } from "@/lib/timeline/trails";
-import type { Trail } from "@/lib/model/trail";
+import {
+  useHealth,
+  useLinkStatus,
+  usePart,
+  useShownState,
+} from "@/components/data/stream/use-stream";
+import { useSubjects } from "@/components/data/stream/use-subjects";
 import { Strip } from "@/components/ui/charts/strip";
-import { useSubjects } from "../overview/overview-view";
-import { isFine } from "../overview/tiles";
-import { useClock, useLinkStatus, usePart } from "@/components/data/stream/use-stream";
 import { Mark } from "@/components/ui/status";
+import { healthOf } from "@/lib/core/health";
+import { kindOf, tableNames, type AnyRow, type TableName } from "@/lib/core/state";
+import { countsAsUp } from "@/lib/model/assessment";
+import type { Card } from "@/lib/protocol/cards/card";
+import { worstTrail } from "@/lib/timeline/trails";
+import { formatNumber } from "@/lib/util/format";
 import { NothingHere } from "./blank";
-import { CardRows } from "./card-rows";
-import { useConfigStaleCount } from "./caveats";
+import { CardRows, problemRows } from "./card-rows";
 
 const MOST_ROWS = 4;
 
 export function OverviewCard(card: Card) {
-  const subjects = useSubjects();
-  const nodes = usePart("nodes");
-  const watches = usePart("watches");
-  const clusters = usePart("clusters");
-  const { asOf } = useClock();
-  const ofNodes = useMemo(() => {
-    const probed = [...nodes.values()].filter(({ status }) => status !== "unchecked");
-    return worstTrail(probed.map(nodeTrail));
-  }, [nodes]);
-  if (subjects.length === 0) return <NothingHere what="node, watch or cluster" q={card.q} />;
-
-  const of = (kind: Subject["kind"]) => subjects.filter((subject) => subject.kind === kind);
-  const ofWatches = worstTrail([...watches.values()].map((watch) => watchTrail(watch, asOf)));
-  const ofClusters = worstTrail([...clusters.values()].map(clusterTrail));
+  const state = useShownState();
+  if (tableNames.every((table) => state[table].size === 0)) {
+    return <NothingHere what="node, watch or cluster" q={card.q} />;
+  }
   return (
     <>
-      <Verdict subjects={subjects} />
+      <Headline />
       <div className="flex gap-4 px-3 pb-3">
-        <Figure title="Nodes healthy" subjects={of("node")} trail={ofNodes} />
-        <Figure title="Watches live" subjects={of("watch")} trail={ofWatches} />
-        <Figure title="Clusters ready" subjects={of("cluster")} trail={ofClusters} />
+        <Figure title="Nodes healthy" table="nodes" />
+        <Figure title="Watches live" table="watches" />
+        <Figure title="Clusters ready" table="clusters" />
       </div>
-      <CardRows card={card} subjects={worstFirst(subjects)} most={MOST_ROWS} />
+      <CardRows card={card} subjects={problemRows(healthOf(state).problems)} most={MOST_ROWS} />
     </>
   );
 }
 
-function Verdict({ subjects }: { subjects: Subject[] }) {
+function Headline() {
   const live = useLinkStatus() === "live";
-  const seen = verdict(subjects);
-  // The watch that is down may be outside the filter, and then no subject tells of it.
-  const isUnsure = useConfigStaleCount() > 0 && seen.tone === "ok";
-  const { tone, sentence } = isUnsure
-    ? ({ tone: "stale", sentence: "The nodes are healthy, but their config is stale." } as const)
-    : seen;
+  const { tone, headline: sentence } = useHealth();
   const mark = live ? tone : "stale";
   return (
     <div className="flex items-center gap-3 p-3">
@@ -70,15 +56,20 @@ function Verdict({ subjects }: { subjects: Subject[] }) {
   );
 }
 
-function Figure(props: { title: string; subjects: Subject[]; trail: Trail<Reading> }) {
-  const { title, subjects, trail } = props;
+function Figure({ title, table }: { title: string; table: TableName }) {
+  const subjects = useSubjects(table);
+  const rows: ReadonlyMap<string, AnyRow> = usePart(table);
+  const trail = useMemo(() => {
+    const strips = [...rows.values()].map(kindOf(table).strip);
+    return worstTrail(strips.filter((strip) => strip.at(-1)?.value.tone !== "off"));
+  }, [rows, table]);
   if (subjects.length === 0) return null;
   return (
     <div className="min-w-0 flex-1">
       <p className="truncate text-xs text-muted">{title}</p>
       <p className="mb-1 text-xs text-muted">
         <span className="text-lg font-semibold tracking-tight text-ink">
-          {formatNumber(subjects.filter(isFine).length)}
+          {formatNumber(subjects.filter(countsAsUp).length)}
         </span>{" "}
         <span className="whitespace-nowrap">of {formatNumber(subjects.length)}</span>
       </p>

@@ -1,22 +1,21 @@
 import { Fragment, useRef } from "react";
-import type { SubjectKind } from "@/lib/core/subjects";
-import { cardRange, DEFAULT_RANGE } from "@/lib/protocol/cards/card";
-import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
-import { groupBy } from "@/lib/util/group-by";
-import { compareTones, tally, type Reading, type Tone } from "@/lib/model/reading";
+import { useTimeZone } from "@/components/data/address/use-preferences";
+import { useParam } from "@/components/data/address/use-url";
+import { useClock, useShownState } from "@/components/data/stream/use-stream";
+import { Skeleton } from "@/components/ui/fetched";
+import { Mark } from "@/components/ui/status";
+import { subjectsOf } from "@/lib/core/health";
+import { kindOf, tableNames } from "@/lib/core/state";
+import { compareTones, tally, type Reading, type Tone } from "@/lib/model/assessment";
+import { cardRange, DEFAULT_RANGE, type Card, type CardTimeline } from "@/lib/protocol/cards/card";
 import { without } from "@/lib/timeline/spans";
 import type { LaneKind, TimelineLane } from "@/lib/timeline/timeline";
 import { presets } from "@/lib/timeline/zoom";
-import { useTimeZone } from "@/components/data/address/use-preferences";
-import { useParam } from "@/components/data/address/use-url";
-import { useSubjects } from "../overview/overview-view";
-import { useClock } from "@/components/data/stream/use-stream";
+import { groupBy } from "@/lib/util/group-by";
 import { AxisLabels, ticksFor } from "../timeline/axis";
 import { LanePlot } from "../timeline/lane-plot";
 import { place } from "../timeline/place";
 import { useWidth } from "../timeline/use-width";
-import { Skeleton } from "@/components/ui/fetched";
-import { Mark } from "@/components/ui/status";
 import { Blank, NothingHere } from "./blank";
 import { More } from "./card-rows";
 import { useCardTimeline } from "./use-card-timeline";
@@ -24,20 +23,16 @@ import { useCardTimeline } from "./use-card-timeline";
 const MOST_LANES = 8;
 /** An axis no wider than this has room for seconds only at each half minute. */
 const NARROW_REM = 16;
-const kinds: Partial<Record<LaneKind, { noun: string; subject: SubjectKind }>> = {
-  nodes: { noun: "upstream", subject: "node" },
-  watches: { noun: "watch", subject: "watch" },
-  clusters: { noun: "cluster", subject: "cluster" },
-};
-
 /** A lane, and its state now by the stream, which does not lag. What is gone has none. */
 type Lane = TimelineLane & { present?: Reading };
 
 export function TimelineCard(card: Card) {
   const range = cardRange.safeParse(useParam("range")).data ?? DEFAULT_RANGE;
   const { data, error, knownUntil } = useCardTimeline(card, range);
-  const subjects = groupBy(useSubjects(), ({ id, upstream }) =>
-    upstream ? `node:${upstream.id}` : id,
+  const state = useShownState();
+  const subjects = groupBy(
+    tableNames.flatMap((table) => subjectsOf(state, table)).filter(({ lane }) => lane !== false),
+    ({ table, key, lane }) => `${kindOf(table).lanes.kind}:${lane ? lane.id : key}`,
   );
   if (!data) {
     if (!error) return <Skeleton what="the timeline" />;
@@ -51,7 +46,7 @@ export function TimelineCard(card: Card) {
 
   const lanes = data.lanes
     .map((lane): Lane => {
-      const own = subjects.get(`${kinds[lane.kind]?.subject ?? ""}:${lane.id}`) ?? [];
+      const own = subjects.get(`${lane.kind}:${lane.id}`) ?? [];
       const [worst] = tally(own.map(({ reading }) => reading));
       return { ...lane, present: lane.folded ? lane.last : worst };
     })
@@ -118,6 +113,11 @@ function Lanes({ lanes, kept, bucketMs, lengthMs, knownUntil }: LanesProps) {
   );
 }
 
+/** Upstreams come before their nodes among the kinds, and so name the lanes that they share. */
+function nounOf(kind: LaneKind): string | undefined {
+  return tableNames.map(kindOf).find(({ lanes }) => lanes.kind === kind)?.nouns[0];
+}
+
 function LaneName({ name, kind, folded, present }: Lane) {
   return (
     <p
@@ -127,7 +127,7 @@ function LaneName({ name, kind, folded, present }: Lane) {
       <Mark of={present?.tone ?? "off"} />
       <span className="truncate">
         <span className="font-medium">{name}</span>{" "}
-        {!folded && <span className="text-muted max-sm:sr-only">{kinds[kind]?.noun}</span>}
+        {!folded && <span className="text-muted max-sm:sr-only">{nounOf(kind)}</span>}
       </span>
     </p>
   );

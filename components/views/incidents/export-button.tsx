@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { Download } from "lucide-react";
 import { Popover } from "radix-ui";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchFile } from "@/components/data/stream/fetch-api";
 import { download } from "@/components/ui/download";
 import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
+import { isoTime } from "@/lib/model/fields";
+import type { Interval } from "@/lib/timeline/spans";
 
 /** Downloads a range of the present recording as an incident file. */
 export function ExportButton({ range }: { range: Interval }) {

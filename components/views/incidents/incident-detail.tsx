@@ -14,7 +14,7 @@ import { TimelineLanes } from "../timeline/timeline-lanes";
 import { DeleteIncident } from "./delete-incident";
 import { ExportButton } from "./export-button";
 import { LabBadge } from "./lab-badge";
-import { Standing } from "./standing";
+import { SlideVerdict } from "./slide-verdict";
 import { TimeRange } from "./time-range";
 
 const losses = {
@@ -92,7 +92,7 @@ export function IncidentDetail({ incident }: { incident: Incident }) {
       <div className="grid grid-cols-1 gap-3 *:min-h-44 sm:gap-4 @3xl:grid-cols-2 @3xl:*:h-56! @3xl:*:max-h-none!">
         <NotesPanel notes={notes} target={{ from: at }} today={range.from} go={seek} />
         <Panel title="At this moment" className="">
-          <Standing most={8} />
+          <SlideVerdict most={8} />
         </Panel>
       </div>
       <section aria-label="Lanes" className="card overflow-clip">

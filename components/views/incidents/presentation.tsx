@@ -16,7 +16,7 @@ import { Kbd } from "@/components/ui/kbd";
 import { useKeys } from "@/components/ui/use-keys";
 import { LabBadge } from "./lab-badge";
 import { SlideWords } from "./slide-words";
-import { Standing } from "./standing";
+import { SlideVerdict } from "./slide-verdict";
 import { useFullScreen } from "./use-full-screen";
 import { useSlides } from "./use-slides";
 
@@ -107,7 +107,7 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
             {frame ? <Moment at={frame.at} /> : "…"}
           </p>
           {frame?.gap && <GapNotice gap={frame.gap} />}
-          <Standing most={3} />
+          <SlideVerdict most={3} />
         </section>
         <section
           aria-label="Lanes"

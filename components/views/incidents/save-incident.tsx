@@ -2,15 +2,15 @@ import { useMutation } from "@tanstack/react-query";
 import { BookmarkPlus } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type SyntheticEvent } from "react";
-import { INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
-import { useCanEdit } from "@/components/data/use-session";
 import { goTo } from "@/components/data/address/use-url";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { sendApi } from "@/components/data/stream/fetch-api";
+import { useCanEdit } from "@/components/data/use-session";
 import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
+import { isoTime } from "@/lib/model/fields";
+import { INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
+import type { Interval } from "@/lib/timeline/spans";
 import { TimeRange } from "./time-range";
 
 interface Props {

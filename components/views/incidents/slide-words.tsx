@@ -1,8 +1,8 @@
-import { isoTime } from "@/lib/model/model";
-import { layOutNote, type NoteLine } from "./lay-out-note";
-import type { Slide } from "./slides";
 import { cx } from "@/components/ui/cx";
 import { Time } from "@/components/ui/time";
+import { isoTime } from "@/lib/model/fields";
+import { layOutNote, type NoteLine } from "./lay-out-note";
+import type { Slide } from "./slides";
 
 /** From this length on, a note is set smaller so that it still fits. */
 const LONG_NOTE = 140;

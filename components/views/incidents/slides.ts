@@ -1,9 +1,9 @@
-import { describeEvent } from "@/lib/core/describe-event";
+import { describeEvent } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
-import { plural } from "@/lib/util/format";
+import type { State } from "@/lib/core/state";
 import type { Note } from "@/lib/protocol/note";
 import type { Interval } from "@/lib/timeline/spans";
-import type { State } from "@/lib/core/state";
+import { plural } from "@/lib/util/format";
 
 /** Changes this close after another are one step. */
 const TOGETHER_MS = 1000;

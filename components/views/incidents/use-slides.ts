@@ -1,13 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { healthEvents } from "@/lib/core/describe-event";
-import type { EventsPage } from "@/lib/protocol/socket";
-import type { Interval } from "@/lib/timeline/spans";
-import { changeSlides, noteSlides, type Slide } from "./slides";
-import { fromSnapshot, type Snapshot } from "@/lib/core/state";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
+import { healthEvents } from "@/lib/core/describe";
+import { fromSnapshot, type Snapshot } from "@/lib/core/state";
+import type { EventsPage } from "@/lib/protocol/socket";
+import type { Interval } from "@/lib/timeline/spans";
 import { useNotes } from "../notes/use-notes";
+import { changeSlides, noteSlides, type Slide } from "./slides";
 
 /** The steps of the present incident: its notes, or failing those its changes of health. */
 export function useSlides(incident: Interval) {

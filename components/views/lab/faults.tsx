@@ -1,10 +1,10 @@
 import { HeartPulse } from "lucide-react";
-import { formatList } from "@/lib/util/format";
-import { groupBy } from "@/lib/util/group-by";
-import type { FaultTarget, LabState } from "@/lib/protocol/lab";
-import type { Reading } from "@/lib/model/reading";
 import { Failure } from "@/components/ui/failure";
 import { Status } from "@/components/ui/status";
+import type { Reading } from "@/lib/model/assessment";
+import type { FaultTarget, LabState } from "@/lib/protocol/lab";
+import { formatList } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
 import { LabTimeline } from "./lab-timeline";
 import { OrderButton } from "./order-button";
 import { ScrollingPanel } from "./scrolling-panel";

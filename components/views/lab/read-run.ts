@@ -1,7 +1,7 @@
+import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
-import type { Reading } from "@/lib/model/reading";
-import type { Interval } from "@/lib/timeline/spans";
 import type { LabRun } from "@/lib/protocol/lab";
+import type { Interval } from "@/lib/timeline/spans";
 
 const phases: Record<NonNullable<LabRun["phase"]>, Reading> = {
   preparing: { tone: "busy", label: "Preparing" },

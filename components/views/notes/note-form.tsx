@@ -1,12 +1,12 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type KeyboardEvent, type SyntheticEvent } from "react";
-import { isoTime } from "@/lib/model/model";
-import { NOTE_LIMITS, type Note } from "@/lib/protocol/note";
-import { useSession } from "@/components/data/use-session";
-import { Refusal, sendApi } from "@/components/data/stream/fetch-api";
-import { TimeField } from "../timeline/time-field";
-import { Failure } from "@/components/ui/failure";
 import { rememberAuthor, rememberedAuthor } from "@/components/data/remembered-author";
+import { Refusal, sendApi } from "@/components/data/stream/fetch-api";
+import { useSession } from "@/components/data/use-session";
+import { Failure } from "@/components/ui/failure";
+import { isoTime } from "@/lib/model/fields";
+import { NOTE_LIMITS, type Note } from "@/lib/protocol/note";
+import { TimeField } from "../timeline/time-field";
 
 /** A note being written. It has an `id` once the server has it. */
 export interface Draft {

@@ -1,56 +1,90 @@
 import { ChevronRight, CircleCheck, CircleDashed } from "lucide-react";
 import { Collapsible } from "radix-ui";
-import { countOf, type Subject } from "@/lib/core/subjects";
-import { worstFirst } from "@/lib/core/worst-first";
-import { formatNumber } from "@/lib/util/format";
-import { groupBy } from "@/lib/util/group-by";
-import { compareTones } from "@/lib/model/reading";
-import { search } from "@/lib/util/search";
+import { useMemo } from "react";
 import { useChoice, useParam } from "@/components/data/address/use-url";
-import { useLinkStatus } from "@/components/data/stream/use-stream";
+import { useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
 import { NoMatch } from "@/components/ui/no-match";
+import { Panel } from "@/components/ui/panel";
 import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { Panel } from "@/components/ui/panel";
-import { SubjectRow } from "./subject-row";
+import { healthOf, subjectsOf, type Subject } from "@/lib/core/health";
+import { groupProblems, type ProblemGroup } from "@/lib/core/problems";
+import { kindOf, tableNames, type State } from "@/lib/core/state";
+import { compareTones } from "@/lib/model/assessment";
+import { formatNumber } from "@/lib/util/format";
+import { search } from "@/lib/util/search";
+import { ProblemRow, SubjectRow } from "./rows";
 
 const MOST_SHOWN = 25;
 
-/** The worst-first list, or what a search has found. */
-export function Attention({ subjects, className }: { subjects: Subject[]; className: string }) {
+/** The problems, worst first, or what a search has found. */
+export function Attention({ className }: { className: string }) {
   const query = useParam("q");
-  const rows = query === undefined ? worstFirst(subjects) : find(subjects, query);
-  const { all, pointer } = useSteadyRows(rows.slice(0, MOST_SHOWN), query);
-
+  const state = useShownState();
+  const groups = useMemo(() => groupProblems(healthOf(state).problems), [state]);
   return (
     <Panel
       title={query === undefined ? "Needs attention" : "Found"}
-      aside={rows.length > 1 && <span className="pr-2 text-xs text-muted">Worst first</span>}
+      aside={
+        query === undefined &&
+        groups.length > 1 && <span className="pr-2 text-xs text-muted">Worst first</span>
+      }
       className={cx("lg:min-h-72", className)}
     >
-      <div className="flex flex-1 flex-col" {...pointer}>
-        {all.length === 0 && (query ? <NoMatch what="name" params={["q"]} /> : <AllClear />)}
-        <ul className="divide-y">
-          {all.map(({ row, gone }) => (
-            <SubjectRow key={row.id} subject={row} gone={gone} />
-          ))}
-        </ul>
-        <Rest count={rows.length - MOST_SHOWN} />
-      </div>
-      {query === undefined && (
-        <Healthy subjects={subjects.filter(({ reading }) => reading.tone === "ok")} />
+      {query === undefined ? (
+        <>
+          <Problems groups={groups} />
+          <Healthy state={state} />
+        </>
+      ) : (
+        <Found state={state} query={query} />
       )}
     </Panel>
   );
 }
 
-function find(subjects: Subject[], query: string): Subject[] {
+function Problems({ groups }: { groups: ProblemGroup[] }) {
+  const { all, pointer } = useSteadyRows(groups.slice(0, MOST_SHOWN));
+  return (
+    <div className="flex flex-1 flex-col" {...pointer}>
+      {all.length === 0 && <AllClear />}
+      <ul className="divide-y">
+        {all.map(({ row, gone }) => (
+          <ProblemRow key={row.id} group={row} gone={gone} />
+        ))}
+      </ul>
+      <Rest count={groups.length - MOST_SHOWN} />
+    </div>
+  );
+}
+
+function countedSubjects(state: State): Subject[] {
+  return tableNames.flatMap((table) => (kindOf(table).counted ? subjectsOf(state, table) : []));
+}
+
+function Found({ state, query }: { state: State; query: string }) {
   const matches = search(query);
-  return subjects
-    .filter(({ name, context, upstream }) => matches(name, context, upstream?.id))
+  const found = countedSubjects(state)
+    .filter(({ key, name, context }) => matches(name, context, key))
     .sort((a, b) => compareTones(a.reading.tone, b.reading.tone));
+  return found.length > 0 ? <Subjects subjects={found} /> : <NoMatch what="name" params={["q"]} />;
+}
+
+function Subjects({ subjects }: { subjects: Subject[] }) {
+  const rows = subjects.slice(0, MOST_SHOWN).map((each) => ({ id: each.table + each.key, each }));
+  const { all, pointer } = useSteadyRows(rows, useParam("q"));
+  return (
+    <div {...pointer}>
+      <ul className="divide-y">
+        {all.map(({ row, gone }) => (
+          <SubjectRow key={row.id} subject={row.each} gone={gone} />
+        ))}
+      </ul>
+      <Rest count={subjects.length - MOST_SHOWN} />
+    </div>
+  );
 }
 
 function AllClear() {
@@ -61,12 +95,11 @@ function AllClear() {
   );
 }
 
-function Healthy({ subjects }: { subjects: Subject[] }) {
+function Healthy({ state }: { state: State }) {
   const [fold, setFold] = useChoice("healthy", ["folded", "shown"]);
-  if (subjects.length === 0) return null;
-  const counts = [...groupBy(subjects, (subject) => subject.kind)].map(([kind, members]) =>
-    countOf(kind, members.length),
-  );
+  const { covers } = healthOf(state);
+  if (covers.length === 0) return null;
+
   return (
     <Collapsible.Root
       open={fold === "shown"}
@@ -76,19 +109,18 @@ function Healthy({ subjects }: { subjects: Subject[] }) {
       <Collapsible.Trigger className="row group flex h-10 w-full items-center gap-2.5 px-4">
         <Mark of="ok" className="size-4" />
         <span className="font-medium">Healthy</span>
-        <span className="truncate text-muted">{counts.toReversed().join(", ")}</span>
+        <span className="truncate text-muted">{covers.join(", ")}</span>
         <ChevronRight
           aria-hidden
           className="ml-auto size-3.5 shrink-0 text-muted transition-transform group-aria-expanded:rotate-90"
         />
       </Collapsible.Trigger>
       <Collapsible.Content className="max-h-96 overflow-y-auto border-t">
-        <ul className="divide-y">
-          {subjects.slice(0, MOST_SHOWN).map((subject) => (
-            <SubjectRow key={subject.id} subject={subject} />
-          ))}
-        </ul>
-        <Rest count={subjects.length - MOST_SHOWN} />
+        {fold === "shown" && (
+          <Subjects
+            subjects={countedSubjects(state).filter(({ reading }) => reading.tone === "ok")}
+          />
+        )}
       </Collapsible.Content>
     </Collapsible.Root>
   );

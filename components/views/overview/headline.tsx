@@ -1,30 +1,19 @@
 import { memo } from "react";
-import { countOf, type Subject } from "@/lib/core/subjects";
-import { verdict } from "@/lib/core/verdict";
-import { formatList } from "@/lib/util/format";
-import { isoTime } from "@/lib/model/model";
 import { useIsLive } from "@/components/data/replay/use-shown";
-import { useClock, useLinkStatus } from "@/components/data/stream/use-stream";
+import { useClock, useHealth, useLinkStatus } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { SearchField } from "@/components/ui/search-field";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import { isoTime } from "@/lib/model/fields";
+import { NotChecked } from "./not-checked";
 
-export const Headline = memo(function Headline({
-  subjects,
-  className,
-}: {
-  subjects: Subject[];
-  className: string;
-}) {
-  const { tone, sentence } = verdict(subjects);
+export const Headline = memo(function Headline({ className }: { className: string }) {
+  const { tone, headline, unchecked, lastKnown } = useHealth();
+  const sentence = lastKnown?.headline ?? headline;
   const live = useLinkStatus() === "live";
   const isPresent = useIsLive();
   const { asOf } = useClock();
-  const watched = (["node", "gateway", "watch", "cluster"] as const)
-    .map((kind) => ({ kind, count: subjects.filter((each) => each.kind === kind).length }))
-    .filter(({ count }) => count > 0)
-    .map(({ kind, count }) => countOf(kind, count));
   const mark = live ? tone : "stale";
 
   return (
@@ -43,9 +32,15 @@ export const Headline = memo(function Headline({
               : `The ${isPresent ? "present state" : "state at this moment"} is not known.`}
           </h1>
           <p className="wrap-anywhere text-muted">
-            {live ? `Watching ${formatList(watched)}, as of ` : "Last known, at "}
+            {live ? "As of " : "Last known, at "}
             <Time at={isoTime(asOf)} />
             {!live && `: ${sentence}`}
+            {live && unchecked.length > 0 && (
+              <>
+                {" · "}
+                <NotChecked unchecked={unchecked} />
+              </>
+            )}
           </p>
         </div>
       </div>

@@ -1,22 +1,22 @@
 import { History } from "lucide-react";
 import { memo, useMemo } from "react";
-import { healthEvents } from "@/lib/core/describe-event";
-import type { StreamEvent } from "@/lib/core/events";
-import { formatNumber } from "@/lib/util/format";
-import type { FeedFilter } from "@/components/data/stream/feed";
-import { BURST_MS, recentChanges, type RecentChange } from "@/lib/timeline/recent-changes";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useChoice } from "@/components/data/address/use-url";
+import type { FeedFilter } from "@/components/data/stream/feed";
 import { useFeed } from "@/components/data/stream/use-fetched";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
 import { HeldBack } from "@/components/ui/held-back";
+import { Panel } from "@/components/ui/panel";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Segmented } from "@/components/ui/segmented";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { Panel } from "@/components/ui/panel";
+import { healthEvents } from "@/lib/core/describe";
+import type { StreamEvent } from "@/lib/core/events";
+import { BURST_MS, recentChanges, type RecentChange } from "@/lib/timeline/recent-changes";
+import { formatNumber } from "@/lib/util/format";
 
 const feeds = {
   health: { types: healthEvents, limit: 100 },

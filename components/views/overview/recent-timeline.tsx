@@ -1,12 +1,12 @@
 import { memo, useMemo } from "react";
-import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/lanes";
+import { usePart } from "@/components/data/stream/use-stream";
 import { Legend } from "@/components/ui/charts/legend";
 import { Strip } from "@/components/ui/charts/strip";
 import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
-import { PlaceLink } from "@/components/ui/place-link";
-import { useClock, usePart } from "@/components/data/stream/use-stream";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import { Panel } from "@/components/ui/panel";
+import { PlaceLink } from "@/components/ui/place-link";
+import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/lanes";
 
 const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
 
@@ -14,7 +14,6 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
   const upstreams = usePart("upstreams");
   const nodes = usePart("nodes");
   const ofUpstreams = useMemo(() => upstreamLanes({ upstreams, nodes }), [upstreams, nodes]);
-  const { asOf } = useClock();
 
   return (
     <Panel
@@ -33,7 +32,7 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
       </div>
       <div className="divide-y">
         <Lanes title="Upstreams" lanes={ofUpstreams} />
-        <Lanes title="Watches" lanes={watchLanes(usePart("watches"), asOf)} />
+        <Lanes title="Watches" lanes={watchLanes(usePart("watches"))} />
         <Lanes title="Clusters" lanes={clusterLanes(usePart("clusters"))} />
       </div>
       <Legend className="border-t px-4 py-2.5 lg:hidden" />

@@ -1,49 +1,34 @@
 import { memo, type ReactNode } from "react";
-import type { Subject, SubjectKind } from "@/lib/core/subjects";
-import { resyncCauses } from "@/lib/core/describe-event";
-import { formatNumber, uncapitalise } from "@/lib/util/format";
-import type { Place } from "@/lib/model/place";
-import { tally } from "@/lib/model/reading";
-import { RECENT_MS } from "@/lib/model/trail";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useClock, usePart } from "@/components/data/stream/use-stream";
+import { useSubjects } from "@/components/data/stream/use-subjects";
 import { cx } from "@/components/ui/cx";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Ago } from "@/components/ui/time";
+import type { TableName } from "@/lib/core/state";
+import { resyncCauses } from "@/lib/kinds/watch/watch";
+import { countsAsUp, tally } from "@/lib/model/assessment";
+import type { Place } from "@/lib/model/place";
+import { RECENT_MS } from "@/lib/model/trail";
+import { formatNumber, uncapitalise } from "@/lib/util/format";
 
-export const Tiles = memo(function Tiles({
-  subjects,
-  className,
-}: {
-  subjects: Subject[];
-  className: string;
-}) {
-  const of = (kind: SubjectKind) => subjects.filter((subject) => subject.kind === kind);
+export const Tiles = memo(function Tiles({ className }: { className: string }) {
   return (
     <div className={cx("grid grid-cols-2 gap-3 sm:gap-4 lg:grid-cols-4", className)}>
-      <HealthTile title="Nodes" good="healthy" subjects={of("node")} to={{ view: "upstreams" }} />
-      <HealthTile title="Watches" good="live" subjects={of("watch")} to={{ view: "watches" }} />
+      <HealthTile title="Upstream nodes" good="healthy" table="nodes" to={{ view: "upstreams" }} />
+      <HealthTile title="Watches" good="live" table="watches" to={{ view: "watches" }} />
       <ResyncTile />
-      <HealthTile
-        title="Clusters"
-        good="ready"
-        subjects={of("cluster")}
-        to={{ view: "clusters" }}
-      />
+      <HealthTile title="Clusters" good="ready" table="clusters" to={{ view: "clusters" }} />
     </div>
   );
 });
 
-/** A cluster that is draining or short of nodes is still Ready, and must not be counted out. */
-export function isFine({ reading, serving = false }: Subject): boolean {
-  return reading.tone === "ok" || serving;
-}
-
-function HealthTile(props: { title: string; good: string; subjects: Subject[]; to: Place }) {
-  const { title, good, subjects, to } = props;
+function HealthTile(props: { title: string; good: string; table: TableName; to: Place }) {
+  const { title, good, table, to } = props;
+  const subjects = useSubjects(table);
   const counts = tally(subjects.map((subject) => subject.reading));
   const others = counts.filter(({ tone }) => tone !== "ok");
-  const fine = subjects.filter(isFine);
+  const fine = subjects.filter(countsAsUp);
   if (subjects.length === 0) {
     return (
       <Tile title={title} to={to} figure="–" unit="">

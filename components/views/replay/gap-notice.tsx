@@ -1,10 +1,10 @@
-import { describeEvent } from "@/lib/core/describe-event";
-import type { Gap } from "@/lib/model/model";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import { describeGap } from "@/lib/kinds/run/kind";
+import type { Gap } from "@/lib/kinds/run/run";
 
 export function GapNotice({ gap }: { gap: Gap }) {
-  const told = describeEvent({ type: "observation.gap", seq: 0, at: gap.to, ...gap }, new Map());
+  const told = describeGap(gap);
   return (
     <div role="alert" className="flex border-t border-fill/40">
       <span className="hatched w-3 shrink-0 sm:w-5" />
@@ -12,7 +12,7 @@ export function GapNotice({ gap }: { gap: Gap }) {
         <Mark of="stale" className="mt-0.75 size-3.5" />
         <span>
           <strong className="font-medium">This moment is in a gap.</strong> Watchglass has no record
-          from <Time at={gap.from} /> to <Time at={gap.to} />: {told?.detail}. All that is shown is
+          from <Time at={gap.from} /> to <Time at={gap.to} />: {told.detail}. All that is shown is
           stale.
         </span>
       </p>

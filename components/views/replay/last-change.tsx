@@ -1,12 +1,12 @@
-import { describeEvent } from "@/lib/core/describe-event";
-import type { FeedFilter } from "@/components/data/stream/feed";
 import { changeEvents } from "@/components/data/replay/find-change";
+import { usePlayer } from "@/components/data/replay/use-player";
+import type { FeedFilter } from "@/components/data/stream/feed";
 import { useFeed } from "@/components/data/stream/use-fetched";
 import { usePart } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { Mark } from "@/components/ui/status";
 import { Ago } from "@/components/ui/time";
-import { usePlayer } from "@/components/data/replay/use-player";
+import { describeEvent } from "@/lib/core/describe";
 
 /** Some of these are only bookkeeping, so one would not do. */
 const newest: FeedFilter = { types: changeEvents, limit: 10 };

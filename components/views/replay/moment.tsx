@@ -1,7 +1,7 @@
 import { useSyncExternalStore } from "react";
-import { formatMoment } from "@/lib/util/format";
-import { isoTime } from "@/lib/model/model";
 import { useTimeZone } from "@/components/data/address/use-preferences";
+import { isoTime } from "@/lib/model/fields";
+import { formatMoment } from "@/lib/util/format";
 
 const never = () => () => undefined;
 

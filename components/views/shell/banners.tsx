@@ -11,18 +11,18 @@ import {
 } from "lucide-react";
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
-import { formatAge } from "@/lib/util/format";
-import type { IncidentsPage } from "@/lib/protocol/incident";
-import { isoTime } from "@/lib/model/model";
-import { SignInLink } from "../access/sign-in-link";
-import { PlaceLink } from "@/components/ui/place-link";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import { useLink, usePart } from "@/components/data/stream/use-stream";
 import { clusterSample, etcdSample } from "@/components/ui/config-samples";
 import { ConfigSample } from "@/components/ui/empty";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Time } from "@/components/ui/time";
+import { isoTime } from "@/lib/model/fields";
+import type { IncidentsPage } from "@/lib/protocol/incident";
+import { formatAge } from "@/lib/util/format";
+import { SignInLink } from "../access/sign-in-link";
 
 /** What holds for every view. */
 export function Banners() {

@@ -1,19 +1,19 @@
 import { Monitor, Moon, Settings2, Sun } from "lucide-react";
 import { Popover } from "radix-ui";
-import { formatAge } from "@/lib/util/format";
-import type { Reading } from "@/lib/model/reading";
-import { AccountMenu } from "../access/account-menu";
-import { CopyEmbedCode } from "../embed/copy-embed-code";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useTheme, useTimeZone } from "@/components/data/address/use-preferences";
 import { useView } from "@/components/data/address/use-url";
-import { viewNames, views } from "@/components/ui/views";
-import { ReplayBadge } from "../replay/replay-badge";
 import { useIsLive } from "@/components/data/replay/use-shown";
 import type { Link } from "@/components/data/stream/stream-client";
 import { useLiveLink, useLiveRun } from "@/components/data/stream/use-live";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Segmented } from "@/components/ui/segmented";
 import { Badge } from "@/components/ui/status";
+import { viewNames, views } from "@/components/ui/views";
+import type { Reading } from "@/lib/model/assessment";
+import { formatAge } from "@/lib/util/format";
+import { AccountMenu } from "../access/account-menu";
+import { CopyEmbedCode } from "../embed/copy-embed-code";
+import { ReplayBadge } from "../replay/replay-badge";
 import { Logo } from "./logo";
 
 export function Header() {

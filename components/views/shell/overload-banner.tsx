@@ -1,6 +1,6 @@
 import { Gauge } from "lucide-react";
-import { describeStretch, stretchCauses } from "@/lib/core/stretch";
 import { usePart } from "@/components/data/stream/use-stream";
+import { describeStretch, stretchCauses } from "@/lib/kinds/run/run";
 import { Banner } from "./banners";
 
 /** A note and not an alert, which would be read aloud again whenever a figure moves. */

@@ -1,21 +1,21 @@
 import { ArrowUpRight, ChevronRight, History, MessageSquare, ZoomIn } from "lucide-react";
 import { memo, useEffect, useRef } from "react";
-import { formatTime, plural, type TimeZone } from "@/lib/util/format";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
-import type { Entry } from "@/lib/timeline/timeline";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { PlaceLink } from "@/components/ui/place-link";
 import { setParams, useParam } from "@/components/data/address/use-url";
-import { views } from "@/components/ui/views";
 import { useReplay } from "@/components/data/replay/use-replay";
+import { Diff } from "@/components/kinds/watch/diff";
+import { ResyncDetails } from "@/components/kinds/watch/resyncs";
 import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
 import { HeldBack } from "@/components/ui/held-back";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { Diff } from "@/components/kinds/watch/diff";
-import { ResyncDetails } from "@/components/kinds/watch/resyncs";
+import { views } from "@/components/ui/views";
+import { isoTime } from "@/lib/model/fields";
+import type { Interval } from "@/lib/timeline/spans";
+import type { Entry } from "@/lib/timeline/timeline";
+import { formatTime, plural, type TimeZone } from "@/lib/util/format";
 
 interface Props {
   entries: readonly Entry[];

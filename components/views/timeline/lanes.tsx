@@ -94,7 +94,7 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
         </div>
 
         {notes && (
-          <Group title={laneTitles.notes}>
+          <Group title="Notes">
             <li className={columns}>
               <span />
               <NotesLane notes={notes} range={range} onNote={onNote} />
@@ -102,7 +102,7 @@ export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, o
           </Group>
         )}
         {[...groupBy(lanes, ({ kind }) => kind)].map(([kind, own]) => (
-          <Group key={kind} title={laneTitles[kind]}>
+          <Group key={kind} title={laneTitles.get(kind) ?? kind}>
             {own.map((lane) => (
               <li
                 key={laneKey(lane)}

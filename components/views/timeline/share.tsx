@@ -3,13 +3,13 @@ import copy from "copy-to-clipboard";
 import { Check, ClipboardCopy, Sheet } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useEffect, type ReactNode } from "react";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchFile } from "@/components/data/stream/fetch-api";
 import { download } from "@/components/ui/download";
 import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
+import { isoTime } from "@/lib/model/fields";
+import type { Interval } from "@/lib/timeline/spans";
 import { filterParams, useFilter } from "./use-filter";
 
 const CONFIRM_MS = 2500;

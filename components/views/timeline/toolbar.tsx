@@ -114,7 +114,7 @@ function KindFilter() {
           value={kind}
           className="button px-1.5 text-muted hover:text-ink aria-pressed:border-ink aria-pressed:bg-ink aria-pressed:text-surface sm:px-2"
         >
-          {laneTitles[kind]}
+          {laneTitles.get(kind)}
         </ToggleGroup.Item>
       ))}
     </ToggleGroup.Root>

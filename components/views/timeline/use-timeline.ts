@@ -1,14 +1,14 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
-import type { State } from "@/lib/core/state";
-import { HINDSIGHT_MS, type Timeline, type TimelineFilter } from "@/lib/timeline/timeline";
-import { lengthOf } from "@/lib/timeline/zoom";
 import { useRecording, useReplay } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
 import { useLiveLink } from "@/components/data/stream/use-live";
+import type { State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
+import type { Interval } from "@/lib/timeline/spans";
+import { HINDSIGHT_MS, type Timeline, type TimelineFilter } from "@/lib/timeline/timeline";
+import { lengthOf } from "@/lib/timeline/zoom";
 import { filterParams } from "./use-filter";
 
 /** A range that follows the clock asks for a little more, to reach the server's own present. */

@@ -1,12 +1,12 @@
 import { useEffect, useMemo, useRef, useState } from "react";
-import { isoTime } from "@/lib/model/model";
-import type { Interval } from "@/lib/timeline/spans";
-import { around, endingBy, floorTo, parseRange, presets, zoom } from "@/lib/timeline/zoom";
 import { useUsualRange } from "@/components/data/address/use-preferences";
 import { pushParams, setParams, useChoice, useParam } from "@/components/data/address/use-url";
 import { useExtent } from "@/components/data/replay/use-extent";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { useLiveLink } from "@/components/data/stream/use-live";
+import { isoTime } from "@/lib/model/fields";
+import type { Interval } from "@/lib/timeline/spans";
+import { around, endingBy, floorTo, parseRange, presets, zoom } from "@/lib/timeline/zoom";
 
 /** Browsers refuse a page that rewrites its address at every turn of a wheel. */
 const SETTLE_MS = 150;

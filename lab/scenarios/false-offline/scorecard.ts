@@ -1,6 +1,6 @@
-import { formatDuration, plural } from "@/lib/util/format";
+import type { ClusterVerdict } from "@/lib/kinds/cluster/cluster";
 import type { Comparison, Figure, Side } from "@/lib/protocol/lab";
-import type { ClusterVerdict } from "@/lib/model/model";
+import { formatDuration, plural } from "@/lib/util/format";
 
 export type Verdict = Pick<ClusterVerdict, "ready" | "reason" | "failedChecks">;
 

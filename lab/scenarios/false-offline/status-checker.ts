@@ -1,8 +1,8 @@
-import type { ClusterSpec } from "@/lib/model/model";
+import type { ClusterSpec } from "@/lib/kinds/cluster/cluster";
 import { advanceReadiness, noReadiness } from "@/lib/kinds/cluster/readiness";
 import { pause } from "@/server/util/signals";
-import type { Get } from "./setup";
 import type { Verdict } from "./scorecard";
+import type { Get } from "./setup";
 
 /** The default of Watchglass's own probe, which the demo keeps. */
 const TIMEOUT_MS = 5000;

@@ -9,7 +9,7 @@ import {
   type Health,
   type Outcome,
 } from "@/lib/kinds/node/checker";
-import type { CheckSpec } from "@/lib/model/model";
+import type { CheckSpec } from "@/lib/kinds/node/node";
 import type { ConfiguredNode } from "@/server/probing/plan-upstream";
 import { pause, scoped } from "@/server/util/signals";
 

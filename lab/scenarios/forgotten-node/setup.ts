@@ -4,7 +4,7 @@ import { sourcesOf } from "@/lab/demo/world";
 import { loopback } from "@/lab/free-port";
 import type { RecordedEvent } from "@/lib/core/events";
 import { gatewayName } from "@/lib/kinds/gateway/gateway";
-import { nodeKey } from "@/lib/model/model";
+import { nodeKey } from "@/lib/kinds/node/node";
 import type { Stage } from "../scenario";
 import { until } from "../until";
 import { startModelGateway, type ModelGateway, type Policy } from "./model-gateway";

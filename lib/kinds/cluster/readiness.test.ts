@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { observedState } from "@/lib/model/model";
+import { observedState } from "./cluster";
 import { advanceReadiness, impliedBy, noReadiness } from "./readiness";
 
 const thresholds = { failureThreshold: 30, successThreshold: 20 };

@@ -1,4 +1,4 @@
-import type { ObservedState, Readiness } from "@/lib/model/model";
+import type { ObservedState, Readiness } from "./cluster";
 
 export interface Thresholds {
   failureThreshold: number;

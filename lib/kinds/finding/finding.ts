@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { event } from "@/lib/model/event-shape";
-import { time } from "@/lib/model/model";
+import { SEE_FULL_VIEW } from "@/lib/model/card";
+import { event, time } from "@/lib/model/fields";
 
-const findingKind = z.enum([
+const kindOfFinding = z.enum([
   "invalid_value",
   "dangling_reference",
   "unknown_check_key",
@@ -13,11 +13,13 @@ const findingKind = z.enum([
   "probes_slowed",
   "dead_node_in_use",
   "forgotten_state",
+  "no_nodes",
+  "source_empty",
 ]);
-export type FindingKind = z.infer<typeof findingKind>;
+export type FindingKind = z.infer<typeof kindOfFinding>;
 
 const findingTopic = z.strictObject({
-  kind: findingKind,
+  kind: kindOfFinding,
   /** The etcd source that it came from, if any. */
   source: z.string().optional(),
   /** The upstream, route, service or plugin config that it is about, as in `gw/routes/7`. */
@@ -38,8 +40,8 @@ const findingSpec = findingTopic.extend({
 export type FindingSpec = z.infer<typeof findingSpec>;
 
 /** Something wrong that no single status shows. */
-export const findingSchema = findingSpec.extend({ since: time });
-export type Finding = z.infer<typeof findingSchema>;
+export const findingRow = findingSpec.extend({ since: time });
+export type Finding = z.infer<typeof findingRow>;
 
 export const findingEvents = [
   /** Sent `again` when its reason changes. */
@@ -47,3 +49,9 @@ export const findingEvents = [
   /** `was` is absent when the finding only went with its source. */
   event("finding.cleared", { id: z.string(), was: findingTopic.optional() }),
 ] as const;
+
+/** Its message may name gateways, routes and other upstreams. */
+export function redactFinding({ id, kind, source, object, address }: FindingSpec): FindingSpec {
+  const topic = object === undefined ? { source } : { object, address };
+  return { id, kind, ...topic, message: SEE_FULL_VIEW };
+}

@@ -1,8 +1,9 @@
-import { getsTraffic } from "../node/checker";
+import type { State } from "@/lib/core/state";
 import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
-import { nodeKey } from "@/lib/model/model";
-import type { State, Upstream, UpstreamNode } from "@/lib/core/state";
+import { getsTraffic } from "../node/checker";
+import { isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
+import type { Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
 
 const KINDS: FindingKind[] = [
@@ -13,9 +14,6 @@ const KINDS: FindingKind[] = [
 ];
 /** Fewer nodes than this, all of one upstream, are more likely just down. */
 const MANY_NODES = 4;
-/** The reasons of a probe that got no connection. */
-const UNREACHED = /^(connection (refused|timed out)|no connection within|no route to host)|DNS/;
-
 interface Group {
   upstream: Upstream;
   nodes: UpstreamNode[];
@@ -23,10 +21,6 @@ interface Group {
 
 export function isHealthFinding({ kind }: FindingTopic): boolean {
   return KINDS.includes(kind);
-}
-
-export function isUnreached({ reason }: Pick<UpstreamNode, "reason">): boolean {
-  return UNREACHED.test(reason);
 }
 
 /** Whether the findings say that no node of a source can be reached. */
@@ -61,10 +55,6 @@ function isProbed({ status }: UpstreamNode): boolean {
 
 function hasResult(node: UpstreamNode): boolean {
   return isProbed(node) && node.status !== "unknown" && !node.stale;
-}
-
-function isDown({ status, stale }: UpstreamNode): boolean {
-  return !stale && (status === "unhealthy" || status === "mostly_unhealthy");
 }
 
 /** Nodes go down one by one, so it is enough that the first has and that none has been reached. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { event } from "@/lib/model/event-shape";
-import { counters, time } from "@/lib/model/model";
+import { keptStrip } from "@/lib/model/assessment";
+import { event, time } from "@/lib/model/fields";
+import { counters } from "../node/node";
 
 /** `unknown` is before the first answer, and while Watchglass itself cannot ask. */
 const gatewayStatus = z.enum(["unknown", "reachable", "unreachable"]);
@@ -26,7 +27,7 @@ export type Verdict = z.infer<typeof verdict>;
 /** The etcd source whose config it serves, and its Control API. */
 const where = { source: z.string(), url: z.string() };
 
-export const gatewaySchema = z.strictObject({
+export const gatewayRow = z.strictObject({
   id: z.string(),
   ...where,
   status: gatewayStatus,
@@ -34,8 +35,9 @@ export const gatewaySchema = z.strictObject({
   error: z.string().optional(),
   /** By `nodeKey`. Empty unless the gateway is reachable, so that no verdict is ever an old one. */
   verdicts: z.record(z.string(), verdict.extend({ since: time })),
+  strip: keptStrip,
 });
-export type Gateway = z.infer<typeof gatewaySchema>;
+export type Gateway = z.infer<typeof gatewayRow>;
 
 const gateway = z.string();
 

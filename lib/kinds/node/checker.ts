@@ -1,4 +1,4 @@
-import { noCounts, type CheckSpec, type Counters, type NodeStatus } from "@/lib/model/model";
+import { noCounts, type CheckSpec, type Counters, type NodeStatus } from "./node";
 
 /** What APISIX's checker knows of a node. */
 export interface Health {

@@ -1,5 +1,5 @@
+import type { Summary } from "@/lib/model/fields";
 import { kubeSummary } from "../watch/kube-summary";
-import type { Summary } from "@/lib/model/model";
 import { conditionTone } from "../watch/read-object";
 import { ROLLOUT_KINDS } from "./judge-rollout";
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { event } from "@/lib/model/event-shape";
-import { count, time } from "@/lib/model/model";
+import { count, event, time } from "@/lib/model/fields";
 
 export const WAIT_LIMITS = { running: 50, ended: 100, goals: 10, goalLength: 500, timeout: "24h" };
 
@@ -29,7 +28,7 @@ const progress = z.strictObject({
 });
 export type WaitProgress = z.infer<typeof progress>;
 
-export const waitSchema = z.strictObject({
+export const waitRow = z.strictObject({
   id: z.string(),
   ...subject,
   timeoutMs: count,
@@ -40,7 +39,7 @@ export const waitSchema = z.strictObject({
   detail: z.string().optional(),
   endedAt: time.optional(),
 });
-export type Wait = z.infer<typeof waitSchema>;
+export type Wait = z.infer<typeof waitRow>;
 
 const wait = z.string();
 

@@ -1,4 +1,4 @@
-import type { Summary } from "@/lib/model/model";
+import type { Summary } from "@/lib/model/fields";
 
 type Json = Summary[string];
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { Tone } from "@/lib/model/assessment";
+import type { Summary } from "@/lib/model/fields";
 import { condition, kubeSummary, type Condition } from "./kube-summary";
-import type { Summary } from "@/lib/model/model";
-import type { Tone } from "@/lib/model/reading";
 
 const text = z.string().optional().catch(undefined);
 

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { anyTangledHistory, PRIVATE } from "@/test/any-history";
-import { digest } from "@/lib/core/digest";
-import { assessCluster } from "@/lib/kinds/cluster/read-cluster";
+import { digest } from "@/lib/core/events";
 import { reduce } from "@/lib/core/reduce";
 import { emptyState, toSnapshot } from "@/lib/core/state";
-import { cardViews } from "./card";
+import { assessCluster } from "@/lib/kinds/cluster/assess";
+import { cardViews } from "@/lib/model/card";
+import { anyTangledHistory, PRIVATE } from "@/test/any-history";
 import { CardFilter } from "./card-filter";
 import { project } from "./project";
 

@@ -1,18 +1,18 @@
 import type { StreamEvent } from "@/lib/core/events";
-import { nodeKey, type Freshness } from "@/lib/model/model";
+import { kindOf, tableNames, type State } from "@/lib/core/state";
+import { redactAnswer, redactReason } from "@/lib/kinds/cluster/cluster";
+import { picksCluster } from "@/lib/kinds/cluster/kind";
+import { redactFinding } from "@/lib/kinds/finding/finding";
+import { picksFinding } from "@/lib/kinds/finding/kind";
+import { picksGateway } from "@/lib/kinds/gateway/kind";
+import { nodeKey } from "@/lib/kinds/node/node";
+import { redactGap, type Freshness } from "@/lib/kinds/run/run";
+import { picksNode } from "@/lib/kinds/upstream/upstream";
+import { picksWatch } from "@/lib/kinds/watch/kind";
+import { gistOf, redactError, type CardScope } from "@/lib/model/card";
 import type { Batch } from "../socket";
-import type { State } from "@/lib/core/state";
-import { cardMatcher } from "./card-matcher";
 import type { Card } from "./card";
-import { project, showsFinding, showsWatch } from "./project";
-import {
-  gistOf,
-  redactAnswer,
-  redactError,
-  redactFinding,
-  redactGap,
-  redactReason,
-} from "./redact";
+import { cardScope, project } from "./project";
 
 /** The event changes what is on the card, or does so by way of something that is not on it. */
 const OUTDATED = "outdated";
@@ -28,14 +28,14 @@ export class CardFilter {
   /** That of the last event let through, which is the `seq` of the card's own state. */
   seq: number;
   outdated = false;
-  private readonly picks;
+  private readonly scope: CardScope;
   private readonly findings: Set<string>;
   /** The watches that configure its nodes, and those that tell of its clusters. */
   private readonly behindNodes: Set<string | undefined>;
   private readonly behindClusters: Set<string | undefined>;
 
   constructor(card: Card, state: State) {
-    this.picks = cardMatcher(card);
+    this.scope = cardScope(card, state);
     this.snapshot = project(state, card);
     this.seq = state.seq;
     const { findings, upstreams, clusters } = this.snapshot;
@@ -71,9 +71,9 @@ export class CardFilter {
     };
   }
 
-  /** An allow-list: a type that is not named here is withheld. */
+  /** An allow-list: only a type that is named here is ever sent. */
   private tell(event: StreamEvent): Told {
-    const { picks, snapshot: shown } = this;
+    const { scope, snapshot: shown } = this;
     const { seq, at } = event;
     switch (event.type) {
       case "run.started":
@@ -92,7 +92,9 @@ export class CardFilter {
       case "watch.added":
       case "watch.removed": {
         const { watch: id } = event;
-        const comes = "target" in event && showsWatch({ ...event, id }, picks, shown.clusters);
+        const comes =
+          "target" in event &&
+          picksWatch({ id, target: event.target, cluster: event.cluster }, scope);
         const isBehind = this.behindNodes.has(id) || this.behindClusters.has(id);
         return (comes || isBehind || shown.watches.has(id)) && OUTDATED;
       }
@@ -114,7 +116,8 @@ export class CardFilter {
       case "upstream.configured": {
         const upstream = { ...event, id: event.upstream };
         const comes =
-          picks.node(upstream) || event.nodes.some(({ address }) => picks.node(upstream, address));
+          picksNode(upstream, undefined, scope) ||
+          event.nodes.some(({ address }) => picksNode(upstream, address, scope));
         return (comes || shown.upstreams.has(event.upstream)) && OUTDATED;
       }
       case "upstream.removed":
@@ -125,7 +128,7 @@ export class CardFilter {
         return shown.nodes.has(nodeKey(event)) && event;
 
       case "cluster.configured": {
-        const comes = picks.cluster(event.cluster, event.server);
+        const comes = picksCluster({ name: event.cluster, server: event.server }, scope);
         return (comes || shown.clusters.has(event.cluster)) && OUTDATED;
       }
       case "cluster.removed":
@@ -143,19 +146,30 @@ export class CardFilter {
         });
 
       case "finding.raised":
-        if (!showsFinding(event, picks, shown)) return this.findings.has(event.id) && OUTDATED;
+        if (!picksFinding(event, scope)) return this.findings.has(event.id) && OUTDATED;
         this.findings.add(event.id);
         return { seq, at, type: event.type, again: event.again, ...redactFinding(event) };
       case "finding.cleared":
         return this.findings.delete(event.id) && { seq, at, type: event.type, id: event.id };
       case "gateway.status":
-        if (!shown.gateways.has(event.gateway)) return picks.gateway(event) && OUTDATED;
+        if (!shown.gateways.has(event.gateway)) return picksGateway(event, scope) && OUTDATED;
         return { ...event, error: redactError(event.error) };
       case "gateway.removed":
         return shown.gateways.has(event.gateway) && OUTDATED;
-      default:
+      case "gateway.verdicts":
+      case "object.changed":
         return false;
+      default:
+        // Any other kind needs no code here: a card that could show it takes a new snapshot.
+        return this.couldShow(event) && OUTDATED;
     }
+  }
+
+  private couldShow(event: StreamEvent): boolean {
+    return tableNames.some((table) => {
+      const { events, cards } = kindOf(table);
+      return this.scope.is(cards) && events.some(({ shape }) => shape.type.value === event.type);
+    });
   }
 
   /** The reducer settles a cluster by the watches that tell of it, so the card must have them. */

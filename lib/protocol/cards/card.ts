@@ -1,9 +1,7 @@
 import { z } from "zod";
+import { cardViews } from "@/lib/model/card";
 import type { Timeline } from "@/lib/timeline/timeline";
 import { presets } from "@/lib/timeline/zoom";
-
-export const cardViews = ["overview", "upstreams", "watches", "clusters", "timeline"] as const;
-export type CardView = (typeof cardViews)[number];
 
 /** What one embedded card may show. The server sends it nothing else. */
 export const card = z.strictObject({

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import { isoTime } from "@/lib/model/fields";
 import { embedToken, type EmbedToken } from "@/lib/protocol/access";
-import { isoTime } from "@/lib/model/model";
 import { EMBED_PREFIX } from "@/server/config/config";
-import { HttpError } from "../http-error";
 import type { RecordList } from "@/server/store/records";
+import { HttpError } from "../http-error";
 import type { Caller } from "./caller";
 import { LIMITS } from "./limits";
 import { fingerprint, newSecret } from "./secrets";

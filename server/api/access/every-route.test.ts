@@ -1,17 +1,22 @@
 import { expect, test, vi } from "vitest";
 import { views } from "@/components/ui/views";
-import { cardViews } from "@/lib/protocol/cards/card";
+import { cardViews } from "@/lib/model/card";
 import { ask, askSocket } from "@/test/ask";
 import { serveForTest } from "@/test/serve-for-test";
 import { createApi } from "../create-api";
 
 vi.mock("../create-api", { spy: true });
 
-const readings = ["state", "extent", "events", "objects", "series", "notes", "export"].concat([
-  "timeline",
-  "timeline.md",
-  "timeline.csv",
-]);
+const readings = [
+  "state",
+  "health",
+  "extent",
+  "events",
+  "objects",
+  "series",
+  "notes",
+  "export",
+].concat(["timeline", "timeline.md", "timeline.csv"]);
 
 /** Each route, under the least that gets through to it. `embed` is a token for the timeline card. */
 const routes = {

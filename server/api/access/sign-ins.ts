@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isoTime, time } from "@/lib/model/model";
+import { isoTime, time } from "@/lib/model/fields";
 import type { RecordList } from "@/server/store/records";
 import type { Caller } from "./caller";
 import { LIMITS } from "./limits";

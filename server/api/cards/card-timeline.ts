@@ -1,7 +1,7 @@
+import { kindOf } from "@/lib/core/state";
 import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
-import { cardMatcher } from "@/lib/protocol/cards/card-matcher";
-import { project } from "@/lib/protocol/cards/project";
-import type { Subject } from "@/lib/timeline/follow-subjects";
+import { cardScope } from "@/lib/protocol/cards/project";
+import type { LaneMember } from "@/lib/timeline/follow-subjects";
 import { Happenings } from "@/lib/timeline/happenings";
 import { layLanes } from "@/lib/timeline/lay-lanes";
 import { noFilter, type Entry } from "@/lib/timeline/timeline";
@@ -35,12 +35,11 @@ export async function cardTimeline(
   const onEntry = (entry: Entry) => entry.kind === "watches" && resyncs.addEntry(entry);
   await scanHealth(history, range, { tracks, onEntry }, signal);
 
-  const [picks, shown] = [cardMatcher(card), project(recording.latest(), card)];
+  const scope = cardScope(card, recording.latest());
   /** What has been removed since is known only by its name. */
-  function isShown({ kind, id, name, upstream }: Subject): boolean {
-    if (shown[kind].has(id)) return true;
-    if (upstream) return picks.node({ ...upstream, routes: [] }, name);
-    return kind === "watches" ? picks.watch(id) : picks.cluster(id);
+  function isShown({ table, id, name, group }: LaneMember): boolean {
+    if (table === "findings" || !scope.is(kindOf(table).cards)) return false;
+    return scope.shows(table, id) || scope.picks([card.view], name, group?.id, group?.name);
   }
   const own = tracks.finish().filter(({ subject }) => isShown(subject));
   const lanes = layLanes(own, resyncs.ticks, noFilter, () => false, bucketMs);

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cardViews } from "@/lib/protocol/cards/card";
+import { startBackend } from "@/lab/backend";
+import { startEtcd } from "@/lab/etcd";
 import { reduce } from "@/lib/core/reduce";
 import { fromSnapshot } from "@/lib/core/state";
+import { cardViews } from "@/lib/model/card";
 import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { startBackend } from "@/lab/backend";
-import { startEtcd } from "@/lab/etcd";
 
 const token = "a-token-that-nobody-would-guess";
 const editor = { authorization: `Bearer ${token}` };

@@ -1,6 +1,6 @@
 import { Counter, type Registry } from "prom-client";
 import type { RecordedEvent } from "@/lib/core/events";
-import { resyncCause } from "@/lib/model/model";
+import { resyncCause } from "@/lib/kinds/watch/watch";
 
 /** The counters that follow the events. Each starts at 0, so that `increase` sees its first step. */
 export function eventMetrics(registry: Registry): (events: readonly RecordedEvent[]) => void {

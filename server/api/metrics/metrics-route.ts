@@ -6,7 +6,6 @@ import { runGently } from "@/server/util/steps";
 import { alertMetrics, type AlertStats } from "./alert-metrics";
 import { eventMetrics } from "./event-metrics";
 import { latencyMetrics } from "./latency-metrics";
-import { nodeMetrics } from "./node-metrics";
 import { processMetrics } from "./process-metrics";
 import { startDelayMetrics } from "./start-delay-metrics";
 import { stateMetrics } from "./state-metrics";
@@ -19,7 +18,6 @@ export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: Abo
   /** One scrape shows one moment. */
   let scraped = recorder.committed();
 
-  stateMetrics(registry, () => scraped);
   recorder.subscribe(eventMetrics(registry));
   const latency = latencyMetrics(registry, () => scraped);
   recorder.sightings.listener = latency.note;
@@ -37,9 +35,9 @@ export function metricsRoute(recorder: Recorder, alerts: AlertStats, signal: Abo
   app.get("/metrics", async (c) => {
     // No metric has the time of a node's last probe, and noting that would copy every node.
     scraped = recorder.current([]);
-    const ofNodes = runGently(nodeMetrics(scraped.nodes, latency.ofNodes));
+    const ofState = runGently(stateMetrics(scraped, latency.ofNodes));
     recorder.journal.read((journal) => size.set(journal.sizeBytes()));
-    const parts = await Promise.all([ofNodes, registry.metrics()]);
+    const parts = await Promise.all([ofState, registry.metrics()]);
     return c.body(parts.join(""), 200, { "content-type": registry.contentType });
   });
   return app;

@@ -1,17 +1,16 @@
 import { spawnSync } from "node:child_process";
 import { Registry } from "prom-client";
 import { expect, test } from "vitest";
-import { emptyState } from "@/lib/core/state";
-import { debianProgram } from "@/test/debian-program";
-import { serveForTest } from "@/test/serve-for-test";
-import { stopAfterTest } from "@/test/stop-after-test";
-import { finish } from "@/server/util/steps";
 import { startApiServer } from "@/lab/api-server";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { finish } from "@/server/util/steps";
+import { debianProgram } from "@/test/debian-program";
+import { serveForTest } from "@/test/serve-for-test";
+import { stopAfterTest } from "@/test/stop-after-test";
+import { Story } from "@/test/story";
 import { eventMetrics } from "./event-metrics";
-import { nodeMetrics } from "./node-metrics";
 import { stateMetrics } from "./state-metrics";
 
 const samplesIn = (text) =>
@@ -83,33 +82,41 @@ test("the metrics follow nodes, watches and clusters, and pass promtool", async 
   expect(check(text.replaceAll("events_total", "events")).status).not.toBe(0);
 });
 
-test("what is stale is not exported as its last known value", async () => {
-  const registry = new Registry();
-  const node = { upstream: "u", address: "a:1", status: "healthy", stale: true };
-  const cluster = { name: "c", ready: "True", observed: "ready", failedChecks: [], stale: true };
-  const ofNodes = finish(nodeMetrics(new Map([["key", node]]), new Map([["key", 0.2]])));
-  expect(samplesIn(ofNodes)).toEqual({
-    'node_status{upstream="u",address="a:1",status="stale"}': 1,
-  });
-  stateMetrics(registry, () => ({ ...emptyState, clusters: new Map([["", cluster]]) }));
-  expect(samplesIn(await registry.metrics())).toMatchObject({
+const exported = ({ state }, latencies = new Map()) =>
+  samplesIn(finish(stateMetrics(state, latencies)));
+const ofNodes = (samples) =>
+  Object.fromEntries(Object.entries(samples).filter(([name]) => name.startsWith("node_")));
+
+test("what is stale is not exported as its last known value", () => {
+  const story = new Story()
+    .upstream("u", ["a:1"])
+    .node("u", "a:1", "healthy")
+    .cluster("c", "ready", "True");
+  story.add({ type: "run.started", run: "two", demo: false });
+  const samples = exported(story, new Map([["u@a:1", 0.2]]));
+  expect(ofNodes(samples)).toEqual({ 'node_status{upstream="u",address="a:1",status="stale"}': 1 });
+  expect(samples).toMatchObject({
     'cluster_ready{cluster="c",status="True"}': 0,
     'cluster_ready{cluster="c",status="Unknown"}': 1,
     'cluster_observed{cluster="c",state="stale"}': 1,
+    'health{tone="ok"}': 0,
+    'health{tone="stale"}': 1,
   });
 });
 
 test("a node's names stay text in its labels", () => {
-  const node = { upstream: 'a\\"} 1\nb', address: "a:1", status: "healthy" };
-  expect(samplesIn(finish(nodeMetrics(new Map([["key", node]]), new Map())))).toEqual({
+  const name = 'a\\"} 1\nb';
+  expect(
+    ofNodes(exported(new Story().upstream(name, ["a:1"]).node(name, "a:1", "healthy"))),
+  ).toEqual({
     [String.raw`node_status{upstream="a\\\"} 1\nb",address="a:1",status="healthy"}`]: 1,
   });
 });
 
-test("the stretch is the probes asked for over those made", async () => {
-  const registry = new Registry();
-  stateMetrics(registry, () => ({ ...emptyState, run: { stretch: { asked: 900, made: 200 } } }));
-  expect(samplesIn(await registry.metrics()).probe_stretch_ratio).toBe(4.5);
+test("the stretch is the probes asked for over those made", () => {
+  const stretch = { cause: "machine", asked: 900, made: 200, intervalMs: 4500 };
+  const story = new Story().add({ type: "probes.stretched", stretch, again: false });
+  expect(exported(story).probe_stretch_ratio).toBe(4.5);
 });
 
 test("a gap that is told again as it grows is counted once", async () => {

@@ -1,126 +1,76 @@
-import { Gauge, type Registry } from "prom-client";
-import { readiness, watchStatus } from "@/lib/model/model";
-import type { Cluster, State } from "@/lib/core/state";
+import { healthOf, type Health } from "@/lib/core/health";
+import { problemTones } from "@/lib/core/problems";
+import { kindOf, tableNames, type State } from "@/lib/core/state";
+import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { runKind } from "@/lib/kinds/run/kind";
+import { oneOf, type Gauge, type Sample } from "@/lib/model/kind";
+import type { Steps } from "@/server/util/steps";
 
-type Sample = [labels: Record<string, string>, value: number];
+const ROWS_AT_A_TIME = 500;
 
-const seconds = (time: string) => Date.parse(time) / 1000;
-
-/** One series for each value, of which the present one is 1. */
-function oneOf(
-  label: string,
-  values: readonly string[],
-  present: string,
-  labels: object,
-): Sample[] {
-  return values.map((value) => [{ ...labels, [label]: value }, Number(value === present)]);
-}
-
-const isFresh = (cluster: Cluster) => !cluster.stale;
-
-/** The gauges that are read from the state at each scrape. */
-export function stateMetrics(registry: Registry, state: () => State): void {
-  function gauge(
-    name: string,
-    help: string,
-    labelNames: string[],
-    read: (state: State) => Sample[],
-  ) {
-    new Gauge({
-      name: `watchglass_${name}`,
-      help,
-      labelNames,
-      registers: [registry],
-      collect() {
-        this.reset();
-        for (const [labels, value] of read(state())) this.set(labels, value);
-      },
-    });
-  }
-
-  gauge("watch_status", "1 for a watch's present status.", ["watch", "status"], ({ watches }) =>
-    [...watches.values()].flatMap(({ id: watch, status }) =>
-      oneOf("status", watchStatus.options, status, { watch }),
-    ),
-  );
-  gauge(
-    "watch_revision",
-    "The revision up to which a watch is complete.",
-    ["watch"],
-    ({ watches }) =>
-      [...watches.values()].map(({ id: watch, revision }) => [{ watch }, Number(revision)]),
-  );
-  gauge("watch_objects", "The objects that a watch holds.", ["watch"], ({ watches }) =>
-    [...watches.values()].map(({ id: watch, objects }) => [{ watch }, objects]),
-  );
-  gauge(
-    "watch_confirmed_timestamp_seconds",
-    "When a watch was last shown to be alive.",
-    ["watch"],
-    ({ watches }) =>
-      [...watches.values()].flatMap(({ id: watch, confirmedAt }): Sample[] =>
-        confirmedAt === null ? [] : [[{ watch }, seconds(confirmedAt)]],
-      ),
-  );
-
-  gauge(
-    "cluster_ready",
-    "1 for a cluster's Ready condition, after its thresholds. It is Unknown while stale.",
-    ["cluster", "status"],
-    ({ clusters }) =>
-      [...clusters.values()].flatMap(({ name: cluster, ready, stale }) =>
-        oneOf("status", readiness.options, stale ? "Unknown" : ready, { cluster }),
-      ),
-  );
-  gauge(
-    "cluster_observed",
-    "1, with what a cluster's last probe saw as a label.",
-    ["cluster", "state"],
-    ({ clusters }) =>
-      [...clusters.values()].map(({ name: cluster, observed = "unknown", stale }) => [
-        { cluster, state: stale ? "stale" : observed },
+const healthGauges: Gauge<Health>[] = [
+  {
+    name: "health",
+    help: "1 for the tone of the worst problem, or for ok when there is none.",
+    read: ({ tone }) => oneOf("tone", [...problemTones, "ok"], tone),
+  },
+  {
+    name: "problem",
+    help: "1 for each problem. One that is explained follows from another.",
+    read: ({ problems }) =>
+      problems.map(({ kind, subject, tone, explainedBy }): Sample => [
+        { kind, subject, tone, explained: String(explainedBy !== undefined) },
         1,
       ]),
-  );
-  gauge(
-    "cluster_failed_check",
-    "1 for each check that a cluster's /readyz fails.",
-    ["cluster", "check"],
-    ({ clusters }) =>
-      [...clusters.values()]
-        .filter(isFresh)
-        .flatMap(({ name: cluster, failedChecks }) =>
-          failedChecks.map((check): Sample => [{ cluster, check }, 1]),
-        ),
-  );
-  gauge(
-    "cluster_nodes",
-    "A cluster's Kubernetes nodes, while a watch on them is live.",
-    ["cluster", "ready"],
-    ({ clusters }) =>
-      [...clusters.values()].flatMap(({ name: cluster, nodes }): Sample[] =>
-        !nodes || nodes.stale
-          ? []
-          : [
-              [{ cluster, ready: "true" }, nodes.ready],
-              [{ cluster, ready: "false" }, nodes.total - nodes.ready],
-            ],
-      ),
-  );
+  },
+  {
+    name: "unchecked",
+    help: "How many entries the list of what is not being checked has.",
+    read: ({ unchecked }) => [[{}, unchecked.length]],
+  },
+];
 
-  gauge(
-    "probe_stretch_ratio",
-    "Node probes asked for, over those made. It is 1 while intervals are kept.",
-    [],
-    ({ run: { stretch } }) => [[{}, stretch ? stretch.asked / stretch.made : 1]],
+/**
+ * Each kind's gauges and the verdict, as text. prom-client would write them all in one go, and at
+ * 10,000 nodes each scrape would make probes late. `latencies` are in seconds, by node.
+ */
+export function* stateMetrics(state: State, latencies: ReadonlyMap<string, number>): Steps<string> {
+  const latency: Gauge<UpstreamNode> = {
+    name: "node_probe_duration_seconds",
+    help: "How long a node's last probe took. Absent if it had no answer, or is stale.",
+    read(node) {
+      const { upstream, address, stale, status } = node;
+      const seconds = stale || status === "unchecked" ? undefined : latencies.get(nodeKey(node));
+      return seconds === undefined ? [] : [[{ upstream, address }, seconds]];
+    },
+  };
+  let text = yield* write(healthGauges, [healthOf(state)]);
+  text += yield* write(runKind.gauges, [state.run]);
+  for (const table of tableNames) {
+    text += yield* write(kindOf(table).gauges, [...state[table].values()]);
+  }
+  return text + (yield* write([latency], [...state.nodes.values()]));
+}
+
+function* write<Row>(gauges: readonly Gauge<Row>[], rows: readonly Row[]): Steps<string> {
+  const lines = [];
+  for (const { name: short, help, read } of gauges) {
+    const name = `watchglass_${short}`;
+    lines.push(`# HELP ${name} ${help}`, `# TYPE ${name} gauge`);
+    for (const row of rows) {
+      for (const [labels, value] of read(row)) {
+        if (lines.push(`${name}${labelSet(labels)} ${value}`) % ROWS_AT_A_TIME === 0) yield;
+      }
+    }
+    lines.push("");
+  }
+  return lines.map((line) => `${line}\n`).join("");
+}
+
+/** The text format knows only these three escapes. */
+function labelSet(labels: Record<string, string>): string {
+  const pairs = Object.entries(labels).map(
+    ([name, value]) => `${name}="${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`,
   );
-  gauge("recording", "1 while events are being recorded.", [], ({ run }) => [
-    [{}, Number(!run.recordingStopped)],
-  ]);
-  gauge(
-    "config_valid",
-    "0 while the config file is refused, and an older one runs.",
-    [],
-    ({ run }) => [[{}, Number(!run.configRejected)]],
-  );
+  return pairs.length > 0 ? `{${pairs.join(",")}}` : "";
 }

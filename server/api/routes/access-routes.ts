@@ -1,17 +1,17 @@
 import type { Context, Hono } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { z } from "zod";
+import { isoTime } from "@/lib/model/fields";
 import { embedToken, session } from "@/lib/protocol/access";
 import { card } from "@/lib/protocol/cards/card";
-import { isoTime } from "@/lib/model/model";
 import { duration } from "@/server/config/duration";
-import { route, routes } from "../route";
-import { listOf } from "./answers";
-import { HttpError } from "../http-error";
-import { words } from "../query";
 import type { Logger } from "@/server/util/log";
 import { COOKIE, type AccessControl } from "../access/access-control";
 import { callerOf, incomingOf } from "../access/caller";
+import { HttpError } from "../http-error";
+import { words } from "../query";
+import { route, routes } from "../route";
+import { listOf } from "./answers";
 
 /** Signing in and out, and embed tokens. */
 export function accessRoutes(access: AccessControl, log: Logger): Hono {

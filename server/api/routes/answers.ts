@@ -2,12 +2,14 @@ import { z } from "zod";
 import { alertSchema, alertStates, receiverTypes, type AlertReport } from "@/lib/alerts/alert";
 import { silenceSchema } from "@/lib/alerts/silence";
 import { eventSchema } from "@/lib/core/events";
+import type { Health } from "@/lib/core/health";
+import { problemTones } from "@/lib/core/problems";
+import { tones } from "@/lib/model/assessment";
+import { count, summary, time } from "@/lib/model/fields";
+import type { Place } from "@/lib/model/place";
 import { incidentHead, type Incident, type IncidentsPage } from "@/lib/protocol/incident";
 import { faultActions, paces, scenarioIds } from "@/lib/protocol/lab";
-import { count, summary, time } from "@/lib/model/model";
 import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
-import type { Place } from "@/lib/model/place";
-import { tones } from "@/lib/model/reading";
 import { laneKinds } from "@/lib/timeline/timeline";
 
 // The answers that the server only writes, and so has no other schema for.
@@ -25,6 +27,32 @@ export const listOf = <Name extends string, Item extends z.ZodType>(name: Name, 
   z.object({ [name]: z.array(item) } as Record<Name, z.ZodArray<Item>>);
 
 export const extent = z.object({ from: time, to: time });
+
+export const health = z.object({
+  at: time,
+  tone: z.enum([...problemTones, "ok"]),
+  headline: text,
+  covers: z.array(text),
+  problems: z.array(
+    z.object({
+      ...{ id: text, kind: text, subject: text, tone: z.enum(problemTones), status: text },
+      ...{ title: text, several: text, detail: text, since: time, labels: z.record(text, text) },
+      explainedBy: text.optional(),
+      partOf: text.optional(),
+      affects: z.array(
+        z.object({
+          upstream: text,
+          name: text,
+          routes: z.array(text).readonly(),
+          routeCount: count,
+        }),
+      ),
+      place,
+    }),
+  ),
+  unchecked: z.array(z.object({ what: text, why: text, fix: text })),
+  lastKnown: z.object({ at: time, tone, headline: text }).optional(),
+}) satisfies z.ZodType<Health>;
 
 export const eventsPage = z.object({
   events: z.array(eventSchema),

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type { Context, Hono } from "hono";
 import { z } from "zod";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/protocol/note";
-import { authorOf } from "../access/caller";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
 import type { NoteRecords } from "@/server/store/records";
-import { route, routes } from "../route";
+import { authorOf } from "../access/caller";
 import { HttpError } from "../http-error";
 import { moment, words } from "../query";
+import { route, routes } from "../route";
 
 const noteDraft = z
   .object({

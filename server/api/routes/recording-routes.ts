@@ -1,19 +1,19 @@
 import type { Hono } from "hono";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
+import { healthOf } from "@/lib/core/health";
+import { snapshotSchema, toSnapshot, type State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
-import { isoTime } from "@/lib/model/model";
 import { note } from "@/lib/protocol/note";
-import { snapshotSchema } from "@/lib/core/snapshot-schema";
-import { toSnapshot, type Snapshot, type State } from "@/lib/core/state";
-import { pointsOf, stateAt, type Recording } from "@/server/queries/recording";
 import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/incident-file";
-import { timelineRoutes } from "./timeline-routes";
+import { pointsOf, stateAt, type Recording } from "@/server/queries/recording";
 import { ObjectCache } from "@/server/sources/watch/object-cache";
 import { HttpError } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 import { route, routes } from "../route";
+import { timelineRoutes } from "./timeline-routes";
 import * as answers from "./answers";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
@@ -73,8 +73,14 @@ export function recordingRoutes(recordingOf: RecordingOf, scope: Scope = "histor
     "GET /state": route({
       summary: "The state, now or at a moment",
       query: stateQuery,
-      answer: snapshotSchema as z.ZodType<Snapshot>,
+      answer: snapshotSchema,
       handle: async ({ id, query }) => toSnapshot(stateOf(await recordingOf(id), query.at)),
+    }),
+    "GET /health": route({
+      summary: "The verdict, its problems and what is not checked, now or at a moment",
+      query: stateQuery,
+      answer: answers.health,
+      handle: async ({ id, query }) => healthOf(stateOf(await recordingOf(id), query.at)),
     }),
     "GET /extent": route({
       summary: "The moments that can be asked for",

@@ -2,7 +2,7 @@ import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { second, Story } from "@/test/story";
 import { timelineOf } from "@/test/timeline-of";
 

@@ -1,17 +1,17 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { toReport } from "@/lib/timeline/report";
 import type { ListLimits } from "@/lib/timeline/slots";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import { toMarkdown } from "@/lib/timeline/to-markdown";
+import { buildTimeline } from "@/server/queries/timeline/build-timeline";
+import { toCsv } from "@/server/queries/timeline/to-csv";
 import { HttpError } from "../http-error";
 import { range, wholeNumber } from "../query";
 import { route } from "../route";
-import * as answers from "./answers";
 import type { RecordingOf, Scope } from "./recording-routes";
-import { buildTimeline } from "@/server/queries/timeline/build-timeline";
-import { toCsv } from "@/server/queries/timeline/to-csv";
+import * as answers from "./answers";
 
 const listLimits = {
   view: { entries: 300, perSlot: 20, changesPerSlot: 4 },

@@ -1,5 +1,5 @@
 import type { Hono } from "hono";
-import { waitSchema } from "@/lib/kinds/wait/wait";
+import { waitRow } from "@/lib/kinds/wait/wait";
 import type { Recorder } from "@/server/recorder/recorder";
 import type { ServerWaits } from "@/server/sources/waits/server-waits";
 import { waitRequest } from "./wait-request";
@@ -13,24 +13,24 @@ export function waitRoutes(waits: ServerWaits, recorder: Recorder): Hono {
   return routes("Waits", {
     "GET /waits": route({
       summary: "Running and ended waits",
-      answer: listOf("waits", waitSchema),
+      answer: listOf("waits", waitRow),
       handle: () => onceCommitted({ waits: waits.list() }),
     }),
     "POST /waits": route({
       summary: "Start a wait",
       body: waitRequest,
-      answer: waitSchema,
+      answer: waitRow,
       status: 201,
       handle: ({ body }) => onceCommitted(waits.start(body)),
     }),
     "GET /waits/:id": route({
       summary: "One wait",
-      answer: waitSchema,
+      answer: waitRow,
       handle: ({ id }) => onceCommitted(waits.get(id)),
     }),
     "DELETE /waits/:id": route({
       summary: "Cancel a wait",
-      answer: waitSchema,
+      answer: waitRow,
       handle: ({ id }) => onceCommitted(waits.cancel(id)),
     }),
   });

@@ -3,10 +3,9 @@ import { attach } from "engine.io";
 import { Server, type Socket } from "socket.io";
 import { Adapter } from "socket.io-adapter";
 import { z } from "zod";
-import { digest } from "@/lib/core/digest";
-import type { RecordedEvent } from "@/lib/core/events";
+import { digest, type RecordedEvent } from "@/lib/core/events";
 import { toSnapshot } from "@/lib/core/state";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import {
   HEARTBEAT_MS,
   SOCKET_PATH,

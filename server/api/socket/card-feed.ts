@@ -1,10 +1,10 @@
 import type { Socket } from "socket.io";
+import type { StreamEvent } from "@/lib/core/events";
+import { toSnapshot } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import type { Card } from "@/lib/protocol/cards/card";
 import { CardFilter } from "@/lib/protocol/cards/card-filter";
-import type { StreamEvent } from "@/lib/core/events";
-import { isoTime } from "@/lib/model/model";
 import type { BrowserMessages, ServerMessages } from "@/lib/protocol/socket";
-import { toSnapshot } from "@/lib/core/state";
 import type { Recorder } from "@/server/recorder/recorder";
 
 /** All that a card's socket is sent. It never resumes: what is on the card may have changed. */

@@ -1,4 +1,4 @@
-import { memberName } from "@/lib/kinds/cluster/karmada-view";
+import { memberName } from "@/lib/kinds/cluster/cluster";
 import { plural } from "@/lib/util/format";
 import { MEMBERS_WATCH, type ClusterConfig } from "@/server/config/config";
 import { MemberCredentials } from "@/server/sources/karmada/member-credentials";

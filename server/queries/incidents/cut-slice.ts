@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordedEvent } from "@/lib/core/events";
+import { toSnapshot, type State } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
+import { RECENT_MS } from "@/lib/model/trail";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import type { ObjectVersion, Slice } from "@/lib/protocol/slice";
-import { isoTime } from "@/lib/model/model";
 import type { Interval } from "@/lib/timeline/spans";
-import { toSnapshot, type State } from "@/lib/core/state";
-import { RECENT_MS } from "@/lib/model/trail";
-import { Refusal } from "@/server/util/errors";
 import type { History } from "@/server/store/journal";
+import { Refusal } from "@/server/util/errors";
 import { eachEvent, foldUpTo, type Recording } from "../recording";
 import { tooLong } from "./incident-file";
 

@@ -3,8 +3,9 @@ import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
-import { snapshotSchema } from "@/lib/core/snapshot-schema";
-import { count, gap } from "@/lib/model/model";
+import { snapshotSchema } from "@/lib/core/state";
+import { gap } from "@/lib/kinds/run/run";
+import { count } from "@/lib/model/fields";
 import {
   INCIDENT_FORMAT,
   INCIDENT_LIMITS,

@@ -1,11 +1,9 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { isoTime, nodeKey } from "@/lib/model/model";
-import { readCluster } from "@/lib/kinds/cluster/read-cluster";
-import { readNode } from "@/lib/kinds/node/read-node";
-import { watchReadings } from "@/lib/kinds/watch/read-watch";
-import { emptyState } from "@/lib/core/state";
+import { subjectsOf } from "@/lib/core/health";
 import { reduce } from "@/lib/core/reduce";
+import { emptyState } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
 import { MOST_LANES } from "@/lib/timeline/lay-lanes";
 import { anyHistory } from "@/test/any-history";
 import { second, Story } from "@/test/story";
@@ -114,14 +112,14 @@ test("every lane ends in the state that the reducer ends in", async () => {
     fc.asyncProperty(anyHistory, async (later) => {
       const events = [...started, ...later.map((event) => ({ ...event, seq: event.seq + 1 }))];
       const { lanes } = await timelineOf({ events }, 6000).get({ expand: "u1,u2", buckets: 20 });
-      const { nodes, watches, clusters } = reduce(emptyState, events);
+      const state = reduce(emptyState, events);
       const drawn = lanes.filter(({ last, nodes }) => last && nodes === undefined);
       expect(Object.fromEntries(drawn.map(({ id, last }) => [id, last]))).toEqual(
-        Object.fromEntries([
-          ...[...nodes.values()].map((node) => [nodeKey(node), readNode(node)]),
-          ...[...watches.values()].map(({ id, status }) => [id, watchReadings[status]]),
-          ...[...clusters.values()].map((cluster) => [cluster.name, readCluster(cluster)]),
-        ]),
+        Object.fromEntries(
+          ["nodes", "watches", "clusters"]
+            .flatMap((table) => subjectsOf(state, table))
+            .map(({ key, reading }) => [key, reading]),
+        ),
       );
     }),
     { seed: 5, numRuns: 40 },

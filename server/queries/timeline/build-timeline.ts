@@ -1,13 +1,13 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Gap } from "@/lib/model/model";
-import { compareTones, staleReading } from "@/lib/model/reading";
-import type { Interval, Span } from "@/lib/timeline/spans";
+import type { Gap } from "@/lib/kinds/run/run";
+import { compareTones, staleReading } from "@/lib/model/assessment";
 import type { Crowd } from "@/lib/timeline/chapter";
 import { giveAccount } from "@/lib/timeline/give-account";
 import { groupTroubles } from "@/lib/timeline/group-troubles";
 import { Happenings } from "@/lib/timeline/happenings";
 import { layLanes } from "@/lib/timeline/lay-lanes";
 import { denseEntry, Slots, type ListLimits } from "@/lib/timeline/slots";
+import type { Interval, Span } from "@/lib/timeline/spans";
 import type { Entry, Timeline, TimelineFilter, TimelineLane } from "@/lib/timeline/timeline";
 import { entryFilter, gapEntry, inOrder, intervalOf } from "@/lib/timeline/to-entry";
 import { Tracks } from "@/lib/timeline/tracks";

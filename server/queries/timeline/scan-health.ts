@@ -60,7 +60,7 @@ function* tell(
 ): Steps {
   const from = Date.parse(start.at);
   yield;
-  new SubjectFollower(start, (turn) => listener.onTurn(turn, from)).announce();
+  new SubjectFollower(start, { onTurn: (turn) => listener.onTurn(turn, from) }).announce();
   // The checkpoint holds these already, but they may be in the range, and so are to be listed.
   yield* tellStretch(history, () => start, { from, before: start.seq + 1 }, listener);
 

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import type { Report } from "@/lib/timeline/report";
 
 const columns = ["time", "until", "kind", "subject", "happened", "detail", "count"];

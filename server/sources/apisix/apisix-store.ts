@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FindingSpec } from "@/lib/kinds/finding/finding";
-import type { UpstreamSpec } from "@/lib/model/model";
+import type { UpstreamSpec } from "@/lib/kinds/upstream/upstream";
 import { publicPath, type Definition } from "@/server/probing/plan-upstream";
 import { ownerOf, type Prober } from "@/server/probing/prober";
 import type { Reporter } from "@/server/recorder/reporter";

@@ -1,4 +1,4 @@
-import type { Summary } from "@/lib/model/model";
+import type { Summary } from "@/lib/model/fields";
 import type { ActiveCheck, ApisixUpstream } from "@/server/config/upstream-schema";
 import { publicPath, readNodes } from "@/server/probing/plan-upstream";
 import { locate, parseObject, type ApisixObject } from "./apisix-object";

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { Range, type IResponseHeader } from "etcd3";
-import type { Summary } from "@/lib/model/model";
+import type { Summary } from "@/lib/model/fields";
 import { isBefore } from "@/lib/util/revision";
 import type { EtcdConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/errors";

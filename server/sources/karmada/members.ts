@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Cluster } from "@/lib/core/state";
-import { memberName } from "@/lib/kinds/cluster/karmada-view";
+import { memberName, type Cluster } from "@/lib/kinds/cluster/cluster";
 import type { ProbeConfig } from "@/server/config/config";
 import { onAbort } from "@/server/util/signals";
 import type { SourceContext } from "../context";
@@ -87,7 +86,16 @@ export class Members implements Consumer<KubeObject> {
 
     if (isDeepStrictEqual(before?.view, view)) return;
     const { name: hub, watch } = this.hub;
-    this.context.reporter.emit({ type: "cluster.karmada", cluster: name, hub, watch, ...view });
+    const was = this.context.state().clusters.get(name)?.karmada?.ready?.status;
+    const readyWas = was === view.ready?.status ? undefined : was;
+    this.context.reporter.emit({
+      type: "cluster.karmada",
+      cluster: name,
+      hub,
+      watch,
+      readyWas,
+      ...view,
+    });
   }
 
   private remove(name: string): void {

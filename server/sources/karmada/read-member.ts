@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { KarmadaView } from "@/lib/kinds/cluster/karmada-view";
-import { count, readiness } from "@/lib/model/model";
+import { readiness, type KarmadaView } from "@/lib/kinds/cluster/cluster";
+import { count } from "@/lib/model/fields";
 import type { KubeObject, Selection } from "../kubernetes/kube-source";
 
 export const MEMBERS: Selection = { resource: "clusters.cluster.karmada.io" };

@@ -5,7 +5,7 @@ import {
   kubeSummary,
   type KubeSummary,
 } from "@/lib/kinds/watch/kube-summary";
-import type { Summary } from "@/lib/model/model";
+import type { Summary } from "@/lib/model/fields";
 
 /** A custom resource may use any of these names for something else, which is then left out. */
 function lenient<Schema extends z.ZodType>(schema: Schema) {

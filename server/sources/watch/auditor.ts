@@ -1,7 +1,7 @@
-import { isoTime } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import { isBefore } from "@/lib/util/revision";
-import { messageOf } from "@/server/util/errors";
 import type { Reporter } from "@/server/recorder/reporter";
+import { messageOf } from "@/server/util/errors";
 import { pause } from "@/server/util/signals";
 import { diffInSlices, type Change } from "@/server/queries/diff";
 import { indexEntries, type ObjectCache } from "./object-cache";

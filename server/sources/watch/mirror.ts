@@ -1,4 +1,4 @@
-import type { Watch } from "@/lib/core/state";
+import type { Watch } from "@/lib/kinds/watch/watch";
 import { countChanges, diffInSlices, type Change, type KnownObject } from "@/server/queries/diff";
 import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";

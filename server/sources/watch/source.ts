@@ -1,4 +1,4 @@
-import type { ResyncCause } from "@/lib/model/model";
+import type { ResyncCause } from "@/lib/kinds/watch/watch";
 import type { KnownObject } from "@/server/queries/diff";
 
 /** `value` may hold secrets. It goes to the watch's consumer, and is never kept or emitted. */

@@ -1,5 +1,5 @@
-import type { Watch } from "@/lib/core/state";
-import { isoTime, type WatchSpec, type WatchStatus } from "@/lib/model/model";
+import type { Watch, WatchSpec, WatchStatus } from "@/lib/kinds/watch/watch";
+import { isoTime } from "@/lib/model/fields";
 import type { Reporter } from "@/server/recorder/reporter";
 import { every, onAbort, pause, scoped } from "@/server/util/signals";
 import { Auditor, type AuditTiming } from "./auditor";

@@ -1,8 +1,8 @@
-import { getsTraffic } from "@/lib/kinds/node/checker";
 import { isUsed, type Verdict } from "@/lib/kinds/gateway/gateway";
-import { nodeKey, type CheckSpec } from "@/lib/model/model";
-import { HOLD_MS } from "./worker-views";
+import { getsTraffic } from "@/lib/kinds/node/checker";
+import { nodeKey, type CheckSpec } from "@/lib/kinds/node/node";
 import type { UpstreamChecker } from "@/server/probing/upstream-checker";
+import { HOLD_MS } from "./worker-views";
 
 /** For our poll, and for the gateway's timers and its spreading of news among workers. */
 const SLACK_MS = 2000;

@@ -1,7 +1,7 @@
 import type { FindingSpec } from "@/lib/kinds/finding/finding";
+import { nodeKey } from "@/lib/kinds/node/node";
 import { formatDuration, formatList } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
-import { nodeKey } from "@/lib/model/model";
 import type { Trouble } from "./gateway-auditor";
 
 /** One finding for each node and kind, however many gateways it is about. */

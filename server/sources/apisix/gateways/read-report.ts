@@ -1,7 +1,7 @@
 import { isIP, isIPv6, SocketAddress } from "node:net";
 import { z } from "zod";
 import { verdictStatus, type Verdict } from "@/lib/kinds/gateway/gateway";
-import { count } from "@/lib/model/model";
+import { count } from "@/lib/model/fields";
 import { list, tolerant } from "@/server/config/upstream-schema";
 
 /** A node as a gateway reports it. */

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { HealthAnswer } from "@/lib/model/model";
+import type { HealthAnswer } from "@/lib/kinds/cluster/cluster";
 import type { Observer } from "@/server/probing/observer";
 import { Refused } from "@/server/sources/watch/source";
 import { errorCode, messageOf } from "@/server/util/errors";

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import type { NodeReadiness } from "@/lib/kinds/cluster/cluster";
 import { kubeSummary } from "@/lib/kinds/watch/kube-summary";
-import type { NodeReadiness } from "@/lib/kinds/cluster/node-readiness";
 import type { WatchConfig } from "@/server/config/config";
 import type { Consumer, Item, Update } from "@/server/sources/watch/source";
 

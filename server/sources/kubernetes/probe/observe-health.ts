@@ -1,4 +1,4 @@
-import type { HealthAnswer, ObservedState, Readiness } from "@/lib/model/model";
+import type { HealthAnswer, ObservedState, Readiness } from "@/lib/kinds/cluster/cluster";
 import { impliedBy } from "@/lib/kinds/cluster/readiness";
 import { toAnswer, type Reply } from "./ask-health";
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { ClusterVerdict, HealthAnswer } from "@/lib/kinds/cluster/cluster";
 import { advanceReadiness, noReadiness, type ReadinessState } from "@/lib/kinds/cluster/readiness";
-import { isoTime, type ClusterVerdict, type HealthAnswer } from "@/lib/model/model";
+import { isoTime } from "@/lib/model/fields";
 import type { ProbeConfig } from "@/server/config/config";
 import type { Observer } from "@/server/probing/observer";
 import { noteStartDelay } from "@/server/probing/start-delays";

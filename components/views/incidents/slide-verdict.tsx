@@ -1,0 +1,47 @@
+import { useShown } from "@/components/data/replay/use-shown";
+import { useHealth, usePart } from "@/components/data/stream/use-stream";
+import { WaitList } from "@/components/kinds/wait/wait-list";
+import { Skeleton } from "@/components/ui/fetched";
+import { Mark } from "@/components/ui/status";
+import { groupProblems } from "@/lib/core/problems";
+import { formatNumber } from "@/lib/util/format";
+import { ProblemRow } from "../overview/rows";
+
+/** A wait that ended this long ago is no longer part of the moment. */
+const WAIT_LINGERS_MS = 12_000;
+
+/** The verdict at the cursor, the `most` worst things behind it, and the waits of that moment. */
+export function SlideVerdict({ most }: { most: number }) {
+  const { frame } = useShown();
+  const { tone, headline: sentence, problems } = useHealth();
+  const allWaits = usePart("waits");
+  if (!frame) return <Skeleton what="that moment" />;
+
+  const waits = [...allWaits.values()]
+    .filter(({ endedAt }) => !endedAt || frame.at - Date.parse(endedAt) < WAIT_LINGERS_MS)
+    .sort((a, b) => b.startedAt.localeCompare(a.startedAt))
+    .slice(0, most);
+  const worst = groupProblems(problems);
+
+  return (
+    <div tabIndex={0} data-stale={frame.gap && true} className="min-h-0 flex-1 overflow-y-auto">
+      <p className="flex gap-2.5 px-4 py-3 text-lg leading-snug font-semibold tracking-tight wrap-anywhere">
+        <Mark of={tone} className="mt-0.5 size-5" />
+        {sentence}
+      </p>
+      <ul className="divide-y not-empty:border-t">
+        {worst.slice(0, most).map((group) => (
+          <ProblemRow key={group.id} group={group} />
+        ))}
+        {worst.length > most && (
+          <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
+        )}
+      </ul>
+      {waits.length > 0 && (
+        <div className="@container border-t">
+          <WaitList waits={waits} showKeys />
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,119 @@
+import { ChevronRight } from "lucide-react";
+import type { ReactNode } from "react";
+import { cx } from "@/components/ui/cx";
+import { PlaceLink } from "@/components/ui/place-link";
+import { Mark } from "@/components/ui/status";
+import { Lasting } from "@/components/ui/time";
+import type { Subject } from "@/lib/core/health";
+import { summarise, type Problem, type ProblemGroup } from "@/lib/core/problems";
+import { kindOf } from "@/lib/core/state";
+import type { Affected, Reading, Standing } from "@/lib/model/assessment";
+import type { Place } from "@/lib/model/place";
+import { formatNumber, formatSome, plural } from "@/lib/util/format";
+
+const MOST_UNDER = 20;
+const MOST_AFFECTED = 5;
+const cleared: Reading = { tone: "off", label: "No longer listed" };
+
+export function SubjectRow({ subject, gone }: { subject: Subject; gone?: boolean }) {
+  const { table, name, reading, reason, since, place, context = kindOf(table).nouns[0] } = subject;
+  return (
+    <li>
+      <Row {...{ reading, reason, since, place, gone }}>
+        <span className="mr-1 font-medium">{name}</span>{" "}
+        <span className="text-muted">{context}</span>
+      </Row>
+    </li>
+  );
+}
+
+/** A problem, or several that are alike, with what it explains folded under it. */
+export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolean }) {
+  const { problems, explained, parts } = group;
+  return (
+    <li>
+      <ProblemLink problem={summarise(problems)} gone={gone} />
+      {!gone && problems.length > 1 && <Under label="Each of them" problems={problems} />}
+      {!gone && parts.length > 0 && (
+        <Under label={`Made of ${plural(parts.length, "problem")}`} problems={parts} />
+      )}
+      {!gone && explained.length > 0 && (
+        <Under
+          label={`Explains ${plural(explained.length, "more problem")}`}
+          problems={explained}
+        />
+      )}
+    </li>
+  );
+}
+
+function Under({ label, problems }: { label: string; problems: readonly Problem[] }) {
+  return (
+    <details className="group pl-6.5">
+      <summary className="row flex cursor-pointer list-none items-center gap-1 px-4 pb-2 text-xs text-muted">
+        <ChevronRight aria-hidden className="size-3 transition-transform group-open:rotate-90" />
+        {label}
+      </summary>
+      <ul className="mb-2 ml-5.5 border-l">
+        {problems.slice(0, MOST_UNDER).map((problem) => (
+          <li key={problem.id}>
+            <ProblemLink problem={problem} />
+          </li>
+        ))}
+        {problems.length > MOST_UNDER && (
+          <li className="px-4 py-1 text-muted">
+            And {formatNumber(problems.length - MOST_UNDER)} more
+          </li>
+        )}
+      </ul>
+    </details>
+  );
+}
+
+function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
+  const { title, tone, status, detail, since, place, affects } = problem;
+  return (
+    <Row reading={{ tone, label: status }} reason={detail} {...{ since, place, affects, gone }}>
+      <span className="font-medium">{title}</span>
+    </Row>
+  );
+}
+
+interface RowProps extends Standing {
+  place: Place;
+  affects?: readonly Affected[];
+  gone?: boolean;
+  children: ReactNode;
+}
+
+function Row({ reading, reason, since, place, affects = [], gone, children }: RowProps) {
+  const { tone, label } = gone ? cleared : reading;
+  return (
+    <PlaceLink to={place} data-row className="row flex gap-2.5 px-4 py-2">
+      <Mark of={tone} className="mt-0.5 size-4" />
+      <div className={cx("min-w-0 flex-1", gone && "text-muted line-through")}>
+        <p className="wrap-anywhere">{children}</p>
+        <p title={reason} className="line-clamp-3 wrap-anywhere text-muted">
+          {reason}
+        </p>
+        {affects.slice(0, MOST_AFFECTED).map(({ upstream, name, routes, routeCount }) => (
+          <p key={upstream} className="truncate text-xs leading-5 text-muted">
+            <span className="text-ink">{name}</span>
+            {routeCount > 0 && ` serves ${formatSome(routes, routeCount)}`}
+          </p>
+        ))}
+        {affects.length > MOST_AFFECTED && (
+          <p className="text-xs text-muted">
+            and {plural(affects.length - MOST_AFFECTED, "more upstream")}
+          </p>
+        )}
+      </div>
+      <div className="shrink-0 text-right">
+        <p data-tone={tone} className="font-medium text-tone">
+          {label}
+        </p>
+        <p className="text-muted">{!gone && <Lasting since={since} />}</p>
+      </div>
+    </PlaceLink>
+  );
+}

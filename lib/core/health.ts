@@ -1,0 +1,192 @@
+import { runKind } from "../kinds/run/kind";
+import { compareTones, type Assessment, type Tone, type Unchecked } from "../model/assessment";
+import {
+  capitalise,
+  formatList,
+  formatNumber,
+  formatSome,
+  plural,
+  uncapitalise,
+} from "../util/format";
+import { groupBy } from "../util/group-by";
+import {
+  groupProblems,
+  problemsOf,
+  titleOf,
+  type FoundFault,
+  type Problem,
+  type ProblemGroup,
+} from "./problems";
+import { kindOf, tableNames, type State, type TableName } from "./state";
+
+const MOST_CLAUSES = 3;
+
+/** The verdict on a state. `GET /api/v1/health` answers with it. */
+export interface Health {
+  at: string;
+  /** The worst problem's. */
+  tone: Problem["tone"] | "ok";
+  headline: string;
+  /** What has been seen healthy: "3 watches". */
+  covers: string[];
+  problems: Problem[];
+  unchecked: Unchecked[];
+  /** Set for a moment that nobody observed. */
+  lastKnown?: State["lastKnown"];
+}
+
+/** A row's assessment, and which row it is. */
+export interface Subject extends Assessment {
+  table: TableName;
+  key: string;
+}
+
+export function subjectsOf(state: State, table: TableName): Subject[] {
+  const { assess } = kindOf(table);
+  return [...state[table]].map(([key, row]) => ({ table, key, ...assess(row, state) }));
+}
+
+export function countOf(table: TableName, count: number): string {
+  return plural(count, ...kindOf(table).nouns);
+}
+
+const judged = new WeakMap<State, { health: Health; faults: FoundFault[] }>();
+
+export function healthOf(state: State): Health {
+  return judge(state).health;
+}
+
+/** The faults of every row, before those that are one problem are joined. */
+export function faultsOf(state: State): readonly FoundFault[] {
+  return judge(state).faults;
+}
+
+function judge(state: State) {
+  const known = judged.get(state);
+  if (known) return known;
+  const survey = surveyOf(state);
+  const { at, lastKnown } = state;
+  const faults = lastKnown ? [unobserved(lastKnown)] : survey.faults;
+  if (faults.length === 0 && survey.covered.length === 0 && survey.passing.length === 0) {
+    faults.push(nothingChecked(state, survey.unchecked));
+  }
+  const problems = problemsOf(faults);
+  const [tone = "ok" as const] = problems.map((problem) => problem.tone).sort(compareTones);
+  const headline = problems.length > 0 ? headlineOf(problems) : allClear(survey);
+  const unchecked = joinUnchecked(survey.unchecked);
+  const result = {
+    health: { at, tone, headline, covers: survey.covered, problems, unchecked, lastKnown },
+    faults,
+  };
+  judged.set(state, result);
+  return result;
+}
+
+interface Survey {
+  faults: FoundFault[];
+  unchecked: Unchecked[];
+  covered: string[];
+  /** What is in an expected passing state: "cluster prod is draining". */
+  passing: string[];
+}
+
+function surveyOf(state: State): Survey {
+  const survey: Survey = { faults: [], unchecked: [], covered: [], passing: [] };
+  function take({ name, place, faults, unchecked = [], reading }: Assessment): Tone {
+    for (const fault of faults) survey.faults.push({ name, place, ...fault });
+    survey.unchecked.push(...unchecked);
+    return reading.tone;
+  }
+  take(runKind.assess(state.run, state));
+  for (const table of tableNames.toReversed()) {
+    const { assess, counted, nouns } = kindOf(table);
+    let healthy = 0;
+    for (const row of state[table].values()) {
+      const assessment = assess(row, state);
+      const tone = take(assessment);
+      if (counted && tone === "ok") healthy += 1;
+      if (counted && tone === "busy") {
+        survey.passing.push(
+          `${nouns[0]} ${assessment.name} is ${uncapitalise(assessment.reading.label)}`,
+        );
+      }
+    }
+    if (healthy > 0) survey.covered.push(countOf(table, healthy));
+  }
+  return survey;
+}
+
+function overall(
+  kind: string,
+  title: string,
+  fault: Pick<FoundFault, "reading" | "reason" | "since">,
+) {
+  const place = { view: "overview" } as const;
+  return {
+    ...fault,
+    kind,
+    title,
+    several: title,
+    subject: "watchglass",
+    name: "Watchglass",
+    place,
+  };
+}
+
+/** Every row is stale then, and it would say nothing to list them. */
+function unobserved({ at: since, headline }: NonNullable<State["lastKnown"]>): FoundFault {
+  return overall("unobserved", "the state at this moment is not known", {
+    reading: { tone: "stale", label: "Not observed" },
+    reason: `Last known: ${headline}`,
+    since,
+  });
+}
+
+/** Green means checked. */
+function nothingChecked({ run }: State, unchecked: Unchecked[]): FoundFault {
+  const [title, reason] =
+    unchecked.length === 0
+      ? ["nothing is being watched", "the config names no etcd, upstream or cluster"]
+      : ["nothing is being checked", "all that is configured is listed as not checked"];
+  const reading = { tone: "unknown", label: "Unknown" } as const;
+  return overall("nothing_checked", title, { reading, reason, since: run.startedAt });
+}
+
+/** It says what it covers. */
+function allClear({ covered, passing }: Survey): string {
+  const aside = passing.length > 0 ? `${capitalise(formatSome(passing))}. ` : "";
+  if (covered.length === 0) return aside.trim();
+  return `${aside}Everything ${aside && "else "}checked is healthy: ${formatList(covered)}.`;
+}
+
+/** The whole picture in one sentence. */
+function headlineOf(problems: Problem[]): string {
+  const groups = groupProblems(problems, 1);
+  const named = groups.length > MOST_CLAUSES ? groups.slice(0, MOST_CLAUSES - 1) : groups;
+  const clauses = named.map((group) => inSentence(titleOf(group.problems)));
+  const rest = groups.slice(named.length).reduce((sum, group) => sum + group.problems.length, 0);
+  if (rest > 0) clauses.push(`${formatNumber(rest)} more need attention`);
+  const [only] = groups;
+  return `${capitalise(formatList(clauses))}${only && groups.length === 1 ? effectOf(only) : ""}.`;
+}
+
+/** The worst of what a cause explains, of which the last to follow is what users feel. */
+function effectOf({ explained }: ProblemGroup): string {
+  const worst = explained.filter(({ tone }) => tone === explained[0]?.tone);
+  const alike = [...groupBy(worst, ({ several }) => several).values()];
+  const felt = alike.find(([{ kind }]) => kind === "upstream_down") ?? alike[0];
+  return felt ? `, so ${inSentence(titleOf(felt))}` : "";
+}
+
+/** A title opens with a common word, an address or our own name. */
+function inSentence(title: string): string {
+  return /^(?!Watchglass)[A-Z][a-z]*\s/.test(title) ? uncapitalise(title) : title;
+}
+
+/** Thousands of upstreams may be unchecked for one reason. */
+function joinUnchecked(all: Unchecked[]): Unchecked[] {
+  return [...groupBy(all, ({ why, fix }) => why + fix).values()].map((same) => ({
+    ...same[0],
+    what: capitalise(formatSome([...new Set(same.map(({ what }) => what))].sort())),
+  }));
+}

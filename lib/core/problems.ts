@@ -1,0 +1,194 @@
+import { compareTones, problemId, type Affected, type Fault, type Tone } from "../model/assessment";
+import { allFindings, type Place } from "../model/place";
+import { capitalise, formatNumber } from "../util/format";
+import { groupBy } from "../util/group-by";
+
+export const problemTones = ["bad", "warn", "stale", "unknown"] as const;
+
+/** One thing that is wrong with the estate, however many rows show it. */
+export interface Problem {
+  /** The same for as long as it lasts, and in a replay. */
+  id: string;
+  kind: string;
+  subject: string;
+  tone: (typeof problemTones)[number];
+  /** Its state in a word or two, such as "Unhealthy". */
+  status: string;
+  title: string;
+  /** What follows the number when several like it are told as one: "watches are retrying". */
+  several: string;
+  detail: string;
+  since: string;
+  labels: Record<string, string>;
+  /** The `id` of the problem that it follows from. */
+  explainedBy?: string;
+  /** The `id` of a problem that it makes together with others, as dead nodes make a dead upstream. */
+  partOf?: string;
+  /** The upstreams whose traffic it hurts. */
+  affects: Affected[];
+  place: Place;
+}
+
+/** A fault, with what its row adds. */
+export interface FoundFault extends Fault {
+  name: string;
+  place: Place;
+}
+
+export function problemIdOf({ kind, subject, shared }: Fault): string {
+  return problemId(kind, shared ?? subject);
+}
+
+/** Joins faults into problems and ties each to its cause. Causes come first, and then the worst. */
+export function problemsOf(faults: readonly FoundFault[]): Problem[] {
+  const groups = groupBy(faults, problemIdOf);
+  const problems = new Map([...groups].map(([id, same]) => [id, toProblem(id, same)]));
+  const explain = (find: (same: FoundFault[]) => string | undefined) => {
+    for (const problem of problems.values()) {
+      const cause = problem.explainedBy ?? find(groups.get(problem.id) ?? []);
+      if (cause !== undefined && !chainOf(cause, problems).includes(problem.id)) {
+        problem.explainedBy = cause;
+      }
+    }
+  };
+  const stands = (id: string) => problems.has(id);
+  // Of a shared problem, a cause must explain every part.
+  explain(([first, ...others]) =>
+    first?.dependsOn?.find(
+      (id) => stands(id) && others.every(({ dependsOn }) => dependsOn?.includes(id)),
+    ),
+  );
+  explain(([first]) => commonCause(first?.madeOf ?? [], problems));
+  for (const { id, explainedBy } of problems.values()) {
+    const parts = explainedBy === undefined ? (groups.get(id)?.[0].madeOf ?? []) : [];
+    for (const part of parts.flatMap((each) => problems.get(each) ?? [])) {
+      if (part.explainedBy === undefined && part.affects.length === 1) part.partOf = id;
+    }
+  }
+
+  return [...problems.values()].sort(
+    (a, b) =>
+      Number(a.explainedBy !== undefined) - Number(b.explainedBy !== undefined) ||
+      compareTones(a.tone, b.tone) ||
+      compareText(a.since, b.since) ||
+      compareText(a.id, b.id),
+  );
+}
+
+/** A problem's id, then its cause's, and so on. Empty if there is no such problem. */
+export function chainOf(id: string, problems: ReadonlyMap<string, Problem>): string[] {
+  const chain = [];
+  for (let link = problems.get(id); link; link = problems.get(link.explainedBy ?? "")) {
+    chain.push(link.id);
+  }
+  return chain;
+}
+
+function commonCause(parts: readonly string[], problems: ReadonlyMap<string, Problem>) {
+  const [first = [], ...others] = parts.map((id) => chainOf(id, problems));
+  return first.find((id) => others.every((chain) => chain.includes(id)));
+}
+
+function toProblem(id: string, same: [FoundFault, ...FoundFault[]]): Problem {
+  const first = same.reduce((a, b) =>
+    (compareTones(b.reading.tone, a.reading.tone) || compareText(b.subject, a.subject)) < 0 ? b : a,
+  );
+  const { kind, subject, shared, reading, title, several, reason, place } = first;
+  const isMany = same.length > 1 && place.view === "upstreams";
+  return {
+    id,
+    kind,
+    subject: shared ?? subject,
+    tone: problemTones.find((tone) => tone === reading.tone) ?? "unknown",
+    status: reading.label,
+    title: capitalise(title),
+    several,
+    detail: reason,
+    since: same.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
+    labels: {},
+    affects: same
+      .flatMap(({ affects }) => affects ?? [])
+      .sort((a, b) => compareText(a.upstream, b.upstream)),
+    place: isMany ? { view: "upstreams", q: shared } : place,
+  };
+}
+
+/** Problems that nothing explains and that are alike, with all that they explain. */
+export interface ProblemGroup {
+  id: string;
+  /** The worst of them, and of what they explain. */
+  tone: Tone;
+  problems: [Problem, ...Problem[]];
+  explained: Problem[];
+  /** The problems that make them. */
+  parts: Problem[];
+}
+
+/** Worst first. More than `mostApart` problems that are alike become one group. */
+export function groupProblems(problems: readonly Problem[], mostApart = 3): ProblemGroup[] {
+  const byId = new Map(problems.map((problem) => [problem.id, problem]));
+  const under = groupBy(
+    problems.filter(({ explainedBy }) => explainedBy !== undefined),
+    ({ id }) => chainOf(id, byId).at(-1),
+  );
+  const partsOf = groupBy(problems, ({ partOf }) => partOf);
+  const roots = (partsOf.get(undefined) ?? []).filter(
+    ({ explainedBy }) => explainedBy === undefined,
+  );
+  return [...groupBy(roots, ({ several }) => several).values()]
+    .flatMap((alike) => (alike.length > mostApart ? [alike] : alike.map((one): [Problem] => [one])))
+    .map((alike) => {
+      const parts = alike.flatMap(({ id }) => partsOf.get(id) ?? []);
+      const explained = [...alike, ...parts].flatMap(({ id }) => under.get(id) ?? []);
+      explained.sort((a, b) => compareTones(a.tone, b.tone));
+      const [tone = "unknown"] = [alike[0].tone, explained[0]?.tone ?? "unknown"].sort(
+        compareTones,
+      );
+      const { id, several } = alike[0];
+      return { id: alike.length > 1 ? several : id, tone, problems: alike, explained, parts };
+    })
+    .sort((a, b) => compareTones(a.tone, b.tone) || reachOf(b) - reachOf(a));
+}
+
+/** One dead node is what redundancy is for, so anything else that is as bad goes before it. */
+function reachOf({ problems: [{ kind }], explained }: ProblemGroup): number {
+  return Number(!kind.startsWith("node_") || explained.length > 0);
+}
+
+/** "Watch gw is retrying", or "3 watches are retrying". */
+export function titleOf(alike: readonly [Problem, ...Problem[]]): string {
+  const [{ title, several }] = alike;
+  return alike.length === 1 ? title : `${formatNumber(alike.length)} ${several}`;
+}
+
+/** Several problems that are alike, told as one. */
+export function summarise(alike: ProblemGroup["problems"]): Problem {
+  const [first] = alike;
+  if (alike.length === 1) return first;
+  const byDetail = [...groupBy(alike, ({ detail }) => detail).values()];
+  const most = byDetail.reduce((a, b) => (b.length > a.length ? b : a));
+  const [same, others] = [most.length, alike.length - most.length].map(formatNumber);
+  const affects = new Map(alike.flatMap((one) => one.affects).map((each) => [each.upstream, each]));
+  return {
+    ...first,
+    title: titleOf(alike),
+    detail:
+      byDetail.length === 1
+        ? first.detail
+        : `${most[0].detail} (${same}), other reasons (${others})`,
+    since: alike.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
+    affects: [...affects.values()],
+    place: placeOfAll(first),
+  };
+}
+
+function placeOfAll({ kind, tone, place }: Problem): Place {
+  if (place.view !== "upstreams") return { view: place.view };
+  if (!kind.startsWith("node_") && kind !== "upstream_down") return allFindings;
+  return { view: "upstreams", show: tone === "bad" ? "down" : "doubtful" };
+}
+
+/** Times in UTC sort as text, at a fraction of the cost of parsing them. */
+function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}

@@ -1,0 +1,176 @@
+import { z } from "zod";
+import { keptStrip } from "@/lib/model/assessment";
+import { gistOf } from "@/lib/model/card";
+import { count, event, time } from "@/lib/model/fields";
+import { trailOf } from "@/lib/model/trail";
+
+export const clusterSpec = z.strictObject({
+  /** The API server's URL, without credentials. Absent while the kubeconfig cannot be read. */
+  server: z.string().optional(),
+  intervalMs: count,
+  failureThresholdMs: count,
+  successThresholdMs: count,
+});
+export type ClusterSpec = z.infer<typeof clusterSpec>;
+
+export const observedState = z.enum([
+  "ready",
+  "draining",
+  "notReady",
+  "unauthorized",
+  "unreachable",
+]);
+export type ObservedState = z.infer<typeof observedState>;
+
+export const readiness = z.enum(["True", "False", "Unknown"]);
+export type Readiness = z.infer<typeof readiness>;
+
+/** What one health path answered. `status` is absent when no answer came. */
+const healthAnswer = z.strictObject({
+  path: z.string(),
+  status: count.optional(),
+  failedChecks: z.array(z.string()),
+  error: z.string().optional(),
+});
+export type HealthAnswer = z.infer<typeof healthAnswer>;
+
+export const clusterVerdict = z.strictObject({
+  observed: observedState,
+  failedChecks: z.array(z.string()),
+  ready: readiness,
+  reason: z.string(),
+  /** Ready becomes `to` at the first probe after `flipsAt`, if nothing changes before. */
+  pending: z.strictObject({ to: readiness, since: time, flipsAt: time }).optional(),
+  /** `/readyz`, or `/healthz` where that stood in for it. */
+  readyz: healthAnswer,
+  livez: healthAnswer,
+});
+export type ClusterVerdict = z.infer<typeof clusterVerdict>;
+
+/** How many of a cluster's Kubernetes nodes are Ready, by its watch on them. */
+export const nodeReadiness = z.strictObject({
+  watch: z.string(),
+  /** The watch has a name or a selector, so the cluster may have other nodes. */
+  filtered: z.boolean(),
+  ready: count,
+  total: count,
+  /** The names of the first few that are not. */
+  notReady: z.array(z.string()),
+});
+export type NodeReadiness = z.infer<typeof nodeReadiness>;
+
+/** What a Karmada control plane says of one of its members. None of it is our own observation. */
+export const karmadaView = z.strictObject({
+  hub: z.string(),
+  /** The watch that this is read from. */
+  watch: z.string(),
+  syncMode: z.string().optional(),
+  /** False when the hub has no address or credentials for the member, so that this is all we know. */
+  probed: z.boolean(),
+  /** The Ready condition. Absent until Karmada has set one. */
+  ready: z
+    .strictObject({
+      status: readiness,
+      reason: z.string().optional(),
+      message: z.string().optional(),
+      since: z.iso.datetime({ offset: true }).optional(),
+    })
+    .optional(),
+  taints: z.array(
+    z.strictObject({ key: z.string(), value: z.string().optional(), effect: z.string() }),
+  ),
+  kubernetesVersion: z.string().optional(),
+  nodes: z.strictObject({ ready: count, total: count }).optional(),
+});
+export type KarmadaView = z.infer<typeof karmadaView>;
+
+const karmadaState = karmadaView.extend({
+  /** The hub's watch is not live, so Karmada may say something else by now. */
+  stale: z.boolean(),
+  staleSince: time.optional(),
+  /** How Karmada's verdict differs from our last probe. Absent while either is stale. */
+  disagreement: z.string().optional(),
+});
+export type KarmadaState = z.infer<typeof karmadaState>;
+
+const nodeReadinessState = nodeReadiness.extend({
+  /** The watch is not live, so these are only the last counts known. */
+  stale: z.boolean(),
+  /** Since when all have been ready, or some have not. */
+  since: time,
+});
+export type NodeReadinessState = z.infer<typeof nodeReadinessState>;
+
+/** Until the first probe ends, Ready is Unknown and the rest of the verdict is absent. */
+export const clusterRow = z.strictObject({
+  ...clusterSpec.shape,
+  ...clusterVerdict.partial().shape,
+  name: z.string(),
+  ready: readiness,
+  failedChecks: z.array(z.string()),
+  reason: z.string(),
+  /** When Ready last changed. */
+  since: time,
+  /** When `observed` last changed. */
+  observedSince: time,
+  observedAt: time.nullable(),
+  stale: z.boolean(),
+  nodes: nodeReadinessState.optional(),
+  /** Set for a member of a Karmada control plane. */
+  karmada: karmadaState.optional(),
+  /** Set while its probes keep going from passing to failing: how often, in the time up to `until`. */
+  flapping: z.object({ since: time, falls: count, from: time, until: time }).optional(),
+  /** It has been draining for longer than a restart takes. */
+  stuck: z.boolean().optional(),
+  /** Set while some of its watches are not live. `failing` is false if they are only stalled. */
+  unwatched: z
+    .object({ targets: z.array(z.string()), since: time, failing: z.boolean() })
+    .optional(),
+  readyTrail: trailOf(z.enum([...readiness.options, "stale"])),
+  observedTrail: trailOf(z.enum([...observedState.options, "stale"])),
+  strip: keptStrip,
+});
+export type Cluster = z.infer<typeof clusterRow>;
+
+const cluster = z.string();
+
+export const clusterEvents = [
+  /** Sent again when the settings change; the verdict is kept. */
+  event("cluster.configured", { cluster, ...clusterSpec.shape }),
+  event("cluster.removed", { cluster }),
+  event("cluster.observed", {
+    cluster,
+    ...clusterVerdict.shape,
+    previous: z.strictObject({ observed: observedState, ready: readiness }).optional(),
+  }),
+  event("cluster.stale", { cluster, observedAt: time.nullable() }),
+  event("cluster.nodes", { cluster, nodes: nodeReadiness.optional() }),
+  /** `readyWas` is set when Karmada has changed its verdict. */
+  event("cluster.karmada", { cluster, ...karmadaView.shape, readyWas: readiness.optional() }),
+] as const;
+
+/** A Kubernetes name has no "/", so the members of two hubs never share one of these. */
+export function memberName(hub: string, member: string): string {
+  return `${hub}/${member}`;
+}
+
+/** For the API server to stop, start and be found again, after the last probe that saw it drain. */
+const AFTER_DRAIN_MS = 2 * 60_000;
+
+/** Whether the cluster was seen draining at `time`, or shortly before it. */
+export function followsDrain(cluster: Cluster | undefined, time: number): boolean {
+  return (cluster?.observedTrail ?? []).some(({ at, value }, index, trail) => {
+    if (value !== "draining" || Date.parse(at) > time) return false;
+    const next = trail[index + 1];
+    return !next || time - Date.parse(next.at) < AFTER_DRAIN_MS;
+  });
+}
+
+/** A cluster that answered is described by its answer. One that did not, by an error. */
+export function redactReason(reason: string, observed: ObservedState | undefined): string {
+  return observed === "unreachable" || observed === "unauthorized" ? gistOf(reason) : reason;
+}
+
+export function redactAnswer({ path, status, failedChecks }: HealthAnswer): HealthAnswer {
+  return { path, status, failedChecks };
+}

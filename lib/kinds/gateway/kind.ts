@@ -1,0 +1,108 @@
+import type { EventOf } from "@/lib/core/events";
+import { compareTones } from "@/lib/model/assessment";
+import { redactError, type CardScope } from "@/lib/model/card";
+import type { Kind } from "@/lib/model/kind";
+import { allFindings } from "@/lib/model/place";
+import { plural } from "@/lib/util/format";
+import { nodePlace } from "../node/assess";
+import { nodeKey } from "../node/node";
+import { assessGateway, gatewayReadings, verdictReadings } from "./assess";
+import { gatewayEvents, gatewayName, gatewayRow, type Gateway } from "./gateway";
+
+export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
+  nouns: ["gateway", "gateways"],
+  counted: true,
+  row: gatewayRow,
+  keyOf: ({ id }) => id,
+  events: gatewayEvents,
+  apply: {
+    "gateway.status": ({ gateway: id, source, url, to: status, error, at }, { gateways }) => {
+      const before = gateways.get(id);
+      const since = before?.status === status ? before.since : at;
+      gateways.set(id, { ...before, id, source, url, status, since, error, verdicts: {} });
+    },
+    "gateway.verdicts": (event, { gateways }) =>
+      gateways.note(event.gateway, (gateway) => ({ verdicts: changed(gateway, event) })),
+    "gateway.removed": ({ gateway }, { gateways }) => gateways.delete(gateway),
+  },
+  elapse: undefined,
+  // Its source asks it afresh.
+  unobserved: () => undefined,
+  assess: assessGateway,
+  lanes: { kind: "gateways", title: "Gateways" },
+  strip: ({ strip = [] }) => strip,
+  describe: {
+    "gateway.status": ({ gateway, from, to, error: detail }) => {
+      if (from === undefined || from === to) return undefined;
+      const { tone: mark, label } = gatewayReadings[to];
+      return {
+        ...about(gateway),
+        mark,
+        happened: `is ${label.toLowerCase()}`,
+        detail,
+        place: allFindings,
+      };
+    },
+    "gateway.verdicts": (event) => {
+      // The first verdicts after a start or an outage are no change of mind.
+      const changes = event.changes
+        .filter(({ from, to }) => from !== undefined && from !== to)
+        .map((change) => ({ ...change, ...verdictReadings[change.to] }))
+        .sort((a, b) => compareTones(a.tone, b.tone));
+      const [worst] = changes;
+      if (!worst) return undefined;
+      const others = changes.length > 1 ? `, and ${plural(changes.length - 1, "more change")}` : "";
+      return {
+        ...about(event.gateway),
+        mark: worst.tone,
+        happened: `says of ${worst.address}: ${worst.label.toLowerCase()}`,
+        detail: worst.upstream + others,
+        place: nodePlace(nodeKey(worst)),
+      };
+    },
+  },
+  alerts: [],
+  gauges: [
+    {
+      name: "gateway_reachable",
+      help: "1 while a gateway's Control API answers. Absent while that is not known.",
+      read: (gateway) =>
+        gateway.status === "unknown"
+          ? []
+          : [
+              [
+                { source: gateway.source, gateway: gatewayName(gateway) },
+                Number(gateway.status === "reachable"),
+              ],
+            ],
+    },
+  ],
+  cards: ["overview"],
+  isOnCard: picksGateway,
+  forCard: (gateway) => ({ ...gateway, error: redactError(gateway.error), verdicts: {} }),
+};
+
+export function picksGateway(gateway: Pick<Gateway, "source" | "url">, card: CardScope): boolean {
+  return card.picks(gatewayKind.cards, gateway.source, gatewayName(gateway));
+}
+
+function about(id: string) {
+  return { subject: `Gateway ${gatewayName({ url: id })}`, lane: id };
+}
+
+function changed(
+  { verdicts }: Gateway,
+  { changes, gone, at }: EventOf<"gateway.verdicts">,
+): Gateway["verdicts"] {
+  const next = new Map(Object.entries(verdicts));
+  for (const key of gone) next.delete(key);
+  for (const { to: status, counters, ...node } of changes) {
+    const before = next.get(nodeKey(node));
+    next.set(nodeKey(node), {
+      status,
+      counters,
+      since: before?.status === status ? before.since : at,
+    });
+  }
+  return Object.fromEntries(next);
+}

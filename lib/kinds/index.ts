@@ -1,0 +1,21 @@
+import { clusterKind } from "./cluster/kind";
+import { findingKind } from "./finding/kind";
+import { gatewayKind } from "./gateway/kind";
+import { nodeKind } from "./node/kind";
+import { upstreamKind } from "./upstream/kind";
+import { waitKind } from "./wait/kind";
+import { watchKind } from "./watch/kind";
+
+/**
+ * Every kind of observed thing, by the name of its table in the state. A kind comes after those that
+ * its rows take anything from.
+ */
+export const kinds = {
+  watches: watchKind,
+  clusters: clusterKind,
+  gateways: gatewayKind,
+  upstreams: upstreamKind,
+  nodes: nodeKind,
+  findings: findingKind,
+  waits: waitKind,
+};

@@ -1,0 +1,137 @@
+import type { Readable } from "@/lib/core/state";
+import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
+import {
+  problemId,
+  staleReading,
+  type Assessment,
+  type Fault,
+  type Reading,
+  type Standing,
+} from "@/lib/model/assessment";
+import type { Place } from "@/lib/model/place";
+import { heldSince } from "@/lib/model/trail";
+import { notProbed, trafficOf, unlisted, upstreamName, type Upstream } from "../upstream/upstream";
+import { isUnreached, isUp, nodeKey, upstreamOf, type UpstreamNode } from "./node";
+
+type State = UpstreamNode["trail"][number]["value"];
+
+export const nodeReadings: Record<State, Reading> = {
+  healthy: { tone: "ok", label: "Healthy" },
+  warning: { tone: "warn", label: "Unlisted status" },
+  mostly_healthy: { tone: "warn", label: "Mostly healthy" },
+  mostly_unhealthy: { tone: "bad", label: "Mostly unhealthy" },
+  unhealthy: { tone: "bad", label: "Unhealthy" },
+  unknown: { tone: "unknown", label: "Unknown" },
+  unchecked: { tone: "off", label: "Unchecked" },
+  stale: staleReading,
+};
+
+const down = { kind: "node_down", is: "is down", several: "upstream nodes are down" };
+
+const faultOf: Record<State, typeof down | undefined> = {
+  healthy: undefined,
+  unchecked: undefined,
+  unhealthy: down,
+  mostly_unhealthy: down,
+  mostly_healthy: {
+    kind: "node_in_doubt",
+    is: "is in doubt",
+    several: "upstream nodes are in doubt",
+  },
+  warning: {
+    kind: "unlisted_status",
+    is: "gives a status that its check does not list",
+    several: "upstream nodes give a status that their check does not list",
+  },
+  stale: { kind: "node_stale", is: "is stale", several: "upstream nodes are stale" },
+  unknown: {
+    kind: "node_unknown",
+    is: "is not known yet",
+    several: "upstream nodes are not known yet",
+  },
+};
+
+export function nodeState(
+  node: Pick<UpstreamNode, "status" | "warning"> & { stale?: boolean },
+): State {
+  if (node.stale) return "stale";
+  return node.warning && node.status === "healthy" ? "warning" : node.status;
+}
+
+/** The reading of `assessNode` alone, for a pass over thousands. */
+export function readNode(node: UpstreamNode): Reading {
+  return nodeReadings[nodeState(node)];
+}
+
+/** Configuring an upstream writes each of its nodes anew, so the row is all that this depends on. */
+const assessed = new WeakMap<UpstreamNode, Assessment>();
+
+export function assessNode(
+  node: UpstreamNode,
+  { upstreams }: Pick<Readable, "upstreams">,
+): Assessment {
+  const known = assessed.get(node);
+  if (known) return known;
+  const upstream = upstreams.get(node.upstream);
+  const context = upstream ? upstreamName(upstream) : node.upstream;
+  const standing = nodeStanding(node);
+  const assessment = {
+    ...standing,
+    name: node.address,
+    context,
+    place: nodePlace(nodeKey(node)),
+    lane: { id: node.upstream, name: context },
+    faults: upstream ? faultsOf(node, upstream, standing) : [],
+  };
+  assessed.set(node, assessment);
+  return assessment;
+}
+
+export function nodeStanding(node: UpstreamNode): Standing {
+  const reading = readNode(node);
+  if (!node.stale) return { reading, reason: node.reason, since: node.since };
+  const reason = `result overdue; last known ${nodeReadings[node.status].label.toLowerCase()}`;
+  return { reading, reason, since: node.trail.at(-1)?.at ?? node.since };
+}
+
+/** Upstreams that share an address each check it for themselves, but it is one machine that is down. */
+function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): Fault[] {
+  const fault = faultOf[nodeState(node)];
+  if (!fault) return [];
+  const { address, stale, trail } = node;
+  const cutOff = !stale && isUnreached(node) ? ["all", upstream.watch ?? "all"] : [];
+  return [
+    {
+      ...standing,
+      since: heldSince(trail, (was) => faultOf[was] === fault) ?? standing.since,
+      kind: fault.kind,
+      subject: nodeKey(node),
+      shared: address,
+      name: `${address} in ${upstreamName(upstream)}`,
+      title: `${address} ${fault.is}`,
+      several: fault.several,
+      dependsOn: cutOff.map((source) => problemId("no_node_reachable", source)),
+      affects: trafficOf(upstream),
+      described: true,
+    },
+  ];
+}
+
+export function nodePlace(node: string): Place {
+  return { view: "upstreams", node };
+}
+
+export const nodeAlerts: AlertRule[] = [
+  {
+    kind: "node_down",
+    label: "Node down",
+    severity: "warning",
+    ending(key, state) {
+      const node = state.nodes.get(key);
+      if (!node) return unlisted(upstreamOf(key), state);
+      if (node.status === "unchecked") return notProbed;
+      return isUp(node) ? well : unsure(nodeStanding(node).reason);
+    },
+    place: nodePlace,
+  },
+];

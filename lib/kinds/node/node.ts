@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { count, event, time } from "@/lib/model/fields";
+import { trailOf } from "@/lib/model/trail";
+
+export const nodeStatus = z.enum([
+  "healthy",
+  "mostly_healthy",
+  "mostly_unhealthy",
+  "unhealthy",
+  "unknown",
+  "unchecked",
+]);
+export type NodeStatus = z.infer<typeof nodeStatus>;
+
+export const counters = z.strictObject({ success: count, http: count, tcp: count, timeout: count });
+export type Counters = z.infer<typeof counters>;
+export const noCounts: Counters = { success: 0, http: 0, tcp: 0, timeout: 0 };
+
+/** The settings of an active check that may be shown: no header, body or query. */
+export const checkSpec = z.strictObject({
+  type: z.enum(["http", "https", "tcp"]),
+  path: z.string().optional(),
+  port: count.optional(),
+  timeoutMs: z.number(),
+  healthyIntervalMs: z.number(),
+  unhealthyIntervalMs: z.number(),
+  healthyStatuses: z.array(count),
+  unhealthyStatuses: z.array(count),
+  thresholds: counters,
+});
+export type CheckSpec = z.infer<typeof checkSpec>;
+
+const address = { upstream: z.string(), address: z.string() };
+const result = {
+  ...address,
+  counters,
+  reason: z.string(),
+  /** The last reply's status is in neither list: the gateway ignores it, and it is never green. */
+  warning: z.boolean(),
+};
+
+export const nodeRow = z.strictObject({
+  ...result,
+  weight: z.number(),
+  status: nodeStatus,
+  since: time,
+  observedAt: time.nullable(),
+  /** A result is overdue, so the status is only the last one known. */
+  stale: z.boolean(),
+  /** The watch that configures this node is not live, so the node may have been removed. */
+  configStale: z.boolean(),
+  trail: trailOf(z.enum([...nodeStatus.options, "warning", "stale"])),
+});
+export type UpstreamNode = z.infer<typeof nodeRow>;
+
+export const nodeEvents = [
+  event("node.status", { ...result, from: nodeStatus, to: nodeStatus }),
+  /** A result that left the status alone but changed something else, or ended staleness. */
+  event("node.observed", result),
+  event("node.stale", { ...address, observedAt: time.nullable() }),
+] as const;
+
+export const NOT_PROBED = "not probed";
+export const NO_RESULT = "no result yet";
+
+export function nodeKey(node: { upstream: string; address: string }): string {
+  return `${node.upstream}@${node.address}`;
+}
+
+export function upstreamOf(nodeKey: string): string {
+  return nodeKey.slice(0, nodeKey.lastIndexOf("@"));
+}
+
+export function isDown({ status, stale }: UpstreamNode): boolean {
+  return !stale && (status === "unhealthy" || status === "mostly_unhealthy");
+}
+
+/** `mostly_healthy` is not enough: a dead node passes through it whenever its checker starts anew. */
+export function isUp({ status, stale, warning }: UpstreamNode): boolean {
+  return !stale && !warning && status === "healthy";
+}
+
+/** The reasons of a probe that got no connection. */
+const UNREACHED = /^(connection (refused|timed out)|no connection within|no route to host)|DNS/;
+
+export function isUnreached({ reason }: Pick<UpstreamNode, "reason">): boolean {
+  return UNREACHED.test(reason);
+}

@@ -1,0 +1,174 @@
+import type { Readable } from "@/lib/core/state";
+import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
+import {
+  compareTones,
+  problemId,
+  staleReading,
+  type Assessment,
+  type Fault,
+  type Reading,
+  type Standing,
+  type Unchecked,
+} from "@/lib/model/assessment";
+import type { Place } from "@/lib/model/place";
+import { formatNumber } from "@/lib/util/format";
+import { readNode } from "../node/assess";
+import { isDown, isUp, type UpstreamNode } from "../node/node";
+import {
+  notProbed,
+  perUpstream,
+  trafficOf,
+  unlisted,
+  upstreamName,
+  type Upstream,
+} from "./upstream";
+
+const noHealthyNode: Reading = { tone: "bad", label: "No healthy node" };
+
+/** A node without weight takes no traffic, so its health saves nobody. */
+function inUse(members: UpstreamNode[]): UpstreamNode[] {
+  const weighted = members.filter(({ weight }) => weight > 0);
+  return weighted.length > 0 ? weighted : members;
+}
+
+export function assessUpstream(upstream: Upstream, state: Readable): Assessment {
+  return upstream.addresses.length === 0
+    ? assessEmpty(upstream, state)
+    : assessMembers(upstream, state.nodes);
+}
+
+/** Its nodes stand for it on the timeline, since its reading depends on theirs. */
+const assessMembers = perUpstream((upstream, members): Assessment => {
+  const nodes = inUse(members);
+  const outage =
+    !upstream.partial && nodes.every(isDown) ? allDown(upstream, nodes, members) : undefined;
+  const [best] = nodes.toSorted((a, b) => compareTones(readNode(b).tone, readNode(a).tone));
+  const standing = outage ?? {
+    reading: best ? readNode(best) : staleReading,
+    reason: `${formatNumber(members.filter(isUp).length)} of ${formatNumber(members.length)} healthy`,
+    since: best?.since ?? "",
+  };
+  const faults = [outage, staleConfig(upstream, members)].filter((fault) => fault !== undefined);
+  const isProbed = members.some(({ status }) => status !== "unchecked");
+  const unchecked = isProbed ? [] : [unprobed(upstream)];
+  return { ...about(upstream, standing), lane: false, faults, unchecked };
+});
+
+function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNode[]) {
+  const [first] = nodes;
+  if (!first) return undefined;
+  const weighted = nodes.length < members.length ? " with weight" : "";
+  const which =
+    nodes.length === 1
+      ? `its only node${weighted} is`
+      : `all ${formatNumber(nodes.length)} nodes${weighted} are`;
+  const fault = outageOf(upstream, "no healthy node", {
+    reading: noHealthyNode,
+    reason: `${which} down; ${first.address}: ${first.reason}`,
+    since: nodes.reduce((last, { since }) => (since > last ? since : last), first.since),
+  });
+  return { ...fault, madeOf: nodes.map(({ address }) => problemId("node_down", address)) };
+}
+
+/** APISIX answers 503 for an upstream with no nodes, and an ingress controller writes one when no pod is ready. */
+function assessEmpty(upstream: Upstream, { at }: Readable): Assessment {
+  const { id, discovery, emptySince: since = at } = upstream;
+  if (discovery && !discovery.empty) {
+    const reason = "its nodes come from discovery, and no gateway has reported any";
+    const fix =
+      "List the source's gateways. One reports the nodes of an upstream with checks.active, after its first request.";
+    return {
+      ...about(upstream, { reading: { tone: "off", label: "Nodes not known" }, reason, since }),
+      lane: false,
+      faults: [],
+      unchecked: [
+        {
+          what: `upstream ${upstreamName(upstream)}`,
+          why: `Its nodes come from discovery, and no gateway has reported any.`,
+          fix,
+        },
+      ],
+    };
+  }
+  if (trafficOf(upstream).routeCount === 0) {
+    const reason = "it has no nodes, and no enabled route uses it";
+    const standing = { reading: { tone: "off", label: "Empty" } as const, reason, since };
+    return { ...about(upstream, standing), lane: false, faults: [] };
+  }
+  const outage = outageOf(upstream, "no nodes", {
+    reading: { tone: "bad", label: "No nodes" },
+    reason: `${discovery ? "discovery yields" : "it has"} no nodes, so its routes answer 503`,
+    since,
+  });
+  return {
+    ...about(upstream, outage),
+    lane: { id, name: upstreamName(upstream) },
+    faults: [outage],
+  };
+}
+
+function outageOf(upstream: Upstream, lacks: string, standing: Standing): Fault {
+  return {
+    ...standing,
+    kind: "upstream_down",
+    subject: upstream.id,
+    title: `upstream ${upstreamName(upstream)} has ${lacks}`,
+    several: `upstreams have ${lacks}`,
+    affects: trafficOf(upstream),
+  };
+}
+
+/** On a card that leaves out the watch, which elsewhere tells of this itself. */
+function staleConfig({ id, watch }: Upstream, [node]: UpstreamNode[]): Fault | undefined {
+  if (watch !== undefined || !node?.configStale) return undefined;
+  const title = "the nodes' config is stale";
+  return {
+    ...{ kind: "config_stale", subject: id, shared: "config", title, several: title },
+    reading: staleReading,
+    reason: "the watch that it is read from is not live",
+    since: node.since,
+  };
+}
+
+function unprobed(upstream: Upstream): Unchecked {
+  const what = `upstream ${upstreamName(upstream)}`;
+  if (upstream.refusal !== undefined) {
+    return { what, why: `Its check is not run: ${upstream.refusal}`, fix: "Mend the check." };
+  }
+  const fix = "Give it checks.active, or give its source a defaultCheck. Do not set probe: false.";
+  return { what, why: upstream.notes[0] ?? "Its nodes are not probed.", fix };
+}
+
+function about(upstream: Upstream, { reading, reason, since }: Standing) {
+  return {
+    name: upstreamName(upstream),
+    place: upstreamPlace(upstream.id),
+    reading,
+    reason,
+    since,
+  };
+}
+
+export function upstreamPlace(q: string): Place {
+  return { view: "upstreams", q };
+}
+
+const membersOf = perUpstream((_, members) => members);
+
+export const upstreamAlerts: AlertRule[] = [
+  {
+    kind: "upstream_down",
+    label: "No healthy node",
+    severity: "critical",
+    ending(id, state) {
+      const upstream = state.upstreams.get(id);
+      if (!upstream) return unlisted(id, state);
+      const nodes = inUse(membersOf(upstream, state.nodes));
+      if (nodes.length === 0) return unlisted(id, state, "all its nodes were removed");
+      if (nodes.some(isUp)) return well;
+      if (nodes.every(({ status }) => status === "unchecked")) return notProbed;
+      return unsure("no node is known to be healthy");
+    },
+    place: upstreamPlace,
+  },
+];

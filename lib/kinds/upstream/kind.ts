@@ -1,0 +1,101 @@
+import type { EventOf } from "@/lib/core/events";
+import type { Draft } from "@/lib/core/state";
+import type { Kind } from "@/lib/model/kind";
+import { NO_RESULT, noCounts, nodeKey, NOT_PROBED, type UpstreamNode } from "../node/node";
+import { assessUpstream, upstreamAlerts } from "./assess";
+import { nodeCards, picksNode, upstreamEvents, upstreamRow, type Upstream } from "./upstream";
+
+export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
+  nouns: ["upstream", "upstreams"],
+  counted: false,
+  row: upstreamRow,
+  keyOf: ({ id }) => id,
+  events: upstreamEvents,
+  apply: {
+    "upstream.configured": configure,
+    "upstream.removed": ({ upstream }, draft) => {
+      removeNodes(draft, upstream, new Set());
+      draft.upstreams.delete(upstream);
+    },
+  },
+  elapse: undefined,
+  unobserved: (upstream) => upstream,
+  assess: assessUpstream,
+  lanes: { kind: "nodes", title: "Nodes" },
+  strip: ({ strip = [] }) => strip,
+  describe: {
+    "upstream.removed": ({ upstream }, { upstreams }) => ({
+      mark: "deleted",
+      subject: upstreams.get(upstream)?.name ?? upstream,
+      happened: "was removed",
+      lane: upstream,
+    }),
+  },
+  alerts: upstreamAlerts,
+  gauges: [],
+  cards: nodeCards,
+  isOnCard: (upstream, card) =>
+    [undefined, ...upstream.addresses].some((address) => picksNode(upstream, address, card)),
+  forCard(upstream, card) {
+    const { id, name, watch, discovery, emptySince, strip } = upstream;
+    const addresses = upstream.addresses.filter((address) => picksNode(upstream, address, card));
+    const isRouted = upstream.routes.some(({ enabled }) => enabled);
+    return {
+      ...{ id, name, addresses, emptySince, strip },
+      watch: card.shows("watches", watch) ? watch : undefined,
+      discovery: discovery && { ...discovery, type: "", service: "" },
+      partial: addresses.length < upstream.addresses.length || undefined,
+      notes: [],
+      // A card learns that it takes traffic, and not from where.
+      routes: isRouted ? [{ id: "", enabled: true }] : [],
+    };
+  },
+};
+
+function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
+  const { seq, at, type, upstream, nodes, ...spec } = event;
+  const addresses = nodes.map((node) => node.address);
+  const { strip, emptySince = at } = draft.upstreams.get(upstream) ?? {};
+  removeNodes(draft, upstream, new Set(addresses));
+  draft.upstreams.set(upstream, {
+    id: upstream,
+    ...spec,
+    addresses,
+    ...(addresses.length === 0 && { emptySince }),
+    ...(strip && { strip }),
+  });
+
+  const configStale = spec.watch !== undefined && draft.watches.get(spec.watch)?.status !== "live";
+  for (const { address, weight } of nodes) {
+    const key = nodeKey({ upstream, address });
+    const node = draft.nodes.get(key) ?? newNode(event, address);
+    const isUnchecked = !spec.check && node.status === "unchecked";
+    const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
+    draft.nodes.set(key, { ...node, weight, reason, configStale });
+  }
+}
+
+function removeNodes(draft: Draft, upstream: string, keep: ReadonlySet<string>): void {
+  for (const address of draft.upstreams.get(upstream)?.addresses ?? []) {
+    if (!keep.has(address)) draft.nodes.delete(nodeKey({ upstream, address }));
+  }
+}
+
+function newNode(
+  { at, upstream, check }: EventOf<"upstream.configured">,
+  address: string,
+): Omit<UpstreamNode, "weight" | "configStale"> {
+  const status = check ? "unknown" : "unchecked";
+  return {
+    upstream,
+    address,
+    status,
+    counters: noCounts,
+    since: at,
+    reason: check ? NO_RESULT : NOT_PROBED,
+    warning: false,
+    observedAt: null,
+    stale: false,
+    trail: [{ at, value: status }],
+  };
+}

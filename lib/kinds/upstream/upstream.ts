@@ -1,0 +1,135 @@
+import { z } from "zod";
+import type { Readable, State } from "@/lib/core/state";
+import { removed, unsure, type Ending } from "@/lib/model/alert-rule";
+import { keptStrip, type Affected } from "@/lib/model/assessment";
+import type { CardScope } from "@/lib/model/card";
+import { event, time } from "@/lib/model/fields";
+import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
+
+export const upstreamSpec = z.strictObject({
+  name: z.string().optional(),
+  /** The watch that this config is read from. While it is not live, the config is stale. */
+  watch: z.string().optional(),
+  /** Set when the nodes are not in etcd, but come from the gateways' reports. */
+  discovery: z
+    .strictObject({
+      type: z.string(),
+      service: z.string(),
+      /** A gateway has looked the service up and found no node. Otherwise none may have looked yet. */
+      empty: z.boolean().optional(),
+    })
+    .optional(),
+  /** Absent when the nodes are not probed. */
+  check: checkSpec.optional(),
+  /** Why a check that is set is not run. It is the reason of each node. */
+  refusal: z.string().optional(),
+  /** The check is our `defaultCheck`: the gateway itself has none. */
+  defaultCheck: z.boolean().optional(),
+  /** Why the nodes are not probed, or how our probes differ from the gateway's. */
+  notes: z.array(z.string()),
+  /** The routes whose traffic goes here. */
+  routes: z.array(
+    z.strictObject({ id: z.string(), label: z.string().optional(), enabled: z.boolean() }),
+  ),
+});
+export type UpstreamSpec = z.infer<typeof upstreamSpec>;
+
+export const upstreamRow = upstreamSpec.extend({
+  id: z.string(),
+  addresses: z.array(z.string()),
+  /** Set while it has no nodes. */
+  emptySince: time.optional(),
+  strip: keptStrip,
+  /** On a card: it has other nodes, which the card's filter leaves out. */
+  partial: z.boolean().optional(),
+});
+export type Upstream = z.infer<typeof upstreamRow>;
+
+const upstream = z.string();
+
+export const upstreamEvents = [
+  /** A reconcile: nodes that stay keep their health, and the others come or go. */
+  event("upstream.configured", {
+    upstream,
+    ...upstreamSpec.shape,
+    nodes: z.array(z.strictObject({ address: z.string(), weight: z.number() })),
+  }),
+  event("upstream.removed", { upstream }),
+] as const;
+
+export function upstreamName({ id, name }: Pick<Upstream, "id" | "name">): string {
+  return name ?? id;
+}
+
+/** The etcd source in an upstream's id, or `static`. */
+export function sourceOf(upstream: string): string {
+  return upstream.split("/", 1)[0] ?? "";
+}
+
+const MOST_ROUTES = 10;
+const traffic = new WeakMap<Upstream, Affected>();
+
+/** Worked out once for an upstream, since thousands of its nodes may fail together. */
+export function trafficOf(upstream: Upstream): Affected {
+  const known = traffic.get(upstream);
+  if (known) return known;
+  const enabled = upstream.routes.filter((route) => route.enabled);
+  const routes = enabled.slice(0, MOST_ROUTES).map(({ id, label }) => label ?? id);
+  const found = {
+    upstream: upstream.id,
+    name: upstreamName(upstream),
+    routes,
+    routeCount: enabled.length,
+  };
+  traffic.set(upstream, found);
+  return found;
+}
+
+export const nodeCards = ["overview", "upstreams", "timeline"] as const;
+
+/** Without an address, it asks about the upstream as a whole. */
+export function picksNode(
+  { id, name, routes }: Pick<Upstream, "id" | "name" | "routes">,
+  address: string | undefined,
+  card: CardScope,
+): boolean {
+  const labels = routes.map(({ label }) => label);
+  return card.picks(nodeCards, id, name, ...labels, address);
+}
+
+/** What is missing from the state was removed only if whatever would list it is being heard. */
+export function unlisted(upstream: string, state: State, why?: string): Ending {
+  const source = sourceOf(upstream);
+  const watch = state.watches.get(source);
+  if (watch && watch.status !== "live") return unsure(`the watch ${source} is not live`);
+  const isDiscovered = state.upstreams.get(upstream)?.discovery !== undefined;
+  const reporters = isDiscovered ? [...state.gateways.values()] : [];
+  return reporters.every((each) => each.source !== source || each.status === "reachable")
+    ? removed(why)
+    : unsure("a gateway that reports its nodes does not answer");
+}
+
+export const notProbed = removed("it is no longer probed");
+
+/**
+ * Remembers what `derive` makes of an upstream and its nodes, until one of them changes. The
+ * reducer shares all that an event leaves alone, so of thousands only a few are derived again.
+ */
+export function perUpstream<Value>(derive: (upstream: Upstream, members: UpstreamNode[]) => Value) {
+  type Held = { keys: string[]; found: (UpstreamNode | undefined)[]; value: Value };
+  const memory = new WeakMap<Upstream, Held>();
+
+  return (upstream: Upstream, nodes: Readable["nodes"]): Value => {
+    const held = memory.get(upstream);
+    if (held?.keys.every((key, index) => nodes.get(key) === held.found[index])) return held.value;
+
+    const keys =
+      held?.keys ??
+      upstream.addresses.map((address) => nodeKey({ upstream: upstream.id, address }));
+    const found = keys.map((key) => nodes.get(key));
+    const members = found.filter((node) => node !== undefined);
+    const value = derive(upstream, members);
+    memory.set(upstream, { keys, found, value });
+    return value;
+  };
+}

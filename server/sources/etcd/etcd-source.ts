@@ -37,11 +37,13 @@ const TIMING = {
   checkEveryMs: 3000,
   /** How long etcd may send nothing after a small request before the member counts as gone. */
   answerMs: 4000,
+  /** The same, for a page of a list. */
+  pageMs: 30_000,
   auditAfterOutageMs: 10_000,
 };
 /** How many values are read in one turn of the event loop. */
 const SLICE = 200;
-const PAGE = { patienceMs: 30_000, bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
+const PAGE = { bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
 
 export type EtcdSourceOptions = Access &
   Pick<EtcdConfig, "endpoints" | "prefix"> & {
@@ -81,7 +83,7 @@ export class EtcdSource implements Source<Buffer> {
       // If etcd compacts past the pinned revision, this fails and the whole list starts again.
       const read = (key: Buffer, limit: number) =>
         connection
-          .range({ ...this.keys, key, limit, revision }, PAGE.patienceMs)
+          .range({ ...this.keys, key, limit, revision }, this.timing.pageMs)
           .catch((error: unknown) => {
             throw at && isCompacted(error) ? new HistoryLost("compacted", messageOf(error)) : error;
           });

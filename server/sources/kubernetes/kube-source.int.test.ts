@@ -50,6 +50,17 @@ test("changes arrive in order, and only those that the namespace and selector le
   });
 });
 
+test("a stream that the server ends on time is renewed, and the watch never leaves live", async () => {
+  const maps = await configMapsIn(server, "renewed");
+  const watch = watchKube(admin, maps.selection, { timing: { streamSeconds: 2 } });
+  const streams = () => watch.requests.filter((path) => path.endsWith("timeoutSeconds=2"));
+  await expect.poll(() => streams().length).toBeGreaterThan(1);
+  await maps.create("later");
+
+  await expect.poll(watch.changes).toEqual(["added renewed/later"]);
+  expect(watch.statuses().map(({ to }) => to)).toEqual(["live"]);
+});
+
 test.each([
   ["ns", "/api/v1/namespaces"],
   ["Deployment", "/apis/apps/v1/deployments"],

@@ -28,10 +28,12 @@ const TIMING = {
   streamSeconds: 15,
   /** How long the server may send nothing after a small request. */
   answerMs: 8000,
+  /** The same, for a page of a list. */
+  pageMs: 30_000,
   /** The least. Audits are spread over as long again, so that a server does not get them all at once. */
   auditAfterOutageMs: 60_000,
 };
-const PAGE = { patienceMs: 30_000, limit: 500 };
+const PAGE_SIZE = 500;
 /** How many objects are read in one turn of the event loop. */
 const SLICE = 200;
 /** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
@@ -93,7 +95,7 @@ export class KubeSource implements Source<KubeObject> {
     return this.withResource(signal, async (resource) => {
       if (at) await this.assertNotRewound(resource, at, signal);
       const listPages = (first: Query) => this.listPages(resource, first, known, signal);
-      const listing = await listPages({ ...when, limit: PAGE.limit }).catch((error: unknown) => {
+      const listing = await listPages({ ...when, limit: PAGE_SIZE }).catch((error: unknown) => {
         // A `continue` token expired. Paging again could lose the same race; one list cannot.
         if (error instanceof HistoryLost && !at) return listPages({});
         throw error;
@@ -120,7 +122,10 @@ export class KubeSource implements Source<KubeObject> {
     for (;;) {
       const query = token ? { limit: first.limit, continue: token } : first;
       const path = this.path(resource, { ...this.selectors(), ...query });
-      const page = await getJson(this.api, path, listPage, { signal, patienceMs: PAGE.patienceMs });
+      const page = await getJson(this.api, path, listPage, {
+        signal,
+        patienceMs: this.timing.pageMs,
+      });
       await inSlices(page.items ?? [], { size: SLICE, signal }, (object) => {
         items.push(toItem(resource, object, known));
       });

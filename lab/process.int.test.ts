@@ -7,7 +7,7 @@ import { scratchForTest } from "@/test/scratch-for-test";
 test("SIGKILL of the parent takes its servers with it, a frozen one too, and their folders", async () => {
   const tmp = scratchForTest();
   const parent = await runTypeScript(
-    `import { startEtcd } from "./server/lab/etcd";
+    `import { startEtcd } from "./lab/etcd";
      const [frozen] = await Promise.all([startEtcd(), startEtcd()]);
      frozen.freeze();
      console.log("started");`,

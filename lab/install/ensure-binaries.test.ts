@@ -107,8 +107,8 @@ test("an install that is killed half way leaves nothing, and the next one finish
   served.answer = (response, bytes) => response.write(bytes.subarray(0, 50_000));
   const { env, ensure, cached } = machine();
   const installing = await runTypeScript(
-    `import { ensureBinaries } from "./server/lab/install/ensure-binaries";
-     import { envtestInstaller } from "./server/lab/install/envtest";
+    `import { ensureBinaries } from "./lab/install/ensure-binaries";
+     import { envtestInstaller } from "./lab/install/envtest";
      const installers = [envtestInstaller(${JSON.stringify(served)})];
      await ensureBinaries({ env: ${JSON.stringify(env)}, installers, progress: console.log });`,
   );

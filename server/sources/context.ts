@@ -1,3 +1,4 @@
+import type { Config } from "../config/config";
 import type { State } from "@/lib/core/state";
 import type { KubeApi } from "./kubernetes/api";
 import type { Observer } from "../probing/observer";
@@ -20,4 +21,22 @@ export interface SourceContext {
   /** The running clusters' clients, by name. A cluster enters its own and takes it out again. */
   apis: Map<string, KubeApi>;
   signal: AbortSignal;
+}
+
+/** One thing that the config asks to be run. It is started again when its `config` changes. */
+export interface WantedSource {
+  /** As a reload names it: `etcd gw`. */
+  name: string;
+  config: object;
+  run: (context: SourceContext) => Promise<void>;
+}
+
+/** One kind of source, as the supervisor sees it. */
+export interface SourceKind {
+  wanted(config: Config): WantedSource[];
+  /**
+   * Removes the rows that nothing stands behind, whether this run or an earlier one left them. It is
+   * called once the outdated sources have stopped, and before the new ones start.
+   */
+  sweep(config: Config, context: SourceContext, isRunning: (name: string) => boolean): void;
 }

@@ -1,5 +1,5 @@
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/config";
-import type { SourceContext } from "./context";
+import type { SourceContext, SourceKind } from "./context";
 import { Members } from "./karmada/members";
 import { MEMBERS } from "./karmada/read-member";
 import { createKubeApi } from "./kubernetes/create-kube-api";
@@ -7,6 +7,23 @@ import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kub
 import { isFiltered, NodeCounter, nodeWatchOf } from "./kubernetes/probe/node-counter";
 import { probeCluster } from "./kubernetes/probe/probe-cluster";
 import type { Consumer } from "./watch/source";
+
+export const clusterSources: SourceKind = {
+  wanted: ({ clusters }) =>
+    clusters.map((config, place) => ({
+      name: `cluster ${config.name}`,
+      config,
+      run: (context) => runCluster(config, context, place),
+    })),
+  sweep({ clusters }, { reporter, state }) {
+    for (const { name: cluster, karmada } of state().clusters.values()) {
+      const isWanted = clusters.some(
+        (other) => other.name === cluster || (other.karmada && other.name === karmada?.hub),
+      );
+      if (!isWanted) reporter.emit({ type: "cluster.removed", cluster });
+    }
+  },
+};
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
 export async function runCluster(

@@ -4,7 +4,34 @@ import { runGateways } from "./apisix/gateways/run-gateways";
 import { ApisixStore } from "./apisix/apisix-store";
 import { ownerOf } from "../probing/prober";
 import { summariseApisix } from "./apisix/summarise-apisix";
-import type { SourceContext } from "./context";
+import type { SourceContext, SourceKind } from "./context";
+
+export const etcdSources: SourceKind = {
+  wanted: ({ etcd }) =>
+    etcd.map((config) => ({
+      name: `etcd ${config.name}`,
+      config,
+      run: (context) => runEtcd(config, context),
+    })),
+  sweep({ etcd }, { reporter, prober, keptValues, state }, isRunning) {
+    const { gateways, findings, upstreams } = state();
+    const isOrphan = ({ source }: { source?: string }) =>
+      source !== undefined && !isRunning(`etcd ${source}`);
+    for (const { id } of [...gateways.values()].filter(isOrphan)) {
+      reporter.emit({ type: "gateway.removed", gateway: id });
+    }
+    for (const { id } of [...findings.values()].filter(isOrphan)) {
+      reporter.emit({ type: "finding.cleared", id });
+    }
+
+    const gatewayConfigs = etcd.filter(({ layout }) => layout === "apisix");
+    keptValues.retain(gatewayConfigs);
+    for (const watch of new Set([...upstreams.values()].map(({ watch }) => watch))) {
+      if (watch === undefined || gatewayConfigs.some(({ name }) => name === watch)) continue;
+      prober.reconcile(ownerOf(watch), []);
+    }
+  },
+};
 
 /** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */
 export async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {

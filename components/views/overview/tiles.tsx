@@ -1,4 +1,5 @@
 import { memo, type ReactNode } from "react";
+import { kindViews } from "@/components/kinds";
 import { useClock, usePart } from "@/components/data/stream/use-stream";
 import { useSubjects } from "@/components/data/stream/use-subjects";
 import { cx } from "@/components/ui/cx";
@@ -15,10 +16,11 @@ import { formatNumber, uncapitalise } from "@/lib/util/format";
 export const Tiles = memo(function Tiles({ className }: { className: string }) {
   return (
     <div className={cx("grid grid-cols-2 gap-3 sm:gap-4 lg:grid-cols-4", className)}>
-      <HealthTile title="Upstream nodes" good="healthy" table="nodes" to={{ view: "upstreams" }} />
-      <HealthTile title="Watches" good="live" table="watches" to={{ view: "watches" }} />
+      {kindViews.map(
+        ({ table, view, tile }) =>
+          tile && <HealthTile key={table} {...tile} table={table} to={{ view }} />,
+      )}
       <ResyncTile />
-      <HealthTile title="Clusters" good="ready" table="clusters" to={{ view: "clusters" }} />
     </div>
   );
 });

@@ -2,41 +2,36 @@
 
 import { LockKeyhole, Unplug } from "lucide-react";
 import type { ComponentType } from "react";
-import type { ViewName } from "@/lib/model/place";
-import { SignInLink } from "../access/sign-in-link";
-import { LabScreen } from "../lab/lab-screen";
-import { RunBar } from "../lab/run-bar";
 import { useTheme } from "@/components/data/address/use-preferences";
 import { useParam, useView } from "@/components/data/address/use-url";
-import { views } from "@/components/ui/views";
-import { OverviewView } from "../overview/overview-view";
-import { ReplayBanner } from "../replay/replay-banner";
-import { ReplayFailure } from "../replay/replay-failure";
-import { ReplayKeys } from "../replay/replay-keys";
 import { ReplayProvider } from "@/components/data/replay/replay-provider";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { useShown } from "@/components/data/replay/use-shown";
 import { StreamProvider } from "@/components/data/stream/stream-provider";
 import { useLink, useLinkStatus } from "@/components/data/stream/use-stream";
+import { kindViews } from "@/components/kinds";
 import { deferred, useFetchDeferred } from "@/components/ui/deferred";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/fetched";
-import { UpstreamsView } from "@/components/kinds/upstream/upstreams-view";
+import { views } from "@/components/ui/views";
+import type { ViewName } from "@/lib/model/place";
+import { SignInLink } from "../access/sign-in-link";
+import { LabScreen } from "../lab/lab-screen";
+import { RunBar } from "../lab/run-bar";
+import { OverviewView } from "../overview/overview-view";
+import { ReplayBanner } from "../replay/replay-banner";
+import { ReplayFailure } from "../replay/replay-failure";
+import { ReplayKeys } from "../replay/replay-keys";
 import { Banners, SignedOutBanner } from "./banners";
 import { Header } from "./header";
 import { OverloadBanner } from "./overload-banner";
 import { SetAsideBanner } from "./set-aside-banner";
 import { useShortcuts } from "./use-shortcuts";
 
-/** The two views that are opened first, and that may hold thousands of nodes, come with the page. */
-const screens: Record<ViewName, ComponentType> = {
+const screens: Partial<Record<ViewName, ComponentType>> = {
   overview: OverviewView,
-  upstreams: UpstreamsView,
-  watches: deferred(
-    async () => (await import("@/components/kinds/watch/watches-view")).WatchesView,
-  ),
-  clusters: deferred(
-    async () => (await import("@/components/kinds/cluster/clusters-view")).ClustersView,
+  ...Object.fromEntries(
+    kindViews.flatMap(({ view, screen }) => (screen ? [[view, screen] as const] : [])),
   ),
   timeline: deferred(async () => (await import("../timeline/timeline-view")).TimelineView),
   alerts: deferred(async () => (await import("../alerts/alerts-view")).AlertsView),
@@ -129,7 +124,7 @@ function Main() {
 function Content({ view }: { view: ViewName }) {
   const shown = useShown();
   const link = useLinkStatus();
-  const Screen = screens[view];
+  const Screen = screens[view] ?? OverviewView;
   if (shown.status === "failed") return <ReplayFailure error={shown.error} retry={shown.retry} />;
   if (shown.status === "live" && link === "connecting") return <Connecting />;
   if (shown.status === "loading" && !keptWhileLoading.includes(view)) {

@@ -1,0 +1,21 @@
+import { staticUpstreams } from "../probing/plan-upstream";
+import type { SourceKind } from "./context";
+import { clusterSources } from "./run-cluster";
+import { etcdSources } from "./run-etcd";
+
+const staticSource: SourceKind = {
+  wanted: ({ upstreams }) => [
+    {
+      name: "static upstreams",
+      config: upstreams,
+      run: ({ prober }) => {
+        prober.reconcile("static", staticUpstreams(upstreams));
+        return Promise.resolve();
+      },
+    },
+  ],
+  sweep: () => undefined,
+};
+
+/** Every kind of source. */
+export const sourceKinds: SourceKind[] = [staticSource, etcdSources, clusterSources];

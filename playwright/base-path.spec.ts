@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "@playwright/test";
 import { startBackend } from "@/lab/backend";
 import { Teardown } from "@/lab/teardown";
-import { goToView, headline, link, open, region, strictTest as test } from "./fixtures";
+import { allClear, goToView, headline, link, open, region, strictTest as test } from "./fixtures";
 import { startNginx } from "./start-nginx";
 import { startWatchglass } from "./start-watchglass";
 import { watchTraffic } from "./watch-traffic";
@@ -57,7 +57,7 @@ for (const { basePath, transport } of cases) {
 
     await test.step("a live change, moving between views, and a download", async () => {
       const since = await open(page, home);
-      await expect(headline(page)).toHaveText("Everything is healthy.");
+      await expect(headline(page)).toHaveText(allClear);
       await backend.kill();
       await expect(headline(page)).toContainText("payments");
       await expect(region(page, "Recent changes")).toContainText("is unhealthy");

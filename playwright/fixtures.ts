@@ -114,6 +114,9 @@ export const test = strictTest.extend<{ estate: Estate }, { sharedEstate: Estate
   baseURL: ({ estate }, use) => use(estate.watchglass.url),
 });
 
+export const allClear = /^Everything checked is healthy: /;
+export const paymentsDown = /^127\.0\.0\.1:\d+ is down in payments\.$/;
+
 export const link = (page: Page) => page.getByRole("status", { name: "Link to the server" });
 export const headline = (page: Page) => page.getByRole("heading", { level: 1 });
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });

@@ -70,7 +70,7 @@ test("gateways' verdicts stand beside ours, and what is wrong is a finding", asy
   expect(await seriousFindings(page)).toEqual([]);
 
   await open(page, url);
-  await expect(headline(page)).toContainText("A gateway is using a dead node");
+  await expect(headline(page)).toContainText("A gateway is using the dead node");
   await expect(region(page, "Needs attention")).not.toContainText("Unhealthy");
   await expect(region(page, "Recent changes")).toContainText("has a finding: state forgotten");
 

@@ -1,4 +1,15 @@
-import { coloured, expect, goToView, headline, open, region, test, upstream } from "./fixtures";
+import {
+  allClear,
+  coloured,
+  expect,
+  goToView,
+  headline,
+  open,
+  paymentsDown,
+  region,
+  test,
+  upstream,
+} from "./fixtures";
 
 const node = (name: string, status: string) => ({
   metadata: { name },
@@ -33,15 +44,17 @@ test("a dying node appears without a reload, and so does its recovery", async ({
   estate,
 }) => {
   const since = await open(page, "/");
-  await expect(headline(page)).toHaveText("Everything is healthy.");
+  await expect(headline(page)).toHaveText(allClear);
 
   await estate.fragile.kill();
-  await expect(headline(page)).toHaveText("A node of payments is down.");
+  await expect(headline(page)).toHaveText(paymentsDown);
   await expect(region(page, "Recent changes")).toContainText(
     `${estate.fragile.address} is unhealthy`,
   );
   const entry = region(page, "Needs attention").getByRole("link");
-  await expect(entry).toContainText(/connection refused.*Unhealthy.*for \d+ s/);
+  await expect(entry).toContainText(
+    /connection refused.*payments serves \/pay.*Unhealthy.*for \d+ s/,
+  );
 
   await entry.click();
   const details = region(page, "Details");

@@ -7,7 +7,7 @@ test.beforeEach(async ({ page, estate }) => {
   await estate.etcd.put(longKey, upstream("a-very-long-name-".repeat(5), [estate.fragile.address]));
   await estate.fragile.kill();
   await open(page, "/");
-  await expect(headline(page)).toContainText("2 nodes are down");
+  await expect(headline(page)).toContainText(`${estate.fragile.address} is down`);
 });
 
 test.afterEach(({ estate }) => estate.etcd.delete(longKey));

@@ -3,12 +3,21 @@ import { dirname } from "node:path";
 import type { Page } from "@playwright/test";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { expectAccessible } from "./expect-accessible";
-import { test as base, expect, goToView, headline, link, open, region } from "./fixtures";
+import {
+  allClear,
+  expect,
+  goToView,
+  headline,
+  link,
+  open,
+  paymentsDown,
+  region,
+  test as base,
+} from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
 const title = '<img src=x onerror="throw 1"> payments **down**';
 const note = "<script>throw 2</script> Paged: one node refuses connections";
-const down = "A node of payments is down.";
 
 type Options = Parameters<typeof startWatchglass>[1];
 
@@ -61,12 +70,12 @@ test("a failure is found, annotated, taken to another server and presented", asy
   const failedAfterMs =
     await test.step("cause a failure, and find it on the timeline", async () => {
       await open(page, "/");
-      await expect(headline(page)).toHaveText("Everything is healthy.");
+      await expect(headline(page)).toHaveText(allClear);
       const from = new Date().toISOString();
       await estate.fragile.kill();
-      await expect(headline(page)).toHaveText(down);
+      await expect(headline(page)).toHaveText(paymentsDown);
       await estate.fragile.revive();
-      await expect(headline(page)).toHaveText("Everything is healthy.");
+      await expect(headline(page)).toHaveText(allClear);
 
       await open(page, `/timeline?from=${from}&to=${new Date().toISOString()}`);
       await failure.click();
@@ -82,7 +91,7 @@ test("a failure is found, annotated, taken to another server and presented", asy
     await expect(region(page, "Details").getByRole("heading", { name: title })).toBeVisible();
     await button(page, "Present").click();
     await expect(step).toContainText("As it stood at the start");
-    await expect(standing).toContainText("Everything is healthy.");
+    await expect(standing).toContainText("Everything checked is healthy");
     await page.keyboard.press("ArrowRight");
     await expect(step).toContainText(`payments ${estate.fragile.address} is`);
     await button(page, "Leave").click();
@@ -104,9 +113,9 @@ test("a failure is found, annotated, taken to another server and presented", asy
     await expect(button(page, "Play")).toBeVisible();
 
     await scrubber.fill(String(failedAfterMs));
-    await expect(headline(page)).toHaveText(down);
+    await expect(headline(page)).toHaveText(paymentsDown);
     await scrubber.press("Home");
-    await expect(headline(page)).toHaveText("Everything is healthy.");
+    await expect(headline(page)).toHaveText(allClear);
     await goToView(page, "Incidents");
     await scrubber.press("End");
     await addNote(page, "It is back");
@@ -138,12 +147,12 @@ test("a failure is found, annotated, taken to another server and presented", asy
     await expect.poll(isFullScreen).toBe(true);
     await expect(headline(page)).toHaveText(title);
     await expect(step).toContainText(`${note}on call`);
-    await expect(standing).toContainText(down);
+    await expect(standing).toContainText("is down in payments.");
     await expect(standing).toContainText("connection refused");
     await expectAccessible(page);
     await page.keyboard.press("PageDown");
     await expect(step).toContainText("It is back");
-    await expect(standing).toContainText("Everything is healthy.");
+    await expect(standing).toContainText("Everything checked is healthy");
     await page.keyboard.press("Escape");
     await expect(region(page, "Details")).toBeVisible();
     await expect.poll(isFullScreen).toBe(false);
@@ -159,14 +168,14 @@ test("a failure is found, annotated, taken to another server and presented", asy
     await offline.goto(`${page.url()}&present=2`);
     await expect(region(offline, "Step")).toContainText("It is back");
     await offline.keyboard.press("ArrowLeft");
-    await expect(region(offline, "At this moment")).toContainText(down);
+    await expect(region(offline, "At this moment")).toContainText("is down in payments.");
     await offline.close();
   });
 
   await test.step("show it with `watchglass open`", async () => {
     await page.goto(await another({ open: file }));
     await expect(region(page, "Replay")).toContainText(title);
-    await expect(headline(page)).toHaveText("Everything is healthy.");
+    await expect(headline(page)).toHaveText(allClear);
     await page.keyboard.press("l");
     await expect(link(page)).toHaveText("Replay");
     await goToView(page, "Watches");

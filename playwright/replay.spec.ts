@@ -1,6 +1,17 @@
 import { once } from "node:events";
 import type { Page } from "@playwright/test";
-import { coloured, expect, goToView, headline, link, open, region, test } from "./fixtures";
+import {
+  allClear,
+  coloured,
+  expect,
+  goToView,
+  headline,
+  link,
+  open,
+  paymentsDown,
+  region,
+  test,
+} from "./fixtures";
 
 const banner = (page: Page) => region(page, "Replay");
 const shownTime = (page: Page) => banner(page).locator("time").first();
@@ -19,7 +30,7 @@ test("every view is as of the cursor, and nothing later leaks in", async ({ page
   await put("/before");
   await expect(details).toContainText("/before");
   await goToView(page, "Overview");
-  await expect(headline(page)).toHaveText("Everything is healthy.");
+  await expect(headline(page)).toHaveText(allClear);
   const at = now();
 
   await openReplay(page, `/watches?watch=gw&object=${key}&at=${at}`);
@@ -28,7 +39,7 @@ test("every view is as of the cursor, and nothing later leaks in", async ({ page
   await estate.fragile.kill();
   const live = await page.context().newPage();
   await open(live, "/");
-  await expect(headline(live)).toHaveText("A node of payments is down.");
+  await expect(headline(live)).toHaveText(paymentsDown);
   await live.close();
 
   await expect(details).toContainText("Last confirmedon time");
@@ -36,7 +47,7 @@ test("every view is as of the cursor, and nothing later leaks in", async ({ page
   await expect(details.getByRole("button", { name: /Added|Modified/ })).toHaveText([/Added/]);
   await goToView(page, "Overview");
   await expect(shownTime(page)).toHaveAttribute("datetime", at);
-  await expect(headline(page)).toHaveText("Everything is healthy.");
+  await expect(headline(page)).toHaveText(allClear);
   const times = region(page, "Recent changes").locator("time");
   await expect(times.first()).toBeVisible();
   expect(Date.parse((await times.first().getAttribute("datetime")) ?? "")).toBeLessThanOrEqual(
@@ -54,7 +65,7 @@ test("every view is as of the cursor, and nothing later leaks in", async ({ page
   await page.getByRole("searchbox").blur();
   await page.keyboard.press("l");
   await expect(link(page)).toHaveText("Live");
-  await expect(headline(page)).toHaveText("A node of payments is down.");
+  await expect(headline(page)).toHaveText(paymentsDown);
   await page.goBack();
   await expect(banner(page)).toContainText(`${key} was modified, 0 s ago`);
   await estate.etcd.delete(key);
@@ -96,12 +107,15 @@ test("scrubbing asks for one moment at a time, and playing catches up to live", 
 });
 
 test("a moment in a gap says so, and has no colour", async ({ page, estate }) => {
+  await open(page, "/");
+  await expect(headline(page)).toHaveText(allClear);
   await estate.watchglass.kill();
   const at = new Date(Date.now() + 1).toISOString();
   await estate.watchglass.start();
   await openReplay(page, `/?at=${at}`);
   await expect(banner(page).getByRole("alert")).toContainText(/in a gap.*it was not running/);
   await expect(headline(page)).toHaveText("The state at this moment is not known.");
+  await expect(page.getByText(/^Last known, at/)).toContainText("Everything checked is healthy");
   expect(await coloured(page.locator("#view"))).toEqual([]);
 });
 

@@ -1,12 +1,23 @@
 import { startFaultProxy } from "@/lab/fault-proxy";
-import { coloured, expect, goToView, headline, link, open, region, test } from "./fixtures";
+import {
+  allClear,
+  coloured,
+  expect,
+  goToView,
+  headline,
+  link,
+  open,
+  paymentsDown,
+  region,
+  test,
+} from "./fixtures";
 
 test("when the server goes away the page says so and loses its colour, then catches up", async ({
   page,
   estate,
 }) => {
   const since = await open(page, "/");
-  await expect(headline(page)).toHaveText("Everything is healthy.");
+  await expect(headline(page)).toHaveText(allClear);
   expect(await coloured(page.locator("#view"))).not.toEqual([]);
 
   await expect
@@ -34,7 +45,7 @@ test("when the server goes away the page says so and loses its colour, then catc
   await estate.watchglass.start();
   await expect(link(page)).toHaveText("Live");
   await expect(page.getByText("This page is stale.")).toBeHidden();
-  await expect(headline(page)).toHaveText("A node of payments is down.");
+  await expect(headline(page)).toHaveText(paymentsDown);
   await expect(region(page, "Recent changes")).toContainText("Watchglass missed");
   expect(since.reloads).toBe(0);
 });

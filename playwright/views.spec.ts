@@ -28,7 +28,10 @@ test("a view whose code never came says so, and the rest of the page goes on", a
   await expect(page.getByText("This view could not be loaded")).toBeVisible();
   await expect(link(page)).toHaveText("Live");
   await goToView(page, "Overview");
-  await expect(headline(page)).toContainText("1 node is not checked");
+  await expect(headline(page)).toHaveText("Nothing is being checked.");
+  await page.getByRole("button", { name: "What is not checked" }).click();
+  await expect(page.getByRole("dialog", { name: "Not checked" })).toContainText("Upstream pay");
+  await page.keyboard.press("Escape");
 
   await goToView(page, "Watches");
   await page.getByRole("button", { name: "reload the page" }).waitFor();

@@ -1,7 +1,6 @@
-import { formatNumber } from "@/lib/util/format";
 import type { BenchContext, Result } from "../harness/benchmark";
 import { openTab, startBrowser, type Tab } from "./open-tab";
-import { live, overview, screens } from "./screens";
+import { FRAGILE_ENTRY, live, overview, screens } from "./screens";
 import { FRAGILE_NODES, serveFleet } from "./serve-fleet";
 
 const LONGEST_TASK_MS = 200;
@@ -37,7 +36,7 @@ export async function massFailure(context: BenchContext): Promise<void> {
 
 async function countEntries({ page }: Tab): Promise<Result> {
   const entries = await page.locator('section[aria-label="Needs attention"] li').allTextContents();
-  const grouped = entries.filter((text) => text.startsWith(`${formatNumber(FRAGILE_NODES)} nodes`));
+  const grouped = entries.filter((text) => new RegExp(`^${FRAGILE_ENTRY}`).test(text));
   return {
     what: "Entries on the Overview with 5,000 nodes down",
     measured: String(entries.length),

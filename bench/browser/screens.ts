@@ -16,6 +16,9 @@ export interface Screen {
 
 export const live: Sight = { selector: '[aria-label="Link to the server"]', pattern: "^Live$" };
 
+/** The nodes that fail are all that their upstreams have. */
+export const FRAGILE_ENTRY = "[\\d,]+ upstreams have no healthy node";
+
 /** The Overview lists this many of what it finds, and counts the rest. */
 const LISTED = 25;
 
@@ -26,11 +29,11 @@ export const overview: Screen = {
   down: (count) => [
     {
       selector: "h1",
-      pattern: count > 0 ? `^${formatNumber(count)} nodes are down\\.` : "^Everything is healthy",
+      pattern: count > 0 ? `^${FRAGILE_ENTRY}\\.` : "^Everything checked is healthy",
     },
     {
       selector: "#view",
-      pattern: `Nodes${formatNumber(NODES - count)} of ${formatNumber(NODES)} healthy`,
+      pattern: `nodes${formatNumber(NODES - count)} of ${formatNumber(NODES)} healthy`,
     },
   ],
   found(count, query) {

@@ -56,14 +56,14 @@ describe("the verdict", () => {
   });
 
   test.each<[string, (story: Story) => Story]>([
-    ["c:1 is not known yet.", (story) => story.upstream("new", ["c:1"])],
-    ["a:1 is in doubt.", (story) => story.node("pay", "a:1", "mostly_healthy")],
+    ["c:1 is not known yet in new.", (story) => story.upstream("new", ["c:1"])],
+    ["a:1 is in doubt in pay.", (story) => story.node("pay", "a:1", "mostly_healthy")],
     [
-      "a:1 gives a status that its check does not list.",
+      "a:1 gives an unlisted status in pay.",
       (story) => story.node("pay", "a:1", "healthy", { warning: true }),
     ],
     [
-      "a:1 is stale.",
+      "a:1 is stale in pay.",
       (story) =>
         story.add({ type: "node.stale", upstream: "pay", address: "a:1", observedAt: null }),
     ],
@@ -175,7 +175,7 @@ describe("one fault is one problem", () => {
       story.node(id, "a:1", "healthy").node(id, "d:1", "unhealthy");
     }
     expect(healthOf(story.state)).toMatchObject({
-      headline: "d:1 is down.",
+      headline: "d:1 is down in 5 upstreams.",
       problems: [
         {
           id: "node_down:d:1",
@@ -215,6 +215,16 @@ describe("one fault is one problem", () => {
     expect(titles(dead(new Story(), "pay", "a:1"))).toEqual(["a:1 is down"]);
     const both = healthy().node("pay", "a:1", "unhealthy").node("pay", "b:1", "unhealthy");
     expect(titles(both)).toEqual(["Upstream pay has no healthy node"]);
+  });
+
+  test("so are upstreams that share their nodes and have lost them all, until one has another", () => {
+    const story = healthy();
+    for (const id of "wxyz") {
+      story.upstream(id, ["d:1", "e:1"]).node(id, "d:1", "unhealthy").node(id, "e:1", "unhealthy");
+    }
+    expect(titles(story)).toEqual(["4 upstreams have no healthy node"]);
+    story.upstream("v", ["a:1", "d:1"]).node("v", "a:1", "healthy").node("v", "d:1", "unhealthy");
+    expect(titles(story)).toEqual(["4 upstreams have no healthy node", "d:1 is down"]);
   });
 
   test("a dead API server explains its watches, but not one that is refused", () => {
@@ -264,7 +274,7 @@ describe("the worst-first list", () => {
     ]);
   });
 
-  test("has a gateway that uses a dead node before that node, and one that is unreachable last", () => {
+  test("has one entry for a dead node that a gateway uses, and another for a gateway that is unreachable", () => {
     const story = healthy().node("pay", "a:1", "unhealthy");
     story.add({
       type: "gateway.status",
@@ -275,7 +285,7 @@ describe("the worst-first list", () => {
     });
     raise(story, { id: "1", kind: "dead_node_in_use", object: "pay", address: "a:1", message: "" });
     expect(headline(story)).toBe(
-      "A gateway is using the dead node a:1, a:1 is down and gateway g:9090 is unreachable.",
+      "A gateway is using the dead node a:1 and gateway g:9090 is unreachable.",
     );
   });
 

@@ -163,11 +163,20 @@ function allClear({ covered, passing }: Survey): string {
 function headlineOf(problems: Problem[]): string {
   const groups = groupProblems(problems, 1);
   const named = groups.length > MOST_CLAUSES ? groups.slice(0, MOST_CLAUSES - 1) : groups;
-  const clauses = named.map((group) => inSentence(titleOf(group.problems)));
+  const clauses = named.map(clauseOf);
   const rest = groups.slice(named.length).reduce((sum, group) => sum + group.problems.length, 0);
   if (rest > 0) clauses.push(`${formatNumber(rest)} more need attention`);
   const [only] = groups;
   return `${capitalise(formatList(clauses))}${only && groups.length === 1 ? effectOf(only) : ""}.`;
+}
+
+/** An address alone does not say what it hurts. */
+function clauseOf({ problems, explained }: ProblemGroup): string {
+  const [{ redundant, affects }] = problems;
+  const isBare = redundant && problems.length === 1 && explained.length === 0 && affects.length > 0;
+  const [first] = affects;
+  const where = affects.length === 1 ? first?.name : plural(affects.length, "upstream");
+  return inSentence(titleOf(problems)) + (isBare ? ` in ${where ?? ""}` : "");
 }
 
 /** The worst of what a cause explains, of which the last to follow is what users feel. */

@@ -26,6 +26,8 @@ export interface Problem {
   partOf?: string;
   /** The upstreams whose traffic it hurts. */
   affects: Affected[];
+  /** Others stand in for its subject, so by itself it fails no request. */
+  redundant: boolean;
   place: Place;
 }
 
@@ -59,12 +61,7 @@ export function problemsOf(faults: readonly FoundFault[]): Problem[] {
     ),
   );
   explain(([first]) => commonCause(first?.madeOf ?? [], problems));
-  for (const { id, explainedBy } of problems.values()) {
-    const parts = explainedBy === undefined ? (groups.get(id)?.[0].madeOf ?? []) : [];
-    for (const part of parts.flatMap((each) => problems.get(each) ?? [])) {
-      if (part.explainedBy === undefined && part.affects.length === 1) part.partOf = id;
-    }
-  }
+  joinParts(problems, groups);
 
   return [...problems.values()].sort(
     (a, b) =>
@@ -73,6 +70,26 @@ export function problemsOf(faults: readonly FoundFault[]): Problem[] {
       compareText(a.since, b.since) ||
       compareText(a.id, b.id),
   );
+}
+
+/** A shared problem stays apart while any upstream that it hurts has nothing worse to show. */
+function joinParts(problems: Map<string, Problem>, groups: Map<string, FoundFault[]>): void {
+  const wholes = [...problems.values()]
+    .filter(({ explainedBy }) => explainedBy === undefined)
+    .flatMap(({ id }) => (groups.get(id) ?? []).map((fault) => ({ id, fault })))
+    .flatMap(({ id, fault: { madeOf = [], includes = [], affects } }) =>
+      [...madeOf, ...includes].map((part) => ({ part, id, upstream: affects?.upstream })),
+    );
+  for (const [id, own] of groupBy(wholes, ({ part }) => part)) {
+    const part = problems.get(id);
+    const told = new Set(own.map(({ upstream }) => upstream));
+    if (
+      part?.explainedBy === undefined &&
+      part?.affects.every(({ upstream }) => told.has(upstream))
+    ) {
+      part.partOf = own.map((whole) => whole.id).sort(compareText)[0];
+    }
+  }
 }
 
 /** A problem's id, then its cause's, and so on. Empty if there is no such problem. */
@@ -106,6 +123,7 @@ function toProblem(id: string, same: [FoundFault, ...FoundFault[]]): Problem {
     detail: reason,
     since: same.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
     labels: {},
+    redundant: first.redundant ?? false,
     affects: same
       .flatMap(({ affects }) => affects ?? [])
       .sort((a, b) => compareText(a.upstream, b.upstream)),
@@ -151,8 +169,8 @@ export function groupProblems(problems: readonly Problem[], mostApart = 3): Prob
 }
 
 /** One dead node is what redundancy is for, so anything else that is as bad goes before it. */
-function reachOf({ problems: [{ kind }], explained }: ProblemGroup): number {
-  return Number(!kind.startsWith("node_") || explained.length > 0);
+function reachOf({ problems: [{ redundant }], explained }: ProblemGroup): number {
+  return Number(!redundant || explained.length > 0);
 }
 
 /** "Watch gw is retrying", or "3 watches are retrying". */
@@ -182,9 +200,9 @@ export function summarise(alike: ProblemGroup["problems"]): Problem {
   };
 }
 
-function placeOfAll({ kind, tone, place }: Problem): Place {
+function placeOfAll({ kind, redundant, tone, place }: Problem): Place {
   if (place.view !== "upstreams") return { view: place.view };
-  if (!kind.startsWith("node_") && kind !== "upstream_down") return allFindings;
+  if (!redundant && kind !== "upstream_down") return allFindings;
   return { view: "upstreams", show: tone === "bad" ? "down" : "doubtful" };
 }
 

@@ -85,7 +85,11 @@ export interface Fault extends Standing {
   dependsOn?: readonly string[];
   /** The problems that together make it. It is explained by whatever they all come from. */
   madeOf?: readonly string[];
+  /** The problems that it tells of itself, so that they need no entry beside it. */
+  includes?: readonly string[];
   affects?: Affected;
+  /** It is of one of several that stand in for each other, so by itself it fails no request. */
+  redundant?: boolean;
   /** Its kind's `describe` tells when it comes and goes. Otherwise the timeline says so itself. */
   described?: boolean;
 }

@@ -1,4 +1,5 @@
 import { ChevronRight } from "lucide-react";
+import { Collapsible } from "radix-ui";
 import type { ReactNode } from "react";
 import { cx } from "@/components/ui/cx";
 import { PlaceLink } from "@/components/ui/place-link";
@@ -49,24 +50,29 @@ export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolea
 
 function Under({ label, problems }: { label: string; problems: readonly Problem[] }) {
   return (
-    <details className="group pl-6.5">
-      <summary className="row flex cursor-pointer list-none items-center gap-1 px-4 pb-2 text-xs text-muted">
-        <ChevronRight aria-hidden className="size-3 transition-transform group-open:rotate-90" />
+    <Collapsible.Root className="pl-6.5">
+      <Collapsible.Trigger className="group -mt-1 mb-1.5 ml-4 flex h-6 cursor-pointer items-center gap-1 text-xs text-muted hover:text-ink">
+        <ChevronRight
+          aria-hidden
+          className="size-3 transition-transform group-aria-expanded:rotate-90"
+        />
         {label}
-      </summary>
-      <ul className="mb-2 ml-5.5 border-l">
-        {problems.slice(0, MOST_UNDER).map((problem) => (
-          <li key={problem.id}>
-            <ProblemLink problem={problem} />
-          </li>
-        ))}
-        {problems.length > MOST_UNDER && (
-          <li className="px-4 py-1 text-muted">
-            And {formatNumber(problems.length - MOST_UNDER)} more
-          </li>
-        )}
-      </ul>
-    </details>
+      </Collapsible.Trigger>
+      <Collapsible.Content asChild>
+        <ul className="mb-2 ml-5.5 border-l">
+          {problems.slice(0, MOST_UNDER).map((problem) => (
+            <li key={problem.id}>
+              <ProblemLink problem={problem} />
+            </li>
+          ))}
+          {problems.length > MOST_UNDER && (
+            <li className="px-4 py-1 text-muted">
+              And {formatNumber(problems.length - MOST_UNDER)} more
+            </li>
+          )}
+        </ul>
+      </Collapsible.Content>
+    </Collapsible.Root>
   );
 }
 

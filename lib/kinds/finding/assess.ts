@@ -1,6 +1,12 @@
 import type { Readable } from "@/lib/core/state";
 import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
-import { compareTones, type Assessment, type Fault, type Reading } from "@/lib/model/assessment";
+import {
+  compareTones,
+  problemId,
+  type Assessment,
+  type Fault,
+  type Reading,
+} from "@/lib/model/assessment";
 import { allFindings, type Place } from "@/lib/model/place";
 import { compareNames } from "@/lib/util/format";
 import { gatewaysOf } from "../gateway/assess";
@@ -74,6 +80,7 @@ export function assessFinding(finding: Finding, { upstreams }: Readable): Assess
     shared: address,
     title: title(name, finding),
     several,
+    includes: kind === "dead_node_in_use" ? [problemId("node_down", address ?? "")] : [],
     affects: upstream && trafficOf(upstream),
     described: true,
   };

@@ -40,8 +40,8 @@ const faultOf: Record<State, typeof down | undefined> = {
   },
   warning: {
     kind: "unlisted_status",
-    is: "gives a status that its check does not list",
-    several: "upstream nodes give a status that their check does not list",
+    is: "gives an unlisted status",
+    several: "upstream nodes give an unlisted status",
   },
   stale: { kind: "node_stale", is: "is stale", several: "upstream nodes are stale" },
   unknown: {
@@ -112,6 +112,7 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
       several: fault.several,
       dependsOn: cutOff.map((source) => problemId("no_node_reachable", source)),
       affects: trafficOf(upstream),
+      redundant: true,
       described: true,
     },
   ];

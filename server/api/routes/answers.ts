@@ -39,6 +39,7 @@ export const health = z.object({
       ...{ title: text, several: text, detail: text, since: time, labels: z.record(text, text) },
       explainedBy: text.optional(),
       partOf: text.optional(),
+      redundant: z.boolean(),
       affects: z.array(
         z.object({
           upstream: text,

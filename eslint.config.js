@@ -2,13 +2,11 @@ import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
 import tseslint from "typescript-eslint";
+import { importLayers } from "./scripts/import-layers.js";
 
 const tests = ["**/*.test.{ts,tsx}", "playwright/**", "test/**"];
 
-/** Imports point one way: app → components → lib, and server → lib. */
-function mayNotImport(files, folders, packages = []) {
-  const group = [...folders.flatMap((name) => [`@/${name}/**`, `../**/${name}/**`]), ...packages];
-  const message = "Imports point one way: app → components → lib, and server → lib.";
+function mayNotImport(files, group, message) {
   return {
     files,
     ignores: tests,
@@ -36,10 +34,14 @@ export default defineConfig(
   },
   { files: [...tests, "*.config.{js,mjs}"], extends: [tseslint.configs.disableTypeChecked] },
   { files: ["app/**", "components/**"], extends: [reactHooks.configs.flat.recommended] },
-  mayNotImport(["app/**"], ["server", "test"], ["node:*"]),
-  mayNotImport(["components/**"], ["app", "server", "test"], ["node:*"]),
-  mayNotImport(["server/**"], ["app", "components", "test"], ["react"]),
-  mayNotImport(["lib/**"], ["app", "components", "server", "test"], ["node:*", "react", "next"]),
+  {
+    ignores: tests,
+    plugins: { watchglass: { rules: { "import-layers": importLayers } } },
+    rules: { "watchglass/import-layers": "error" },
+  },
+  mayNotImport(["app/**", "components/**"], ["node:*"], "This runs in the browser."),
+  mayNotImport(["server/**"], ["react"], "Only the pages render."),
+  mayNotImport(["lib/**"], ["node:*", "react", "next"], "lib/ serves both server and browser."),
   {
     ignores: ["lab/**"],
     rules: {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
 
-export interface RequestOptions {
+interface RequestOptions {
   /** The default is JSON, or a JSON merge patch for PATCH. */
   contentType?: string;
   /** The default is the admin's. An empty one sends no credentials. */
@@ -10,7 +10,7 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
-export interface ApiAnswer {
+interface ApiAnswer {
   status: number;
   /** Parsed when it is JSON, and otherwise the text. */
   body: unknown;

@@ -36,7 +36,7 @@ export interface ApiServerOptions {
   signal?: AbortSignal;
 }
 
-export interface KubeconfigOptions {
+interface KubeconfigOptions {
   /** The default is the admin's token, unless there is a `clientCertificate`. */
   token?: string;
   clientCertificate?: KeyPair;

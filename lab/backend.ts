@@ -5,8 +5,6 @@ import type { Socket } from "node:net";
 import type { KeyPair } from "./certificates";
 import { listen, listenOnFreePort, loopback } from "./free-port";
 
-export { freePort } from "./free-port";
-
 export interface BackendOptions {
   status?: number;
   delayMs?: number;

@@ -11,7 +11,7 @@ export interface KeyPair {
   key: string;
 }
 
-export interface Validity {
+interface Validity {
   /** The default is a year from now. A time in the past gives an expired certificate. */
   notAfter?: Date;
   notBefore?: Date;

@@ -7,10 +7,10 @@ export const sourceKinds: SourceKind[] = ["etcd", "kubernetes"];
 
 export const faultKinds = ["cut", "silence", "catch-up cut", "compaction", "restart"] as const;
 export const browserFaultKinds = ["cut", "silence", "stall"] as const;
-export type BrowserFaultKind = (typeof browserFaultKinds)[number];
+type BrowserFaultKind = (typeof browserFaultKinds)[number];
 
 /** In epoch ms. The harness and the server read the same clock. */
-export interface Span {
+interface Span {
   from: number;
   to: number;
 }
@@ -33,7 +33,7 @@ export interface Fault extends Span {
 }
 
 /** From `at` on, the source may refuse to resume from before `revision`. */
-export interface Loss {
+interface Loss {
   at: number;
   revision: string;
 }

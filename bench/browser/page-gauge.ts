@@ -5,7 +5,7 @@ export interface Sight {
 }
 
 /** Times are in ms since the navigation began. */
-export interface PageGauge {
+interface PageGauge {
   /** The tasks of 50 ms or more, which is all that Chromium tells of. */
   longTasks: { start: number; end: number }[];
   /** When the last key went down, by the browser's stamp, and so with any wait for the page. */

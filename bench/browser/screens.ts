@@ -47,7 +47,7 @@ export const overview: Screen = {
 
 const filters = '[aria-label="Show"]';
 
-export const upstreams: Screen = {
+const upstreams: Screen = {
   name: "Upstreams",
   path: "/upstreams",
   rows: { selector: 'section[aria-label="Upstreams"] li [data-row]', pattern: ":\\d+" },

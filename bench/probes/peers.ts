@@ -11,7 +11,7 @@ import { startProgram } from "./start-program";
 /** Scrapes of blackbox_exporter that may be under way at once. */
 const SCRAPERS = 20;
 
-export interface Running {
+interface Running {
   cpuMs: () => Promise<number>;
   /** Rejects if any of its probes failed. */
   stop: () => Promise<void>;

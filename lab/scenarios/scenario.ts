@@ -34,7 +34,7 @@ export interface Stage {
   ) => (kind: Kind) => void;
 }
 
-export interface Step<Setup> extends Narration {
+interface Step<Setup> extends Narration {
   place?: (setup: Setup) => Place;
   /** Resolves once what the narration describes has been seen. */
   act: (setup: Setup, stage: Stage) => Promise<void>;

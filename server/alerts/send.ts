@@ -11,7 +11,7 @@ import { deadline, scoped } from "../util/signals";
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-export interface Message {
+interface Message {
   url: string;
   headers?: Record<string, string>;
   /** Posted as JSON. Without one, the request is a GET. */

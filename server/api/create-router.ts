@@ -92,7 +92,7 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
  * A request's address below the base path. Access is judged by `path`, which is decoded as the
  * routers decode it. They are handed `url`, so that no spelling of a path is two things to them.
  */
-export function locate(target: string, basePath: string): { path: string; url: string } {
+function locate(target: string, basePath: string): { path: string; url: string } {
   const { pathname, search } = URL.parse(`http://host${target}`) ?? {};
   if (!target.startsWith("/") || pathname === undefined) {
     throw new HttpError(400, "the request's target must be a path");
@@ -113,7 +113,7 @@ export function locate(target: string, basePath: string): { path: string; url: s
 }
 
 /** Only our own scripts run, they talk only to us, and only the listed origins may frame us. */
-export function setSecureHeaders(
+function setSecureHeaders(
   request: IncomingMessage,
   response: ServerResponse,
   frameAncestors: readonly string[],

@@ -22,7 +22,7 @@ export async function describeApi(api: Hono, basePath: string) {
     },
   });
   for (const [path, operations] of Object.entries(document.paths)) {
-    for (const [method, operation] of Object.entries(operations ?? {})) {
+    for (const [method, operation] of Object.entries(operations)) {
       if (isPublic({ method: method.toUpperCase(), path }))
         Object.assign(operation, { security: [] });
     }

@@ -30,7 +30,7 @@ export const range = z
   .object({ from: moment, to: moment })
   .refine(({ from, to }) => from <= to, { path: ["to"], error: "must not be before from" });
 
-export const ALL_TIME = { from: Number.MIN_SAFE_INTEGER, to: Number.MAX_SAFE_INTEGER };
+const ALL_TIME = { from: Number.MIN_SAFE_INTEGER, to: Number.MAX_SAFE_INTEGER };
 
 /** A range whose ends may be left open. */
 export const openRange = z.object({

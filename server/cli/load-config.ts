@@ -60,7 +60,7 @@ function follows(problem: ConfigProblem, cause: ConfigProblem): boolean {
 const RESTART_RULE = "has changed, and that needs a restart: restart Watchglass, or change it back";
 
 /** The changes that a running server cannot take: its socket, its guards and its journal's place. */
-export function needsRestart(running: Config, next: Config): ConfigProblem[] {
+function needsRestart(running: Config, next: Config): ConfigProblem[] {
   const serverKeys = Object.keys({ ...running.server, ...next.server });
   const fixed: DataPath[] = [
     ...serverKeys.map((key) => ["server", key]),

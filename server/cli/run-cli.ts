@@ -112,7 +112,7 @@ function joined(value: string, earlier: string | undefined): string {
   return earlier === undefined ? value : `${earlier},${value}`;
 }
 
-export function registerIncidentCommands(program: Command): void {
+function registerIncidentCommands(program: Command): void {
   program
     .command("export")
     .description("save a range of a running server's history as an incident file")

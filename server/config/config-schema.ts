@@ -84,7 +84,7 @@ function parseSize(text: string): number | undefined {
   return Number.isSafeInteger(bytes) ? bytes : undefined;
 }
 
-export const byteSize = z.union([z.string(), z.number()], SIZE_RULE).transform((value, context) => {
+const byteSize = z.union([z.string(), z.number()], SIZE_RULE).transform((value, context) => {
   const bytes = parseSize(String(value).trim());
   if (bytes !== undefined && bytes >= MIN_BYTES) return bytes;
   context.addIssue(bytes === undefined ? SIZE_RULE : "must be at least 1MiB");

@@ -38,7 +38,7 @@ export interface ReceiverConfig {
   kinds: AlertKind[];
 }
 
-export interface ServerConfig {
+interface ServerConfig {
   host: string;
   /** 0 is any free port. */
   port: number;
@@ -54,7 +54,7 @@ export interface ServerConfig {
 /** Tells an embed token from the server's own, to us and to a scanner of secrets. */
 export const EMBED_PREFIX = "wge_";
 
-export interface TokenAuth {
+interface TokenAuth {
   mode: "token";
   token: string;
   sessionLifetime: number;

@@ -36,7 +36,7 @@ const KINDS = new Map([
 const SECRET_KEYS = ["password", "token", "url"];
 
 /** Words for the issues that a schema has none of its own for. */
-export const plainWords: z.core.$ZodErrorMap = (issue) => {
+const plainWords: z.core.$ZodErrorMap = (issue) => {
   switch (issue.code) {
     case "invalid_type":
       return `must be ${KINDS.get(issue.expected) ?? issue.expected}`;
@@ -47,11 +47,7 @@ export const plainWords: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-export function explainIssue(
-  issue: z.core.$ZodIssue,
-  data: unknown,
-  schema: z.ZodType,
-): ConfigProblem[] {
+function explainIssue(issue: z.core.$ZodIssue, data: unknown, schema: z.ZodType): ConfigProblem[] {
   const { path, message } = issue;
   if (issue.code === "unrecognized_keys") {
     const known = keysAt(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), path);

@@ -91,7 +91,7 @@ const NAME_AND_DEFAULT = /^\$\{([A-Za-z_]\w*)(?::-([^{]*))?\}$/;
  * Replaces `${VAR}` and `${VAR:-default}`; `$${` stands for `${`. What a variable holds is neither
  * expanded again nor read as YAML.
  */
-export function expandVariables(
+function expandVariables(
   text: string,
   env: NodeJS.ProcessEnv,
   complain: (rule: string, example: string) => void,
@@ -124,7 +124,7 @@ const TYPED_KEYS = new Set<PropertyKey | undefined>([
 const COLLECTIONS = new Set<PropertyKey | undefined>(["nodes", "http_statuses"]);
 
 /** The parts of the config that follow APISIX's schema take no text for a number or a boolean. */
-export function wantsNumberOrBoolean(path: DataPath): boolean {
+function wantsNumberOrBoolean(path: DataPath): boolean {
   const isApisix = path[0] === "upstreams" || path.includes("defaultCheck");
   return isApisix && (TYPED_KEYS.has(path.at(-1)) || COLLECTIONS.has(path.at(-2)));
 }

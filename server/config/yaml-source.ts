@@ -128,7 +128,7 @@ const QUOTE = "password: 'p@ss: \"word\" #1'";
 const NESTING = "server: { host: 127.0.0.1, port: 4680 }";
 
 /** The parser's own messages quote the text at fault, which may be a password. These do not. */
-export function yamlRule(code: ErrorCode, line: string): { rule: string; example: string } {
+function yamlRule(code: ErrorCode, line: string): { rule: string; example: string } {
   if (line.startsWith("```")) {
     return { rule: "invalid YAML: remove the Markdown fence (```)", example: NESTING };
   }

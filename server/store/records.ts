@@ -13,7 +13,7 @@ export interface Records {
   incidents: IncidentRecords;
 }
 
-export type ListName = "alerts" | "silences" | "sign-ins" | "embed-tokens";
+type ListName = "alerts" | "silences" | "sign-ins" | "embed-tokens";
 
 /** A list that is short enough to hold in memory, because it is read at every request or tick. */
 export interface RecordList<Item> {

@@ -21,7 +21,7 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLa
     return result;
   }
 
-  return routes("Incidents", {
+  const app = routes("Incidents", {
     "GET /incidents": route({
       summary: "Saved, imported and lab incidents",
       answer: answers.incidentsPage,
@@ -58,8 +58,10 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLa
       summary: "Delete an incident",
       handle: async ({ id }) => changing(incidents.remove(await existing(id))),
     }),
-  }).route(
+  });
+  app.route(
     "/incidents/:id",
     recordingRoutes(async (id) => incidents.open(await existing(id)), "incident"),
   );
+  return app;
 }

@@ -93,11 +93,7 @@ function isForbidden(error: unknown): boolean {
 /** One try keeps no account of stalls or shortages. */
 const observer = { isOwnTrouble: () => false, lostMs: () => 0 };
 
-export async function tryProbe(
-  api: KubeApi,
-  timeout: number,
-  signal: AbortSignal,
-): Promise<Result> {
+async function tryProbe(api: KubeApi, timeout: number, signal: AbortSignal): Promise<Result> {
   let last: Reply | undefined;
   const observation = await observeHealth(
     async (path) => (last = await askHealth(path, { api, observer, timeout, signal })),
@@ -129,7 +125,7 @@ const DISCOVERY_RULE =
   "missing rule in a ClusterRole: { nonResourceURLs: [/api, /api/*, /apis, /apis/*], verbs: [get] }";
 
 /** Discovers, lists and watches. RBAC allows each of the three by itself. */
-export async function trySelection(
+async function trySelection(
   api: KubeApi,
   selection: Selection,
   signal: AbortSignal,
@@ -150,7 +146,7 @@ export async function trySelection(
   }
 }
 
-export function missingRule(
+function missingRule(
   { root, plural: resource, namespaced }: Omit<Resource, "kind">,
   { namespace, name }: Pick<Selection, "namespace" | "name">,
   verbs: string[],

@@ -26,7 +26,7 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
 }
 
 /** Each endpoint by itself: the server would move on to the next, and hide the one at fault. */
-export function tryEtcd(config: EtcdConfig, signal: AbortSignal): Promise<Outcome>[] {
+function tryEtcd(config: EtcdConfig, signal: AbortSignal): Promise<Outcome>[] {
   const { name, prefix } = config;
   const grant = `missing permission: etcdctl role grant-permission ROLE --prefix=true read ${quoted(prefix)}`;
   return config.endpoints.map((endpoint) =>
@@ -49,11 +49,7 @@ function quoted(text: string): string {
   return /^[\w/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-export async function tryGateway(
-  url: string,
-  prefix: string,
-  signal: AbortSignal,
-): Promise<Result> {
+async function tryGateway(url: string, prefix: string, signal: AbortSignal): Promise<Result> {
   let answered = false;
   try {
     const json = await fetchReport(url, signal);

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 /** The folders of the product that each may import from. The first that holds a file counts. */
@@ -70,7 +71,9 @@ export const importLayers = {
       if (literal?.type !== "Literal" || typeof literal.value !== "string") return;
       const { value } = literal;
       if (!/^(@\/|\.)/.test(value)) return;
-      const to = value.startsWith("@/") ? join(value.slice(2)) : join(dirname(from), value);
+      const path = value.startsWith("@/") ? join(value.slice(2)) : join(dirname(from), value);
+      const isFolder = statSync(join(context.cwd, path), { throwIfNoEntry: false })?.isDirectory();
+      const to = isFolder ? join(path, "index") : path;
       const isType = (importKind ?? exportKind) === "type" || type === "TSImportType";
       const message = faultOf(from, to, isType);
       if (message) context.report({ node: literal, message });

@@ -26,11 +26,7 @@ export const clusterSources: SourceKind = {
 };
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
-export async function runCluster(
-  config: ClusterConfig,
-  context: SourceContext,
-  place = 0,
-): Promise<void> {
+async function runCluster(config: ClusterConfig, context: SourceContext, place = 0): Promise<void> {
   const { name, probe, audit } = config;
   const { reporter, observer, watches, apis, signal } = context;
   const api = createKubeApi(config);

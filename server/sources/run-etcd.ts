@@ -34,7 +34,7 @@ export const etcdSources: SourceKind = {
 };
 
 /** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */
-export async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
+async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
   const { name, prefix, probe, defaultCheck, gateways, layout, audit } = config;
   const { reporter, prober, watches, keptValues, signal } = context;
   const gateway =

@@ -1,9 +1,9 @@
 import type { Snapshot } from "@/lib/core/state";
 import { nodeKey } from "@/lib/kinds/node/node";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
 import type { Timeline } from "@/lib/timeline/timeline";
 import { formatNumber } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";

@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { EventBody } from "@/lib/core/events";
 import { noCounts, nodeKey, type NodeStatus } from "@/lib/kinds/node/node";
 import { isoTime, type Summary } from "@/lib/model/fields";
-import { floorTo } from "@/lib/timeline/zoom";
+import { floorTo } from "@/lib/util/interval";
 import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simulation";
 
 export const NODES = 10_000;

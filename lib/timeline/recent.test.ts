@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { second, Story } from "@/test/story";
 import { isoTime } from "../model/fields";
-import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "./lanes";
 import { recentChanges } from "./recent-changes";
+import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "./recent-lanes";
 import { buckets, mergePoints } from "./series";
 import { spans, unobserved } from "./spans";
 

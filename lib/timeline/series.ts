@@ -1,6 +1,6 @@
-import { BUCKET_MS, type Point } from "../protocol/socket";
 import { RECENT_MS } from "../model/trail";
-import type { Interval } from "./spans";
+import { BUCKET_MS, type Point } from "../protocol/socket";
+import type { Interval } from "../util/interval";
 
 export function endOf({ at, ms = BUCKET_MS }: Point): number {
   return at + ms;

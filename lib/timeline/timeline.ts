@@ -1,8 +1,9 @@
 import type { EventOf } from "../core/events";
 import { kindOf, tableNames } from "../core/state";
-import type { Reading } from "../model/assessment";
+import { tones, type Reading } from "../model/assessment";
 import type { Description } from "../model/kind";
-import type { Interval, Span } from "./spans";
+import { contains, floorTo, type Interval } from "../util/interval";
+import type { Span } from "./spans";
 
 /** The parts of the timeline, in order. */
 export const laneTitles = new Map([
@@ -52,7 +53,7 @@ export interface TimelineLane {
 }
 
 /** A line of the list of what happened. */
-export interface Entry extends Description {
+export interface TimelineEntry extends Description {
   id: string;
   at: number;
   to?: number;
@@ -93,7 +94,7 @@ export interface Timeline extends Interval {
   lanes: TimelineLane[];
   /** Those in neighbouring buckets are joined. */
   gaps: Interval[];
-  entries: Entry[];
+  entries: TimelineEntry[];
   /** How many changes were too dense to be searched for the filter's words. */
   unsearched: number;
   suggestions: Suggestion[];
@@ -103,3 +104,42 @@ export interface Timeline extends Interval {
 
 /** Staleness is recorded late, so events this long after a range may still change its picture. */
 export const HINDSIGHT_MS = 60_000;
+
+const MARKS: Description["mark"][] = ["bad", "warn", "resync", ...tones.slice(2)];
+
+/** Lower is worse. */
+export function severity(mark: Description["mark"]): number {
+  const place = MARKS.indexOf(mark);
+  return place < 0 ? MARKS.length : place;
+}
+
+export function tickNear({ ticks }: TimelineLane, at: number, nearMs: number): Tick | undefined {
+  const distance = (tick: Tick) => Math.abs(tick.at - at);
+  return ticks
+    .filter((tick) => distance(tick) <= nearMs)
+    .sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/** The worst state near a moment, since a short failure is too thin to point at. */
+export function spanNear({ spans }: TimelineLane, at: number, nearMs: number): Span | undefined {
+  return spans
+    .filter(({ from, to }) => contains({ from: from - nearMs, to: to + nearMs }, at))
+    .sort((a, b) => severity(a.reading.tone) - severity(b.reading.tone))[0];
+}
+
+export function bucketOf({ at }: Tick, bucketMs: number): Interval {
+  const from = floorTo(at, bucketMs);
+  return { from, to: from + bucketMs };
+}
+
+/** The listed entries that a tick stands for. */
+export function entriesOf(tick: Tick, lane: TimelineLane, timeline: Timeline): TimelineEntry[] {
+  return timeline.entries.filter(
+    (entry) =>
+      entry.kind === lane.kind &&
+      (entry.lane === lane.id || lane.folded !== undefined) &&
+      entry.count === undefined &&
+      (lane.kind !== "watches" || entry.mark === "resync") &&
+      floorTo(entry.at, timeline.bucketMs) === floorTo(tick.at, timeline.bucketMs),
+  );
+}

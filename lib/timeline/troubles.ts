@@ -1,8 +1,9 @@
 import type { RecordedEvent } from "../core/events";
 import { describeCounts, resyncCauses } from "../kinds/watch/watch";
 import { compareTones, type Reading } from "../model/assessment";
-import type { LaneMember, Turn } from "./follow-subjects";
+import type { Interval } from "../util/interval";
 import type { Step } from "./timeline";
+import type { LaneMember, Turn } from "./turns";
 
 /** Trouble that comes back within this time is the same trouble. */
 const RELAPSE_MS = 60_000;
@@ -12,7 +13,7 @@ const START_UP_MS = 30_000;
 const BLIP_MS = 5000;
 
 /** A time in which one subject was failing or in doubt. */
-export interface Spell {
+export interface Episode {
   subject: LaneMember;
   from: number;
   /** When it was seen well again, or removed. */
@@ -25,37 +26,37 @@ export interface Spell {
 }
 
 /** Something that happened at one moment. One that is not `trouble` only joins an account. */
-export interface Moment extends Step {
+export interface Occurrence extends Step {
   kind: "resync" | "finding" | "drain" | "reload";
   /** A few words for a title. */
   title: string;
   trouble: boolean;
 }
 
-interface Tally extends Spell {
+interface Tally extends Episode {
   lastFrom: number;
   troubledMs: number;
   /** It was found at a start, before the subject had been seen well. */
   foundAtStart: boolean;
 }
 
-/** Collects spells of trouble, and the moments that may coincide with them. */
+/** Collects episodes of trouble, and the occurrences that may coincide with them. */
 export class Troubles {
-  readonly moments: Moment[] = [];
+  readonly occurrences: Occurrence[] = [];
   private readonly tallies: Tally[] = [];
   private readonly subjects = new Map<string, { latest?: Tally; seenWell: boolean }>();
 
   constructor(private startedAt: number) {}
 
   addTurn({ subject, at, reading, reason }: Turn): void {
-    // A finding is raised anew at each start, so it is told as a moment.
+    // A finding is raised anew at each start, so it is told as a occurrence.
     if (subject.table === "findings") return;
     let known = this.subjects.get(subject.key);
     if (!known) this.subjects.set(subject.key, (known = { latest: undefined, seenWell: false }));
     const tally = known.latest;
     if (subject.table === "clusters" && reading?.tone === "busy") {
       const text = `Cluster ${subject.name} began draining`;
-      this.moments.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
+      this.occurrences.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
     }
 
     // Stale, unknown and syncing end nothing: nobody has seen the subject well.
@@ -100,15 +101,15 @@ export class Troubles {
       this.startedAt = at;
       for (const known of this.subjects.values()) known.seenWell = false;
     }
-    const moment = momentOf(event);
-    if (!moment) return;
+    const occurrence = occurrenceOf(event);
+    if (!occurrence) return;
     // Every start raises the standing findings again.
-    const isStanding = moment.kind === "finding" && this.isStartUp(at);
-    this.moments.push({ ...moment, at, trouble: moment.trouble && !isStanding });
+    const isStanding = occurrence.kind === "finding" && this.isStartUp(at);
+    this.occurrences.push({ ...occurrence, at, trouble: occurrence.trouble && !isStanding });
   }
 
   /** Without blips, and without the noise of a start. */
-  spells(): Spell[] {
+  episodes(): Episode[] {
     return this.tallies.filter((tally) => !isNoise(tally));
   }
 
@@ -119,7 +120,7 @@ export class Troubles {
 
 /** Whether `addEvent` makes anything of an event. */
 export function isNotable(event: RecordedEvent): boolean {
-  return event.type === "run.started" || momentOf(event) !== undefined;
+  return event.type === "run.started" || occurrenceOf(event) !== undefined;
 }
 
 function isOver(tally: Tally, at: number): boolean {
@@ -132,7 +133,7 @@ function isNoise({ from, to, worst, troubledMs, foundAtStart }: Tally): boolean 
   return foundAtStart ? to - from < START_UP_MS : worst.tone === "warn" && troubledMs < BLIP_MS;
 }
 
-function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
+function occurrenceOf(event: RecordedEvent): Omit<Occurrence, "at"> | undefined {
   switch (event.type) {
     case "watch.resynced": {
       const { watch, cause, added, modified, deleted } = event;
@@ -159,4 +160,52 @@ function momentOf(event: RecordedEvent): Omit<Moment, "at"> | undefined {
     default:
       return undefined;
   }
+}
+
+/** Trouble that begins this soon after other trouble has ended belongs with it. */
+const NEAR_MS = 15_000;
+/** A node that has been down for a week does not make the week one incident. */
+const REACH_MS = 5 * 60_000;
+/** How far before the trouble an account looks for what coincides with it. */
+export const LEAD_MS = 30_000;
+
+export interface TroubleGroup extends Interval {
+  episodes: Episode[];
+  occurrences: Occurrence[];
+}
+
+/** Groups the trouble that touches a range by when it happened, oldest first. */
+export function groupTroubles(
+  episodes: readonly Episode[],
+  occurrences: readonly Occurrence[],
+  range: Interval,
+): TroubleGroup[] {
+  const seeds = [
+    ...episodes.map((episode) => ({ from: episode.from, to: episode.to ?? range.to, episode })),
+    ...occurrences.flatMap(({ trouble, at }) =>
+      trouble ? { from: at, to: at, episode: undefined } : [],
+    ),
+  ].sort((a, b) => a.from - b.from);
+
+  const groups: (TroubleGroup & { reach: number })[] = [];
+  for (const { from, to, episode } of seeds) {
+    if (from > range.to) break;
+    const reach = Math.min(to + NEAR_MS, from + REACH_MS);
+    let group = groups.at(-1);
+    if (!group || from > group.reach) {
+      group = { from, to, reach, episodes: [], occurrences: [] };
+      groups.push(group);
+    }
+    if (episode) group.episodes.push(episode);
+    group.to = Math.max(group.to, to);
+    group.reach = Math.max(group.reach, reach);
+  }
+
+  let index = 0;
+  for (const occurrence of occurrences.toSorted((a, b) => a.at - b.at)) {
+    while ((groups[index]?.reach ?? Infinity) < occurrence.at) index++;
+    const group = groups[index];
+    if (group && occurrence.at >= group.from - LEAD_MS) group.occurrences.push(occurrence);
+  }
+  return groups.filter(({ to }) => to >= range.from);
 }

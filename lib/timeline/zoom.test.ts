@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { axisTicks, lengthOf, LONGEST_MS, parseRange, SHORTEST_MS, zoom } from "./zoom";
+import { lengthOf } from "../util/interval";
+import { axisTicks, LONGEST_MS, parseRange, SHORTEST_MS, zoom } from "./zoom";
 
 const HOUR = 3_600_000;
 

@@ -1,4 +1,4 @@
-import type { Interval } from "./spans";
+import { lengthOf, middleOf, type Interval } from "../util/interval";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -27,18 +27,10 @@ const STEPS = [
   ...[1, 2, 7, 14].map((times) => times * DAY),
 ];
 
-export function lengthOf({ from, to }: Interval): number {
-  return to - from;
-}
-
 /** The shortest round length of time that cuts a range into no more than `most` parts. */
 export function roundStep(range: Interval, most: number): number {
   const least = lengthOf(range) / most;
   return STEPS.find((step) => step >= least) ?? Math.ceil(least / (30 * DAY)) * 30 * DAY;
-}
-
-export function floorTo(at: number, step: number): number {
-  return Math.floor(at / step) * step;
 }
 
 /** Round times for an axis, in a zone that is `offsetMs` ahead of UTC. */
@@ -74,20 +66,15 @@ export function endingBy(range: Interval, latest: number): Interval {
   return range.to > latest ? { from: latest - lengthOf(range), to: latest } : range;
 }
 
-export function middleOf({ from, to }: Interval): number {
-  return (from + to) / 2;
-}
-
-export function contains({ from, to }: Interval, at: number): boolean {
-  return from <= at && at <= to;
-}
-
-export function overlap(a: Interval, b: Interval): Interval {
-  return { from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) };
-}
-
 /** The range between two times of an address, if they are times and in order. */
 export function parseRange(from = "", to = ""): Interval | undefined {
   const range = { from: Date.parse(from), to: Date.parse(to) };
   return range.from >= 0 && range.from < range.to && range.to < YEAR_9000 ? range : undefined;
+}
+
+/** Round times in the window, for an axis. */
+export function timeTicks({ from, to }: Interval): number[] {
+  const step = (to - from) / 5;
+  const first = Math.ceil(from / step) * step;
+  return Array.from({ length: 5 }, (_, index) => first + index * step);
 }

@@ -5,7 +5,7 @@ import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Point, WatchedObject } from "@/lib/protocol/socket";
 import { endOf } from "@/lib/timeline/series";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import type { EventQuery, History } from "../store/journal";
 
 /** Something that can be replayed: the server's own history, or an incident. */

@@ -2,7 +2,7 @@ import { emptyState, type State } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import { foldUpTo } from "../queries/recording";
-import { writeChapter } from "../queries/timeline/write-chapter";
+import { writeSummary } from "../queries/timeline/scan-health";
 import type { Commit, History, Journal } from "../store/journal";
 import { HistoryRefused } from "../store/migrate";
 import { isCorruption, type OpenJournal } from "../store/open-journal";
@@ -191,7 +191,7 @@ export class GuardedJournal {
       yield;
     }
     // An older database has many to catch up on, and pruning must not wait for all of them.
-    for (let left = SUMMARIES_AT_A_TIME; yield* writeChapter(journal); left--) {
+    for (let left = SUMMARIES_AT_A_TIME; yield* writeSummary(journal); left--) {
       if (left > 0) continue;
       this.untended ??= state;
       return;

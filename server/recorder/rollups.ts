@@ -1,8 +1,7 @@
+import { RECENT_MS } from "@/lib/model/trail";
 import type { RollupBlock } from "@/lib/protocol/slice";
 import { BUCKET_MS, type Point, type SeriesId } from "@/lib/protocol/socket";
-import type { Interval } from "@/lib/timeline/spans";
-import { floorTo } from "@/lib/timeline/zoom";
-import { RECENT_MS } from "@/lib/model/trail";
+import { floorTo, type Interval } from "@/lib/util/interval";
 import type { CoarseBlock, Journal } from "../store/journal";
 import type { Steps } from "../util/steps";
 

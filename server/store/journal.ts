@@ -4,7 +4,7 @@ import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/protocol/note";
 import type { ObjectVersion, RollupBlock, Slice } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import type { Steps } from "../util/steps";
 
 export interface EventQuery {

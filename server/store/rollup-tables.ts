@@ -1,13 +1,13 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { groupBy } from "@/lib/util/group-by";
 import { COARSE, type RollupBlock } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
-import type { Interval } from "@/lib/timeline/spans";
+import { groupBy } from "@/lib/util/group-by";
+import type { Interval } from "@/lib/util/interval";
 import { parseJson } from "../util/parse";
+import type { Steps } from "../util/steps";
 import type { CoarseBlock } from "./journal";
 import { pack, unpack } from "./packed";
 import type { Sql } from "./sql";
-import type { Steps } from "../util/steps";
 
 /** So many series share a row of `coarse_rollups`: their counts, then means, then maxima. */
 const SHELF = 256;

@@ -1,14 +1,14 @@
 import type { Database } from "better-sqlite3";
 import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/protocol/note";
-import type { Interval } from "@/lib/timeline/spans";
-import { SummaryTable } from "./summary-table";
+import type { Interval } from "@/lib/util/interval";
 import { CheckpointTable } from "./checkpoint-table";
 import { EventTable } from "./event-table";
 import type { History } from "./journal";
 import { ObjectTables } from "./object-tables";
 import { RollupTables } from "./rollup-tables";
 import { sqlOn } from "./sql";
+import { SummaryTable } from "./summary-table";
 
 export type Tables = ReturnType<typeof tablesOf>;
 

@@ -1,4 +1,4 @@
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import { useLiveLink } from "../stream/use-live";
 import { useKept } from "./use-kept";
 import { useReplay } from "./use-replay";

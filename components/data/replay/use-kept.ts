@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Incident } from "@/lib/protocol/incident";
-import type { Interval } from "@/lib/timeline/spans";
-import { incidentRoute } from "./recording";
+import type { Interval } from "@/lib/util/interval";
 import { fetchApi } from "../stream/fetch-api";
 import { queryKeys } from "../stream/query-keys";
+import { incidentRoute } from "./recording";
 
 /** Retention moves the oldest moment, and no event tells of that. */
 const OLDEST_EVERY_MS = 60_000;

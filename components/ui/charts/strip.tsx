@@ -2,8 +2,9 @@ import { useTimeWindow, useTimeZone } from "@/components/data/address/use-prefer
 import { resyncCauses, type ResyncCause } from "@/lib/kinds/watch/watch";
 import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
-import { spans, unobserved, type Interval, type Span } from "@/lib/timeline/spans";
+import { spans, unobserved, type Span } from "@/lib/timeline/spans";
 import { formatTime } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 import { cx } from "../cx";
 
 /** Height tells the states apart without colour: the worse, the taller. */

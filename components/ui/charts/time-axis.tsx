@@ -1,6 +1,7 @@
-import { formatTime, type TimeZone } from "@/lib/util/format";
-import { timeTicks, type Interval } from "@/lib/timeline/spans";
 import { useRange, useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
+import { timeTicks } from "@/lib/timeline/zoom";
+import { formatTime, type TimeZone } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 import { cx } from "../cx";
 import { Segmented } from "../segmented";
 

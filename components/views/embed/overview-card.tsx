@@ -12,7 +12,7 @@ import { healthOf } from "@/lib/core/health";
 import { kindOf, tableNames, type AnyRow, type TableName } from "@/lib/core/state";
 import { countsAsUp } from "@/lib/model/assessment";
 import type { Card } from "@/lib/protocol/cards/card";
-import { worstTrail } from "@/lib/timeline/trails";
+import { worstTrail } from "@/lib/timeline/spans";
 import { formatNumber } from "@/lib/util/format";
 import { NothingHere } from "./blank";
 import { CardRows, problemRows } from "./card-rows";

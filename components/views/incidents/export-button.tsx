@@ -7,7 +7,7 @@ import { download } from "@/components/ui/download";
 import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 
 /** Downloads a range of the present recording as an incident file. */
 export function ExportButton({ range }: { range: Interval }) {

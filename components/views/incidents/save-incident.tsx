@@ -10,7 +10,7 @@ import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
 import { isoTime } from "@/lib/model/fields";
 import { INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import { TimeRange } from "./time-range";
 
 interface Props {

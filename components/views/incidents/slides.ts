@@ -2,8 +2,8 @@ import { describeEvent } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
 import type { Note } from "@/lib/protocol/note";
-import type { Interval } from "@/lib/timeline/spans";
 import { plural } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 
 /** Changes this close after another are one step. */
 const TOGETHER_MS = 1000;

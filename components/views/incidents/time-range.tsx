@@ -1,6 +1,6 @@
-import { formatAge, formatTime } from "@/lib/util/format";
-import type { Interval } from "@/lib/timeline/spans";
 import { useTimeZone } from "@/components/data/address/use-preferences";
+import { formatAge, formatTime } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 
 /** "2026-03-01 03:12:40 to 03:20:00 · 7 min". */
 export function TimeRange({ range: { from, to } }: { range: Interval }) {

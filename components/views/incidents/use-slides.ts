@@ -5,7 +5,7 @@ import { queryKeys } from "@/components/data/stream/query-keys";
 import { healthEvents } from "@/lib/core/describe";
 import { fromSnapshot, type Snapshot } from "@/lib/core/state";
 import type { EventsPage } from "@/lib/protocol/socket";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import { useNotes } from "../notes/use-notes";
 import { changeSlides, noteSlides, type Slide } from "./slides";
 

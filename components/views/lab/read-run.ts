@@ -1,7 +1,7 @@
 import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import type { LabRun } from "@/lib/protocol/lab";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 
 const phases: Record<NonNullable<LabRun["phase"]>, Reading> = {
   preparing: { tone: "busy", label: "Preparing" },

@@ -1,7 +1,7 @@
-import type { LabRun } from "@/lib/protocol/lab";
-import type { Interval } from "@/lib/timeline/spans";
-import { leftOf } from "../timeline/place";
 import { cx } from "@/components/ui/cx";
+import type { LabRun } from "@/lib/protocol/lab";
+import type { Interval } from "@/lib/util/interval";
+import { leftOf } from "../timeline/place";
 import { StepNumber } from "./step-number";
 
 interface Props {

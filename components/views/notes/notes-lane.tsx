@@ -1,10 +1,8 @@
 import { MessageSquare } from "lucide-react";
-import type { Note } from "@/lib/protocol/note";
-import type { Interval } from "@/lib/timeline/spans";
-import { intervalOf } from "@/lib/timeline/to-entry";
-import { lengthOf } from "@/lib/timeline/zoom";
-import { leftOf, place } from "../timeline/place";
 import { cx } from "@/components/ui/cx";
+import type { Note } from "@/lib/protocol/note";
+import { intervalOf, lengthOf, type Interval } from "@/lib/util/interval";
+import { leftOf, place } from "../timeline/place";
 
 interface Props {
   notes: readonly Note[];

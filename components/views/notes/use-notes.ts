@@ -1,11 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { useCallback } from "react";
-import type { Note } from "@/lib/protocol/note";
-import type { Interval } from "@/lib/timeline/spans";
-import { intervalOf } from "@/lib/timeline/to-entry";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
+import type { Note } from "@/lib/protocol/note";
+import { intervalOf, type Interval } from "@/lib/util/interval";
 
 /** The notes that touch a range, oldest first. They are few, so all are fetched once. */
 export function useNotes({ from, to }: Interval) {

@@ -6,7 +6,7 @@ import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/lanes";
+import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/recent-lanes";
 
 const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
 

@@ -1,7 +1,7 @@
-import { formatTime, zoneOffset, type TimeZone } from "@/lib/util/format";
-import type { Interval } from "@/lib/timeline/spans";
-import { axisTicks, lengthOf } from "@/lib/timeline/zoom";
 import { cx } from "@/components/ui/cx";
+import { axisTicks } from "@/lib/timeline/zoom";
+import { formatTime, zoneOffset, type TimeZone } from "@/lib/util/format";
+import { lengthOf, type Interval } from "@/lib/util/interval";
 import { leftOf } from "./place";
 
 const REM_PER_TICK = 5.5;

@@ -13,12 +13,12 @@ import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import { views } from "@/components/ui/views";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
-import type { Entry } from "@/lib/timeline/timeline";
+import type { TimelineEntry } from "@/lib/timeline/timeline";
 import { formatTime, plural, type TimeZone } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 
 interface Props {
-  entries: readonly Entry[];
+  entries: readonly TimelineEntry[];
   /** Tells one range and filter from another. */
   scope: string;
   following: boolean;
@@ -92,7 +92,7 @@ export function EntryList({ entries, scope, following, unsearched, ...rest }: Pr
 }
 
 interface RowProps extends Pick<Props, "today" | "go" | "zoomTo"> {
-  entry: Entry;
+  entry: TimelineEntry;
   zone: TimeZone;
   isOpen: boolean;
   isCurrent: boolean;
@@ -163,7 +163,11 @@ function Row({ entry, zone, today, isOpen, isCurrent, go, zoomTo }: RowProps) {
   );
 }
 
-const Opened = memo(function Opened({ entry: { event, place, count, at } }: { entry: Entry }) {
+const Opened = memo(function Opened({
+  entry: { event, place, count, at },
+}: {
+  entry: TimelineEntry;
+}) {
   return (
     <div className="space-y-3 px-4 pt-2 pb-3 empty:hidden">
       {count !== undefined && (

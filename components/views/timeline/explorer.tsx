@@ -1,13 +1,18 @@
 import type { KeyboardEvent } from "react";
-import { formatTime } from "@/lib/util/format";
-import type { Note } from "@/lib/protocol/note";
-import type { Interval } from "@/lib/timeline/spans";
-import { bucketOf, entriesOf, tickNear } from "@/lib/timeline/pick";
-import { MOST_EXPANDED, type Timeline } from "@/lib/timeline/timeline";
-import { around, lengthOf, SHORTEST_MS } from "@/lib/timeline/zoom";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { setParams } from "@/components/data/address/use-url";
 import { useReplay } from "@/components/data/replay/use-replay";
+import type { Note } from "@/lib/protocol/note";
+import {
+  bucketOf,
+  entriesOf,
+  MOST_EXPANDED,
+  tickNear,
+  type Timeline,
+} from "@/lib/timeline/timeline";
+import { around, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { formatTime } from "@/lib/util/format";
+import { lengthOf, type Interval } from "@/lib/util/interval";
 import { Flag } from "./axis";
 import { laneKey, Lanes } from "./lanes";
 import { leftOf, place } from "./place";

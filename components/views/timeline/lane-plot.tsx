@@ -1,11 +1,11 @@
 import { memo } from "react";
-import { formatNumber } from "@/lib/util/format";
-import type { Interval, Span } from "@/lib/timeline/spans";
-import type { Tick, TimelineLane } from "@/lib/timeline/timeline";
-import { contains, floorTo, overlap } from "@/lib/timeline/zoom";
 import { resyncShape, spanShapes } from "@/components/ui/charts/strip";
 import { cx } from "@/components/ui/cx";
 import { Mark } from "@/components/ui/status";
+import type { Span } from "@/lib/timeline/spans";
+import type { Tick, TimelineLane } from "@/lib/timeline/timeline";
+import { formatNumber } from "@/lib/util/format";
+import { contains, floorTo, overlap, type Interval } from "@/lib/util/interval";
 import { leftOf, place } from "./place";
 
 interface Props {

@@ -1,5 +1,4 @@
-import type { Interval } from "@/lib/timeline/spans";
-import { lengthOf, overlap } from "@/lib/timeline/zoom";
+import { lengthOf, overlap, type Interval } from "@/lib/util/interval";
 
 /** The plot's column, after that of the lanes' names. */
 export const columns = "grid grid-cols-[var(--names)_minmax(0,1fr)] pr-3";

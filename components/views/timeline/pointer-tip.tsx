@@ -1,11 +1,9 @@
-import { formatDuration, formatNumber, formatTime, plural } from "@/lib/util/format";
-import type { Interval } from "@/lib/timeline/spans";
-import { spanNear, tickNear } from "@/lib/timeline/pick";
-import type { Timeline, TimelineLane } from "@/lib/timeline/timeline";
-import { contains, lengthOf } from "@/lib/timeline/zoom";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { cx } from "@/components/ui/cx";
 import { Mark, Status } from "@/components/ui/status";
+import { spanNear, tickNear, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
+import { formatDuration, formatNumber, formatTime, plural } from "@/lib/util/format";
+import { contains, lengthOf, type Interval } from "@/lib/util/interval";
 import type { Spot } from "./use-gestures";
 
 interface Props {

@@ -1,9 +1,10 @@
 import { X, ZoomIn } from "lucide-react";
+import { useTimeZone } from "@/components/data/address/use-preferences";
+import { around } from "@/lib/timeline/zoom";
 import { formatDuration, formatTime } from "@/lib/util/format";
-import { around, lengthOf } from "@/lib/timeline/zoom";
+import { lengthOf } from "@/lib/util/interval";
 import { ExportButton } from "../incidents/export-button";
 import { SaveIncident } from "../incidents/save-incident";
-import { useTimeZone } from "@/components/data/address/use-preferences";
 import { CopyMarkdown, DownloadCsv } from "./share";
 import { select, useSelection } from "./use-filter";
 import type { ViewRange } from "./use-view-range";

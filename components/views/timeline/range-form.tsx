@@ -1,11 +1,11 @@
 import { CalendarClock } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type SyntheticEvent } from "react";
-import { formatTime } from "@/lib/util/format";
-import type { Interval } from "@/lib/timeline/spans";
-import { around } from "@/lib/timeline/zoom";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { Popup } from "@/components/ui/popup";
+import { around } from "@/lib/timeline/zoom";
+import { formatTime } from "@/lib/util/format";
+import type { Interval } from "@/lib/util/interval";
 import { TimeField } from "./time-field";
 import type { ViewRange } from "./use-view-range";
 

@@ -9,7 +9,7 @@ import { download } from "@/components/ui/download";
 import { Failure } from "@/components/ui/failure";
 import { Popup } from "@/components/ui/popup";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import { filterParams, useFilter } from "./use-filter";
 
 const CONFIRM_MS = 2500;

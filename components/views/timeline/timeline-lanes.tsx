@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
-import type { Interval } from "@/lib/timeline/spans";
-import { noFilter, type TimelineLane } from "@/lib/timeline/timeline";
-import { around } from "@/lib/timeline/zoom";
-import { useNotes } from "../notes/use-notes";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { Fetched } from "@/components/ui/fetched";
+import { noFilter, type TimelineLane } from "@/lib/timeline/timeline";
+import { around } from "@/lib/timeline/zoom";
+import type { Interval } from "@/lib/util/interval";
+import { useNotes } from "../notes/use-notes";
 import { Lanes } from "./lanes";
 import { useTimeline } from "./use-timeline";
 import { useBuckets } from "./use-width";

@@ -1,13 +1,14 @@
 import { ChevronLeft, ChevronRight, ZoomIn, ZoomOut, type LucideIcon } from "lucide-react";
 import { ToggleGroup } from "radix-ui";
-import { laneKinds, laneTitles } from "@/lib/timeline/timeline";
-import { around, contains, middleOf, pan, presets, zoom } from "@/lib/timeline/zoom";
 import { pushParams, setParams } from "@/components/data/address/use-url";
 import { useExtent } from "@/components/data/replay/use-extent";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { SearchField } from "@/components/ui/search-field";
 import { Segmented } from "@/components/ui/segmented";
 import { useKeys } from "@/components/ui/use-keys";
+import { laneKinds, laneTitles } from "@/lib/timeline/timeline";
+import { around, pan, presets, zoom } from "@/lib/timeline/zoom";
+import { contains, middleOf } from "@/lib/util/interval";
 import { RangeForm } from "./range-form";
 import { select, useFilter, useSelection } from "./use-filter";
 import type { ViewRange } from "./use-view-range";

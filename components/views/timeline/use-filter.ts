@@ -1,9 +1,9 @@
 import { useMemo } from "react";
 import { setParams, useParam } from "@/components/data/address/use-url";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
 import { laneKinds, type TimelineFilter } from "@/lib/timeline/timeline";
 import { parseRange } from "@/lib/timeline/zoom";
+import type { Interval } from "@/lib/util/interval";
 
 export function useFilter(): TimelineFilter {
   const [q = "", lanes, expand] = [useParam("q"), useParam("lanes"), useParam("expand")];

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useRef, useState, type PointerEvent } from "react";
-import type { Interval } from "@/lib/timeline/spans";
-import { lengthOf, pan, zoom } from "@/lib/timeline/zoom";
+import { pan, zoom } from "@/lib/timeline/zoom";
+import { lengthOf, type Interval } from "@/lib/util/interval";
 import type { ViewRange } from "./use-view-range";
 
 /** A press that moves less than this is a click. */

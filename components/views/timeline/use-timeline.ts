@@ -6,9 +6,8 @@ import { queryKeys } from "@/components/data/stream/query-keys";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import type { State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
 import { HINDSIGHT_MS, type Timeline, type TimelineFilter } from "@/lib/timeline/timeline";
-import { lengthOf } from "@/lib/timeline/zoom";
+import { lengthOf, type Interval } from "@/lib/util/interval";
 import { filterParams } from "./use-filter";
 
 /** A range that follows the clock asks for a little more, to reach the server's own present. */

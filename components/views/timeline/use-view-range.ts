@@ -5,8 +5,8 @@ import { useExtent } from "@/components/data/replay/use-extent";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import { isoTime } from "@/lib/model/fields";
-import type { Interval } from "@/lib/timeline/spans";
-import { around, endingBy, floorTo, parseRange, presets, zoom } from "@/lib/timeline/zoom";
+import { around, endingBy, parseRange, presets, zoom } from "@/lib/timeline/zoom";
+import { floorTo, type Interval } from "@/lib/util/interval";
 
 /** Browsers refuse a page that rewrites its address at every turn of a wheel. */
 const SETTLE_MS = 150;

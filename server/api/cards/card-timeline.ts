@@ -1,13 +1,11 @@
 import { kindOf } from "@/lib/core/state";
 import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
 import { cardScope } from "@/lib/protocol/cards/project";
-import type { LaneMember } from "@/lib/timeline/follow-subjects";
-import { Happenings } from "@/lib/timeline/happenings";
-import { layLanes } from "@/lib/timeline/lay-lanes";
-import { noFilter, type Entry } from "@/lib/timeline/timeline";
-import { intervalOf } from "@/lib/timeline/to-entry";
-import { Tracks } from "@/lib/timeline/tracks";
-import { overlap, roundStep } from "@/lib/timeline/zoom";
+import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
+import { noFilter, type TimelineEntry } from "@/lib/timeline/timeline";
+import type { LaneMember } from "@/lib/timeline/turns";
+import { roundStep } from "@/lib/timeline/zoom";
+import { intervalOf, overlap } from "@/lib/util/interval";
 import type { Recording } from "@/server/queries/recording";
 import { gapsIn, inBuckets, joinGaps } from "@/server/queries/timeline/build-timeline";
 import { scanHealth } from "@/server/queries/timeline/scan-health";
@@ -31,8 +29,8 @@ export async function cardTimeline(
   const gaps = gapsIn(history, range).map(intervalOf);
 
   const tracks = new Tracks(range, bucketMs, gaps);
-  const resyncs = new Happenings(bucketMs);
-  const onEntry = (entry: Entry) => entry.kind === "watches" && resyncs.addEntry(entry);
+  const resyncs = new LaneTicks(bucketMs);
+  const onEntry = (entry: TimelineEntry) => entry.kind === "watches" && resyncs.addEntry(entry);
   await scanHealth(history, range, { tracks, onEntry }, signal);
 
   const scope = cardScope(card, recording.latest());

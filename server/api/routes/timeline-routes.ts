@@ -1,10 +1,9 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/fields";
-import { toReport } from "@/lib/timeline/report";
-import type { ListLimits } from "@/lib/timeline/slots";
+import type { ListLimits } from "@/lib/timeline/entries";
+import { toMarkdown, toReport } from "@/lib/timeline/report";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
-import { toMarkdown } from "@/lib/timeline/to-markdown";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
 import { toCsv } from "@/server/queries/timeline/to-csv";
 import { HttpError } from "../http-error";

@@ -5,7 +5,7 @@ import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import type { ObjectVersion, Slice } from "@/lib/protocol/slice";
-import type { Interval } from "@/lib/timeline/spans";
+import type { Interval } from "@/lib/util/interval";
 import type { History } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
 import { eachEvent, foldUpTo, type Recording } from "../recording";

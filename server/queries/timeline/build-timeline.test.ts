@@ -4,7 +4,7 @@ import { subjectsOf } from "@/lib/core/health";
 import { reduce } from "@/lib/core/reduce";
 import { emptyState } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
-import { MOST_LANES } from "@/lib/timeline/lay-lanes";
+import { MOST_LANES } from "@/lib/timeline/lanes";
 import { anyHistory } from "@/test/any-history";
 import { second, Story } from "@/test/story";
 import { timelineOf } from "@/test/timeline-of";

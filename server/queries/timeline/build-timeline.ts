@@ -1,20 +1,29 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Gap } from "@/lib/kinds/run/run";
 import { compareTones, staleReading } from "@/lib/model/assessment";
-import type { Crowd } from "@/lib/timeline/chapter";
-import { giveAccount } from "@/lib/timeline/give-account";
-import { groupTroubles } from "@/lib/timeline/group-troubles";
-import { Happenings } from "@/lib/timeline/happenings";
-import { layLanes } from "@/lib/timeline/lay-lanes";
-import { denseEntry, Slots, type ListLimits } from "@/lib/timeline/slots";
-import type { Interval, Span } from "@/lib/timeline/spans";
-import type { Entry, Timeline, TimelineFilter, TimelineLane } from "@/lib/timeline/timeline";
-import { entryFilter, gapEntry, inOrder, intervalOf } from "@/lib/timeline/to-entry";
-import { Tracks } from "@/lib/timeline/tracks";
-import { worstSpans } from "@/lib/timeline/worst-spans";
-import { lengthOf, overlap, roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { giveAccount } from "@/lib/timeline/account";
+import {
+  denseEntry,
+  entryFilter,
+  gapEntry,
+  inOrder,
+  Slots,
+  type ListLimits,
+} from "@/lib/timeline/entries";
+import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
+import { worstSpans, type Span } from "@/lib/timeline/spans";
+import type { EntryBatch } from "@/lib/timeline/summary";
+import type {
+  Timeline,
+  TimelineEntry,
+  TimelineFilter,
+  TimelineLane,
+} from "@/lib/timeline/timeline";
+import { groupTroubles } from "@/lib/timeline/troubles";
+import { roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
 import type { Recording } from "../recording";
-import { listChanges } from "./list-changes";
+import { listChanges } from "./changes";
 import { scanHealth } from "./scan-health";
 
 /** A dense stretch of the list is summarised in about this many parts. */
@@ -38,7 +47,7 @@ export async function buildTimeline(
   const range = overlap(request, kept);
   const bucketMs = roundStep(request, buckets);
   const slots = slotsFor(request, bucketMs);
-  const happenings = new Happenings(bucketMs);
+  const laneTicks = new LaneTicks(bucketMs);
 
   const recorded = gapsIn(history, range);
   const gaps = recorded.map(intervalOf);
@@ -46,24 +55,20 @@ export async function buildTimeline(
 
   const tracks = new Tracks(range, bucketMs, gaps);
   const isWanted = entryFilter(filter);
-  function onEntry(entry: Entry): void {
+  function onEntry(entry: TimelineEntry): void {
     if (!isWanted(entry)) return;
     slots.add(entry);
-    happenings.addEntry(entry);
+    laneTicks.addEntry(entry);
   }
-  const onCrowd = (crowd: Crowd) =>
-    !filter.kinds.includes(crowd.kind) || (filter.q === "" && slots.addCrowd(crowd));
-  const troubles = await scanHealth(history, range, { tracks, onEntry, onCrowd }, signal);
+  const onBatch = (batch: EntryBatch) =>
+    !filter.kinds.includes(batch.kind) || (filter.q === "" && slots.addBatch(batch));
+  const troubles = await scanHealth(history, range, { tracks, onEntry, onBatch }, signal);
   const { listed, dense } = slots.split();
   const health = [...listed.flatMap(({ entries }) => entries), ...dense.map(denseEntry)];
-  const changes = await listChanges(
-    history,
-    { range, bucketMs, filter, slots, happenings },
-    signal,
-  );
+  const changes = await listChanges(history, { range, bucketMs, filter, slots, laneTicks }, signal);
 
-  const laid = layLanes(tracks.finish(), happenings.ticks, filter, happenings.has, bucketMs);
-  const groups = groupTroubles(troubles.spells(), troubles.moments, range);
+  const laid = layLanes(tracks.finish(), laneTicks.ticks, filter, laneTicks.has, bucketMs);
+  const groups = groupTroubles(troubles.episodes(), troubles.occurrences, range);
   const changesIn = (lead: Interval) => history.countChanges(lead, Number.MAX_SAFE_INTEGER);
   return {
     ...{ from, to, kept, seq, bucketMs },

@@ -1,36 +1,42 @@
-import type { Interval } from "@/lib/timeline/spans";
 import type { State } from "@/lib/core/state";
-import { CHAPTER_EDITION, chapterReader, type Chapter, type Crowd } from "@/lib/timeline/chapter";
-import { SubjectFollower } from "@/lib/timeline/follow-subjects";
-import type { Listener } from "@/lib/timeline/narrate";
-import { HINDSIGHT_MS, type Entry } from "@/lib/timeline/timeline";
-import type { Tracks } from "@/lib/timeline/tracks";
+import { timelineEvents } from "@/lib/timeline/entries";
+import type { Tracks } from "@/lib/timeline/lanes";
+import {
+  SUMMARY_EDITION,
+  summaryReader,
+  summaryWriter,
+  type EntryBatch,
+  type TimelineSummary,
+} from "@/lib/timeline/summary";
+import { HINDSIGHT_MS, type TimelineEntry } from "@/lib/timeline/timeline";
 import { Troubles } from "@/lib/timeline/troubles";
-import { contains } from "@/lib/timeline/zoom";
+import { eventFollower, RowFollower, type TimelineListener } from "@/lib/timeline/turns";
+import { contains, type Interval } from "@/lib/util/interval";
+import type { EventQuery, History, Journal } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
-import type { History } from "@/server/store/journal";
 import { runGently, type Steps } from "@/server/util/steps";
-import { tellStretch } from "./tell-stretch";
+import { eachEvent } from "../recording";
+import { tallyChanges } from "./changes";
 
 interface Listeners {
   tracks: Tracks;
-  onEntry: (entry: Entry) => void;
-  /** Says whether it has taken a crowd as a whole. If not, each of its entries goes to `onEntry`. */
-  onCrowd?: (crowd: Crowd) => boolean;
+  onEntry: (entry: TimelineEntry) => void;
+  /** Says whether it has taken a batch as a whole. If not, each of its entries goes to `onEntry`. */
+  onBatch?: (batch: EntryBatch) => boolean;
 }
 
 /** Goes through all but the object changes, from the checkpoint before a range to just past its end. */
 export async function scanHealth(
   history: History,
   range: Interval,
-  { tracks, onEntry, onCrowd }: Listeners,
+  { tracks, onEntry, onBatch }: Listeners,
   signal: AbortSignal,
 ): Promise<Troubles> {
   const start = history.checkpoint(range.from - 1) ?? history.checkpoint(range.from);
   const troubles = new Troubles(start ? Date.parse(start.run.startedAt) : 0);
   if (!start || range.from > range.to) return troubles;
 
-  const listener: Listener = {
+  const listener: TimelineListener = {
     onTurn(turn, toldAt) {
       tracks.add(turn);
       if (toldAt <= range.to) troubles.addTurn(turn);
@@ -42,27 +48,27 @@ export async function scanHealth(
       if (Date.parse(event.at) <= range.to) troubles.addEvent(event);
     },
   };
-  function isDealtWith(crowd: Crowd): boolean {
-    if (crowd.to < range.from || crowd.from > range.to) return true;
-    return contains(range, crowd.from) && contains(range, crowd.to) && onCrowd?.(crowd) === true;
+  function isDealtWith(batch: EntryBatch): boolean {
+    if (batch.to < range.from || batch.from > range.to) return true;
+    return contains(range, batch.from) && contains(range, batch.to) && onBatch?.(batch) === true;
   }
   await runGently(tell(history, start, range.to + HINDSIGHT_MS, listener, isDealtWith), signal);
   return troubles;
 }
 
-/** From chapters where they have been written, and from the events where they have not. */
+/** From summaries where they have been written, and from the events where they have not. */
 function* tell(
   history: History,
   start: State,
   to: number,
-  listener: Listener,
-  isDealtWith: (crowd: Crowd) => boolean,
+  listener: TimelineListener,
+  isDealtWith: (batch: EntryBatch) => boolean,
 ): Steps {
   const from = Date.parse(start.at);
   yield;
-  new SubjectFollower(start, { onTurn: (turn) => listener.onTurn(turn, from) }).announce();
+  new RowFollower(start, { onTurn: (turn) => listener.onTurn(turn, from) }).announce();
   // The checkpoint holds these already, but they may be in the range, and so are to be listed.
-  yield* tellStretch(history, () => start, { from, before: start.seq + 1 }, listener);
+  yield* followEvents(history, () => start, { from, before: start.seq + 1 }, listener);
 
   let after = start.seq;
   function stateNow(): State {
@@ -72,18 +78,57 @@ function* tell(
       throw new Refusal("unavailable", "that part of the history was being pruned: ask again");
     return state;
   }
-  const retell = chapterReader(listener, to);
-  for (const stretch of history.summarised(CHAPTER_EDITION, after, to)) {
-    const chapter = stretch.after === after && (history.summary(stretch) as Chapter | undefined);
-    if (!chapter) break;
-    retell(chapter);
-    for (const crowd of chapter.crowds) {
-      if (isDealtWith(crowd)) continue;
-      const entries = history.summaryPart(stretch, crowd.kind) as Entry[] | undefined;
+  const retell = summaryReader(listener, to);
+  for (const segment of history.summarised(SUMMARY_EDITION, after, to)) {
+    const summary =
+      segment.after === after && (history.summary(segment) as TimelineSummary | undefined);
+    if (!summary) break;
+    retell(summary);
+    for (const batch of summary.batches) {
+      if (isDealtWith(batch)) continue;
+      const entries = history.summaryPart(segment, batch.kind) as TimelineEntry[] | undefined;
       for (const entry of entries ?? []) listener.onEntry(entry);
     }
-    after = stretch.through;
+    after = segment.through;
     yield;
   }
-  yield* tellStretch(history, stateNow, { after, to }, listener);
+  yield* followEvents(history, stateNow, { after, to }, listener);
+}
+
+const EVENTS_AT_A_TIME = 200;
+
+/** Folds all but the object changes. The state to start from is read only if there are any. */
+export function* followEvents(
+  history: History,
+  start: () => State | undefined,
+  bounds: Pick<EventQuery, "after" | "before" | "from" | "to">,
+  listener: TimelineListener,
+): Steps {
+  let follow: ReturnType<typeof eventFollower> | undefined;
+  let told = 0;
+  for (const event of eachEvent(history, { ...bounds, types: timelineEvents })) {
+    if (!follow) {
+      yield;
+      const state = start();
+      if (!state) return;
+      follow = eventFollower(state, listener, (at) => history.checkpoint(at));
+    }
+    follow(event);
+    if (told++ % EVENTS_AT_A_TIME === 0) yield;
+  }
+}
+
+/** Writes the oldest summary that is missing, and says whether there was one. */
+export function* writeSummary(journal: Journal): Steps<boolean> {
+  const segment = journal.unsummarised(SUMMARY_EDITION);
+  if (!segment) return false;
+  const { after, through, from } = segment;
+  const writer = summaryWriter(from);
+  const start = () => journal.checkpointAfter(after);
+  yield* followEvents(journal, start, { after, before: through + 1 }, writer);
+  const changes = yield* tallyChanges(journal, segment);
+  const { summary: body, members: parts } = writer.finish();
+  yield* journal.addSummary(segment, { edition: SUMMARY_EDITION, body, parts, changes });
+  yield;
+  return true;
 }

@@ -1,9 +1,90 @@
-import { plural } from "../util/format";
-import type { Interval } from "./spans";
-import type { Crowd } from "./chapter";
-import type { Entry, LaneKind } from "./timeline";
-import { severity } from "./worst-spans";
-import { floorTo } from "./zoom";
+import { describeEvent } from "../core/describe";
+import type { RecordedEvent } from "../core/events";
+import { judgedEvents } from "../core/reduce";
+import { kindOf, type Readable } from "../core/state";
+import { describeGap } from "../kinds/run/kind";
+import type { Gap } from "../kinds/run/run";
+import type { Assessment, Fault } from "../model/assessment";
+import type { Description } from "../model/kind";
+import type { Note } from "../protocol/note";
+import { plural, uncapitalise } from "../util/format";
+import { floorTo, intervalOf, type Interval } from "../util/interval";
+import { search } from "../util/search";
+import type { EntryBatch } from "./summary";
+import { severity, type LaneKind, type TimelineEntry, type TimelineFilter } from "./timeline";
+import type { LaneMember } from "./turns";
+
+/** The events that are listed or that move a state. Object changes are counted instead. */
+export const timelineEvents = judgedEvents.filter(
+  (type) =>
+    type !== "observation.gap" && type !== "recording.stopped" && !type.endsWith(".changed"),
+);
+
+export function eventEntry(
+  event: RecordedEvent,
+  upstreams: Readable["upstreams"],
+): TimelineEntry | undefined {
+  const description = describeEvent(event, upstreams);
+  if (!description) return undefined;
+  const opens = event.type === "object.changed" || event.type === "watch.resynced";
+  return {
+    lane: "Starts and reloads",
+    ...description,
+    id: String(event.seq),
+    at: Date.parse(event.at),
+    event: opens ? event : undefined,
+  };
+}
+
+/** A fault that has come or gone with no event of its own. */
+export function faultEntry(
+  fault: Fault,
+  { name, place }: Assessment,
+  member: LaneMember,
+  isOver: boolean,
+): Description {
+  const { reading, reason } = fault;
+  const about = { subject: name, place, kind: kindOf(member.table).lanes.kind, lane: member.id };
+  return isOver
+    ? { ...about, mark: "off", happened: "had a problem end", detail: reading.label }
+    : {
+        ...about,
+        mark: reading.tone,
+        happened: `has a problem: ${uncapitalise(reading.label)}`,
+        detail: reason,
+      };
+}
+
+export function gapEntry(gap: Gap): TimelineEntry {
+  const { from: at, to } = intervalOf(gap);
+  return { ...describeGap(gap), id: `gap:${at}`, at, to };
+}
+
+export function noteEntry(note: Note): TimelineEntry {
+  return {
+    id: note.id,
+    kind: "notes",
+    at: Date.parse(note.from),
+    to: note.to === undefined ? undefined : Date.parse(note.to),
+    mark: "modified",
+    subject: note.author,
+    happened: "noted",
+    detail: note.text,
+  };
+}
+
+/** A test for the entries that a filter leaves. It never hides a gap. */
+export function entryFilter({ q, kinds }: TimelineFilter): (entry: TimelineEntry) => boolean {
+  const matches = search(q);
+  return ({ kind, lane, subject, happened, detail }) =>
+    kind === undefined || (kinds.includes(kind) && matches(lane, subject, happened, detail));
+}
+
+export function inOrder(entries: readonly TimelineEntry[]): TimelineEntry[] {
+  // An event's id is its `seq`, which orders those of one millisecond.
+  const seqOf = ({ id }: TimelineEntry) => Number(id) || 0;
+  return entries.toSorted((a, b) => a.at - b.at || seqOf(a) - seqOf(b));
+}
 
 export interface ListLimits {
   /** How many entries may be listed one by one. */
@@ -24,9 +105,9 @@ export interface Slot extends Interval {
   /** The watch whose changes these are. */
   lane?: string;
   count: number;
-  worst?: Entry;
+  worst?: TimelineEntry;
   /** Empty for changes, which are read only once it is known that they will be listed. */
-  entries: Entry[];
+  entries: TimelineEntry[];
 }
 
 const nouns: Partial<Record<LaneKind, string>> = {
@@ -49,14 +130,14 @@ export class Slots {
     private readonly limits: ListLimits,
   ) {}
 
-  add(entry: Entry): void {
+  add(entry: TimelineEntry): void {
     const slot = this.count({ from: entry.at, to: entry.to ?? entry.at }, 1, entry.kind);
     keepWorst(slot, entry);
     if (slot.count <= this.mostListed) slot.entries.push(entry);
   }
 
-  /** Counts a crowd at once, if none of it could be listed. Says whether it did. */
-  addCrowd({ kind, count, worst, ...during }: Crowd): boolean {
+  /** Counts a batch at once, if none of it could be listed. Says whether it did. */
+  addBatch({ kind, count, worst, ...during }: EntryBatch): boolean {
     if (floorTo(during.from, this.slotMs) !== floorTo(during.to, this.slotMs)) return false;
     if (this.slotFor(during.from, kind).count + count <= this.mostListed) return false;
     keepWorst(this.count(during, count, kind), worst);
@@ -106,11 +187,11 @@ export class Slots {
   }
 }
 
-function keepWorst(slot: Slot, entry: Entry): void {
+function keepWorst(slot: Slot, entry: TimelineEntry): void {
   if (!slot.worst || severity(entry.mark) < severity(slot.worst.mark)) slot.worst = entry;
 }
 
-export function denseEntry({ id, kind, lane, from, to, count, worst }: Slot): Entry {
+export function denseEntry({ id, kind, lane, from, to, count, worst }: Slot): TimelineEntry {
   return {
     id,
     kind,

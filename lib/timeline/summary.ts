@@ -2,89 +2,92 @@ import type { RecordedEvent } from "../core/events";
 import type { TableName } from "../core/state";
 import type { Reading } from "../model/assessment";
 import { groupBy } from "../util/group-by";
-import { laneMember, type LaneMember, type Turn } from "./follow-subjects";
-import { getsTick } from "./happenings";
-import type { Listener } from "./narrate";
-import type { Interval } from "./spans";
-import type { Entry, LaneKind } from "./timeline";
+import type { Interval } from "../util/interval";
+import { getsTick } from "./lanes";
+import { severity, type LaneKind, type TimelineEntry } from "./timeline";
 import { isNotable } from "./troubles";
-import { severity } from "./worst-spans";
+import { laneMember, type LaneMember, type TimelineListener, type Turn } from "./turns";
 
-/** Raise it when this shape changes, or what a narrator says. Chapters are then written again. */
-export const CHAPTER_EDITION = 2;
+/** Raise it when this shape changes, or what is said of events. Summaries are then written again. */
+export const SUMMARY_EDITION = 2;
 
-/** A chapter's entries of one kind, which need not be read if they are only to be counted. */
-export interface Crowd extends Interval {
+/** A summary's entries of one kind, which need not be read if they are only to be counted. */
+export interface EntryBatch extends Interval {
   kind: LaneKind;
   count: number;
-  worst: Entry;
+  worst: TimelineEntry;
 }
 
-/** What a narrator said of some events. Saying it again is far quicker than folding them again. */
-export interface Chapter {
+/** What was said of the events between two checkpoints. Saying it again is far quicker than folding them again. */
+export interface TimelineSummary {
   from: number;
   /** Four numbers each: ms since the turn before, ms dated back, and places in the next two lists. */
   turns: number[];
   subjects: string[];
-  sights: Pick<Turn, "reading" | "reason">[];
+  standings: Pick<Turn, "reading" | "reason">[];
   /** Each with how many turns came before it. */
   events: [turns: number, event: RecordedEvent][];
   /** Those that are drawn, and so are always needed. */
-  entries: Entry[];
-  crowds: Crowd[];
+  entries: TimelineEntry[];
+  batches: EntryBatch[];
 }
 
-export interface WrittenChapter {
-  chapter: Chapter;
-  /** The entries of each crowd. */
-  members: ReadonlyMap<LaneKind, Entry[]>;
+export interface WrittenSummary {
+  summary: TimelineSummary;
+  /** The entries of each batch. */
+  members: ReadonlyMap<LaneKind, TimelineEntry[]>;
 }
 
 const FIELDS = 4;
 
 /** A listener that writes down what it hears. */
-export function chapterWriter(from: number): Listener & { finish(): WrittenChapter } {
+export function summaryWriter(from: number): TimelineListener & { finish(): WrittenSummary } {
   const turns: number[] = [];
-  const events: Chapter["events"] = [];
-  const [subjects, sights] = [new Map<string, number>(), new Map<string, number>()];
-  const entries: Entry[] = [];
-  const crowded: Entry[] = [];
+  const events: TimelineSummary["events"] = [];
+  const [subjects, standings] = [new Map<string, number>(), new Map<string, number>()];
+  const entries: TimelineEntry[] = [];
+  const batched: TimelineEntry[] = [];
   let lastToldAt = from;
   return {
     onTurn({ subject, at, reading, reason }, toldAt) {
-      const sight = placeIn(sights, JSON.stringify({ reading, reason }));
-      turns.push(toldAt - lastToldAt, toldAt - at, placeIn(subjects, spell(subject)), sight);
+      const standing = placeIn(standings, JSON.stringify({ reading, reason }));
+      turns.push(toldAt - lastToldAt, toldAt - at, placeIn(subjects, encode(subject)), standing);
       lastToldAt = toldAt;
     },
-    onEntry: (entry) => void (getsTick(entry) ? entries : crowded).push(entry),
+    onEntry: (entry) => void (getsTick(entry) ? entries : batched).push(entry),
     onEvent(event) {
       if (isNotable(event)) events.push([turns.length / FIELDS, event]);
     },
     finish() {
-      const members = groupBy(crowded, ({ kind = "other" }) => kind);
-      const crowds = [...members].map(([kind, own]) => ({
+      const members = groupBy(batched, ({ kind = "other" }) => kind);
+      const batches = [...members].map(([kind, own]) => ({
         ...{ kind, count: own.length, from: own[0].at, to: own.at(-1)?.at ?? own[0].at },
         worst: own.reduce((a, b) => (severity(b.mark) < severity(a.mark) ? b : a)),
       }));
       const lists = {
         subjects: [...subjects.keys()],
-        sights: [...sights.keys()].map((text) => JSON.parse(text) as Chapter["sights"][number]),
+        standings: [...standings.keys()].map(
+          (text) => JSON.parse(text) as TimelineSummary["standings"][number],
+        ),
       };
-      return { chapter: { from, turns, events, entries, crowds, ...lists }, members };
+      return { summary: { from, turns, events, entries, batches, ...lists }, members };
     },
   };
 }
 
-/** Gives a function that tells chapters again as far as the moment `until`, but for their crowds. */
-export function chapterReader(listener: Listener, until: number): (chapter: Chapter) => void {
-  // Chapters share these, which saves making them again and lets spans be gathered by reading.
-  const subjectOf = remembered(unspell);
+/** Gives a function that tells summaries again as far as the moment `until`, but for their batches. */
+export function summaryReader(
+  listener: TimelineListener,
+  until: number,
+): (summary: TimelineSummary) => void {
+  // Summaries share these, which saves making them again and lets spans be gathered by reading.
+  const subjectOf = remembered(decode);
   const readingOf = remembered((text) => JSON.parse(text) as Reading);
 
-  return ({ from, turns, events, entries, ...chapter }) => {
+  return ({ from, turns, events, entries, ...summary }) => {
     for (const entry of entries) listener.onEntry(entry);
-    const subjects = chapter.subjects.map(subjectOf);
-    const sights = chapter.sights.map(({ reading, reason }) => ({
+    const subjects = summary.subjects.map(subjectOf);
+    const standings = summary.standings.map(({ reading, reason }) => ({
       reading: reading && readingOf(JSON.stringify(reading)),
       reason,
     }));
@@ -97,21 +100,21 @@ export function chapterReader(listener: Listener, until: number): (chapter: Chap
       }
       toldAt += turns[index] ?? 0;
       const subject = subjects[turns[index + 2] ?? 0];
-      const sight = sights[turns[index + 3] ?? 0];
-      if (!subject || !sight || toldAt > until) continue;
+      const standing = standings[turns[index + 3] ?? 0];
+      if (!subject || !standing || toldAt > until) continue;
       const at = toldAt - (turns[index + 1] ?? 0);
-      listener.onTurn({ subject, at, reading: sight.reading, reason: sight.reason }, toldAt);
+      listener.onTurn({ subject, at, reading: standing.reading, reason: standing.reason }, toldAt);
     }
     for (const [, event] of events.slice(heard)) listener.onEvent(event);
   };
 }
 
 /** A subject as one string, which is quick to look up. */
-function spell({ table, id, name, group }: LaneMember): string {
+function encode({ table, id, name, group }: LaneMember): string {
   return JSON.stringify(group ? [table, id, name, group.id, group.name] : [table, id, name]);
 }
 
-function unspell(text: string): LaneMember {
+function decode(text: string): LaneMember {
   const [table, id, name, ...group] = JSON.parse(text) as [
     TableName,
     string,

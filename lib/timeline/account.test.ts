@@ -2,20 +2,19 @@ import { expect, test } from "vitest";
 import { second, Story } from "@/test/story";
 import { emptyState } from "../core/state";
 import { isoTime } from "../model/fields";
-import { SubjectFollower } from "./follow-subjects";
-import { giveAccount } from "./give-account";
-import { groupTroubles } from "./group-troubles";
-import { Troubles } from "./troubles";
+import { giveAccount } from "./account";
+import { groupTroubles, Troubles } from "./troubles";
+import { RowFollower } from "./turns";
 
 function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } = {}) {
   const troubles = new Troubles(0);
-  const follower = new SubjectFollower(emptyState, { onTurn: (turn) => troubles.addTurn(turn) });
+  const follower = new RowFollower(emptyState, { onTurn: (turn) => troubles.addTurn(turn) });
   for (const event of events) {
     troubles.addEvent(event);
     follower.follow(event);
   }
   const range = { from: second(from), to: second(to) };
-  return groupTroubles(troubles.spells(), troubles.moments, range)
+  return groupTroubles(troubles.episodes(), troubles.occurrences, range)
     .map((group) => giveAccount(group, { gaps, changesIn: () => changes }))
     .map((suggestion) => ({ ...suggestion, told: suggestion.steps.map(({ text }) => text) }));
 }

@@ -2,11 +2,9 @@ import { kindOf } from "../core/state";
 import { compareTones } from "../model/assessment";
 import { capitalise, formatAge, formatDuration, formatList, plural } from "../util/format";
 import { groupBy } from "../util/group-by";
-import { LEAD_MS, type TroubleGroup } from "./group-troubles";
-import type { Interval } from "./spans";
+import { lengthOf, overlap, type Interval } from "../util/interval";
 import type { Step, Suggestion } from "./timeline";
-import type { Moment, Spell } from "./troubles";
-import { lengthOf, overlap } from "./zoom";
+import { LEAD_MS, type Episode, type Occurrence, type TroubleGroup } from "./troubles";
 
 /** More of one kind than this are told in one sentence. */
 const MOST_NAMED = 3;
@@ -19,7 +17,7 @@ export interface Surroundings {
 
 type Some<Item> = [Item, ...Item[]];
 
-const momentNouns: Record<Moment["kind"], string> = {
+const occurrenceNouns: Record<Occurrence["kind"], string> = {
   resync: "resyncs",
   finding: "findings",
   drain: "drains",
@@ -28,53 +26,53 @@ const momentNouns: Record<Moment["kind"], string> = {
 
 /** Says what happened in what order. It knows of no cause, and claims none. */
 export function giveAccount(group: TroubleGroup, around: Surroundings): Suggestion {
-  const { from, to, spells, moments } = group;
-  const byKind = [...groupBy(spells, ({ subject }) => subject.table).values()];
+  const { from, to, episodes, occurrences } = group;
+  const byKind = [...groupBy(episodes, ({ subject }) => subject.table).values()];
   const steps = [
     ...byKind.flatMap((like) =>
       like.length > MOST_NAMED ? tell(like) : like.flatMap((one) => tell([one])),
     ),
-    ...[...groupBy(moments, ({ kind }) => kind).values()].flatMap(tellMoments),
+    ...[...groupBy(occurrences, ({ kind }) => kind).values()].flatMap(tellOccurrences),
     ...tellGaps(around.gaps, group),
   ].sort((a, b) => a.at - b.at);
 
   // A cluster's watches fail with it, so on a tie the cluster gives the title.
-  const isWatch = ([{ subject }]: Some<Spell>) => Number(subject.table === "watches");
+  const isWatch = ([{ subject }]: Some<Episode>) => Number(subject.table === "watches");
   const worst = byKind.toSorted(
     (a, b) => compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone) || isWatch(a) - isWatch(b),
   );
   const titles = [
     ...worst.map((like) => `${nameOf(like)} ${worstOf(like).worst.label.toLowerCase()}`),
-    ...moments.filter(({ trouble }) => trouble).map(({ title }) => title),
+    ...occurrences.filter(({ trouble }) => trouble).map(({ title }) => title),
   ];
   return {
     id: String(from),
     from,
     to,
     title: capitalise(titles[0] ?? "Trouble"),
-    tone: spells.some(({ worst }) => worst.tone === "bad") ? "bad" : "warn",
-    ongoing: spells.some((spell) => spell.to === undefined),
+    tone: episodes.some(({ worst }) => worst.tone === "bad") ? "bad" : "warn",
+    ongoing: episodes.some((episode) => episode.to === undefined),
     steps,
     coincidence: tellChanges(around, from),
   };
 }
 
-/** The beginning and the end of spells of one kind. */
-function tell(spells: Some<Spell>): Step[] {
-  const [first] = spells;
-  const { worst, reason } = worstOf(spells);
-  const isOne = spells.length === 1;
-  const alike = spells.every((spell) => spell.worst.label === worst.label);
-  const state = `${countOf(spells) === 1 ? "was" : "were"} ${worst.label.toLowerCase()}`;
+/** The beginning and the end of episodes of one kind. */
+function tell(episodes: Some<Episode>): Step[] {
+  const [first] = episodes;
+  const { worst, reason } = worstOf(episodes);
+  const isOne = episodes.length === 1;
+  const alike = episodes.every((episode) => episode.worst.label === worst.label);
+  const state = `${countOf(episodes) === 1 ? "was" : "were"} ${worst.label.toLowerCase()}`;
   const times = isOne && first.times > 1 ? `, ${first.times} times` : "";
-  const why = reason && spells.every((spell) => spell.reason === reason) ? `: ${reason}` : "";
+  const why = reason && episodes.every((episode) => episode.reason === reason) ? `: ${reason}` : "";
   const what = alike ? state : `had trouble, at worst ${worst.label.toLowerCase()}`;
-  const text = capitalise(`${nameOf(spells)} ${what}${times}${why}`);
-  return [{ at: first.from, mark: worst.tone, text }, ...tellEnds(spells)];
+  const text = capitalise(`${nameOf(episodes)} ${what}${times}${why}`);
+  return [{ at: first.from, mark: worst.tone, text }, ...tellEnds(episodes)];
 }
 
-function tellEnds(spells: Some<Spell>): Step[] {
-  const ended = spells.filter(({ to }) => to !== undefined);
+function tellEnds(episodes: Some<Episode>): Step[] {
+  const ended = episodes.filter(({ to }) => to !== undefined);
   return [...groupBy(ended, ({ removed }) => removed === true)].map(([removed, like]) => {
     const at = like.reduce((last, { to = last }) => Math.max(last, to), -Infinity);
     const what = removed ? "stopped being checked" : "recovered";
@@ -83,11 +81,11 @@ function tellEnds(spells: Some<Spell>): Step[] {
   });
 }
 
-function tellMoments(like: Some<Moment>): Step[] {
+function tellOccurrences(like: Some<Occurrence>): Step[] {
   const steps = like.map(({ at, mark, text }) => ({ at, mark, text }));
   if (like.length <= MOST_NAMED) return steps;
   const [{ at, mark, kind, text }] = like;
-  return [{ at, mark, text: `${text} (the first of ${like.length} ${momentNouns[kind]})` }];
+  return [{ at, mark, text: `${text} (the first of ${like.length} ${occurrenceNouns[kind]})` }];
 }
 
 function tellGaps(gaps: readonly Interval[], group: Interval): Step[] {
@@ -110,23 +108,23 @@ function tellChanges({ changesIn }: Surroundings, at: number): string | undefine
   return `Its start coincides with ${formatList(parts)} in the ${formatAge(LEAD_MS)} before.`;
 }
 
-function worstOf(spells: Some<Spell>): Spell {
-  return spells.reduce((a, b) => (compareTones(b.worst.tone, a.worst.tone) < 0 ? b : a));
+function worstOf(episodes: Some<Episode>): Episode {
+  return episodes.reduce((a, b) => (compareTones(b.worst.tone, a.worst.tone) < 0 ? b : a));
 }
 
-function countOf(spells: Spell[]): number {
-  return new Set(spells.map(({ subject }) => subject.key)).size;
+function countOf(episodes: Episode[]): number {
+  return new Set(episodes.map(({ subject }) => subject.key)).size;
 }
 
 /** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */
-function nameOf(spells: Some<Spell>): string {
-  const { table, name, group: upstream } = spells[0].subject;
+function nameOf(episodes: Some<Episode>): string {
+  const { table, name, group: upstream } = episodes[0].subject;
   // The upstream that follows says which kind of node it is.
   const nouns = table === "nodes" ? (["node", "nodes"] as const) : kindOf(table).nouns;
-  const count = countOf(spells);
+  const count = countOf(episodes);
   const named = count === 1 ? `${nouns[0]} ${name}` : plural(count, ...nouns);
   if (!upstream || table !== "nodes") return named;
-  const upstreams = new Set(spells.map(({ subject }) => subject.group?.id)).size;
+  const upstreams = new Set(episodes.map(({ subject }) => subject.group?.id)).size;
   return `${named} of ${upstreams === 1 ? upstream.name : plural(upstreams, "upstream")}`;
 }
 

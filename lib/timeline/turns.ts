@@ -9,6 +9,8 @@ import {
   type Fault,
   type Reading,
 } from "../model/assessment";
+import { eventEntry, faultEntry } from "./entries";
+import type { TimelineEntry } from "./timeline";
 
 /** A row, as the timeline knows it. */
 export interface LaneMember {
@@ -45,7 +47,7 @@ interface Listeners {
 }
 
 /** Folds events with the reducer, and tells of each turn in what a row's kind makes of it. */
-export class SubjectFollower {
+export class RowFollower {
   private fold: Fold;
   /** What was last told of each row. One that no event has touched is as it was in `start`. */
   private readonly told = new Map<string, { turn?: Turn; faults: readonly Fault[] }>();
@@ -155,4 +157,40 @@ function untold(faults: readonly Fault[], others: readonly Fault[]): Fault[] {
 
 function everyRow(state: State): RowId[] {
   return tableNames.flatMap((table) => [...state[table].keys()].map((id): RowId => [table, id]));
+}
+
+/** Hears all that the timeline takes from events, in order. */
+export interface TimelineListener {
+  /** A turn may be dated back, from the moment `toldAt` of the event that told of it. */
+  onTurn(turn: Turn, toldAt: number): void;
+  onEntry(entry: TimelineEntry): void;
+  onEvent(event: RecordedEvent): void;
+}
+
+/** Folds events onto a state, and tells of them. `checkpointAt` gives the one before a moment. */
+export function eventFollower(
+  start: State,
+  listener: TimelineListener,
+  checkpointAt: (at: number) => State | undefined,
+): (event: RecordedEvent) => void {
+  let toldAt = Date.parse(start.at);
+  let id = "";
+  let told = 0;
+  const follower = new RowFollower(start, {
+    onTurn: (turn) => listener.onTurn(turn, toldAt),
+    onFault: (...news) =>
+      listener.onEntry({ ...faultEntry(...news), id: `${id}.${++told}`, at: toldAt }),
+  });
+  return (event) => {
+    toldAt = Date.parse(event.at);
+    [id, told] = [String(event.seq), 0];
+    // An upstream is named as it was before the event, which may remove it.
+    const entry = eventEntry(event, follower.upstreams);
+    if (entry) listener.onEntry(entry);
+    listener.onEvent(event);
+
+    const restated = event.type === "recording.resumed" && checkpointAt(toldAt);
+    if (restated && restated.seq >= event.seq) follower.restate(restated);
+    else follower.follow(event);
+  };
 }

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=./watchglass.schema.json
 #
 # Copy this to watchglass.yaml, keep the sections you need, and run `npm start`.
-# Every key is described in docs/configuration.md. Changes apply without a restart.
+# Every key is described in docs/reference/configuration.md. Changes apply without a restart.
 
 server:
   host: 127.0.0.1
@@ -51,7 +51,7 @@ clusters:
         namespace: shop
         labelSelector: tier=web
 
-# Who is told of trouble. See docs/alerts.md.
+# Who is told of trouble. See docs/reference/alerts.md.
 # alerts:
 #   receivers:
 #     - { name: chat, type: slack, url: "${SLACK_WEBHOOK_URL}" }

@@ -1,5 +1,5 @@
 # The least that Watchglass needs in a cluster, for watches on nodes and deployments.
-# Give each resource that you watch a rule, and remove the others. See docs/permissions.md.
+# Give each resource that you watch a rule, and remove the others. See docs/reference/permissions.md.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -23,7 +23,7 @@ beforeAll(async () => {
   ]);
   server = await startApiServer({ etcd, users: ["lister"] });
 
-  // The role of docs/permissions.md.
+  // The role of docs/reference/permissions.md.
   const { client } = guarded;
   await guarded.put("/apisix/upstreams/1", JSON.stringify({ nodes: { "127.0.0.1:1": 1 } }));
   await client.role("root").create();

@@ -1,10 +1,31 @@
 import { defineConfig } from "@playwright/test";
 import { chromiumOnPath } from "./scripts/on-path.js";
 
+// For etcd and kube-apiserver, which otherwise spend much of their start on collecting garbage.
+process.env.GOGC ??= "400";
+
+const disabledFeatures = [
+  // The full browser would load two pages for the address bar of every test's window.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  // Chromium heeds one such list, so these repeat Playwright's own.
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "HttpsFirstBalancedModeAutoEnable",
+  "HttpsUpgrades",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PaintHolding",
+  "ThirdPartyStoragePartitioning",
+];
+
 export default defineConfig({
   testDir: "playwright",
   // Much of a test's time goes in waiting for real servers. Each worker has its own.
-  workers: 2,
+  workers: 3,
   // The lab's scenarios take longest, so they start first.
   projects: [
     { name: "lab", testMatch: "lab.spec.ts" },
@@ -21,6 +42,9 @@ export default defineConfig({
     timezoneId: "Asia/Kolkata",
     screenshot: "only-on-failure",
     // Without one on PATH, Playwright uses the Chromium that it has downloaded.
-    launchOptions: { executablePath: chromiumOnPath() },
+    launchOptions: {
+      executablePath: chromiumOnPath(),
+      args: ["--disable-gpu", `--disable-features=${disabledFeatures.join()}`],
+    },
   },
 });

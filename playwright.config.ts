@@ -9,6 +9,7 @@ const disabledFeatures = [
   "WebUIOmniboxPopup",
   "WebUIOmniboxAimPopup",
   // Chromium heeds one such list, so these repeat Playwright's own.
+  "AimEnabled",
   "AvoidCorsURLLoaderRestartOnRedirect",
   "AvoidUnnecessaryBeforeUnloadCheckSync",
   "DestroyProfileOnBrowserClose",
@@ -19,6 +20,8 @@ const disabledFeatures = [
   "NetworkTimeServiceQuerying",
   "OptimizationHints",
   "PaintHolding",
+  "PreconnectToSearch",
+  "SkipListAccountsWithoutGaiaCookies",
   "ThirdPartyStoragePartitioning",
 ];
 

@@ -25,7 +25,10 @@ async function signIn(page: Page, secret = token) {
 }
 
 test("a deep link survives signing in, and the page outlasts its sign-in", async ({ page }) => {
-  const { url } = await serve({ mode: "token", token, sessionLifetime: "6s" }, { basePath: "/wg" });
+  const { url } = await serve(
+    { mode: "token", token, sessionLifetime: "12s" },
+    { basePath: "/wg" },
+  );
   const deepLink = `${url}/upstreams?q=pay&tz=utc#view`;
   expect((await page.goto(deepLink))?.status()).toBe(401);
   await signIn(page);

@@ -60,6 +60,16 @@ export function problemsOf(faults: readonly FoundFault[]): Problem[] {
       (id) => stands(id) && others.every(({ dependsOn }) => dependsOn?.includes(id)),
     ),
   );
+  const claims = faults.flatMap((cause) => cause.explains?.map((id) => ({ id, cause })) ?? []);
+  const claimsOn = groupBy(claims, ({ id }) => id);
+  explain(
+    ([first]) =>
+      first &&
+      claimsOn
+        .get(problemIdOf(first))
+        ?.map(({ cause }) => problemIdOf(cause))
+        .sort(compareText)[0],
+  );
   explain(([first]) => commonCause(first?.madeOf ?? [], problems));
   joinParts(problems, groups);
 

@@ -83,6 +83,8 @@ export interface Fault extends Standing {
   shared?: string;
   /** The problems that would explain it, by `problemId`. The first that stands does. */
   dependsOn?: readonly string[];
+  /** The problems that it would explain, for a cause that their rows do not know of. */
+  explains?: readonly string[];
   /** The problems that together make it. It is explained by whatever they all come from. */
   madeOf?: readonly string[];
   /** The problems that it tells of itself, so that they need no entry beside it. */

@@ -36,7 +36,7 @@ export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolea
       <ProblemLink problem={summarise(problems)} gone={gone} />
       {!gone && problems.length > 1 && <Under label="Each of them" problems={problems} />}
       {!gone && parts.length > 0 && (
-        <Under label={`Made of ${plural(parts.length, "problem")}`} problems={parts} />
+        <Under label={`Includes ${plural(parts.length, "problem")}`} problems={parts} />
       )}
       {!gone && explained.length > 0 && (
         <Under
@@ -77,22 +77,42 @@ function Under({ label, problems }: { label: string; problems: readonly Problem[
 }
 
 function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
-  const { title, tone, status, detail, since, place, affects } = problem;
+  const { subject, title, tone, status, detail, since, place, affects } = problem;
   return (
-    <Row reading={{ tone, label: status }} reason={detail} {...{ since, place, affects, gone }}>
+    <Row reading={{ tone, label: status }} reason={detail} {...{ since, place, gone }} under={<Affects subject={subject} affects={affects} />}>
       <span className="font-medium">{title}</span>
     </Row>
   );
 }
 
+/** The upstreams and routes that a problem hurts. An upstream's own has named it already. */
+function Affects({ subject, affects }: Pick<Problem, "subject" | "affects">) {
+  const others = affects.length - MOST_AFFECTED;
+  return (
+    <div className="text-xs leading-5 text-muted *:truncate">
+      {affects.slice(0, MOST_AFFECTED).map(({ upstream, name, routes, routeCount }) => {
+        const served = formatSome(routes, routeCount);
+        if (upstream === subject && affects.length === 1) return served && <p key={upstream}>Serves {served}</p>;
+        return (
+          <p key={upstream}>
+            In <span className="text-ink">{name}</span>
+            {served && `, which serves ${served}`}
+          </p>
+        );
+      })}
+      {others > 0 && <p>And in {plural(others, "more upstream")}</p>}
+    </div>
+  );
+}
+
 interface RowProps extends Standing {
   place: Place;
-  affects?: readonly Affected[];
+  under?: ReactNode;
   gone?: boolean;
   children: ReactNode;
 }
 
-function Row({ reading, reason, since, place, affects = [], gone, children }: RowProps) {
+function Row({ reading, reason, since, place, under, gone, children }: RowProps) {
   const { tone, label } = gone ? cleared : reading;
   return (
     <PlaceLink to={place} data-row className="row flex gap-2.5 px-4 py-2">
@@ -102,17 +122,7 @@ function Row({ reading, reason, since, place, affects = [], gone, children }: Ro
         <p title={reason} className="line-clamp-3 wrap-anywhere text-muted">
           {reason}
         </p>
-        {affects.slice(0, MOST_AFFECTED).map(({ upstream, name, routes, routeCount }) => (
-          <p key={upstream} className="truncate text-xs leading-5 text-muted">
-            <span className="text-ink">{name}</span>
-            {routeCount > 0 && ` serves ${formatSome(routes, routeCount)}`}
-          </p>
-        ))}
-        {affects.length > MOST_AFFECTED && (
-          <p className="text-xs text-muted">
-            and {plural(affects.length - MOST_AFFECTED, "more upstream")}
-          </p>
-        )}
+        {under}
       </div>
       <div className="shrink-0 text-right">
         <p data-tone={tone} className="font-medium text-tone">

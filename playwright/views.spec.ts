@@ -1,4 +1,4 @@
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import { expect, goToView, headline, link, open, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 

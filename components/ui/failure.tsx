@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { capitalise } from "@/lib/util/format";
+import { reasonOf } from "../data/stream/fetch-api";
 import { Notice } from "./notice";
 
 interface Props {
@@ -17,9 +17,4 @@ export function Failure({ lead, error, children }: Props) {
       </Notice>
     </div>
   );
-}
-
-/** The server's refusals are clauses, and the browser's own are sentences. */
-export function reasonOf({ message }: { message: string }): string {
-  return capitalise(message).replace(/\.?$/, ".");
 }

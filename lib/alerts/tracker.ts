@@ -83,9 +83,9 @@ export class Tracker {
 /** The faults that page, by the id of their alert. */
 export function failingIn(state: State, now: number): Map<string, Judgement> {
   const failing = new Map<string, Judgement>();
-  for (const { kind: faultKind, subject, name, reason } of faultsOf(state)) {
+  for (const { kind: faultKind, subject, name, reason, pages = true } of faultsOf(state)) {
     const rule = ruleFor(faultKind);
-    if (!rule) continue;
+    if (!rule || !pages) continue;
     const alert = { kind: rule.kind, subject, name, reason };
     const excuse = rule.excuse?.(subject, state, now);
     failing.set(

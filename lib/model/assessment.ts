@@ -92,6 +92,8 @@ export interface Fault extends Standing {
   affects?: Affected;
   /** It is of one of several that stand in for each other, so by itself it fails no request. */
   redundant?: boolean;
+  /** False keeps it on screen and out of the alerts, though its kind has an alert rule. */
+  pages?: boolean;
   /** Its kind's `describe` tells when it comes and goes. Otherwise the timeline says so itself. */
   described?: boolean;
 }

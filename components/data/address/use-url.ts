@@ -1,7 +1,7 @@
 import type { Place, ViewName } from "@/lib/model/place";
 import { changeAddress, presentAddress, useAddress } from "./address";
 import { appPath, type Params } from "./app-path";
-import { viewNames, views } from "@/components/ui/views";
+import { viewNames, views } from "./views";
 
 /** These apply to every view, and so travel with every link. */
 const CARRIED = ["theme", "tz", "range", "incident", "at"];

@@ -1,9 +1,8 @@
 import { useEffect, useRef, useState } from "react";
 import type { EventsPage } from "@/lib/protocol/socket";
-import { findChange, type ChangeQuery, type Step } from "./find-change";
-import { fetchApi } from "../stream/fetch-api";
+import { fetchApi, reasonOf } from "../stream/fetch-api";
 import { useServerTime } from "../stream/use-live";
-import { reasonOf } from "@/components/ui/failure";
+import { findChange, type ChangeQuery, type Step } from "./find-change";
 import { useRecording, useReplay } from "./use-replay";
 
 /** A key that is held down must not go on stepping long after it is let go. */

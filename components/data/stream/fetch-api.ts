@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { capitalise } from "@/lib/util/format";
 import { appPath, type Params } from "../address/app-path";
 
 /** A connection that has gone silent would otherwise leave an old list on screen for minutes. */
@@ -75,4 +76,9 @@ async function request(route: string, params: Params, init: RequestInit): Promis
 /** An answer can also break off, or run out of time, after its headers. */
 function unreachable(cause: unknown): never {
   throw new Unreachable("The Watchglass server cannot be reached.", { cause });
+}
+
+/** The server's refusals are clauses, and the browser's own are sentences. */
+export function reasonOf({ message }: { message: string }): string {
+  return capitalise(message).replace(/\.?$/, ".");
 }

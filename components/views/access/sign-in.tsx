@@ -2,12 +2,12 @@
 
 import { LockKeyhole } from "lucide-react";
 import { useEffect } from "react";
+import { askSignedIn } from "@/components/data/ask-signed-in";
+import { reasonOf } from "@/components/data/stream/fetch-api";
+import { Notice } from "@/components/ui/notice";
 import type { Refusal } from "@/lib/protocol/refusal";
 import { DeadEnd } from "../shell/dead-end";
 import { Logo } from "../shell/logo";
-import { reasonOf } from "@/components/ui/failure";
-import { Notice } from "@/components/ui/notice";
-import { askSignedIn } from "@/components/data/ask-signed-in";
 import { SignInLink } from "./sign-in-link";
 import { TokenForm } from "./token-form";
 import { useBrowserFact } from "./use-browser-fact";

@@ -9,7 +9,7 @@ import { Command } from "@/components/ui/command";
 import { Notice } from "@/components/ui/notice";
 import { Popup } from "@/components/ui/popup";
 import { Segmented } from "@/components/ui/segmented";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import { cardViews, type CardView } from "@/lib/model/card";
 import { RECENT_MS } from "@/lib/model/trail";
 import { DEFAULT_RANGE } from "@/lib/protocol/cards/card";

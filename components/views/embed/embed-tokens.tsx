@@ -4,7 +4,7 @@ import type { EmbedToken } from "@/lib/protocol/access";
 import type { Card } from "@/lib/protocol/cards/card";
 import { formatMoment } from "@/lib/util/format";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import { fetchApi, sendApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
 import { Failure } from "@/components/ui/failure";

@@ -11,7 +11,7 @@ import { useSession } from "@/components/data/use-session";
 import { Skeleton } from "@/components/ui/fetched";
 import { Badge } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import type { Reading } from "@/lib/model/assessment";
 import type { CardView } from "@/lib/model/card";
 import { isoTime } from "@/lib/model/fields";

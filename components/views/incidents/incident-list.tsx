@@ -1,13 +1,13 @@
 import { Bookmark, FileArchive, FlaskConical } from "lucide-react";
-import type { Incident, IncidentsPage } from "@/lib/protocol/incident";
-import { search } from "@/lib/util/search";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useParam } from "@/components/data/address/use-url";
 import { intervalOf } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { reasonOf } from "@/components/ui/failure";
+import { reasonOf } from "@/components/data/stream/fetch-api";
 import { NoMatch } from "@/components/ui/no-match";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
+import type { Incident, IncidentsPage } from "@/lib/protocol/incident";
+import { search } from "@/lib/util/search";
 import { DeleteIncident } from "./delete-incident";
 import { TimeRange } from "./time-range";
 

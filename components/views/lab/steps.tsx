@@ -4,7 +4,7 @@ import type { LabScenario, Narration } from "@/lib/protocol/lab";
 import { placeOf } from "./read-run";
 import type { Place } from "@/lib/model/place";
 import { PlaceLink } from "@/components/ui/place-link";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import { cx } from "@/components/ui/cx";
 import { ScrollingPanel } from "./scrolling-panel";
 import { StepNumber } from "./step-number";

@@ -8,7 +8,7 @@ import { Lasting } from "@/components/ui/time";
 import type { Subject } from "@/lib/core/health";
 import { summarise, type Problem, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf } from "@/lib/core/state";
-import type { Affected, Reading, Standing } from "@/lib/model/assessment";
+import type { Reading, Standing } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { formatNumber, formatSome, plural } from "@/lib/util/format";
 
@@ -79,7 +79,12 @@ function Under({ label, problems }: { label: string; problems: readonly Problem[
 function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
   const { subject, title, tone, status, detail, since, place, affects } = problem;
   return (
-    <Row reading={{ tone, label: status }} reason={detail} {...{ since, place, gone }} under={<Affects subject={subject} affects={affects} />}>
+    <Row
+      reading={{ tone, label: status }}
+      reason={detail}
+      {...{ since, place, gone }}
+      under={<Affects subject={subject} affects={affects} />}
+    >
       <span className="font-medium">{title}</span>
     </Row>
   );
@@ -92,7 +97,8 @@ function Affects({ subject, affects }: Pick<Problem, "subject" | "affects">) {
     <div className="text-xs leading-5 text-muted *:truncate">
       {affects.slice(0, MOST_AFFECTED).map(({ upstream, name, routes, routeCount }) => {
         const served = formatSome(routes, routeCount);
-        if (upstream === subject && affects.length === 1) return served && <p key={upstream}>Serves {served}</p>;
+        if (upstream === subject && affects.length === 1)
+          return served && <p key={upstream}>Serves {served}</p>;
         return (
           <p key={upstream}>
             In <span className="text-ink">{name}</span>

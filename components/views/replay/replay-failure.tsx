@@ -1,11 +1,10 @@
 import { CalendarOff, Unplug } from "lucide-react";
-import { PlaceLink } from "@/components/ui/place-link";
-import { Refusal } from "@/components/data/stream/fetch-api";
-import { useLiveRun } from "@/components/data/stream/use-live";
-import { Empty } from "@/components/ui/empty";
-import { reasonOf } from "@/components/ui/failure";
 import { useKept } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
+import { reasonOf, Refusal } from "@/components/data/stream/fetch-api";
+import { useLiveRun } from "@/components/data/stream/use-live";
+import { Empty } from "@/components/ui/empty";
+import { PlaceLink } from "@/components/ui/place-link";
 
 /** Stands in for a view whose moment cannot be shown. No other moment's data takes its place. */
 export function ReplayFailure({ error, retry }: { error: Error; retry: () => void }) {

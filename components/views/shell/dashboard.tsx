@@ -13,7 +13,7 @@ import { kindViews } from "@/components/kinds";
 import { deferred, useFetchDeferred } from "@/components/ui/deferred";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/fetched";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import type { ViewName } from "@/lib/model/place";
 import { SignInLink } from "../access/sign-in-link";
 import { LabScreen } from "../lab/lab-screen";

@@ -8,7 +8,7 @@ import { useLiveLink, useLiveRun } from "@/components/data/stream/use-live";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Segmented } from "@/components/ui/segmented";
 import { Badge } from "@/components/ui/status";
-import { viewNames, views } from "@/components/ui/views";
+import { viewNames, views } from "@/components/data/address/views";
 import type { Reading } from "@/lib/model/assessment";
 import { formatAge } from "@/lib/util/format";
 import { AccountMenu } from "../access/account-menu";

@@ -11,7 +11,7 @@ import { HeldBack } from "@/components/ui/held-back";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { views } from "@/components/ui/views";
+import { views } from "@/components/data/address/views";
 import { isoTime } from "@/lib/model/fields";
 import type { TimelineEntry } from "@/lib/timeline/timeline";
 import { formatTime, plural, type TimeZone } from "@/lib/util/format";

@@ -135,6 +135,7 @@ const ties = [
     changes: fc.array(fc.record({ upstream, address, to: fc.constant("healthy") })),
     gone: [],
   }),
+  body("gateway.version", { gateway: gateway.map((one) => one.gateway), version: PRIVATE }, 1),
   body("gateway.removed", { gateway: gateway.map((one) => one.gateway) }, 1),
   body("heartbeat", {
     watches: fc.array(fc.record({ id: watch, revision, confirmedAt: fc.constant(at) })),

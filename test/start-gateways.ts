@@ -1,5 +1,5 @@
 import { vi } from "vitest";
-import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
+import { fetchReport, fetchVersion } from "@/server/sources/apisix/gateways/fetch-report";
 import { runGateways } from "@/server/sources/apisix/gateways/run-gateways";
 import { entry, reported } from "./control-api";
 import forgotten from "./data/forgotten-node-upstream.json";
@@ -14,19 +14,24 @@ export const knows = says("unhealthy", { tcp_failure: 2 });
 /** Polls gateways whose answers are scripted. The test file spies on `fetchReport` and fakes timers. */
 export function startGateways(
   upstream = forgotten,
-  { hosts = ["a.test"], probe = true, lookup } = {},
+  { hosts = ["a.test"], probe = true, lookup, version } = {},
 ) {
   const store = startStore({ "upstreams/1": upstream }, { lookup });
   const { prober, reporter } = store;
   prober.configureOwner("etcd/gw", { probe, hasGateways: true });
-  const gateways = hosts.map((host) => `http://${host}`);
+  const gateways = hosts.map((host) => ({
+    control: `http://${host}`,
+    staleAfter: 30_000,
+    version,
+  }));
   let answers = [];
   fetchReport.mockImplementation(async (url) => {
     await Promise.resolve();
-    const answer = answers[gateways.indexOf(url)];
+    const answer = answers[gateways.findIndex(({ control }) => control === url)];
     if (answer instanceof Error) throw answer;
     return answer;
   });
+  fetchVersion.mockReset().mockRejectedValue(new Error("/v1/server_info answered HTTP 404"));
   const running = runGateways({ name: "gw", prefix: "/apisix/", gateways }, store);
   const gateway = () => reporter.state().gateways.get("gw@http://a.test");
   return {

@@ -88,6 +88,18 @@ export interface ProbesConfig {
   methods: string[];
 }
 
+/** One instance of APISIX. */
+export interface GatewayConfig {
+  /** The base URL of its Control API, without a final "/". */
+  control: string;
+  /** The URL of its Prometheus metrics. */
+  metrics?: string;
+  /** How long its config may be behind. */
+  staleAfter: number;
+  /** As in `3.9` or `3.9.1`. Without it, the gateway is asked. */
+  version?: string;
+}
+
 export interface EtcdConfig {
   name: string;
   /** `scheme://host:port`, all with the same scheme. */
@@ -96,8 +108,8 @@ export interface EtcdConfig {
   prefix: string;
   layout: "apisix" | "raw";
   probe: boolean;
-  /** Base URLs of APISIX Control APIs, without a final "/". Empty in the raw layout. */
-  gateways: string[];
+  /** Empty in the raw layout. */
+  gateways: GatewayConfig[];
   /** For this source's upstreams without checks. It has an `active` block. */
   defaultCheck?: Checks;
   /** How often the cache is compared with the store. */

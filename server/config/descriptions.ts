@@ -44,7 +44,14 @@ export const DESCRIPTIONS = new Map(
     "etcd.tls.ca": "The authority that signed etcd's certificate.",
     "etcd.tls.cert": "A client certificate.",
     "etcd.tls.key": "The client certificate's key.",
-    "etcd.gateways": "APISIX's Control API, one URL for each instance.",
+    "etcd.gateways":
+      "Each instance of APISIX: the URL of its Control API, or a map that says more.",
+    "etcd.gateways.control": "The URL of its Control API. A bare host means http://HOST:9090.",
+    "etcd.gateways.metrics":
+      "The URL of its Prometheus metrics, which show whether its config is current.",
+    "etcd.gateways.staleAfter": `How long its config may be behind etcd. ${DURATION}`,
+    "etcd.gateways.version":
+      "Its version of APISIX, such as 3.9.1. By default the gateway is asked.",
     "etcd.defaultCheck": `Probes this source's upstreams that have no checks. ${DEFAULT_CHECK}`,
     upstreams: "Upstreams that are in no etcd, in APISIX's upstream schema.",
     "upstreams.id": "Unique. It is shown as static/ID.",

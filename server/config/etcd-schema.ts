@@ -2,16 +2,8 @@ import { z } from "zod";
 import type { EtcdConfig } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
-import {
-  acrossKeys,
-  listOf,
-  matching,
-  oneOrMore,
-  optional,
-  text,
-  toggle,
-  type Complain,
-} from "./fields";
+import { acrossKeys, matching, oneOrMore, optional, text, toggle, type Complain } from "./fields";
+import { gatewayList } from "./gateway-schema";
 import { readableFileField, type Surroundings } from "./paths";
 import { defaultCheck } from "./probes-schema";
 
@@ -29,20 +21,6 @@ const endpoint = z.string(ENDPOINT_RULE).transform((value, context) => {
       ? "must not hold credentials: set username and password in the config file"
       : ENDPOINT_RULE,
   );
-  return z.NEVER;
-});
-
-const GATEWAY = /^(https?:\/\/)?([\w.-]*[a-z.][\w.-]*|\[[\da-f:.]+\])(:\d+)?(\/[^\s?#@]*)?$/i;
-const GATEWAY_RULE = "must be the address of a Control API, such as http://127.0.0.1:9090";
-
-const gateway = z.string(GATEWAY_RULE).transform((value, context) => {
-  const [matched, scheme, host, port, path = ""] = GATEWAY.exec(value.trim()) ?? [];
-  // With a scheme it is a URL, whose port is the scheme's. A bare host gets the Control API's own.
-  const url = `${scheme ?? "http://"}${host ?? ""}${port ?? (scheme ? "" : ":9090")}${path}`;
-  if (matched && URL.canParse(url) && new URL(url).port !== "0") {
-    return new URL(url).href.replace(/(\/v1\/healthcheck)?\/*$/, "");
-  }
-  context.addIssue(value.includes("@") ? "must not hold credentials" : GATEWAY_RULE);
   return z.NEVER;
 });
 
@@ -67,16 +45,15 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
         .strictObject({ ca: file, cert: file, key: file })
         .check(together("cert", "key"))
         .optional(),
-      gateways: listOf(gateway).default([]),
+      gateways: gatewayList,
       defaultCheck: defaultCheck.optional(),
     })
     .check(together("username", "password"), acrossKeys(oneScheme), acrossKeys(apisixOnly))
-    .transform(({ endpoints, prefix, gateways, ...source }) => {
+    .transform(({ endpoints, prefix, ...source }) => {
       const scheme =
         endpoints.find((each) => each.scheme)?.scheme ?? (source.tls ? "https" : "http");
       return {
         ...source,
-        gateways: [...new Set(gateways)],
         endpoints: [...new Set(endpoints.map(({ address }) => `${scheme}://${address}`))],
         // Without the slash, /apisix would also match the keys of /apisix-staging.
         prefix:

@@ -52,7 +52,14 @@ export const EXAMPLES = {
       username: "watchglass",
       password: "${ETCD_PASSWORD}",
       tls: { ca: "./ca.pem", cert: "./client.pem", key: "./client-key.pem" },
-      gateways: ["http://127.0.0.1:9090"],
+      gateways: [
+        {
+          control: "http://127.0.0.1:9090",
+          metrics: "http://127.0.0.1:9091/apisix/prometheus/metrics",
+          staleAfter: "30s",
+          version: "3.9.1",
+        },
+      ],
     },
   ],
   upstreams: [
@@ -109,6 +116,7 @@ const SHORT = new Map([
   ["auth", '{ mode: token, token: "${WATCHGLASS_TOKEN}" }'],
   ["mode", "token"],
   ["etcd", "[ { name: gw, endpoints: [ http://127.0.0.1:2379 ] } ]"],
+  ["gateways", "[ http://127.0.0.1:9090 ]"],
   ["upstreams", '[ { id: payments, nodes: { "127.0.0.1:8080": 1 } } ]'],
   ["checks", "{ active: { http_path: /health } }"],
   ["defaultCheck", "{ http_path: /health }"],

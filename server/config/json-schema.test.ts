@@ -52,6 +52,7 @@ test.each([
   'etcd: [{ name: a, endpoints: "a,b", layout: "${LAYOUT}", probe: "${PROBE:-true}" }]',
   'clusters: [{ name: 2024, kubeconfig: ~/k, watch: [{ resource: pods, namespace: "${NS:-}" }] }]',
   'upstreams: [{ id: 1, nodes: { "a:1": 1 }, checks: { active: { port: "${PORT}" } } }]',
+  'etcd: [{ name: a, endpoints: a, gateways: [a, { control: b, version: "3.6" }] }]',
   "defaultCheck: { http_path: /up }",
   'probes: { deny: "${DENY}", defaultCheck: { active: { type: tcp } } }',
 ])("it accepts %j, as the loader does", (yaml) => {

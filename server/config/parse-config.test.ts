@@ -95,7 +95,23 @@ test.each([
   ["HTTPS://a/control/", "https://a/control"],
   ["http://[::1]:9090/v1/healthcheck", "http://[::1]:9090"],
 ])("the gateway %s is at %s", (gateways, url) => {
-  expect(parsed(withEtcd({ gateways })).etcd[0].gateways).toEqual([url]);
+  expect(parsed(withEtcd({ gateways })).etcd[0].gateways).toEqual([
+    { control: url, staleAfter: 30_000 },
+  ]);
+});
+
+test.each([
+  [{ metrics: "a" }, { metrics: "http://a:9091/apisix/prometheus/metrics" }],
+  [{ metrics: "https://a/metrics" }, { metrics: "https://a/metrics" }],
+  [{ metrics: "", version: "" }, {}],
+  [{ staleAfter: "2m" }, { staleAfter: 120_000 }],
+  [{ version: 3.18 }, { version: "3.18" }],
+  [{ version: "v3.10.0-debian" }, { version: "3.10.0" }],
+])("a gateway with %j has %j, and counts once", (given, read) => {
+  const gateways = ["a", { control: "a", ...given }];
+  expect(parsed(withEtcd({ gateways })).etcd[0].gateways).toEqual([
+    { control: "http://a:9090", staleAfter: 30_000, ...read },
+  ]);
 });
 
 test.each([
@@ -208,6 +224,15 @@ test.each([
   ["gateways[0]: must not hold credentials", withEtcd({ gateways: "http://u:p@a" })],
   ["gateways[0]: must be the address of a Control API", withEtcd({ gateways: "9090" })],
   ["gateways[0]: must be the address of a Control API", withEtcd({ gateways: "ftp://a" })],
+  ["gateways[0]: must be the address of a Control API", withEtcd({ gateways: [9090] })],
+  ["gateways[0].control: is required", withEtcd({ gateways: [{ metrics: "a" }] })],
+  ["Did you mean metrics?", withEtcd({ gateways: [{ control: "a", metric: "a" }] })],
+  [
+    "metrics: must be the address of",
+    withEtcd({ gateways: [{ control: "a", metrics: "a/v1/routes" }] }),
+  ],
+  ["version: must be in quotes", withEtcd({ gateways: [{ control: "a", version: 3.1 }] })],
+  ["version: must be a version", withEtcd({ gateways: [{ control: "a", version: "latest" }] })],
   ["gateways: needs layout: apisix", withEtcd({ layout: "raw", gateways: "a" })],
   ["history.maxSize: must be at least 1MiB", { history: { maxSize: "1MB" } }],
   ["history.maxSize: must be a size", { history: { maxSize: "lots" } }],

@@ -33,6 +33,8 @@ export const gatewayRow = z.strictObject({
   status: gatewayStatus,
   since: time,
   error: z.string().optional(),
+  /** Its APISIX, as configured or as it says itself. Compare it with `isUpTo`. */
+  version: z.string().optional(),
   /** By `nodeKey`. Empty unless the gateway is reachable, so that no verdict is ever an old one. */
   verdicts: z.record(z.string(), verdict.extend({ since: time })),
   strip: keptStrip,
@@ -64,6 +66,7 @@ export const gatewayEvents = [
     ),
     gone: z.array(z.string()),
   }),
+  event("gateway.version", { gateway, version: z.string().optional() }),
   event("gateway.removed", { gateway }),
 ] as const;
 

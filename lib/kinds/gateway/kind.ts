@@ -23,6 +23,8 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
     },
     "gateway.verdicts": (event, { gateways }) =>
       gateways.note(event.gateway, (gateway) => ({ verdicts: changed(gateway, event) })),
+    "gateway.version": ({ gateway, version }, { gateways }) =>
+      gateways.note(gateway, () => ({ version })),
     "gateway.removed": ({ gateway }, { gateways }) => gateways.delete(gateway),
   },
   elapse: undefined,
@@ -79,7 +81,12 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
   ],
   cards: ["overview"],
   isOnCard: picksGateway,
-  forCard: (gateway) => ({ ...gateway, error: redactError(gateway.error), verdicts: {} }),
+  forCard: (gateway) => ({
+    ...gateway,
+    error: redactError(gateway.error),
+    version: undefined,
+    verdicts: {},
+  }),
 };
 
 export function picksGateway(gateway: Pick<Gateway, "source" | "url">, card: CardScope): boolean {

@@ -157,6 +157,7 @@ export class CardFilter {
       case "gateway.removed":
         return shown.gateways.has(event.gateway) && OUTDATED;
       case "gateway.verdicts":
+      case "gateway.version":
       case "object.changed":
         return false;
       default:

@@ -16,7 +16,7 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
   const outcomes = await Promise.all([
     ...config.etcd.flatMap((source) => [
       ...tryEtcd(source, signal),
-      ...source.gateways.map((url) =>
+      ...source.gateways.map(({ control: url }) =>
         attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, source.prefix, signal)),
       ),
     ]),

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { z } from "zod";
 import { parseJson } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 
@@ -8,25 +9,43 @@ export const TIMEOUT_MS = 3000;
 /** Room for some 100,000 nodes. */
 const MAX_MIB = 16;
 
+/**
+ * All that a Control API is ever asked. Never add `/v1/routes`, `/v1/upstreams`, `/v1/services` or
+ * their single forms: before 3.12 a GET of them makes proxied requests fail, and they hold secrets.
+ */
+type ControlPath = "/v1/healthcheck" | "/v1/server_info";
+
+const versionText = /^\d{1,3}\.\d{1,3}(\.\d{1,3})?$/;
+const serverInfo = z.object({ version: z.string().regex(versionText) });
+
 /** Asks a Control API for its health checkers. No error quotes what it answered. */
 export function fetchReport(base: string, signal: AbortSignal): Promise<unknown> {
+  return askControl(base, "/v1/healthcheck", signal);
+}
+
+/** It fails where the `server-info` plugin is off, as it is by default in 3.18. */
+export async function fetchVersion(base: string, signal: AbortSignal): Promise<string> {
+  return serverInfo.parse(await askControl(base, "/v1/server_info", signal)).version;
+}
+
+function askControl(base: string, path: ControlPath, signal: AbortSignal): Promise<unknown> {
   return scoped(signal, async (scope) => {
     deadline(scope, TIMEOUT_MS, `no full answer within ${TIMEOUT_MS / 1000} s`);
-    const request = (base.startsWith("https:") ? https : http).get(`${base}/v1/healthcheck`, {
-      // A connection that is kept would stay with one worker, and an old gateway's workers differ.
-      agent: false,
-      // With text/html anywhere in this header, the answer is a page.
-      headers: { accept: "application/json" },
-      signal: scope.signal,
-    });
-    // Once there is a response, it is the one that reports a failure.
-    request.on("error", () => undefined);
-    const [response] = (await once(request, "response")) as [IncomingMessage];
-    if (response.statusCode !== 200) {
-      throw new Error(`/v1/healthcheck answered HTTP ${response.statusCode ?? 0}`);
-    }
+    // With text/html anywhere in this header, the answer is a page.
+    const response = await get(base + path, path, "application/json", scope.signal);
     return parseJson(await readBody(response));
   });
+}
+
+async function get(url: string, name: string, accept: string, signal: AbortSignal) {
+  // A connection that is kept would stay with one worker, and a gateway's workers may differ.
+  const options = { agent: false, headers: { accept }, signal };
+  const request = (url.startsWith("https:") ? https : http).get(url, options);
+  // Once there is a response, it is the one that reports a failure.
+  request.on("error", () => undefined);
+  const [response] = (await once(request, "response")) as [IncomingMessage];
+  if (response.statusCode === 200) return response;
+  throw new Error(`${name} answered HTTP ${response.statusCode ?? 0}`);
 }
 
 async function readBody(response: IncomingMessage): Promise<string> {

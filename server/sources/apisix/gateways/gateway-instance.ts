@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import type { EventOf } from "@/lib/core/events";
 import { gatewayId, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
+import { OLD_SHAPE_VERSION } from "@/lib/kinds/gateway/version";
 import { nodeKey } from "@/lib/kinds/node/node";
 import type { UpstreamPlan } from "@/server/probing/plan-upstream";
 import type { Reporter } from "@/server/recorder/reporter";
@@ -17,6 +18,7 @@ export type Answer = { report: Report } | { status: "unreachable" | "unknown"; e
 export class GatewayInstance {
   /** By `nodeKey`. Empty unless the last poll was answered. */
   verdicts: ReadonlyMap<string, Verdict> = new Map();
+  version: string | undefined;
   private report: Report | undefined;
   private standing: Pick<Gateway, "status" | "error"> = { status: "unknown" };
   private readonly workers = new WorkerViews();
@@ -50,6 +52,17 @@ export class GatewayInstance {
     });
     // The reducer drops them with the status, so that none is taken for fresh.
     if (to !== "reachable") this.verdicts = new Map();
+  }
+
+  /** Takes the version that is configured or that it gave, or else goes by the shape of its report. */
+  identify(told: string | undefined): void {
+    const scope = this.report?.scope;
+    const byShape = scope === "worker" ? OLD_SHAPE_VERSION : undefined;
+    const isUnchanged = scope === undefined && this.version === OLD_SHAPE_VERSION;
+    const version = told ?? (isUnchanged ? this.version : byShape);
+    if (version === this.version) return;
+    this.version = version;
+    this.reporter.emit({ type: "gateway.version", gateway: this.id, version });
   }
 
   /** The addresses that it reports for an upstream. */

@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { entry, oldEntry, reported } from "@/test/control-api";
 import forgotten from "@/test/data/forgotten-node-upstream.json";
 import { alive, dead, down, knows, one, says, startGateways as start } from "@/test/start-gateways";
+import { fetchVersion } from "./fetch-report";
 
 // Minutes pass here, so the answers are given without a socket. Those have their own tests.
 vi.mock("./fetch-report", { spy: true });
@@ -85,6 +86,35 @@ describe("a verdict", () => {
     await hear(1, knows);
     await hear(1, Object.assign(new Error(), { code: "EMFILE" }));
     expect([gateway().status, verdict()]).toEqual(["unknown", undefined]);
+  });
+});
+
+describe("a gateway's version", () => {
+  test("is the configured one from the start, and then it is not asked", async () => {
+    const { hear, gateway } = start(forgotten, { version: "3.9" });
+    expect(gateway().version).toBe("3.9");
+    await hear(3, knows);
+    expect([gateway().version, fetchVersion.mock.calls]).toEqual(["3.9", []]);
+  });
+
+  test("is asked for once, and again when it comes back", async () => {
+    const { hear, gateway } = start();
+    fetchVersion.mockResolvedValue("3.6.0");
+    await hear(20, knows);
+    await hear(2, down);
+    expect([gateway().version, fetchVersion.mock.calls.length]).toEqual(["3.6.0", 1]);
+    fetchVersion.mockResolvedValue("3.18.0");
+    await hear(2, knows);
+    expect(gateway().version).toBe("3.18.0");
+  });
+
+  test("is otherwise what the shape of its report tells", async () => {
+    const { hear, gateway } = start();
+    await hear(1, [oldEntry("upstreams/1", [alive], [alive])]);
+    await hear(15, {});
+    expect(gateway().version).toBe("3.2 or older");
+    await hear(1, knows);
+    expect(gateway().version).toBeUndefined();
   });
 });
 

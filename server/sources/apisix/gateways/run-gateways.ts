@@ -9,12 +9,13 @@ import { failureReason, messageOf } from "@/server/util/errors";
 import { pause } from "@/server/util/signals";
 import type { SourceContext } from "@/server/sources/context";
 import { ownerOf } from "@/server/probing/prober";
-import { fetchReport, TIMEOUT_MS } from "./fetch-report";
+import { fetchReport, fetchVersion, TIMEOUT_MS } from "./fetch-report";
 import { GatewayInstance, type Answer } from "./gateway-instance";
 import { readReport } from "./read-report";
 
 /** A checker that has been reset may show it for only two seconds. */
 const POLL_MS = 1000;
+const VERSION_MS = 5 * 60_000;
 
 type Source = Pick<EtcdConfig, "name" | "prefix" | "gateways">;
 type Context = Pick<SourceContext, "reporter" | "state" | "observer" | "prober" | "signal">;
@@ -22,8 +23,12 @@ type Context = Pick<SourceContext, "reporter" | "state" | "observer" | "prober" 
 /** Polls a source's gateways until the signal aborts. A slow one holds up no other. */
 export async function runGateways(source: Source, context: Context): Promise<void> {
   const { reporter, prober, signal } = context;
-  const gateways = source.gateways.map((url) => ({
+  const gateways = source.gateways.map(({ control: url, version }) => ({
     url,
+    version,
+    /** When it was last asked for its version. */
+    askedAt: -Infinity,
+    told: version,
     instance: new GatewayInstance({ source: source.name, url }, reporter, (name) =>
       prober.addressesOf(name),
     ),
@@ -36,6 +41,7 @@ export async function runGateways(source: Source, context: Context): Promise<voi
     const now = Date.now();
     const upstreams = prober.upstreamsOf(ownerOf(source.name));
     gateway.instance.hear(answer, now);
+    gateway.instance.identify(gateway.told);
     for (const upstream of upstreams.filter(({ plan }) => plan.spec.discovery)) {
       const reported = gateways.flatMap(({ instance }) => instance.nodesOf(upstream.plan.id));
       upstream.discover([...new Set(reported)].sort());
@@ -55,11 +61,21 @@ export async function runGateways(source: Source, context: Context): Promise<voi
 
   await Promise.all(
     gateways.map(async (gateway) => {
+      gateway.instance.identify(gateway.told);
       for (;;) {
         const started = performance.now();
         const answer = await ask(gateway.url, source.prefix, context);
         if (signal.aborted) return;
         take(gateway, answer);
+        // One that comes back may have been upgraded.
+        if (!("report" in answer)) gateway.askedAt = -Infinity;
+        else if (gateway.version === undefined && started - gateway.askedAt > VERSION_MS) {
+          gateway.askedAt = started;
+          void fetchVersion(gateway.url, signal).then(
+            (version) => (gateway.told = version),
+            () => (gateway.told = undefined),
+          );
+        }
         await pause(Math.max(started + POLL_MS - performance.now(), 0), signal);
       }
     }),

@@ -9,11 +9,14 @@ const manual = readdirSync(join(root, "docs"), { recursive: true, encoding: "utf
   .map((file) => join("docs", file));
 const pages = ["README.md", "CONTRIBUTING.md", ...manual];
 
-const parse = (page) => new MarkdownIt().parse(readFileSync(join(root, page), "utf8"), {});
+const markdown = new MarkdownIt();
+const tokensOf = new Map(
+  pages.map((page) => [page, markdown.parse(readFileSync(join(root, page), "utf8"), {})]),
+);
 
 /** As GitHub makes them from the headings. */
 function anchorsOf(page) {
-  return parse(page)
+  return (tokensOf.get(page) ?? [])
     .filter((_, index, tokens) => tokens[index - 1]?.type === "heading_open")
     .map(({ children }) => children.map(({ content }) => content).join(""))
     .map((text) =>
@@ -25,7 +28,8 @@ function anchorsOf(page) {
 }
 
 function linksOf(page) {
-  return parse(page)
+  return tokensOf
+    .get(page)
     .flatMap(({ children }) => children ?? [])
     .flatMap((token) => token.attrGet("href") ?? token.attrGet("src") ?? [])
     .filter((href) => !URL.canParse(href))

@@ -19,6 +19,12 @@ export const alertSchema = z.object({
   name: z.string(),
   /** What was wrong when it was last seen failing. */
   reason: z.string(),
+  /** The id of its problem in `GET /health`. The alerts of one address have the same. */
+  problem: z.string().optional(),
+  /** Set for a node: its address, and its upstream's name. */
+  node: z.object({ address: z.string(), upstream: z.string() }).optional(),
+  /** What followed from it when it was last seen failing, in words. */
+  explains: z.string().optional(),
   /** When it was first seen failing. */
   since: time,
   /** Absent while it is pending. */
@@ -34,6 +40,19 @@ export function alertId({ kind, subject }: Pick<Alert, "kind" | "subject">): str
   return `${kind}:${subject}`;
 }
 
+/** One receiver is not sent an alert, because it is told of the cause. */
+export const heldBack = z.object({
+  receiver: z.string(),
+  by: z.object({
+    kind: alertKind,
+    subject: z.string(),
+    name: z.string(),
+    /** A cause is `coming` while its threshold runs. Once it has `gone`, the alert is sent if it lasts. */
+    is: z.enum(["coming", "firing", "gone"]),
+  }),
+});
+export type HeldBack = z.infer<typeof heldBack>;
+
 export const alertStates = ["firing", "pending", "silenced"] as const;
 export type AlertState = (typeof alertStates)[number];
 
@@ -41,6 +60,8 @@ export interface ListedAlert extends Alert {
   state: AlertState;
   /** The id of the silence that covers it for longest. */
   silence?: string;
+  /** Set for a firing alert that is held back from at least one receiver. */
+  heldBack?: { from: HeldBack[]; fromAll: boolean };
 }
 
 /** A receiver or the heartbeat's URL. It holds no address and no header, since those are secrets. */
@@ -64,6 +85,8 @@ export interface AlertReport {
   /** Whether the config has an `alerts` section. Without one, nothing is judged. */
   enabled: boolean;
   counts: Record<AlertState, number>;
+  /** How many of those that fire are held back from every receiver that takes them. */
+  heldBack: number;
   /** The gravest of each state: it may hold fewer than `counts` says. */
   alerts: ListedAlert[];
   silences: Silence[];

@@ -58,6 +58,18 @@ test("an upstream is down when every node is, and well when one is healthy", () 
   expect(is(story.node(UP, "b:80", "healthy"), "upstream_down", UP)).toBe("well");
 });
 
+test("an upstream that loses its last node is down for as long as a route uses it", () => {
+  const routes = [{ id: "r", enabled: true }];
+  const story = estate().upstream(UP, [], { routes });
+  const ending = () => ruleOf("upstream_down").ending(UP, story.state);
+  expect(is(story, "upstream_down", UP)).toBe("failing");
+  expect(is(story.upstream(UP, ["c:80"], { routes }), "upstream_down", UP)).toBe("unsure");
+  story.upstream(UP, ["d:80"], { routes, probed: false });
+  expect(ending()).toEqual({ is: "removed", why: "its nodes are not probed" });
+  expect(is(story.upstream(UP, []), "upstream_down", UP)).toBe("removed");
+  expect(ending().why).toBe("it has no nodes, and no enabled route uses it");
+});
+
 test("a disagreement ends when the gateway agrees, and not when its finding merely goes", () => {
   const id = `dead_node_in_use:${NODE}`;
   const topic = { kind: "dead_node_in_use", source: "gw", object: UP, address: "a:80" };

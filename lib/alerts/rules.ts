@@ -26,3 +26,14 @@ export function ruleOf(alertKind: string): AlertRule {
 export function ruleFor(faultKind: string): AlertRule | undefined {
   return byFault.get(faultKind);
 }
+
+const byForerunner = new Map(alertRules.map((rule) => [rule.follows?.fault, rule]));
+
+/** The rule by which a kind of fault will page once its threshold has run, if it will. */
+export function ruleAfter(faultKind: string): AlertRule | undefined {
+  return byForerunner.get(faultKind);
+}
+
+export function isAsSevere(kind: string, other: string): boolean {
+  return isWarning(ruleOf(kind)) <= isWarning(ruleOf(other));
+}

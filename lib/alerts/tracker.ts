@@ -1,12 +1,14 @@
 import { faultsOf } from "../core/health";
+import { problemIdOf } from "../core/problems";
 import type { State } from "../core/state";
 import { unsure, type Ending } from "../model/alert-rule";
 import { isoTime } from "../model/fields";
 import { alertId, type Alert } from "./alert";
+import { effectsIn } from "./causes";
 import { ruleFor, ruleOf } from "./rules";
 
 /** A longer step means that Watchglass was stalled or asleep, and saw nothing meanwhile. */
-const LONGEST_STEP_MS = 5000;
+export const LONGEST_STEP_MS = 5000;
 /** A pending alert that cannot be judged for so long is forgotten. Nobody was told of it. */
 const DOUBT_MS = 10 * 60_000;
 
@@ -15,9 +17,10 @@ export interface Debounce {
   resolveAfter: number;
 }
 
+type Seen = Omit<Alert, "since" | "firedAt" | "doubt" | "ended">;
+
 /** What the state says of one alert. */
-export type Judgement =
-  Ending | ({ is: "failing" } & Pick<Alert, "kind" | "subject" | "name" | "reason">);
+export type Judgement = Ending | { is: "failing"; seen: Seen };
 
 interface Tracked {
   alert: Alert;
@@ -68,12 +71,17 @@ export class Tracker {
     return { ended, changed };
   }
 
+  /** Cuts short the wait of a pending alert. */
+  fire(id: string, now: number): void {
+    const tracked = this.tracked.get(id);
+    if (tracked) tracked.alert = { ...tracked.alert, firedAt: isoTime(now) };
+  }
+
   private open(failing: ReadonlyMap<string, Judgement>, now: number): boolean {
     const before = this.tracked.size;
     for (const [id, judgement] of failing) {
       if (judgement.is !== "failing" || this.tracked.has(id)) continue;
-      const { kind, subject, name, reason } = judgement;
-      const alert = { kind, subject, name, reason, since: isoTime(now) };
+      const alert = { ...judgement.seen, since: isoTime(now) };
       this.tracked.set(id, { alert, sameMs: 0, failedMs: 0 });
     }
     return this.tracked.size > before;
@@ -83,15 +91,17 @@ export class Tracker {
 /** The faults that page, by the id of their alert. */
 export function failingIn(state: State, now: number): Map<string, Judgement> {
   const failing = new Map<string, Judgement>();
-  for (const { kind: faultKind, subject, name, reason, pages = true } of faultsOf(state)) {
-    const rule = ruleFor(faultKind);
-    if (!rule || !pages) continue;
-    const alert = { kind: rule.kind, subject, name, reason };
+  const effects = effectsIn(state);
+  for (const fault of faultsOf(state)) {
+    const rule = ruleFor(fault.kind);
+    if (!rule || fault.pages === false) continue;
+    const { subject, name, reason, shared, affects } = fault;
+    const problem = problemIdOf(fault);
+    const node = shared && affects ? { address: shared, upstream: affects.name } : undefined;
+    const explains = effects.get(problem);
+    const seen = { kind: rule.kind, subject, name, reason, problem, node, explains };
     const excuse = rule.excuse?.(subject, state, now);
-    failing.set(
-      alertId(alert),
-      excuse === undefined ? { is: "failing", ...alert } : unsure(excuse),
-    );
+    failing.set(alertId(seen), excuse === undefined ? { is: "failing", seen } : unsure(excuse));
   }
   return failing;
 }
@@ -105,8 +115,10 @@ function follow(
 ): Alert | undefined {
   if (judgement.is === "failing") {
     const firedAt = alert.firedAt ?? (failedMs >= fireAfter ? isoTime(now) : undefined);
-    const { name, reason } = judgement;
-    return amend(alert, { name, reason, firedAt, doubt: undefined });
+    const { node, ...seen } = judgement.seen;
+    // Its name says all that `node` does, and is quicker to compare.
+    const isSameNode = alert.node && alert.name === seen.name;
+    return amend(alert, { ...seen, ...(!isSameNode && { node }), firedAt, doubt: undefined });
   }
   if (judgement.is === "unsure") {
     const isForgotten = !alert.firedAt && sameMs >= DOUBT_MS;

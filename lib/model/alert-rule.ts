@@ -13,6 +13,11 @@ export interface AlertRule {
   kind: string;
   /** The kinds of fault that it pages for, if not the one of its own name. */
   faults?: readonly string[];
+  /**
+   * A fault that does not page, but turns into this alert when a threshold has run. What it explains
+   * waits for that. `began` is the earliest that the trouble can have begun, in epoch ms.
+   */
+  follows?: { fault: string; began: (subject: string, state: State) => number | undefined };
   label: string;
   /** `critical` fails requests, or blinds us. `warning` is what redundancy is for. */
   severity: "critical" | "warning";

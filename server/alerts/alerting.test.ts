@@ -1,75 +1,8 @@
-import { pino } from "pino";
 import { expect, test } from "vitest";
 import { isoTime } from "@/lib/model/fields";
-import { second, Story } from "@/test/story";
-import { parseConfig } from "../config/parse-config";
-import { Alerting } from "./alerting";
+import { hook, rig, UP } from "@/test/alerting-rig";
+import { second } from "@/test/story";
 import { MAX_ENDED } from "./outbox";
-
-const UP = "static/pay";
-const hook = (name, type = "webhook", rest = {}) => ({
-  name,
-  type,
-  url: `http://${name}.test/`,
-  ...rest,
-});
-
-/** The real alerting over a story, with a hand-moved clock and a stand-in for the network. */
-function rig({ receivers = [hook("a")], ...settings } = {}, addresses = ["a:80", "b:80"]) {
-  const story = new Story().upstream(UP, [...addresses, "spare:80"]);
-  const world = { story, time: 0, silences: [], failures: {}, tries: [], logged: [], changes: 0 };
-  const stored = {
-    items: [],
-    async change(edit) {
-      if (world.diskIsFull) throw new Error("no space left on device");
-      stored.items = structuredClone(edit(stored.items));
-    },
-  };
-  let state, alerting;
-  function start(alerts = { receivers, ...settings }) {
-    alerting = new Alerting({
-      state: () => state,
-      silences: () => world.silences,
-      stored,
-      async send({ url, body }) {
-        const to = new URL(url).hostname.split(".")[0];
-        world.tries.push({ to, body, at: world.time, failed: to in world.failures });
-        return world.failures[to];
-      },
-      now: () => second(world.time),
-      log: pino({}, { write: (line) => world.logged.push(JSON.parse(line).msg) }),
-      signal: new AbortController().signal,
-      onChange: () => world.changes++,
-    });
-    alerting.configure(parseConfig({ alerts }, { dir: "/" }).alerts, "https://ops.test/wg");
-  }
-  start();
-  const sent = (name = "a") =>
-    world.tries.filter(({ to, failed }) => to === name && !failed).map(({ body }) => body);
-
-  return Object.assign(world, {
-    sent,
-    titles: (name?) => sent(name).map(({ title }) => title),
-    report: () => alerting.report(),
-    stats: () => alerting.stats(),
-    turn(status, which = ["a:80"], reason = "connection refused") {
-      for (const address of which) story.node(UP, address, status, { reason });
-    },
-    async pass(seconds) {
-      state = story.state;
-      for (let step = 0; step < seconds; step++) {
-        story.at(++world.time);
-        alerting.tick();
-        await new Promise(setImmediate);
-      }
-    },
-    async restart() {
-      await alerting.settle();
-      story.add({ type: "run.started", run: "two", demo: false });
-      start();
-    },
-  });
-}
 
 const FIRING = "Firing: Node down (1)";
 const RECOVERED = "Resolved: Node down (1 recovered)";

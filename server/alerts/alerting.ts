@@ -1,11 +1,13 @@
 import {
   alertKinds,
   alertStates,
-  type AlertKind,
+  type Alert,
   type AlertReport,
   type AlertState,
   type ListedAlert,
 } from "@/lib/alerts/alert";
+import { causesIn } from "@/lib/alerts/causes";
+import { Holds } from "@/lib/alerts/holds";
 import { gravestFirst } from "@/lib/alerts/read-alert";
 import { isActive, silencer, silenceSchema, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
@@ -38,6 +40,7 @@ export class Alerting {
   private readonly outbox: Outbox;
   private readonly saver: OutboxSaver;
   private tracker: Tracker;
+  private holds: Holds;
   private settings: AlertsConfig | undefined;
   private base = "";
   /** What a report would show besides the alerts, when a change was last announced. */
@@ -52,9 +55,9 @@ export class Alerting {
     this.dispatcher = new Dispatcher({ ...options, onChange });
     this.outbox = new Outbox(stored.items, (name, count) => this.dispatcher.dropped(name, count));
     this.saver = new OutboxSaver(stored, this.outbox, log);
-    this.tracker = new Tracker(
-      stored.items.map(({ alert }) => alert).filter(({ ended }) => !ended),
-    );
+    const firing = stored.items.filter(({ alert }) => !alert.ended);
+    this.tracker = new Tracker(firing.map(({ alert }) => alert));
+    this.holds = new Holds(firing);
   }
 
   /** Without settings nothing is judged, and what was firing is forgotten. */
@@ -66,7 +69,9 @@ export class Alerting {
     if (!settings) {
       const now = this.options.now();
       const ended = this.tracker.alerts();
-      this.outbox.update({ alerts: [], ended, isSilenced: () => false, receivers: [] }, now);
+      const nobody = { isSilenced: () => false, heldOf: () => [], receivers: [] };
+      this.outbox.update({ alerts: [], ended, ...nobody }, now);
+      this.holds = new Holds();
       this.tracker = new Tracker();
       this.saver.saveSoon(now);
     }
@@ -74,15 +79,19 @@ export class Alerting {
   }
 
   tick(): void {
-    const { settings, outbox, base, tracker, options } = this;
+    const { settings, outbox, base, tracker, holds, options } = this;
     if (!settings) return;
     const state = options.state();
     const now = options.now();
     const { ended, changed } = tracker.advance(state, now, settings);
     const silenceOf = silencer(options.silences(), now);
-    const isSilenced = (alert: OutboxEntry["alert"]) => silenceOf(alert) !== undefined;
+    const isSilenced = (alert: Pick<Alert, "kind" | "subject">) => silenceOf(alert) !== undefined;
+    const audiences = this.dispatcher.audiences(outbox);
+    const review = { alerts: tracker.alerts(), causesOf: causesIn(state), audiences, isSilenced };
+    for (const id of holds.review({ ...settings, ...review }, now)) tracker.fire(id, now);
     const { receivers } = settings;
-    outbox.update({ alerts: tracker.alerts(), ended, isSilenced, receivers }, now);
+    const heldOf = (alert: Alert) => holds.of(alert);
+    outbox.update({ alerts: tracker.alerts(), ended, isSilenced, heldOf, receivers }, now);
     this.dispatcher.tick({ settings, outbox, base, now });
     this.saver.saveSoon(now);
     if (changed || this.shown !== this.surroundings()) this.announce();
@@ -104,8 +113,11 @@ export class Alerting {
         pending: inState("pending").length,
         silenced: inState("silenced").length,
       },
+      heldBack: inState("firing").filter(isHeld).length,
       alerts: alertStates.flatMap((state) =>
-        inState(state).toSorted(gravestFirst).slice(0, MOST_LISTED),
+        inState(state)
+          .toSorted((a, b) => Number(isHeld(a)) - Number(isHeld(b)) || gravestFirst(a, b))
+          .slice(0, MOST_LISTED),
       ),
       silences: this.options.silences(),
       receivers: this.dispatcher.statuses(this.outbox),
@@ -113,15 +125,13 @@ export class Alerting {
     };
   }
 
-  /** For metrics. `firing` leaves out what is silenced. */
+  /** For metrics. `firing` leaves out what is silenced, and counts what is held back. */
   stats() {
-    const firing = Object.fromEntries(alertKinds.map((kind) => [kind, 0]));
-    for (const { kind, state } of this.listed()) {
-      if (state === "firing") firing[kind] = (firing[kind] ?? 0) + 1;
-    }
+    const firing = this.listed().filter(({ state }) => state === "firing");
     return {
       enabled: this.settings !== undefined,
-      firing: firing as Record<AlertKind, number>,
+      firing: countByKind(firing),
+      heldBack: countByKind(firing.filter(isHeld)),
       receivers: this.dispatcher.statuses(this.outbox),
     };
   }
@@ -137,7 +147,10 @@ export class Alerting {
     return this.tracker.alerts().map((alert) => {
       const silence = silenceOf(alert)?.id;
       const state = silence ? "silenced" : alert.firedAt ? "firing" : "pending";
-      return { ...alert, state, silence };
+      const { held: from, owed = [], heard = [] } = this.outbox.entryOf(alert) ?? {};
+      const fromAll = owed.length + heard.length === 0;
+      const heldBack = from && state === "firing" ? { from, fromAll } : undefined;
+      return { ...alert, state, silence, heldBack };
     });
   }
 
@@ -147,6 +160,15 @@ export class Alerting {
     const active = this.options.silences().filter((silence) => isActive(silence, now));
     return [active.length, this.saver.error, this.outbox.version].join();
   }
+}
+
+function isHeld({ heldBack }: ListedAlert): boolean {
+  return heldBack?.fromAll ?? false;
+}
+
+function countByKind(alerts: ListedAlert[]): Record<string, number> {
+  const byKind = groupBy(alerts, ({ kind }) => kind);
+  return Object.fromEntries(alertKinds.map((kind) => [kind, byKind.get(kind)?.length ?? 0]));
 }
 
 const TICK_MS = 1000;

@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
+import { sharedApiServer } from "@/test/api-servers";
 import { ask } from "@/test/ask";
 import { debianProgram } from "@/test/debian-program";
 import { scratchForTest } from "@/test/scratch-for-test";
@@ -10,6 +11,7 @@ import { serveForTest } from "@/test/serve-for-test";
 import { startReceiver } from "@/test/start-receiver";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startBackend } from "@/lab/backend";
+import { startFaultProxy } from "@/lab/fault-proxy";
 import { freePort, onFreePorts } from "@/lab/free-port";
 import { startProcess } from "@/lab/process";
 
@@ -121,6 +123,43 @@ test("silences and what was told survive a restart, and a receiver's secrets sta
   expect((await end()).body).toMatchObject({ author: "on call", ended: { by: "next shift" } });
   expect((await end()).status).toBe(409);
   await expect.poll(titles).toEqual(["Firing: No healthy node (1)", "Firing: Node down (1)"]);
+});
+
+test("a real API server that is cut off is one page, and one resolution", async () => {
+  const api = await sharedApiServer();
+  const link = await stopAfterTest(startFaultProxy(api.port));
+  const receiver = await stopAfterTest(startReceiver());
+  const server = await serveForTest({
+    clusters: [
+      {
+        name: "prod",
+        kubeconfig: api.kubeconfig({ server: `https://127.0.0.1:${link.port}` }),
+        probe: { interval: "200ms", failureThreshold: "3s", successThreshold: 0 },
+        watch: ["configmaps", "services"].map((resource) => ({ resource, namespace: "default" })),
+      },
+    ],
+    alerts: {
+      ...{ ...QUICK, fireAfter: "1s" },
+      receivers: [{ name: "hook", type: "webhook", url: receiver.url }],
+    },
+  });
+  await expect
+    .poll(server.state)
+    .toMatchObject({ clusters: [{ ready: "True" }], watches: Array(2).fill({ status: "live" }) });
+
+  link.cut();
+  await expect.poll(() => receiver.bodies).toMatchObject([{ kind: "cluster_not_ready" }]);
+  expect(receiver.bodies[0].alerts[0].explains).toContain("2 watches are retrying");
+  expect(await server.get("alerts")).toMatchObject({ counts: { firing: 3 }, heldBack: 2 });
+
+  link.heal();
+  await expect
+    .poll(() => server.get("alerts"), { timeout: 30_000 })
+    .toMatchObject({ alerts: [], receivers: [{ queued: 0 }] });
+  expect(receiver.bodies.map(({ title }) => title)).toEqual([
+    "Firing: Cluster not Ready (1)",
+    "Resolved: Cluster not Ready (1 recovered)",
+  ]);
 });
 
 test.each([

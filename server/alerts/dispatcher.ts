@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Alert, AlertKind, ReceiverStatus } from "@/lib/alerts/alert";
+import type { Audience } from "@/lib/alerts/holds";
 import { gravestFirst } from "@/lib/alerts/read-alert";
 import { groupBy } from "@/lib/util/group-by";
 import { HEARTBEAT, type AlertsConfig, type ReceiverConfig } from "../config/config";
@@ -40,6 +41,16 @@ export class Dispatcher {
     if (!ping || tick.now - ping.at < ping.interval) return;
     const delivered = () => (ping.at = tick.now);
     ping.sender.offer(() => ({ messages: [{ url: ping.url }], delivered }));
+  }
+
+  audiences(outbox: Outbox): Audience[] {
+    return Array.from(this.receivers.values(), ({ config: { name, kinds }, refusedAt }) => ({
+      name,
+      takes: ({ kind }) => kinds.includes(kind),
+      refuses: ({ kind }) => refusedAt.has(kind),
+      hasHeard: (alert) => outbox.entryOf(alert)?.heard.includes(name) ?? false,
+      isOwed: (alert) => outbox.entryOf(alert)?.owed.includes(name) ?? false,
+    }));
   }
 
   dropped(receiver: string, count: number): void {
@@ -87,7 +98,7 @@ interface Tick {
 
 /** Chooses what one receiver is sent next, and puts it in that receiver's form. */
 class Receiver {
-  private readonly refusedAt = new Map<AlertKind, number>();
+  readonly refusedAt = new Map<AlertKind, number>();
   private resentAt = -Infinity;
   private beatAt = -Infinity;
 

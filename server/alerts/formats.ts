@@ -3,7 +3,8 @@ import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
 import { ruleOf } from "@/lib/alerts/rules";
 import { isoTime } from "@/lib/model/fields";
 import type { Place } from "@/lib/model/place";
-import { formatMoment, formatNumber } from "@/lib/util/format";
+import { formatList, formatMoment, formatNumber, plural } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
 
 /** Alerts of one kind that have all begun to fire, or have all ended. */
 interface AlertGroup {
@@ -19,6 +20,12 @@ function titleOf({ alerts, firing }: AlertGroup): string {
   const [{ kind, ended }] = alerts;
   const label = ruleOf(kind).label;
   if (!ended) {
+    const addresses = byAddress(alerts).length;
+    if (addresses < alerts.length) {
+      const upstreams = new Set(alerts.map(({ node }) => node?.upstream)).size;
+      const others = firing > alerts.length ? `; ${formatNumber(firing)} alerts in all` : "";
+      return `Firing: ${label} (${plural(addresses, "address", "addresses")} in ${plural(upstreams, "upstream")}${others})`;
+    }
     const inAll = firing > alerts.length ? ` more, ${formatNumber(firing)} in all` : "";
     return `Firing: ${label} (${formatNumber(alerts.length)}${inAll})`;
   }
@@ -28,6 +35,25 @@ function titleOf({ alerts, firing }: AlertGroup): string {
     .filter(([, count]) => count > 0)
     .map(([word, count]) => `${formatNumber(count)} ${word}`);
   return `Resolved: ${label} (${parts.join(", ")})`;
+}
+
+/** An address that several upstreams share is one thing, with an alert for each of them. */
+function byAddress(alerts: Alert[]) {
+  return [...groupBy(alerts, ({ node, subject }) => node?.address ?? subject).values()];
+}
+
+const MOST_UPSTREAMS = 10;
+
+function nameOf(same: [Alert, ...Alert[]]): string {
+  const [{ name, node }] = same;
+  if (!node) return name;
+  const names = same.slice(0, MOST_UPSTREAMS).map((each) => each.node?.upstream ?? each.name);
+  if (same.length > names.length) names.push(`${formatNumber(same.length - names.length)} more`);
+  return `${node.address} in ${formatList(names)}`;
+}
+
+function explainedBy({ explains, ended }: Alert): string | undefined {
+  return explains === undefined || ended ? undefined : clip(explains);
 }
 
 /** How an alert stands, in a few words. */
@@ -47,6 +73,12 @@ function clip(text: string, most = 300): string {
   return line.length > most ? `${line.slice(0, most - 1).replace(/\p{Cs}$/u, "")}…` : line;
 }
 
+/** For a receiver that may show this text alone. */
+function descriptionOf(alert: Alert): string {
+  const explained = explainedBy(alert);
+  return explained ? `${detailOf(alert)}. It explains: ${explained}` : detailOf(alert);
+}
+
 const MOST_IN_WEBHOOK = 100;
 
 export function toWebhook(group: AlertGroup) {
@@ -58,6 +90,7 @@ export function toWebhook(group: AlertGroup) {
     kind: first.kind,
     severity: ruleOf(first.kind).severity,
     title: titleOf(group),
+    summary: clip(byAddress(alerts).slice(0, MOST_IN_WEBHOOK).map(nameOf).join("; ")),
     count: alerts.length,
     firing,
     url: linkTo(base, momentPlace(first)),
@@ -65,7 +98,9 @@ export function toWebhook(group: AlertGroup) {
       id: alertId(alert),
       subject: alert.subject,
       name: clip(alert.name),
-      detail: detailOf(alert),
+      detail: descriptionOf(alert),
+      problem: alert.problem,
+      explains: explainedBy(alert),
       startsAt: alert.since,
       endsAt: alert.ended?.at,
       resolution: alert.ended?.how,
@@ -81,13 +116,17 @@ const MOST_IN_SLACK = 10;
 /** Slack shows the blocks, in which `verbatim` stops it finding links. Its imitators show `text`. */
 export function toSlack(group: AlertGroup) {
   const { alerts, base } = group;
-  const omitted = alerts.length - MOST_IN_SLACK;
+  const things = byAddress(alerts);
+  const omitted = things.length - MOST_IN_SLACK;
   const lines = [
     `*${titleOf(group)}*`,
-    ...alerts.slice(0, MOST_IN_SLACK).map((alert) => {
+    ...things.slice(0, MOST_IN_SLACK).flatMap((same) => {
+      const [alert] = same;
       const moment = formatMoment(Date.parse(alert.ended?.at ?? alert.since), "utc");
       const when = link(linkTo(base, momentPlace(alert)), moment);
-      return `${quote(clip(alert.name, 100))} ${quote(clip(detailOf(alert)))} ${when}`;
+      const line = `${quote(clip(nameOf(same), 200))} ${quote(clip(detailOf(alert)))} ${when}`;
+      const explained = explainedBy(alert);
+      return explained ? [line, `It explains: ${quote(explained)}`] : line;
     }),
     ...(omitted > 0 ? [link(`${base}/alerts`, `and ${formatNumber(omitted)} more`)] : []),
   ];
@@ -145,7 +184,7 @@ export function toAlertmanager(alerts: readonly Alert[], { base, now, labels }: 
       },
       annotations: {
         summary: `${ruleOf(kind).label}: ${clip(alert.name)}`,
-        description: detailOf(alert),
+        description: descriptionOf(alert),
         subject_url: linkTo(base, subjectPlace(alert)),
         resolution: ended?.how,
       },

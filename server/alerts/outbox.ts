@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { alertId, alertSchema, type Alert } from "@/lib/alerts/alert";
+import { alertId, alertSchema, heldBack, type Alert, type HeldBack } from "@/lib/alerts/alert";
 import { groupBy } from "@/lib/util/group-by";
 import type { ReceiverConfig } from "../config/config";
 import type { RecordList } from "../store/records";
@@ -17,6 +18,8 @@ export const outboxEntry = z.object({
   /** The receivers that may have heard that it fires, and must therefore hear of its end. */
   heard: z.array(z.string()),
   silenced: z.boolean(),
+  /** The receivers that are told of its cause instead. They have not heard, and are not owed. */
+  held: z.array(heldBack).optional(),
 });
 export type OutboxEntry = z.infer<typeof outboxEntry>;
 
@@ -24,6 +27,7 @@ interface Standing {
   alerts: readonly Alert[];
   ended: readonly Alert[];
   isSilenced: (alert: Alert) => boolean;
+  heldOf: (alert: Alert) => HeldBack[];
   receivers: readonly Pick<ReceiverConfig, "name" | "kinds">[];
 }
 
@@ -51,20 +55,34 @@ export class Outbox {
     return [...this.ended, ...this.firing.values()];
   }
 
-  update({ alerts, ended, isSilenced, receivers }: Standing, now: number): void {
+  entryOf(alert: Pick<Alert, "kind" | "subject">): OutboxEntry | undefined {
+    return this.firing.get(alertId(alert));
+  }
+
+  update({ alerts, ended, isSilenced, heldOf, receivers }: Standing, now: number): void {
     for (const alert of ended) this.end(alert, now);
     for (const alert of alerts.filter(({ firedAt }) => firedAt)) {
       const id = alertId(alert);
       const entry = this.firing.get(id) ?? this.add(alert, now);
       const silenced = isSilenced(alert);
+      const held = silenced ? [] : heldOf(alert);
       const owed = receivers
         .filter(({ kinds }) => !silenced && kinds.includes(alert.kind))
         .map(({ name }) => name)
+        .filter((to) => !held.some(({ receiver }) => receiver === to))
         .filter((to) => entry.silenced || entry.owed.includes(to) || !entry.heard.includes(to));
       entry.alert = alert;
-      if (silenced === entry.silenced && owed.join() === entry.owed.join()) continue;
-      this.amend(entry, { silenced, owed, ...(entry.owed.length === 0 && { owedSince: now }) });
+      const isSame = silenced === entry.silenced && owed.join() === entry.owed.join();
+      if (isSame && isDeepStrictEqual(held, entry.held ?? [])) continue;
+      const wasWaiting = entry.owed.length > 0 || entry.held !== undefined;
+      this.amend(entry, {
+        silenced,
+        owed,
+        held: held.length > 0 ? held : undefined,
+        owedSince: wasWaiting ? entry.owedSince : now,
+      });
     }
+    this.hurryCauses();
     this.prune(receivers.map(({ name }) => name));
   }
 
@@ -98,6 +116,18 @@ export class Outbox {
   delivered(receiver: string, entries: readonly OutboxEntry[]): void {
     for (const entry of entries) {
       this.amend(entry, { owed: entry.owed.filter((name) => name !== receiver) });
+    }
+  }
+
+  /** A cause is sent no later than the first alert that is held back for it would have been. */
+  private hurryCauses(): void {
+    for (const { held = [], owedSince } of this.firing.values()) {
+      for (const { receiver, by } of held) {
+        const cause = this.entryOf(by);
+        if (cause?.owed.includes(receiver) && cause.owedSince > owedSince) {
+          this.amend(cause, { owedSince });
+        }
+      }
     }
   }
 

@@ -1,6 +1,6 @@
 import { BellOff } from "lucide-react";
 import { useState } from "react";
-import { alertId, alertStates, type AlertReport, type AlertState } from "@/lib/alerts/alert";
+import { alertId, type AlertReport, type ListedAlert } from "@/lib/alerts/alert";
 import { capitalise, formatNumber, plural } from "@/lib/util/format";
 import { useCanEdit } from "@/components/data/use-session";
 import { Panel } from "@/components/ui/panel";
@@ -11,14 +11,27 @@ import { ReceiverList } from "./receiver-list";
 import { SilenceDialog, type Matcher } from "./silence-dialog";
 import { SilenceList } from "./silence-list";
 
-const meanings: Record<AlertState, string> = {
+const sections = ["firing", "held back", "pending", "silenced"] as const;
+type Section = (typeof sections)[number];
+
+const meanings: Record<Section, string> = {
   firing: "",
+  "held back": "The cause is sent instead",
   pending: "Sent if it lasts",
   silenced: "Recorded, and not sent",
 };
 
+function sectionOf({ state, heldBack }: ListedAlert): Section {
+  return heldBack?.fromAll ? "held back" : state;
+}
+
 export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurrent: boolean }) {
-  const { counts, alerts, silences, receivers, unsaved } = report;
+  const { alerts, heldBack, silences, receivers, unsaved } = report;
+  const counts = {
+    ...report.counts,
+    firing: report.counts.firing - heldBack,
+    "held back": heldBack,
+  };
   const canEdit = useCanEdit();
   const isFresh = useLiveStatus() === "live" && isCurrent;
   // Held here, since a row moves to another panel when its alert fires.
@@ -46,10 +59,10 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
       )}
       <div className="grid items-start gap-3 sm:gap-4 lg:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="min-w-0 space-y-3 sm:space-y-4">
-          {alertStates
+          {sections
             .filter((state) => state === "firing" || counts[state] > 0)
             .map((state) => {
-              const listed = alerts.filter((alert) => alert.state === state);
+              const listed = alerts.filter((alert) => sectionOf(alert) === state);
               const more = counts[state] - listed.length;
               const aside = <span className="pr-2 text-xs text-muted">{meanings[state]}</span>;
               return (
@@ -82,9 +95,10 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
   );
 }
 
-function headline(counts: AlertReport["counts"]): string {
+function headline(counts: Record<Section, number>): string {
   const { firing } = counts;
-  const others = (["pending", "silenced"] as const)
+  const others = sections
+    .slice(1)
     .filter((state) => counts[state] > 0)
     .map((state) => `${formatNumber(counts[state])} ${state}`);
   const lead = firing === 0 ? "no alert is" : plural(firing, "alert is", "alerts are");

@@ -1,11 +1,13 @@
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Lasting, Time } from "@/components/ui/time";
-import type { ListedAlert } from "@/lib/alerts/alert";
+import type { HeldBack, ListedAlert } from "@/lib/alerts/alert";
 import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
 import { ruleOf } from "@/lib/alerts/rules";
 import type { Silence } from "@/lib/alerts/silence";
 import type { Tone } from "@/lib/model/assessment";
+import { formatList } from "@/lib/util/format";
+import { groupBy } from "@/lib/util/group-by";
 import type { Matcher } from "./silence-dialog";
 
 interface Props {
@@ -15,7 +17,7 @@ interface Props {
 }
 
 export function AlertRow({ alert, silence, onSilence }: Props) {
-  const { kind, subject, name, reason, doubt, since } = alert;
+  const { kind, subject, name, reason, doubt, since, explains, heldBack } = alert;
   const label = ruleOf(kind).label;
   return (
     <li className="flex items-start gap-3 px-4 py-2.5">
@@ -33,6 +35,14 @@ export function AlertRow({ alert, silence, onSilence }: Props) {
         <p className="text-muted">
           {doubt === undefined ? reason : `Was: ${reason}. Now: ${doubt}.`}
         </p>
+        {explains !== undefined && doubt === undefined && (
+          <p className="text-muted">It explains: {explains}</p>
+        )}
+        {Array.from(groupBy(heldBack?.from ?? [], whyHeld), ([why, held]) => (
+          <p key={why}>
+            Held back from {formatList(held.map(({ receiver }) => receiver))}: {why}
+          </p>
+        ))}
         <p className="mt-0.5 text-xs text-muted">
           <PlaceLink
             to={{ ...momentPlace(alert), incident: "" }}
@@ -61,6 +71,18 @@ export function AlertRow({ alert, silence, onSilence }: Props) {
       )}
     </li>
   );
+}
+
+function whyHeld({ by: { kind, name, is } }: HeldBack): string {
+  const cause = `“${ruleOf(kind).label}” for ${name}`;
+  switch (is) {
+    case "firing":
+      return `${cause} is sent instead.`;
+    case "coming":
+      return `${cause} will be sent instead, once its threshold has run.`;
+    case "gone":
+      return `it followed from ${cause}, and is sent if it goes on failing.`;
+  }
 }
 
 function toneOf({ state, kind, doubt }: ListedAlert): Tone {

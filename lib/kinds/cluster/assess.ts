@@ -235,9 +235,21 @@ function missing(name: string, { watches }: State): Ending {
   return isUnheard ? unsure("a watch of its hub is not live") : removed();
 }
 
+/** However often a cluster is probed, a probe may take this long to fail. */
+const LEAST_LAG_MS = 5000;
+
 export const clusterAlerts: AlertRule[] = [
   {
     kind: "cluster_not_ready",
+    follows: {
+      fault: "cluster_failing_probes",
+      began(name, { clusters }) {
+        const cluster = clusters.get(name);
+        if (!cluster) return undefined;
+        const seen = Date.parse(cluster.pending?.since ?? cluster.observedSince);
+        return seen - Math.max(cluster.intervalMs, LEAST_LAG_MS);
+      },
+    },
     label: "Cluster not Ready",
     severity: "critical",
     excuse(name, { clusters }) {

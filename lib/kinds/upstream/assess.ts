@@ -1,5 +1,5 @@
 import type { Readable } from "@/lib/core/state";
-import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
+import { removed, unsure, well, type AlertRule } from "@/lib/model/alert-rule";
 import {
   compareTones,
   problemId,
@@ -14,14 +14,7 @@ import type { Place } from "@/lib/model/place";
 import { formatNumber } from "@/lib/util/format";
 import { readNode } from "../node/assess";
 import { isDown, isUp, type UpstreamNode } from "../node/node";
-import {
-  notProbed,
-  perUpstream,
-  trafficOf,
-  unlisted,
-  upstreamName,
-  type Upstream,
-} from "./upstream";
+import { perUpstream, trafficOf, unlisted, upstreamName, type Upstream } from "./upstream";
 
 const noHealthyNode: Reading = { tone: "bad", label: "No healthy node" };
 
@@ -164,9 +157,15 @@ export const upstreamAlerts: AlertRule[] = [
       const upstream = state.upstreams.get(id);
       if (!upstream) return unlisted(id, state);
       const nodes = inUse(membersOf(upstream, state.nodes));
-      if (nodes.length === 0) return unlisted(id, state, "all its nodes were removed");
+      if (nodes.length === 0) {
+        // With no nodes and a route, its fault stands, and this is not asked.
+        const isUnused = trafficOf(upstream).routeCount === 0;
+        const why = isUnused ? "no enabled route uses it" : "no gateway reports on it";
+        return unlisted(id, state, `it has no nodes, and ${why}`);
+      }
       if (nodes.some(isUp)) return well;
-      if (nodes.every(({ status }) => status === "unchecked")) return notProbed;
+      if (nodes.every(({ status }) => status === "unchecked"))
+        return removed("its nodes are not probed");
       return unsure("no node is known to be healthy");
     },
     place: upstreamPlace,

@@ -1,7 +1,11 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 
-export type AlertStats = () => { firing: Record<string, number>; receivers: ReceiverStatus[] };
+export type AlertStats = () => {
+  firing: Record<string, number>;
+  heldBack: Record<string, number>;
+  receivers: ReceiverStatus[];
+};
 
 export function alertMetrics(registry: Registry, stats: AlertStats): void {
   new Gauge({
@@ -11,6 +15,15 @@ export function alertMetrics(registry: Registry, stats: AlertStats): void {
     registers: [registry],
     collect() {
       for (const [kind, count] of Object.entries(stats().firing)) this.set({ kind }, count);
+    },
+  });
+  new Gauge({
+    name: "watchglass_alerts_held_back",
+    help: "Firing alerts that no receiver is sent, because each is told of the cause.",
+    labelNames: ["kind"],
+    registers: [registry],
+    collect() {
+      for (const [kind, count] of Object.entries(stats().heldBack)) this.set({ kind }, count);
     },
   });
   new Counter({

@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { alertSchema, alertStates, receiverTypes, type AlertReport } from "@/lib/alerts/alert";
+import {
+  alertSchema,
+  alertStates,
+  heldBack,
+  receiverTypes,
+  type AlertReport,
+} from "@/lib/alerts/alert";
 import { silenceSchema } from "@/lib/alerts/silence";
 import { eventSchema } from "@/lib/core/events";
 import type { Health } from "@/lib/core/health";
@@ -88,7 +94,14 @@ export const incidentsPage = z.object({
 export const alertReport = z.object({
   enabled: z.boolean(),
   counts: z.record(z.enum(alertStates), count),
-  alerts: z.array(alertSchema.extend({ state: z.enum(alertStates), silence: text.optional() })),
+  heldBack: count,
+  alerts: z.array(
+    alertSchema.extend({
+      state: z.enum(alertStates),
+      silence: text.optional(),
+      heldBack: z.object({ from: z.array(heldBack), fromAll: z.boolean() }).optional(),
+    }),
+  ),
   silences: z.array(silenceSchema),
   receivers: z.array(
     z.object({

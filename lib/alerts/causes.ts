@@ -1,0 +1,63 @@
+import { faultsOf, healthOf } from "../core/health";
+import { chainOf, problemIdOf, titleOf, type Problem } from "../core/problems";
+import type { State } from "../core/state";
+import { formatSome, uncapitalise } from "../util/format";
+import { groupBy } from "../util/group-by";
+import type { Alert } from "./alert";
+import { ruleAfter, ruleFor } from "./rules";
+
+/** The alert by which a problem pages. */
+export interface Cause extends Pick<Alert, "kind" | "subject" | "name"> {
+  /** Set while its own threshold runs: the earliest that the trouble can have begun, in epoch ms. */
+  comingSince?: number;
+}
+
+/** Gives a function that finds the alerts of all that explains a problem, the root cause first. */
+export function causesIn(state: State): (problem: string | undefined) => Cause[] {
+  const problems = problemsIn(state);
+  const faults = groupBy(faultsOf(state), problemIdOf);
+  const alertsOf = (id: string) =>
+    (faults.get(id) ?? []).flatMap(({ kind, subject, name, pages = true }): Cause[] => {
+      if (!pages) return [];
+      const rule = ruleFor(kind);
+      if (rule) return [{ kind: rule.kind, subject, name }];
+      const next = ruleAfter(kind);
+      const comingSince = next?.follows?.began(subject, state);
+      return next && comingSince !== undefined
+        ? [{ kind: next.kind, subject, name, comingSince }]
+        : [];
+    });
+  const known = new Map<string, Cause[]>();
+  return (problem = "") => {
+    const cause = problems.get(problem)?.explainedBy ?? "";
+    const found = known.get(cause) ?? chainOf(cause, problems).reverse().flatMap(alertsOf);
+    known.set(cause, found);
+    return found;
+  };
+}
+
+/** What each cause explains, in words, by the id of its problem. */
+export function effectsIn(state: State): Map<string, string> {
+  const problems = problemsIn(state);
+  const pairs = [...problems.values()].flatMap((effect) =>
+    chainOf(effect.explainedBy ?? "", problems).map((cause) => ({ cause, effect })),
+  );
+  return new Map(
+    Array.from(
+      groupBy(pairs, ({ cause }) => cause),
+      ([cause, under]) => [cause, inWords(under.map(({ effect }) => effect))],
+    ),
+  );
+}
+
+function inWords(effects: Problem[]): string {
+  return Array.from(groupBy(effects, ({ several }) => several).values(), (alike) => {
+    const title = uncapitalise(titleOf(alike));
+    if (alike.length === 1) return title;
+    return `${title} (${formatSome(alike.map(({ subject }) => subject).sort())})`;
+  }).join("; ");
+}
+
+function problemsIn(state: State): Map<string, Problem> {
+  return new Map(healthOf(state).problems.map((problem) => [problem.id, problem]));
+}

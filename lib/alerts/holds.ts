@@ -1,0 +1,151 @@
+import { groupBy } from "../util/group-by";
+import { alertId, type Alert, type HeldBack } from "./alert";
+import type { Cause } from "./causes";
+import { isAsSevere } from "./rules";
+import { LONGEST_STEP_MS } from "./tracker";
+
+/** A watch may wait 10 s before it tries again, and must then connect. */
+const LEAST_GRACE_MS = 15_000;
+
+type Named = Pick<Alert, "kind" | "subject">;
+
+/** How things stand with one receiver. */
+export interface Audience {
+  name: string;
+  /** Whether it is among the receiver's kinds. */
+  takes: (alert: Named) => boolean;
+  /** Whether the receiver turns down messages of its kind. */
+  refuses: (alert: Named) => boolean;
+  /** Whether a message has left for it, and whether one has yet to arrive. */
+  hasHeard: (alert: Named) => boolean;
+  isOwed: (alert: Named) => boolean;
+}
+
+interface Review {
+  alerts: readonly Alert[];
+  causesOf: (problem: string | undefined) => Cause[];
+  audiences: readonly Audience[];
+  isSilenced: (alert: Named) => boolean;
+  fireAfter: number;
+  groupWait: number;
+}
+
+interface Hold {
+  held: HeldBack;
+  /** Once its cause has gone: for how much longer it must be seen failing before it is sent. */
+  leftMs?: number;
+}
+
+/** Decides which alerts are held back from which receivers, because those are told of the cause. */
+export class Holds {
+  /** By alert. A pending alert has them too, since its cause may end just before it fires. */
+  private holds: Map<string, Hold[]>;
+  private last: number | undefined;
+
+  constructor(stored: readonly { alert: Alert; held?: HeldBack[] }[] = []) {
+    this.holds = new Map(
+      stored.map(({ alert, held = [] }) => [alertId(alert), held.map((each) => ({ held: each }))]),
+    );
+  }
+
+  of(alert: Named): HeldBack[] {
+    return (this.holds.get(alertId(alert)) ?? []).map(({ held }) => held);
+  }
+
+  /** Gives the ids of the pending alerts that must fire now, so that no page is late or split. */
+  review(review: Review, now: number): Set<string> {
+    const { alerts, audiences, causesOf, isSilenced } = review;
+    const stepMs = Math.min(now - (this.last ?? now), LONGEST_STEP_MS);
+    this.last = now;
+    const byId = new Map(alerts.map((alert) => [alertId(alert), alert]));
+    const early = new Set<string>();
+    const holds = new Map<string, Hold[]>();
+
+    for (const audience of audiences) {
+      const isTold = (cause: Named) =>
+        audience.takes(cause) && !isSilenced(cause) && !audience.refuses(cause);
+      const taken = alerts.filter(audience.takes);
+      const byProblem = groupBy(
+        taken.filter((alert) => isFailing(alert) && isTold(alert)),
+        ({ problem }) => problem,
+      );
+      const leaders = new Map(
+        Array.from(byProblem, ([problem, same]) => [problem, leadersOf(same, audience)]),
+      );
+
+      for (const alert of taken.filter((each) => !audience.hasHeard(each))) {
+        const id = alertId(alert);
+        const { told, isLeaving } = (isFailing(alert) && leaders.get(alert.problem)) || {};
+        if (isLeaving && !alert.firedAt) early.add(id);
+
+        const causes = causesOf(alert.problem).filter(
+          (cause) => isAsSevere(cause.kind, alert.kind) && isTold(cause),
+        );
+        const cause = holderOf(alert, causes, byId) ?? told;
+        let hold: Hold | undefined;
+        if (cause) {
+          const { kind, subject, name } = cause;
+          const tracked = byId.get(alertId(cause));
+          const standsIn = alert.firedAt && !isSilenced(alert) && !("comingSince" in cause);
+          if (standsIn && !tracked?.firedAt) early.add(alertId(cause));
+          const is = tracked?.firedAt || standsIn ? "firing" : "coming";
+          hold = { held: { receiver: audience.name, by: { kind, subject, name, is } } };
+        } else {
+          const before = this.holds.get(id)?.find(({ held }) => held.receiver === audience.name);
+          hold = before && lapse(before, alert, { ...review, isTold, now, stepMs });
+        }
+        if (hold) holds.set(id, [...(holds.get(id) ?? []), hold]);
+      }
+    }
+    this.holds = holds;
+    return early;
+  }
+}
+
+function isFailing({ doubt }: Alert): boolean {
+  return doubt === undefined;
+}
+
+/** The alerts of one problem go in one message. Those that miss it have nothing to add. */
+function leadersOf(same: readonly Alert[], { hasHeard, isOwed }: Audience) {
+  return {
+    told: same.find((alert) => hasHeard(alert) && !isOwed(alert)),
+    isLeaving: same.some(isOwed),
+  };
+}
+
+/** The surest of the causes that a receiver would be told of. */
+function holderOf(effect: Alert, causes: Cause[], alerts: ReadonlyMap<string, Alert>) {
+  const standing = causes.filter(({ comingSince }) => comingSince === undefined);
+  return (
+    standing.find((cause) => alerts.get(alertId(cause))?.firedAt) ??
+    standing.find((cause) => {
+      const pending = alerts.get(alertId(cause));
+      return pending && isFailing(pending);
+    }) ??
+    // One that began later did not cause it, and a cause that comes and goes would hold it for ever.
+    causes.find(({ comingSince = Infinity }) => comingSince <= Date.parse(effect.since))
+  );
+}
+
+interface Lapse extends Pick<Review, "fireAfter" | "groupWait"> {
+  isTold: (cause: Named) => boolean;
+  now: number;
+  stepMs: number;
+}
+
+/** A hold that nothing supports any more ends once its alert is seen to fail by itself. */
+function lapse({ held, leftMs }: Hold, alert: Alert, context: Lapse): Hold | undefined {
+  const { isTold, now, stepMs, fireAfter, groupWait } = context;
+  let left = Math.max(fireAfter, LEAST_GRACE_MS);
+  if (!isTold(held.by)) left = 0;
+  else if (leftMs !== undefined) left = leftMs - (isFailing(alert) ? stepMs : 0);
+  else if (held.by.is === "coming") {
+    // Nobody has been paged, so it keeps its own time, unless that has passed.
+    if (!alert.firedAt) return undefined;
+    const dueInMs = Date.parse(alert.firedAt) + groupWait - now;
+    if (dueInMs > -stepMs) left = dueInMs;
+  }
+  if (left <= 0 && isFailing(alert)) return undefined;
+  return { held: { ...held, by: { ...held.by, is: "gone" } }, leftMs: left };
+}

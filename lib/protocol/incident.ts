@@ -2,7 +2,7 @@ import { z } from "zod";
 import { time } from "../model/fields";
 
 export const INCIDENT_FORMAT = "watchglass-incident";
-export const INCIDENT_VERSION = 1;
+export const INCIDENT_VERSION = 2;
 export const INCIDENT_EXTENSION = ".watchglass";
 
 export const INCIDENT_LIMITS = {

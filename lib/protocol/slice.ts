@@ -31,10 +31,16 @@ export const rollupBlock = z.strictObject({
 });
 export type RollupBlock = z.infer<typeof rollupBlock>;
 
+/** A checkpoint's moment, in epoch ms, and the last event that it holds. */
+export const checkpointMark = z.strictObject({ at: count.max(Date.UTC(9999, 0)), seq: count });
+
 /** All that is known of a stretch of history. It needs nothing else to be replayed. */
 export interface Slice {
   /** The starting state, and the state after each stretch that could not be recorded. */
   checkpoints: Snapshot[];
+  /** Where the history had its other checkpoints. With them there again, it is read in the same way. */
+  marks: z.infer<typeof checkpointMark>[];
+  /** They begin with the lead-up, before the range. */
   events: RecordedEvent[];
   objects: ObjectVersion[];
   rollups: RollupBlock[];

@@ -7,7 +7,7 @@ import { groupTroubles, Troubles } from "./troubles";
 import { RowFollower } from "./turns";
 
 function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } = {}) {
-  const troubles = new Troubles(0);
+  const troubles = new Troubles(emptyState);
   const follower = new RowFollower(emptyState, { onTurn: (turn) => troubles.addTurn(turn) });
   for (const event of events) {
     troubles.addEvent(event);
@@ -15,7 +15,7 @@ function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } 
   }
   const range = { from: second(from), to: second(to) };
   return groupTroubles(troubles.episodes(), troubles.occurrences, range)
-    .map((group) => giveAccount(group, { gaps, changesIn: () => changes }))
+    .map((group) => giveAccount(group, { gaps, knownAfter: 0, changesIn: () => changes }))
     .map((suggestion) => ({ ...suggestion, told: suggestion.steps.map(({ text }) => text) }));
 }
 
@@ -51,10 +51,10 @@ test("trouble that comes together is one incident, told in order and with no cau
   );
   expect(suggestions[0].told).toEqual([
     "Watch gw resynced: compacted, nothing changed",
+    "Node a of pay was in doubt",
     "Node a of pay was unhealthy: refused",
-
     "Cluster prod was not ready",
-    "Node a of pay recovered after 30 s",
+    "Node a of pay recovered after 28 s (30 s since the first sign of trouble)",
     "Cluster prod recovered after 1 min",
   ]);
 });
@@ -100,7 +100,12 @@ test("a flapping node is one incident", () => {
       .at(at + 2)
       .node("pay", "a", "healthy");
   expect(suggest(story)).toMatchObject([
-    { told: ["Node a of pay was unhealthy, 3 times", expect.any(String)] },
+    {
+      told: [
+        "Node a of pay was unhealthy, 3 times",
+        "Node a of pay recovered after 6 s of trouble in 2 min",
+      ],
+    },
   ]);
 });
 

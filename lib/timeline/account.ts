@@ -1,16 +1,26 @@
 import { kindOf } from "../core/state";
 import { compareTones } from "../model/assessment";
-import { capitalise, formatAge, formatDuration, formatList, plural } from "../util/format";
+import {
+  capitalise,
+  formatAge,
+  formatDuration,
+  formatList,
+  formatNumber,
+  plural,
+  uncapitalise,
+} from "../util/format";
 import { groupBy } from "../util/group-by";
 import { lengthOf, overlap, type Interval } from "../util/interval";
 import type { Step, Suggestion } from "./timeline";
-import { LEAD_MS, type Episode, type Occurrence, type TroubleGroup } from "./troubles";
+import { LEAD_MS, type Episode, type Occurrence, type Stage, type TroubleGroup } from "./troubles";
 
 /** More of one kind than this are told in one sentence. */
 const MOST_NAMED = 3;
 
 export interface Surroundings {
   gaps: readonly Interval[];
+  /** Changes up to this moment are out of sight, as they are in a file of the same range. */
+  knownAfter: number;
   /** How many objects of each watch changed in a range. */
   changesIn: (range: Interval) => { watch: string; count: number }[];
 }
@@ -27,7 +37,7 @@ const occurrenceNouns: Record<Occurrence["kind"], string> = {
 /** Says what happened in what order. It knows of no cause, and claims none. */
 export function giveAccount(group: TroubleGroup, around: Surroundings): Suggestion {
   const { from, to, episodes, occurrences } = group;
-  const byKind = [...groupBy(episodes, ({ subject }) => subject.table).values()];
+  const byKind = [...groupBy(episodes, ({ member }) => member.table).values()];
   const steps = [
     ...byKind.flatMap((like) =>
       like.length > MOST_NAMED ? tell(like) : like.flatMap((one) => tell([one])),
@@ -37,12 +47,14 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
   ].sort((a, b) => a.at - b.at);
 
   // A cluster's watches fail with it, so on a tie the cluster gives the title.
-  const isWatch = ([{ subject }]: Some<Episode>) => Number(subject.table === "watches");
+  const isWatch = ([{ member }]: Some<Episode>) => Number(member.table === "watches");
   const worst = byKind.toSorted(
-    (a, b) => compareTones(worstOf(a).worst.tone, worstOf(b).worst.tone) || isWatch(a) - isWatch(b),
+    (a, b) =>
+      compareTones(worstOf(a).worst.reading.tone, worstOf(b).worst.reading.tone) ||
+      isWatch(a) - isWatch(b),
   );
   const titles = [
-    ...worst.map((like) => `${nameOf(like)} ${worstOf(like).worst.label.toLowerCase()}`),
+    ...worst.map((like) => clause(like, worstOf(like).worst).replace(/ (is|are) /, " ")),
     ...occurrences.filter(({ trouble }) => trouble).map(({ title }) => title),
   ];
   return {
@@ -50,25 +62,53 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
     from,
     to,
     title: capitalise(titles[0] ?? "Trouble"),
-    tone: episodes.some(({ worst }) => worst.tone === "bad") ? "bad" : "warn",
+    tone: episodes.some(({ worst }) => worst.reading.tone === "bad") ? "bad" : "warn",
     ongoing: episodes.some((episode) => episode.to === undefined),
     steps,
     coincidence: tellChanges(around, from),
   };
 }
 
-/** The beginning and the end of episodes of one kind. */
+/** Each way in which rows of one kind were in trouble, from when it began, and then the end. */
 function tell(episodes: Some<Episode>): Step[] {
-  const [first] = episodes;
-  const { worst, reason } = worstOf(episodes);
-  const isOne = episodes.length === 1;
-  const alike = episodes.every((episode) => episode.worst.label === worst.label);
-  const state = `${countOf(episodes) === 1 ? "was" : "were"} ${worst.label.toLowerCase()}`;
-  const times = isOne && first.times > 1 ? `, ${first.times} times` : "";
-  const why = reason && episodes.every((episode) => episode.reason === reason) ? `: ${reason}` : "";
-  const what = alike ? state : `had trouble, at worst ${worst.label.toLowerCase()}`;
-  const text = capitalise(`${nameOf(episodes)} ${what}${times}${why}`);
-  return [{ at: first.from, mark: worst.tone, text }, ...tellEnds(episodes)];
+  const stages = episodes.flatMap((episode) => episode.stages.map((stage) => ({ episode, stage })));
+  const alike = groupBy(
+    stages,
+    ({ episode, stage }) => stage.words?.several ?? stateOf(episode, stage),
+  );
+  const steps = [...alike.values()].map((like) => {
+    const { stage: first } = like.reduce((a, b) => (b.stage.at < a.stage.at ? b : a));
+    const { at, reading, reason } = first;
+    const what = inPast(clause(like.map(({ episode }) => episode) as Some<Episode>, first));
+    const times = like.length === 1 && first.times > 1 ? `, ${first.times} times` : "";
+    const why = reason && like.every(({ stage }) => stage.reason === reason) ? `: ${reason}` : "";
+    return { at, mark: reading.tone, text: capitalise(what + times + why) };
+  });
+  return [...steps, ...tellEnds(episodes)];
+}
+
+/** "upstream pay has no nodes", "3 clusters are flapping", "node a of pay is unhealthy". */
+function clause(episodes: Some<Episode>, stage: Stage): string {
+  const count = countOf(episodes);
+  if (stage.words) {
+    return count === 1 ? stage.words.title : `${formatNumber(count)} ${stage.words.several}`;
+  }
+  return `${nameOf(episodes)} ${count === 1 ? "is" : "are"} ${stateOf(episodes[0], stage)}`;
+}
+
+function stateOf({ member }: Episode, { reading }: Stage): string {
+  const isDoubted = member.table === "nodes" && reading.tone === "warn";
+  return isDoubted ? "in doubt" : uncapitalise(reading.label);
+}
+
+const PAST: Record<string, string> = { is: "was", are: "were", has: "had", have: "had" };
+
+/** A fault's title is in the present. Its verb comes after any name that it holds. */
+function inPast(text: string): string {
+  return text.replace(
+    /^(.* )(is|are|has|have)(?= )/,
+    (_, before: string, verb: string) => before + (PAST[verb] ?? verb),
+  );
 }
 
 function tellEnds(episodes: Some<Episode>): Step[] {
@@ -76,9 +116,25 @@ function tellEnds(episodes: Some<Episode>): Step[] {
   return [...groupBy(ended, ({ removed }) => removed === true)].map(([removed, like]) => {
     const at = like.reduce((last, { to = last }) => Math.max(last, to), -Infinity);
     const what = removed ? "stopped being checked" : "recovered";
-    const text = capitalise(`${nameOf(like)} ${what} after ${lasting(at - like[0].from)}`);
+    const text = capitalise(`${nameOf(like)} ${what} after ${durationOf(like, at)}`);
     return { at, mark: removed ? "off" : "ok", text };
   });
+}
+
+/** From when it was at its worst. Doubt before that, and calm between relapses, are told apart. */
+function durationOf(like: Some<Episode>, to: number): string {
+  const [{ times, troubledMs }] = like;
+  const from = like.reduce((first, episode) => Math.min(first, episode.from), to);
+  if (like.length === 1 && times > 1) {
+    return `${lasting(troubledMs)} of trouble in ${lasting(to - from)}`;
+  }
+  const { tone } = worstOf(like).worst.reading;
+  const worstFrom = like.reduce(
+    (first, { worst }) => (worst.reading.tone === tone ? Math.min(first, worst.at) : first),
+    to,
+  );
+  const [worst, all] = [lasting(to - worstFrom), lasting(to - from)];
+  return worst === all ? all : `${worst} (${all} since the first sign of trouble)`;
 }
 
 function tellOccurrences(like: Some<Occurrence>): Step[] {
@@ -97,34 +153,38 @@ function tellGaps(gaps: readonly Interval[], group: Interval): Step[] {
   return [{ at: first.from, mark: "stale", text }];
 }
 
-function tellChanges({ changesIn }: Surroundings, at: number): string | undefined {
-  const changes = changesIn({ from: at - LEAD_MS, to: at });
+function tellChanges({ changesIn, knownAfter }: Surroundings, at: number): string | undefined {
+  const leadMs = Math.min(LEAD_MS, at - knownAfter);
+  const changes =
+    leadMs > 0 ? changesIn({ from: Math.max(at - LEAD_MS, knownAfter + 1), to: at }) : [];
   if (changes.length === 0) return undefined;
   const total = changes.reduce((sum, { count }) => sum + count, 0);
   const parts =
     changes.length > MOST_NAMED
       ? [`${plural(total, "change")} in ${changes.length} watches`]
       : changes.map(({ watch, count }) => `${plural(count, "change")} in ${watch}`);
-  return `Its start coincides with ${formatList(parts)} in the ${formatAge(LEAD_MS)} before.`;
+  return `Its start coincides with ${formatList(parts)} in the ${lasting(leadMs)} before.`;
 }
 
 function worstOf(episodes: Some<Episode>): Episode {
-  return episodes.reduce((a, b) => (compareTones(b.worst.tone, a.worst.tone) < 0 ? b : a));
+  return episodes.reduce((a, b) =>
+    compareTones(b.worst.reading.tone, a.worst.reading.tone) < 0 ? b : a,
+  );
 }
 
 function countOf(episodes: Episode[]): number {
-  return new Set(episodes.map(({ subject }) => subject.key)).size;
+  return new Set(episodes.map(({ member }) => member.key)).size;
 }
 
 /** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */
 function nameOf(episodes: Some<Episode>): string {
-  const { table, name, group: upstream } = episodes[0].subject;
+  const { table, name, group: upstream } = episodes[0].member;
   // The upstream that follows says which kind of node it is.
   const nouns = table === "nodes" ? (["node", "nodes"] as const) : kindOf(table).nouns;
   const count = countOf(episodes);
   const named = count === 1 ? `${nouns[0]} ${name}` : plural(count, ...nouns);
   if (!upstream || table !== "nodes") return named;
-  const upstreams = new Set(episodes.map(({ subject }) => subject.group?.id)).size;
+  const upstreams = new Set(episodes.map(({ member }) => member.group?.id)).size;
   return `${named} of ${upstreams === 1 ? upstream.name : plural(upstreams, "upstream")}`;
 }
 

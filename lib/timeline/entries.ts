@@ -38,20 +38,24 @@ export function eventEntry(
 
 /** A fault that has come or gone with no event of its own. */
 export function faultEntry(
-  fault: Fault,
-  { name, place }: Assessment,
-  member: LaneMember,
+  { reading, reason }: Fault,
+  { name, place, reading: now, lane }: Assessment,
+  { table, id }: LaneMember,
   isOver: boolean,
 ): Description {
-  const { reading, reason } = fault;
-  const about = { subject: name, place, kind: kindOf(member.table).lanes.kind, lane: member.id };
-  return isOver
-    ? { ...about, mark: "off", happened: "had a problem end", detail: reading.label }
+  const about = { subject: name, place, kind: kindOf(table).lanes.kind, lane: id };
+  const problem = uncapitalise(reading.label);
+  if (!isOver) {
+    return { ...about, mark: reading.tone, happened: `has a problem: ${problem}`, detail: reason };
+  }
+  // A worse fault can hide this one, so only a row that is well again has recovered.
+  return now.tone === "ok" || lane === false
+    ? { ...about, mark: "ok", happened: "recovered", detail: `It had a problem: ${problem}` }
     : {
         ...about,
-        mark: reading.tone,
-        happened: `has a problem: ${uncapitalise(reading.label)}`,
-        detail: reason,
+        mark: "off",
+        happened: `no longer shows a problem: ${problem}`,
+        detail: `Now: ${uncapitalise(now.label)}`,
       };
 }
 

@@ -1,11 +1,19 @@
 import { kindOf } from "../core/state";
-import { compareTones, staleReading } from "../model/assessment";
-import { compareNames, formatNumber } from "../util/format";
+import {
+  compareTones,
+  isFailing,
+  noReading,
+  staleReading,
+  type Reading,
+} from "../model/assessment";
+import type { Trail } from "../model/trail";
+import { compareNames, formatNumber, uncapitalise } from "../util/format";
 import { groupBy } from "../util/group-by";
 import { floorTo, lengthOf, overlap, without, type Interval } from "../util/interval";
 import { search } from "../util/search";
-import { SpanList, worstOfAll, type Span } from "./spans";
+import { SpanList, worstOfAll } from "./spans";
 import {
+  laneTitles,
   severity,
   type LaneKind,
   type Tick,
@@ -18,125 +26,167 @@ import type { LaneMember, Turn } from "./turns";
 /** For each kind, and for the nodes of each expanded upstream. */
 export const MOST_LANES = 12;
 
-/** For each kind and lane, the ticks by the start of their bucket. */
-export type Ticks = Map<LaneKind, Map<string, Map<number, Tick>>>;
+export interface Layout {
+  range: Interval;
+  bucketMs: number;
+  /** Whether the range reaches the newest that is known, so that its lanes have a `last`. */
+  isLatest: boolean;
+  ticks: LaneTicks;
+  filter: TimelineFilter;
+  /** More lanes of one kind than this are folded. */
+  most?: number;
+}
 
 /** A lane before it is drawn, which most never are. */
 type Lane = Omit<TimelineLane, "spans"> & { tracks: Track[] };
 
-/** The lanes that a filter leaves. Their spans are the worst of each bucket, and those that last. */
-export function layLanes(
-  tracks: readonly Track[],
-  ticks: Ticks,
-  filter: TimelineFilter,
-  /** Whether something in a lane has the filter's words, even if its name has not. */
-  hasMatch: (kind: LaneKind, id: string) => boolean,
-  bucketMs: number,
-): TimelineLane[] {
+const foldedNouns: Record<LaneKind, string> = {
+  changes: "watches",
+  nodes: "upstreams",
+  other: "lanes",
+};
+
+/**
+ * The one lane engine. The server feeds it tracks made of turns, and the Overview tracks made of
+ * strips. Rows that share a lane show their worst, and so does each bucket.
+ */
+export function layLanes(tracks: readonly Track[], layout: Layout): TimelineLane[] {
+  const { ticks, filter } = layout;
   const matches = search(filter.q);
-  const laneKindOf = ({ subject }: Track) => kindOf(subject.table).lanes.kind;
-  const shown = groupBy(
-    tracks.filter((track) => {
-      const { id, name, group } = track.subject;
-      return matches(name, group?.name, group?.id) || hasMatch(laneKindOf(track), id);
-    }),
-    laneKindOf,
+  const isShown = ({ member: { table, id, name, group } }: Track) =>
+    matches(name, group?.name, group?.id) || ticks.hasEntries(laneKindOf(table), id);
+  const shown = groupBy(filter.q === "" ? tracks : tracks.filter(isShown), ({ member }) =>
+    laneKindOf(member.table),
   );
-  const ticksOf = (kind: LaneKind, id: string) => [...(ticks.get(kind)?.get(id)?.values() ?? [])];
-  function toLane(track: Track): Lane {
-    const { id, name } = track.subject;
-    const kind = laneKindOf(track);
-    return { kind, id, name, tracks: [track], ticks: ticksOf(kind, id) };
+
+  function laneOf(kind: LaneKind, id: string, name: string, own: Track[]): Lane {
+    const lane: Lane = { kind, id, name, tracks: own, ticks: ticks.of(kind, id) };
+    if (kind === "nodes") lane.nodes = own.filter(({ member }) => member.table === kind).length;
+    return lane;
   }
 
-  function upstreamLanes(nodes: Track[]): Lane[] {
-    const members = groupBy(nodes, ({ subject }) => subject.group?.id ?? "");
-    const upstreams = [...members].map(([id, own]): Lane => ({
-      kind: "nodes",
-      id,
-      name: own[0].subject.group?.name ?? id,
-      nodes: own.filter(({ subject }) => subject.table === "nodes").length,
-      tracks: own,
-      ticks: [],
-    }));
-    return foldCalmest(upstreams, "upstreams", bucketMs).flatMap((lane) => {
-      const own = filter.expand.includes(lane.id) ? (members.get(lane.id) ?? []) : [];
-      const lanes = foldCalmest(own.map(toLane), "nodes", bucketMs);
-      return [lane, ...lanes.map((node) => ({ ...node, parent: lane.id }))];
-    });
+  function nodesOf({ kind, id: parent, tracks: own }: Lane): Lane[] {
+    if (kind !== "nodes" || !filter.expand.includes(parent)) return [];
+    const lanes = own
+      .filter(({ member }) => member.id !== parent)
+      .map((track): Lane => {
+        const { id, name } = track.member;
+        return { kind, id, name, tracks: [track], ticks: [] };
+      });
+    return foldCalmest(lanes, "nodes", layout).map((lane) => ({ ...lane, parent }));
   }
 
   const laid = filter.kinds.flatMap((kind) => {
-    if (kind === "nodes") return upstreamLanes(shown.get(kind) ?? []);
-    const members = groupBy(shown.get(kind) ?? [], ({ subject }) => (subject.group ?? subject).id);
-    const ticked = kind === "changes" || kind === "other" ? (ticks.get(kind)?.keys() ?? []) : [];
-    const lanes = [...new Set([...members.keys(), ...ticked])].map((id): Lane => {
-      const own = members.get(id);
-      const { name } = own?.[0].subject.group ?? own?.[0].subject ?? { name: id };
-      return { kind, id, name, tracks: own ?? [], ticks: ticksOf(kind, id) };
+    const members = groupBy(shown.get(kind) ?? [], ({ member }) => (member.group ?? member).id);
+    const ticked = kind === "changes" || kind === "other" ? ticks.lanesOf(kind) : [];
+    const lanes = [...new Set([...members.keys(), ...ticked])].map((id) => {
+      const member = members.get(id)?.[0].member;
+      return laneOf(kind, id, (member?.group ?? member)?.name ?? id, members.get(id) ?? []);
     });
-    return foldCalmest(lanes, kind === "changes" ? "watches" : kind, bucketMs);
+    const noun = foldedNouns[kind] ?? uncapitalise(laneTitles.get(kind) ?? kind);
+    return foldCalmest(lanes, noun, layout).flatMap((lane) => [lane, ...nodesOf(lane)]);
   });
-  return laid.map((lane) => draw(lane, bucketMs));
+  return laid.map((lane) => draw(lane, layout));
 }
 
-function draw({ tracks, ...lane }: Lane, bucketMs: number): TimelineLane {
-  const worst = worstOfAll(
-    (visit) => tracks.forEach(({ spans }) => spans.forEach(visit)),
-    bucketMs,
-  );
-  const lasting = new Map<string, Span>();
-  for (const { lasting: span } of tracks) if (span) lasting.set(span.reading.label, span);
-  return { ...lane, spans: [...worst, ...lasting.values()] };
+export function laneKindOf(table: LaneMember["table"]): LaneKind {
+  return kindOf(table).lanes.kind;
+}
+
+function draw({ tracks, ...lane }: Lane, { range, bucketMs, isLatest }: Layout): TimelineLane {
+  const spans = worstOfAll((visit) => {
+    const clipped: typeof visit = (from, to, reading) =>
+      visit(Math.max(from, range.from), Math.min(to, range.to), reading);
+    for (const track of tracks) track.spans.forEach(clipped);
+  }, bucketMs);
+  let last: Reading | undefined;
+  for (const { lasting } of isLatest ? tracks : []) {
+    if (lasting && (!last || compareTones(lasting.tone, last.tone) < 0)) last = lasting;
+  }
+  return { ...lane, spans, last };
 }
 
 /** Keeps the lanes with the most to tell, in order of name, and joins the others into one. */
-function foldCalmest(lanes: Lane[], noun: string, bucketMs: number): Lane[] {
+function foldCalmest(lanes: Lane[], noun: string, { bucketMs, most = MOST_LANES }: Layout): Lane[] {
   const byName = (a: Lane, b: Lane) => compareNames(a.name, b.name);
   const [first] = lanes;
-  if (!first || lanes.length <= MOST_LANES) return lanes.sort(byName);
+  if (!first || lanes.length <= most) return lanes.sort(byName);
 
-  const ranked = lanes
-    .map((lane) => ({ lane, worst: worstOf(lane), activity: activityOf(lane) }))
-    .sort((a, b) => a.worst - b.worst || b.activity - a.activity || byName(a.lane, b.lane))
-    .map(({ lane }) => lane);
-  const others = ranked.slice(MOST_LANES - 1);
+  // Names are slow to compare, so thousands of lanes are not sorted for the sake of a few.
+  const best: Rank[] = [];
+  const compare = (a: Rank, b: Rank) =>
+    a.worst - b.worst || b.activity - a.activity || byName(a.lane, b.lane);
+  for (const rank of lanes.map(rankOf)) {
+    const place = best.findLastIndex((held) => compare(held, rank) <= 0) + 1;
+    best.splice(place, 0, rank);
+    if (best.length === most) best.pop();
+  }
+  const kept = best.map(({ lane }) => lane);
+  const others = lanes.filter((lane) => !kept.includes(lane));
   const ticks = new Map<number, Tick>();
-  for (const tick of others.flatMap((lane) => lane.ticks)) addTick(ticks, tick, bucketMs);
+  const tracks: Track[] = [];
+  for (const lane of others) {
+    for (const tick of lane.ticks) addTick(ticks, tick, bucketMs);
+    for (const track of lane.tracks) tracks.push(track);
+  }
   const folded: Lane = {
     kind: first.kind,
     id: "",
     name: `${formatNumber(others.length)} other ${noun}`,
     folded: others.length,
-    tracks: others.flatMap((lane) => lane.tracks),
+    tracks,
     ticks: [...ticks.values()].sort((a, b) => a.at - b.at),
   };
-  return [...ranked.slice(0, MOST_LANES - 1).sort(byName), folded];
+  return [...kept.sort(byName), folded];
 }
 
-function worstOf({ tracks, ticks }: Lane): number {
-  let worst = ticks.reduce((least, { mark }) => Math.min(least, severity(mark)), Infinity);
-  for (const { spans } of tracks) {
-    for (const { tone } of spans.readings) worst = Math.min(worst, severity(tone));
+type Rank = ReturnType<typeof rankOf>;
+
+function rankOf(lane: Lane) {
+  let worst = Infinity;
+  let activity = -(lane.nodes ?? 1);
+  for (const { mark, count } of lane.ticks) {
+    worst = Math.min(worst, severity(mark));
+    activity += count;
   }
-  return worst;
+  for (const { spans } of lane.tracks) {
+    for (const { tone } of spans.readings) worst = Math.min(worst, severity(tone));
+    activity += spans.readings.length;
+  }
+  return { lane, worst, activity };
 }
 
-function activityOf({ tracks, ticks, nodes = 1 }: Lane): number {
-  const spans = tracks.reduce((sum, track) => sum + track.spans.readings.length, 0);
-  return ticks.reduce((sum, { count }) => sum + count, spans - nodes);
-}
-
+/** One row's readings over time. */
 export interface Track {
-  subject: LaneMember;
+  member: LaneMember;
   spans: SpanList;
-  /** The span that reaches the end of the range. */
-  lasting?: Span;
+  /** The reading that reaches the end of the range. */
+  lasting?: Reading;
+}
+
+/** It has no end, so it holds for as long as the row is unchanged. */
+export function stripTrack(member: LaneMember, strip: Trail<Reading>): Track {
+  const track: Track = { member, spans: new SpanList(), lasting: undefined };
+  let to = Infinity;
+  for (const { at, value } of strip.toReversed()) {
+    const from = Date.parse(at);
+    if (value.label !== noReading.label) {
+      track.spans.add(from, endOf(from, to, value), value);
+      if (to === Infinity) track.lasting = value;
+    }
+    to = from;
+  }
+  return track;
+}
+
+/** Trouble that began and ended within a millisecond still happened. */
+function endOf(from: number, to: number, { tone }: Reading): number {
+  return Math.max(to, isFailing(tone) ? from + 1 : from);
 }
 
 type OpenTrack = Track & Pick<Turn, "at" | "reading">;
 
-/** Each subject's states over a range. Time in a gap is stale, whatever was last known. */
+/** Each row's states over a range. Time in a gap is stale, whatever was last known. */
 export class Tracks {
   private readonly tracks = new Map<string, OpenTrack>();
   private readonly mostSpans: number;
@@ -149,16 +199,16 @@ export class Tracks {
     this.mostSpans = 2 * (lengthOf(range) / bucketMs + 2);
   }
 
-  add({ subject, at, reading }: Turn): void {
-    const track = this.tracks.get(subject.key);
+  add({ member, at, reading }: Turn): void {
+    const track = this.tracks.get(member.key);
     if (!track) {
       const spans = new SpanList();
-      return void this.tracks.set(subject.key, { subject, spans, lasting: undefined, at, reading });
+      return void this.tracks.set(member.key, { member, spans, lasting: undefined, at, reading });
     }
     // A turn may be dated back, but not past the one before it.
     const since = Math.max(at, track.at);
     this.close(track, since);
-    track.subject = subject;
+    track.member = member;
     track.at = since;
     track.reading = reading;
   }
@@ -171,13 +221,11 @@ export class Tracks {
   private close(track: OpenTrack, until: number): void {
     const { at, reading } = track;
     if (!reading) return;
-    // Trouble that began and ended within a millisecond still happened.
-    const isTrouble = reading.tone === "bad" || reading.tone === "warn";
     const from = Math.max(at, this.range.from);
-    const to = Math.min(Math.max(until, isTrouble ? at + 1 : at), this.range.to);
+    const to = Math.min(endOf(at, until, reading), this.range.to);
     if (to <= from) return;
 
-    // A flapping subject must not grow with the range.
+    // A flapping row must not grow with the range.
     if (track.spans.readings.length > this.mostSpans) {
       const { spans } = track;
       track.spans = new SpanList();
@@ -196,8 +244,8 @@ export class Tracks {
     for (const span of [...without([held], holes), ...holes]) {
       track.spans.add(span.from, span.to, span.reading);
       const { lasting } = track;
-      const isWorse = !lasting || compareTones(span.reading.tone, lasting.reading.tone) < 0;
-      if (span.to >= this.range.to && isWorse) track.lasting = span;
+      const isWorse = !lasting || compareTones(span.reading.tone, lasting.tone) < 0;
+      if (span.to >= this.range.to && isWorse) track.lasting = span.reading;
     }
   }
 
@@ -214,7 +262,8 @@ export function getsTick({ kind, mark }: TimelineEntry): boolean {
 
 /** What has happened in each lane: its ticks, and whether there was anything at all. */
 export class LaneTicks {
-  readonly ticks: Ticks = new Map();
+  /** For each kind and lane, by the start of their bucket. */
+  private readonly ticks = new Map<LaneKind, Map<string, Map<number, Tick>>>();
   private readonly lanes = new Map<LaneKind, Set<string>>();
 
   constructor(private readonly bucketMs: number) {}
@@ -234,11 +283,21 @@ export class LaneTicks {
     addTick(ticks, tick, this.bucketMs);
   }
 
-  has = (kind: LaneKind, lane: string): boolean => this.lanes.get(kind)?.has(lane) ?? false;
+  of(kind: LaneKind, lane: string): Tick[] {
+    return [...(this.ticks.get(kind)?.get(lane)?.values() ?? [])];
+  }
+
+  lanesOf(kind: LaneKind): Iterable<string> {
+    return this.ticks.get(kind)?.keys() ?? [];
+  }
+
+  hasEntries(kind: LaneKind, lane: string): boolean {
+    return this.lanes.get(kind)?.has(lane) ?? false;
+  }
 }
 
 /** Counts a tick into the one of its bucket. */
-export function addTick(ticks: Map<number, Tick>, tick: Tick, bucketMs: number): void {
+function addTick(ticks: Map<number, Tick>, tick: Tick, bucketMs: number): void {
   const start = floorTo(tick.at, bucketMs);
   const held = ticks.get(start);
   const worst = held && severity(held.mark) <= severity(tick.mark) ? held : tick;

@@ -2,12 +2,12 @@ import { describe, expect, test } from "vitest";
 import { second, Story } from "@/test/story";
 import { isoTime } from "../model/fields";
 import { recentChanges } from "./recent-changes";
-import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "./recent-lanes";
+import { recentLanes } from "./recent-lanes";
 import { buckets, mergePoints } from "./series";
 import { spans, unobserved } from "./spans";
 
 /** A lane as `[from, to, label]`, in seconds, over the first 100. */
-function drawn(lane: Lane | undefined, { state }: Story, knownUntil = 100) {
+function drawn(lane, { state }: Story, knownUntil = 100) {
   const window = {
     from: second(0),
     to: second(100),
@@ -42,7 +42,7 @@ describe("a lane", () => {
       .cluster("eu", "unreachable", "True")
       .at(70)
       .cluster("eu", "unreachable", "False");
-    expect(drawn(clusterLanes(story.state.clusters)[0], story, 90)).toEqual([
+    expect(drawn(recentLanes(story.state, "clusters")[0], story, 90)).toEqual([
       [0, 10, "hatched"],
       [10, 20, "Ready"],
       [20, 30, "hatched"],
@@ -62,7 +62,7 @@ describe("a lane", () => {
       clusters: [],
       nodes: [],
     });
-    expect(drawn(watchLanes(story.stateAt(100).watches)[0], story)).toEqual([
+    expect(drawn(recentLanes(story.stateAt(100), "watches")[0], story)).toEqual([
       [0, 40, "Live"],
       [40, 100, "hatched"],
     ]);
@@ -74,7 +74,7 @@ describe("a lane", () => {
     story.at(20).node("pay", "a:1", "unhealthy");
     story.at(30).node("pay", "b:1", "mostly_healthy");
     story.at(40).node("pay", "a:1", "healthy");
-    expect(drawn(upstreamLanes(story.state)[0], story)).toEqual([
+    expect(drawn(recentLanes(story.state, "nodes")[0], story)).toEqual([
       [0, 5, "Unknown"],
       [5, 20, "Healthy"],
       [20, 40, "Unhealthy"],
@@ -87,7 +87,7 @@ describe("a lane", () => {
     for (let id = 1; id <= 20; id++)
       story.upstream(`u${id}`, ["a:1"]).node(`u${id}`, "a:1", "healthy");
     story.at(5).node("u17", "a:1", "unhealthy").at(9).node("u17", "a:1", "healthy");
-    const names = upstreamLanes(story.state).map((lane) => lane.name);
+    const names = recentLanes(story.state, "nodes").map((lane) => lane.name);
     expect(names).toEqual(["u1", "u2", "u3", "u4", "u17", "15 other upstreams"]);
   });
 });

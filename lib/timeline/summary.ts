@@ -9,7 +9,7 @@ import { isNotable } from "./troubles";
 import { laneMember, type LaneMember, type TimelineListener, type Turn } from "./turns";
 
 /** Raise it when this shape changes, or what is said of events. Summaries are then written again. */
-export const SUMMARY_EDITION = 2;
+export const SUMMARY_EDITION = 3;
 
 /** A summary's entries of one kind, which need not be read if they are only to be counted. */
 export interface EntryBatch extends Interval {
@@ -23,8 +23,8 @@ export interface TimelineSummary {
   from: number;
   /** Four numbers each: ms since the turn before, ms dated back, and places in the next two lists. */
   turns: number[];
-  subjects: string[];
-  standings: Pick<Turn, "reading" | "reason">[];
+  rows: string[];
+  standings: Omit<Turn, "member" | "at">[];
   /** Each with how many turns came before it. */
   events: [turns: number, event: RecordedEvent][];
   /** Those that are drawn, and so are always needed. */
@@ -44,14 +44,14 @@ const FIELDS = 4;
 export function summaryWriter(from: number): TimelineListener & { finish(): WrittenSummary } {
   const turns: number[] = [];
   const events: TimelineSummary["events"] = [];
-  const [subjects, standings] = [new Map<string, number>(), new Map<string, number>()];
+  const [rows, standings] = [new Map<string, number>(), new Map<string, number>()];
   const entries: TimelineEntry[] = [];
   const batched: TimelineEntry[] = [];
   let lastToldAt = from;
   return {
-    onTurn({ subject, at, reading, reason }, toldAt) {
-      const standing = placeIn(standings, JSON.stringify({ reading, reason }));
-      turns.push(toldAt - lastToldAt, toldAt - at, placeIn(subjects, encode(subject)), standing);
+    onTurn({ member, at, ...rest }, toldAt) {
+      const standing = placeIn(standings, JSON.stringify(rest));
+      turns.push(toldAt - lastToldAt, toldAt - at, placeIn(rows, encode(member)), standing);
       lastToldAt = toldAt;
     },
     onEntry: (entry) => void (getsTick(entry) ? entries : batched).push(entry),
@@ -65,7 +65,7 @@ export function summaryWriter(from: number): TimelineListener & { finish(): Writ
         worst: own.reduce((a, b) => (severity(b.mark) < severity(a.mark) ? b : a)),
       }));
       const lists = {
-        subjects: [...subjects.keys()],
+        rows: [...rows.keys()],
         standings: [...standings.keys()].map(
           (text) => JSON.parse(text) as TimelineSummary["standings"][number],
         ),
@@ -81,15 +81,15 @@ export function summaryReader(
   until: number,
 ): (summary: TimelineSummary) => void {
   // Summaries share these, which saves making them again and lets spans be gathered by reading.
-  const subjectOf = remembered(decode);
+  const memberOf = remembered(decode);
   const readingOf = remembered((text) => JSON.parse(text) as Reading);
 
   return ({ from, turns, events, entries, ...summary }) => {
     for (const entry of entries) listener.onEntry(entry);
-    const subjects = summary.subjects.map(subjectOf);
-    const standings = summary.standings.map(({ reading, reason }) => ({
+    const rows = summary.rows.map(memberOf);
+    const standings = summary.standings.map(({ reading, ...rest }) => ({
+      ...rest,
       reading: reading && readingOf(JSON.stringify(reading)),
-      reason,
     }));
 
     let toldAt = from;
@@ -99,17 +99,18 @@ export function summaryReader(
         listener.onEvent(next[1]);
       }
       toldAt += turns[index] ?? 0;
-      const subject = subjects[turns[index + 2] ?? 0];
+      const member = rows[turns[index + 2] ?? 0];
       const standing = standings[turns[index + 3] ?? 0];
-      if (!subject || !standing || toldAt > until) continue;
+      if (!member || !standing || toldAt > until) continue;
       const at = toldAt - (turns[index + 1] ?? 0);
-      listener.onTurn({ subject, at, reading: standing.reading, reason: standing.reason }, toldAt);
+      const { reading, reason, words, isMended } = standing;
+      listener.onTurn({ member, at, reading, reason, words, isMended }, toldAt);
     }
     for (const [, event] of events.slice(heard)) listener.onEvent(event);
   };
 }
 
-/** A subject as one string, which is quick to look up. */
+/** A row as one string, which is quick to look up. */
 function encode({ table, id, name, group }: LaneMember): string {
   return JSON.stringify(group ? [table, id, name, group.id, group.name] : [table, id, name]);
 }

@@ -1,3 +1,4 @@
+import type { State } from "../core/state";
 import type { RecordedEvent } from "../core/events";
 import { describeCounts, resyncCauses } from "../kinds/watch/watch";
 import { compareTones, type Reading } from "../model/assessment";
@@ -12,17 +13,27 @@ const START_UP_MS = 30_000;
 /** A doubt that is over as soon as this is a blip. */
 const BLIP_MS = 5000;
 
-/** A time in which one subject was failing or in doubt. */
+/** One way in which a row was in trouble, from the first time that it was. */
+export interface Stage extends Pick<Turn, "reason" | "words"> {
+  at: number;
+  reading: Reading;
+  /** How many times it began. */
+  times: number;
+}
+
+/** A time in which one row was failing or in doubt. */
 export interface Episode {
-  subject: LaneMember;
+  member: LaneMember;
   from: number;
   /** When it was seen well again, or removed. */
   to?: number;
   removed?: boolean;
-  worst: Reading;
-  reason?: string;
-  /** How many times it began. */
+  /** In order. There are no more than the row has readings, however much it flaps. */
+  stages: Stage[];
+  worst: Stage;
+  /** How many times it began, and how long those that have ended lasted together. */
   times: number;
+  troubledMs: number;
 }
 
 /** Something that happened at one moment. One that is not `trouble` only joins an account. */
@@ -35,8 +46,8 @@ export interface Occurrence extends Step {
 
 interface Tally extends Episode {
   lastFrom: number;
-  troubledMs: number;
-  /** It was found at a start, before the subject had been seen well. */
+  current: Stage | undefined;
+  /** It was found at a start, before the row had been seen well. */
   foundAtStart: boolean;
 }
 
@@ -44,54 +55,54 @@ interface Tally extends Episode {
 export class Troubles {
   readonly occurrences: Occurrence[] = [];
   private readonly tallies: Tally[] = [];
-  private readonly subjects = new Map<string, { latest?: Tally; seenWell: boolean }>();
+  private readonly rows = new Map<string, { latest?: Tally; seenWell: boolean }>();
 
-  constructor(private startedAt: number) {}
+  /** Nothing that happened by this moment is known of. */
+  readonly from: number;
+  private startedAt: number;
 
-  addTurn({ subject, at, reading, reason }: Turn): void {
+  constructor(start: Pick<State, "at" | "run">) {
+    this.from = Date.parse(start.at);
+    this.startedAt = Date.parse(start.run.startedAt);
+  }
+
+  addTurn({ member, at, reading, reason, words, isMended }: Turn): void {
     // A finding is raised anew at each start, so it is told as a occurrence.
-    if (subject.table === "findings") return;
-    let known = this.subjects.get(subject.key);
-    if (!known) this.subjects.set(subject.key, (known = { latest: undefined, seenWell: false }));
+    if (member.table === "findings") return;
+    let known = this.rows.get(member.key);
+    if (!known) this.rows.set(member.key, (known = { latest: undefined, seenWell: false }));
     const tally = known.latest;
-    if (subject.table === "clusters" && reading?.tone === "busy") {
-      const text = `Cluster ${subject.name} began draining`;
+    if (member.table === "clusters" && reading?.tone === "busy") {
+      const text = `Cluster ${member.name} began draining`;
       this.occurrences.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
     }
 
-    // Stale, unknown and syncing end nothing: nobody has seen the subject well.
+    // Stale, unknown and syncing end nothing: nobody has seen the row well.
     if (!reading || reading.tone === "ok" || reading.tone === "off") {
       if (reading?.tone === "ok") known.seenWell = true;
       if (!tally || tally.to !== undefined) return;
       tally.troubledMs += at - tally.lastFrom;
       tally.to = at;
-      tally.removed = reading?.tone !== "ok";
+      tally.current = undefined;
+      tally.removed = reading?.tone !== "ok" && !isMended;
     } else if (reading.tone === "bad" || reading.tone === "warn") {
       const foundAtStart = !known.seenWell && this.isStartUp(at);
-      if (!tally || isOver(tally, at)) {
-        const fresh: Tally = {
-          subject,
-          worst: reading,
-          reason,
-          from: at,
-          to: undefined,
-          removed: undefined,
-          lastFrom: at,
-          troubledMs: 0,
-          times: 1,
-          foundAtStart,
-        };
-        this.tallies.push(fresh);
-        known.latest = fresh;
-        return;
-      }
-      if (tally.to !== undefined) {
-        Object.assign(tally, { to: undefined, lastFrom: at, times: tally.times + 1 });
-      }
-      if (compareTones(reading.tone, tally.worst.tone) < 0) {
-        tally.worst = reading;
-        tally.reason = reason;
-      }
+      const stage = { at, reading, reason, words, times: 1 };
+      if (tally && !isOver(tally, at)) return enter(tally, stage);
+      known.latest = {
+        member,
+        stages: [stage],
+        worst: stage,
+        current: stage,
+        from: at,
+        to: undefined,
+        removed: undefined,
+        lastFrom: at,
+        troubledMs: 0,
+        times: 1,
+        foundAtStart,
+      };
+      this.tallies.push(known.latest);
     }
   }
 
@@ -99,7 +110,7 @@ export class Troubles {
     const at = Date.parse(event.at);
     if (event.type === "run.started") {
       this.startedAt = at;
-      for (const known of this.subjects.values()) known.seenWell = false;
+      for (const known of this.rows.values()) known.seenWell = false;
     }
     const occurrence = occurrenceOf(event);
     if (!occurrence) return;
@@ -123,6 +134,24 @@ export function isNotable(event: RecordedEvent): boolean {
   return event.type === "run.started" || occurrenceOf(event) !== undefined;
 }
 
+function enter(tally: Tally, next: Stage): void {
+  if (tally.to !== undefined) {
+    tally.to = undefined;
+    tally.lastFrom = next.at;
+    tally.times += 1;
+  }
+  const known = tally.stages.find((stage) => isSameStage(stage, next));
+  if (!known) tally.stages.push(next);
+  else if (known !== tally.current) known.times += 1;
+  tally.current = known ?? next;
+  if (compareTones(next.reading.tone, tally.worst.reading.tone) < 0) tally.worst = next;
+}
+
+/** Without words of their own, as a node's are, only their tones tell stages apart. */
+function isSameStage(a: Stage, b: Stage): boolean {
+  return a.reading.tone === b.reading.tone && a.words?.several === b.words?.several;
+}
+
 function isOver(tally: Tally, at: number): boolean {
   if (tally.to === undefined) return false;
   return at - tally.to > RELAPSE_MS || (tally.foundAtStart && isNoise(tally));
@@ -130,7 +159,9 @@ function isOver(tally: Tally, at: number): boolean {
 
 function isNoise({ from, to, worst, troubledMs, foundAtStart }: Tally): boolean {
   if (to === undefined) return false;
-  return foundAtStart ? to - from < START_UP_MS : worst.tone === "warn" && troubledMs < BLIP_MS;
+  return foundAtStart
+    ? to - from < START_UP_MS
+    : worst.reading.tone === "warn" && troubledMs < BLIP_MS;
 }
 
 function occurrenceOf(event: RecordedEvent): Omit<Occurrence, "at"> | undefined {

@@ -23,12 +23,16 @@ export interface LaneMember {
   group?: { id: string; name: string };
 }
 
-/** A row's state from a moment on. Without a `reading`, it is gone. */
+/** A row's state from a moment on. Without a `reading`, it has left its lane. */
 export interface Turn {
-  subject: LaneMember;
+  member: LaneMember;
   at: number;
   reading?: Reading;
   reason?: string;
+  /** How the fault behind the reading puts it, which a label cannot do in a sentence. */
+  words?: Pick<Fault, "title" | "several">;
+  /** It has left its lane, and is still there: it only has a lane while it is in trouble. */
+  isMended?: boolean;
 }
 
 export function laneMember(
@@ -43,7 +47,7 @@ export function laneMember(
 interface Listeners {
   onTurn(turn: Turn): void;
   /** Hears of the faults that no event tells of, as they come and go. */
-  onFault?(fault: Fault, assessment: Assessment, subject: LaneMember, isOver: boolean): void;
+  onFault?(fault: Fault, assessment: Assessment, member: LaneMember, isOver: boolean): void;
 }
 
 /** Folds events with the reducer, and tells of each turn in what a row's kind makes of it. */
@@ -71,6 +75,13 @@ export class RowFollower {
     return this.fold.draft.upstreams;
   }
 
+  /** An older release did not record which verdict of Karmada's a new one replaced. */
+  complete(event: RecordedEvent): RecordedEvent {
+    if (event.type !== "cluster.karmada" || event.readyWas !== undefined) return event;
+    const readyWas = this.fold.draft.clusters.get(event.cluster)?.karmada?.ready?.status;
+    return readyWas === event.ready?.status ? event : { ...event, readyWas };
+  }
+
   /** Takes up the state after a stretch that was not recorded, which no fold can cross. */
   restate(state: State): void {
     const before = everyRow(this.fold.state());
@@ -88,8 +99,8 @@ export class RowFollower {
   private noteSilence(id: string, confirmedAt: string | null, at: string): void {
     const watch = this.fold.draft.watches.get(id);
     if (!watch || !confirmedAt || !isSilent({ ...watch, confirmedAt }, at)) return;
-    const subject = laneMember("watches", id, id);
-    this.turn({ subject, at: Date.parse(confirmedAt), reading: staleReading });
+    const member = laneMember("watches", id, id);
+    this.turn({ member, at: Date.parse(confirmedAt), reading: staleReading });
   }
 
   private look(table: TableName, id: string): void {
@@ -97,26 +108,26 @@ export class RowFollower {
     const told = this.toldOf(table, id);
     const { turn: last, faults } = told;
     const seen = see(table, id, draft);
-    told.faults = seen?.assessment.faults ?? [];
-    if (!seen) {
-      if (last?.reading) this.turn({ subject: last.subject, at: Date.parse(draft.at) });
-      return;
+    const hasLane = seen && seen.assessment.lane !== false;
+    told.faults = hasLane ? seen.assessment.faults : [];
+    if (!hasLane && last?.reading) {
+      this.turn({ member: last.member, at: Date.parse(draft.at), isMended: seen && true });
     }
-    const { subject, assessment } = seen;
-    const { reading, reason } = assessment;
-    if (reading.label !== last?.reading?.label || reading.tone !== last.reading.tone) {
-      this.turn({ subject, at: Date.parse(turnedAt(assessment, draft.at)), reading, reason });
+    if (!seen) return;
+    const { member, assessment } = seen;
+    const { label, tone } = assessment.reading;
+    if (hasLane && (label !== last?.reading?.label || tone !== last.reading.tone)) {
+      this.turn(turnTo(member, assessment, turnedAt(assessment, draft.at)));
     }
     const tell = (fault: Fault, isOver: boolean) =>
-      this.listeners.onFault?.(fault, assessment, subject, isOver);
+      this.listeners.onFault?.(fault, assessment, member, isOver);
     for (const fault of untold(told.faults, faults)) tell(fault, false);
     // What nobody can see any more has not been seen to end.
-    if (reading.tone !== "stale")
-      for (const fault of untold(faults, told.faults)) tell(fault, true);
+    if (tone !== "stale") for (const fault of untold(faults, told.faults)) tell(fault, true);
   }
 
   private turn(turn: Turn): void {
-    const told = this.toldOf(turn.subject.table, turn.subject.id);
+    const told = this.toldOf(turn.member.table, turn.member.id);
     told.turn = { ...turn, at: Math.max(turn.at, told.turn?.at ?? -Infinity) };
     this.listeners.onTurn(told.turn);
   }
@@ -130,19 +141,27 @@ export class RowFollower {
 
   private atStart(table: TableName, id: string): { turn?: Turn; faults: readonly Fault[] } {
     const seen = see(table, id, this.start);
-    if (!seen) return { faults: [] };
-    const { subject, assessment, row } = seen;
-    const { reading, reason, faults, since } = assessment;
-    const at = Date.parse(kindOf(table).strip(row).at(-1)?.at ?? since);
-    return { turn: { subject, at, reading, reason }, faults };
+    if (!seen || seen.assessment.lane === false) return { faults: [] };
+    const { member, assessment, row } = seen;
+    const at = kindOf(table).strip(row).at(-1)?.at ?? assessment.since;
+    return { turn: turnTo(member, assessment, at), faults: assessment.faults };
   }
 }
 
 function see(table: TableName, id: string, state: Readable) {
   const row = state[table].get(id);
-  const assessment = row && kindOf(table).assess(row, state);
-  if (!assessment || assessment.lane === false) return undefined;
-  return { row, assessment, subject: laneMember(table, id, assessment.name, assessment.lane) };
+  if (!row) return undefined;
+  const assessment = kindOf(table).assess(row, state);
+  const group = assessment.lane === false ? undefined : assessment.lane;
+  return { row, assessment, member: laneMember(table, id, assessment.name, group) };
+}
+
+function turnTo(member: LaneMember, { reading, reason, faults }: Assessment, at: string): Turn {
+  // Nodes turn by the hundred thousand, and an account has words of its own for them.
+  const isWorded = member.table !== "nodes" && isFailing(reading.tone);
+  const fault = isWorded ? faults.find((each) => each.reading.label === reading.label) : undefined;
+  const words = fault && { title: fault.title, several: fault.several };
+  return { member, at: Date.parse(at), reading, reason, words };
 }
 
 /** The failures among `faults` that are not among `others`, and that no event tells of. */
@@ -185,7 +204,7 @@ export function eventFollower(
     toldAt = Date.parse(event.at);
     [id, told] = [String(event.seq), 0];
     // An upstream is named as it was before the event, which may remove it.
-    const entry = eventEntry(event, follower.upstreams);
+    const entry = eventEntry(follower.complete(event), follower.upstreams);
     if (entry) listener.onEntry(entry);
     listener.onEvent(event);
 

@@ -55,6 +55,16 @@ export function foldUpTo(history: History, at: number): State | undefined {
   return start && reduce(start, eachEvent(history, { after: start.seq, to: at }));
 }
 
+/** Trouble this soon before a range is told in full, with what coincided with it. */
+export const LEAD_UP_MS = 60_000;
+
+/** The checkpoint that the timeline of a range is read from, and so that a file of it starts with. */
+export function scanStart(history: History, from: number): State | undefined {
+  const oldest = history.oldest();
+  if (!oldest || oldest.at > from) return undefined;
+  return history.checkpoint(from - LEAD_UP_MS - 1) ?? history.checkpointAfter(oldest.seq);
+}
+
 /** Everything as it stood at a moment. A gap is only recorded after it, so it is looked up too. */
 export function stateAt(history: History, at: number): State | undefined {
   const folded = foldUpTo(history, at);

@@ -31,6 +31,11 @@ export class CheckpointTable {
     return this.mark("WHERE at <= ? ORDER BY at DESC, seq DESC", at);
   }
 
+  between(after: number, until: number): Mark[] {
+    const text = "SELECT at, seq FROM checkpoints WHERE seq > ? AND at <= ? ORDER BY seq";
+    return this.sql.rows<Mark>(text, after, until);
+  }
+
   /** The first that is later than an event, or else the last. */
   past(seq: number): Mark | undefined {
     return this.mark("WHERE seq > ? ORDER BY seq", seq) ?? this.mark("ORDER BY seq DESC");

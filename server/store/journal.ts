@@ -72,6 +72,8 @@ export interface History {
   checkpoint(at: number): State | undefined;
   /** The checkpoint that was made right after an event. */
   checkpointAfter(seq: number): State | undefined;
+  /** Where the checkpoints are that come after an event, as far as a moment. */
+  marks(after: number, until: number): Mark[];
   read(query: EventQuery): RecordedEvent[];
   /** Buckets start at multiples of their length. */
   countChanges(within: Interval | Omit<Segment, keyof Interval>, bucketMs: number): ChangeCount[];

@@ -61,6 +61,10 @@ const MIGRATIONS = [
    CREATE TABLE crowds (
      after_seq INTEGER NOT NULL, kind TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (after_seq, kind)
    ) STRICT;`,
+
+  // No table changes. Events and rows of new kinds do, and a release that does not know of them
+  // must refuse the file: it would replay their faults as health, and drop them from checkpoints.
+  "",
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -42,6 +42,7 @@ export function sqliteHistory(tables: Tables): History {
       return mark && checkpoints.after(mark.seq);
     },
     checkpointAfter: (seq) => checkpoints.after(seq),
+    marks: (after, until) => checkpoints.between(after, until),
     read: (query) => events.read(query),
     countChanges: (within, bucketMs) => events.countChanges(within, bucketMs),
     summarised: (edition, after, until) => summaries.from(edition, after, until),

@@ -1,20 +1,17 @@
-import { memo, useMemo } from "react";
-import { usePart } from "@/components/data/stream/use-stream";
+import { memo } from "react";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { Legend } from "@/components/ui/charts/legend";
 import { Strip } from "@/components/ui/charts/strip";
 import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { useSteadyRows } from "@/components/ui/use-steady-rows";
-import { clusterLanes, upstreamLanes, watchLanes, type Lane } from "@/lib/timeline/recent-lanes";
+import { recentLanes, type RecentLane } from "@/lib/timeline/recent-lanes";
+import { laneTitles } from "@/lib/timeline/timeline";
 
 const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
 
 export const RecentTimeline = memo(function RecentTimeline({ className }: { className: string }) {
-  const upstreams = usePart("upstreams");
-  const nodes = usePart("nodes");
-  const ofUpstreams = useMemo(() => upstreamLanes({ upstreams, nodes }), [upstreams, nodes]);
-
   return (
     <Panel
       title="Timeline"
@@ -31,16 +28,21 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
         <TimeAxis />
       </div>
       <div className="divide-y">
-        <Lanes title="Upstreams" lanes={ofUpstreams} />
-        <Lanes title="Watches" lanes={watchLanes(usePart("watches"))} />
-        <Lanes title="Clusters" lanes={clusterLanes(usePart("clusters"))} />
+        <EveryLane />
       </div>
       <Legend className="border-t px-4 py-2.5 lg:hidden" />
     </Panel>
   );
 });
 
-function Lanes({ title, lanes }: { title: string; lanes: Lane[] }) {
+function EveryLane() {
+  const state = useShownState();
+  return [...laneTitles].map(([kind, title]) => (
+    <Lanes key={kind} title={title} lanes={recentLanes(state, kind)} />
+  ));
+}
+
+const Lanes = memo(function Lanes({ title, lanes }: { title: string; lanes: RecentLane[] }) {
   const { all, pointer } = useSteadyRows(lanes);
   if (lanes.length === 0) return null;
   return (
@@ -71,4 +73,4 @@ function Lanes({ title, lanes }: { title: string; lanes: Lane[] }) {
       </ul>
     </div>
   );
-}
+});

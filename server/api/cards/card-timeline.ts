@@ -7,7 +7,7 @@ import type { LaneMember } from "@/lib/timeline/turns";
 import { roundStep } from "@/lib/timeline/zoom";
 import { intervalOf, overlap } from "@/lib/util/interval";
 import type { Recording } from "@/server/queries/recording";
-import { gapsIn, inBuckets, joinGaps } from "@/server/queries/timeline/build-timeline";
+import { gapsIn, joinGaps } from "@/server/queries/timeline/build-timeline";
 import { scanHealth } from "@/server/queries/timeline/scan-health";
 
 const BUCKETS = 240;
@@ -39,11 +39,10 @@ export async function cardTimeline(
     if (table === "findings" || !scope.is(kindOf(table).cards)) return false;
     return scope.shows(table, id) || scope.picks([card.view], name, group?.id, group?.name);
   }
-  const own = tracks.finish().filter(({ subject }) => isShown(subject));
-  const lanes = layLanes(own, resyncs.ticks, noFilter, () => false, bucketMs);
+  const own = tracks.finish().filter(({ member }) => isShown(member));
   return {
     ...{ ...wanted, kept, bucketMs },
-    lanes: lanes.map((lane) => inBuckets(lane, bucketMs, kept.to)),
+    lanes: layLanes(own, { range, bucketMs, isLatest: true, ticks: resyncs, filter: noFilter }),
     gaps: joinGaps(gaps, range, bucketMs),
   };
 }

@@ -96,9 +96,15 @@ export function recordingRoutes(recordingOf: RecordingOf, scope: Scope = "histor
       answer: answers.eventsPage,
       async handle({ id, query: { type: types, ...query } }) {
         const { history, extent, outage: recordingStopped } = await recordingOf(id);
-        const first = history.read({ limit: 1 })[0]?.seq ?? (history.oldest()?.seq ?? 0) + 1;
+        // An incident also holds its lead-up, which is no part of its range.
+        const from = scope === "incident" ? extent.from : undefined;
+        const first = history.read({ from, limit: 1 })[0]?.seq ?? (history.oldest()?.seq ?? 0) + 1;
         const missed = first > (query.after ?? 0) + 1 && (query.from ?? 0) < extent.from;
-        const events = history.read({ ...query, types });
+        const events = history.read({
+          ...query,
+          types,
+          from: from === undefined ? query.from : Math.max(from, query.from ?? 0),
+        });
         return { events, keptFrom: missed ? first : undefined, recordingStopped };
       },
     }),

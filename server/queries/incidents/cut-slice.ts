@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { RecordedEvent } from "@/lib/core/events";
 import { toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
@@ -8,25 +7,28 @@ import type { ObjectVersion, Slice } from "@/lib/protocol/slice";
 import type { Interval } from "@/lib/util/interval";
 import type { History } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
-import { eachEvent, foldUpTo, type Recording } from "../recording";
+import { eachEvent, foldUpTo, scanStart, type Recording } from "../recording";
 import { tooLong } from "./incident-file";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 const EVENTS_AT_A_TIME = 2000;
 
-/** Cuts a range out of a recording, narrowed to the part that is kept. */
+/** Cuts a range out of a recording, narrowed to the part that is kept, with its lead-up. */
 export async function cutSlice({ history, extent }: Recording, wanted: Interval) {
   const range = { from: Math.max(wanted.from, extent.from), to: Math.min(wanted.to, extent.to) };
   const notKept = new Refusal(
     "not-found",
     `that range is not kept: history runs from ${isoTime(extent.from)} to ${isoTime(extent.to)}`,
   );
-  const start = foldUpTo(history, range.from - 1) ?? history.checkpoint(range.from);
-  if (!start || range.from > range.to) throw notKept;
+  const lead = scanStart(history, range.from);
+  const start = foldUpTo(history, range.from - 1) ?? lead;
+  if (!lead || !start || range.from > range.to) throw notKept;
 
-  const checkpoints = new Map([[start.seq, { ...start, at: isoTime(range.from) }]]);
+  const checkpoints = new Map([[lead.seq, lead]]);
   const events: RecordedEvent[] = [];
   let size = 0;
-  for (const event of eachEvent(history, { after: start.seq, to: range.to })) {
+  for (const recorded of eachEvent(history, { after: lead.seq, to: range.to })) {
+    const event = recorded.seq > start.seq ? recorded : withoutContent(recorded);
     size += JSON.stringify(event).length;
     if (size > INCIDENT_LIMITS.bytes) throw tooLong();
     // No fold can cross a stretch that was not recorded, so the state after it goes in too.
@@ -34,7 +36,7 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     if (restated) checkpoints.set(restated.seq, restated);
     if (events.push(event) % EVENTS_AT_A_TIME === 0) await nextTurn();
   }
-  const objects = await objectVersions(history, checkpoints, events);
+  const objects = await objectVersions(history, start, checkpoints, events);
 
   // The views show the recent past of a moment, and the first moment has one too.
   const shown = { ...range, from: range.from - RECENT_MS };
@@ -46,10 +48,11 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
     await nextTurn();
   }
   // Pruning may have run meanwhile.
-  if ((history.oldest()?.seq ?? Infinity) > start.seq) throw notKept;
+  if ((history.oldest()?.seq ?? Infinity) > lead.seq) throw notKept;
 
   const slice: Slice = {
     checkpoints: [...checkpoints.values()].map(toSnapshot),
+    marks: history.marks(lead.seq, range.to),
     events,
     objects,
     rollups,
@@ -59,11 +62,19 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
   return { from: isoTime(range.from), to: isoTime(range.to), slice };
 }
 
+/** The lead-up's changes are only counted, and what they changed was not asked for. */
+function withoutContent(event: RecordedEvent): RecordedEvent {
+  if (event.type !== "object.changed") return event;
+  const { seq, at, type, watch, revision, change, inferred } = event;
+  return { seq, at, type, watch, key: "", revision, change, inferred };
+}
+
 const CHANGES_AT_A_TIME = 20_000;
 
-/** Every version of an object that stood at some point from the first checkpoint on. */
+/** Every version of an object that stood at some point from the state `start` on. */
 async function objectVersions(
   history: History,
+  start: State,
   checkpoints: ReadonlyMap<number, State>,
   events: readonly RecordedEvent[],
 ): Promise<ObjectVersion[]> {
@@ -85,10 +96,10 @@ async function objectVersions(
     }
   }
 
-  const [start] = checkpoints.values();
-  if (start) await readAfresh(start.watches.keys(), start.seq);
+  await readAfresh(start.watches.keys(), start.seq);
   for (const [index, event] of events.entries()) {
     const { seq } = event;
+    if (seq <= start.seq) continue;
     if (event.type === "object.changed") {
       const { watch, key, revision, identity = "", after: summary } = event;
       const last = standing.get(watch)?.get(key);

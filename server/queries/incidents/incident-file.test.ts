@@ -139,8 +139,8 @@ test.each([
   ],
   [
     "is of a newer format",
-    edited((lines) => lines.with(0, lines[0].replace('"version":1', '"version":2'))),
-    "format version 2, and this release reads up to 1",
+    edited((lines) => lines.with(0, lines[0].replace('"version":2', '"version":3'))),
+    "format version 3, and this release reads up to 2",
   ],
   [
     "is too large",

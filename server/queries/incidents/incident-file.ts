@@ -1,11 +1,7 @@
-import { createGunzip, createGzip } from "node:zlib";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
 import { snapshotSchema } from "@/lib/core/state";
 import { gap } from "@/lib/kinds/run/run";
-import { count } from "@/lib/model/fields";
+import { count, isoTime } from "@/lib/model/fields";
 import {
   INCIDENT_FORMAT,
   INCIDENT_LIMITS,
@@ -14,13 +10,18 @@ import {
   type IncidentHead,
 } from "@/lib/protocol/incident";
 import { note } from "@/lib/protocol/note";
-import { objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
+import { checkpointMark, objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";
+import { createGunzip, createGzip } from "node:zlib";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { z } from "zod";
 
 const stamp = z.object({ format: z.literal(INCIDENT_FORMAT), version: z.int().positive() });
 const rows = {
   checkpoints: snapshotSchema,
+  marks: checkpointMark,
   events: eventSchema,
   objects: objectVersion,
   rollups: rollupBlock,
@@ -48,6 +49,7 @@ export async function readHead(file: Buffer): Promise<IncidentHead> {
 export async function readIncident(file: Buffer): Promise<{ head: IncidentHead; slice: Slice }> {
   const slice: Slice = {
     checkpoints: [],
+    marks: [],
     events: [],
     objects: [],
     rollups: [],
@@ -119,11 +121,12 @@ function parse<Value>(schema: z.ZodType<Value>, value: unknown, line: number): V
   throw damaged(`line ${line} is not valid${field ? ` at ${field}` : ""}`);
 }
 
-function assertReplayable({ from, to }: IncidentHead, { checkpoints, events }: Slice): void {
+function assertReplayable({ from, to }: IncidentHead, { checkpoints, marks, events }: Slice): void {
   const [start] = checkpoints;
   if (!start || Date.parse(start.at) > Date.parse(from)) throw damaged("it has no starting state");
   if (Date.parse(from) > Date.parse(to)) throw damaged("it ends before it begins");
-  for (const run of [checkpoints, [start, ...events]]) {
+  const marked = marks.map(({ seq, at }) => ({ seq, at: isoTime(at) }));
+  for (const run of [checkpoints, [start, ...marked], [start, ...events]]) {
     const isOrdered = run.every(({ seq, at }, index) => {
       const before = run[index - 1];
       return !before || (before.seq < seq && Date.parse(before.at) <= Date.parse(at));

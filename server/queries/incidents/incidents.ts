@@ -1,6 +1,4 @@
-import { hash, randomBytes } from "node:crypto";
-import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { reduce } from "@/lib/core/reduce";
 import { toSnapshot } from "@/lib/core/state";
 import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
 import { scenarioIds } from "@/lib/protocol/lab";
@@ -12,9 +10,12 @@ import { memoryJournal } from "@/server/store/sqlite-journal";
 import { messageOf, Refusal } from "@/server/util/errors";
 import { packageRoot } from "@/server/util/folders";
 import { takingTurns } from "@/server/util/steps";
-import { foldUpTo, stateAt, type Recording } from "../recording";
+import { eachEvent, stateAt, type Recording } from "../recording";
 import { cutSlice } from "./cut-slice";
 import { readHead, readIncident, writeIncident } from "./incident-file";
+import { hash, randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 const SAVED = "saved-";
 /** An open incident is a database in memory, so only the last few stay open. */
@@ -167,7 +168,7 @@ const ROWS_AT_A_TIME = 5000;
 /** Puts a file into a journal in memory, so the same code replays it as replays history. */
 export async function loadIncident(file: Buffer): Promise<Recording> {
   const { head, slice } = await readIncident(file);
-  const { events, objects, rollups, ...rest } = slice;
+  const { events, objects, rollups, marks, ...rest } = slice;
   const history = memoryJournal();
   history.load({ ...rest, objects: [] });
   for (const block of rollups) {
@@ -175,13 +176,20 @@ export async function loadIncident(file: Buffer): Promise<Recording> {
     await nextTurn();
   }
 
-  const checkpointed = new Set(rest.checkpoints.map(({ seq }) => seq));
   for (let start = 0; start < Math.max(events.length, objects.length); start += ROWS_AT_A_TIME) {
     const end = start + ROWS_AT_A_TIME;
     history.load({ events: events.slice(start, end), objects: objects.slice(start, end) });
-    const last = events[end - 1];
-    const state = last && foldUpTo(history, Date.parse(last.at));
-    if (state && !checkpointed.has(state.seq)) history.load({ checkpoints: [toSnapshot(state)] });
+    await nextTurn();
+  }
+  const given = new Set(rest.checkpoints.map(({ seq }) => seq));
+  // Format 1 has no marks, and a long replay still needs checkpoints.
+  const spaced = events.filter((_, index) => (index + 1) % ROWS_AT_A_TIME === 0);
+  for (const { seq, at } of marks.length > 0 ? marks : spaced) {
+    const moment = new Date(at);
+    const base = history.checkpoint(moment.getTime());
+    if (!base || given.has(seq) || base.seq > seq) continue;
+    const state = reduce(base, eachEvent(history, { after: base.seq, before: seq + 1 }));
+    history.load({ checkpoints: [toSnapshot({ ...state, at: moment.toISOString() })] });
     await nextTurn();
   }
 

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Gap } from "@/lib/kinds/run/run";
-import { compareTones, staleReading } from "@/lib/model/assessment";
+import { staleReading } from "@/lib/model/assessment";
 import { giveAccount } from "@/lib/timeline/account";
 import {
   denseEntry,
@@ -13,12 +13,7 @@ import {
 import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
 import { worstSpans, type Span } from "@/lib/timeline/spans";
 import type { EntryBatch } from "@/lib/timeline/summary";
-import type {
-  Timeline,
-  TimelineEntry,
-  TimelineFilter,
-  TimelineLane,
-} from "@/lib/timeline/timeline";
+import type { Timeline, TimelineEntry, TimelineFilter } from "@/lib/timeline/timeline";
 import { groupTroubles } from "@/lib/timeline/troubles";
 import { roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
 import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
@@ -67,18 +62,19 @@ export async function buildTimeline(
   const health = [...listed.flatMap(({ entries }) => entries), ...dense.map(denseEntry)];
   const changes = await listChanges(history, { range, bucketMs, filter, slots, laneTicks }, signal);
 
-  const laid = layLanes(tracks.finish(), laneTicks.ticks, filter, laneTicks.has, bucketMs);
+  const layout = { range, bucketMs, isLatest: range.to >= kept.to, ticks: laneTicks, filter };
+  const lanes = layLanes(tracks.finish(), layout);
   const groups = groupTroubles(troubles.episodes(), troubles.occurrences, range);
   const changesIn = (lead: Interval) => history.countChanges(lead, Number.MAX_SAFE_INTEGER);
   return {
     ...{ from, to, kept, seq, bucketMs },
-    lanes: await mapGently(laid, (lane) => inBuckets(lane, bucketMs, kept.to), signal),
+    lanes,
     gaps: joinGaps(gaps, range, bucketMs),
     entries: inOrder([...health, ...changes.entries]),
     unsearched: changes.unsearched,
     suggestions: await mapGently(
       groups.slice(-MOST_SUGGESTIONS),
-      (group) => giveAccount(group, { gaps, changesIn }),
+      (group) => giveAccount(group, { gaps, changesIn, knownAfter: troubles.from }),
       signal,
     ),
     moreSuggestions: Math.max(0, groups.length - MOST_SUGGESTIONS),
@@ -100,12 +96,6 @@ function slotsFor({ filter, limits, ...range }: TimelineRequest, bucketMs: numbe
 /** A gap that goes on is recorded again as it grows. */
 export function gapsIn(history: Recording["history"], range: Interval): Gap[] {
   return [...new Map(history.gaps(range).map((gap) => [gap.cause + gap.from, gap])).values()];
-}
-
-export function inBuckets(lane: TimelineLane, bucketMs: number, end: number): TimelineLane {
-  const lasting = lane.spans.filter(({ to }) => to >= end).map(({ reading }) => reading);
-  const [last] = lasting.sort((a, b) => compareTones(a.tone, b.tone));
-  return { ...lane, spans: worstSpans(lane.spans, bucketMs), last };
 }
 
 export function joinGaps(gaps: Interval[], range: Interval, bucketMs: number): Interval[] {

@@ -1,4 +1,4 @@
-import type { State } from "@/lib/core/state";
+import { emptyState, type State } from "@/lib/core/state";
 import { timelineEvents } from "@/lib/timeline/entries";
 import type { Tracks } from "@/lib/timeline/lanes";
 import {
@@ -15,7 +15,7 @@ import { contains, type Interval } from "@/lib/util/interval";
 import type { EventQuery, History, Journal } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
 import { runGently, type Steps } from "@/server/util/steps";
-import { eachEvent } from "../recording";
+import { eachEvent, scanStart } from "../recording";
 import { tallyChanges } from "./changes";
 
 interface Listeners {
@@ -25,15 +25,15 @@ interface Listeners {
   onBatch?: (batch: EntryBatch) => boolean;
 }
 
-/** Goes through all but the object changes, from the checkpoint before a range to just past its end. */
+/** Goes through all but the object changes, from the lead-up to a range to just past its end. */
 export async function scanHealth(
   history: History,
   range: Interval,
   { tracks, onEntry, onBatch }: Listeners,
   signal: AbortSignal,
 ): Promise<Troubles> {
-  const start = history.checkpoint(range.from - 1) ?? history.checkpoint(range.from);
-  const troubles = new Troubles(start ? Date.parse(start.run.startedAt) : 0);
+  const start = scanStart(history, range.from);
+  const troubles = new Troubles(start ?? emptyState);
   if (!start || range.from > range.to) return troubles;
 
   const listener: TimelineListener = {
@@ -68,7 +68,8 @@ function* tell(
   yield;
   new RowFollower(start, { onTurn: (turn) => listener.onTurn(turn, from) }).announce();
   // The checkpoint holds these already, but they may be in the range, and so are to be listed.
-  yield* followEvents(history, () => start, { from, before: start.seq + 1 }, listener);
+  const onlyEntries = { ...listener, onEvent: () => undefined };
+  yield* followEvents(history, () => start, { from, before: start.seq + 1 }, onlyEntries);
 
   let after = start.seq;
   function stateNow(): State {

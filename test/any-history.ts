@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { eventSchema } from "@/lib/core/events";
+import { isoTime } from "@/lib/model/fields";
 import { observedState, readiness } from "@/lib/kinds/cluster/cluster";
 import { nodeStatus } from "@/lib/kinds/node/node";
 import { resyncCause, watchStatus } from "@/lib/kinds/watch/watch";
+import { second, Story } from "./story";
 
 const START = Date.parse("2026-01-01T00:00:00Z");
 const at = "2026-01-01T00:00:00.000Z";
@@ -165,3 +167,101 @@ function historyOf(kinds, maxLength) {
     ),
   );
 }
+
+const routes = [{ id: "r", enabled: true }];
+const told = (story) => story.events.at(-1).at;
+
+/** One of everything, and all of it healthy. */
+export function healthyEstate(story = new Story()) {
+  story.liveWatch("gw", { silenceLimitMs: 1e9 });
+  story.cluster("prod", "ready", "True");
+  story.liveWatch("prod/nodes", { kind: "kubernetes", cluster: "prod", silenceLimitMs: 1e9 });
+  for (const step of [steps.clusterNodes, steps.gateway, steps.upstream]) step(story, false);
+  return story;
+}
+
+/** What can happen to that estate, as its sources would tell it: each goes wrong, or comes right. */
+export const steps = {
+  upstream(story, isEmpty) {
+    const addresses = isEmpty ? [] : ["a:1", "b:1"];
+    story.upstream("pay", addresses, { watch: "gw", routes, weights: { "b:1": 0 } });
+    for (const address of addresses) story.node("pay", address, "healthy");
+  },
+  node: (story, isWrong) => story.node("pay", "a:1", isWrong ? "unhealthy" : "healthy"),
+  doubt: (story, isWrong) => story.node("pay", "b:1", isWrong ? "mostly_healthy" : "healthy"),
+  clusterNodes(story, isWrong) {
+    const notReady = isWrong ? ["n1"] : [];
+    const counts = { ready: 3 - notReady.length, total: 3, notReady };
+    const nodes = { watch: "prod/nodes", filtered: false, ...counts };
+    story.add({ type: "cluster.nodes", cluster: "prod", nodes });
+  },
+  probe: (story, isWrong) => story.cluster("prod", isWrong ? "unreachable" : "ready", "True"),
+  notReady: (story, isWrong) => story.cluster("prod", isWrong ? "unreachable" : "ready", "False"),
+  drain: (story, isWrong) => story.cluster("prod", isWrong ? "draining" : "ready", "True"),
+  flap(story, isWrong) {
+    for (let n = 0; n < 7; n++) steps.probe(story, isWrong && n % 2 === 1);
+  },
+  karmada(story, isWrong) {
+    const view = { hub: "hub", watch: "gw", probed: true, taints: [] };
+    const ready = { status: isWrong ? "False" : "True" };
+    story.add({ type: "cluster.karmada", cluster: "prod", ...view, ready });
+  },
+  gateway(story, isWrong) {
+    const where = { gateway: "gw@http://g:9090", source: "gw", url: "http://g:9090" };
+    const [from, to] = isWrong ? ["reachable", "unreachable"] : ["unreachable", "reachable"];
+    story.add({
+      type: "gateway.status",
+      ...where,
+      from,
+      to,
+      error: isWrong ? "refused" : undefined,
+    });
+  },
+  audit: (story, isWrong) =>
+    story.add({ type: "watch.audited", watch: "gw", error: isWrong ? "denied" : undefined }),
+  watch: (story, isWrong) => watchStep(story, "gw", isWrong),
+  nodesWatch: (story, isWrong) => watchStep(story, "prod/nodes", isWrong),
+  finding(story, isWrong) {
+    const was = { kind: "dead_node_in_use", source: "gw", object: "pay", address: "a:1" };
+    if (isWrong) story.add({ type: "finding.raised", id: "f", ...was, message: "m", again: false });
+    else story.add({ type: "finding.cleared", id: "f", was });
+  },
+  change: (story) => story.change("/a", "modified").change("/b", "modified"),
+};
+
+function watchStep(story, watch, isWrong) {
+  const from = story.state.watches.get(watch).status;
+  const status = isWrong ? { to: "retrying", error: "lost" } : { to: "live" };
+  story.add({
+    type: "watch.status",
+    watch,
+    from,
+    ...status,
+    reconnects: 1,
+    confirmedAt: told(story),
+  });
+}
+
+const anyStep = fc.record({
+  name: fc.constantFrom(...Object.keys(steps), "restart"),
+  isWrong: fc.boolean(),
+  seconds: fc.constantFrom(1, 4, 9, 20, 45, 310),
+});
+
+/** The healthy estate, and then any steps: the events of each are a batch, at a time of its own. */
+export const anyEstateHistory = fc.array(anyStep, { minLength: 12, maxLength: 24 }).map((all) => {
+  const story = healthyEstate();
+  const batches = [story.events.slice(0, 1), story.events.slice(1)];
+  let now = 0;
+  for (const { name, isWrong, seconds } of all) {
+    const [count, unseenSince] = [story.events.length, isoTime(second(now))];
+    story.heartbeat((now += seconds));
+    if (name === "restart") {
+      story.add({ type: "run.started", run: `run${now}`, demo: false, unseenSince });
+      story.add({ type: "observation.gap", cause: "restart", from: unseenSince, to: told(story) });
+      if (!isWrong) healthyEstate(story);
+    } else steps[name](story, isWrong);
+    batches.push(story.events.slice(count));
+  }
+  return batches.map((batch) => batch.map((event) => eventSchema.parse(event)));
+});

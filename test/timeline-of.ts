@@ -1,7 +1,12 @@
 import { reduce } from "@/lib/core/reduce";
 import { emptyState, toSnapshot } from "@/lib/core/state";
+import { noFilter } from "@/lib/timeline/timeline";
 import { createApi } from "@/server/api/create-api";
 import { recordingRoutes } from "@/server/api/routes/recording-routes";
+import { cutSlice } from "@/server/queries/incidents/cut-slice";
+import { writeIncident } from "@/server/queries/incidents/incident-file";
+import { loadIncident } from "@/server/queries/incidents/incidents";
+import { buildTimeline } from "@/server/queries/timeline/build-timeline";
 import { memoryJournal } from "@/server/store/sqlite-journal";
 import { second } from "./story";
 
@@ -22,4 +27,28 @@ export function timelineOf({ events }, until, { notes = [], checkpoints = [] } =
     );
   }
   return { history, request, get: async (params?) => (await request("timeline", params)).json() };
+}
+
+/** Batches in a real journal, with a checkpoint after every so many. */
+export function recordingOf(batches, every) {
+  const history = memoryJournal();
+  let state = emptyState;
+  batches.forEach((events, index) => {
+    state = reduce(state, events);
+    history.append({ events, checkpoint: index % every === 0 ? state : undefined });
+  });
+  const extent = { from: second(0), to: Date.parse(state.at) + 1000 };
+  return { history, extent, latest: () => state };
+}
+
+/** A range, exported to a file and opened again. */
+export async function throughFile(recording, range = recording.extent) {
+  const { slice, ...kept } = await cutSlice(recording, range);
+  return loadIncident(await writeIncident({ title: "t", createdAt: kept.to, ...kept }, slice));
+}
+
+export function timelineIn(recording, range) {
+  const limits = { entries: 500, perSlot: 500, changesPerSlot: 500 };
+  const request = { ...range, buckets: 20, filter: noFilter, limits };
+  return buildTimeline(recording, request, new AbortController().signal);
 }

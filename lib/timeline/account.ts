@@ -106,7 +106,7 @@ const PAST: Record<string, string> = { is: "was", are: "were", has: "had", have:
 /** A fault's title is in the present. Its verb comes after any name that it holds. */
 function inPast(text: string): string {
   return text.replace(
-    /^(.* )(is|are|has|have)(?= )/,
+    /^(.* )(is|are|has|have)(?= )/s,
     (_, before: string, verb: string) => before + (PAST[verb] ?? verb),
   );
 }

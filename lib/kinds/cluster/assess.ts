@@ -74,7 +74,13 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
   const faults = [flaps, ownFault(cluster, own), ...hidden].filter((fault) => fault !== undefined);
 
   // Flapping goes first, or the label would change with every probe.
-  const [first = own, ...others] = [flaps, own, ...hidden, unwatched(cluster)]
+  const [first = own, ...others] = [
+    flaps,
+    own,
+    ...hidden,
+    unwatched(cluster),
+    nodesUnheard(cluster),
+  ]
     .filter((standing) => standing !== undefined)
     .sort((a, b) => (stale ? 0 : compareTones(a.reading.tone, b.reading.tone)))
     .filter(({ reading }, index) => index === 0 || reading.tone !== "ok");
@@ -198,6 +204,17 @@ function nodesDown(cluster: Cluster): Fault | undefined {
   const which =
     down === 1 ? `cluster node ${formatSome(nodes.notReady, 1)}` : plural(down, "cluster node");
   return { ...short, title: `${which} of ${name} ${are} not ready` };
+}
+
+/** A node that was down when its watch was last live has not been seen to recover. */
+function nodesUnheard({ nodes }: Cluster): Standing | undefined {
+  if (!nodes?.stale || nodes.ready >= nodes.total) return undefined;
+  const names = formatSome(nodes.notReady, nodes.total - nodes.ready);
+  return {
+    reading: { tone: "unknown", label: "Nodes not known" },
+    reason: `the watch on its nodes is not live; last known not ready: ${names}`,
+    since: nodes.since,
+  };
 }
 
 /** It is no fault of the cluster's: each of those watches has its own. */

@@ -6,6 +6,7 @@ import type { Place } from "../model/place";
 import { RECENT_MS, type Trail } from "../model/trail";
 import { groupBy } from "../util/group-by";
 import { laneKindOf, LaneTicks, layLanes, stripTrack, type Track } from "./lanes";
+import { worstTrail } from "./spans";
 import { noFilter, type LaneKind, type TimelineLane } from "./timeline";
 import { laneMember } from "./turns";
 
@@ -34,13 +35,7 @@ export function recentLanes(state: State, kind: LaneKind): RecentLane[] {
   const held = laid.get(state[names[0]]);
   if (held?.tables.every((table, index) => table === tables[index])) return held.lanes;
 
-  const tracks: Track[] = [];
-  for (const table of names) {
-    for (const [id, row] of state[table]) {
-      const track = trackOf(table, id, row, state);
-      if (track) tracks.push(track);
-    }
-  }
+  const tracks = names.flatMap((table) => tracksOf(table, state));
   const now = Date.parse(state.at);
   const lanes = layLanes(tracks, {
     range: { from: now - RECENT_MS, to: now + 1 },
@@ -60,23 +55,49 @@ export function recentLanes(state: State, kind: LaneKind): RecentLane[] {
   return lanes;
 }
 
-/** The reading of a row that has a lane depends on that row alone. */
-const tracked = new WeakMap<AnyRow, Track | undefined>();
+/** Neighbours in a table that share a lane, such as an upstream's nodes, and the worst of them. */
+interface Run {
+  rows: AnyRow[];
+  track: Track | undefined;
+}
 
-function trackOf(table: TableName, id: string, row: AnyRow, state: State): Track | undefined {
-  if (tracked.has(row)) return tracked.get(row);
-  const kind = kindOf(table);
-  const { name, lane } = kind.assess(row, state);
-  const strip = kind.strip(row);
+/** By their first row. The reading of a row that has a lane depends on that row alone. */
+const runs = new WeakMap<AnyRow, Run>();
+
+function tracksOf(table: TableName, state: State): Track[] {
+  const rows: AnyRow[] = [...state[table].values()];
+  const tracks: Track[] = [];
+  for (let start = 0, first = rows[0]; first; first = rows[start]) {
+    let run = runs.get(first);
+    if (!run?.rows.every((row, index) => row === rows[start + index])) {
+      runs.set(first, (run = runFrom(table, first, rows, start, state)));
+    }
+    if (run.track) tracks.push(run.track);
+    start += run.rows.length;
+  }
+  return tracks;
+}
+
+function runFrom(table: TableName, first: AnyRow, all: AnyRow[], start: number, state: State): Run {
+  const { assess, keyOf, strip } = kindOf(table);
+  const { name, lane } = assess(first, state);
+  const group = lane === false ? undefined : lane;
+  const rows = [first];
+  for (let next = all[start + 1]; group && next; next = all[start + rows.length]) {
+    const its = assess(next, state).lane;
+    if (!its || its.id !== group.id) break;
+    rows.push(next);
+  }
   // What is not probed would hide the healthy rows that it shares a lane with.
-  const isShown =
-    lane === false
-      ? strip.at(-1)?.value.label === noReading.label
-      : !lane || strip.some(({ value }) => value.tone !== "off");
-  const member = laneMember(table, id, name, lane === false ? undefined : lane);
-  const track = isShown ? stripTrack(member, strip) : undefined;
-  tracked.set(row, track);
-  return track;
+  const strips = rows
+    .map(strip)
+    .filter((own) =>
+      lane === false
+        ? own.at(-1)?.value.label === noReading.label
+        : !group || own.some(({ value }) => value.tone !== "off"),
+    );
+  const member = laneMember(table, keyOf(first), name, group);
+  return { rows, track: strips.length > 0 ? stripTrack(member, worstTrail(strips)) : undefined };
 }
 
 function resyncTicks({ watches }: State): LaneTicks {

@@ -1,5 +1,5 @@
 import type { Gap } from "../kinds/run/run";
-import { compareTones, type Reading } from "../model/assessment";
+import { compareTones, noReading, type Reading } from "../model/assessment";
 import type { Trail } from "../model/trail";
 import { floorTo, without, type Interval } from "../util/interval";
 
@@ -47,7 +47,9 @@ export function worstTrail(trails: readonly Trail<Reading>[]): Trail<Reading> {
     inForce.set(value, (inForce.get(value) ?? 0) + 1);
     let reading = value;
     inForce.forEach((count, other) => {
-      if (count > 0 && compareTones(other.tone, reading.tone) < 0) reading = other;
+      if (count === 0 || other.label === noReading.label) return;
+      if (reading.label === noReading.label || compareTones(other.tone, reading.tone) < 0)
+        reading = other;
     });
     if (worst.at(-1)?.value !== reading) worst.push({ at, value: reading });
   }

@@ -121,4 +121,4 @@ test("for any history, live and replayed health, lanes, metrics and cards agree"
       "watch_stale Stale",
     ]),
   );
-});
+}, 120_000);

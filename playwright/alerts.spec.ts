@@ -37,6 +37,8 @@ test("an alert fires, is silenced from its row, and links to its moment", async 
   await page.keyboard.press("Enter");
   await expect(headline(page)).toHaveText("No alert is firing, 1 silenced");
   await expect(region(page, "Silences")).toContainText("on call: <b>rebuild</b>");
+  await expect(region(page, "Receivers")).toContainText("Nothing is waiting to be sent");
+  await expect(page.getByText("being retried")).toBeHidden();
 
   await page.getByRole("button", { name: "End", exact: true }).click();
   await page.getByRole("button", { name: "End the silence" }).click();
@@ -49,4 +51,39 @@ test("an alert fires, is silenced from its row, and links to its moment", async 
   await page.getByRole("navigation").getByRole("link", { name: "Alerts" }).click();
   await expect(page.getByText("This view shows the present")).toBeVisible();
   await expect(headline(page)).toHaveText("1 alert is firing");
+});
+
+test("alerts that follow from another are shown as held back", async ({ page }) => {
+  const hook = await teardown.keep(startBackend());
+  const backends = await Promise.all([1, 2].map(() => teardown.keep(startBackend())));
+  const active = { timeout: 10, healthy: { interval: 0.2 }, unhealthy: { interval: 0.2 } };
+  const receiver = { type: "webhook", url: `http://${hook.address}` };
+  const { url } = await teardown.keep(
+    startWatchglass({
+      upstreams: backends.map(({ address }, index) => ({
+        id: `shop-${index}`,
+        nodes: { [address]: 1 },
+        checks: { active },
+      })),
+      alerts: {
+        fireAfter: "3s",
+        groupWait: "1s",
+        receivers: [
+          { name: "chat", ...receiver },
+          { name: "pager", ...receiver, kinds: ["upstream_down"] },
+        ],
+      },
+    }),
+  );
+  await open(page, `${url}/alerts`);
+  await Promise.all(backends.map((backend) => backend.kill()));
+
+  await expect(headline(page)).toHaveText("3 alerts are firing, 2 held back");
+  const why = "Held back from chat: “No node reachable” for All nodes is sent instead.";
+  await expect(region(page, "Held back")).toContainText(`in static/shop-0`);
+  await expect(region(page, "Held back")).toContainText(why);
+  await expect(region(page, "Firing")).toContainText(`No healthy nodestatic/shop-0`);
+  await expect(region(page, "Firing")).toContainText(why);
+  await expect(region(page, "Firing")).toContainText("It explains:");
+  expect(await seriousFindings(page)).toEqual([]);
 });

@@ -76,8 +76,10 @@ export interface ReceiverStatus {
   /** Resolutions that it will never be told, because too many were waiting. */
   dropped: number;
   deliveredAt?: string;
-  /** Set until a delivery succeeds. */
+  /** Set until a delivery succeeds. `retryAt` is the earliest that anything is sent again. */
   failure?: { since: string; error: string; retryAt: string };
+  /** Whether its last delivery failed, and something is still waiting to be sent to it. */
+  retrying: boolean;
 }
 
 /** The answer of `GET /alerts`. */

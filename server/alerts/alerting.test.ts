@@ -165,6 +165,56 @@ test("an alert that outlasts its silence is then sent, and one that does not nev
   expect(world.titles()).toEqual([FIRING, RECOVERED]);
 });
 
+test.each([false, true])(
+  "ending a silence just after a recovery pages nobody (with a restart: %s)",
+  async (restarts) => {
+    const world = rig();
+    world.turn("unhealthy", ["a:80"]);
+    await world.pass(45);
+    world.silences = [{ id: "s", subject: "*", expiresAt: isoTime(second(999)) }];
+    world.turn("unhealthy", ["b:80"]);
+    await world.pass(45);
+    world.turn("healthy", ["a:80", "b:80"]);
+    await world.pass(5);
+    world.silences = [];
+    await world.pass(2);
+    if (restarts) {
+      await world.restart();
+      await world.pass(20);
+      world.turn("healthy", ["a:80", "b:80"]);
+    }
+    await world.pass(60);
+    expect(world.titles()).toEqual([FIRING, RECOVERED]);
+  },
+);
+
+test("a node that fails again after its silence has ended is sent", async () => {
+  const world = rig();
+  world.silences = [{ id: "s", subject: "*", expiresAt: isoTime(second(50)) }];
+  world.turn("unhealthy");
+  await world.pass(45);
+  world.turn("healthy");
+  await world.pass(20);
+  world.turn("unhealthy");
+  await world.pass(20);
+  expect(world.tries.map(({ at, body }) => [at, body.title])).toEqual([[76, FIRING]]);
+});
+
+test("a failing delivery that is silenced is not said to be retried, unless it is renewed", async () => {
+  const world = rig({ receivers: [hook("a"), hook("m", "alertmanager")] });
+  const retrying = () => world.report().receivers.map((each) => each.retrying);
+  world.failures = { a: { error: "connection refused" }, m: { error: "connection refused" } };
+  world.turn("unhealthy");
+  await world.pass(45);
+  expect(retrying()).toEqual([true, true]);
+  world.silences = [{ id: "s", subject: "*", expiresAt: isoTime(second(999)) }];
+  world.tries = [];
+  await world.pass(90);
+  expect(retrying()).toEqual([false, true]);
+  expect(new Set(world.tries.map(({ to }) => to))).toEqual(new Set(["m"]));
+  expect(world.report().receivers[0].failure).toMatchObject(world.failures.a);
+});
+
 test("a receiver hears only of its kinds", async () => {
   const world = rig({ receivers: [hook("a", "webhook", { kinds: "upstream_down" })] });
   world.turn("unhealthy", ["a:80", "b:80", "spare:80"]);

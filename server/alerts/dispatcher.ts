@@ -11,12 +11,15 @@ import { RESEND_MS, toAlertmanager, toHeartbeat, toSlack, toWebhook } from "./fo
 /** The receivers and the heartbeat's URL. Each has its own sender, so none waits for another. */
 export class Dispatcher {
   private receivers = new Map<string, Receiver>();
+  /** Whether each Alertmanager is sent the heartbeat. */
+  private beats = false;
   private ping: { url: string; interval: number; sender: Sender; at: number } | undefined;
 
   constructor(private readonly options: SenderOptions) {}
 
   /** A receiver is known by its name, and keeps its counts when its other settings change. */
   configure({ receivers = [], heartbeat }: Partial<AlertsConfig> = {}): void {
+    this.beats = heartbeat !== undefined;
     const before = this.receivers;
     this.receivers = new Map(
       receivers.map((config) => {
@@ -60,12 +63,12 @@ export class Dispatcher {
   }
 
   statuses(outbox: Outbox): ReceiverStatus[] {
-    return this.all().map(({ name, type, sender }) => ({
-      name,
-      type,
-      ...sender.status,
-      queued: outbox.countOwed(name),
-    }));
+    return this.all().map(({ name, type, sender: { status } }) => {
+      const queued = outbox.countOwed(name);
+      const isRenewed = type === "alertmanager" && (this.beats || outbox.knownTo(name).length > 0);
+      const hasWork = queued > 0 || isRenewed || type === "heartbeat";
+      return { name, type, ...status, queued, retrying: status.failure !== undefined && hasWork };
+    });
   }
 
   /** Resolves when the deliveries that are under way have ended. */

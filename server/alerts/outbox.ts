@@ -63,8 +63,10 @@ export class Outbox {
     for (const alert of ended) this.end(alert, now);
     for (const alert of alerts.filter(({ firedAt }) => firedAt)) {
       const id = alertId(alert);
-      const entry = this.firing.get(id) ?? this.add(alert, now);
-      const silenced = isSilenced(alert);
+      const known = this.firing.get(id);
+      const entry = known ?? this.add(alert, now);
+      // When a silence ends, only what is seen failing is sent: the rest may have recovered.
+      const silenced = isSilenced(alert) || (known?.silenced === true && alert.doubt !== undefined);
       const held = silenced ? [] : heldOf(alert);
       const owed = receivers
         .filter(({ kinds }) => !silenced && kinds.includes(alert.kind))

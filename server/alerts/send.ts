@@ -81,7 +81,7 @@ export interface SenderOptions {
 
 /** Delivers to one receiver, one delivery at a time, and backs off while that fails. */
 export class Sender {
-  readonly status: Omit<ReceiverStatus, "name" | "type" | "queued"> = {
+  readonly status: Omit<ReceiverStatus, "name" | "type" | "queued" | "retrying"> = {
     sent: 0,
     failed: 0,
     dropped: 0,

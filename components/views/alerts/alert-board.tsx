@@ -36,7 +36,7 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
   const isFresh = useLiveStatus() === "live" && isCurrent;
   // Held here, since a row moves to another panel when its alert fires.
   const [silencing, setSilencing] = useState<Matcher>();
-  const failing = receivers.filter(({ failure }) => failure).map(({ name }) => name);
+  const failing = receivers.filter(({ retrying }) => retrying).map(({ name }) => name);
 
   return (
     <>

@@ -32,7 +32,7 @@ export function ReceiverList({ receivers }: { receivers: ReceiverStatus[] }) {
 }
 
 function Receiver(receiver: ReceiverStatus) {
-  const { name, type, deliveredAt, failure, queued, dropped } = receiver;
+  const { name, type, deliveredAt, failure, retrying, queued, dropped } = receiver;
   return (
     <li className="px-4 py-2.5 wrap-anywhere">
       <div className="flex items-start justify-between gap-3">
@@ -42,7 +42,10 @@ function Receiver(receiver: ReceiverStatus) {
         </p>
         <Status reading={readReceiver(receiver)} />
       </div>
-      {failure && (
+      {failure && !retrying && (
+        <p>{capitalise(failure.error)} at the last try. Nothing is waiting to be sent.</p>
+      )}
+      {failure && retrying && (
         <p>
           {capitalise(failure.error)}, <Lasting since={failure.since} />. Next try{" "}
           <Countdown to={failure.retryAt} due="now" />.
@@ -64,7 +67,8 @@ function Receiver(receiver: ReceiverStatus) {
 }
 
 /** A receiver that has never been sent anything is not known to work. */
-function readReceiver({ failure, deliveredAt }: ReceiverStatus): Reading {
-  if (failure) return { tone: "bad", label: "Failing" };
+function readReceiver({ failure, retrying, deliveredAt }: ReceiverStatus): Reading {
+  if (retrying) return { tone: "bad", label: "Failing" };
+  if (failure) return { tone: "warn", label: "Last try failed" };
   return deliveredAt ? { tone: "ok", label: "Delivered" } : { tone: "unknown", label: "Untried" };
 }

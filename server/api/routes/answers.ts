@@ -113,6 +113,7 @@ export const alertReport = z.object({
       dropped: count,
       deliveredAt: time.optional(),
       failure: z.object({ since: time, error: text, retryAt: time }).optional(),
+      retrying: z.boolean(),
     }),
   ),
   unsaved: text.optional(),

@@ -30,7 +30,9 @@ test("a view whose code never came says so, and the rest of the page goes on", a
   await goToView(page, "Overview");
   await expect(headline(page)).toHaveText("Nothing is being checked.");
   await page.getByRole("button", { name: "What is not checked" }).click();
-  await expect(page.getByRole("dialog", { name: "Not checked" })).toContainText("Upstream pay");
+  await expect(page.getByRole("dialog", { name: "Not checked" })).toContainText(
+    "Upstream static/pay",
+  );
   await page.keyboard.press("Escape");
 
   await goToView(page, "Watches");

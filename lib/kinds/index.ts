@@ -1,3 +1,4 @@
+import { certificateKind } from "./certificate/kind";
 import { clusterKind } from "./cluster/kind";
 import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
@@ -17,5 +18,6 @@ export const kinds = {
   upstreams: upstreamKind,
   nodes: nodeKind,
   findings: findingKind,
+  certificates: certificateKind,
   waits: waitKind,
 };

@@ -1,3 +1,4 @@
+import type { X509Certificate } from "node:crypto";
 import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
 import {
   checkServerIdentity,
@@ -5,6 +6,7 @@ import {
   createSecureContext,
   type ConnectionOptions,
   type SecureContext,
+  type TLSSocket,
 } from "node:tls";
 import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
 import type { CheckSpec } from "@/lib/kinds/node/node";
@@ -27,7 +29,12 @@ export type ProbeResult =
  * Probes `target` at the address `ip`. A signal serves one probe at a time, and after an abort the
  * result means nothing.
  */
-export type Probe = (target: ProbeTarget, ip: string, signal: AbortSignal) => Promise<ProbeResult>;
+export type Probe = (
+  target: ProbeTarget,
+  ip: string,
+  signal: AbortSignal,
+  onCertificate?: (certificate: X509Certificate) => void,
+) => Promise<ProbeResult>;
 
 export function failure(error: unknown): ProbeResult {
   return { kind: "tcp", reason: failureReason(error), error };
@@ -44,8 +51,8 @@ export class Dialer {
   /** `ca` replaces the authorities that Node trusts. */
   constructor(private readonly ca?: string) {}
 
-  readonly probe: Probe = (target, ip, signal) =>
-    converse(target, signal, () => {
+  readonly probe: Probe = (target, ip, signal, onCertificate) =>
+    converse(target, signal, onCertificate, () => {
       const { port, tls } = target;
       const wire = tls ? this.connectTls(ip, port, tls) : this.connectTcp(ip, port);
       this.openSockets += 1;
@@ -102,6 +109,7 @@ type Phase = "connect" | "handshake" | "reply";
 function converse(
   target: ProbeTarget,
   signal: AbortSignal,
+  onCertificate: Parameters<Probe>[3],
   connect: () => Wire,
 ): Promise<ProbeResult> {
   const { timeoutMs, request, tls } = target;
@@ -169,7 +177,11 @@ function converse(
     line.hangUp = hangUp;
     wire.caller = {
       connected: tls ? () => step("handshake") : send,
-      secured: send,
+      secured() {
+        const certificate = (wire.socket as TLSSocket).getPeerX509Certificate();
+        if (certificate) onCertificate?.(certificate);
+        send();
+      },
       read,
       failed: (error) => finish(failure(error)),
       ended: hangUp,

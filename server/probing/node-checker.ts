@@ -1,3 +1,4 @@
+import type { X509Certificate } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import {
   advance,
@@ -45,6 +46,8 @@ export interface Services {
   rateLimit: RateLimit;
   meter: LoadMeter;
   probe: Probe;
+  /** Hears of the certificate in each handshake, with the node's key. */
+  onCertificate?: (node: string, certificate: X509Certificate) => void;
   isDenied(ip: string): boolean;
   /** When a node with new settings should be probed first. */
   firstProbeAt(intervalMs: number): number;
@@ -247,7 +250,12 @@ export class NodeChecker {
     noteStartDelay("node", scheduler.now() - this.due.at);
     const lostBefore = observer.lostMs();
     const started = clocks.monotonic();
-    const result = await probe(target, ip, signal);
+    const result = await probe(
+      target,
+      ip,
+      signal,
+      target.tls && ((certificate) => this.services.onCertificate?.(this.key, certificate)),
+    );
     const elapsedMs = clocks.monotonic() - started;
     const lostMs = observer.lostMs() - lostBefore;
     const answered = result.kind !== "tcp" && result.kind !== "timeout";

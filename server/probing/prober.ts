@@ -29,6 +29,7 @@ export interface ProberOptions {
   /** The state as it was at start-up. Nodes that are configured again go on from it. */
   remembered?: Pick<State, "upstreams" | "nodes">;
   probe?: Probe;
+  onCertificate?: Services["onCertificate"];
   lookup?: Lookup;
   clocks?: Clocks;
 }
@@ -70,6 +71,7 @@ export class Prober {
       rateLimit: new RateLimit(scheduler),
       meter: new LoadMeter(reporter, () => scheduler.now()),
       probe: options.probe ?? this.dialer.probe,
+      onCertificate: options.onCertificate,
       isDenied: (ip) => this.isDenied(ip),
       firstProbeAt: (intervalMs) => this.firstProbeAt(intervalMs),
     };

@@ -1,3 +1,4 @@
+import type { Certificates } from "./certificates/certificates";
 import type { Config } from "../config/config";
 import type { State } from "@/lib/core/state";
 import type { KubeApi } from "./kubernetes/api";
@@ -17,6 +18,7 @@ export interface SourceContext {
   /** Whether an address is in `probes.deny`, as it stands now. */
   isDenied: (ip: string) => boolean;
   watches: Watches;
+  certificates: Certificates;
   keptValues: KeptValues;
   /** The running clusters' clients, by name. A cluster enters its own and takes it out again. */
   apis: Map<string, KubeApi>;

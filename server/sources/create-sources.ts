@@ -1,3 +1,6 @@
+import { every } from "../util/signals";
+import { Certificates } from "./certificates/certificates";
+import { ofNodes } from "./certificates/holders";
 import type { Config } from "../config/config";
 import { raiseHealthFindings } from "./raise-health-findings";
 import type { Logger } from "../util/log";
@@ -22,7 +25,9 @@ interface Options {
 export function createSources({ recorder: reporter, watches, log, signal }: Options) {
   const state = () => reporter.withPending();
   const observer = new Observer(reporter, signal);
-  const prober = new Prober({ reporter, observer, signal, remembered: state() });
+  const certificates = new Certificates();
+  const onCertificate = ofNodes(certificates);
+  const prober = new Prober({ reporter, observer, signal, remembered: state(), onCertificate });
   let isDenied = denyList([]);
   const context: SourceContext = {
     reporter,
@@ -31,6 +36,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     prober,
     isDenied: (ip) => isDenied(ip),
     watches,
+    certificates,
     keptValues: new KeptValues(),
     apis: new Map(),
     signal,
@@ -40,6 +46,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     log.error({ source, err }, "a source stopped"),
   );
   raiseHealthFindings(context);
+  every(1000, signal, () => certificates.report(state(), reporter));
 
   return {
     waits,

@@ -1,3 +1,4 @@
+import { ofCluster } from "./certificates/holders";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/config";
 import type { SourceContext, SourceKind } from "./context";
 import { Members } from "./karmada/members";
@@ -29,7 +30,7 @@ export const clusterSources: SourceKind = {
 async function runCluster(config: ClusterConfig, context: SourceContext, place = 0): Promise<void> {
   const { name, probe, audit } = config;
   const { reporter, observer, watches, apis, signal } = context;
-  const api = createKubeApi(config);
+  const api = createKubeApi(config, { onCertificates: ofCluster(name, context) });
   const idOf = (id: string) => `${name}/${id}`;
 
   function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {

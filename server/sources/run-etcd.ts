@@ -1,3 +1,4 @@
+import { watchEtcdCertificates, withSslCertificates } from "./certificates/holders";
 import type { EtcdConfig } from "../config/config";
 import { EtcdSource } from "./etcd/etcd-source";
 import { runGateways } from "./apisix/gateways/run-gateways";
@@ -46,12 +47,14 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
       : undefined;
   prober.configureOwner(ownerOf(name), { probe, defaultCheck, hasGateways: gateways.length > 0 });
 
+  watchEtcdCertificates(config, context);
+
   const watching = watches.run(
     {
       id: name,
       spec: { kind: "etcd", target: prefix === "" ? "every key" : prefix },
       source: new EtcdSource({ ...config, summarise: gateway?.summarise }),
-      consumer: gateway?.store,
+      consumer: gateway && withSslCertificates(gateway.store, config, context),
       reporter,
       auditMs: audit,
     },

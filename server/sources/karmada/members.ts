@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { ofCluster } from "../certificates/holders";
 import { memberName, type Cluster } from "@/lib/kinds/cluster/cluster";
 import type { ProbeConfig } from "@/server/config/config";
 import { onAbort } from "@/server/util/signals";
@@ -111,7 +112,10 @@ export class Members implements Consumer<KubeObject> {
     const stopper = new AbortController();
     const { signal } = stopper;
     if (access) {
-      const api = kubeApiWith(new MemberCredentials(this.hub.api, access, isDenied));
+      const onCertificates = ofCluster(name, { ...this.context, signal });
+      const api = kubeApiWith(new MemberCredentials(this.hub.api, access, isDenied), {
+        onCertificates,
+      });
       const unlink = onAbort(this.context.signal, () => stopper.abort());
       const probing = probeCluster({ name, probe, api, reporter, observer, signal }).finally(() => {
         unlink();

@@ -1,5 +1,7 @@
+import type { X509Certificate } from "node:crypto";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { TLSSocket } from "node:tls";
 import type { ClusterAccess } from "@/server/config/config";
 import { errorCode } from "@/server/util/errors";
 import { Refused } from "../watch/source";
@@ -17,12 +19,26 @@ import { TlsSettings } from "./credentials/tls-settings";
 /** Below the minute after which many load balancers drop an idle connection without a word. */
 const IDLE_MS = 30_000;
 
-/** Never throws: whatever is wrong with the credentials is a `Refused` from each `get`. */
-export function createKubeApi(cluster: ClusterAccess, options?: CredentialOptions): KubeApi {
-  return kubeApiWith(new CredentialStore(cluster, options), options?.env);
+/** Hears of each new connection's certificates. One that an exec plugin renews is left out. */
+export type CertificateListener = (met: {
+  host: string;
+  server?: X509Certificate;
+  client?: string;
+}) => void;
+
+interface ApiOptions extends CredentialOptions {
+  onCertificates?: CertificateListener;
 }
 
-export function kubeApiWith(store: CredentialSource, env = process.env): KubeApi {
+/** Never throws: whatever is wrong with the credentials is a `Refused` from each `get`. */
+export function createKubeApi(cluster: ClusterAccess, options?: ApiOptions): KubeApi {
+  return kubeApiWith(new CredentialStore(cluster, options), options);
+}
+
+export function kubeApiWith(
+  store: CredentialSource,
+  { env = process.env, onCertificates }: ApiOptions = {},
+): KubeApi {
   const tls = new TlsSettings(env);
   // Node pools by address, CA and client certificate, so a rotated one gets new connections.
   const plainPool = new http.Agent({ keepAlive: true, timeout: IDLE_MS });
@@ -59,6 +75,14 @@ export function kubeApiWith(store: CredentialSource, env = process.env): KubeApi
       let answered = false;
       sent.on("response", (response) => {
         answered = true;
+        if (newConnection && response.socket instanceof TLSSocket) {
+          const server = response.socket.getPeerX509Certificate();
+          onCertificates?.({
+            host: url.host,
+            server,
+            client: credentials.call ? undefined : identity.cert,
+          });
+        }
         resolve(response);
       });
       sent.on("error", (error) => {

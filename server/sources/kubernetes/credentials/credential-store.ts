@@ -29,6 +29,8 @@ export interface Credentials {
   route: Route;
   identity: Identity;
   headers: Record<string, string[]>;
+  /** Set when the identity comes from an exec plugin. */
+  call?: PluginCall;
 }
 
 /** Where a client takes its credentials from, before each request. */
@@ -43,7 +45,6 @@ export interface CredentialSource {
 
 interface Loaded extends Credentials {
   files: TrackedFiles;
-  call?: PluginCall;
 }
 
 /** One cluster's credentials, read again whenever a file behind them changes or they get a 401. */

@@ -3,7 +3,10 @@ import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
 export const labBinaries = ["etcd", "kube-apiserver"] as const;
-export type LabBinary = (typeof labBinaries)[number];
+/** The envtest archive lacks these, so they can be had only from conda-forge. */
+export const controllerBinaries = ["kube-controller-manager", "kube-scheduler"] as const;
+export type ControllerBinary = (typeof controllerBinaries)[number];
+export type LabBinary = (typeof labBinaries)[number] | ControllerBinary;
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -25,6 +28,10 @@ export function findBinary(name: LabBinary, env: Environment): string | undefine
     findOnPath(name, env) ??
     findIn([binaryCache(env)], name)
   );
+}
+
+export function hasControllers(env: Environment = process.env): boolean {
+  return controllerBinaries.every((name) => findBinary(name, env) !== undefined);
 }
 
 export function requireBinary(name: LabBinary, env: Environment = process.env): string {

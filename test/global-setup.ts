@@ -3,12 +3,19 @@ import { json } from "node:stream/consumers";
 import { startApiServer } from "../lab/api-server";
 import { startEtcd } from "../lab/etcd";
 import { listenOnFreePort, loopback } from "../lab/free-port";
-import { ensureBinaries } from "../lab/install/ensure-binaries";
+import { ensureBinaries, ensureControllers } from "../lab/install/ensure-binaries";
 import { Teardown } from "../lab/teardown";
 
-/** Integration tests never skip: without etcd and kube-apiserver, the run fails here. */
+/**
+ * Without etcd and kube-apiserver, the run fails here. Only the tests that need a controller manager
+ * or a scheduler may skip, on a machine without conda, and never in CI.
+ */
 export default async function setup(project) {
-  await ensureBinaries({ progress: (message) => console.error(message) });
+  const progress = (message) => console.error(message);
+  await ensureBinaries({ progress });
+  if (!(await ensureControllers({ progress })) && process.env.CI) {
+    throw new Error("CI needs kube-controller-manager and kube-scheduler");
+  }
   const teardown = new Teardown();
   project.provide("sharedApiServer", await offerApiServer(teardown));
   return () => teardown.run();

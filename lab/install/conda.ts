@@ -2,9 +2,12 @@ import { join } from "node:path";
 import { findOnPath, type Environment, type LabBinary } from "../binaries";
 import { runIn, type Installer } from "./installer";
 
+const KUBERNETES = "kubernetes-server=1.34";
 const packages: Record<LabBinary, string> = {
   etcd: "etcd<3.7",
-  "kube-apiserver": "kubernetes-server=1.34",
+  "kube-apiserver": KUBERNETES,
+  "kube-controller-manager": KUBERNETES,
+  "kube-scheduler": KUBERNETES,
 };
 
 /** An installer for each of micromamba, mamba and conda that is on PATH. */
@@ -22,7 +25,7 @@ function condaInstaller(name: string, binary: string): Installer {
       const prefix = join(dir, "env");
       const create = ["create", "--yes", "--quiet", "--prefix", prefix];
       const channel = ["--override-channels", "--channel", "conda-forge"];
-      const specs = wanted.map((each) => packages[each]);
+      const specs = new Set(wanted.map((each) => packages[each]));
       await runIn(dir, binary, [...create, ...channel, ...specs], signal);
       return join(prefix, "bin");
     },

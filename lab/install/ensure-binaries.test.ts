@@ -9,7 +9,7 @@ import { scratchForTest } from "@/test/scratch-for-test";
 import { binaryCache, findBinary, requireBinary } from "../binaries";
 import { listenOnFreePort } from "../free-port";
 import { condaInstallers } from "./conda";
-import { ensureBinaries } from "./ensure-binaries";
+import { ensureBinaries, ensureControllers } from "./ensure-binaries";
 import { envtestArchive, envtestInstaller } from "./envtest";
 
 const both = { etcd: "exit 0", "kube-apiserver": "exit 0" };
@@ -130,4 +130,11 @@ test("conda is asked for only what is missing, from conda-forge alone, and its f
     /--override-channels --channel conda-forge kubernetes-server=[\d.]+\n$/,
   );
   expect(cached()).toEqual(["bin", "bin/kube-apiserver"]);
+});
+
+test("without conda the controllers cannot be had, which is said and is no error", async () => {
+  const said = [];
+  const options = { env: machine().env, progress: (message) => said.push(message) };
+  expect(await ensureControllers(options)).toBe(false);
+  expect(said.join()).toMatch(/kube-controller-manager and kube-scheduler could not.*micromamba/s);
 });

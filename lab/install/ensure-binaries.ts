@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "@/server/util/errors";
 import {
   binaryCache,
+  controllerBinaries,
   findBinary,
   labBinaries,
   type Environment,
@@ -23,9 +24,26 @@ export interface EnsureOptions {
 }
 
 /** Installs into the user's cache whichever of etcd and kube-apiserver cannot be found. */
-export async function ensureBinaries(options: EnsureOptions): Promise<void> {
+export function ensureBinaries(options: EnsureOptions): Promise<void> {
+  return ensure(labBinaries, options);
+}
+
+/** The same for the controller manager and the scheduler. Gives false, and says why, if it cannot. */
+export async function ensureControllers(options: EnsureOptions): Promise<boolean> {
+  const { progress, env = process.env, installers = condaInstallers(env) } = options;
+  try {
+    await ensure(controllerBinaries, { ...options, installers });
+    return true;
+  } catch (error) {
+    if (!(error instanceof LabUnavailable)) throw error;
+    progress(error.message);
+    return false;
+  }
+}
+
+async function ensure(wanted: readonly LabBinary[], options: EnsureOptions): Promise<void> {
   const { progress, env = process.env, signal = new AbortController().signal } = options;
-  const missing = labBinaries.filter((name) => findBinary(name, env) === undefined);
+  const missing = wanted.filter((name) => findBinary(name, env) === undefined);
   if (missing.length === 0) return;
 
   const cache = binaryCache(env);

@@ -1,4 +1,5 @@
 # What `karmada: true` needs on Karmada's API server, beside the ServiceAccount of rbac.yaml.
+# On a hub that no member has joined yet, apply karmada-namespace.yaml first.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -6,6 +7,10 @@ metadata:
 rules:
   - apiGroups: [cluster.karmada.io]
     resources: [clusters]
+    verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [karmada-controller-manager]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -21,14 +26,18 @@ subjects:
     name: watchglass
     namespace: watchglass
 ---
-# These Secrets hold Karmada's own tokens for its members, which can do anything there.
-# Add resourceNames to allow only some of them.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: watchglass-karmada
   namespace: karmada-cluster
 rules:
+  # The Leases of the Pull members' agents.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+  # These Secrets hold Karmada's own tokens for its members, which can do anything there.
+  # Add resourceNames to allow only some of them.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get]

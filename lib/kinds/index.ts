@@ -1,5 +1,7 @@
+import { apiServerKind } from "./api-server/kind";
 import { certificateKind } from "./certificate/kind";
 import { clusterKind } from "./cluster/kind";
+import { controllerKind } from "./controller/kind";
 import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
 import { nodeKind } from "./node/kind";
@@ -14,6 +16,8 @@ import { watchKind } from "./watch/kind";
 export const kinds = {
   watches: watchKind,
   clusters: clusterKind,
+  apiServers: apiServerKind,
+  controllers: controllerKind,
   gateways: gatewayKind,
   upstreams: upstreamKind,
   nodes: nodeKind,

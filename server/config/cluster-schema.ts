@@ -5,6 +5,7 @@ import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import {
   acrossKeys,
+  listOf,
   matching,
   nonEmptyText,
   oneOrMore,
@@ -34,6 +35,15 @@ const watch: z.ZodType<WatchConfig> = z
   })
   .transform(({ id, ...rest }) => ({ id: id ?? rest.resource, ...rest }));
 
+/** Credentials are sent to it, so never in the clear. */
+const apiServer = nonEmptyText.transform((address, context) => {
+  const url = URL.parse(address.includes("://") ? address : `https://${address}`);
+  if (url?.protocol === "https:" && url.href === `${url.origin}/`) return url.origin;
+  const message = "must be an https:// address with no path or user, such as https://10.0.1.1:6443";
+  context.addIssue({ code: "custom", message });
+  return z.NEVER;
+});
+
 const probe = z.strictObject({
   interval: duration(100).prefault("5s"),
   timeout: duration(100).prefault("5s"),
@@ -51,6 +61,10 @@ export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConf
       audit: duration(100).prefault("5m"),
       probe: probe.prefault({}),
       karmada: toggle.default(false),
+      builtInWatches: toggle.default(true),
+      apiServers: listOf(apiServer)
+        .refine((all) => new Set(all).size === all.length, "must not name an address twice")
+        .default([]),
       watch: z.array(watch).check(unique("id", "resource")).default([]),
     })
     .check(acrossKeys(oneWayIn), acrossKeys(membersWatchIsFree))

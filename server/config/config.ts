@@ -140,6 +140,10 @@ export interface ClusterConfig extends ClusterAccess {
   probe: ProbeConfig;
   /** It is a Karmada control plane, whose members are monitored too. */
   karmada: boolean;
+  /** Whether it gets the watches that the checks of its control plane need. */
+  builtInWatches: boolean;
+  /** The origin of each API server behind the cluster's address. */
+  apiServers: string[];
   watch: WatchConfig[];
 }
 

@@ -69,6 +69,9 @@ export const DESCRIPTIONS = new Map(
     "clusters.probe.failureThreshold": `How long probes must fail before Ready turns False. ${DURATION}`,
     "clusters.probe.successThreshold": `How long they must pass before it turns True. ${DURATION}`,
     "clusters.karmada": "It is a Karmada control plane: monitor its members too.",
+    "clusters.builtInWatches": "Whether to run the small watches that check its control plane.",
+    "clusters.apiServers":
+      "The address of each API server behind the balancer, to probe by itself.",
     "clusters.watch": "The resources to watch. One on nodes gives node readiness.",
     "clusters.watch.id": "Unique in its cluster, without /. By default the resource.",
     "clusters.watch.resource": "As kubectl takes it: nodes, deploy, deployments.apps.",

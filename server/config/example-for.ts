@@ -78,6 +78,8 @@ export const EXAMPLES = {
       audit: "5m",
       probe: { interval: "5s", timeout: "5s", failureThreshold: "30s", successThreshold: "30s" },
       karmada: false,
+      builtInWatches: true,
+      apiServers: ["https://10.0.1.1:6443", "https://10.0.1.2:6443"],
       watch: [
         {
           id: "web",

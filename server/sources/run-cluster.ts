@@ -3,7 +3,12 @@ import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/c
 import type { SourceContext, SourceKind } from "./context";
 import { Members } from "./karmada/members";
 import { MEMBERS } from "./karmada/read-member";
-import { createKubeApi } from "./kubernetes/create-kube-api";
+import { builtInsOf } from "./kubernetes/built-in";
+import { runBuiltIns } from "./kubernetes/built-in/built-in";
+import { kubeApiWith } from "./kubernetes/create-kube-api";
+import { CredentialStore } from "./kubernetes/credentials/credential-store";
+import { forReplica } from "./kubernetes/credentials/replica";
+import { probeApiServers } from "./kubernetes/probe/probe-api-servers";
 import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kube-source";
 import { isFiltered, NodeCounter, nodeWatchOf } from "./kubernetes/probe/node-counter";
 import { probeCluster } from "./kubernetes/probe/probe-cluster";
@@ -30,7 +35,10 @@ export const clusterSources: SourceKind = {
 async function runCluster(config: ClusterConfig, context: SourceContext, place = 0): Promise<void> {
   const { name, probe, audit } = config;
   const { reporter, observer, watches, apis, signal } = context;
-  const api = createKubeApi(config, { onCertificates: ofCluster(name, context) });
+  const credentials = new CredentialStore(config);
+  const hooks = { onCertificates: ofCluster(name, context) };
+  const api = kubeApiWith(credentials, hooks);
+  const apiAt = (server: string) => kubeApiWith(forReplica(credentials, server), hooks);
   const idOf = (id: string) => `${name}/${id}`;
 
   function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
@@ -62,9 +70,12 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
     reporter.emit({ type: "cluster.nodes", cluster: name });
   }
 
+  const apiServers = config.apiServers.length;
   apis.set(name, api);
   await Promise.all([
-    probeCluster({ name, probe, place, api, reporter, observer, signal }),
+    probeCluster({ name, probe, place, apiServers, api, reporter, observer, signal }),
+    probeApiServers(config, apiAt, context),
+    runBuiltIns(builtInsOf(config), { ...context, config, api }),
     ...config.watch.map((watch) => run(watch, watch === nodeWatch ? countNodes(watch) : undefined)),
     ...(config.karmada ? [runMembers()] : []),
   ]);

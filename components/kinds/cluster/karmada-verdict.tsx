@@ -4,11 +4,11 @@ import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
-import { karmadaReadings } from "@/lib/kinds/cluster/assess";
+import { karmadaReadings, whyStale } from "@/lib/kinds/cluster/assess";
 import type { KarmadaState } from "@/lib/kinds/cluster/cluster";
 import { staleReading } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
-import { formatNumber } from "@/lib/util/format";
+import { capitalise, formatNumber } from "@/lib/util/format";
 
 /** What the hub says of a member, kept apart from what we observe. */
 export function KarmadaVerdict({ karmada }: { karmada: KarmadaState }) {
@@ -18,7 +18,7 @@ export function KarmadaVerdict({ karmada }: { karmada: KarmadaState }) {
     <Part title="What Karmada says">
       {stale && (
         <Notice tone="stale">
-          The watch on {hub} is not live, so this is only what Karmada last said.
+          {capitalise(whyStale(karmada))}, so this is only what Karmada last said.
         </Notice>
       )}
       <Facts>

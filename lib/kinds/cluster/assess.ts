@@ -10,13 +10,21 @@ import {
   type Unchecked,
 } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
-import type { Place } from "@/lib/model/place";
 import { heldSince } from "@/lib/model/trail";
 import type { State } from "@/lib/core/state";
 import { formatAge, formatNumber, formatSome, plural, uncapitalise } from "@/lib/util/format";
-import type { Cluster, KarmadaState, ObservedState, Readiness } from "./cluster";
+import { builtInsDown, builtInsUnchecked, whyUnheard } from "./built-in";
+import {
+  clusterPlace,
+  type Cluster,
+  type KarmadaState,
+  type ObservedState,
+  type Readiness,
+} from "./cluster";
+import { controlPlaneUnchecked, writesAlert, writesFailing } from "./control-plane";
+import { controllerId, KARMADA_AGENT, KARMADA_MANAGER } from "../controller/controller";
 import { impliedBy } from "./readiness";
-import { DRAINING_LIMIT_MS, karmadaSays } from "./settle";
+import { DRAINING_LIMIT_MS, isOutOfReach, karmadaSays } from "./settle";
 
 export const readyReadings: Record<Readiness | "stale", Reading> = {
   True: { tone: "ok", label: "Ready" },
@@ -67,11 +75,21 @@ const faultKinds = new Map([
 /** `others` is what else there is to say of it, most telling first. */
 export function assessCluster(cluster: Cluster): Assessment & { others: Standing[] } {
   const { name, karmada, stale, ready } = cluster;
-  const isProbed = karmada?.probed !== false;
+  const isProbed = !goesByKarmada(cluster);
   const own = karmada && !isProbed ? byKarmada(cluster, karmada) : byProbes(cluster);
   const flaps = flapping(cluster);
-  const hidden = isProbed ? [stuckDraining(cluster), dispute(cluster), nodesDown(cluster)] : [];
-  const faults = [flaps, ownFault(cluster, own), ...hidden].filter((fault) => fault !== undefined);
+  const hidden = isProbed
+    ? [
+        writesFailing(cluster),
+        secretMissing(cluster),
+        stuckDraining(cluster),
+        dispute(cluster),
+        nodesDown(cluster),
+      ]
+    : [];
+  const faults = [flaps, ownFault(cluster, own), ...hidden, builtInsDown(cluster)].filter(
+    (fault) => fault !== undefined,
+  );
 
   // Flapping goes first, or the label would change with every probe.
   const [first = own, ...others] = [
@@ -93,8 +111,17 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
     others,
     isUp: ready === "True" && !stale,
     faults,
-    unchecked: uncheckedOf(cluster),
+    unchecked: [
+      ...uncheckedOf(cluster),
+      ...builtInsUnchecked(cluster),
+      ...controlPlaneUnchecked(cluster),
+    ],
   };
+}
+
+/** We do not probe it, or our probes can tell nothing. */
+function goesByKarmada(cluster: Cluster): boolean {
+  return cluster.karmada?.probed === false || isOutOfReach(cluster);
 }
 
 function byProbes(cluster: Cluster): Standing {
@@ -122,12 +149,26 @@ function byKarmada(cluster: Cluster, karmada: KarmadaState): Standing {
   if (karmada.stale) {
     return {
       reading: staleReading,
-      reason: "not probed, and its hub's watch is not live",
+      reason: `${karmada.probed ? "out of our reach" : "not probed"}, and ${whyStale(karmada)}`,
       since: karmada.staleSince ?? since,
     };
   }
   const reading = karmadaReadings[karmada.ready?.status ?? "Unknown"];
-  return { reading, reason: `${karmadaSays(karmada)}; ${cluster.reason}`, since };
+  const ours = karmada.probed ? `never reached from here (${cluster.reason})` : cluster.reason;
+  return { reading, reason: `${karmadaSays(karmada)}; ${ours}`, since };
+}
+
+export function whyStale({ frozen }: KarmadaState): string {
+  return frozen
+    ? "Karmada's controller manager is not seen running"
+    : "its hub's watch is not live";
+}
+
+function causesOfStale({ hub, watch, frozen }: KarmadaState): string[] {
+  if (!frozen) return ["watch_down", "watch_syncing"].map((cause) => problemId(cause, watch));
+  const manager = controllerId({ cluster: hub, name: KARMADA_MANAGER });
+  const own = ["down", "stale", "unknown"].map((how) => problemId(`controller_${how}`, manager));
+  return [...own, ...whyUnheard(hub)];
 }
 
 function fault({ name }: Cluster, kind: string, standing: Standing): Fault {
@@ -146,12 +187,31 @@ function ownFault(cluster: Cluster, own: Standing): Fault | undefined {
   const kind = faultKinds.get(own.reading);
   if (kind === undefined) return undefined;
   const { name, karmada } = cluster;
-  if (karmada?.probed === false) {
-    const hub = ["watch_down", "watch_syncing"].map((cause) => problemId(cause, karmada.watch));
-    return { ...fault(cluster, kind, own), dependsOn: karmada.stale ? hub : [] };
+  if (karmada && goesByKarmada(cluster)) {
+    const agent = problemId(
+      "controller_down",
+      controllerId({ cluster: name, name: KARMADA_AGENT }),
+    );
+    return {
+      ...fault(cluster, kind, own),
+      dependsOn: karmada.stale ? causesOfStale(karmada) : [agent],
+    };
   }
-  const dependsOn = own.reading === failingProbes ? [problemId("cluster_flapping", name)] : [];
+  const dependsOn = [
+    ...(own.reading === failingProbes ? [problemId("cluster_flapping", name)] : []),
+    ...(kind === "cluster_unauthorized" ? [problemId("karmada_secret_missing", name)] : []),
+  ];
   return { ...fault(cluster, kind, own), dependsOn, described: true };
+}
+
+function secretMissing(cluster: Cluster): Fault | undefined {
+  if (!cluster.secretMissing) return undefined;
+  const { secret, since } = cluster.secretMissing;
+  return fault(cluster, "karmada_secret_missing", {
+    reading: { tone: "warn", label: "Missing its Secret" },
+    reason: `its hub has no ${secret}`,
+    since,
+  });
 }
 
 function flapping(cluster: Cluster): Fault | undefined {
@@ -228,7 +288,13 @@ function unwatched({ unwatched: dead }: Cluster): Standing | undefined {
   };
 }
 
-function uncheckedOf({ name, karmada, nodes }: Cluster): Unchecked[] {
+function uncheckedOf(cluster: Cluster): Unchecked[] {
+  const { name, karmada, nodes } = cluster;
+  if (isOutOfReach(cluster)) {
+    const why =
+      "It is a Pull member that we have never reached, so Karmada's word is all there is.";
+    return [{ what: `cluster ${name}`, why, fix: "Let Watchglass reach its apiEndpoint." }];
+  }
   if (karmada?.probed === false) {
     const why =
       "The hub has no address or no credentials for it, so Karmada's word is all there is.";
@@ -237,10 +303,6 @@ function uncheckedOf({ name, karmada, nodes }: Cluster): Unchecked[] {
   if (nodes ?? karmada) return [];
   const fix = "Add { resource: nodes } to the cluster's watch list.";
   return [{ what: `the cluster nodes of ${name}`, why: "Nothing watches them.", fix }];
-}
-
-export function clusterPlace(cluster: string): Place {
-  return { view: "clusters", cluster };
 }
 
 /** A Karmada member is named HUB/NAME, and is known only through a watch of its hub. */
@@ -279,11 +341,13 @@ export const clusterAlerts: AlertRule[] = [
       const { ready, observed, reason, stale, karmada } = cluster;
       // Karmada's own word does not page, because it can take a drain for an outage.
       if (karmada?.probed === false && !karmada.stale) return removed("it is no longer probed");
+      if (isOutOfReach(cluster) && !karmada?.stale) return well;
       if (stale) return unsure("its probe is overdue");
       return ready === "True" && observed && impliedBy(observed) === ready ? well : unsure(reason);
     },
     place: clusterPlace,
   },
+  writesAlert,
   {
     kind: "kube_node_not_ready",
     label: "Cluster node not Ready",

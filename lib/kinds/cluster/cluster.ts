@@ -2,7 +2,9 @@ import { z } from "zod";
 import { keptStrip } from "@/lib/model/assessment";
 import { gistOf } from "@/lib/model/card";
 import { count, event, time } from "@/lib/model/fields";
+import type { Place } from "@/lib/model/place";
 import { trailOf } from "@/lib/model/trail";
+import { builtInsById, builtInState } from "./built-in";
 
 export const clusterSpec = z.strictObject({
   /** The API server's URL, without credentials. Absent while the kubeconfig cannot be read. */
@@ -10,6 +12,8 @@ export const clusterSpec = z.strictObject({
   intervalMs: count,
   failureThresholdMs: count,
   successThresholdMs: count,
+  /** How many of its API servers are probed one by one. Absent for a Karmada member. */
+  apiServers: count.optional(),
 });
 export type ClusterSpec = z.infer<typeof clusterSpec>;
 
@@ -85,8 +89,10 @@ export const karmadaView = z.strictObject({
 export type KarmadaView = z.infer<typeof karmadaView>;
 
 const karmadaState = karmadaView.extend({
-  /** The hub's watch is not live, so Karmada may say something else by now. */
+  /** The hub's watch is not live, or nothing is known to be keeping Karmada's verdict up. */
   stale: z.boolean(),
+  /** Set when it is the second: Karmada's controller manager is down, or is not being heard from. */
+  frozen: z.boolean().optional(),
   staleSince: time.optional(),
   /** How Karmada's verdict differs from our last probe. Absent while either is stale. */
   disagreement: z.string().optional(),
@@ -100,6 +106,9 @@ const nodeReadinessState = nodeReadiness.extend({
   since: time,
 });
 export type NodeReadinessState = z.infer<typeof nodeReadinessState>;
+
+const writesStatus = z.enum(["passing", "failing", "unchecked"]);
+export type WritesStatus = z.infer<typeof writesStatus>;
 
 /** Until the first probe ends, Ready is Unknown and the rest of the verdict is absent. */
 export const clusterRow = z.strictObject({
@@ -116,6 +125,15 @@ export const clusterRow = z.strictObject({
   observedAt: time.nullable(),
   stale: z.boolean(),
   nodes: nodeReadinessState.optional(),
+  builtIns: builtInsById.optional(),
+  /** By whether its Leases are renewed. Absent while that is not known. */
+  writes: z.strictObject({ status: writesStatus, since: time }).optional(),
+  /** Set for a member once it has answered a probe at its present address. */
+  reached: z.boolean().optional(),
+  /** Set while the hub lacks a member's Secret. */
+  secretMissing: z.strictObject({ secret: z.string(), since: time }).optional(),
+  /** Set while its controller manager is down: nodes and workloads may be as it last left them. */
+  frozenSince: time.optional(),
   /** Set for a member of a Karmada control plane. */
   karmada: karmadaState.optional(),
   /** Set while its probes keep going from passing to failing: how often, in the time up to `until`. */
@@ -145,9 +163,23 @@ export const clusterEvents = [
   }),
   event("cluster.stale", { cluster, observedAt: time.nullable() }),
   event("cluster.nodes", { cluster, nodes: nodeReadiness.optional() }),
+  /** Without a `state`, the cluster no longer has that built-in watch. */
+  event("cluster.builtin", { cluster, id: z.string(), state: builtInState.optional() }),
+  event("cluster.writes", {
+    cluster,
+    status: writesStatus.optional(),
+    silentSince: time.optional(),
+    recovered: z.boolean().optional(),
+  }),
+  /** `missing` names a member's Secret for as long as the hub lacks it. */
+  event("cluster.secret", { cluster, missing: z.string().optional() }),
   /** `readyWas` is set when Karmada has changed its verdict. */
   event("cluster.karmada", { cluster, ...karmadaView.shape, readyWas: readiness.optional() }),
 ] as const;
+
+export function clusterPlace(cluster: string): Place {
+  return { view: "clusters", cluster };
+}
 
 /** A Kubernetes name has no "/", so the members of two hubs never share one of these. */
 export function memberName(hub: string, member: string): string {
@@ -155,7 +187,7 @@ export function memberName(hub: string, member: string): string {
 }
 
 /** For the API server to stop, start and be found again, after the last probe that saw it drain. */
-const AFTER_DRAIN_MS = 2 * 60_000;
+export const AFTER_DRAIN_MS = 2 * 60_000;
 
 /** Whether the cluster was seen draining at `time`, or shortly before it. */
 export function followsDrain(cluster: Cluster | undefined, time: number): boolean {

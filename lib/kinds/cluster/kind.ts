@@ -1,18 +1,14 @@
 import type { Draft } from "@/lib/core/state";
 import { staleReading, type Reading } from "@/lib/model/assessment";
-import type { CardScope } from "@/lib/model/card";
+import { redactError, type CardScope } from "@/lib/model/card";
 import { oneOf, type Kind, type Sample } from "@/lib/model/kind";
 import { extend, type Trail } from "@/lib/model/trail";
-import {
-  assessCluster,
-  clusterAlerts,
-  clusterPlace,
-  karmadaReadings,
-  probeReason,
-  readProbes,
-} from "./assess";
+import { assessCluster, clusterAlerts, karmadaReadings, probeReason, readProbes } from "./assess";
+import { LEASES_WATCH, mapBuiltIns } from "./built-in";
+import { WRITES_FAILING } from "./control-plane";
 import {
   clusterEvents,
+  clusterPlace,
   clusterRow,
   readiness,
   redactAnswer,
@@ -47,6 +43,8 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         ...before,
         // The verdict is about the address that the cluster had before.
         ...(before?.observed && before.server !== server && goneStale(before, at)),
+        ...(before?.server !== server && { reached: undefined }),
+        secretMissing: undefined,
         server,
         ...spec,
         unwatched: unwatchedOf(name, draft),
@@ -61,6 +59,7 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         since: verdict.ready === cluster.ready ? cluster.since : at,
         observedSince: verdict.observed === cluster.observed ? cluster.observedSince : at,
         observedAt: at,
+        reached: cluster.karmada && verdict.readyz.status !== undefined ? true : cluster.reached,
         stale: false,
         readyTrail: extend(cluster.readyTrail, at, verdict.ready),
         observedTrail: extend(cluster.observedTrail, at, verdict.observed),
@@ -76,6 +75,16 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         const since = before && allReady(before) === allReady(nodes) ? before.since : at;
         return { nodes: { ...nodes, since, stale: true } };
       }),
+    "cluster.builtin": ({ at, cluster: name, id, state }, draft) => {
+      change(draft, name, at, ({ builtIns: { [id]: before, ...others } = {}, writes }) => ({
+        builtIns: state ? { ...others, [id]: { ...state, since: at } } : others,
+        writes: id === LEASES_WATCH ? undefined : writes,
+      }));
+    },
+    "cluster.writes": ({ at, cluster, status, silentSince: since = at }, { clusters }) =>
+      clusters.update(cluster, () => ({ writes: status && { status, since } })),
+    "cluster.secret": ({ at: since, cluster, missing: secret }, { clusters }) =>
+      clusters.update(cluster, () => ({ secretMissing: secret ? { secret, since } : undefined })),
     "cluster.karmada": ({ seq, at, type, cluster: name, readyWas, ...view }, draft) =>
       change(draft, name, at, (cluster) => ({
         karmada: { ...view, stale: true },
@@ -94,8 +103,18 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
     const isSame = unwatched?.targets.length === cluster.unwatched?.targets.length;
     return elapseCluster(isSame ? cluster : { ...cluster, unwatched }, at);
   },
-  unobserved: (cluster, since, state) =>
-    settle({ ...cluster, ...goneStale(cluster, since), unwatched: undefined }, since, state),
+  unobserved(cluster, since, state) {
+    const builtIns = mapBuiltIns(cluster, ({ status }) =>
+      status === "live" || status === "down" ? { status: "syncing", since, error: undefined } : {},
+    );
+    const unseen = {
+      ...goneStale(cluster, since),
+      builtIns,
+      writes: undefined,
+      unwatched: undefined,
+    };
+    return settle({ ...cluster, ...unseen }, since, state);
+  },
   assess: assessCluster,
   lanes: { kind: "clusters", title: "Clusters" },
   strip: (cluster) => cluster.strip ?? probeStrip(cluster),
@@ -112,6 +131,16 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
       const { tone: mark } = karmadaReadings[ready?.status ?? "Unknown"];
       const happened = `has a new verdict: ${karmadaSays({ ready })}`;
       return { ...about(cluster), mark, happened, detail: ready?.message ?? ready?.reason };
+    },
+    "cluster.writes": ({ cluster, status, recovered }) => {
+      if (recovered) return { ...about(cluster), mark: "ok", happened: "takes writes again" };
+      if (status !== "failing") return undefined;
+      return {
+        ...about(cluster),
+        mark: "bad",
+        happened: "is failing writes",
+        detail: WRITES_FAILING,
+      };
     },
     "cluster.stale": ({ cluster }) => ({
       ...about(cluster),
@@ -147,6 +176,14 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         stale ? [] : failedChecks.map((check): Sample => [{ cluster, check }, 1]),
     },
     {
+      name: "cluster_writes_failing",
+      help: "1 while no Lease of a cluster is being renewed, and 0 while some are.",
+      read: ({ name: cluster, writes }) =>
+        writes && writes.status !== "unchecked"
+          ? [[{ cluster }, Number(writes.status === "failing")]]
+          : [],
+    },
+    {
       name: "cluster_nodes",
       help: "A cluster's Kubernetes nodes, while a watch on them is live.",
       read: ({ name: cluster, nodes }) =>
@@ -160,11 +197,14 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
   ],
   cards: ["overview", "clusters", "timeline"],
   isOnCard: picksCluster,
-  forCard({ server, reason, readyz, livez, nodes, karmada, ...rest }, card) {
+  forCard(cluster, card) {
+    const { server, reason, readyz, livez, nodes, karmada, ...rest } = cluster;
     const named = (watch: string) => (card.shows("watches", watch) ? watch : "");
     const shown: Cluster = {
       ...rest,
       reason: redactReason(reason, rest.observed),
+      builtIns: mapBuiltIns(cluster, ({ error }) => ({ error: redactError(error) })),
+      secretMissing: rest.secretMissing && { ...rest.secretMissing, secret: "Secret for it" },
       readyz: readyz && redactAnswer(readyz),
       livez: livez && redactAnswer(livez),
       nodes: nodes && { ...nodes, watch: named(nodes.watch) },
@@ -189,6 +229,14 @@ function change(
   to: (cluster: Cluster) => Partial<Cluster>,
 ) {
   draft.clusters.update(name, (cluster) => settle({ ...cluster, ...to(cluster) }, at, draft));
+}
+
+/** For when a cluster's controllers have changed. Karmada's bear on its members too. */
+export function resettle(draft: Draft, name: string, at: string): void {
+  for (const cluster of draft.clusters.values()) {
+    if (cluster.name === name || cluster.karmada?.hub === name)
+      change(draft, cluster.name, at, () => ({}));
+  }
 }
 
 function followWatch({ at, watch }: { at: string; watch: string }, draft: Draft): void {

@@ -1,6 +1,9 @@
 import type { Readable } from "@/lib/core/state";
 import { RECENT_MS } from "@/lib/model/trail";
+import { controllerId, KARMADA_AGENT, KARMADA_MANAGER } from "../controller/controller";
+import { isUnchecked, KARMADA_MANAGER_WATCH } from "./built-in";
 import type { Cluster, ClusterVerdict, KarmadaView } from "./cluster";
+import { frozenSinceOf } from "./control-plane";
 import { impliedBy } from "./readiness";
 
 export const DRAINING_LIMIT_MS = 5 * 60_000;
@@ -10,18 +13,48 @@ const FLAPPING = { falls: 3, windowMs: 5 * 60_000, intervals: 10 };
 export function settle(cluster: Cluster, at: string, state: Readable): Cluster {
   const isStale = ({ watch }: { watch: string }) => state.watches.get(watch)?.status !== "live";
   const { nodes, karmada } = cluster;
-  const settled = { ...cluster, nodes: nodes && { ...nodes, stale: isStale(nodes) } };
+  const settled = {
+    ...cluster,
+    nodes: nodes && { ...nodes, stale: isStale(nodes) },
+    frozenSince: frozenSinceOf(cluster, state),
+  };
   if (karmada) {
-    const stale = isStale(karmada);
+    const frozen = (!isStale(karmada) && isFrozen(cluster.name, karmada.hub, state)) || undefined;
+    const stale = frozen ?? isStale(karmada);
     settled.karmada = {
       ...karmada,
       stale,
+      frozen,
       staleSince: stale ? (karmada.staleSince ?? at) : undefined,
-      disagreement: stale || cluster.stale ? undefined : disagreement(karmada, cluster),
+      disagreement:
+        stale || cluster.stale || isOutOfReach(cluster)
+          ? undefined
+          : disagreement(karmada, cluster),
     };
     if (!karmada.probed) settled.stale = stale;
   }
   return elapseCluster(settled, at);
+}
+
+/** The hub's controller manager writes a member's verdict, except while the member's agent does. */
+function isFrozen(member: string, hub: string, { clusters, controllers }: Readable): boolean {
+  const statusOf = (cluster: string, name: string) =>
+    controllers.get(controllerId({ cluster, name }))?.status ?? "stale";
+  if (isUnchecked(clusters.get(hub), KARMADA_MANAGER_WATCH)) return false;
+  if (statusOf(member, KARMADA_AGENT) === "renewing") return false;
+  return ["lapsed", "unconfirmed", "stale"].includes(statusOf(hub, KARMADA_MANAGER));
+}
+
+/**
+ * Pull mode is for members behind a firewall, and their agents give the hub an address all the same.
+ * While Karmada has nothing against such a member, not reaching it says nothing of its health.
+ */
+export function mayBeFirewalled({ karmada, reached }: Cluster): boolean {
+  return karmada?.syncMode === "Pull" && !reached && (karmada.ready?.status ?? "True") === "True";
+}
+
+export function isOutOfReach(cluster: Cluster): boolean {
+  return cluster.observed === "unreachable" && mayBeFirewalled(cluster);
 }
 
 export function elapseCluster(cluster: Cluster, at: string): Cluster {

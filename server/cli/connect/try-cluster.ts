@@ -14,6 +14,7 @@ import {
 } from "@/server/sources/kubernetes/kube-source";
 import { askHealth, type Reply } from "@/server/sources/kubernetes/probe/ask-health";
 import { observeHealth } from "@/server/sources/kubernetes/probe/observe-health";
+import { rbacRule } from "@/server/sources/kubernetes/rbac-rule";
 import { Refused, type Item } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
 import { attempt, failure, tryWatch, type Outcome, type Result } from "./outcome";
@@ -151,9 +152,7 @@ function missingRule(
   { namespace, name }: Pick<Selection, "namespace" | "name">,
   verbs: string[],
 ): string {
-  const group = /^\/apis\/([^/]+)/.exec(root)?.[1] ?? '""';
-  const names = name ? `, resourceNames: [${JSON.stringify(name)}]` : "";
-  const role = namespaced && namespace ? `a Role in ${namespace}` : "a ClusterRole";
-  const rule = `apiGroups: [${group}], resources: [${resource}]${names}, verbs: [${verbs.join(", ")}]`;
-  return `missing rule in ${role}: { ${rule} }`;
+  const group = /^\/apis\/([^/]+)/.exec(root)?.[1] ?? "";
+  const scope = { name, namespace: namespaced ? namespace : undefined };
+  return `missing rule in ${rbacRule({ group, plural: resource }, scope, verbs)}`;
 }

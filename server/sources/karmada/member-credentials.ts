@@ -16,6 +16,13 @@ const ANSWER_MS = 8000;
 /** The least time between two reads, and the most. */
 const REREAD = { retryMs: 2000, routineMs: 60_000 };
 
+interface Options extends Partial<typeof REREAD> {
+  /** How long the last copy is used once the Secret is gone. It may only be being made again. */
+  outliveMs?: number;
+  /** Told the Secret's name when it goes missing, and nothing when it is back. */
+  onMissing?: (secret?: string) => void;
+}
+
 const decoded = z.string().transform((data) => Buffer.from(data, "base64").toString());
 const secretSchema = z.object({
   data: z.object({ token: decoded.optional(), caBundle: decoded.optional() }).nullish(),
@@ -33,19 +40,22 @@ export class MemberCredentials implements CredentialSource {
   /** Monotonic. Infinity while a read is under way. */
   private readAt = -Infinity;
   private refused = false;
+  /** Monotonic. */
+  private missingSince: number | undefined;
 
   constructor(
     private readonly hub: KubeApi,
     private readonly access: MemberAccess,
     private readonly isDenied: (ip: string) => boolean,
-    private readonly reread = REREAD,
+    private readonly options: Options = {},
   ) {
     this.server = serverOf(access.endpoint);
   }
 
   current(signal: AbortSignal): Promise<Credentials> {
     const { held } = this;
-    const restMs = held && !this.refused ? this.reread.routineMs : this.reread.retryMs;
+    const { retryMs, routineMs } = { ...REREAD, ...this.options };
+    const restMs = held && !this.refused && this.missingSince === undefined ? routineMs : retryMs;
     if (!this.lastRead || performance.now() - this.readAt >= restMs) {
       this.readAt = Infinity;
       this.lastRead = this.read().finally(() => (this.readAt = performance.now()));
@@ -71,6 +81,8 @@ export class MemberCredentials implements CredentialSource {
 
   private async read(): Promise<Credentials> {
     const { data } = await this.fetchSecret();
+    if (this.missingSince !== undefined) this.options.onMissing?.();
+    this.missingSince = undefined;
     // Should the new content be unusable, that is what the next probe has to say.
     this.held = undefined;
     this.refused = false;
@@ -89,10 +101,18 @@ export class MemberCredentials implements CredentialSource {
     try {
       return await getJson(this.hub, path, secretSchema, options);
     } catch (error) {
-      const withdrawn = error instanceof Refused && /^(not-found|permission)$/.test(error.reason);
-      if (withdrawn) this.held = undefined;
+      const refusal = error instanceof Refused ? error.reason : undefined;
+      if (refusal === "permission") this.held = undefined;
+      if (refusal === "not-found") this.noteMissing();
       throw unusable(`${this.secretName} cannot be read from the hub: ${messageOf(error)}`, error);
     }
+  }
+
+  private noteMissing(): void {
+    const { outliveMs = 0, onMissing } = this.options;
+    if (this.missingSince === undefined) onMissing?.(this.secretName);
+    this.missingSince ??= performance.now();
+    if (performance.now() - this.missingSince >= outliveMs) this.held = undefined;
   }
 
   private routeWith(caBundle: string | undefined): Route {

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { ofCluster } from "../certificates/holders";
 import { memberName, type Cluster } from "@/lib/kinds/cluster/cluster";
+import { mayBeFirewalled } from "@/lib/kinds/cluster/settle";
 import type { ProbeConfig } from "@/server/config/config";
 import { onAbort } from "@/server/util/signals";
 import type { SourceContext } from "../context";
 import type { KubeApi } from "../kubernetes/api";
 import { kubeApiWith } from "../kubernetes/create-kube-api";
 import type { KubeObject } from "../kubernetes/kube-source";
-import { ClusterReport, probeCluster } from "../kubernetes/probe/probe-cluster";
+import { clusterListener, probeCluster } from "../kubernetes/probe/probe-cluster";
 import type { Consumer, Item, Update } from "../watch/source";
 import { MemberCredentials } from "./member-credentials";
 import { readMember, type Member, type MemberAccess } from "./read-member";
@@ -112,18 +113,25 @@ export class Members implements Consumer<KubeObject> {
     const stopper = new AbortController();
     const { signal } = stopper;
     if (access) {
-      const onCertificates = ofCluster(name, { ...this.context, signal });
-      const api = kubeApiWith(new MemberCredentials(this.hub.api, access, isDenied), {
-        onCertificates,
+      const credentials = new MemberCredentials(this.hub.api, access, isDenied, {
+        outliveMs: probe.failureThreshold,
+        onMissing: (missing) => reporter.emit({ type: "cluster.secret", cluster: name, missing }),
       });
+      const onCertificates = ofCluster(name, { ...this.context, signal });
+      const api = kubeApiWith(credentials, { onCertificates });
       const unlink = onAbort(this.context.signal, () => stopper.abort());
-      const probing = probeCluster({ name, probe, api, reporter, observer, signal }).finally(() => {
+      const options = { name, probe, api, reporter, observer, signal };
+      const isFirewalled = () => {
+        const cluster = this.context.state().clusters.get(name);
+        return cluster !== undefined && mayBeFirewalled(cluster);
+      };
+      const probing = probeCluster({ ...options, mayBeFirewalled: isFirewalled }).finally(() => {
         unlink();
         api.close();
         this.probes.delete(probing);
       });
       this.probes.add(probing);
-    } else new ClusterReport(name, probe, reporter).configured(undefined);
+    } else clusterListener({ name, probe, reporter }).configured(undefined);
     return () => stopper.abort();
   }
 }

@@ -19,9 +19,11 @@ export interface WatchOptions<Value> extends MirrorOptions<Value> {
   auditTiming?: AuditTiming;
   /** The longest pause between attempts, where the usual cap is too slow. */
   maxPauseMs?: number;
+  /** Errors that end the run, for a caller who retries them at its own pace. */
+  givesUpOn?: (error: unknown) => boolean;
 }
 
-/** Lists, then watches from the list's revision, for as long as it runs. It never gives up. */
+/** Lists, then watches from the list's revision, for as long as it runs. */
 export class WatchLoop<Value> {
   readonly cache: ObjectCache;
   private readonly mirror: Mirror<Value>;
@@ -63,11 +65,14 @@ export class WatchLoop<Value> {
     });
     every(TICK_MS, signal, () => this.tick());
 
-    while (!signal.aborted) {
-      const ending = await this.attempt(signal);
-      if (ending) await this.react(ending, signal);
+    try {
+      while (!signal.aborted) {
+        const ending = await this.attempt(signal);
+        if (ending) await this.react(ending, signal);
+      }
+    } finally {
+      this.auditor.abandon();
     }
-    this.auditor.abandon();
   }
 
   private async attempt(signal: AbortSignal): Promise<Ending | undefined> {
@@ -76,6 +81,7 @@ export class WatchLoop<Value> {
       const cursor = await this.prepare(signal);
       await scoped(signal, (scope) => this.follow(cursor, scope));
     } catch (thrown) {
+      if (this.options.givesUpOn?.(thrown)) throw thrown;
       error = thrown;
     }
     return signal.aborted ? undefined : this.pacing.classify(error, this.mirror.cursor?.revision);

@@ -15,21 +15,63 @@ const OVERDUE_CHECK_MS = 500;
 /** Enough for the two TLS handshakes of one probe to be over before the next cluster's begin. */
 const SPACING_MS = 25;
 
-export interface ProbeClusterOptions {
-  name: string;
+interface ProbeOptions {
   probe: ProbeConfig;
   /** How many clusters start before it. They take turns, within one interval. */
   place?: number;
   api: KubeApi;
-  reporter: Reporter;
   observer: Pick<Observer, "isOwnTrouble" | "isWaking" | "lostMs" | "gapCount">;
+  /** While this holds, a failure to connect says nothing of the cluster's health. */
+  mayBeFirewalled?: () => boolean;
   signal: AbortSignal;
 }
 
+export interface ProbeListener {
+  configured(server: string | undefined): void;
+  observed(verdict: ClusterVerdict, last: ClusterVerdict | undefined): void;
+  stale(observedAt: string | null): void;
+  /** Each result, new or not. */
+  sighted(latencyMs: number | undefined): void;
+}
+
+interface Reported extends Pick<ProbeOptions, "probe"> {
+  name: string;
+  apiServers?: number;
+  reporter: Reporter;
+}
+
 /** Probes one cluster until the signal aborts. */
-export async function probeCluster(options: ProbeClusterOptions): Promise<void> {
-  const { name, probe, place = 0, api, reporter, observer, signal } = options;
-  const report = new ClusterReport(name, probe, reporter);
+export function probeCluster(options: ProbeOptions & Reported): Promise<void> {
+  return probeHealth(options, clusterListener(options));
+}
+
+export function clusterListener({
+  name: cluster,
+  probe,
+  apiServers,
+  reporter,
+}: Reported): ProbeListener {
+  const spec = {
+    intervalMs: probe.interval,
+    failureThresholdMs: probe.failureThreshold,
+    successThresholdMs: probe.successThreshold,
+    apiServers,
+  };
+  return {
+    configured: (server) => reporter.emit({ type: "cluster.configured", cluster, server, ...spec }),
+    observed(verdict, last) {
+      const previous = last && { observed: last.observed, ready: last.ready };
+      reporter.emit({ type: "cluster.observed", cluster, ...verdict, previous });
+    },
+    stale: (observedAt) => reporter.emit({ type: "cluster.stale", cluster, observedAt }),
+    sighted: (latencyMs) => reporter.sighted({ of: "cluster", name: cluster, latencyMs }),
+  };
+}
+
+/** Probes one address, a cluster's or a single API server's, until the signal aborts. */
+export async function probeHealth(options: ProbeOptions, listener: ProbeListener): Promise<void> {
+  const { probe, place = 0, api, observer, mayBeFirewalled, signal } = options;
+  const report = new News(probe, listener);
   const ask = (path: string) => askHealth(path, { api, observer, signal, timeout: probe.timeout });
   const livezProbe = new LivezProbe(ask);
   /** A clock that stands still while this process is stalled or asleep. */
@@ -58,7 +100,10 @@ export async function probeCluster(options: ProbeClusterOptions): Promise<void> 
     const now = observedNow();
     const observedMs = Math.max(0, now - (lastResult ?? now));
     lastResult = now;
-    state = advanceReadiness(state, { implies, at, observedMs }, probe);
+    state =
+      seen.observed === "unreachable" && mayBeFirewalled?.()
+        ? noReadiness
+        : advanceReadiness(state, { implies, at, observedMs }, probe);
     report.observed(
       { ...seen, livez, ready: state.ready, pending: pendingOf(state, at) },
       latencyMs,
@@ -122,8 +167,8 @@ const OVERDUE_SLACK_MS = 1000;
 /** A pending flip moves with every millisecond lost, and so small a move is not news. */
 const FLIP_TOLERANCE_MS = 1000;
 
-/** Tells the recorder about one cluster, and only what is new. */
-export class ClusterReport {
+/** Tells a listener only what is new. */
+class News {
   private server: string | undefined;
   private verdict: ClusterVerdict | undefined;
   private readonly startedAt = Date.now();
@@ -131,23 +176,15 @@ export class ClusterReport {
   private stale = false;
 
   constructor(
-    private readonly name: string,
     private readonly probe: ProbeConfig,
-    private readonly reporter: Reporter,
+    private readonly listener: ProbeListener,
   ) {}
 
   configured(server: string | undefined): void {
     this.server = server;
     // A new address makes the verdict stale, so the next one is news even if it is the same.
     if (this.verdict) this.stale = true;
-    this.reporter.emit({
-      type: "cluster.configured",
-      cluster: this.name,
-      server,
-      intervalMs: this.probe.interval,
-      failureThresholdMs: this.probe.failureThreshold,
-      successThresholdMs: this.probe.successThreshold,
-    });
+    this.listener.configured(server);
   }
 
   serverIs(server: string | undefined): void {
@@ -158,13 +195,12 @@ export class ClusterReport {
     this.checkOverdue();
     const last = this.verdict;
     if (this.stale || !last || differ(last, verdict)) {
-      const previous = last && { observed: last.observed, ready: last.ready };
-      this.reporter.emit({ type: "cluster.observed", cluster: this.name, ...verdict, previous });
+      this.listener.observed(verdict, last);
       this.verdict = verdict;
     }
     this.stale = false;
     this.observedAt = Date.now();
-    this.reporter.sighted({ of: "cluster", name: this.name, latencyMs });
+    this.listener.sighted(latencyMs);
   }
 
   /** By the wall clock, which unlike a timer keeps running while the machine sleeps. */
@@ -174,11 +210,7 @@ export class ClusterReport {
     const limit = probe.interval + 2 * probe.timeout + OVERDUE_SLACK_MS;
     if (this.stale || Date.now() - (observedAt ?? this.startedAt) <= limit) return;
     this.stale = true;
-    this.reporter.emit({
-      type: "cluster.stale",
-      cluster: this.name,
-      observedAt: observedAt === undefined ? null : isoTime(observedAt),
-    });
+    this.listener.stale(observedAt === undefined ? null : isoTime(observedAt));
   }
 }
 

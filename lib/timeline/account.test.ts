@@ -91,6 +91,11 @@ test("a mass failure is one sentence, and so is its end", () => {
   ]);
 });
 
+test("a title does not count a node in doubt among the unhealthy", () => {
+  const story = estate().at(100).node("pay", "b", "mostly_healthy").node("pay", "a", "unhealthy");
+  expect(suggest(story)).toMatchObject([{ title: "Node a of pay unhealthy" }]);
+});
+
 test("a flapping node is one incident", () => {
   const story = estate();
   for (const at of [100, 160, 220])

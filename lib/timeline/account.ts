@@ -12,7 +12,14 @@ import {
 import { groupBy } from "../util/group-by";
 import { lengthOf, overlap, type Interval } from "../util/interval";
 import type { Step, Suggestion } from "./timeline";
-import { LEAD_MS, type Episode, type Occurrence, type Stage, type TroubleGroup } from "./troubles";
+import {
+  isSameStage,
+  LEAD_MS,
+  type Episode,
+  type Occurrence,
+  type Stage,
+  type TroubleGroup,
+} from "./troubles";
 
 /** More of one kind than this are told in one sentence. */
 const MOST_NAMED = 3;
@@ -54,7 +61,7 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
       isWatch(a) - isWatch(b),
   );
   const titles = [
-    ...worst.map((like) => clause(like, worstOf(like).worst).replace(/ (is|are) /, " ")),
+    ...worst.map(titleOf),
     ...occurrences.filter(({ trouble }) => trouble).map(({ title }) => title),
   ];
   return {
@@ -67,6 +74,13 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
     steps,
     coincidence: tellChanges(around, from),
   };
+}
+
+/** It counts only those that were as bad as the worst. */
+function titleOf(episodes: Some<Episode>): string {
+  const first = worstOf(episodes);
+  const alike = episodes.filter(({ worst }) => isSameStage(worst, first.worst));
+  return clause([first, ...alike], first.worst).replace(/ (is|are) /, " ");
 }
 
 /** Each way in which rows of one kind were in trouble, from when it began, and then the end. */

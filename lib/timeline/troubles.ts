@@ -88,7 +88,10 @@ export class Troubles {
     } else if (reading.tone === "bad" || reading.tone === "warn") {
       const foundAtStart = !known.seenWell && this.isStartUp(at);
       const stage = { at, reading, reason, words, times: 1 };
-      if (tally && !isOver(tally, at)) return enter(tally, stage);
+      if (tally && !isOver(tally, at)) {
+        enter(tally, stage);
+        return;
+      }
       known.latest = {
         member,
         stages: [stage],
@@ -148,7 +151,7 @@ function enter(tally: Tally, next: Stage): void {
 }
 
 /** Without words of their own, as a node's are, only their tones tell stages apart. */
-function isSameStage(a: Stage, b: Stage): boolean {
+export function isSameStage(a: Stage, b: Stage): boolean {
   return a.reading.tone === b.reading.tone && a.words?.several === b.words?.several;
 }
 

@@ -3,7 +3,7 @@ import type { RecordedEvent } from "../core/events";
 import type { Snapshot } from "../core/state";
 import type { Gap } from "../kinds/run/run";
 import { count, summary } from "../model/fields";
-import type { Note } from "./note";
+import type { Note } from "../model/note";
 
 /** An object as it was from the event `since` until, but not at, the event `until`. */
 export const objectVersion = z.strictObject({

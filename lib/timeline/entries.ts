@@ -6,7 +6,7 @@ import { describeGap } from "../kinds/run/kind";
 import type { Gap } from "../kinds/run/run";
 import type { Assessment, Fault } from "../model/assessment";
 import type { Description } from "../model/kind";
-import type { Note } from "../protocol/note";
+import type { Note } from "../model/note";
 import { plural, uncapitalise } from "../util/format";
 import { floorTo, intervalOf, type Interval } from "../util/interval";
 import { search } from "../util/search";

@@ -3,7 +3,7 @@ import { second, Story } from "@/test/story";
 import { isoTime } from "../model/fields";
 import { recentChanges } from "./recent-changes";
 import { recentLanes } from "./recent-lanes";
-import { buckets, mergePoints } from "./series";
+import { buckets, mergePoints } from "../protocol/series";
 import { spans, unobserved } from "./spans";
 
 /** A lane as `[from, to, label]`, in seconds, over the first 100. */

@@ -1,5 +1,5 @@
 import { isoTime } from "../model/fields";
-import type { Note } from "../protocol/note";
+import type { Note } from "../model/note";
 import { formatTime, plural } from "../util/format";
 import { entryFilter, inOrder, noteEntry } from "./entries";
 import {

@@ -4,7 +4,7 @@ import type { State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Point, WatchedObject } from "@/lib/protocol/socket";
-import { endOf } from "@/lib/timeline/series";
+import { endOf } from "@/lib/protocol/series";
 import type { Interval } from "@/lib/util/interval";
 import type { EventQuery, History } from "../store/journal";
 

@@ -1,7 +1,7 @@
 import type { EventType, RecordedEvent } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import type { ObjectVersion, RollupBlock, Slice } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
 import type { Interval } from "@/lib/util/interval";

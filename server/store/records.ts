@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 
 /**
  * What people and receivers have left with Watchglass, as against what it has observed. Retention

@@ -1,6 +1,6 @@
 import type { Database } from "better-sqlite3";
 import type { Gap } from "@/lib/kinds/run/run";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import type { Interval } from "@/lib/util/interval";
 import { CheckpointTable } from "./checkpoint-table";
 import { EventTable } from "./event-table";

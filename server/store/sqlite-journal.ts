@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import type { RecordedEvent } from "@/lib/core/events";
 import type { Gap } from "@/lib/kinds/run/run";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { COARSE, type RollupBlock, type Slice } from "@/lib/protocol/slice";
 import { finish, type Steps } from "../util/steps";
 import type { Commit, Journal, Mark } from "./journal";

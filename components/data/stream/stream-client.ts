@@ -10,7 +10,7 @@ import {
   type Point,
   type ResumePoint,
 } from "@/lib/protocol/socket";
-import { mergePoints } from "@/lib/timeline/series";
+import { mergePoints } from "@/lib/protocol/series";
 import { askSignedIn } from "../ask-signed-in";
 import { FetchedLists } from "./fetched-lists";
 import type { StreamSocket } from "./open-socket";

@@ -4,7 +4,7 @@ import { useSeries } from "@/components/data/stream/use-stream";
 import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
 import type { SeriesId } from "@/lib/protocol/socket";
-import { buckets } from "@/lib/timeline/series";
+import { buckets } from "@/lib/protocol/series";
 import { spans, unobserved } from "@/lib/timeline/spans";
 import { formatDuration } from "@/lib/util/format";
 import { loneDots, TimeChart } from "./time-chart";

@@ -4,7 +4,7 @@ import { useTimeWindow } from "@/components/data/address/use-preferences";
 import { useSeries } from "@/components/data/stream/use-stream";
 import { kinds } from "@/lib/kinds";
 import type { Watch } from "@/lib/kinds/watch/watch";
-import { buckets } from "@/lib/timeline/series";
+import { buckets } from "@/lib/protocol/series";
 import { formatNumber } from "@/lib/util/format";
 import { loneDots, TimeChart } from "./time-chart";
 

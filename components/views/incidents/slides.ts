@@ -1,7 +1,7 @@
 import { describeEvent } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { plural } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
 

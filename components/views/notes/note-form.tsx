@@ -5,7 +5,7 @@ import { Refusal, sendApi } from "@/components/data/stream/fetch-api";
 import { useSession } from "@/components/data/use-session";
 import { Failure } from "@/components/ui/failure";
 import { isoTime } from "@/lib/model/fields";
-import { NOTE_LIMITS, type Note } from "@/lib/protocol/note";
+import { NOTE_LIMITS, type Note } from "@/lib/model/note";
 import { TimeField } from "../timeline/time-field";
 
 /** A note being written. It has an `id` once the server has it. */

@@ -1,6 +1,6 @@
 import { MessageSquare } from "lucide-react";
 import { cx } from "@/components/ui/cx";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { intervalOf, lengthOf, type Interval } from "@/lib/util/interval";
 import { leftOf, place } from "../timeline/place";
 

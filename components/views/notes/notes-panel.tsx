@@ -13,7 +13,7 @@ import { Fetched } from "@/components/ui/fetched";
 import { Panel } from "@/components/ui/panel";
 import { Popup } from "@/components/ui/popup";
 import { useKeys } from "@/components/ui/use-keys";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { formatTime } from "@/lib/util/format";
 import { intervalOf } from "@/lib/util/interval";
 import { NoteForm, type Draft } from "./note-form";

@@ -3,7 +3,7 @@ import { useCallback } from "react";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-keys";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { intervalOf, type Interval } from "@/lib/util/interval";
 
 /** The notes that touch a range, oldest first. They are few, so all are fetched once. */

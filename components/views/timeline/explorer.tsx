@@ -2,7 +2,7 @@ import type { KeyboardEvent } from "react";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { setParams } from "@/components/data/address/use-url";
 import { useReplay } from "@/components/data/replay/use-replay";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import {
   bucketOf,
   entriesOf,

@@ -3,7 +3,7 @@ import { useRef, type ComponentProps, type ReactNode } from "react";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { cx } from "@/components/ui/cx";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import { laneTitles, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
 import { formatTime } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Context, Hono } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/fields";
-import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/protocol/note";
+import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/model/note";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
 import type { NoteRecords } from "@/server/store/records";

@@ -5,7 +5,7 @@ import { healthOf } from "@/lib/core/health";
 import { snapshotSchema, toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
-import { note } from "@/lib/protocol/note";
+import { note } from "@/lib/model/note";
 import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/incident-file";
 import { pointsOf, stateAt, type Recording } from "@/server/queries/recording";

@@ -9,7 +9,7 @@ import {
   incidentHead,
   type IncidentHead,
 } from "@/lib/protocol/incident";
-import { note } from "@/lib/protocol/note";
+import { note } from "@/lib/model/note";
 import { checkpointMark, objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";

@@ -2,7 +2,7 @@ import { reduce } from "@/lib/core/reduce";
 import { toSnapshot } from "@/lib/core/state";
 import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
 import { scenarioIds } from "@/lib/protocol/lab";
-import type { Note } from "@/lib/protocol/note";
+import type { Note } from "@/lib/model/note";
 import type { Interval } from "@/lib/util/interval";
 import { incidentFolder } from "@/server/store/local-records";
 import type { IncidentRecords } from "@/server/store/records";

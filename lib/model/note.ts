@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { time } from "../model/fields";
+import { time } from "./fields";
 
 export const NOTE_LIMITS = { text: 4000, author: 100 };
 

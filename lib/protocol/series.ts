@@ -1,5 +1,5 @@
 import { RECENT_MS } from "../model/trail";
-import { BUCKET_MS, type Point } from "../protocol/socket";
+import { BUCKET_MS, type Point } from "./socket";
 import type { Interval } from "../util/interval";
 
 export function endOf({ at, ms = BUCKET_MS }: Point): number {

@@ -1,7 +1,7 @@
 import type { Metadata } from "next";
 import type { ReactNode } from "react";
 import { AddressProvider } from "@/components/data/address/address";
-import { appPath } from "@/components/data/address/app-path";
+import { appPath } from "@/components/data/address/paths";
 import "./globals.css";
 
 export const dynamic = "force-dynamic";

@@ -1,4 +1,4 @@
-import { views } from "@/components/data/address/views";
+import { views } from "@/components/data/address/paths";
 import { expect, goToView, headline, link, open, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { QueryClient } from "@tanstack/react-query";
-import { createQueryClient } from "@/components/data/stream/create-query-client";
-import { openSocket } from "@/components/data/stream/open-socket";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { openSocket } from "@/components/data/stream/connection";
+import { createQueryClient, queryKeys } from "@/components/data/stream/query-cache";
 import { StreamClient } from "@/components/data/stream/stream-client";
-import { toSnapshot, type State } from "@/lib/core/state";
 import { startFaultProxy } from "@/lab/fault-proxy";
+import { toSnapshot, type State } from "@/lib/core/state";
 import { browserFaultKinds, type BrowserHistory, type Comparison } from "./history";
 import type { Random } from "./random";
 import type { ServerProcess } from "./server-process";

@@ -1,5 +1,5 @@
 import { notFound } from "next/navigation";
-import { views } from "@/components/data/address/views";
+import { views } from "@/components/data/address/paths";
 import { Dashboard } from "@/components/views/shell/dashboard";
 
 /** Every view is this one page, so that moving between them needs no server. */

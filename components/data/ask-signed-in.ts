@@ -1,4 +1,4 @@
-import { appPath } from "./address/app-path";
+import { appPath } from "./address/paths";
 
 const TIMEOUT_MS = 5000;
 

@@ -7,9 +7,51 @@ import { Empty } from "./empty";
 import { PlaceLink } from "./place-link";
 import { Badge } from "./status";
 
+interface SplitProps {
+  title: string;
+  toolbar: ReactNode;
+  list: ReactNode;
+  detail?: ReactNode;
+  /** The user has chosen something. A narrow screen then shows its details instead of the list. */
+  chosen: boolean;
+  /** Which side gets the room that is left. */
+  wide: "list" | "detail";
+}
+
+/** A list, with the details of its selected row beside it. */
+export function Split({ title, toolbar, list, detail, chosen, wide }: SplitProps) {
+  return (
+    <div className="flex min-h-0 flex-1 gap-4 p-3 sm:p-5">
+      <h1 className="sr-only">{title}</h1>
+      <section
+        aria-label={title}
+        className={cx(
+          "card @container flex flex-1 flex-col overflow-hidden",
+          wide === "detail" && "lg:w-88 lg:flex-none",
+          chosen && "max-lg:hidden",
+        )}
+      >
+        <div className="flex flex-wrap items-center gap-2 border-b p-3">{toolbar}</div>
+        {list}
+      </section>
+      {detail && (
+        <div
+          className={cx(
+            "flex min-w-0 flex-1",
+            wide === "list" && "lg:w-[min(44%,40rem)] lg:flex-none",
+            !chosen && "max-lg:hidden",
+          )}
+        >
+          {detail}
+        </div>
+      )}
+    </div>
+  );
+}
+
 const LIST_FILTERS = ["q", "show"];
 
-interface Props {
+interface DetailProps {
   title: ReactNode;
   subtitle: ReactNode;
   reading: Reading;
@@ -21,7 +63,7 @@ interface Props {
 }
 
 /** The selected node, watch or cluster. */
-export function Detail({ title, subtitle, reading, list, closable, children }: Props) {
+export function Detail({ title, subtitle, reading, list, closable, children }: DetailProps) {
   const panel = useRef<HTMLElement>(null);
 
   // On a narrow screen the list has just been hidden, and the focus with it.
@@ -102,5 +144,22 @@ export function Missing({ what, list }: { what: string; list: Place }) {
         </PlaceLink>
       </Empty>
     </section>
+  );
+}
+
+export function Facts({ children }: { children: ReactNode }) {
+  return (
+    <dl className="grid grid-cols-2 gap-x-6 gap-y-3 @md:grid-cols-3 @3xl:grid-cols-6">
+      {children}
+    </dl>
+  );
+}
+
+export function Fact({ name, children }: { name: string; children: ReactNode }) {
+  return (
+    <div className="min-w-0">
+      <dt className="text-xs text-muted">{name}</dt>
+      <dd className="mt-0.5 font-medium wrap-anywhere">{children}</dd>
+    </div>
   );
 }

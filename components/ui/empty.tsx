@@ -1,8 +1,9 @@
-import type { LucideIcon } from "lucide-react";
+import { SearchX, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { useIsLive } from "../data/replay/use-shown";
+import { setParams } from "../data/address/address";
+import { useIsLive } from "../data/replay/use-replay";
 
-interface Props {
+interface EmptyProps {
   Icon: LucideIcon;
   title: string;
   children?: ReactNode;
@@ -10,7 +11,7 @@ interface Props {
   config?: string;
 }
 
-export function Empty({ Icon, title, children, config }: Props) {
+export function Empty({ Icon, title, children, config }: EmptyProps) {
   return (
     <div className="m-auto flex w-full max-w-lg flex-col items-center px-4 py-10 text-center">
       <span className="mb-3 grid size-9 place-items-center rounded-lg border bg-surface text-muted">
@@ -50,3 +51,32 @@ export function ConfigSample({ yaml }: { yaml: string }) {
     </figure>
   );
 }
+
+/** `params` are the filters that left nothing. */
+export function NoMatch({ what, params }: { what: string; params: string[] }) {
+  const clear = () => setParams(Object.fromEntries(params.map((name) => [name, undefined])));
+  return (
+    <Empty Icon={SearchX} title={`No ${what} matches`}>
+      <button className="button mt-2 text-ink" onClick={clear}>
+        Clear the filter
+      </button>
+    </Empty>
+  );
+}
+
+export const etcdSample = `etcd:
+  - name: gw
+    endpoints: [http://127.0.0.1:2379]
+    prefix: /apisix`;
+
+export const upstreamSample = `upstreams:
+  - id: payments
+    nodes: { "127.0.0.1:8080": 1 }
+    checks:
+      active: { http_path: /health }`;
+
+export const clusterSample = `clusters:
+  - name: prod
+    kubeconfig: ~/.kube/config
+    watch:
+      - resource: deployments.apps`;

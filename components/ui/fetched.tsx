@@ -1,9 +1,8 @@
-import { RefreshCw } from "lucide-react";
+import { RefreshCw, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Notice } from "./notice";
-import { Overlay } from "./overlay";
 
-interface Props<Data> {
+interface FetchedProps<Data> {
   query: {
     data: Data | undefined;
     error: Error | null;
@@ -16,7 +15,7 @@ interface Props<Data> {
 }
 
 /** The loading and error states of something that is read over HTTP. */
-export function Fetched<Data>({ query, what, children }: Props<Data>) {
+export function Fetched<Data>({ query, what, children }: FetchedProps<Data>) {
   if (query.error) {
     return (
       <div role="alert" className="p-4">
@@ -55,6 +54,18 @@ export function Skeleton({ what }: { what: string }) {
       <div className="h-3.5 w-2/3 rounded-sm bg-line" />
       <div className="h-3.5 w-5/6 rounded-sm bg-line" />
       <div className="h-3.5 w-1/2 rounded-sm bg-line" />
+    </div>
+  );
+}
+
+/** Says why the list below is not quite current, without moving its rows. */
+export function Overlay({ Icon, children }: { Icon: LucideIcon; children: ReactNode }) {
+  return (
+    <div className="pointer-events-none sticky top-0 z-10 flex h-0 justify-center">
+      <span className="mt-1.5 flex h-6 items-center gap-1.5 rounded-full bg-ink px-2.5 text-xs font-medium text-surface shadow-md">
+        <Icon aria-hidden className="size-3" />
+        {children}
+      </span>
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { needsAttention, type Tone } from "@/lib/model/assessment";
+import { reasonOf } from "../data/stream/fetch-api";
 import { cx } from "./cx";
 import { Mark } from "./status";
 
@@ -15,6 +16,23 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }) 
     >
       <Mark of={tone} className="mt-0.75 size-3.5" />
       <div className="min-w-0 flex-1 wrap-anywhere">{children}</div>
+    </div>
+  );
+}
+
+interface FailureProps {
+  lead: string;
+  error: Error;
+  children?: ReactNode;
+}
+
+/** Why something that the user asked for was not done. */
+export function Failure({ lead, error, children }: FailureProps) {
+  return (
+    <div role="alert">
+      <Notice tone="bad">
+        <strong className="font-medium">{lead}</strong> {reasonOf(error)} {children}
+      </Notice>
     </div>
   );
 }

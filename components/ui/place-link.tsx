@@ -1,6 +1,6 @@
 import type { ComponentProps, MouseEvent } from "react";
 import type { Place } from "@/lib/model/place";
-import { goTo, useHref } from "../data/address/use-url";
+import { goTo, useHref } from "../data/address/address";
 
 interface Props extends Omit<ComponentProps<"a">, "href" | "onClick"> {
   to: Place;

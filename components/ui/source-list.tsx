@@ -2,10 +2,10 @@ import type { ComponentProps } from "react";
 import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { Strip } from "./charts/strip";
-import { NoMatch } from "./no-match";
+import { NoMatch } from "./empty";
 import { PlaceLink } from "./place-link";
 import { Status } from "./status";
-import { useSteadyRows } from "./use-steady-rows";
+import { useSteadyRows } from "./steady-rows";
 import { VirtualList } from "./virtual-list";
 
 export interface SourceRow extends ComponentProps<typeof Strip> {

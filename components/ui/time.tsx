@@ -1,6 +1,6 @@
 import { formatAge, formatTime } from "@/lib/util/format";
 import { useTimeZone } from "../data/address/use-preferences";
-import { useShown } from "../data/replay/use-shown";
+import { useShown } from "../data/replay/use-replay";
 import { useClock } from "../data/stream/use-stream";
 
 // Each of these follows the clock by itself, so that a tick renders text and not whole views.

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { placeOf, windowOf } from "@/components/views/lab/read-run";
-import { peakOf, stackTally } from "@/components/views/lab/stack-tally";
+import { placeOf, windowOf } from "@/components/views/lab/use-lab";
+import { peakOf, stackTally } from "@/components/views/lab/sides";
 import { isoTime } from "../model/fields";
 
 const tally = (...series) => ({

@@ -2,8 +2,10 @@
 
 import { usePathname, useSearchParams } from "next/navigation";
 import { createContext, use, useState, useSyncExternalStore, type ReactNode } from "react";
+import type { Place, ViewName } from "@/lib/model/place";
+import { appPath, viewNames, views, type Params } from "./paths";
 
-export interface Address {
+interface Address {
   pathname: string;
   searchParams: URLSearchParams;
 }
@@ -28,7 +30,7 @@ export function presentAddress(): Address {
  * Some text from the address. The component renders again only when that text changes, where Next's
  * hooks would render every link and chart on the page for each letter of a search.
  */
-export function useAddress(read: (address: Address) => string): string {
+function useAddress(read: (address: Address) => string): string {
   const first = use(FirstAddress);
   return useSyncExternalStore(
     subscribe,
@@ -37,7 +39,7 @@ export function useAddress(read: (address: Address) => string): string {
   );
 }
 
-export function changeAddress(how: "pushState" | "replaceState", url: URL | string): void {
+function changeAddress(how: "pushState" | "replaceState", url: URL | string): void {
   // Next knows its own state, and stays out of the change. It needs that state for Back.
   window.history[how](window.history.state, "", url);
   tellListeners();
@@ -52,4 +54,63 @@ function subscribe(listener: () => void): () => void {
 
 function tellListeners(): void {
   for (const listener of listeners) listener();
+}
+
+/** These apply to every view, and so travel with every link. */
+const CARRIED = ["theme", "tz", "range", "incident", "at"];
+
+export function useView(): ViewName {
+  const pathname = useAddress((address) => address.pathname);
+  return viewNames.find((name) => appPath(views[name].path) === pathname) ?? "overview";
+}
+
+export function useParam(name: string): string | undefined {
+  return useAddress(({ searchParams }) => searchParams.get(name) ?? "") || undefined;
+}
+
+/** Changes parameters of the present address, without a new entry in the history. */
+export function setParams(changes: Params): void {
+  changeAddress("replaceState", withParams(changes));
+}
+
+/** The same with a new entry, for a change that Back should undo. */
+export function pushParams(changes: Params): void {
+  changeAddress("pushState", withParams(changes));
+}
+
+function withParams(changes: Params): URL {
+  const url = new URL(window.location.href);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value === undefined || value === "") url.searchParams.delete(name);
+    else url.searchParams.set(name, String(value));
+  }
+  return url;
+}
+
+/** A parameter with fixed values. The first is the default, and stands in for any unknown one. */
+export function useChoice<const Value extends string>(
+  name: string,
+  values: readonly [Value, ...Value[]],
+): [Value, (value: string) => void] {
+  const given = useParam(name);
+  return [
+    values.find((value) => value === given) ?? values[0],
+    (value) => setParams({ [name]: value === values[0] ? undefined : value }),
+  ];
+}
+
+/** The address of a place. `keep` names more of the present parameters to take along. */
+export function useHref(place: Place, keep: readonly string[] = []): string {
+  return useAddress(({ searchParams }) => hrefOf(place, keep, searchParams));
+}
+
+export function goTo(place: Place, keep: readonly string[] = []): void {
+  changeAddress("pushState", hrefOf(place, keep, presentAddress().searchParams));
+}
+
+function hrefOf({ view, ...own }: Place, keep: readonly string[], present: URLSearchParams) {
+  const params: Params = own;
+  for (const name of keep) params[name] = present.get(name) ?? "";
+  for (const name of CARRIED) params[name] ??= present.get(name) ?? "";
+  return appPath(views[view].path, params);
 }

@@ -1,7 +1,7 @@
 import type { TimeWindow } from "@/lib/timeline/spans";
 import { RECENT_MS } from "@/lib/model/trail";
 import { useClock, usePart } from "../stream/use-stream";
-import { setParams, useChoice, useParam } from "./use-url";
+import { setParams, useChoice, useParam } from "./address";
 
 const ranges = { "15m": RECENT_MS, "5m": 5 * 60_000, "1m": 60_000 };
 const names = ["1m", "5m", "15m"] as const;

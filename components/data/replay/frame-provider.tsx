@@ -3,13 +3,16 @@ import type { Snapshot } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { fetchApi, Refusal, Unreachable } from "../stream/fetch-api";
 import { useLiveStatus } from "../stream/use-live";
-import { frameOf, type Frame } from "./frame";
-import { newestOnly, type Outcome } from "./newest-only";
-import { NO_TIME } from "./parse-cursor";
-import type { Recording } from "./recording";
+import { frameOf, NO_TIME, type Frame, type Recording } from "./frame";
 import { useKept } from "./use-kept";
-import { useRecording, useReplay } from "./use-replay";
-import { PreloadsContext, ShownContext, type Preload, type Shown } from "./use-shown";
+import {
+  PreloadsContext,
+  ShownContext,
+  useRecording,
+  useReplay,
+  type Preload,
+  type Shown,
+} from "./use-replay";
 
 const FRAME_EVERY_MS = 150;
 
@@ -97,4 +100,49 @@ async function fetchFrame(recording: Recording, at: number, signal: AbortSignal)
     throw error;
   });
   return frameOf(recording, snapshot);
+}
+
+type Outcome<Answer> = { answer: Answer } | { error: Error };
+
+interface Options<Wish, Answer> {
+  load: (wish: Wish, signal: AbortSignal) => Promise<Answer>;
+  deliver: (outcome: Outcome<Answer>) => void;
+  /** The least time from the start of one load to the start of the next. */
+  everyMs: number;
+}
+
+/**
+ * Gives a function that takes wishes as fast as they come. One is loaded at a time, and then only
+ * the newest of those that came meanwhile. So answers are in order, and a slow server is asked less.
+ */
+export function newestOnly<Wish, Answer>(
+  { load, deliver, everyMs }: Options<Wish, Answer>,
+  signal: AbortSignal,
+): (wish: Wish) => void {
+  let next: { wish: Wish } | undefined;
+  let busy = false;
+
+  async function drain(): Promise<void> {
+    busy = true;
+    while (next && !signal.aborted) {
+      const { wish } = next;
+      next = undefined;
+      await Promise.all([serve(wish), new Promise((resolve) => setTimeout(resolve, everyMs))]);
+    }
+    busy = false;
+  }
+
+  async function serve(wish: Wish): Promise<void> {
+    const outcome = await load(wish, signal).then(
+      (answer) => ({ answer }),
+      (error: unknown) => ({ error: error instanceof Error ? error : new Error(String(error)) }),
+    );
+    // The failure of a wish that nobody holds any longer is no news.
+    if (!signal.aborted && !("error" in outcome && next)) deliver(outcome);
+  }
+
+  return (wish) => {
+    next = { wish };
+    if (!busy) void drain();
+  };
 }

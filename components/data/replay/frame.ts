@@ -3,7 +3,23 @@ import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS, type Trail } from "@/lib/model/trail";
 import { BUCKET_MS } from "@/lib/protocol/socket";
-import type { Recording } from "./recording";
+
+/** What is being looked at: the server's own history, or an incident. */
+export interface Recording {
+  /** Tells recordings apart in a query key. */
+  key: string;
+  /** Its own form of a read route of the API, such as `events`. */
+  path: (route: string) => string;
+}
+
+export function recordingOf(incident: string | undefined): Recording {
+  const prefix = incident === undefined ? "" : `${incidentRoute(incident)}/`;
+  return { key: prefix || "history", path: (route) => prefix + route };
+}
+
+export function incidentRoute(id: string): string {
+  return `incidents/${encodeURIComponent(id)}`;
+}
 
 /** One moment of a recording, as the views draw it. */
 export interface Frame {
@@ -36,4 +52,16 @@ export function frameOf(recording: Recording, snapshot: Snapshot): Frame {
 export function seriesRange(at: number): { from: string; to: string } {
   const unfinished = Math.floor(at / BUCKET_MS) * BUCKET_MS;
   return { from: isoTime(unfinished - RECENT_MS), to: isoTime(unfinished - 1) };
+}
+
+/** The cursor while it has no time: an incident's start is not yet known, or the address is wrong. */
+export const NO_TIME = 0;
+
+const ZONED = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
+
+/** Reads the address's `at`. Without a zone it would be another moment for each reader. */
+export function parseCursor(text: string): number {
+  // The plus of an offset that nobody escaped arrives as a space.
+  const time = text.replace(" ", "+");
+  return (ZONED.test(time) && Date.parse(time)) || NO_TIME;
 }

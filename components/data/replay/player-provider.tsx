@@ -1,10 +1,8 @@
 import { useEffect, useEffectEvent, useState, type ReactNode } from "react";
 import { useServerTime } from "../stream/use-live";
+import { useSteps } from "./steps";
 import { useKept } from "./use-kept";
-import { PlayerContext, type Player } from "./use-player";
-import { useReplay } from "./use-replay";
-import { useShown } from "./use-shown";
-import { useSteps } from "./use-steps";
+import { PlayerContext, useReplay, useShown, type Player } from "./use-replay";
 
 /** Ages are shown in seconds, so at 1× one tick a second is all that can be seen. */
 const MOST_TICKS_A_SECOND = 4;

@@ -1,16 +1,14 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { changeSlides, noteSlides } from "@/components/views/incidents/slides";
 import type { RecordedEvent } from "@/lib/core/events";
+import { subjectsOf } from "@/lib/core/health";
 import { duringGap } from "@/lib/core/reduce";
 import { toSnapshot } from "@/lib/core/state";
-import { subjectsOf } from "@/lib/core/health";
 import { isoTime } from "@/lib/model/fields";
 import { second, Story } from "@/test/story";
-import { findChange, type ChangeQuery } from "./find-change";
-import { frameOf, seriesRange } from "./frame";
-import { newestOnly } from "./newest-only";
-import { NO_TIME, parseCursor } from "./parse-cursor";
-import { recordingOf } from "./recording";
+import { frameOf, NO_TIME, parseCursor, recordingOf, seriesRange } from "./frame";
+import { newestOnly } from "./frame-provider";
+import { findChange, type ChangeQuery } from "./steps";
 
 const iso = (seconds: number) => isoTime(second(seconds));
 const history = recordingOf(undefined);

@@ -2,13 +2,15 @@ import { useQuery } from "@tanstack/react-query";
 import type { Incident } from "@/lib/protocol/incident";
 import type { Interval } from "@/lib/util/interval";
 import { fetchApi } from "../stream/fetch-api";
-import { queryKeys } from "../stream/query-keys";
-import { incidentRoute } from "./recording";
+import { queryKeys } from "../stream/query-cache";
+import { useLiveLink } from "../stream/use-live";
+import { incidentRoute } from "./frame";
+import { useReplay } from "./use-replay";
 
 /** Retention moves the oldest moment, and no event tells of that. */
 const OLDEST_EVERY_MS = 60_000;
 
-export interface Kept extends Interval {
+interface Kept extends Interval {
   /** Absent for the server's own history, whose `to` is only when it was asked for. */
   incident?: Incident;
 }
@@ -30,4 +32,12 @@ export function useKept(id: string | undefined) {
 
 export function intervalOf({ from, to }: { from: string; to: string }): Interval {
   return { from: Date.parse(from), to: Date.parse(to) };
+}
+
+/** The moments that the cursor can go to. In the server's own history, `to` moves every second. */
+export function useExtent(): Interval | undefined {
+  const { data: kept } = useKept(useReplay().incident);
+  const link = useLiveLink();
+  if (!kept || kept.incident || link.status === "connecting") return kept;
+  return { from: kept.from, to: Math.max(kept.to, link.heardAt) };
 }

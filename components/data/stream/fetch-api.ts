@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { capitalise } from "@/lib/util/format";
-import { appPath, type Params } from "../address/app-path";
+import { appPath, type Params } from "../address/paths";
 
 /** A connection that has gone silent would otherwise leave an old list on screen for minutes. */
 const TIMEOUT_MS = 5000;

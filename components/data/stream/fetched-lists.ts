@@ -1,9 +1,8 @@
 import type { InfiniteData, Query, QueryClient, QueryKey } from "@tanstack/react-query";
-import type { EventOf, StreamEvent } from "@/lib/core/events";
-import { extendFeed, type FeedFilter } from "./feed";
-import { foldIntoPages, type HeldPage, type ObjectsFilter } from "./object-pages";
+import type { EventOf, EventType, StreamEvent } from "@/lib/core/events";
+import type { ObjectsPage } from "@/lib/protocol/socket";
 import { Unreachable } from "./fetch-api";
-import { queryKeys } from "./query-keys";
+import { queryKeys } from "./query-cache";
 
 /** Keeps the lists that were fetched over HTTP current from the socket. */
 export class FetchedLists {
@@ -94,4 +93,87 @@ export class FetchedLists {
       apply();
     });
   }
+}
+
+/** The newest events that match, as `/api/v1/events` takes it. */
+export interface FeedFilter {
+  types: EventType[];
+  watch?: string;
+  key?: string;
+  limit: number;
+}
+
+/**
+ * Adds events to a feed, newest first. Adding the same ones again changes nothing. A feed of all
+ * object changes takes digests; one of a single watch takes only the changes in full.
+ */
+export function extendFeed(
+  feed: StreamEvent[],
+  filter: FeedFilter,
+  events: readonly StreamEvent[],
+): StreamEvent[] {
+  const newest = feed[0]?.seq ?? 0;
+  const added = events.filter((event) => event.seq > newest && matches(filter, event));
+  if (added.length === 0) return feed;
+  return [...added.reverse(), ...feed].slice(0, filter.limit);
+}
+
+function matches({ types, watch, key }: FeedFilter, event: StreamEvent): boolean {
+  if (event.type === "objects.digest") {
+    return watch === undefined && types.includes("object.changed");
+  }
+  if (!types.includes(event.type)) return false;
+  if (watch === undefined) return event.type !== "object.changed";
+  if (!("watch" in event) || event.watch !== watch) return false;
+  return key === undefined || ("key" in event && event.key === key);
+}
+
+export interface ObjectsFilter {
+  watch: string;
+  search: string;
+}
+
+export interface HeldPage extends ObjectsPage {
+  /** The last key that the page covers, even once that is deleted. The last page has no end. */
+  upTo?: string;
+}
+
+export function holdPage(page: ObjectsPage): HeldPage {
+  return { ...page, upTo: page.cursor === undefined ? undefined : page.objects.at(-1)?.key };
+}
+
+/** Applies changes to the pages loaded so far. Applying the same ones again changes nothing. */
+export function foldIntoPages(
+  pages: HeldPage[],
+  { watch, search }: ObjectsFilter,
+  changes: readonly EventOf<"object.changed">[],
+): HeldPage[] {
+  const wanted = search.toLowerCase();
+  const relevant = changes.filter(
+    (change) => change.watch === watch && change.key.toLowerCase().includes(wanted),
+  );
+  return pages.map((page, index) => foldIntoPage(page, pages[index - 1]?.upTo, relevant));
+}
+
+function foldIntoPage(
+  page: HeldPage,
+  after: string | undefined,
+  changes: readonly EventOf<"object.changed">[],
+): HeldPage {
+  const fresh = changes.filter((change) => change.seq > page.seq);
+  const last = fresh.at(-1);
+  if (!last) return page;
+
+  const objects = new Map(page.objects.map((object) => [object.key, object]));
+  let total = page.total;
+  for (const { key, revision, change, after: summary } of fresh) {
+    total += { added: 1, modified: 0, deleted: -1 }[change];
+    if ((after !== undefined && key <= after) || (page.upTo !== undefined && key > page.upTo)) {
+      continue;
+    }
+    if (change === "deleted") objects.delete(key);
+    else objects.set(key, { key, revision, summary });
+  }
+  const inOrder = [...objects.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
+  return { ...page, objects: inOrder, total, seq: last.seq };
 }

@@ -1,10 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { holdOrder } from "@/components/ui/hold-order";
+import { holdOrder } from "@/components/ui/steady-rows";
 import { digest } from "@/lib/core/events";
 import { Story } from "@/test/story";
-import { extendFeed, type FeedFilter } from "./feed";
-import { foldIntoPages, holdPage, type HeldPage } from "./object-pages";
+import {
+  extendFeed,
+  foldIntoPages,
+  holdPage,
+  type FeedFilter,
+  type HeldPage,
+} from "./fetched-lists";
 
 test("pages that were read at different moments end equal to the store once folded", () => {
   const keys = fc.constantFrom(..."abcdefgh".split("").flatMap((key) => [`${key}X`, `${key}y`]));

@@ -6,12 +6,10 @@ import { toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { second, Story } from "@/test/story";
 import type { SignInState } from "../ask-signed-in";
-import { createQueryClient } from "./create-query-client";
-import type { FeedFilter } from "./feed";
+import { PACE_MS, type StreamSocket } from "./connection";
 import { Unreachable } from "./fetch-api";
-import type { StreamSocket } from "./open-socket";
-import { PACE_MS } from "./paced-events";
-import { queryKeys } from "./query-keys";
+import type { FeedFilter } from "./fetched-lists";
+import { createQueryClient, queryKeys } from "./query-cache";
 import { StreamClient, type Link } from "./stream-client";
 
 /** Stands in for the socket, since a real server cannot be made to skip events or lag to order. */

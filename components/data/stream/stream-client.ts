@@ -2,6 +2,7 @@ import { notifyManager, type QueryClient } from "@tanstack/react-query";
 import type { StreamEvent } from "@/lib/core/events";
 import { freshen, reduce } from "@/lib/core/reduce";
 import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
+import { mergePoints } from "@/lib/protocol/series";
 import {
   HEARTBEAT_MS,
   type Batch,
@@ -10,13 +11,10 @@ import {
   type Point,
   type ResumePoint,
 } from "@/lib/protocol/socket";
-import { mergePoints } from "@/lib/protocol/series";
 import { askSignedIn } from "../ask-signed-in";
+import { PacedEvents, ServerClock, type LocalClocks, type StreamSocket } from "./connection";
 import { FetchedLists } from "./fetched-lists";
-import type { StreamSocket } from "./open-socket";
-import { PacedEvents } from "./paced-events";
-import { queryKeys } from "./query-keys";
-import { ServerClock, type LocalClocks } from "./server-clock";
+import { queryKeys } from "./query-cache";
 
 /** With no fresh heartbeat for this long, the link is dead, however open the socket looks. */
 const SILENCE_LIMIT_MS = 4 * HEARTBEAT_MS;

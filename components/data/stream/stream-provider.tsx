@@ -1,9 +1,9 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import type { Interests } from "@/lib/protocol/socket";
-import { useIsLive } from "../replay/use-shown";
-import { createQueryClient } from "./create-query-client";
-import { openSocket } from "./open-socket";
+import { useIsLive } from "../replay/use-replay";
+import { createQueryClient } from "./query-cache";
+import { openSocket } from "./connection";
 import { StreamClient } from "./stream-client";
 
 const StreamContext = createContext<StreamClient | undefined>(undefined);

@@ -6,16 +6,14 @@ import {
   type QueryKey,
 } from "@tanstack/react-query";
 import type { EventOf, StreamEvent } from "@/lib/core/events";
-import type { FeedFilter } from "./feed";
-import { holdPage, type HeldPage, type ObjectsFilter } from "./object-pages";
 import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
+import type { Params } from "../address/paths";
 import type { Frame } from "../replay/frame";
-import type { Params } from "../address/app-path";
-import { useRecording } from "../replay/use-replay";
-import { usePreload, useShown } from "../replay/use-shown";
+import { usePreload, useRecording, useShown } from "../replay/use-replay";
 import { fetchApi } from "./fetch-api";
-import { queryKeys } from "./query-keys";
-import { useAsOfCursor } from "./use-as-of-cursor";
+import { holdPage, type FeedFilter, type HeldPage, type ObjectsFilter } from "./fetched-lists";
+import { queryKeys } from "./query-cache";
+import { useAsOfCursor } from "./use-stream";
 
 const OBJECTS_PER_PAGE = 200;
 const MOST_OF_A_DIFF = 200;

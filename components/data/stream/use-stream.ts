@@ -1,14 +1,21 @@
-import { skipToken } from "@tanstack/react-query";
-import { healthOf, type Health } from "@/lib/core/health";
+import {
+  skipToken,
+  useQuery,
+  useQueryClient,
+  type QueryFunction,
+  type QueryKey,
+  type SkipToken,
+} from "@tanstack/react-query";
+import { useMemo } from "react";
+import { healthOf, subjectsOf, type Health, type Subject } from "@/lib/core/health";
+import { emptyState, type State, type TableName } from "@/lib/core/state";
 import type { Point, SeriesId, SeriesPage } from "@/lib/protocol/socket";
 import { seriesRange, type Frame } from "../replay/frame";
-import { emptyState, type State } from "@/lib/core/state";
-import { useShown, type Shown } from "../replay/use-shown";
+import { usePreload, useShown, type Shown } from "../replay/use-replay";
 import { fetchApi } from "./fetch-api";
-import { queryKeys } from "./query-keys";
+import { queryKeys } from "./query-cache";
 import type { Link } from "./stream-client";
 import { useFollow } from "./stream-provider";
-import { useAsOfCursor } from "./use-as-of-cursor";
 import { connecting, useCachedLink, useCachedState, useLiveStatus } from "./use-live";
 
 // Every hook here answers as of the cursor, so that a view need not know whether it is live.
@@ -82,4 +89,24 @@ function recordedSeries({ recording, at }: Frame, id: SeriesId) {
     queryFn: async ({ signal }: { signal: AbortSignal }) =>
       (await fetchApi<SeriesPage>(recording.path("series"), params, signal)).points,
   };
+}
+
+/** Each row of a table, assessed. */
+export function useSubjects(table: TableName): Subject[] {
+  const state = useShownState();
+  return useMemo(() => subjectsOf(state, table), [state, table]);
+}
+
+interface Source<Data> {
+  queryKey: QueryKey;
+  queryFn: QueryFunction<Data> | SkipToken;
+}
+
+/** The `live` query, or in replay the `recorded` one of the frame. Neither stands in for the other. */
+export function useAsOfCursor<Data>(live: Source<Data>, recorded: (frame: Frame) => Source<Data>) {
+  const queries = useQueryClient();
+  const { status, frame } = useShown();
+  usePreload((next) => queries.query(recorded(next)));
+  const awaited: Source<Data> = { queryKey: queryKeys.noFrame, queryFn: skipToken };
+  return useQuery(status === "live" ? live : frame ? recorded(frame) : awaited);
 }

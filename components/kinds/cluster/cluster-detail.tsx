@@ -1,9 +1,7 @@
 import { useClock, useShownState } from "@/components/data/stream/use-stream";
-import { History } from "@/components/ui/charts/history";
-import { LatencyChart } from "@/components/ui/charts/latency-chart";
 import { RangePicker } from "@/components/ui/charts/time-axis";
-import { Detail, Part } from "@/components/ui/detail";
-import { Fact, Facts } from "@/components/ui/facts";
+import { History, LatencyChart } from "@/components/ui/charts/time-chart";
+import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";

@@ -1,12 +1,10 @@
 import { Boxes } from "lucide-react";
-import { useParam } from "@/components/data/address/use-url";
+import { useParam } from "@/components/data/address/address";
 import { usePart } from "@/components/data/stream/use-stream";
-import { clusterSample } from "@/components/ui/config-samples";
-import { Missing } from "@/components/ui/detail";
-import { Empty } from "@/components/ui/empty";
-import { SearchField } from "@/components/ui/search-field";
+import { SearchField } from "@/components/ui/controls";
+import { Missing, Split } from "@/components/ui/detail";
+import { clusterSample, Empty } from "@/components/ui/empty";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
-import { Split } from "@/components/ui/split";
 import { kinds } from "@/lib/kinds";
 import { assessCluster } from "@/lib/kinds/cluster/assess";
 import type { Cluster } from "@/lib/kinds/cluster/cluster";

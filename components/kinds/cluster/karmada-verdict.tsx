@@ -1,5 +1,4 @@
-import { Part } from "@/components/ui/detail";
-import { Fact, Facts } from "@/components/ui/facts";
+import { Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";

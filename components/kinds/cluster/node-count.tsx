@@ -1,4 +1,4 @@
-import { Fact } from "@/components/ui/facts";
+import { Fact } from "@/components/ui/detail";
 import { Status } from "@/components/ui/status";
 import type { Cluster, NodeReadinessState } from "@/lib/kinds/cluster/cluster";
 import type { Tone } from "@/lib/model/assessment";

@@ -1,5 +1,5 @@
 import { ChevronRight } from "lucide-react";
-import { useParam } from "@/components/data/address/use-url";
+import { useParam } from "@/components/data/address/address";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Detail, Part } from "@/components/ui/detail";
 import { PlaceLink } from "@/components/ui/place-link";

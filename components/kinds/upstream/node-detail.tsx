@@ -1,10 +1,8 @@
 import { memo } from "react";
 import { useFollow } from "@/components/data/stream/stream-provider";
-import { History } from "@/components/ui/charts/history";
-import { LatencyChart } from "@/components/ui/charts/latency-chart";
 import { RangePicker } from "@/components/ui/charts/time-axis";
-import { Detail, Part } from "@/components/ui/detail";
-import { Fact, Facts } from "@/components/ui/facts";
+import { History, LatencyChart } from "@/components/ui/charts/time-chart";
+import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Lasting, LastSeen, Time } from "@/components/ui/time";

@@ -1,19 +1,16 @@
 import { Network } from "lucide-react";
 import { useMemo } from "react";
-import { formatNumber } from "@/lib/util/format";
-import { inListOrder, upstreamRows, type NodeFilter } from "./upstream-rows";
-import { RangePicker } from "@/components/ui/charts/time-axis";
-import { useChoice, useParam } from "@/components/data/address/use-url";
+import { useChoice, useParam } from "@/components/data/address/address";
 import { usePart } from "@/components/data/stream/use-stream";
-import { etcdSample, upstreamSample } from "@/components/ui/config-samples";
+import { RangePicker } from "@/components/ui/charts/time-axis";
+import { SearchField, Segmented } from "@/components/ui/controls";
 import { deferred } from "@/components/ui/deferred";
-import { Missing } from "@/components/ui/detail";
-import { Empty } from "@/components/ui/empty";
-import { SearchField } from "@/components/ui/search-field";
-import { Segmented } from "@/components/ui/segmented";
-import { Split } from "@/components/ui/split";
+import { Missing, Split } from "@/components/ui/detail";
+import { Empty, etcdSample, upstreamSample } from "@/components/ui/empty";
+import { formatNumber } from "@/lib/util/format";
 import { FindingsBar, FindingsDetail } from "./findings-detail";
 import { NodeList } from "./node-list";
+import { inListOrder, upstreamRows, type NodeFilter } from "./upstream-rows";
 
 // It brings the chart library with it.
 const NodeDetail = deferred(async () => (await import("./node-detail")).NodeDetail);

@@ -1,11 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { sendApi } from "@/components/data/stream/fetch-api";
-import { Failure } from "@/components/ui/failure";
-import { HeldBack } from "@/components/ui/held-back";
+import { Failure } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
+import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Countdown, Time } from "@/components/ui/time";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import { readWait } from "@/lib/kinds/wait/kind";
 import type { Wait } from "@/lib/kinds/wait/wait";
 import { isoTime } from "@/lib/model/fields";

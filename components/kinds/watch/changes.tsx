@@ -1,15 +1,14 @@
 import { History } from "lucide-react";
 import { memo } from "react";
-import { diffSummaries } from "@/lib/kinds/watch/diff-summaries";
-import type { EventOf } from "@/lib/core/events";
-import { capitalise } from "@/lib/util/format";
 import { useFeed } from "@/components/data/stream/use-fetched";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
-import { HeldBack } from "@/components/ui/held-back";
 import { Mark } from "@/components/ui/status";
+import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Time } from "@/components/ui/time";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import type { EventOf } from "@/lib/core/events";
+import { diffSummaries } from "@/lib/kinds/watch/diff-summaries";
+import { capitalise } from "@/lib/util/format";
 import { Diff } from "./diff";
 import { Disclosure } from "./disclosure";
 

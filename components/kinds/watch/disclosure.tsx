@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { Collapsible } from "radix-ui";
 import type { ReactNode } from "react";
-import { setParams, useParam } from "@/components/data/address/use-url";
+import { setParams, useParam } from "@/components/data/address/address";
 
 interface Props {
   watch: string;

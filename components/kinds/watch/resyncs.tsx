@@ -1,13 +1,12 @@
 import { Diamond } from "lucide-react";
 import { memo } from "react";
 import { useFeed, useResyncDiff } from "@/components/data/stream/use-fetched";
+import { Fact, Facts } from "@/components/ui/detail";
 import { Empty } from "@/components/ui/empty";
-import { Fact, Facts } from "@/components/ui/facts";
 import { Fetched } from "@/components/ui/fetched";
-import { HeldBack } from "@/components/ui/held-back";
 import { Mark } from "@/components/ui/status";
+import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Time } from "@/components/ui/time";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
 import type { EventOf } from "@/lib/core/events";
 import { describeCounts, resyncCauses } from "@/lib/kinds/watch/watch";
 import { capitalise, formatDuration, formatNumber } from "@/lib/util/format";

@@ -1,11 +1,10 @@
 import { Tabs } from "radix-ui";
-import { setParams, useChoice } from "@/components/data/address/use-url";
+import { setParams, useChoice } from "@/components/data/address/address";
 import { useFollow } from "@/components/data/stream/stream-provider";
 import { useShownState } from "@/components/data/stream/use-stream";
-import { ChangesChart, RevisionChart } from "@/components/ui/charts/revision-chart";
 import { RangePicker } from "@/components/ui/charts/time-axis";
-import { Detail, Part } from "@/components/ui/detail";
-import { Fact, Facts } from "@/components/ui/facts";
+import { ChangesChart, RevisionChart } from "@/components/ui/charts/time-chart";
+import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { Status } from "@/components/ui/status";
 import { Ago, Countdown, Lasting, LastSeen, Time } from "@/components/ui/time";

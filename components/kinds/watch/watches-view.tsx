@@ -1,12 +1,10 @@
 import { Eye } from "lucide-react";
-import { useParam } from "@/components/data/address/use-url";
+import { useParam } from "@/components/data/address/address";
 import { useShownState } from "@/components/data/stream/use-stream";
-import { clusterSample, etcdSample } from "@/components/ui/config-samples";
-import { Missing } from "@/components/ui/detail";
-import { Empty } from "@/components/ui/empty";
-import { SearchField } from "@/components/ui/search-field";
+import { SearchField } from "@/components/ui/controls";
+import { Missing, Split } from "@/components/ui/detail";
+import { clusterSample, Empty, etcdSample } from "@/components/ui/empty";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
-import { Split } from "@/components/ui/split";
 import { kinds } from "@/lib/kinds";
 import { assessWatch } from "@/lib/kinds/watch/assess";
 import { capitalise, compareNames } from "@/lib/util/format";

@@ -1,6 +1,6 @@
 import { useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
 import { resyncCauses, type ResyncCause } from "@/lib/kinds/watch/watch";
-import type { Reading } from "@/lib/model/assessment";
+import type { Reading, Tone } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
 import { spans, unobserved, type Span } from "@/lib/timeline/spans";
 import { formatTime } from "@/lib/util/format";
@@ -20,14 +20,14 @@ export const spanShapes: Record<Reading["tone"], string> = {
 
 export const resyncShape = "size-1.5 rotate-45 bg-fill";
 
-interface Props {
+interface StripProps {
   trail: Trail<Reading>;
   resyncs?: Trail<ResyncCause>;
   className?: string;
 }
 
 /** A state over the recent past. Time that nobody observed is hatched. */
-export function Strip({ trail, resyncs = [], className }: Props) {
+export function Strip({ trail, resyncs = [], className }: StripProps) {
   const window = useTimeWindow();
   const [zone] = useTimeZone();
   const observed = spans(trail, window);
@@ -82,4 +82,42 @@ export function Strip({ trail, resyncs = [], className }: Props) {
 function describe(observed: Span[]): string {
   const labels = observed.slice(-4).map((span) => span.reading.label);
   return `Recently: ${labels.join(", then ") || "not observed"}`;
+}
+
+const entries: [Tone, string][] = [
+  ["ok", "Healthy"],
+  ["busy", "Draining or syncing"],
+  ["warn", "In doubt"],
+  ["bad", "Down"],
+];
+
+export function Legend({ className }: { className: string }) {
+  return (
+    <ul
+      className={cx(
+        "flex flex-wrap gap-x-4 gap-y-1 text-xs text-muted *:flex *:items-center *:gap-1.5",
+        className,
+      )}
+    >
+      {entries.map(([tone, label]) => (
+        <li key={tone}>
+          <span className="flex size-3 items-center">
+            <span
+              data-tone={tone}
+              className={cx("w-full rounded-[1.5px] bg-fill", spanShapes[tone])}
+            />
+          </span>
+          {label}
+        </li>
+      ))}
+      <li>
+        <span data-tone="accent" className={resyncShape} />
+        Resync
+      </li>
+      <li>
+        <span className="hatched size-3" />
+        Not observed
+      </li>
+    </ul>
+  );
 }

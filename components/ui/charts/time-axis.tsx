@@ -3,7 +3,7 @@ import { timeTicks } from "@/lib/timeline/zoom";
 import { formatTime, type TimeZone } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
 import { cx } from "../cx";
-import { Segmented } from "../segmented";
+import { Segmented } from "../controls";
 
 export function tickLabel(at: number, zone: TimeZone, { from, to }: Interval): string {
   const time = formatTime(at, zone);

@@ -1,21 +1,37 @@
-import { useId, type ReactNode } from "react";
-import { CartesianGrid, ComposedChart, ReferenceArea, Tooltip, XAxis, YAxis } from "recharts";
-import type { YAxisProps } from "recharts";
-import { useTimeZone } from "@/components/data/address/use-preferences";
+import { memo, useId, type ComponentProps, type ReactNode } from "react";
+import {
+  Area,
+  CartesianGrid,
+  ComposedChart,
+  Line,
+  ReferenceArea,
+  ReferenceLine,
+  Tooltip,
+  XAxis,
+  YAxis,
+  type YAxisProps,
+} from "recharts";
+import { useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
+import { useSeries } from "@/components/data/stream/use-stream";
+import { kinds } from "@/lib/kinds";
+import type { Watch } from "@/lib/kinds/watch/watch";
 import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
+import { buckets } from "@/lib/protocol/series";
+import type { SeriesId } from "@/lib/protocol/socket";
 import { spans, unobserved, type TimeWindow } from "@/lib/timeline/spans";
 import { timeTicks } from "@/lib/timeline/zoom";
-import { formatTime } from "@/lib/util/format";
+import { formatDuration, formatNumber, formatTime } from "@/lib/util/format";
 import { cx } from "../cx";
+import { Strip } from "./strip";
 import { tickLabel } from "./time-axis";
 
 /** Strips that stand above a chart are set in by this much, so that their times line up. */
-export const AXIS_WIDTH = 64;
+const AXIS_WIDTH = 64;
 
 const axis = { tickLine: false, axisLine: false, tick: { fill: "var(--color-muted)" } };
 
-interface Props {
+interface TimeChartProps {
   label: string;
   window: TimeWindow;
   data: { at: number }[];
@@ -30,7 +46,7 @@ interface Props {
 }
 
 /** The frame that every chart shares: axes, hatching and tooltip. */
-export function TimeChart(props: Props) {
+function TimeChart(props: TimeChartProps) {
   const { label, window, data, trail, format, scale, blank, className, children } = props;
   const [zone] = useTimeZone();
   const hatch = useId();
@@ -103,10 +119,163 @@ export function TimeChart(props: Props) {
 }
 
 /** A point between two gaps has no line to be seen by. */
-export function loneDots(values: (number | undefined)[]) {
+function loneDots(values: (number | undefined)[]) {
   return function LoneDot({ cx, cy, index }: { cx?: number; cy?: number; index: number }) {
     const [before, own, after] = [values[index - 1], values[index], values[index + 1]];
     if (own === undefined || before !== undefined || after !== undefined) return null;
     return <circle key={index} cx={cx} cy={cy} r={1.75} fill="var(--fill)" />;
   };
 }
+
+/** A named strip, set in so that its times line up with those of a chart below. */
+export function History({ name, ...strip }: { name: string } & ComponentProps<typeof Strip>) {
+  return (
+    <div className="flex items-center">
+      <span className="pr-2 text-right text-2xs text-muted" style={{ width: AXIS_WIDTH }}>
+        {name}
+      </span>
+      <Strip {...strip} className="flex-1" />
+    </div>
+  );
+}
+
+export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail<Reading> }) {
+  const window = useTimeWindow();
+  const unseen = unobserved(spans(trail, window), window);
+  const drawn = buckets(useSeries(series), window).map(({ at, point }) => {
+    // A minute's point does not say when in that minute the replies stopped.
+    const isUnseen = point?.ms && unseen.some(({ from, to }) => from <= at && at < to);
+    return { at, point: isUnseen ? undefined : point };
+  });
+  const data = drawn.map(({ at, point }) => ({ at, mean: point?.mean, max: point?.max }));
+  const means = data.map(({ mean }) => mean);
+
+  return (
+    <div>
+      <TimeChart
+        label="Probe latency"
+        window={window}
+        data={data}
+        trail={trail}
+        format={formatDuration}
+        blank={means.some((mean) => mean !== undefined) ? undefined : "No reply was timed"}
+        className="h-40"
+      >
+        <Area
+          name="Slowest"
+          dataKey="max"
+          stroke="none"
+          fill="var(--fill)"
+          fillOpacity={0.16}
+          activeDot={false}
+          isAnimationActive={false}
+        />
+        <Line
+          name="Mean"
+          dataKey="mean"
+          stroke="var(--fill)"
+          strokeWidth={1.5}
+          dot={loneDots(means)}
+          activeDot={{ r: 3, stroke: "var(--color-surface)" }}
+          isAnimationActive={false}
+        />
+      </TimeChart>
+      <p
+        data-tone="accent"
+        className="mt-1 flex items-center justify-end gap-1.5 text-xs text-muted"
+      >
+        {drawn.some(({ point }) => point?.ms) && <span className="mr-auto">By the minute</span>}
+        <span className="h-0.5 w-3 bg-fill" /> Mean
+        <span className="ml-2.5 size-3 rounded-[1.5px] bg-fill/20" /> Slowest
+        <span className="hatched ml-2.5 size-3" /> Not observed
+      </p>
+    </div>
+  );
+}
+
+/** A busy watch changes many times a second, and its charts need follow only the clock. */
+function drawsTheSame({ watch: a }: { watch: Watch }, { watch: b }: { watch: Watch }): boolean {
+  return a.trail === b.trail && a.resyncTrail === b.resyncTrail && a.confirmedAt === b.confirmedAt;
+}
+
+export const RevisionChart = memo(function RevisionChart({ watch }: { watch: Watch }) {
+  const window = useTimeWindow();
+  const data = buckets(useSeries(`watch-revision:${watch.id}`), window).map(({ at, point }) => ({
+    at,
+    revision: point?.max,
+  }));
+  const revisions = data.map(({ revision }) => revision);
+
+  return (
+    <TimeChart
+      label="Revision, with resyncs marked"
+      window={window}
+      data={data}
+      trail={kinds.watches.strip(watch)}
+      format={String}
+      scale={{
+        domain: ["auto", "auto"],
+        allowDecimals: false,
+        width: 24 + 8 * watch.revision.length,
+      }}
+      blank={revisions.some((each) => each !== undefined) ? undefined : "No revision was confirmed"}
+      className="h-36"
+    >
+      <Line
+        name="Revision"
+        dataKey="revision"
+        type="stepAfter"
+        stroke="var(--color-muted)"
+        strokeWidth={1.5}
+        dot={loneDots(revisions)}
+        activeDot={{ r: 3, stroke: "var(--color-surface)" }}
+        isAnimationActive={false}
+      />
+      {watch.resyncTrail.map(({ at }, index) => (
+        <ReferenceLine key={index} x={Date.parse(at)} shape={ResyncMark} />
+      ))}
+    </TimeChart>
+  );
+}, drawsTheSame);
+
+function ResyncMark({ x1 = 0, y1 = 0, y2 = 0 }: { x1?: number; y1?: number; y2?: number }) {
+  const top = Math.min(y1, y2);
+  return (
+    <g data-mark="resync">
+      <line x1={x1} x2={x1} y1={y1} y2={y2} stroke="var(--fill)" strokeDasharray="3 3" />
+      <path d={`M${x1} ${top - 5}l5 5-5 5-5-5z`} fill="var(--fill)" />
+    </g>
+  );
+}
+
+export const ChangesChart = memo(function ChangesChart({ watch }: { watch: Watch }) {
+  const window = useTimeWindow();
+  const known = { from: window.from, to: window.knownUntil };
+  const data = buckets(useSeries(`watch-changes:${watch.id}`), known).map(({ at, point }) => ({
+    at,
+    changes: point?.count ?? 0,
+  }));
+
+  return (
+    <TimeChart
+      label="Changes in each 5 seconds"
+      window={window}
+      data={data}
+      trail={kinds.watches.strip(watch)}
+      format={formatNumber}
+      scale={{ allowDecimals: false, width: 48 }}
+      className="h-36"
+    >
+      <Area
+        name="Changes"
+        dataKey="changes"
+        type="stepAfter"
+        stroke="none"
+        fill="var(--color-muted)"
+        fillOpacity={0.55}
+        activeDot={false}
+        isAnimationActive={false}
+      />
+    </TimeChart>
+  );
+}, drawsTheSame);

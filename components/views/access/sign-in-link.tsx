@@ -1,5 +1,5 @@
 import { SIGN_IN_PATH } from "@/lib/protocol/access";
-import { appPath } from "@/components/data/address/app-path";
+import { appPath } from "@/components/data/address/paths";
 
 /** Opens a tab of its own: a frame may be denied cookies, and this page keeps its data. */
 export function SignInLink({ className = "font-medium underline" }: { className?: string }) {

@@ -1,16 +1,14 @@
 "use client";
 
 import { LockKeyhole } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useRef, useState, useSyncExternalStore, type SyntheticEvent } from "react";
 import { askSignedIn } from "@/components/data/ask-signed-in";
-import { reasonOf } from "@/components/data/stream/fetch-api";
-import { Notice } from "@/components/ui/notice";
+import { reasonOf, sendApi } from "@/components/data/stream/fetch-api";
+import { Failure, Notice } from "@/components/ui/notice";
 import type { Refusal } from "@/lib/protocol/refusal";
 import { DeadEnd } from "../shell/dead-end";
 import { Logo } from "../shell/logo";
 import { SignInLink } from "./sign-in-link";
-import { TokenForm } from "./token-form";
-import { useBrowserFact } from "./use-browser-fact";
 
 const ASK_EVERY_MS = 3000;
 
@@ -29,13 +27,13 @@ const wordings = {
   },
 };
 
-interface Props extends Refusal {
+interface SignInProps extends Refusal {
   hasEmbedToken: boolean;
   /** Over plain http, browsers do not tell the server. */
   seemsFramed: boolean;
 }
 
-export function SignIn({ mode, detail, hasEmbedToken, seemsFramed }: Props) {
+export function SignIn({ mode, detail, hasEmbedToken, seemsFramed }: SignInProps) {
   const isFramed = useBrowserFact(() => window.self !== window.top, seemsFramed);
   const lacking = hasEmbedToken || mode === "none" ? "embed" : mode;
   useReloadOnceSignedIn(detail !== undefined && lacking === "token");
@@ -103,4 +101,79 @@ function useReloadOnceSignedIn(isWaiting: boolean): void {
       clearInterval(timer);
     };
   }, [isWaiting]);
+}
+
+/** It stands at the address of the page that was asked for, so a reload shows that page. */
+function TokenForm() {
+  const isHydrated = useBrowserFact(() => true, false);
+  // Uncontrolled, to keep what is typed or filled in before hydration.
+  const field = useRef<HTMLInputElement>(null);
+  const [isPending, setPending] = useState(false);
+  const [error, setError] = useState<Error>();
+
+  function submit(event: SyntheticEvent) {
+    event.preventDefault();
+    setPending(true);
+    setError(undefined);
+    signIn(field.current?.value ?? "").then(
+      () => window.location.reload(),
+      (failure: unknown) => {
+        setPending(false);
+        setError(failure as Error);
+        field.current?.focus();
+        field.current?.select();
+      },
+    );
+  }
+
+  return (
+    // Should anything submit it before its script has come, a post keeps the token out of the URL.
+    <form method="post" onSubmit={submit} className="space-y-4">
+      {/* A password manager files a secret under a name. */}
+      <input hidden readOnly name="username" autoComplete="username" value="watchglass" />
+      <div>
+        <label htmlFor="token" className="font-medium">
+          Token
+        </label>
+        <input
+          ref={field}
+          id="token"
+          name="token"
+          type="password"
+          autoComplete="current-password"
+          autoFocus
+          required
+          aria-describedby="token-hint"
+          className="mt-1.5 h-9 w-full rounded-md border border-faint bg-surface px-2.5 font-mono max-sm:text-base"
+        />
+        <p id="token-hint" className="mt-1.5 text-xs text-muted">
+          It is <code>auth.token</code> in this server’s config.
+        </p>
+      </div>
+      {error && <Failure lead="You are not signed in." error={error} />}
+      <noscript>
+        <p>Watchglass needs JavaScript.</p>
+      </noscript>
+      <button
+        disabled={!isHydrated || isPending}
+        className="button-primary h-9! w-full justify-center text-sm!"
+      >
+        {isPending ? "Signing in…" : "Sign in"}
+      </button>
+    </form>
+  );
+}
+
+async function signIn(token: string): Promise<void> {
+  await sendApi("POST", "session", { token });
+  if ((await askSignedIn()) === "signed out") {
+    throw new Error("The token is right, but this browser did not keep the cookie.");
+  }
+}
+
+const never = () => () => undefined;
+
+/** Something that only the browser knows and that never changes. `guess` holds until hydration. */
+function useBrowserFact(read: () => boolean, guess: boolean): boolean {
+  return useSyncExternalStore(never, read, () => guess);
 }

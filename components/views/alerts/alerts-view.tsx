@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { BellOff } from "lucide-react";
 import type { AlertReport } from "@/lib/alerts/alert";
-import { ShownContext, useIsLive, type Shown } from "@/components/data/replay/use-shown";
+import { ShownContext, useIsLive, type Shown } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import { useLiveRun, useLiveStatus } from "@/components/data/stream/use-live";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
 import { sendApi } from "@/components/data/stream/fetch-api";
-import { Failure } from "@/components/ui/failure";
+import { Failure } from "@/components/ui/notice";
 import { alertKinds } from "@/lib/alerts/alert";
 import { ruleOf } from "@/lib/alerts/rules";
 import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";

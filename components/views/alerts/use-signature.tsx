@@ -1,7 +1,6 @@
 import { useState } from "react";
+import { rememberAuthor, rememberedAuthor, useSession } from "@/components/data/use-session";
 import { SILENCE_LIMITS } from "@/lib/alerts/silence";
-import { useSession } from "@/components/data/use-session";
-import { rememberAuthor, rememberedAuthor } from "@/components/data/remembered-author";
 
 export const fieldStyle = "mt-1 h-8 w-full rounded-md border bg-surface px-2 text-sm text-ink";
 

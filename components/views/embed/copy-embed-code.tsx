@@ -1,15 +1,13 @@
 import { CodeXml } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type ReactNode } from "react";
-import { appPath } from "@/components/data/address/app-path";
+import { useParam, useView } from "@/components/data/address/address";
+import { appPath, views } from "@/components/data/address/paths";
 import { useTheme } from "@/components/data/address/use-preferences";
-import { useParam, useView } from "@/components/data/address/use-url";
 import { useSession } from "@/components/data/use-session";
 import { Command } from "@/components/ui/command";
+import { Popup, Segmented } from "@/components/ui/controls";
 import { Notice } from "@/components/ui/notice";
-import { Popup } from "@/components/ui/popup";
-import { Segmented } from "@/components/ui/segmented";
-import { views } from "@/components/data/address/views";
 import { cardViews, type CardView } from "@/lib/model/card";
 import { RECENT_MS } from "@/lib/model/trail";
 import { DEFAULT_RANGE } from "@/lib/protocol/cards/card";

@@ -4,10 +4,10 @@ import type { EmbedToken } from "@/lib/protocol/access";
 import type { Card } from "@/lib/protocol/cards/card";
 import { formatMoment } from "@/lib/util/format";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { views } from "@/components/data/address/views";
+import { views } from "@/components/data/address/paths";
 import { fetchApi, sendApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
-import { Failure } from "@/components/ui/failure";
+import { queryKeys } from "@/components/data/stream/query-cache";
+import { Failure } from "@/components/ui/notice";
 import { Fetched } from "@/components/ui/fetched";
 
 export type Minted = EmbedToken & { token: string };

@@ -1,29 +1,33 @@
 "use client";
 
 import { ArrowUpRight } from "lucide-react";
-import { useRef, type ComponentType } from "react";
+import {
+  useEffect,
+  useMemo,
+  useRef,
+  type ComponentType,
+  type ReactNode,
+  type RefObject,
+} from "react";
+import { useParam } from "@/components/data/address/address";
+import { views } from "@/components/data/address/paths";
 import { useTheme } from "@/components/data/address/use-preferences";
-import { useParam } from "@/components/data/address/use-url";
 import type { Link } from "@/components/data/stream/stream-client";
 import { StreamProvider } from "@/components/data/stream/stream-provider";
-import { useLink } from "@/components/data/stream/use-stream";
+import { useLink, usePart } from "@/components/data/stream/use-stream";
 import { useSession } from "@/components/data/use-session";
 import { Skeleton } from "@/components/ui/fetched";
-import { Badge } from "@/components/ui/status";
+import { Badge, Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
-import { views } from "@/components/data/address/views";
-import type { Reading } from "@/lib/model/assessment";
+import type { Reading, Tone } from "@/lib/model/assessment";
 import type { CardView } from "@/lib/model/card";
 import { isoTime } from "@/lib/model/fields";
-import { card as cardSchema, type Card } from "@/lib/protocol/cards/card";
-import { formatAge } from "@/lib/util/format";
-import { Blank } from "./blank";
-import { Caveats, SignedOut } from "./caveats";
-import { ClustersCard, UpstreamsCard, WatchesCard } from "./list-cards";
-import { OutLink } from "./out-link";
-import { OverviewCard } from "./overview-card";
+import { card as cardSchema, HEIGHT_MESSAGE, type Card } from "@/lib/protocol/cards/card";
+import { formatAge, plural } from "@/lib/util/format";
+import { SignInLink } from "../access/sign-in-link";
+import { Blank, OutLink } from "./card-parts";
+import { ClustersCard, OverviewCard, UpstreamsCard, WatchesCard } from "./state-cards";
 import { TimelineCard } from "./timeline-card";
-import { useReportedHeight } from "./use-reported-height";
 
 const bodies: Record<CardView, ComponentType<Card>> = {
   overview: OverviewCard,
@@ -145,4 +149,108 @@ function Connecting() {
       The last try ended with “{error}”, and the card keeps trying.
     </Blank>
   );
+}
+
+/** Why a card is less to be trusted than it looks. No filter hides these. */
+function Caveats() {
+  const { status, signedOut } = useLink();
+  const { recordingStopped, clockLeadMs, stretch, demo } = usePart("run");
+  const unsure = useConfigStaleCount();
+  return (
+    <>
+      {status === "reconnecting" && (
+        <Caveat tone="warn" lead="This is the last known state.">
+          {signedOut ? <SignedOut /> : "The server cannot be heard."}
+        </Caveat>
+      )}
+      {recordingStopped && (
+        <Caveat tone="bad" lead="Recording has stopped.">
+          Nothing since <Time at={recordingStopped.at} /> is being kept.
+        </Caveat>
+      )}
+      {stretch && (
+        <Caveat tone="warn" lead="Probes are slowed.">
+          A node’s status may be {formatAge(stretch.intervalMs)} old.
+        </Caveat>
+      )}
+      {unsure > 0 && (
+        <Caveat tone="stale" lead="Config stale.">
+          The watch behind {plural(unsure, "node")} is not live, so nodes may have come or gone.
+        </Caveat>
+      )}
+      {clockLeadMs !== undefined && (
+        <Caveat tone="warn" lead="The server’s clock has stepped back.">
+          Times run up to {formatAge(clockLeadMs)} ahead of it.
+        </Caveat>
+      )}
+      {demo && <Caveat tone="off" lead="This is a demo." />}
+    </>
+  );
+}
+
+function useConfigStaleCount(): number {
+  const nodes = usePart("nodes");
+  return useMemo(() => [...nodes.values()].filter((node) => node.configStale).length, [nodes]);
+}
+
+/** A token in the address wins over a sign-in, so signing in cannot bring such a card back. */
+function SignedOut() {
+  return useParam("token") === undefined ? (
+    <>
+      You are signed out. <SignInLink />
+    </>
+  ) : (
+    <>
+      Its embed token was revoked or has expired. <SignInLink /> to mint another.
+    </>
+  );
+}
+
+function Caveat({ tone, lead, children }: { tone: Tone; lead: string; children?: ReactNode }) {
+  return (
+    <div
+      role={tone === "off" ? "note" : "alert"}
+      data-tone={tone}
+      className="flex gap-2 border-b bg-fill/12 px-3 py-1.5 text-xs leading-4.5"
+    >
+      <Mark of={tone} className="mt-0.5 size-3.5" />
+      <p>
+        <strong className="font-medium">{lead}</strong> {children}
+      </p>
+    </div>
+  );
+}
+
+/**
+ * Tells the framing page an element's height, whenever that changes. The document's own height
+ * would never be less than the frame's, and so the frame could only grow.
+ */
+function useReportedHeight(
+  element: RefObject<HTMLElement | null>,
+  frameAncestors: readonly string[] | undefined,
+): void {
+  useEffect(() => {
+    const { current } = element;
+    if (!current || !frameAncestors || window.parent === window) return;
+    const origins = parentOrigins(frameAncestors);
+    const observer = new ResizeObserver(() => {
+      const height = Math.ceil(current.getBoundingClientRect().height);
+      for (const origin of origins) {
+        window.parent.postMessage({ type: HEIGHT_MESSAGE, height }, origin);
+      }
+    });
+    observer.observe(current);
+    return () => observer.disconnect();
+  }, [element, frameAncestors]);
+}
+
+/** A pattern cannot be posted to. The browser has already held the page that it names to the list. */
+function parentOrigins(frameAncestors: readonly string[]): string[] {
+  const parent = (location.ancestorOrigins as DOMStringList | undefined)?.item(0);
+  if (parent && parent !== "null") return [parent];
+  return frameAncestors.flatMap((allowed) => {
+    if (allowed === "'self'") return location.origin;
+    if (!allowed.includes("*")) return allowed;
+    return document.referrer === "" ? [] : new URL(document.referrer).origin;
+  });
 }

@@ -1,13 +1,22 @@
-import { Fragment, useRef } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { Fragment, useEffect, useEffectEvent, useRef, useState } from "react";
+import { useParam } from "@/components/data/address/address";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { useParam } from "@/components/data/address/use-url";
-import { useClock, useShownState } from "@/components/data/stream/use-stream";
+import { fetchApi } from "@/components/data/stream/fetch-api";
+import { queryKeys } from "@/components/data/stream/query-cache";
+import { useClock, usePart, useShownState } from "@/components/data/stream/use-stream";
 import { Skeleton } from "@/components/ui/fetched";
 import { Mark } from "@/components/ui/status";
 import { subjectsOf } from "@/lib/core/health";
 import { kindOf, tableNames } from "@/lib/core/state";
 import { compareTones, tally, type Reading, type Tone } from "@/lib/model/assessment";
-import { cardRange, DEFAULT_RANGE, type Card, type CardTimeline } from "@/lib/protocol/cards/card";
+import {
+  cardRange,
+  DEFAULT_RANGE,
+  type Card,
+  type CardRange,
+  type CardTimeline,
+} from "@/lib/protocol/cards/card";
 import type { LaneKind, TimelineLane } from "@/lib/timeline/timeline";
 import { presets } from "@/lib/timeline/zoom";
 import { groupBy } from "@/lib/util/group-by";
@@ -15,10 +24,9 @@ import { without } from "@/lib/util/interval";
 import { AxisLabels, ticksFor } from "../timeline/axis";
 import { LanePlot } from "../timeline/lane-plot";
 import { place } from "../timeline/place";
+import { longestLag } from "../timeline/use-timeline";
 import { useWidth } from "../timeline/use-width";
-import { Blank, NothingHere } from "./blank";
-import { More } from "./card-rows";
-import { useCardTimeline } from "./use-card-timeline";
+import { Blank, More, NothingHere } from "./card-parts";
 
 const MOST_LANES = 8;
 /** An axis no wider than this has room for seconds only at each half minute. */
@@ -131,4 +139,29 @@ function LaneName({ name, kind, folded, present }: Lane) {
       </span>
     </p>
   );
+}
+
+/** A card's lanes. They are asked for again only when the socket has told of later events. */
+function useCardTimeline({ view, q }: Card, range: CardRange) {
+  const seq = usePart("seq");
+  const { asOf } = useClock();
+  const { data, error, isFetching, refetch } = useQuery({
+    queryKey: [...queryKeys.fetched, "card", view, q, range],
+    async queryFn({ signal }) {
+      const params = { card: view, q, range };
+      return { ...(await fetchApi<CardTimeline>("card/timeline", params, signal)), seq };
+    },
+  });
+  const isCurrent = data?.seq === seq;
+
+  const catchUp = useEffectEvent((now: number) => {
+    if (!data || isCurrent || isFetching) return;
+    if (now - data.kept.to >= longestLag(data.bucketMs)) void refetch();
+  });
+  useEffect(() => catchUp(asOf), [asOf]);
+
+  // A lane's last state is drawn on only for as long as nothing is known to have happened.
+  const [currentAt, setCurrentAt] = useState(0);
+  if (isCurrent && currentAt !== asOf) setCurrentAt(asOf);
+  return { data, error, knownUntil: Math.max(data?.kept.to ?? 0, currentAt) };
 }

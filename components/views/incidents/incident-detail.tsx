@@ -1,21 +1,18 @@
 import { ArrowLeft, Play, Presentation } from "lucide-react";
 import { useMemo } from "react";
-import type { Incident } from "@/lib/protocol/incident";
+import { goTo } from "@/components/data/address/address";
+import { intervalOf } from "@/components/data/replay/use-kept";
+import { usePlayer, useReplay } from "@/components/data/replay/use-replay";
+import { useLiveRun } from "@/components/data/stream/use-live";
+import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
-import { goTo } from "@/components/data/address/use-url";
+import type { Incident } from "@/lib/protocol/incident";
 import { NotesPanel } from "../notes/notes-panel";
 import { useNotes } from "../notes/use-notes";
-import { Panel } from "@/components/ui/panel";
-import { intervalOf } from "@/components/data/replay/use-kept";
-import { usePlayer } from "@/components/data/replay/use-player";
-import { useReplay } from "@/components/data/replay/use-replay";
-import { useLiveRun } from "@/components/data/stream/use-live";
 import { TimelineLanes } from "../timeline/timeline-lanes";
-import { DeleteIncident } from "./delete-incident";
-import { ExportButton } from "./export-button";
-import { LabBadge } from "./lab-badge";
+import { DeleteIncident, ExportButton } from "./actions";
+import { LabBadge, TimeRange } from "./labels";
 import { SlideVerdict } from "./slide-verdict";
-import { TimeRange } from "./time-range";
 
 const losses = {
   saved: "Whatever of it is older than the retention will be gone for good. Its notes stay.",

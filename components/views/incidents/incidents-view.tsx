@@ -1,23 +1,20 @@
 import { useQuery } from "@tanstack/react-query";
 import { Presentation } from "lucide-react";
-import type { IncidentsPage } from "@/lib/protocol/incident";
-import { useCanEdit } from "@/components/data/use-session";
 import { useKept } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import { useLiveRun } from "@/components/data/stream/use-live";
+import { useCanEdit } from "@/components/data/use-session";
+import { SearchField } from "@/components/ui/controls";
+import { Split } from "@/components/ui/detail";
 import { Empty } from "@/components/ui/empty";
-import { Failure } from "@/components/ui/failure";
 import { Fetched, Skeleton } from "@/components/ui/fetched";
-import { SearchField } from "@/components/ui/search-field";
-import { Split } from "@/components/ui/split";
-import { DropZone } from "./drop-zone";
-import { ImportButton } from "./import-button";
+import { Failure } from "@/components/ui/notice";
+import type { IncidentsPage } from "@/lib/protocol/incident";
+import { DropZone, ImportButton, useImport } from "./import";
 import { IncidentDetail } from "./incident-detail";
-import { IncidentList } from "./incident-list";
-import { NoIncidents } from "./no-incidents";
-import { useImport } from "./use-import";
+import { IncidentList, NoIncidents } from "./incident-list";
 
 export function IncidentsView() {
   if (useLiveRun().incident === undefined) return <Library />;

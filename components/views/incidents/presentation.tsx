@@ -1,24 +1,18 @@
 import { ChevronLeft, ChevronRight, X } from "lucide-react";
 import { useEffect, useEffectEvent } from "react";
-import { setParams, useParam } from "@/components/data/address/use-url";
+import { setParams, useParam } from "@/components/data/address/address";
 import { useKept } from "@/components/data/replay/use-kept";
-import { useReplay } from "@/components/data/replay/use-replay";
-import { useShown } from "@/components/data/replay/use-shown";
+import { useReplay, useShown } from "@/components/data/replay/use-replay";
 import { Fetched, Skeleton } from "@/components/ui/fetched";
-import { Kbd } from "@/components/ui/kbd";
-import { useKeys } from "@/components/ui/use-keys";
+import { Kbd, useKeys } from "@/components/ui/keys";
 import type { Interval } from "@/lib/util/interval";
-import { GapNotice } from "../replay/gap-notice";
-import { Moment } from "../replay/moment";
-import { ReplayBadge } from "../replay/replay-badge";
+import { GapNotice, Moment, ReplayBadge } from "../replay/replay-banner";
 import { ReplayFailure } from "../replay/replay-failure";
 import { TimelineLanes } from "../timeline/timeline-lanes";
-import { LabBadge } from "./lab-badge";
+import { LabBadge } from "./labels";
 import { SlideVerdict } from "./slide-verdict";
 import { SlideWords } from "./slide-words";
-import type { Slide } from "./slides";
-import { useFullScreen } from "./use-full-screen";
-import { useSlides } from "./use-slides";
+import { useSlides, type Slide } from "./slides";
 
 /** A presenter's clicker sends PageDown and PageUp. */
 const moves: Record<string, number | undefined> = {
@@ -153,3 +147,25 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
     </>
   );
 }
+
+/**
+ * Fills the screen while the component is on it. A browser may refuse, as it does for a pasted
+ * link, and the page then fills its window. In full screen it keeps Escape to itself, and
+ * `onLeft` is all that the page hears of that.
+ */
+function useFullScreen(onLeft: () => void): void {
+  const left = useEffectEvent(onLeft);
+  useEffect(() => {
+    const onChange = () => {
+      if (!document.fullscreenElement) left();
+    };
+    document.addEventListener("fullscreenchange", onChange);
+    if (document.fullscreenEnabled) document.documentElement.requestFullscreen().catch(ignore);
+    return () => {
+      document.removeEventListener("fullscreenchange", onChange);
+      if (document.fullscreenElement) document.exitFullscreen().catch(ignore);
+    };
+  }, []);
+}
+
+const ignore = () => undefined;

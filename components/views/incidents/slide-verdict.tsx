@@ -1,4 +1,4 @@
-import { useShown } from "@/components/data/replay/use-shown";
+import { useShown } from "@/components/data/replay/use-replay";
 import { useHealth, usePart } from "@/components/data/stream/use-stream";
 import { WaitList } from "@/components/kinds/wait/wait-list";
 import { Skeleton } from "@/components/ui/fetched";

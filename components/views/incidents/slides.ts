@@ -1,9 +1,15 @@
-import { describeEvent } from "@/lib/core/describe";
+import { useQuery } from "@tanstack/react-query";
+import { useRecording } from "@/components/data/replay/use-replay";
+import { fetchApi } from "@/components/data/stream/fetch-api";
+import { queryKeys } from "@/components/data/stream/query-cache";
+import { describeEvent, healthEvents } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
-import type { State } from "@/lib/core/state";
+import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
 import type { Note } from "@/lib/model/note";
+import type { EventsPage } from "@/lib/protocol/socket";
 import { plural } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
+import { useNotes } from "../notes/use-notes";
 
 /** Changes this close after another are one step. */
 const TOGETHER_MS = 1000;
@@ -52,4 +58,25 @@ export function changeSlides(
     })),
     { at: to, text: "As it stood at the end" },
   ];
+}
+
+/** The steps of the present incident: its notes, or failing those its changes of health. */
+export function useSlides(incident: Interval) {
+  const { key, path } = useRecording();
+  const notes = useNotes(incident);
+  const hasNone = notes.data?.length === 0;
+  const changes = useQuery({
+    queryKey: queryKeys.replayed(key, "slides", incident),
+    enabled: hasNone,
+    queryFn: async ({ signal }): Promise<Slide[]> => {
+      const [{ events }, atEnd] = await Promise.all([
+        fetchApi<EventsPage>(path("events"), { type: healthEvents.join(",") }, signal),
+        fetchApi<Snapshot>(path("state"), {}, signal),
+      ]);
+      return changeSlides(events, fromSnapshot(atEnd).upstreams, incident);
+    },
+  });
+  const { error, isRefetching, refetch } = hasNone ? changes : notes;
+  const data = hasNone ? changes.data : notes.data && noteSlides(notes.data, incident);
+  return { data, error, isRefetching, refetch };
 }

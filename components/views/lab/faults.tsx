@@ -1,14 +1,13 @@
 import { HeartPulse } from "lucide-react";
-import { Failure } from "@/components/ui/failure";
+import { Failure } from "@/components/ui/notice";
+import { ScrollingPanel } from "@/components/ui/panel";
 import { Status } from "@/components/ui/status";
 import type { Reading } from "@/lib/model/assessment";
 import type { FaultTarget, LabState } from "@/lib/protocol/lab";
-import { formatList } from "@/lib/util/format";
+import { capitalise, formatList } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
+import { OrderButton } from "./buttons";
 import { LabTimeline } from "./lab-timeline";
-import { OrderButton } from "./order-button";
-import { ScrollingPanel } from "./scrolling-panel";
-import { TargetRow } from "./target-row";
 import { useIsCurrent, useOrder } from "./use-lab";
 
 const headings: Record<FaultTarget["kind"], string> = {
@@ -88,5 +87,42 @@ export function Faults({ lab: { targets, background } }: { lab: LabState }) {
         <LabTimeline shows={({ kind }) => kind !== "changes"} />
       </div>
     </>
+  );
+}
+
+function TargetRow({ target }: { target: FaultTarget }) {
+  const { id, group, name, condition, actions } = target;
+  const { mutate: send, error, isPending } = useOrder();
+  return (
+    <li
+      aria-label={`${group} ${name}`}
+      aria-busy={isPending}
+      className="space-y-1 px-4 py-1 hover:bg-sunken/60"
+    >
+      <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
+        <span className="min-w-0 flex-1 truncate max-sm:basis-full">
+          <span className="font-medium">{group}</span> <span className="text-muted">{name}</span>
+        </span>
+        {/* Not green: this is what was done to it, and not how it was found. */}
+        {condition.isBroken ? (
+          <Status reading={{ tone: "bad", label: condition.label }} />
+        ) : (
+          <span className="text-muted">{condition.label}</span>
+        )}
+        <div className="ml-auto flex gap-1.5">
+          {actions.map(({ action, isPossible }) => (
+            <OrderButton
+              key={action}
+              isPossible={isPossible && !isPending}
+              onClick={() => send({ route: "faults", body: { target: id, action } })}
+              className="w-18"
+            >
+              {capitalise(action)}
+            </OrderButton>
+          ))}
+        </div>
+      </div>
+      {error && <Failure lead="That was not done." error={error} />}
+    </li>
   );
 }

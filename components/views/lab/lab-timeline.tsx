@@ -1,14 +1,14 @@
 import { useReplay } from "@/components/data/replay/use-replay";
 import { useClock } from "@/components/data/stream/use-stream";
-import { Legend } from "@/components/ui/charts/legend";
+import { Legend } from "@/components/ui/charts/strip";
 import { PlaceLink } from "@/components/ui/place-link";
 import { isoTime } from "@/lib/model/fields";
 import type { LabRun } from "@/lib/protocol/lab";
 import type { TimelineLane } from "@/lib/timeline/timeline";
 import { TimelineLanes } from "../timeline/timeline-lanes";
-import { windowOf } from "./read-run";
-import { ScrollingPanel } from "./scrolling-panel";
-import { StepMarks } from "./step-marks";
+import { windowOf } from "./use-lab";
+import { ScrollingPanel } from "@/components/ui/panel";
+import { StepMarks } from "./steps";
 
 interface Props {
   run?: LabRun;

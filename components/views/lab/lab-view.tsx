@@ -1,7 +1,7 @@
 import type { LabState } from "@/lib/protocol/lab";
 import { PlaceLink } from "@/components/ui/place-link";
-import { useParam } from "@/components/data/address/use-url";
-import { useIsLive } from "@/components/data/replay/use-shown";
+import { useParam } from "@/components/data/address/address";
+import { useIsLive } from "@/components/data/replay/use-replay";
 import { Skeleton } from "@/components/ui/fetched";
 import { Notice } from "@/components/ui/notice";
 import { Mark } from "@/components/ui/status";

@@ -1,10 +1,9 @@
 import { ArrowLeft } from "lucide-react";
-import { readRun } from "./read-run";
+import { Failure } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
-import { Failure } from "@/components/ui/failure";
 import { Status } from "@/components/ui/status";
-import { PlayButton } from "./play-button";
-import { useIsCurrent, useLab, useOrder } from "./use-lab";
+import { PlayButton } from "./buttons";
+import { readRun, useIsCurrent, useLab, useOrder } from "./use-lab";
 
 /** Keeps the present step in sight while the room looks at another view. */
 export function RunBar() {

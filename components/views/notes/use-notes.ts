@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useCallback } from "react";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import type { Note } from "@/lib/model/note";
 import { intervalOf, type Interval } from "@/lib/util/interval";
 

@@ -1,14 +1,13 @@
 import { ChevronRight, CircleCheck, CircleDashed } from "lucide-react";
 import { Collapsible } from "radix-ui";
 import { useMemo } from "react";
-import { useChoice, useParam } from "@/components/data/address/use-url";
+import { useChoice, useParam } from "@/components/data/address/address";
 import { useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
-import { Empty } from "@/components/ui/empty";
-import { NoMatch } from "@/components/ui/no-match";
+import { Empty, NoMatch } from "@/components/ui/empty";
 import { Panel } from "@/components/ui/panel";
 import { Mark } from "@/components/ui/status";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { useSteadyRows } from "@/components/ui/steady-rows";
 import { healthOf, subjectsOf, type Subject } from "@/lib/core/health";
 import { groupProblems, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf, tableNames, type State } from "@/lib/core/state";

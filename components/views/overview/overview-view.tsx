@@ -1,11 +1,22 @@
 import { Radar } from "lucide-react";
-import { useMemo } from "react";
-import { useShownState } from "@/components/data/stream/use-stream";
-import { clusterSample, etcdSample } from "@/components/ui/config-samples";
-import { Empty } from "@/components/ui/empty";
+import { Popover } from "radix-ui";
+import { memo, useMemo } from "react";
+import { useIsLive } from "@/components/data/replay/use-replay";
+import {
+  useClock,
+  useHealth,
+  useLinkStatus,
+  useShownState,
+} from "@/components/data/stream/use-stream";
+import { Popup, SearchField } from "@/components/ui/controls";
+import { cx } from "@/components/ui/cx";
+import { clusterSample, Empty, etcdSample } from "@/components/ui/empty";
+import { Mark } from "@/components/ui/status";
+import { Time } from "@/components/ui/time";
 import { tableNames } from "@/lib/core/state";
+import type { Unchecked } from "@/lib/model/assessment";
+import { isoTime } from "@/lib/model/fields";
 import { Attention } from "./attention";
-import { Headline } from "./headline";
 import { RecentChanges } from "./recent-changes";
 import { RecentTimeline } from "./recent-timeline";
 import { Tiles } from "./tiles";
@@ -32,5 +43,68 @@ export function OverviewView() {
       <RecentChanges className="max-lg:order-4 lg:col-span-2" />
       <RecentTimeline className="max-lg:order-3 lg:col-span-4" />
     </div>
+  );
+}
+
+const Headline = memo(function Headline({ className }: { className: string }) {
+  const { tone, headline, unchecked, lastKnown } = useHealth();
+  const sentence = lastKnown?.headline ?? headline;
+  const live = useLinkStatus() === "live";
+  const isPresent = useIsLive();
+  const { asOf } = useClock();
+  const mark = live ? tone : "stale";
+
+  return (
+    <div className={cx("flex flex-wrap items-center gap-x-6 gap-y-3 py-1", className)}>
+      <div className="flex min-w-0 flex-1 basis-96 items-center gap-3.5">
+        <span
+          data-tone={mark}
+          className="grid size-11 shrink-0 place-items-center rounded-xl bg-fill/15"
+        >
+          <Mark of={mark} className="size-6" />
+        </span>
+        <div className="min-w-0">
+          <h1 className="text-lg leading-snug font-semibold tracking-tight wrap-anywhere sm:text-xl">
+            {live
+              ? sentence
+              : `The ${isPresent ? "present state" : "state at this moment"} is not known.`}
+          </h1>
+          <p className="wrap-anywhere text-muted">
+            {live ? "As of " : "Last known, at "}
+            <Time at={isoTime(asOf)} />
+            {!live && `: ${sentence}`}
+            {live && unchecked.length > 0 && (
+              <>
+                {" · "}
+                <NotChecked unchecked={unchecked} />
+              </>
+            )}
+          </p>
+        </div>
+      </div>
+      <SearchField label="Find a node, watch or cluster" className="w-full sm:w-64" />
+    </div>
+  );
+});
+
+/** What the verdict does not cover, one click away from it. */
+function NotChecked({ unchecked }: { unchecked: readonly Unchecked[] }) {
+  return (
+    <Popover.Root>
+      <Popover.Trigger className="cursor-pointer underline underline-offset-2 hover:text-ink">
+        What is not checked ({unchecked.length})
+      </Popover.Trigger>
+      <Popup label="Not checked" align="start">
+        <ul tabIndex={0} className="max-h-[60dvh] space-y-3 overflow-y-auto wrap-anywhere">
+          {unchecked.map(({ what, why, fix }) => (
+            <li key={why + fix}>
+              <p className="font-medium">{what}</p>
+              <p className="text-muted">{why}</p>
+              <p>{fix}</p>
+            </li>
+          ))}
+        </ul>
+      </Popup>
+    </Popover.Root>
   );
 }

@@ -1,11 +1,10 @@
 import { memo } from "react";
 import { useShownState } from "@/components/data/stream/use-stream";
-import { Legend } from "@/components/ui/charts/legend";
-import { Strip } from "@/components/ui/charts/strip";
+import { Legend, Strip } from "@/components/ui/charts/strip";
 import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { useSteadyRows } from "@/components/ui/steady-rows";
 import { recentLanes, type RecentLane } from "@/lib/timeline/recent-lanes";
 import { laneTitles } from "@/lib/timeline/timeline";
 

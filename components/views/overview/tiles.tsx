@@ -1,7 +1,6 @@
 import { memo, type ReactNode } from "react";
+import { useClock, usePart, useSubjects } from "@/components/data/stream/use-stream";
 import { kindViews } from "@/components/kinds";
-import { useClock, usePart } from "@/components/data/stream/use-stream";
-import { useSubjects } from "@/components/data/stream/use-subjects";
 import { cx } from "@/components/ui/cx";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";

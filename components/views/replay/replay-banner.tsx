@@ -1,16 +1,24 @@
 import { History, Radio } from "lucide-react";
-import { NO_TIME } from "@/components/data/replay/parse-cursor";
-import { PlaceLink } from "@/components/ui/place-link";
-import { useLiveRun } from "@/components/data/stream/use-live";
-import { GapNotice } from "./gap-notice";
-import { KeysHelp } from "./keys-help";
-import { LastChange } from "./last-change";
-import { Moment } from "./moment";
-import { PlayerControls } from "./player-controls";
-import { Scrubber } from "./scrubber";
+import { useSyncExternalStore } from "react";
+import { useTimeZone } from "@/components/data/address/use-preferences";
+import { NO_TIME } from "@/components/data/replay/frame";
+import { changeEvents } from "@/components/data/replay/steps";
 import { useKept } from "@/components/data/replay/use-kept";
-import { useReplay } from "@/components/data/replay/use-replay";
-import { useShown } from "@/components/data/replay/use-shown";
+import { usePlayer, useReplay, useShown } from "@/components/data/replay/use-replay";
+import type { FeedFilter } from "@/components/data/stream/fetched-lists";
+import { useFeed } from "@/components/data/stream/use-fetched";
+import { useLiveRun } from "@/components/data/stream/use-live";
+import { usePart } from "@/components/data/stream/use-stream";
+import { cx } from "@/components/ui/cx";
+import { PlaceLink } from "@/components/ui/place-link";
+import { Mark } from "@/components/ui/status";
+import { Ago, Time } from "@/components/ui/time";
+import { describeEvent } from "@/lib/core/describe";
+import { describeGap } from "@/lib/kinds/run/kind";
+import type { Gap } from "@/lib/kinds/run/run";
+import { isoTime } from "@/lib/model/fields";
+import { formatMoment } from "@/lib/util/format";
+import { KeysHelp, PlayerControls, Scrubber } from "./controls";
 
 /** Stands above every view that is not live. Its time is that of the picture below it. */
 export function ReplayBanner({ at }: { at: number }) {
@@ -58,5 +66,84 @@ export function ReplayBanner({ at }: { at: number }) {
       </div>
       {frame?.gap && <GapNotice gap={frame.gap} />}
     </section>
+  );
+}
+
+const never = () => () => undefined;
+
+/** A time with its date and zone, of which the clock stands out. */
+export function Moment({ at }: { at: number }) {
+  const [zone] = useTimeZone();
+  // The server, which renders the page first, does not know the reader's zone.
+  const inBrowser = useSyncExternalStore(
+    never,
+    () => true,
+    () => false,
+  );
+  if (!inBrowser) return null;
+  const [date, clock, zoneName] = formatMoment(at, zone).split(" ");
+  return (
+    <time dateTime={isoTime(at)} title={isoTime(at)} className="whitespace-nowrap">
+      {date} <strong className="mx-0.5 text-lg font-semibold tracking-tight">{clock}</strong>{" "}
+      <span className="text-xs">{zoneName}</span>
+    </time>
+  );
+}
+
+/** Some of these are only bookkeeping, so one would not do. */
+const newest: FeedFilter = { types: changeEvents, limit: 10 };
+
+/** The newest change as of the cursor, so that a step says where it has landed. */
+function LastChange({ className }: { className?: string }) {
+  const { playing, stuck } = usePlayer();
+  const upstreams = usePart("upstreams");
+  const [change] = (useFeed(newest).data ?? []).flatMap((event) => {
+    const told = describeEvent(event, upstreams);
+    return told ? [{ ...told, at: event.at }] : [];
+  });
+  return (
+    <p
+      aria-live={playing ? "off" : "polite"}
+      className={cx("flex min-w-0 flex-1 basis-24 items-center gap-1.5", className)}
+    >
+      {stuck ??
+        (change && (
+          <>
+            <Mark of={change.mark} />
+            <span title={change.detail} className="truncate">
+              {change.subject} {change.happened}, <Ago at={change.at} />
+            </span>
+          </>
+        ))}
+    </p>
+  );
+}
+
+export function GapNotice({ gap }: { gap: Gap }) {
+  const told = describeGap(gap);
+  return (
+    <div role="alert" className="flex border-t border-fill/40">
+      <span className="hatched w-3 shrink-0 sm:w-5" />
+      <p className="flex gap-2 px-2 py-1.5 wrap-anywhere">
+        <Mark of="stale" className="mt-0.75 size-3.5" />
+        <span>
+          <strong className="font-medium">This moment is in a gap.</strong> Watchglass has no record
+          from <Time at={gap.from} /> to <Time at={gap.to} />: {told.detail}. All that is shown is
+          stale.
+        </span>
+      </p>
+    </div>
+  );
+}
+
+export function ReplayBadge() {
+  return (
+    <span
+      data-tone="accent"
+      className="inline-flex h-6 shrink-0 items-center gap-1.5 rounded-full bg-tone pr-2.5 pl-1.5 text-xs font-medium text-surface"
+    >
+      <History aria-hidden className="size-3.5" />
+      Replay
+    </span>
   );
 }

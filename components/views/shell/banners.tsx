@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import {
   Clock,
+  DatabaseBackup,
   FileWarning,
   FlaskConical,
   FlaskConicalOff,
+  Gauge,
   LockKeyhole,
   OctagonX,
   Unplug,
@@ -12,13 +14,13 @@ import {
 import { Popover } from "radix-ui";
 import type { ReactNode } from "react";
 import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import { useLink, usePart } from "@/components/data/stream/use-stream";
-import { clusterSample, etcdSample } from "@/components/ui/config-samples";
-import { ConfigSample } from "@/components/ui/empty";
+import { clusterSample, ConfigSample, etcdSample } from "@/components/ui/empty";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Time } from "@/components/ui/time";
+import { describeStretch, stretchCauses } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import type { IncidentsPage } from "@/lib/protocol/incident";
 import { formatAge } from "@/lib/util/format";
@@ -139,7 +141,7 @@ interface BannerProps {
   children: ReactNode;
 }
 
-export function Banner({ role, tone, Icon, lead, children }: BannerProps) {
+function Banner({ role, tone, Icon, lead, children }: BannerProps) {
   return (
     <div
       role={role}
@@ -177,5 +179,28 @@ function ConnectYourOwn() {
         <ConfigSample yaml={`${etcdSample}\n${clusterSample}`} />
       </Popover.Content>
     </Popover.Root>
+  );
+}
+
+/** A note and not an alert, which would be read aloud again whenever a figure moves. */
+export function OverloadBanner() {
+  const { stretch } = usePart("run");
+  if (!stretch) return null;
+  const lead = `Probes are slowed: ${stretchCauses[stretch.cause]}.`;
+  return (
+    <Banner role="note" tone="warn" Icon={Gauge} lead={lead}>
+      {describeStretch(stretch)} A node's status may be that old.
+    </Banner>
+  );
+}
+
+export function SetAsideBanner() {
+  const { setAside } = usePart("run");
+  if (!setAside) return null;
+  return (
+    <Banner role="alert" tone="warn" Icon={DatabaseBackup} lead="The history database was corrupt.">
+      It was moved to <code className="text-xs">{setAside.file}</code> at <Time at={setAside.at} />,
+      and a new one was begun. Nothing was deleted, but earlier moments and notes are not shown.
+    </Banner>
   );
 }

@@ -1,32 +1,28 @@
 "use client";
 
 import { LockKeyhole, Unplug } from "lucide-react";
-import type { ComponentType } from "react";
+import { useEffect, type ComponentType } from "react";
+import { useParam, useView } from "@/components/data/address/address";
+import { views } from "@/components/data/address/paths";
 import { useTheme } from "@/components/data/address/use-preferences";
-import { useParam, useView } from "@/components/data/address/use-url";
 import { ReplayProvider } from "@/components/data/replay/replay-provider";
-import { useReplay } from "@/components/data/replay/use-replay";
-import { useShown } from "@/components/data/replay/use-shown";
+import { useReplay, useShown } from "@/components/data/replay/use-replay";
 import { StreamProvider } from "@/components/data/stream/stream-provider";
 import { useLink, useLinkStatus } from "@/components/data/stream/use-stream";
 import { kindViews } from "@/components/kinds";
 import { deferred, useFetchDeferred } from "@/components/ui/deferred";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/fetched";
-import { views } from "@/components/data/address/views";
 import type { ViewName } from "@/lib/model/place";
 import { SignInLink } from "../access/sign-in-link";
 import { LabScreen } from "../lab/lab-screen";
 import { RunBar } from "../lab/run-bar";
 import { OverviewView } from "../overview/overview-view";
+import { ReplayKeys } from "../replay/controls";
 import { ReplayBanner } from "../replay/replay-banner";
 import { ReplayFailure } from "../replay/replay-failure";
-import { ReplayKeys } from "../replay/replay-keys";
-import { Banners, SignedOutBanner } from "./banners";
+import { Banners, OverloadBanner, SetAsideBanner, SignedOutBanner } from "./banners";
 import { Header } from "./header";
-import { OverloadBanner } from "./overload-banner";
-import { SetAsideBanner } from "./set-aside-banner";
-import { useShortcuts } from "./use-shortcuts";
 
 const screens: Partial<Record<ViewName, ComponentType>> = {
   overview: OverviewView,
@@ -151,4 +147,44 @@ function Connecting() {
     );
   }
   return <Loading what="the present state" />;
+}
+
+const steps: Record<string, number | undefined> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 };
+
+/** `/` searches, the arrows or j and k walk the rows of a list, and Escape closes the details. */
+function useShortcuts(): void {
+  useEffect(() => {
+    document.addEventListener("keydown", onKey);
+    return () => document.removeEventListener("keydown", onKey);
+  }, []);
+}
+
+function onKey(event: KeyboardEvent): void {
+  const { key, target } = event;
+  if (event.defaultPrevented || event.metaKey || event.ctrlKey || event.altKey) return;
+  if (!(target instanceof Element)) return;
+  const leavesSearch = key === "ArrowDown" && target.matches("input[type=search]");
+  if (target.matches("input, textarea, select") && !leavesSearch) return;
+
+  if (key === "Escape") document.querySelector<HTMLElement>("[data-close]")?.click();
+  const next = key === "/" ? shown("input[type=search]")[0] : nextRow(target, key);
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+  if (next instanceof HTMLInputElement) next.select();
+}
+
+function nextRow(from: Element, key: string): HTMLElement | undefined {
+  const step = steps[key];
+  if (step === undefined) return undefined;
+  // Away from a list, the arrows are left to scroll.
+  if (key.startsWith("Arrow") && !from.matches("[data-row], input")) return undefined;
+  const rows = shown("[data-row]");
+  const side = step > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  return rows.filter((row) => from.compareDocumentPosition(row) & side).at(step > 0 ? 0 : -1);
+}
+
+function shown(selector: string): HTMLElement[] {
+  const all = [...document.querySelectorAll<HTMLElement>(selector)];
+  return all.filter((element) => element.getClientRects().length > 0);
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { appPath } from "@/components/data/address/app-path";
+import { appPath } from "@/components/data/address/paths";
 import { Logo } from "./logo";
 
 /** A page with no live data behind it. Its link loads the dashboard afresh. */

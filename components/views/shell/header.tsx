@@ -1,19 +1,19 @@
 import { Monitor, Moon, Settings2, Sun } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useTheme, useTimeZone } from "@/components/data/address/use-preferences";
-import { useView } from "@/components/data/address/use-url";
-import { useIsLive } from "@/components/data/replay/use-shown";
+import { useView } from "@/components/data/address/address";
+import { useIsLive } from "@/components/data/replay/use-replay";
 import type { Link } from "@/components/data/stream/stream-client";
 import { useLiveLink, useLiveRun } from "@/components/data/stream/use-live";
 import { PlaceLink } from "@/components/ui/place-link";
-import { Segmented } from "@/components/ui/segmented";
+import { Segmented } from "@/components/ui/controls";
 import { Badge } from "@/components/ui/status";
-import { viewNames, views } from "@/components/data/address/views";
+import { viewNames, views } from "@/components/data/address/paths";
 import type { Reading } from "@/lib/model/assessment";
 import { formatAge } from "@/lib/util/format";
 import { AccountMenu } from "../access/account-menu";
 import { CopyEmbedCode } from "../embed/copy-embed-code";
-import { ReplayBadge } from "../replay/replay-badge";
+import { ReplayBadge } from "../replay/replay-banner";
 import { Logo } from "./logo";
 
 export function Header() {

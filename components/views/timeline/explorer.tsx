@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from "react";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { setParams } from "@/components/data/address/use-url";
+import { setParams } from "@/components/data/address/address";
 import { useReplay } from "@/components/data/replay/use-replay";
 import type { Note } from "@/lib/model/note";
 import {

@@ -1,7 +1,7 @@
 import { Mouse } from "lucide-react";
 import { Popover } from "radix-ui";
-import { KeyList } from "@/components/ui/key-list";
-import { Popup } from "@/components/ui/popup";
+import { KeyList } from "@/components/ui/keys";
+import { Popup } from "@/components/ui/controls";
 
 const hints = [
   { does: "Set the cursor", how: "Click, or on the axis", keys: ["←", "→"] },

@@ -2,7 +2,7 @@ import { CalendarClock } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useState, type SyntheticEvent } from "react";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { Popup } from "@/components/ui/popup";
+import { Popup } from "@/components/ui/controls";
 import { around } from "@/lib/timeline/zoom";
 import { formatTime } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";

@@ -1,17 +1,15 @@
 import { ChevronRight, Siren, ZoomIn } from "lucide-react";
 import { Collapsible } from "radix-ui";
+import { setParams, useParam } from "@/components/data/address/address";
 import { useTimeZone } from "@/components/data/address/use-preferences";
-import { setParams, useParam } from "@/components/data/address/use-url";
 import { Empty } from "@/components/ui/empty";
-import { HeldBack } from "@/components/ui/held-back";
 import { Mark } from "@/components/ui/status";
-import { useSteadyRows } from "@/components/ui/use-steady-rows";
+import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import type { Suggestion } from "@/lib/timeline/timeline";
 import { LEAD_MS } from "@/lib/timeline/troubles";
 import { formatDuration, formatTime } from "@/lib/util/format";
 import { lengthOf, type Interval } from "@/lib/util/interval";
-import { ExportButton } from "../incidents/export-button";
-import { SaveIncident } from "../incidents/save-incident";
+import { ExportButton, SaveIncident } from "../incidents/actions";
 
 /** Kept after the trouble, to show that it stayed over. */
 const TAIL_MS = 10_000;

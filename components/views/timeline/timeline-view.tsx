@@ -1,8 +1,8 @@
-import { useExtent } from "@/components/data/replay/use-extent";
+import { useExtent } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { Legend } from "@/components/ui/charts/legend";
+import { Legend } from "@/components/ui/charts/strip";
 import { Fetched, Skeleton } from "@/components/ui/fetched";
-import { NoMatch } from "@/components/ui/no-match";
+import { NoMatch } from "@/components/ui/empty";
 import { Panel } from "@/components/ui/panel";
 import { entryFilter, inOrder, noteEntry } from "@/lib/timeline/entries";
 import { around, SHORTEST_MS } from "@/lib/timeline/zoom";

@@ -1,11 +1,10 @@
 import { ChevronLeft, ChevronRight, ZoomIn, ZoomOut, type LucideIcon } from "lucide-react";
 import { ToggleGroup } from "radix-ui";
-import { pushParams, setParams } from "@/components/data/address/use-url";
-import { useExtent } from "@/components/data/replay/use-extent";
+import { pushParams, setParams } from "@/components/data/address/address";
+import { useExtent } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { SearchField } from "@/components/ui/search-field";
-import { Segmented } from "@/components/ui/segmented";
-import { useKeys } from "@/components/ui/use-keys";
+import { SearchField, Segmented } from "@/components/ui/controls";
+import { useKeys } from "@/components/ui/keys";
 import { laneKinds, laneTitles } from "@/lib/timeline/timeline";
 import { around, pan, presets, zoom } from "@/lib/timeline/zoom";
 import { contains, middleOf } from "@/lib/util/interval";

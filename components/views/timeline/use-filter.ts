@@ -1,5 +1,5 @@
 import { useMemo } from "react";
-import { setParams, useParam } from "@/components/data/address/use-url";
+import { setParams, useParam } from "@/components/data/address/address";
 import { isoTime } from "@/lib/model/fields";
 import { laneKinds, type TimelineFilter } from "@/lib/timeline/timeline";
 import { parseRange } from "@/lib/timeline/zoom";

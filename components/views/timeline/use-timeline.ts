@@ -2,7 +2,7 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useEffectEvent } from "react";
 import { useRecording, useReplay } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-keys";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import type { State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";

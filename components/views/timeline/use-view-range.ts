@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from "react";
 import { useUsualRange } from "@/components/data/address/use-preferences";
-import { pushParams, setParams, useChoice, useParam } from "@/components/data/address/use-url";
-import { useExtent } from "@/components/data/replay/use-extent";
+import { pushParams, setParams, useChoice, useParam } from "@/components/data/address/address";
+import { useExtent } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import { isoTime } from "@/lib/model/fields";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { views } from "@/components/data/address/views";
+import { views } from "@/components/data/address/paths";
 import { cardViews } from "@/lib/model/card";
 import { ask, askSocket } from "@/test/ask";
 import { serveForTest } from "@/test/serve-for-test";

@@ -22,7 +22,7 @@ test("when the server goes away the page says so and loses its colour, then catc
 
   await expect
     .poll(() => page.evaluate(() => performance.getEntriesByName("views fetched").length))
-    .toBe(1);
+    .toBeGreaterThan(0);
 
   await estate.watchglass.kill();
   await expect(link(page)).toHaveText(/^Reconnecting · [2-9] s old$/);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { wildcard } from "../util/search";
 import { time } from "../model/fields";
 import { alertKind, type Alert } from "./alert";
 
@@ -27,22 +28,7 @@ export function silencer(silences: readonly Silence[], now: number) {
   const active = silences
     .filter((silence) => isActive(silence, now))
     .sort((a, b) => b.expiresAt.localeCompare(a.expiresAt))
-    .map((silence) => ({ silence, parts: (silence.subject ?? "*").split("*") }));
+    .map((silence) => ({ silence, fits: wildcard(silence.subject ?? "*") }));
   return ({ kind, subject }: Pick<Alert, "kind" | "subject">): Silence | undefined =>
-    active.find(({ silence, parts }) => (silence.kind ?? kind) === kind && fits(subject, parts))
-      ?.silence;
-}
-
-/** `parts` are what lies between a pattern's stars. A regular expression could backtrack for ages. */
-function fits(text: string, parts: readonly string[]): boolean {
-  const first = parts[0] ?? "";
-  if (parts.length === 1) return text === first;
-  if (!text.startsWith(first)) return false;
-  let from = first.length;
-  for (const part of parts.slice(1, -1)) {
-    const found = text.indexOf(part, from);
-    if (found === -1) return false;
-    from = found + part.length;
-  }
-  return text.slice(from).endsWith(parts.at(-1) ?? "");
+    active.find(({ silence, fits }) => (silence.kind ?? kind) === kind && fits(subject))?.silence;
 }

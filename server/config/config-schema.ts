@@ -7,7 +7,7 @@ import type { Config } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import { etcdSchema } from "./etcd-schema";
-import { acrossKeys, unique, type Complain } from "./fields";
+import { acrossKeys, listOf, unique, type Complain } from "./fields";
 import { pathField, type Surroundings } from "./paths";
 import { defaultCheck, probesSchema } from "./probes-schema";
 import { isHost, serverSchema } from "./server-schema";
@@ -16,6 +16,10 @@ import { staticUpstreamSchema } from "./upstream-schema";
 export const EXPOSED_RULE =
   "is not a loopback address, and anyone who can reach it could read all that Watchglass shows. " +
   "Set auth.mode in the config file: token or proxy for a sign-in, or none to accept that";
+
+const fieldPaths = listOf(
+  z.string().min(1, "must be the path of a field, such as spec.host"),
+).default([]);
 
 export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
   const history = z.strictObject({
@@ -29,6 +33,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       auth: authSchema.optional(),
       history: history.prefault({}),
       probes: probesSchema.prefault({}),
+      changes: z.strictObject({ show: fieldPaths, hide: fieldPaths }).prefault({}),
       defaultCheck: defaultCheck.optional(),
       etcd: z.array(etcdSchema(surroundings)).check(unique("name")).default([]),
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),

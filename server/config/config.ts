@@ -9,6 +9,7 @@ export interface Config {
   /** `maxSize` is in bytes. */
   history: { dir: string; retention: number; maxSize: number };
   probes: ProbesConfig;
+  changes: ChangesConfig;
   etcd: EtcdConfig[];
   upstreams: StaticUpstream[];
   clusters: ClusterConfig[];
@@ -75,6 +76,12 @@ export interface ProxyAuth extends Omit<TokenAuth, "mode" | "token"> {
 
 /** APISIX's `checks`. */
 export type Checks = NonNullable<StaticUpstream["checks"]>;
+
+/** Paths of fields, in which `*` stands for any text, whose values a change shows or does not. */
+export interface ChangesConfig {
+  show: string[];
+  hide: string[];
+}
 
 /** What holds for the probes of every upstream. */
 export interface ProbesConfig {

@@ -30,6 +30,9 @@ export const DESCRIPTIONS = new Map(
     "probes.deny":
       "CIDR ranges and addresses that the probe of a node or Karmada member never dials, checked after DNS.",
     "probes.methods": "The HTTP methods that a node probe may use.",
+    changes: "Which values of a changed object are shown, beside those that are safe.",
+    "changes.show": "Paths of further fields to show, with * for any text. Secrets stay hidden.",
+    "changes.hide": "Paths of fields whose values are not shown, with * for any text.",
     defaultCheck: "The same as probes.defaultCheck.",
     etcd: "The etcd prefixes to watch.",
     "etcd.name": "The watch's id. Unique, without /, and not static.",

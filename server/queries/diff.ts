@@ -17,11 +17,13 @@ export interface KnownObject {
    */
   fingerprint?: string;
   summary?: Summary;
+  /** Its shape, to tell which fields a change touches. It holds checksums, and is never saved either. */
+  outline?: string;
 }
 
 export type Change = Pick<
   EventOf<"object.changed">,
-  "key" | "revision" | "change" | "identity" | "before" | "after"
+  "key" | "revision" | "change" | "identity" | "before" | "after" | "fields" | "moreFields" | "by"
 >;
 
 interface DiffOptions {

@@ -1,3 +1,4 @@
+import type { FieldPolicy } from "./fields/field-trackers";
 import type { Certificates } from "./certificates/certificates";
 import type { Config } from "../config/config";
 import type { State } from "@/lib/core/state";
@@ -18,6 +19,7 @@ export interface SourceContext {
   /** Whether an address is in `probes.deny`, as it stands now. */
   isDenied: (ip: string) => boolean;
   watches: Watches;
+  fieldPolicy: FieldPolicy;
   certificates: Certificates;
   keptValues: KeptValues;
   /** The running clusters' clients, by name. A cluster enters its own and takes it out again. */

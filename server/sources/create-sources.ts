@@ -1,3 +1,4 @@
+import { FieldPolicy } from "./fields/field-trackers";
 import { every } from "../util/signals";
 import { Certificates } from "./certificates/certificates";
 import { ofNodes } from "./certificates/holders";
@@ -36,6 +37,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     prober,
     isDenied: (ip) => isDenied(ip),
     watches,
+    fieldPolicy: new FieldPolicy(),
     certificates,
     keptValues: new KeptValues(),
     apis: new Map(),
@@ -53,6 +55,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     apply(config: Config) {
       waits.configure(config.clusters);
       prober.configure(config.probes);
+      context.fieldPolicy.configure(config.changes);
       isDenied = denyList(config.probes.deny);
       return supervisor.apply(config);
     },

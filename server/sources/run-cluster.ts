@@ -1,3 +1,4 @@
+import { kubeFields } from "./fields/field-trackers";
 import { ofCluster } from "./certificates/holders";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "../config/config";
 import type { SourceContext, SourceKind } from "./context";
@@ -45,7 +46,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
     const spec = { kind: "kubernetes", cluster: name, target: describeSelection(watch) } as const;
     const source = new KubeSource(api, watch);
     const options = { id: idOf(watch.id), spec, source, consumer, reporter, auditMs: audit };
-    return watches.run(options, signal);
+    return watches.run({ ...options, fields: kubeFields(context.fieldPolicy) }, signal);
   }
 
   function countNodes(watch: WatchConfig): NodeCounter {

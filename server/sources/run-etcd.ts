@@ -1,3 +1,4 @@
+import { apisixFields } from "./fields/field-trackers";
 import { watchEtcdCertificates, withSslCertificates } from "./certificates/holders";
 import type { EtcdConfig } from "../config/config";
 import { EtcdSource } from "./etcd/etcd-source";
@@ -55,6 +56,7 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
       spec: { kind: "etcd", target: prefix === "" ? "every key" : prefix },
       source: new EtcdSource({ ...config, summarise: gateway?.summarise }),
       consumer: gateway && withSslCertificates(gateway.store, config, context),
+      fields: gateway && apisixFields(prefix, context.fieldPolicy),
       reporter,
       auditMs: audit,
     },

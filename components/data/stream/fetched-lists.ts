@@ -100,6 +100,8 @@ export interface FeedFilter {
   types: EventType[];
   watch?: string;
   key?: string;
+  /** Only those before this `seq`. */
+  before?: number;
   limit: number;
 }
 
@@ -113,7 +115,10 @@ export function extendFeed(
   events: readonly StreamEvent[],
 ): StreamEvent[] {
   const newest = feed[0]?.seq ?? 0;
-  const added = events.filter((event) => event.seq > newest && matches(filter, event));
+  const added = events.filter(
+    (event) =>
+      event.seq > newest && event.seq < (filter.before ?? Infinity) && matches(filter, event),
+  );
   if (added.length === 0) return feed;
   return [...added.reverse(), ...feed].slice(0, filter.limit);
 }

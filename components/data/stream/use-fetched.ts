@@ -16,7 +16,7 @@ import { queryKeys } from "./query-cache";
 import { useAsOfCursor } from "./use-stream";
 
 const OBJECTS_PER_PAGE = 200;
-const MOST_OF_A_DIFF = 200;
+const CHANGES_PER_PAGE = 200;
 
 /** The newest matching events as of the cursor. While live, the socket keeps them current. */
 export function useFeed(filter: FeedFilter) {
@@ -29,7 +29,7 @@ export function useFeed(filter: FeedFilter) {
 
   const live = { queryKey: queryKeys.feed(filter), queryFn: read("events", wanted) };
   return useAsOfCursor(live, ({ recording, state }) => {
-    const params = { ...wanted, before: state.seq + 1 };
+    const params = { ...wanted, before: Math.min(filter.before ?? Infinity, state.seq + 1) };
     return {
       queryKey: queryKeys.replayed(recording.key, "events", params),
       queryFn: read(recording.path("events"), params),
@@ -71,17 +71,25 @@ function objectsQuery(filter: ObjectsFilter, frame: Frame | undefined) {
   });
 }
 
-/** The changes that a resync found: those of its watch that come just before it. */
+/** The changes that a resync found, last first: those of its watch that come just before it. */
 export function useResyncDiff({ seq, watch, added, modified, deleted }: EventOf<"watch.resynced">) {
-  const limit = Math.min(added + modified + deleted, MOST_OF_A_DIFF);
   const { key, path } = useRecording();
-  return useQuery({
+  return useInfiniteQuery({
     queryKey: queryKeys.resyncDiff(key, seq),
-    queryFn: async ({ signal }) => {
-      if (limit === 0) return [];
-      const params = { type: "object.changed", watch, before: seq, order: "desc", limit };
+    initialPageParam: { before: seq, left: added + modified + deleted },
+    queryFn: async ({ pageParam: { before, left }, signal }) => {
+      if (left === 0) return [];
+      const limit = Math.min(left, CHANGES_PER_PAGE);
+      const params = { type: "object.changed", watch, before, order: "desc", limit };
       const { events } = await fetchApi<EventsPage>(path("events"), params, signal);
-      return events.filter((event) => event.type === "object.changed").reverse();
+      return events.filter((event) => event.type === "object.changed");
     },
+    getNextPageParam: (page, _pages, { left }) => {
+      const last = page.at(-1);
+      return last && left > page.length
+        ? { before: last.seq, left: left - page.length }
+        : undefined;
+    },
+    select: ({ pages }) => pages.flat(),
   });
 }

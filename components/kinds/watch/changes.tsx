@@ -1,14 +1,16 @@
 import { History } from "lucide-react";
 import { memo } from "react";
+import { setParams, useChoice, useParam } from "@/components/data/address/address";
 import { useFeed } from "@/components/data/stream/use-fetched";
+import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
 import { Mark } from "@/components/ui/status";
 import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Time } from "@/components/ui/time";
 import type { EventOf } from "@/lib/core/events";
-import { diffSummaries } from "@/lib/kinds/watch/diff-summaries";
-import { capitalise } from "@/lib/util/format";
+import { changedFields, isRoutine } from "@/lib/kinds/watch/diff-summaries";
+import { capitalise, plural } from "@/lib/util/format";
 import { Diff } from "./diff";
 import { Disclosure } from "./disclosure";
 
@@ -21,16 +23,21 @@ interface Props {
 }
 
 export const Changes = memo(function Changes({ watch, objectKey }: Props) {
-  const query = useFeed({ types: ["object.changed"], watch, key: objectKey, limit: LIMIT });
-  const changes = (query.data ?? [])
-    .filter((event) => event.type === "object.changed")
+  const before = Number(useParam("before")) || undefined;
+  const [routine, setRoutine] = useChoice("routine", ["folded", "shown"]);
+  const open = Number(useParam("change"));
+  const query = useFeed({ types: ["object.changed"], watch, key: objectKey, before, limit: LIMIT });
+  const page = (query.data ?? []).filter((event) => event.type === "object.changed");
+  const changes = page
+    .filter((change) => routine === "shown" || change.seq === open || !isRoutine(change))
     .map((change) => ({ id: String(change.seq), change }));
-  const { kept, arrived, pointer } = useSteadyRows(changes);
+  const routineCount = page.filter(isRoutine).length;
+  const { kept, arrived, pointer } = useSteadyRows(changes, `${before ?? ""} ${routine}`);
 
   return (
     <Fetched query={query} what="the changes">
       {() =>
-        kept.length === 0 ? (
+        page.length === 0 && before === undefined ? (
           <Empty Icon={History} title="No change has been recorded">
             What the first list found is the baseline, and is not listed here.
           </Empty>
@@ -42,9 +49,31 @@ export const Changes = memo(function Changes({ watch, objectKey }: Props) {
                 <ChangeRow key={row.id} change={row.change} />
               ))}
             </ul>
-            {kept.length === LIMIT && (
-              <p className="border-t px-4 py-2 text-muted sm:px-5">These are the newest {LIMIT}.</p>
-            )}
+            <div className="flex flex-wrap items-center gap-2 border-t px-4 py-2 text-muted empty:hidden sm:px-5">
+              {page.length === 0 && <p className="mr-auto">No older change is kept.</p>}
+              {routineCount > 0 && (
+                <button
+                  className="button mr-auto"
+                  onClick={() => setRoutine(routine === "shown" ? "folded" : "shown")}
+                >
+                  {routine === "shown" ? "Fold" : "Show"}{" "}
+                  {plural(routineCount, "empty or status-only change")}
+                </button>
+              )}
+              {before !== undefined && (
+                <button className="button" onClick={() => setParams({ before: undefined })}>
+                  Newest
+                </button>
+              )}
+              {page.length === LIMIT && (
+                <button
+                  className="button"
+                  onClick={() => setParams({ watch, before: page.at(-1)?.seq })}
+                >
+                  Older
+                </button>
+              )}
+            </div>
           </div>
         )
       }
@@ -53,8 +82,8 @@ export const Changes = memo(function Changes({ watch, objectKey }: Props) {
 });
 
 const ChangeRow = memo(function ChangeRow({ change }: { change: EventOf<"object.changed"> }) {
-  const { watch, seq, at, key, revision, inferred, before, after } = change;
-  const paths = change.change === "modified" ? diffSummaries(before, after) : [];
+  const { watch, seq, at, key, revision, inferred, by } = change;
+  const paths = change.change === "modified" ? changedFields(change) : [];
   const summary = (
     <>
       <span className="text-xs text-muted">
@@ -66,10 +95,18 @@ const ChangeRow = memo(function ChangeRow({ change }: { change: EventOf<"object.
       </span>
       <span className="flex min-w-0 flex-1 items-center gap-3 text-xs">
         <span className="truncate font-mono">{key}</span>
-        <span className="min-w-0 flex-1 truncate text-muted @max-2xl:hidden">
+        <span
+          className={cx(
+            "min-w-0 flex-1 truncate @max-2xl:hidden",
+            isRoutine(change) ? "text-muted" : "font-medium",
+          )}
+        >
           {paths.map(({ path }) => path).join(", ")}
         </span>
       </span>
+      {by !== undefined && (
+        <span className="max-w-40 truncate text-xs text-muted @max-2xl:hidden">{by}</span>
+      )}
       {inferred && (
         <span
           data-tone="accent"

@@ -93,8 +93,9 @@ export function ResyncDetails({ resync }: { resync: Resync }) {
 
 function ResyncDiff({ resync }: { resync: Resync }) {
   const total = resync.added + resync.modified + resync.deleted;
+  const query = useResyncDiff(resync);
   return (
-    <Fetched query={useResyncDiff(resync)} what="the difference">
+    <Fetched query={query} what="the difference">
       {(changes) => (
         <>
           {changes.map((change) => (
@@ -102,8 +103,17 @@ function ResyncDiff({ resync }: { resync: Resync }) {
           ))}
           {total === 0 && <p className="text-muted">The new list was the same as the old.</p>}
           {changes.length < total && (
-            <p className="text-muted">
+            <p className="flex items-center gap-3 text-muted">
               These are {formatNumber(changes.length)} of its {formatNumber(total)} changes.
+              {query.hasNextPage && (
+                <button
+                  className="button text-ink"
+                  disabled={query.isFetchingNextPage}
+                  onClick={() => void query.fetchNextPage()}
+                >
+                  Show more
+                </button>
+              )}
             </p>
           )}
         </>

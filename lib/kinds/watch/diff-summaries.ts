@@ -1,12 +1,15 @@
+import type { EventOf } from "@/lib/core/events";
+import { isStatusPath, type ChangedField } from "./watch";
 import type { Summary } from "@/lib/model/fields";
 
 type Json = Summary[string];
 
-/** One field, as JSON text. A side on which it does not exist is absent. */
+/** One field, as JSON text. A side on which it does not exist, or is hidden, is absent. */
 export interface FieldChange {
   path: string;
   before?: string;
   after?: string;
+  change?: ChangedField["change"];
 }
 
 /** The fields that differ between two summaries. */
@@ -16,6 +19,23 @@ export function diffSummaries(before: Summary = {}, after: Summary = {}): FieldC
   return [...new Set([...current.keys(), ...old.keys()])]
     .map((path) => ({ path, before: old.get(path), after: current.get(path) }))
     .filter((field) => field.before !== field.after);
+}
+
+/** What a change did, field by field. One that an earlier release recorded has only its summaries. */
+export function changedFields({ fields, before, after }: EventOf<"object.changed">): FieldChange[] {
+  if (!fields) return diffSummaries(before, after);
+  const text = (value: Json | undefined) =>
+    value === undefined ? undefined : JSON.stringify(value);
+  return fields.map((field) => ({
+    ...field,
+    before: text(field.before),
+    after: text(field.after),
+  }));
+}
+
+/** A change to nothing, or only to what a controller reports, is seldom what anyone is looking for. */
+export function isRoutine({ change, fields }: EventOf<"object.changed">): boolean {
+  return change === "modified" && fields?.every(({ path }) => isStatusPath(path)) === true;
 }
 
 /** Every value of a summary as JSON text, by its path. */
@@ -33,10 +53,14 @@ function leaves(path: string, value: Json): [string, string][] {
 }
 
 function leavesOfObject(path: string, object: Summary): [string, string][] {
-  return Object.entries(object).flatMap(([key, value]) => {
-    if (!/^[\w-]+$/.test(key)) return leaves(`${path}[${JSON.stringify(key)}]`, value);
-    return leaves(path === "" ? key : `${path}.${key}`, value);
-  });
+  return Object.entries(object).flatMap(([key, value]) => leaves(childPath(path, key), value));
+}
+
+/** `spec.replicas`, `containers[app]`, `nodes["10.0.0.1:80"]`. */
+export function childPath(path: string, name: string, isItem = false): string {
+  if (isItem) return `${path}[${name}]`;
+  if (!/^[\w-]+$/.test(name)) return `${path}[${JSON.stringify(name)}]`;
+  return path === "" ? name : `${path}.${name}`;
 }
 
 /** Conditions are told apart by type, so that a new one does not seem to change all the others. */

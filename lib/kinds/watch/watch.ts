@@ -70,6 +70,20 @@ export const watchRow = watchSpec.extend({
 });
 export type Watch = z.infer<typeof watchRow>;
 
+/** A value that is hidden is left out, so `change` tells a field that came or went. */
+const changedField = z.strictObject({
+  path: z.string(),
+  before: z.json().optional(),
+  after: z.json().optional(),
+  change: z.enum(["added", "removed"]).optional(),
+});
+export type ChangedField = z.infer<typeof changedField>;
+
+/** What is reported, as opposed to asked for. A Lease is renewed in its spec. */
+export function isStatusPath(path: string): boolean {
+  return path.startsWith("status.") || path === "spec.renewTime";
+}
+
 const watch = z.string();
 /** etcd's cluster id, or the API server's URL. */
 const store = z.string().optional();
@@ -118,6 +132,11 @@ export const watchEvents = [
     identity: z.string().optional(),
     before: summary.optional(),
     after: summary.optional(),
+    /** Of a modification: the first of the fields that changed, and how many more did. */
+    fields: z.array(changedField).optional(),
+    moreFields: count.optional(),
+    /** The client that `managedFields` names. It chose that name itself, and is no user. */
+    by: z.string().optional(),
   }),
 ] as const;
 

@@ -1,23 +1,35 @@
 import type { Watch } from "@/lib/kinds/watch/watch";
-import { countChanges, diffInSlices, type Change, type KnownObject } from "@/server/queries/diff";
+import {
+  countChanges,
+  diffInSlices,
+  isSameVersion,
+  type Change,
+  type KnownObject,
+} from "@/server/queries/diff";
 import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";
-import { indexEntries, ObjectCache } from "./object-cache";
+import { inSlices } from "@/server/util/steps";
+import { indexEntries, ObjectCache, withFields } from "./object-cache";
 import {
   HistoryLost,
   type Consumer,
   type Cursor,
+  type FieldTracker,
   type Item,
   type ListOptions,
   type Source,
   type Update,
 } from "./source";
 
+/** Outlining a large object takes about as long as parsing it did. */
+const OUTLINES_AT_A_TIME = 250;
+
 export interface MirrorOptions<Value> {
   id: string;
   source: Source<Value>;
   reporter: Reporter;
   consumer?: Consumer<Value>;
+  fields?: FieldTracker<Value>;
   /** Where this watch stood when it last ran. */
   saved?: { watch: Watch; objects: KnownObject[] };
 }
@@ -66,10 +78,11 @@ export class Mirror<Value> {
     const { entries } = this.cache;
     // After any other loss, the cache's own summaries may be what is wrong.
     const known = loss.reason === "compacted" || loss.reason === "expired" ? entries : undefined;
-    const { cursor, listed, durationMs, adopt } = await this.list(signal, { known });
+    const { cursor, items, listed, durationMs, adopt } = await this.list(signal, { known });
     const { revision, store } = cursor;
     const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
-    const changes = await diffInSlices(entries, listed, { revision, compareIdentity }, signal);
+    const found = await diffInSlices(entries, listed, { revision, compareIdentity }, signal);
+    const changes = await this.explain(found, items, signal);
 
     // The rest is one tick and so one commit: no crash can part the changes from their resync.
     this.report(changes, true);
@@ -91,7 +104,10 @@ export class Mirror<Value> {
 
   /** `accepted` is called once the updates are known to fit, and before they are reported. */
   advance(cursor: Cursor, updates: Update<Value>[], accepted: () => void): Change[] {
-    const changes = this.cache.apply(updates);
+    const { fields } = this.options;
+    for (const update of updates)
+      if (update.kind === "put") update.item.outline = fields?.outline(update.item);
+    const changes = this.cache.apply(updates, fields);
     this.cursor = cursor;
     accepted();
     this.report(changes, false);
@@ -101,10 +117,15 @@ export class Mirror<Value> {
 
   /** Nothing changes until `adopt` is called. */
   private async list(signal: AbortSignal, options?: ListOptions) {
-    const { source, consumer } = this.options;
+    const { source, consumer, fields } = this.options;
     const started = performance.now();
     const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
     const durationMs = Math.round(performance.now() - started);
+    await inSlices(fields ? items : [], { size: OUTLINES_AT_A_TIME, signal }, (item) => {
+      const old = options?.known?.get(item.key);
+      item.outline =
+        (old && isSameVersion(old, item) ? old.outline : undefined) ?? fields?.outline(item);
+    });
     const listed = await indexEntries(items, signal);
     const adopt = (changes?: readonly Change[]) => {
       this.cache.adopt(listed);
@@ -114,6 +135,18 @@ export class Mirror<Value> {
       return cursor;
     };
     return { cursor, items, listed, durationMs, adopt };
+  }
+
+  /** Adds the fields to the modifications that a list has found. */
+  private async explain(found: Change[], items: Item<Value>[], signal: AbortSignal) {
+    const keys = new Set(found.map(({ key }) => key));
+    const byKey = new Map(items.filter(({ key }) => keys.has(key)).map((item) => [item.key, item]));
+    const changes: Change[] = [];
+    await inSlices(found, { size: OUTLINES_AT_A_TIME, signal }, (change) => {
+      const old = this.cache.entries.get(change.key);
+      changes.push(withFields(change, old, byKey.get(change.key), this.options.fields));
+    });
+    return changes;
   }
 
   private report(changes: readonly Change[], inferred: boolean): void {

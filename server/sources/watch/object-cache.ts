@@ -9,7 +9,7 @@ import {
 } from "@/server/queries/diff";
 import type { PageQuery } from "@/server/queries/recording";
 import { inSlices } from "@/server/util/steps";
-import { HistoryLost, type Update } from "./source";
+import { HistoryLost, type FieldTracker, type Item, type Update } from "./source";
 
 const SLICE = 2000;
 
@@ -33,14 +33,15 @@ export class ObjectCache {
   }
 
   /** Applies all of the updates, or none if one of them shows that an earlier one was missed. */
-  apply(updates: readonly Update<unknown>[]): Change[] {
+  apply<Value>(updates: readonly Update<Value>[], fields?: FieldTracker<Value>): Change[] {
     const staged = new Map<string, KnownObject | undefined>();
     const changes: Change[] = [];
     for (const update of updates) {
       const key = update.kind === "put" ? update.item.key : update.key;
       const old = staged.has(key) ? staged.get(key) : this.byKey.get(key);
       const change = changeOf(old, update);
-      if (change) changes.push(change);
+      if (change)
+        changes.push(update.kind === "put" ? withFields(change, old, update.item, fields) : change);
       staged.set(key, update.kind === "put" ? withoutValue(update.item) : undefined);
     }
     for (const [key, entry] of staged) {
@@ -73,8 +74,26 @@ export async function indexEntries(items: readonly KnownObject[], signal: AbortS
   return byKey;
 }
 
-function withoutValue({ key, revision, identity, fingerprint, summary }: KnownObject): KnownObject {
-  return { key, revision, identity, fingerprint, summary };
+export function withFields<Value>(
+  change: Change,
+  old: KnownObject | undefined,
+  item: Item<Value> | undefined,
+  fields: FieldTracker<Value> | undefined,
+): Change {
+  if (change.change !== "modified" || old?.outline === undefined || item?.outline === undefined)
+    return change;
+  return { ...change, ...fields?.compare(old.outline, item.outline, item.value) };
+}
+
+function withoutValue({
+  key,
+  revision,
+  identity,
+  fingerprint,
+  summary,
+  outline,
+}: KnownObject): KnownObject {
+  return { key, revision, identity, fingerprint, summary, outline };
 }
 
 function changeOf(old: KnownObject | undefined, update: Update<unknown>): Change | undefined {

@@ -1,5 +1,5 @@
 import type { ResyncCause } from "@/lib/kinds/watch/watch";
-import type { KnownObject } from "@/server/queries/diff";
+import type { Change, KnownObject } from "@/server/queries/diff";
 
 /** `value` may hold secrets. It goes to the watch's consumer, and is never kept or emitted. */
 export interface Item<Value> extends KnownObject {
@@ -50,6 +50,16 @@ export interface Source<Value> {
   list(signal: AbortSignal, options?: ListOptions): Promise<Listing<Value>>;
   /** Streams what follows the cursor. Resolves on a clean end, and rejects on any other. */
   watch(from: Cursor, sink: Sink<Value>, signal: AbortSignal): Promise<void>;
+}
+
+/** Tells what a change did, field by field, without anyone keeping the value from before it. */
+export interface FieldTracker<Value> {
+  outline(item: Item<Value>): string | undefined;
+  compare(
+    before: string,
+    after: string,
+    value: Value,
+  ): Pick<Change, "fields" | "moreFields" | "by">;
 }
 
 /** Whoever needs the values themselves: the APISIX reader, or a wait. */

@@ -3,7 +3,7 @@ import { ApisixStore } from "@/server/sources/apisix/apisix-store";
 import { ownerOf } from "@/server/probing/prober";
 import { startProber } from "./probe-harness";
 
-const refused = { kind: "tcp", reason: "connection refused" };
+const refused = { kind: "tcp", reason: "connection refused", unreached: true };
 
 export function item(path, value, identity = "1") {
   const bytes = Buffer.from(typeof value === "string" ? value : JSON.stringify(value));

@@ -95,7 +95,11 @@ test("a port whose backlog is full is a timeout", async () => {
     await deaf.terminate();
   });
   const result = await probe({ port }, { timeoutMs: 200 });
-  expect(result).toEqual({ kind: "timeout", reason: "no connection within 0.2 s" });
+  expect(result).toEqual({
+    kind: "timeout",
+    reason: "no connection within 0.2 s",
+    unreached: true,
+  });
 });
 
 test.each(["resetAndDestroy", "end"])(

@@ -23,7 +23,7 @@ export type ProbeResult =
   | { kind: "connected" }
   | { kind: "status"; status: number }
   /** Named after the counter that they feed. */
-  | { kind: "http" | "tcp" | "timeout"; reason: string; error?: unknown };
+  | { kind: "http" | "tcp" | "timeout"; reason: string; error?: unknown; unreached?: boolean };
 
 /**
  * Probes `target` at the address `ip`. A signal serves one probe at a time, and after an abort the
@@ -36,8 +36,15 @@ export type Probe = (
   onCertificate?: (certificate: X509Certificate) => void,
 ) => Promise<ProbeResult>;
 
+/** The errors of a probe that got no connection: from the socket, and from DNS. */
+const UNREACHED = new Set([
+  ...["ECONNREFUSED", "ETIMEDOUT", "EHOSTUNREACH", "ENETUNREACH", "EADDRNOTAVAIL"],
+  ...["ENOTFOUND", "ENODATA", "EAI_AGAIN", "EAI_FAIL"],
+]);
+
 export function failure(error: unknown): ProbeResult {
-  return { kind: "tcp", reason: failureReason(error), error };
+  const unreached = error instanceof Error && "code" in error && UNREACHED.has(String(error.code));
+  return { kind: "tcp", reason: failureReason(error), error, unreached };
 }
 
 /** Makes each probe on a new connection, and reads the reply as APISIX's checker does. */
@@ -193,7 +200,7 @@ function silence(phase: Phase, timeoutMs: number): ProbeResult {
   const within = `within ${timeoutMs / 1000} s`;
   switch (phase) {
     case "connect":
-      return { kind: "timeout", reason: `no connection ${within}` };
+      return { kind: "timeout", reason: `no connection ${within}`, unreached: true };
     case "handshake":
       // The gateway counts every failed handshake as a TCP failure, even one that timed out.
       return { kind: "tcp", reason: `no TLS handshake ${within}` };

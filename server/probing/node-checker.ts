@@ -291,7 +291,8 @@ export class NodeChecker {
 
     if (changed) {
       const { status: to, counters } = health;
-      const fields = { ...this.node, counters, reason, warning: outcome === "ignored" };
+      const unreached = isFailure ? "unreached" in result && result.unreached : undefined;
+      const fields = { ...this.node, counters, reason, warning: outcome === "ignored", unreached };
       if (from === to) reporter.emit({ type: "node.observed", ...fields });
       else reporter.emit({ type: "node.status", ...fields, from, to });
     }

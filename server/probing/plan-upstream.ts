@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { NOT_PROBED, type CheckSpec } from "@/lib/kinds/node/node";
-import type { UpstreamSpec } from "@/lib/kinds/upstream/upstream";
+import { unprobedWords } from "@/lib/kinds/upstream/unchecked";
+import { INVALID_NOTE, type UpstreamSpec } from "@/lib/kinds/upstream/upstream";
 import type { Checks } from "../config/config";
 import type { ActiveCheck, ApisixUpstream, StaticUpstream } from "../config/upstream-schema";
 import { bracketed, splitAddress } from "../util/address";
@@ -29,6 +30,8 @@ export interface Discovered {
   addresses: readonly string[];
   /** False when no gateway reports any now, so that these are only the last known. */
   current: boolean;
+  /** A gateway has lost the nodes that it had, and none has reported any since. */
+  empty?: boolean;
 }
 
 /** What the prober is to do for one upstream. Only `spec`, addresses and weights are emitted. */
@@ -49,11 +52,14 @@ export function planUpstream(
 ): UpstreamPlan {
   const { id, watch, routes, upstream, inSplit } = definition;
   if (!upstream) {
-    const spec = { watch, routes, notes: ["Its value is invalid."] };
+    const spec = { watch, routes, invalid: true, notes: [INVALID_NOTE] };
     return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
   }
-  const discovery = discoveryOf(upstream);
-  const found = discovery && policy.hasGateways ? discovered : undefined;
+  const service = discoveryOf(upstream);
+  // Without checks, no gateway would ever report that the nodes are back.
+  const canHear = policy.hasGateways && (!discovered?.empty || upstream.checks !== undefined);
+  const found = service && canHear ? discovered : undefined;
+  const discovery = service && found?.empty ? { ...service, empty: true } : service;
   const { nodes, unreadable } = readNodes(found ? withNodes(upstream, found) : upstream);
 
   const own = upstream.checks?.active;
@@ -62,20 +68,25 @@ export function planUpstream(
   const active = refusal === undefined ? wanted : undefined;
   const check = active && checkSpec(active);
   const defaultCheck = active && !own ? true : undefined;
+  const unprobed = check ? undefined : whyUnprobed(upstream, policy, refusal);
+  const undiscovered = service && !found ? whyUndiscovered(definition, policy) : undefined;
 
   const notes = [
     ...(discovery ? [discoveryNote(policy, found)] : []),
     ...applicable([
       [unreadable > 0, `Left out of nodes, for not being "host" or "host:port": ${unreadable}.`],
-      [!wanted, whyUnchecked(upstream, policy)],
     ]),
+    ...(unprobed && !wanted ? [unprobedWords[unprobed].why] : []),
     // Only an upstream in etcd has a gateway to differ from.
     ...(active && watch !== undefined ? gatewayNotes(upstream, inSplit) : []),
     ...(active ? requestNotes(active) : []),
   ];
   return {
     id,
-    spec: { name: upstream.name, watch, discovery, check, refusal, defaultCheck, notes, routes },
+    spec: {
+      ...{ name: upstream.name, watch, discovery, undiscovered },
+      ...{ check, unprobed, refusal, defaultCheck, notes, routes },
+    },
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),
     nodes: nodes.map((node) => ({
       ...node,
@@ -100,16 +111,23 @@ function refusalOf({ type, http_method = "GET" }: ActiveCheck, { methods }: Poli
   return `${NOT_PROBED}: the check's method, ${http_method}, is not in probes.methods`;
 }
 
-function whyUnchecked({ checks }: ApisixUpstream, { probe }: Policy): string {
-  if (!probe) return "Probes are turned off for this source.";
-  if (checks?.passive) return "Only passive checks are set, and they need the gateway's traffic.";
-  return "No active check is set.";
+function whyUnprobed({ checks }: ApisixUpstream, { probe }: Policy, refusal: string | undefined) {
+  if (!probe) return "probes_off";
+  if (refusal !== undefined) return "method_refused";
+  return checks?.passive ? "passive_only" : "no_check";
+}
+
+function whyUndiscovered({ watch, upstream }: Definition, { hasGateways }: Policy) {
+  if (watch === undefined) return "static";
+  if (!hasGateways) return "no_gateways";
+  return upstream?.checks ? "not_reported" : "no_check";
 }
 
 function discoveryNote({ hasGateways }: Policy, found: Discovered | undefined): string {
   const start = "The nodes come from service discovery";
   if (!hasGateways) return `${start}, so only a gateway knows them, and none is in the config.`;
   if (!found) return `${start}, and no gateway has reported any.`;
+  if (found.empty) return `${start}, which yields none.`;
   if (found.current) return `${start}, as the gateways report them.`;
   return `${start}. No gateway reports them now, so these are the last known.`;
 }

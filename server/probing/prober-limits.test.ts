@@ -1,4 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { failure } from "./dialer";
 import { isUnreached } from "@/lib/kinds/node/node";
 import { startProber } from "@/test/probe-harness";
 import { probesSchema } from "../config/probes-schema";
@@ -10,7 +11,7 @@ afterEach(() => vi.useRealTimers());
 
 const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
 const ok = { kind: "status", status: 200 };
-const refused = { kind: "tcp", reason: "connection refused" };
+const refused = { kind: "tcp", reason: "connection refused", unreached: true };
 const ports = (count, from = 1) => Array.from({ length: count }, (_, index) => from + index);
 
 function upstream(id, nodes, active?) {
@@ -213,4 +214,7 @@ test("the findings know which of the prober's reasons mean that no connection wa
   const reasonOf = (code) => ({ reason: failureReason(Object.assign(new Error(), { code })) });
   const codes = [...unreached, "ECONNRESET", "CERT_HAS_EXPIRED"];
   expect(codes.filter((code) => isUnreached(reasonOf(code)))).toEqual(unreached);
+  const marked = (code) => failure(Object.assign(new Error(), { code })).unreached;
+  expect(codes.filter(marked)).toEqual(unreached);
+  expect(isUnreached({ reason: "connection refused", unreached: false })).toBe(false);
 });

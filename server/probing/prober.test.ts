@@ -10,7 +10,7 @@ afterEach(() => vi.useRealTimers());
 
 const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
 const status = (code) => ({ kind: "status", status: code });
-const refused = { kind: "tcp", reason: "connection refused" };
+const refused = { kind: "tcp", reason: "connection refused", unreached: true };
 const after = (ms, result) => new Promise((resolve) => setTimeout(resolve, ms, result));
 const address = (port) => `127.0.0.1:${port}`;
 const range = (length) => Array.from({ length }, (_, index) => index + 1);

@@ -19,6 +19,9 @@ import {
   type UpstreamPlan,
 } from "./plan-upstream";
 
+/** How long a gateway may go on listing the nodes of a checker that an edit has ended. */
+const EDIT_LAG_MS = 3000;
+
 /** An upstream as an earlier run left it. */
 export interface Memory {
   upstream: Upstream;
@@ -29,6 +32,9 @@ export interface Memory {
 export class UpstreamChecker {
   private currentPlan: UpstreamPlan;
   private discovered: Discovered | undefined;
+  /** When its value was last written, and when a gateway last reported nodes for it. */
+  private editedAt = -Infinity;
+  private reportedAt = -Infinity;
   private readonly checkers = new Map<string, NodeChecker>();
   private readonly concurrency: ConcurrencyLimit;
 
@@ -40,8 +46,9 @@ export class UpstreamChecker {
   ) {
     this.concurrency = new ConcurrencyLimit(services.scheduler);
     const { discovery, addresses = [] } = memory?.upstream ?? {};
-    if (addresses.length > 0 && isDeepStrictEqual(discovery, discoveryOf(definition.upstream))) {
-      this.discovered = { addresses, current: false };
+    const { empty } = discovery ?? {};
+    if (discovery && isSameService(discovery, definition) && (addresses.length > 0 || empty)) {
+      this.discovered = { addresses, current: false, empty };
     }
     this.currentPlan = planUpstream(definition, policy, this.discovered);
     services.reporter.emit(configured(this.currentPlan));
@@ -69,8 +76,9 @@ export class UpstreamChecker {
 
   define(definition: Definition): void {
     if (definition === this.definition) return;
-    if (!isDeepStrictEqual(discoveryOf(definition.upstream), this.plan.spec.discovery)) {
-      this.discovered = undefined;
+    if (!isSameService(this.plan.spec.discovery, definition)) this.discovered = undefined;
+    if (definition.upstream?.checks !== this.definition.upstream?.checks) {
+      this.editedAt = this.services.scheduler.now();
     }
     this.definition = definition;
     this.replan();
@@ -82,12 +90,18 @@ export class UpstreamChecker {
     this.replan();
   }
 
-  /** Takes the nodes that the gateways report now. With none, the last known ones stay. */
-  discover(addresses: readonly string[]): void {
-    const discovered =
-      addresses.length > 0
-        ? { addresses, current: true }
-        : this.discovered && { ...this.discovered, current: false };
+  /**
+   * Takes the nodes that the gateways report now. With none, the last known ones stay, unless a
+   * gateway's checker `hasEmptied`. An edit also empties it, until the next request.
+   */
+  discover(addresses: readonly string[], hasEmptied = false): void {
+    let discovered = this.discovered && { ...this.discovered, current: false };
+    if (addresses.length > 0) {
+      discovered = { addresses, current: true };
+      this.reportedAt = this.services.scheduler.now();
+    } else if (hasEmptied && this.reportedAt - this.editedAt > EDIT_LAG_MS) {
+      discovered = { addresses, current: false, empty: true };
+    }
     if (isDeepStrictEqual(discovered, this.discovered)) return;
     this.discovered = discovered;
     this.replan();
@@ -153,6 +167,11 @@ export class UpstreamChecker {
     const blank = { counters: noCounts, reason, warning: false };
     this.services.reporter.emit({ type: "node.status", upstream, address, from, to, ...blank });
   }
+}
+
+function isSameService(known: Upstream["discovery"], { upstream }: Definition): boolean {
+  const wanted = discoveryOf(upstream);
+  return known?.type === wanted?.type && known?.service === wanted?.service;
 }
 
 function configured({ id, spec, nodes }: UpstreamPlan): EventBody {

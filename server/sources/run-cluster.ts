@@ -11,8 +11,10 @@ import { CredentialStore } from "./kubernetes/credentials/credential-store";
 import { forReplica } from "./kubernetes/credentials/replica";
 import { probeApiServers } from "./kubernetes/probe/probe-api-servers";
 import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kube-source";
+import { missingNamespace } from "./kubernetes/missing-namespace";
 import { isFiltered, NodeCounter, nodeWatchOf } from "./kubernetes/probe/node-counter";
 import { probeCluster } from "./kubernetes/probe/probe-cluster";
+import { reportIfEmpty } from "./source-empty";
 import type { Consumer } from "./watch/source";
 
 export const clusterSources: SourceKind = {
@@ -42,11 +44,14 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
   const apiAt = (server: string) => kubeApiWith(forReplica(credentials, server), hooks);
   const idOf = (id: string) => `${name}/${id}`;
 
-  function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
+  async function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
     const spec = { kind: "kubernetes", cluster: name, target: describeSelection(watch) } as const;
     const source = new KubeSource(api, watch);
     const options = { id: idOf(watch.id), spec, source, consumer, reporter, auditMs: audit };
-    return watches.run({ ...options, fields: kubeFields(context.fieldPolicy) }, signal);
+    await Promise.all([
+      watches.run({ ...options, fields: kubeFields(context.fieldPolicy) }, signal),
+      watch.namespace && reportIfEmpty(options.id, missingNamespace(api, source), context),
+    ]);
   }
 
   function countNodes(watch: WatchConfig): NodeCounter {

@@ -6,6 +6,8 @@ import { runGateways } from "./apisix/gateways/run-gateways";
 import { ApisixStore } from "./apisix/apisix-store";
 import { ownerOf } from "../probing/prober";
 import { summariseApisix } from "./apisix/summarise-apisix";
+import { emptyPrefix } from "./apisix/empty-prefix";
+import { reportIfEmpty } from "./source-empty";
 import type { SourceContext, SourceKind } from "./context";
 
 export const etcdSources: SourceKind = {
@@ -22,8 +24,9 @@ export const etcdSources: SourceKind = {
     for (const { id } of [...gateways.values()].filter(isOrphan)) {
       reporter.emit({ type: "gateway.removed", gateway: id });
     }
-    for (const { id } of [...findings.values()].filter(isOrphan)) {
-      reporter.emit({ type: "finding.cleared", id });
+    for (const { id, kind } of [...findings.values()].filter(isOrphan)) {
+      // That one may be of any watch, and goes by itself when its watch stops.
+      if (kind !== "source_empty") reporter.emit({ type: "finding.cleared", id });
     }
 
     const gatewayConfigs = etcd.filter(({ layout }) => layout === "apisix");
@@ -50,11 +53,16 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
 
   watchEtcdCertificates(config, context);
 
+  const source = new EtcdSource({ ...config, summarise: gateway?.summarise });
   const watching = watches.run(
     {
       id: name,
-      spec: { kind: "etcd", target: prefix === "" ? "every key" : prefix },
-      source: new EtcdSource({ ...config, summarise: gateway?.summarise }),
+      spec: {
+        kind: "etcd",
+        target: prefix === "" ? "every key" : prefix,
+        gateways: gateway && gateways.length,
+      },
+      source,
       consumer: gateway && withSslCertificates(gateway.store, config, context),
       fields: gateway && apisixFields(prefix, context.fieldPolicy),
       reporter,
@@ -62,5 +70,9 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
     },
     signal,
   );
-  await Promise.all([watching, runGateways(config, context)]);
+  await Promise.all([
+    watching,
+    runGateways(config, context),
+    gateway && reportIfEmpty(name, emptyPrefix(source, prefix), context),
+  ]);
 }

@@ -12,8 +12,9 @@ import { VirtualList } from "@/components/ui/virtual-list";
 import { kinds } from "@/lib/kinds";
 import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
 import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { assessUpstream } from "@/lib/kinds/upstream/assess";
 import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
-import { formatNumber } from "@/lib/util/format";
+import { capitalise, formatNumber } from "@/lib/util/format";
 import { WorstVerdict } from "./gateway-verdicts";
 import type { UpstreamRow } from "./upstream-rows";
 
@@ -97,24 +98,33 @@ export function NodeList({ rows, selected, filter }: Props) {
 }
 
 function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamNode[] }) {
+  const { reading, reason, faults } = assessUpstream(upstream, { nodes: usePart("nodes"), at: "" });
+  const isOut = faults.some(({ kind }) => kind === "upstream_down");
+  const summary = members.length === 0 ? capitalise(reason) : summarise(members);
   return (
     <div className="flex h-full items-center gap-2 border-t bg-canvas px-4">
       <h2 className="truncate font-medium">{upstreamName(upstream)}</h2>
       {upstream.name !== undefined && (
         <span className="truncate font-mono text-xs text-muted @max-md:hidden">{upstream.id}</span>
       )}
+      {(members.length === 0 || isOut) && <Status reading={reading} className="shrink-0 text-xs" />}
       {members[0]?.configStale && (
         <Status reading={{ tone: "stale", label: "Config stale" }} className="text-xs" />
       )}
-      <span className="ml-auto max-w-1/2 shrink-0 truncate text-xs text-muted">
-        {summarise(upstream, members)}
+      <span
+        title={summary}
+        className={cx(
+          "ml-auto max-w-1/2 shrink-0 truncate text-xs text-muted",
+          members.length === 0 && "@max-lg:hidden",
+        )}
+      >
+        {summary}
       </span>
     </div>
   );
 }
 
-function summarise({ notes }: Upstream, members: UpstreamNode[]): string {
-  if (members.length === 0) return notes[0] ?? "No nodes";
+function summarise(members: UpstreamNode[]): string {
   if (members.every(({ status }) => status === "unchecked")) return "Not probed";
   const healthy = members.filter((node) => readNode(node).tone === "ok").length;
   return `${formatNumber(healthy)} of ${formatNumber(members.length)} healthy`;

@@ -34,3 +34,12 @@ test("a search needs every word, and the counts are of what it found", () => {
     unchecked: 0,
   });
 });
+
+test("an upstream with no nodes is among the down while a route uses it", () => {
+  const routes = [{ id: "gw/routes/1", enabled: true }];
+  const { upstreams, nodes } = new Story()
+    .upstream("used", [], { routes })
+    .upstream("idle", []).state;
+  const { rows, counts } = upstreamRows(inListOrder(upstreams), nodes, { query: "", show: "down" });
+  expect([rows.map(({ id }) => id), counts.down]).toEqual([["used"], 1]);
+});

@@ -1,6 +1,7 @@
 import type { State } from "@/lib/core/state";
 import { readNode } from "@/lib/kinds/node/assess";
 import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import { assessUpstream } from "@/lib/kinds/upstream/assess";
 import { perUpstream, upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
 import type { Tone } from "@/lib/model/assessment";
 import { compareNames } from "@/lib/util/format";
@@ -57,8 +58,13 @@ export function upstreamRows(
       counts[filter] += 1;
       if (show === "all" || show === filter) shown.push(row);
     }
-    const listed = shown.length > 0 || (members.length === 0 && show === "all" && matches(about));
-    return listed ? [heading, ...shown] : [];
+    if (members.length > 0 || !matches(about)) return shown.length > 0 ? [heading, ...shown] : [];
+
+    // With no nodes, it is counted and filtered as a row of its own.
+    const filter = filterOf[assessUpstream(upstream, { nodes, at: "" }).reading.tone];
+    counts.all += 1;
+    counts[filter] += 1;
+    return show === "all" || show === filter ? [heading] : [];
   });
   return { rows, counts };
 }

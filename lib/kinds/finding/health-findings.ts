@@ -3,12 +3,14 @@ import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
 import { getsTraffic } from "../node/checker";
 import { isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
+import { hasNoNodes } from "../upstream/assess";
 import type { Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
 
 const KINDS: FindingKind[] = [
   "unlisted_status",
   "all_nodes_down",
+  "no_nodes",
   "no_node_reachable",
   "probes_slowed",
 ];
@@ -37,7 +39,9 @@ export function healthFindings(state: State, maxRate: number | undefined): Findi
     ),
   }));
   const slowed = maxRate === undefined ? [] : probesSlowed(groups, maxRate);
-  if (isCutOff(groups)) return [noNodeReachable(), ...slowed];
+  // These owe nothing to a probe, so they stand even when no node can be reached.
+  const standing = [...groups.flatMap(({ upstream }) => noNodes(upstream, state)), ...slowed];
+  if (isCutOff(groups)) return [noNodeReachable(), ...standing];
 
   const bySource = [...groupBy(groups, ({ upstream }) => upstream.watch)];
   return bySource
@@ -46,7 +50,7 @@ export function healthFindings(state: State, maxRate: number | undefined): Findi
         ? noNodeReachable(source)
         : members.flatMap((group) => upstreamFindings(group, state)),
     )
-    .concat(slowed);
+    .concat(standing);
 }
 
 function isProbed({ status }: UpstreamNode): boolean {
@@ -74,22 +78,28 @@ function noNodeReachable(source?: string): FindingSpec {
   return { id: source === undefined ? kind : `${kind}:${source}`, kind, source, message };
 }
 
-function upstreamFindings({ upstream, nodes }: Group, { watches }: State): FindingSpec[] {
+function findingOf(upstream: Upstream, { watches }: State, kind: FindingKind, message: string) {
   const { id: object, watch: source } = upstream;
   const prefix = source === undefined ? undefined : watches.get(source)?.target;
   const key = prefix === undefined ? undefined : prefix + object.split("/", 3).slice(1).join("/");
-  const finding = (kind: FindingKind, message: string) => ({
-    id: `${kind}:${object}`,
-    kind,
-    source,
-    object,
-    key,
-    message,
-  });
+  return { id: `${kind}:${object}`, kind, source, object, key, message };
+}
 
+function noNodes(upstream: Upstream, state: State): FindingSpec[] {
+  if (!hasNoNodes(upstream)) return [];
+  const cause = upstream.discovery
+    ? "Discovery yields no nodes: a gateway that checked some now has none"
+    : "It has no nodes";
+  const message = `${cause}. APISIX answers 503 to every request that a route sends here.`;
+  return [findingOf(upstream, state, "no_nodes", message)];
+}
+
+function upstreamFindings({ upstream, nodes }: Group, state: State): FindingSpec[] {
+  const finding = (kind: FindingKind, message: string) => findingOf(upstream, state, kind, message);
   const found: FindingSpec[] = [];
   if (nodes.length > 0 && nodes.every(isDown)) {
-    const aftermath = source === undefined ? "" : " A gateway that sees the same uses them all.";
+    const aftermath =
+      upstream.watch === undefined ? "" : " A gateway that sees the same uses them all.";
     found.push(finding("all_nodes_down", `Every node is down.${aftermath}`));
   }
   const unlisted = nodes.filter((node) => node.warning && !node.stale);

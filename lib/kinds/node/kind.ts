@@ -72,7 +72,7 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
 };
 
 function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Draft): void {
-  const { at, counters, reason, warning } = event;
+  const { at, counters, reason, warning, unreached } = event;
   nodes.update(nodeKey(event), (node) => {
     const status = event.type === "node.status" ? event.to : node.status;
     const probed = status !== "unknown" && status !== "unchecked";
@@ -82,6 +82,7 @@ function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Dra
       counters,
       reason,
       warning,
+      unreached,
       observedAt: probed ? at : null,
       stale: false,
       trail: extend(node.trail, at, nodeState({ status, warning })),

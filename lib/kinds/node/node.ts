@@ -37,6 +37,8 @@ const result = {
   reason: z.string(),
   /** The last reply's status is in neither list: the gateway ignores it, and it is never green. */
   warning: z.boolean(),
+  /** After a failed probe: whether it got no connection at all. */
+  unreached: z.boolean().optional(),
 };
 
 export const nodeRow = z.strictObject({
@@ -80,9 +82,12 @@ export function isUp({ status, stale, warning }: UpstreamNode): boolean {
   return !stale && !warning && status === "healthy";
 }
 
-/** The reasons of a probe that got no connection. */
+/** Older records tell of a probe that got no connection only in its reason. */
 const UNREACHED = /^(connection (refused|timed out)|no connection within|no route to host)|DNS/;
 
-export function isUnreached({ reason }: Pick<UpstreamNode, "reason">): boolean {
-  return UNREACHED.test(reason);
+export function isUnreached({
+  reason,
+  unreached,
+}: Pick<UpstreamNode, "reason" | "unreached">): boolean {
+  return unreached ?? UNREACHED.test(reason);
 }

@@ -1,5 +1,5 @@
-import type { Readable } from "@/lib/core/state";
-import { removed, unsure, well, type AlertRule } from "@/lib/model/alert-rule";
+import type { Readable, State } from "@/lib/core/state";
+import { removed, unsure, well, type AlertRule, type Ending } from "@/lib/model/alert-rule";
 import {
   compareTones,
   problemId,
@@ -8,13 +8,20 @@ import {
   type Fault,
   type Reading,
   type Standing,
-  type Unchecked,
 } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
-import { formatNumber } from "@/lib/util/format";
+import { formatNumber, uncapitalise } from "@/lib/util/format";
 import { readNode } from "../node/assess";
 import { isDown, isUp, type UpstreamNode } from "../node/node";
-import { perUpstream, trafficOf, unlisted, upstreamName, type Upstream } from "./upstream";
+import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
+import {
+  isInvalid,
+  perUpstream,
+  trafficOf,
+  unlisted,
+  upstreamName,
+  type Upstream,
+} from "./upstream";
 
 const noHealthyNode: Reading = { tone: "bad", label: "No healthy node" };
 
@@ -24,7 +31,10 @@ function inUse(members: UpstreamNode[]): UpstreamNode[] {
   return weighted.length > 0 ? weighted : members;
 }
 
-export function assessUpstream(upstream: Upstream, state: Readable): Assessment {
+export function assessUpstream(
+  upstream: Upstream,
+  state: Pick<Readable, "nodes" | "at">,
+): Assessment {
   return upstream.addresses.length === 0
     ? assessEmpty(upstream, state)
     : assessMembers(upstream, state.nodes);
@@ -42,8 +52,7 @@ const assessMembers = perUpstream((upstream, members): Assessment => {
     since: best?.since ?? "",
   };
   const faults = [outage, staleConfig(upstream, members)].filter((fault) => fault !== undefined);
-  const isProbed = members.some(({ status }) => status !== "unchecked");
-  const unchecked = isProbed ? [] : [unprobed(upstream)];
+  const unchecked = uncheckedNodes(upstream, members);
   return { ...about(upstream, standing), lane: false, faults, unchecked };
 });
 
@@ -64,29 +73,24 @@ function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNod
 }
 
 /** APISIX answers 503 for an upstream with no nodes, and an ingress controller writes one when no pod is ready. */
-function assessEmpty(upstream: Upstream, { at }: Readable): Assessment {
+export function hasNoNodes(upstream: Upstream): boolean {
+  const isEmpty = upstream.addresses.length === 0 && !whyNodesUnknown(upstream);
+  return isEmpty && trafficOf(upstream).routeCount > 0;
+}
+
+function assessEmpty(upstream: Upstream, { at }: Pick<Readable, "at">): Assessment {
   const { id, discovery, emptySince: since = at } = upstream;
-  if (discovery && !discovery.empty) {
-    const reason = "its nodes come from discovery, and no gateway has reported any";
-    const fix =
-      "List the source's gateways. One reports the nodes of an upstream with checks.active, after its first request.";
+  if (!hasNoNodes(upstream)) {
+    const unknown = whyNodesUnknown(upstream);
+    const [label, reason] = unknown
+      ? ["Nodes not known", uncapitalise(unknown.why.slice(0, -1))]
+      : ["Empty", "it has no nodes, and no enabled route uses it"];
     return {
-      ...about(upstream, { reading: { tone: "off", label: "Nodes not known" }, reason, since }),
+      ...about(upstream, { reading: { tone: "off", label }, reason, since }),
       lane: false,
       faults: [],
-      unchecked: [
-        {
-          what: `upstream ${upstreamName(upstream)}`,
-          why: `Its nodes come from discovery, and no gateway has reported any.`,
-          fix,
-        },
-      ],
+      unchecked: unknown ? [{ what: `upstream ${upstreamName(upstream)}`, ...unknown }] : [],
     };
-  }
-  if (trafficOf(upstream).routeCount === 0) {
-    const reason = "it has no nodes, and no enabled route uses it";
-    const standing = { reading: { tone: "off", label: "Empty" } as const, reason, since };
-    return { ...about(upstream, standing), lane: false, faults: [] };
   }
   const outage = outageOf(upstream, "no nodes", {
     reading: { tone: "bad", label: "No nodes" },
@@ -123,15 +127,6 @@ function staleConfig({ id, watch }: Upstream, [node]: UpstreamNode[]): Fault | u
   };
 }
 
-function unprobed(upstream: Upstream): Unchecked {
-  const what = `upstream ${upstreamName(upstream)}`;
-  if (upstream.refusal !== undefined) {
-    return { what, why: `Its check is not run: ${upstream.refusal}`, fix: "Mend the check." };
-  }
-  const fix = "Give it checks.active, or give its source a defaultCheck. Do not set probe: false.";
-  return { what, why: upstream.notes[0] ?? "Its nodes are not probed.", fix };
-}
-
 function about(upstream: Upstream, { reading, reason, since }: Standing) {
   return {
     name: upstreamName(upstream),
@@ -146,6 +141,13 @@ export function upstreamPlace(q: string): Place {
   return { view: "upstreams", q };
 }
 
+function endingOfEmpty(upstream: Upstream, state: State): Ending {
+  if (trafficOf(upstream).routeCount === 0) {
+    return unlisted(upstream.id, state, "it has no nodes, and no enabled route uses it");
+  }
+  return unsure(isInvalid(upstream) ? "its value is invalid" : "its nodes are not known");
+}
+
 const membersOf = perUpstream((_, members) => members);
 
 export const upstreamAlerts: AlertRule[] = [
@@ -157,15 +159,11 @@ export const upstreamAlerts: AlertRule[] = [
       const upstream = state.upstreams.get(id);
       if (!upstream) return unlisted(id, state);
       const nodes = inUse(membersOf(upstream, state.nodes));
-      if (nodes.length === 0) {
-        // With no nodes and a route, its fault stands, and this is not asked.
-        const isUnused = trafficOf(upstream).routeCount === 0;
-        const why = isUnused ? "no enabled route uses it" : "no gateway reports on it";
-        return unlisted(id, state, `it has no nodes, and ${why}`);
-      }
+      if (nodes.length === 0) return endingOfEmpty(upstream, state);
       if (nodes.some(isUp)) return well;
-      if (nodes.every(({ status }) => status === "unchecked"))
-        return removed("its nodes are not probed");
+      if (nodes.every(({ status }) => status === "unchecked")) {
+        return upstream.refilled ? well : removed("its nodes are not probed");
+      }
       return unsure("no node is known to be healthy");
     },
     place: upstreamPlace,

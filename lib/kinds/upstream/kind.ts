@@ -2,8 +2,15 @@ import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import type { Kind } from "@/lib/model/kind";
 import { NO_RESULT, noCounts, nodeKey, NOT_PROBED, type UpstreamNode } from "../node/node";
-import { assessUpstream, upstreamAlerts } from "./assess";
-import { nodeCards, picksNode, upstreamEvents, upstreamRow, type Upstream } from "./upstream";
+import { assessUpstream, hasNoNodes, upstreamAlerts } from "./assess";
+import {
+  isInvalid,
+  nodeCards,
+  picksNode,
+  upstreamEvents,
+  upstreamRow,
+  type Upstream,
+} from "./upstream";
 
 export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   nouns: ["upstream", "upstreams"],
@@ -44,6 +51,7 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
       ...{ id, name, addresses, emptySince, strip },
       watch: card.shows("watches", watch) ? watch : undefined,
       discovery: discovery && { ...discovery, type: "", service: "" },
+      invalid: isInvalid(upstream) || undefined,
       partial: addresses.length < upstream.addresses.length || undefined,
       notes: [],
       // A card learns that it takes traffic, and not from where.
@@ -55,13 +63,17 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
 function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
   const { seq, at, type, upstream, nodes, ...spec } = event;
   const addresses = nodes.map((node) => node.address);
-  const { strip, emptySince = at } = draft.upstreams.get(upstream) ?? {};
+  const before = draft.upstreams.get(upstream);
+  // An outage starts when the nodes go, or when a route starts to use an upstream that has none.
+  const wasOut = before !== undefined && hasNoNodes(before);
+  const { strip, emptySince = at } = wasOut ? before : { strip: before?.strip };
+  const refilled = !spec.check && (before?.refilled ?? before?.addresses.length === 0);
   removeNodes(draft, upstream, new Set(addresses));
   draft.upstreams.set(upstream, {
     id: upstream,
     ...spec,
     addresses,
-    ...(addresses.length === 0 && { emptySince }),
+    ...(addresses.length === 0 ? { emptySince } : refilled && { refilled }),
     ...(strip && { strip }),
   });
 

@@ -21,6 +21,12 @@ export const upstreamSpec = z.strictObject({
     .optional(),
   /** Absent when the nodes are not probed. */
   check: checkSpec.optional(),
+  /** Why there is no `check`. */
+  unprobed: z.enum(["probes_off", "no_check", "passive_only", "method_refused"]).optional(),
+  /** Why no node from discovery is known. */
+  undiscovered: z.enum(["static", "no_gateways", "no_check", "not_reported"]).optional(),
+  /** No valid value has been seen, so it lists no nodes, though a gateway may hold some. */
+  invalid: z.boolean().optional(),
   /** Why a check that is set is not run. It is the reason of each node. */
   refusal: z.string().optional(),
   /** The check is our `defaultCheck`: the gateway itself has none. */
@@ -39,6 +45,8 @@ export const upstreamRow = upstreamSpec.extend({
   addresses: z.array(z.string()),
   /** Set while it has no nodes. */
   emptySince: time.optional(),
+  /** It was empty, and has not been probed since. Getting nodes was then all the recovery there is. */
+  refilled: z.boolean().optional(),
   strip: keptStrip,
   /** On a card: it has other nodes, which the card's filter leaves out. */
   partial: z.boolean().optional(),
@@ -59,6 +67,13 @@ export const upstreamEvents = [
 
 export function upstreamName({ id, name }: Pick<Upstream, "id" | "name">): string {
   return name ?? id;
+}
+
+export const INVALID_NOTE = "Its value is invalid.";
+
+/** Older records have only the note. */
+export function isInvalid({ invalid, notes }: Upstream): boolean {
+  return invalid ?? notes[0] === INVALID_NOTE;
 }
 
 /** The etcd source in an upstream's id, or `static`. */

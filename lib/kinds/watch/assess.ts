@@ -67,8 +67,14 @@ export function assessWatch(watch: Watch, state: Readable): Assessment {
     since,
     isUp: isLive,
     faults,
+    unchecked: watch.gateways === 0 ? [{ what: `the gateways of ${watch.id}`, ...noGateways }] : [],
   };
 }
+
+const noGateways = {
+  why: "None is listed, so nobody checks which nodes they use, or whether their config is current.",
+  fix: "Add each one's Control API to the source's gateways.",
+};
 
 function standingOf(watch: Watch, at: string): Standing {
   const { status, since, error, silentSince, lastKnown, changedAt } = watch;

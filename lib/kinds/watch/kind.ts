@@ -50,6 +50,7 @@ export const watchKind: Kind<Watch, typeof watchEvents> = {
         strip: before?.strip,
         ...(resumed && { ...before, ...heardFrom, error: undefined, retryAt: undefined }),
         ...spec,
+        gateways: spec.gateways,
         status: "syncing",
         since: at,
         trail: extend(before?.trail ?? [], at, "syncing"),
@@ -146,7 +147,7 @@ export const watchKind: Kind<Watch, typeof watchEvents> = {
   ],
   cards: ["overview", "watches", "clusters", "timeline"],
   isOnCard: picksWatch,
-  forCard: ({ store, cluster, error, lastError, audit, ...rest }, card) => ({
+  forCard: ({ store, gateways, cluster, error, lastError, audit, ...rest }, card) => ({
     ...rest,
     cluster: card.shows("clusters", cluster) ? cluster : undefined,
     error: redactError(error),

@@ -17,6 +17,8 @@ export const watchSpec = z.strictObject({
   cluster: z.string().optional(),
   /** What is watched, in words: `/apisix/`, or `deployments.apps in shop`. */
   target: z.string(),
+  /** For a watch on APISIX's config: how many of its gateways are listed. */
+  gateways: count.optional(),
   /** A live watch is confirmed at least this often, however quiet it is. */
   silenceLimitMs: count,
 });

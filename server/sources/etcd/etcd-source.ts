@@ -116,6 +116,16 @@ export class EtcdSource implements Source<Buffer> {
     });
   }
 
+  /** The name of the first key under another prefix. No value is read. */
+  firstKey(prefix: string, signal: AbortSignal): Promise<string | undefined> {
+    const { start: key, end: range_end } = Range.prefix(prefix);
+    return this.withMember(signal, async (connection) => {
+      const request = { key, range_end, limit: 1, keys_only: true };
+      const [first] = (await connection.range(request, this.timing.answerMs)).kvs;
+      return first && keyText(first.key);
+    });
+  }
+
   private async stream(
     connection: EtcdConnection,
     cursor: StreamCursor,

@@ -38,7 +38,7 @@ const PAGE_SIZE = 500;
 const SLICE = 200;
 /** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
 export const MAX_EVENT_BYTES = 8 * 2 ** 20;
-const METADATA_ONLY =
+export const METADATA_ONLY =
   "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 const version = z.string().min(1);
@@ -88,6 +88,13 @@ export class KubeSource implements Source<KubeObject> {
     this.timing = { ...TIMING, ...timing };
     this.silenceLimitMs = this.timing.streamSeconds * 1000 + this.timing.answerMs + 2000;
     this.auditAfterOutageMs = this.timing.auditAfterOutageMs * (1 + Math.random());
+  }
+
+  /** The namespace that it is confined to. A resource that has none ignores the config's. */
+  get namespace(): string | undefined {
+    return this.resource?.namespaced && this.selection.namespace
+      ? this.selection.namespace
+      : undefined;
   }
 
   list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<KubeObject>> {

@@ -7,6 +7,7 @@ import { nodeKey } from "@/lib/kinds/node/node";
 import type { UpstreamPlan } from "@/server/probing/plan-upstream";
 import type { Reporter } from "@/server/recorder/reporter";
 import { bracketed } from "@/server/util/address";
+import { EmptiedCheckers } from "../emptied-checkers";
 import { matchTargets } from "./match-targets";
 import type { Report } from "./read-report";
 import { WorkerViews } from "./worker-views";
@@ -21,6 +22,7 @@ export class GatewayInstance {
   version: string | undefined;
   private report: Report | undefined;
   private standing: Pick<Gateway, "status" | "error"> = { status: "unknown" };
+  private readonly emptied = new EmptiedCheckers();
   private readonly workers = new WorkerViews();
   private readonly id: string;
 
@@ -35,6 +37,7 @@ export class GatewayInstance {
 
   hear(answer: Answer, now: number): void {
     this.report = "report" in answer ? this.workers.merge(answer.report, now) : undefined;
+    this.emptied.hear("report" in answer ? answer.report : undefined);
     // It may have restarted meanwhile, so what its workers said before no longer stands.
     if (!this.report) this.workers.clear();
     const standing = "report" in answer ? { status: "reachable" as const } : answer;
@@ -63,6 +66,11 @@ export class GatewayInstance {
     if (version === this.version) return;
     this.version = version;
     this.reporter.emit({ type: "gateway.version", gateway: this.id, version });
+  }
+
+  /** Whether the checker that it ran for an upstream has lost all its nodes. */
+  hasEmptied(upstream: string): boolean {
+    return this.emptied.has(upstream.slice(this.where.source.length + 1));
   }
 
   /** The addresses that it reports for an upstream. */

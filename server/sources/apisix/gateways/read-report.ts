@@ -20,6 +20,8 @@ export interface Report {
    * entry cannot be read has no targets.
    */
   targets: Map<string, Target[]>;
+  /** The paths that have an entry with no nodes in it. */
+  bare?: Set<string>;
 }
 
 const port = z.int().min(1).max(65_535);
@@ -77,6 +79,7 @@ export function readReport(json: unknown, prefix: string): Report {
   return {
     scope: entries[0]?.scope,
     targets: new Map(running.map(({ path, targets = [] }) => [path, targets])),
+    bare: new Set(ours.filter(({ targets }) => targets?.length === 0).map(({ path }) => path)),
   };
 }
 

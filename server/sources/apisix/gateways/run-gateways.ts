@@ -44,7 +44,8 @@ export async function runGateways(source: Source, context: Context): Promise<voi
     gateway.instance.identify(gateway.told);
     for (const upstream of upstreams.filter(({ plan }) => plan.spec.discovery)) {
       const reported = gateways.flatMap(({ instance }) => instance.nodesOf(upstream.plan.id));
-      upstream.discover([...new Set(reported)].sort());
+      const hasEmptied = gateways.some(({ instance }) => instance.hasEmptied(upstream.plan.id));
+      upstream.discover([...new Set(reported)].sort(), hasEmptied);
     }
     gateway.instance.judge(upstreams.map(({ plan }) => plan));
 

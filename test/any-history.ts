@@ -138,6 +138,14 @@ const ties = [
     gone: [],
   }),
   body("gateway.version", { gateway: gateway.map((one) => one.gateway), version: PRIVATE }, 1),
+  body("gateway.config", {
+    gateway: gateway.map((one) => one.gateway),
+    status: fc.constantFrom("current", "stale", "unknown"),
+    error: cause,
+    lacks: fc.constant({ since: at, count: 1, changes: [{ path: PRIVATE, change: "added" }] }),
+    passedOver: fc.constant([PRIVATE]),
+  }),
+  body("gateway.discovered", { gateway: "w1@g", upstream, addresses: fc.array(address) }, 1),
   body("gateway.removed", { gateway: gateway.map((one) => one.gateway) }, 1),
   body("heartbeat", {
     watches: fc.array(fc.record({ id: watch, revision, confirmedAt: fc.constant(at) })),

@@ -2,14 +2,14 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 
-type Reply = object | ((response: ServerResponse) => void);
+type Reply = object | ((response: ServerResponse, url?: string) => void);
 
 /** A scripted APISIX Control API on loopback. Assign to `reply`: a JSON body, or a handler. */
 export async function startControlApi(reply: Reply = {}) {
   const requests: { url?: string; headers: IncomingHttpHeaders }[] = [];
   const server = createServer(({ url, headers }, response) => {
     requests.push({ url, headers });
-    if (typeof api.reply === "function") api.reply(response);
+    if (typeof api.reply === "function") api.reply(response, url);
     else response.end(JSON.stringify(api.reply));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

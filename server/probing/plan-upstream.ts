@@ -15,6 +15,8 @@ export interface Definition extends Pick<UpstreamSpec, "watch" | "routes"> {
   upstream?: ApisixUpstream;
   /** It is written inside a traffic-split plugin, whose `checks` the gateway drops. */
   inSplit?: boolean;
+  /** It is written in a route that also has a `plugin_config_id`. */
+  hasPluginConfig?: boolean;
 }
 
 /** What Watchglass's own config says of an owner's upstreams. */
@@ -42,7 +44,7 @@ export interface UpstreamPlan {
   /** Nodes have a target when `spec` has a check. */
   nodes: (ConfiguredNode & { target?: ProbeTarget })[];
   /** The gateway's own checks, whether or not we run them. Absent when it has none. */
-  gatewayChecks?: { active?: CheckSpec };
+  gatewayChecks?: { active?: CheckSpec; hasPassive: boolean; hasPluginConfig?: boolean };
 }
 
 export function planUpstream(
@@ -92,7 +94,14 @@ export function planUpstream(
       ...node,
       target: active && check && probeTarget(node, upstream, active, check),
     })),
-    gatewayChecks: upstream.checks && !inSplit ? { active: own && checkSpec(own) } : undefined,
+    gatewayChecks:
+      upstream.checks && !inSplit
+        ? {
+            active: own && checkSpec(own),
+            hasPassive: upstream.checks.passive !== undefined,
+            hasPluginConfig: definition.hasPluginConfig,
+          }
+        : undefined,
   };
 }
 

@@ -2,6 +2,7 @@ import { apisixFields } from "./fields/field-trackers";
 import { watchEtcdCertificates, withSslCertificates } from "./certificates/holders";
 import type { EtcdConfig } from "../config/config";
 import { EtcdSource } from "./etcd/etcd-source";
+import { ConfigLedger } from "./apisix/gateways/config-ledger";
 import { runGateways } from "./apisix/gateways/run-gateways";
 import { ApisixStore } from "./apisix/apisix-store";
 import { ownerOf } from "../probing/prober";
@@ -50,6 +51,9 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
         }
       : undefined;
   prober.configureOwner(ownerOf(name), { probe, defaultCheck, hasGateways: gateways.length > 0 });
+  const ledger = new ConfigLedger(prefix);
+  const isCompared = gateways.some(({ metrics }) => metrics !== undefined);
+  const store = gateway && isCompared ? ledger.before(gateway.store) : gateway?.store;
 
   watchEtcdCertificates(config, context);
 
@@ -63,7 +67,7 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
         gateways: gateway && gateways.length,
       },
       source,
-      consumer: gateway && withSslCertificates(gateway.store, config, context),
+      consumer: store && withSslCertificates(store, config, context),
       fields: gateway && apisixFields(prefix, context.fieldPolicy),
       reporter,
       auditMs: audit,
@@ -72,7 +76,7 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
   );
   await Promise.all([
     watching,
-    runGateways(config, context),
+    runGateways(config, context, ledger),
     gateway && reportIfEmpty(name, emptyPrefix(source, prefix), context),
   ]);
 }

@@ -25,6 +25,8 @@ export const findingReadings: Record<FindingKind, Reading> = {
   no_nodes: { tone: "bad", label: "No nodes" },
   source_empty: { tone: "warn", label: "Empty" },
   forgotten_state: { tone: "warn", label: "State forgotten" },
+  dead_node_unchecked: { tone: "warn", label: "Down and unchecked" },
+  gateway_flapping: { tone: "warn", label: "Flapping" },
   invalid_value: { tone: "warn", label: "Invalid value" },
   dangling_reference: { tone: "warn", label: "Dangling id" },
   unknown_check_key: { tone: "warn", label: "Unknown key" },
@@ -44,6 +46,14 @@ const words: Record<FindingKind, Words | undefined> = {
   forgotten_state: [
     (_, { address }) => `a gateway forgot the dead node ${address ?? ""}`,
     "dead nodes were forgotten by gateways",
+  ],
+  dead_node_unchecked: [
+    (_, { address }) => `a gateway is not checking the dead node ${address ?? ""}`,
+    "dead nodes are not checked by gateways",
+  ],
+  gateway_flapping: [
+    (_, { address }) => `a gateway keeps ejecting ${address ?? ""}`,
+    "nodes keep being ejected by gateways",
   ],
   no_node_reachable: [
     (_, { source }) => `Watchglass can reach no node${source === undefined ? "" : ` of ${source}`}`,
@@ -119,6 +129,7 @@ export function worstFindingsFirst(findings: Iterable<Finding>): Finding[] {
   );
 }
 
+const EJECTED = ["unhealthy", "mostly_unhealthy", "mixed"];
 const AGREEING = ["unhealthy", "mostly_unhealthy", "no_checks"];
 
 export const findingAlerts: AlertRule[] = [
@@ -154,6 +165,23 @@ export const findingAlerts: AlertRule[] = [
         AGREEING.includes(verdicts[key]?.status ?? ""),
       );
       return agree ? well : unsure("not every gateway is known to have stopped using it");
+    },
+    place: nodePlace,
+  },
+  {
+    kind: "gateway_flapping",
+    label: "Node flapping on a gateway",
+    severity: "warning",
+    ending(key, state) {
+      const node = state.nodes.get(key);
+      if (!node) return unlisted(upstreamOf(key), state);
+      const gateways = gatewaysOf(state.gateways, sourceOf(node.upstream));
+      if (gateways.length === 0) return unlisted(node.upstream, state, "its gateways were removed");
+      const isSteady = gateways.every(
+        ({ status, verdicts }) =>
+          status === "reachable" && !EJECTED.includes(verdicts[key]?.status ?? ""),
+      );
+      return isSteady ? well : unsure("not every gateway is known to be using it");
     },
     place: nodePlace,
   },

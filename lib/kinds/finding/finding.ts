@@ -15,6 +15,8 @@ const kindOfFinding = z.enum([
   "forgotten_state",
   "no_nodes",
   "source_empty",
+  "dead_node_unchecked",
+  "gateway_flapping",
 ]);
 export type FindingKind = z.infer<typeof kindOfFinding>;
 

@@ -2,7 +2,7 @@ import type { State } from "@/lib/core/state";
 import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
 import { getsTraffic } from "../node/checker";
-import { isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
+import { isDoubted, isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
 import { hasNoNodes } from "../upstream/assess";
 import type { Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
@@ -63,7 +63,10 @@ function hasResult(node: UpstreamNode): boolean {
 
 /** Nodes go down one by one, so it is enough that the first has and that none has been reached. */
 function isCutOff(groups: Group[]): boolean {
-  const probed = groups.flatMap(({ nodes }) => nodes).filter(isProbed);
+  const probed = groups
+    .flatMap(({ nodes }) => nodes)
+    // An address that discovery may have dropped says nothing of our way into the network.
+    .filter((node) => isProbed(node) && !(node.listed === "earlier" && isUnreached(node)));
   const tried = probed.filter(hasResult);
   if (tried.length * 2 <= probed.length || !tried.every(isUnreached)) return false;
   const addresses = new Set(tried.map(({ address }) => address)).size;
@@ -97,7 +100,7 @@ function noNodes(upstream: Upstream, state: State): FindingSpec[] {
 function upstreamFindings({ upstream, nodes }: Group, state: State): FindingSpec[] {
   const finding = (kind: FindingKind, message: string) => findingOf(upstream, state, kind, message);
   const found: FindingSpec[] = [];
-  if (nodes.length > 0 && nodes.every(isDown)) {
+  if (nodes.length > 0 && nodes.every(isDown) && !nodes.some(isDoubted)) {
     const aftermath =
       upstream.watch === undefined ? "" : " A gateway that sees the same uses them all.";
     found.push(finding("all_nodes_down", `Every node is down.${aftermath}`));

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { keptStrip } from "@/lib/model/assessment";
 import { event, time } from "@/lib/model/fields";
 import { counters } from "../node/node";
+import { configSync } from "./config-sync";
 
 /** `unknown` is before the first answer, and while Watchglass itself cannot ask. */
 const gatewayStatus = z.enum(["unknown", "reachable", "unreachable"]);
@@ -21,7 +22,10 @@ export const verdictStatus = z.enum([
   "unlisted",
 ]);
 
-const verdict = z.strictObject({ status: verdictStatus, counters: counters.optional() });
+/** Why it has no checker, or why its verdict cannot be believed. */
+const cause = z.enum(["one_node", "maybe_one_node", "plugin_config", "frozen"]).optional();
+
+const verdict = z.strictObject({ status: verdictStatus, counters: counters.optional(), cause });
 export type Verdict = z.infer<typeof verdict>;
 
 /** The etcd source whose config it serves, and its Control API. */
@@ -37,6 +41,7 @@ export const gatewayRow = z.strictObject({
   version: z.string().optional(),
   /** By `nodeKey`. Empty unless the gateway is reachable, so that no verdict is ever an old one. */
   verdicts: z.record(z.string(), verdict.extend({ since: time })),
+  config: configSync.extend({ since: time }).optional(),
   strip: keptStrip,
 });
 export type Gateway = z.infer<typeof gatewayRow>;
@@ -62,11 +67,15 @@ export const gatewayEvents = [
         from: verdictStatus.optional(),
         to: verdictStatus,
         counters: counters.optional(),
+        cause,
       }),
     ),
     gone: z.array(z.string()),
   }),
   event("gateway.version", { gateway, version: z.string().optional() }),
+  event("gateway.config", { gateway, ...configSync.shape }),
+  /** It has looked up the service of an upstream anew, and found these nodes. */
+  event("gateway.discovered", { gateway, upstream: z.string(), addresses: z.array(z.string()) }),
   event("gateway.removed", { gateway }),
 ] as const;
 

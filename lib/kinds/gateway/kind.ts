@@ -1,12 +1,13 @@
 import type { EventOf } from "@/lib/core/events";
 import { compareTones } from "@/lib/model/assessment";
 import { redactError, type CardScope } from "@/lib/model/card";
-import type { Kind } from "@/lib/model/kind";
+import type { Gauge, Kind } from "@/lib/model/kind";
 import { allFindings } from "@/lib/model/place";
 import { plural } from "@/lib/util/format";
 import { nodePlace } from "../node/assess";
-import { nodeKey } from "../node/node";
+import { isDoubted, nodeKey } from "../node/node";
 import { assessGateway, gatewayReadings, verdictReadings } from "./assess";
+import { readSync, staleConfigAlert, type ConfigSync } from "./config-sync";
 import { gatewayEvents, gatewayName, gatewayRow, type Gateway } from "./gateway";
 
 export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
@@ -25,6 +26,17 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
       gateways.note(event.gateway, (gateway) => ({ verdicts: changed(gateway, event) })),
     "gateway.version": ({ gateway, version }, { gateways }) =>
       gateways.note(gateway, () => ({ version })),
+    "gateway.config": ({ seq, at, type, gateway, ...sync }, { gateways }) =>
+      gateways.update(gateway, ({ config }) => {
+        const isSame = config && readSync(config).reading.label === readSync(sync).reading.label;
+        return { config: { ...sync, since: isSame ? config.since : at } };
+      }),
+    "gateway.discovered": ({ upstream, addresses }, { nodes }) => {
+      for (const key of addresses.map((address) => nodeKey({ upstream, address }))) {
+        const node = nodes.get(key);
+        if (node && isDoubted(node)) nodes.set(key, { ...node, listed: "since_failing" });
+      }
+    },
     "gateway.removed": ({ gateway }, { gateways }) => gateways.delete(gateway),
   },
   elapse: undefined,
@@ -63,21 +75,29 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
       };
     },
   },
-  alerts: [],
+  alerts: [staleConfigAlert],
   gauges: [
-    {
-      name: "gateway_reachable",
-      help: "1 while a gateway's Control API answers. Absent while that is not known.",
-      read: (gateway) =>
-        gateway.status === "unknown"
-          ? []
-          : [
-              [
-                { source: gateway.source, gateway: gatewayName(gateway) },
-                Number(gateway.status === "reachable"),
-              ],
-            ],
-    },
+    gauge(
+      "gateway_reachable",
+      "1 while a gateway's Control API answers. Absent while that is not known.",
+      ({ status }) => (status === "unknown" ? undefined : status === "reachable"),
+    ),
+    gauge(
+      "gateway_config_stale",
+      "1 while a gateway's config has been behind for its staleAfter. Absent while that is not known.",
+      ({ config }) =>
+        config?.lacks || config?.status === "current" ? config.status === "stale" : undefined,
+    ),
+    gauge(
+      "gateway_config_revision",
+      "The newest etcd revision among the objects that a gateway holds.",
+      ({ config }) => config?.revision,
+    ),
+    gauge(
+      "gateway_config_etcd_revision",
+      "The revision that a gateway would be at if it were in sync.",
+      ({ config }) => config?.etcdRevision,
+    ),
   ],
   cards: ["overview"],
   isOnCard: picksGateway,
@@ -86,11 +106,35 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
     error: redactError(gateway.error),
     version: undefined,
     verdicts: {},
+    config: gateway.config && redactSync(gateway.config),
   }),
 };
 
 export function picksGateway(gateway: Pick<Gateway, "source" | "url">, card: CardScope): boolean {
   return card.picks(gatewayKind.cards, gateway.source, gatewayName(gateway));
+}
+
+/** The keys that it lacks are names of routes, upstreams and consumers. */
+function redactSync<Sync extends ConfigSync>(sync: Sync): Sync {
+  const lacks = sync.lacks && { ...sync.lacks, changes: [] };
+  const hidden = { passedOver: undefined, revision: undefined, etcdRevision: undefined };
+  return { ...sync, ...hidden, error: redactError(sync.error), lacks };
+}
+
+function gauge(
+  name: string,
+  help: string,
+  valueOf: (gateway: Gateway) => boolean | string | undefined,
+): Gauge<Gateway> {
+  return {
+    name,
+    help,
+    read(gateway) {
+      const value = valueOf(gateway);
+      const labels = { source: gateway.source, gateway: gatewayName(gateway) };
+      return value === undefined ? [] : [[labels, Number(value)]];
+    },
+  };
 }
 
 function about(id: string) {
@@ -103,11 +147,12 @@ function changed(
 ): Gateway["verdicts"] {
   const next = new Map(Object.entries(verdicts));
   for (const key of gone) next.delete(key);
-  for (const { to: status, counters, ...node } of changes) {
+  for (const { to: status, counters, cause, ...node } of changes) {
     const before = next.get(nodeKey(node));
     next.set(nodeKey(node), {
       status,
       counters,
+      cause,
       since: before?.status === status ? before.since : at,
     });
   }

@@ -11,7 +11,7 @@ import {
 import type { Place } from "@/lib/model/place";
 import { heldSince } from "@/lib/model/trail";
 import { notProbed, trafficOf, unlisted, upstreamName, type Upstream } from "../upstream/upstream";
-import { isUnreached, isUp, nodeKey, upstreamOf, type UpstreamNode } from "./node";
+import { isDoubted, isUnreached, isUp, nodeKey, upstreamOf, type UpstreamNode } from "./node";
 
 type State = UpstreamNode["trail"][number]["value"];
 
@@ -25,6 +25,10 @@ export const nodeReadings: Record<State, Reading> = {
   unchecked: { tone: "off", label: "Unchecked" },
   stale: staleReading,
 };
+
+const doubtful: Reading = { tone: "warn", label: "Doubtful" };
+const MAY_BE_OLD =
+  "it may be an old address, since a gateway refreshes discovered nodes only to serve a request";
 
 const down = { kind: "node_down", is: "is down", several: "upstream nodes are down" };
 
@@ -60,7 +64,7 @@ export function nodeState(
 
 /** The reading of `assessNode` alone, for a pass over thousands. */
 export function readNode(node: UpstreamNode): Reading {
-  return nodeReadings[nodeState(node)];
+  return isDoubted(node) ? doubtful : nodeReadings[nodeState(node)];
 }
 
 /** Configuring an upstream writes each of its nodes anew, so the row is all that this depends on. */
@@ -89,6 +93,8 @@ export function assessNode(
 
 export function nodeStanding(node: UpstreamNode): Standing {
   const reading = readNode(node);
+  if (isDoubted(node))
+    return { reading, reason: `${node.reason}; ${MAY_BE_OLD}`, since: node.since };
   if (!node.stale) return { reading, reason: node.reason, since: node.since };
   const reason = `result overdue; last known ${nodeReadings[node.status].label.toLowerCase()}`;
   return { reading, reason, since: node.trail.at(-1)?.at ?? node.since };
@@ -96,7 +102,7 @@ export function nodeStanding(node: UpstreamNode): Standing {
 
 /** Upstreams that share an address each check it for themselves, but it is one machine that is down. */
 function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): Fault[] {
-  const fault = faultOf[nodeState(node)];
+  const fault = faultOf[isDoubted(node) ? "mostly_healthy" : nodeState(node)];
   if (!fault) return [];
   const { address, stale, trail } = node;
   const cutOff = !stale && isUnreached(node) ? ["all", upstream.watch ?? "all"] : [];

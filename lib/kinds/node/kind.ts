@@ -85,6 +85,7 @@ function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Dra
       unreached,
       observedAt: probed ? at : null,
       stale: false,
+      ...(node.listed && status === "healthy" && { listed: "earlier" as const }),
       trail: extend(node.trail, at, nodeState({ status, warning })),
     };
   });

@@ -51,6 +51,11 @@ export const nodeRow = z.strictObject({
   stale: z.boolean(),
   /** The watch that configures this node is not live, so the node may have been removed. */
   configStale: z.boolean(),
+  /**
+   * Set for a node from service discovery: when a gateway was last known to find it there. An idle
+   * gateway goes on reporting addresses that are gone.
+   */
+  listed: z.enum(["earlier", "since_failing"]).optional(),
   trail: trailOf(z.enum([...nodeStatus.options, "warning", "stale"])),
 });
 export type UpstreamNode = z.infer<typeof nodeRow>;
@@ -75,6 +80,11 @@ export function upstreamOf(nodeKey: string): string {
 
 export function isDown({ status, stale }: UpstreamNode): boolean {
   return !stale && (status === "unhealthy" || status === "mostly_unhealthy");
+}
+
+/** It fails its probes, but may only be an old address that nothing will be sent to. */
+export function isDoubted(node: UpstreamNode): boolean {
+  return node.listed === "earlier" && isDown(node);
 }
 
 /** `mostly_healthy` is not enough: a dead node passes through it whenever its checker starts anew. */

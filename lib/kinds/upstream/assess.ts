@@ -12,7 +12,7 @@ import {
 import type { Place } from "@/lib/model/place";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
 import { readNode } from "../node/assess";
-import { isDown, isUp, type UpstreamNode } from "../node/node";
+import { isDoubted, isDown, isUp, type UpstreamNode } from "../node/node";
 import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
 import {
   isInvalid,
@@ -44,7 +44,9 @@ export function assessUpstream(
 const assessMembers = perUpstream((upstream, members): Assessment => {
   const nodes = inUse(members);
   const outage =
-    !upstream.partial && nodes.every(isDown) ? allDown(upstream, nodes, members) : undefined;
+    !upstream.partial && nodes.every(isDown) && !nodes.some(isDoubted)
+      ? allDown(upstream, nodes, members)
+      : undefined;
   const [best] = nodes.toSorted((a, b) => compareTones(readNode(b).tone, readNode(a).tone));
   const standing = outage ?? {
     reading: best ? readNode(best) : staleReading,

@@ -83,7 +83,8 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     const node = draft.nodes.get(key) ?? newNode(event, address);
     const isUnchecked = !spec.check && node.status === "unchecked";
     const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
-    draft.nodes.set(key, { ...node, weight, reason, configStale });
+    const listed = spec.discovery && (node.listed ?? "earlier");
+    draft.nodes.set(key, { ...node, weight, reason, configStale, listed });
   }
 }
 

@@ -154,8 +154,11 @@ export class CardFilter {
       case "gateway.status":
         if (!shown.gateways.has(event.gateway)) return picksGateway(event, scope) && OUTDATED;
         return { ...event, error: redactError(event.error) };
+      case "gateway.config":
       case "gateway.removed":
         return shown.gateways.has(event.gateway) && OUTDATED;
+      case "gateway.discovered":
+        return shown.upstreams.has(event.upstream) && OUTDATED;
       case "gateway.verdicts":
       case "gateway.version":
       case "object.changed":

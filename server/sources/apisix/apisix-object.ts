@@ -11,7 +11,7 @@ import {
 import { parseJson } from "@/server/util/parse";
 import { unknownCheckKeys } from "./unknown-check-keys";
 
-/** The kinds that bear on where traffic goes. Nothing else under the prefix is ever parsed. */
+/** The kinds that bear on where traffic goes. Nothing is kept of any other value. */
 const KINDS = ["upstreams", "routes", "stream_routes", "services", "plugin_configs"] as const;
 export type Kind = (typeof KINDS)[number];
 

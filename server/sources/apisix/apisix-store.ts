@@ -154,6 +154,7 @@ export class ApisixStore implements Consumer<Buffer> {
       found.unshift({
         ...this.originOf(path),
         upstream: { name: object.name, ...object.upstream },
+        hasPluginConfig: object.plugin_config_id !== undefined,
       });
     } else if (!object && fault?.definesUpstream) {
       found.push(this.originOf(path));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { startControlApi } from "@/test/control-api";
 import { stopAfterTest } from "@/test/stop-after-test";
-import { fetchReport } from "./fetch-report";
+import { fetchMetrics, fetchReport } from "./fetch-report";
 
 const { signal } = new AbortController();
 
@@ -28,4 +28,17 @@ test.each([
   const api = await stopAfterTest(startControlApi(reply));
   await expect(fetchReport(api.url, signal)).rejects.toThrow(error);
   expect(api.requests).toHaveLength(1);
+});
+
+test("metrics that are far larger than a report may be are read to their end", async () => {
+  const filler = `apisix_http_latency_bucket{route="${"r".repeat(200)}"} 1\n`.repeat(100_000);
+  const reply = (response) => response.end(`${filler}apisix_etcd_reachable 0\n`);
+  const api = await stopAfterTest(startControlApi(reply));
+  expect(await fetchMetrics(api.url, 25_000, signal)).toMatchObject({ reachesEtcd: false });
+});
+
+test("a scrape that hangs counts for nothing, whatever it has sent", async () => {
+  const reply = (response) => response.write('apisix_etcd_modify_indexes{key="routes"} 1\n');
+  const api = await stopAfterTest(startControlApi(reply));
+  await expect(fetchMetrics(api.url, 200, signal)).rejects.toThrow("no full answer within 200 ms");
 });

@@ -2,8 +2,11 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { z } from "zod";
+import { formatDuration } from "@/lib/util/format";
+import { errorCode, messageOf } from "@/server/util/errors";
 import { parseJson } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
+import { readMetrics, VERSION, type Metrics } from "./read-metrics";
 
 export const TIMEOUT_MS = 3000;
 /** Room for some 100,000 nodes. */
@@ -15,8 +18,7 @@ const MAX_MIB = 16;
  */
 type ControlPath = "/v1/healthcheck" | "/v1/server_info";
 
-const versionText = /^\d{1,3}\.\d{1,3}(\.\d{1,3})?$/;
-const serverInfo = z.object({ version: z.string().regex(versionText) });
+const serverInfo = z.object({ version: z.string().regex(VERSION) });
 
 /** Asks a Control API for its health checkers. No error quotes what it answered. */
 export function fetchReport(base: string, signal: AbortSignal): Promise<unknown> {
@@ -26,6 +28,24 @@ export function fetchReport(base: string, signal: AbortSignal): Promise<unknown>
 /** It fails where the `server-info` plugin is off, as it is by default in 3.18. */
 export async function fetchVersion(base: string, signal: AbortSignal): Promise<string> {
   return serverInfo.parse(await askControl(base, "/v1/server_info", signal)).version;
+}
+
+/** What has not arrived whole in time counts for nothing. */
+export function fetchMetrics(
+  url: string,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Metrics> {
+  return scoped(signal, async (scope) => {
+    deadline(scope, timeoutMs, `no full answer within ${formatDuration(timeoutMs)}`);
+    const response = await get(url, "it", "text/plain", scope.signal);
+    return readMetrics(response.setEncoding("latin1"));
+  });
+}
+
+/** Without the prometheus plugin, its port is closed or its path is not found. */
+export function isPluginOff(error: unknown): boolean {
+  return errorCode(error) === "ECONNREFUSED" || messageOf(error).endsWith("HTTP 404");
 }
 
 function askControl(base: string, path: ControlPath, signal: AbortSignal): Promise<unknown> {

@@ -1,13 +1,15 @@
 import { isIP } from "node:net";
 import { isDeepStrictEqual } from "node:util";
 import type { EventOf } from "@/lib/core/events";
+import type { ConfigSync } from "@/lib/kinds/gateway/config-sync";
 import { gatewayId, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
-import { OLD_SHAPE_VERSION } from "@/lib/kinds/gateway/version";
+import { isUpTo, OLD_SHAPE_VERSION } from "@/lib/kinds/gateway/version";
 import { nodeKey } from "@/lib/kinds/node/node";
 import type { UpstreamPlan } from "@/server/probing/plan-upstream";
 import type { Reporter } from "@/server/recorder/reporter";
 import { bracketed } from "@/server/util/address";
 import { EmptiedCheckers } from "../emptied-checkers";
+import type { Sign } from "./config-tracker";
 import { matchTargets } from "./match-targets";
 import type { Report } from "./read-report";
 import { WorkerViews } from "./worker-views";
@@ -15,11 +17,17 @@ import { WorkerViews } from "./worker-views";
 /** What came of asking a gateway. `unknown` is trouble of our own. */
 export type Answer = { report: Report } | { status: "unreachable" | "unknown"; error: string };
 
+/** Not a plugin's own checker, nor an object of a file that has no id. */
+const PLAIN_PATH = /^(upstreams|routes|stream_routes|services)\/(?!arr_)[\w.-]+$/;
+
 /** What one gateway says now, and the events that keep the state equal to it. */
 export class GatewayInstance {
   /** By `nodeKey`. Empty unless the last poll was answered. */
   verdicts: ReadonlyMap<string, Verdict> = new Map();
   version: string | undefined;
+  private sync: ConfigSync | undefined;
+  /** The nodes that it last reported for each upstream that uses discovery. */
+  private discovered = new Map<string, string>();
   private report: Report | undefined;
   private standing: Pick<Gateway, "status" | "error"> = { status: "unknown" };
   private readonly emptied = new EmptiedCheckers();
@@ -70,7 +78,34 @@ export class GatewayInstance {
 
   /** Whether the checker that it ran for an upstream has lost all its nodes. */
   hasEmptied(upstream: string): boolean {
-    return this.emptied.has(upstream.slice(this.where.source.length + 1));
+    return this.emptied.has(this.pathOf(upstream));
+  }
+
+  compare(sync: ConfigSync): void {
+    if (isDeepStrictEqual(sync, this.sync)) return;
+    this.sync = sync;
+    this.reporter.emit({ type: "gateway.config", gateway: this.id, ...sync });
+  }
+
+  /**
+   * Upstreams that it lists and we no longer have, and nodes that its running checkers lack. A node
+   * that is only left over is no sign, since those linger on a gateway that is in sync.
+   */
+  signsOfOldConfig(plans: readonly UpstreamPlan[], invalid: ReadonlySet<string>) {
+    if (!this.report) return undefined;
+    const ours = new Set(plans.map(({ id }) => this.pathOf(id)));
+    const signs = this.report.listed
+      .filter((path) => PLAIN_PATH.test(path) && !ours.has(path))
+      .map((path): Sign => ({ id: path, path, change: "deleted" }));
+    for (const { id: upstream, nodes, spec } of plans) {
+      if (spec.discovery || !this.targetsOf(upstream)?.length) continue;
+      for (const { host, address } of nodes) {
+        const id = nodeKey({ upstream, address });
+        if (this.verdicts.get(id)?.status !== "unlisted" || !isIP(host)) continue;
+        signs.push({ id, path: this.pathOf(upstream), change: "modified" });
+      }
+    }
+    return signs.filter(({ path }) => !invalid.has(path));
   }
 
   /** The addresses that it reports for an upstream. */
@@ -81,12 +116,13 @@ export class GatewayInstance {
   }
 
   /** Reads the last report against the upstreams as they are now, and emits what has changed. */
-  judge(plans: readonly UpstreamPlan[]): void {
+  judge(plans: readonly UpstreamPlan[], frozen: ReadonlySet<string>): void {
     if (!this.report) return;
+    this.noteDiscoveries(plans);
     const verdicts = new Map<string, Verdict>();
     const changes: EventOf<"gateway.verdicts">["changes"] = [];
     for (const plan of plans) {
-      const verdictOf = this.verdictsOn(plan);
+      const verdictOf = this.verdictsOn(plan, frozen.has(plan.id));
       for (const { address } of plan.nodes) {
         const node = { upstream: plan.id, address };
         const [before, verdict] = [this.verdicts.get(nodeKey(node)), verdictOf(address)];
@@ -97,6 +133,7 @@ export class GatewayInstance {
           from: before?.status,
           to: verdict.status,
           counters: verdict.counters,
+          cause: verdict.cause,
         });
       }
     }
@@ -106,21 +143,49 @@ export class GatewayInstance {
     this.reporter.emit({ type: "gateway.verdicts", gateway: this.id, changes, gone });
   }
 
-  private verdictsOn({ id, nodes, gatewayChecks }: UpstreamPlan): (address: string) => Verdict {
+  /** A gateway looks a service up only to serve a request, so only a list that changes is a new one. */
+  private noteDiscoveries(plans: readonly UpstreamPlan[]): void {
+    const before = this.discovered;
+    this.discovered = new Map();
+    for (const { id: upstream } of plans.filter(({ spec }) => spec.discovery)) {
+      const addresses = this.nodesOf(upstream).sort();
+      const list = addresses.join();
+      this.discovered.set(upstream, list);
+      if (list === "" || (before.get(upstream) ?? list) === list) continue;
+      this.reporter.emit({ type: "gateway.discovered", gateway: this.id, upstream, addresses });
+    }
+  }
+
+  private verdictsOn(plan: UpstreamPlan, isFrozen: boolean): (address: string) => Verdict {
+    const { id, nodes, gatewayChecks } = plan;
     // What it still lists for an upstream without checks is left over.
     if (!gatewayChecks) return () => ({ status: "no_checks" });
     const targets = this.targetsOf(id);
-    if (!targets) return () => ({ status: "not_checking" });
+    if (!targets) return () => ({ status: "not_checking", cause: this.whyNoChecker(plan) });
 
     const probePort = this.report?.scope === "instance" ? gatewayChecks.active?.port : undefined;
     const matched = matchTargets(nodes, targets, probePort, this.addressesOf);
+    const cause = isFrozen ? "frozen" : undefined;
     return (address) => {
-      const target = matched.get(address);
-      return target ? { status: target.status, counters: target.counters } : { status: "unlisted" };
+      const { status = "unlisted", counters } = matched.get(address) ?? {};
+      return { status, counters, cause };
     };
   }
 
+  private whyNoChecker({ nodes, spec, gatewayChecks }: UpstreamPlan): Verdict["cause"] {
+    const { version } = this;
+    const isOld = version !== undefined && isUpTo(version, "3.12");
+    if (gatewayChecks?.hasPluginConfig && !isOld) return "plugin_config";
+    if (nodes.length !== 1 || spec.discovery) return undefined;
+    if (version === undefined) return "maybe_one_node";
+    return isOld ? "one_node" : undefined;
+  }
+
   private targetsOf(upstream: string) {
-    return this.report?.targets.get(upstream.slice(this.where.source.length + 1));
+    return this.report?.targets.get(this.pathOf(upstream));
+  }
+
+  private pathOf(upstream: string): string {
+    return upstream.slice(this.where.source.length + 1);
   }
 }

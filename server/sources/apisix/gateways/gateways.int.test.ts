@@ -44,6 +44,47 @@ test("verdicts and findings are in the state, and come back after a reload and a
   expect(await server.events("node.status")).toEqual(changes);
 });
 
+test("a gateway that lacks a write is stale until it has it, and is never asked for its config", async () => {
+  const etcd = await stopAfterTest(startEtcd());
+  const put = async (uri) => {
+    await etcd.put(
+      "/apisix/routes/1",
+      JSON.stringify({ uri, upstream: { nodes: { "127.0.0.1:1": 1 } } }),
+    );
+    return etcd.revision();
+  };
+  let index = await put("/old");
+  const api = await stopAfterTest(
+    startControlApi((response, url) =>
+      response.end(
+        url === "/metrics" ? `apisix_etcd_modify_indexes{key="routes"} ${index}\n` : "{}",
+      ),
+    ),
+  );
+  const gateways = [{ control: api.url, metrics: `${api.url}/metrics`, staleAfter: "1s" }];
+  const server = await serveForTest({ etcd: [{ name: "gw", endpoints: [etcd.url], gateways }] });
+  const problems = async () => (await server.get("health")).problems;
+  await expect.poll(server.state).toMatchObject({ gateways: [{ config: { status: "current" } }] });
+
+  const newest = await put("/new");
+  await expect
+    .poll(problems)
+    .toMatchObject([{ kind: "gateway_stale_config", detail: expect.stringContaining("routes/1") }]);
+  const metrics = await (await fetch(`${server.url}/metrics`)).text();
+  const labels = `{source="gw",gateway="${api.address}"}`;
+  expect(metrics).toContain(`watchglass_gateway_config_revision${labels} ${index}\n`);
+  expect(metrics).toContain(`watchglass_gateway_config_etcd_revision${labels} ${newest}\n`);
+
+  index = newest;
+  await expect.poll(problems).toEqual([]);
+  // Before APISIX 3.12, a GET of /v1/routes, /v1/upstreams or /v1/services breaks live traffic.
+  expect([...new Set(api.requests.map(({ url }) => url))].sort()).toEqual([
+    "/metrics",
+    "/v1/healthcheck",
+    "/v1/server_info",
+  ]);
+});
+
 test("a last valid value outlasts a reload of its source, and goes with the source", async () => {
   const etcd = await stopAfterTest(startEtcd());
   const api = await stopAfterTest(startControlApi());

@@ -22,6 +22,8 @@ export interface Report {
   targets: Map<string, Target[]>;
   /** The paths that have an entry with no nodes in it. */
   bare?: Set<string>;
+  /** Every path that has an entry. From 3.3 that is all with checks in the gateway's own config. */
+  listed: string[];
 }
 
 const port = z.int().min(1).max(65_535);
@@ -70,16 +72,19 @@ export function readReport(json: unknown, prefix: string): Report {
 
   const ours = entries
     .map((entry) => ({ ...entry, path: entry.key.split("/").slice(-2).join("/") }))
-    // Behind an etcd proxy with a namespace, the gateway sees only the end of a key.
-    .filter(({ key, path }) => (prefix + path).endsWith(key));
+    // Behind an etcd proxy with a namespace, the gateway sees only the end of a key. A standalone
+    // gateway has no prefix at all.
+    .filter(({ key, path }) => `/${prefix}${path}`.endsWith(key));
   if (entries.length > 0 && ours.length === 0) {
-    throw new Error(`it serves another prefix than ${prefix}`);
+    const isFile = prefix.length <= 1;
+    throw new Error(isFile ? "it is not standalone" : `it serves another prefix than ${prefix}`);
   }
   const running = ours.filter(({ targets }) => targets?.length !== 0);
   return {
     scope: entries[0]?.scope,
     targets: new Map(running.map(({ path, targets = [] }) => [path, targets])),
     bare: new Set(ours.filter(({ targets }) => targets?.length === 0).map(({ path }) => path)),
+    listed: ours.map(({ path }) => path),
   };
 }
 

@@ -13,8 +13,11 @@ describe("a verdict", () => {
   test("is an event only when it changes, and is gone while the gateway is unreachable", async () => {
     const { hear, gateway, verdict, reporter } = start();
     expect(gateway()).toMatchObject({ status: "unknown", verdicts: {} });
+    const told = () => reporter.events.filter(({ type }) => type.startsWith("gateway")).length;
+    await hear(1, knows);
+    expect([told(), reporter.ofType("gateway.verdicts").length]).toEqual([5, 1]);
     await hear(20, knows);
-    expect(reporter.events.filter(({ type }) => type.startsWith("gateway"))).toHaveLength(3);
+    expect(told()).toBe(5);
     expect([verdict(alive), verdict()]).toEqual(["healthy", "unhealthy"]);
     await hear(1, down);
     expect([gateway().status, gateway().error, gateway().verdicts]).toEqual([

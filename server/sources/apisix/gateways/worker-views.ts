@@ -34,7 +34,7 @@ export class WorkerViews {
       if (now - view.at > HOLD_MS) this.views.delete(path);
       else targets.set(path, steady(view, now));
     }
-    return { scope: targets.size > 0 ? "worker" : undefined, targets };
+    return { scope: targets.size > 0 ? "worker" : undefined, targets, listed: [...targets.keys()] };
   }
 
   clear(): void {
@@ -57,8 +57,10 @@ function flipsAfter(view: View | undefined, targets: Target[], now: number): Vie
 /** Down and up again may be a short failure. A third change so soon is workers that disagree. */
 function steady({ targets, flips }: View, now: number): Target[] {
   return targets.map((target) => {
-    const third = flips.get(idOf(target))?.[2] ?? -Infinity;
-    return now - third <= HOLD_MS ? { ...target, status: "mixed" } : target;
+    const [last = -Infinity, , third = -Infinity] = flips.get(idOf(target)) ?? [];
+    return now - third <= HOLD_MS && now - last <= HOLD_MS / 2
+      ? { ...target, status: "mixed" }
+      : target;
   });
 }
 

@@ -1,0 +1,152 @@
+import type { LackedChange } from "@/lib/kinds/gateway/config-sync";
+import type { Consumer, Item, Update } from "@/server/sources/watch/source";
+import { parseJson } from "@/server/util/parse";
+import { locate } from "../apisix-object";
+
+const CORE_KINDS = ["routes", "upstreams", "services"];
+/** A gateway gives 0 for one of these when the feature or plugin that reads it is off. */
+const OPTIONAL_KINDS = ["ssls", "consumers", "global_rules", "stream_routes", "protos"];
+/** The kinds that `apisix_etcd_modify_indexes` covers. */
+export const INDEXED_KINDS = [...CORE_KINDS, ...OPTIONAL_KINDS];
+/** For each kind. Only a stuck gateway needs them, to name what it lacks. */
+const MOST_DELETIONS = 1000;
+
+/** For each kind, the highest revision among the objects that a gateway holds. */
+export type Indexes = ReadonlyMap<string, bigint>;
+
+interface Entry {
+  path: string;
+  created: bigint;
+  revision: bigint;
+  seenAt: number;
+  isBroken: boolean;
+}
+
+export interface Lack extends Omit<LackedChange, "revision"> {
+  revision: bigint;
+  seenAt: number;
+}
+
+export interface Comparison {
+  revision: bigint;
+  etcdRevision: bigint;
+  /** Oldest first. */
+  lacks: Lack[];
+  passedOver: string[];
+}
+
+/** When each key of a prefix was last written, to tell what a gateway lacks. It keeps no values. */
+export class ConfigLedger implements Consumer<Buffer> {
+  /** Rises when revisions may have begun to mean something else. It is 0 before the first list. */
+  epoch = 0;
+  /** The last revision that is known to have touched the prefix. */
+  revision = 0n;
+  private kinds = emptyKinds();
+
+  constructor(private readonly prefix: string) {}
+
+  /** A consumer that feeds this ledger, and then `next`. */
+  before(next: Consumer<Buffer>): Consumer<Buffer> {
+    return {
+      replace: (...list) => [this, next].forEach((each) => each.replace(...list)),
+      update: (updates) => [this, next].forEach((each) => each.update(updates)),
+    };
+  }
+
+  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
+    if (shortcut) return this.update(shortcut);
+    this.epoch += 1;
+    this.revision = 0n;
+    this.kinds = emptyKinds();
+    this.update(items.map((item) => ({ kind: "put", item })));
+  }
+
+  update(updates: readonly Update<Buffer>[]): void {
+    const seenAt = Date.now();
+    for (const update of updates) {
+      const { key, revision: text } = update.kind === "put" ? update.item : update;
+      const revision = BigInt(text);
+      if (revision > this.revision) this.revision = revision;
+      const path = key.slice(this.prefix.length);
+      const [folder = "", name, ...nested] = path.split("/");
+      const kind = this.kinds.get(folder);
+      if (!kind || !name || nested.length > 0) continue;
+
+      const last = kind.live.get(path);
+      kind.deleted.delete(path);
+      if (update.kind === "put") {
+        const { identity, value } = update.item;
+        // The store judges the kinds that it reads.
+        const isBroken = !locate(key, this.prefix) && parseJson(value.toString()) === undefined;
+        kind.live.set(path, { path, created: BigInt(identity), revision, seenAt, isBroken });
+      } else if (last) {
+        kind.live.delete(path);
+        kind.deleted.set(path, { last, lack: { path, change: "deleted", revision, seenAt } });
+        const [oldest = ""] = kind.deleted.keys();
+        if (kind.deleted.size > MOST_DELETIONS) kind.deleted.delete(oldest);
+      }
+    }
+  }
+
+  /** `invalid` are the paths of values that a gateway rejects, and so never counts. */
+  compare(indexes: Indexes, invalid: ReadonlySet<string>): Comparison {
+    const revision = highest(indexes.values());
+    const lacks: Lack[] = [];
+    const passedOver: string[] = [];
+    const compared = [...this.kinds].flatMap(([name, kind]) => {
+      const index = indexes.get(name);
+      const isOff = index === undefined || (index === 0n && OPTIONAL_KINDS.includes(name));
+      return isOff ? [] : { kind, index };
+    });
+
+    for (const { kind, index } of compared) {
+      const live = [...kind.live.values()];
+      const newer = live.filter(
+        (entry) => entry.revision > index && !entry.isBroken && !invalid.has(entry.path),
+      );
+      // The index falls when its key is deleted, so one that no live key explains has not.
+      const couldBe = (entry: Entry) => entry.created <= index && index <= entry.revision;
+      const held = live.some(couldBe)
+        ? undefined
+        : [...kind.deleted.values()].findLast(({ last }) => couldBe(last));
+      const [only] = newer;
+      // Its watch went on past this one, which breaks a rule that we do not know, such as a plugin's.
+      if (only && newer.length === 1 && !held && only.revision < revision) {
+        passedOver.push(only.path);
+        continue;
+      }
+      for (const { path, created, revision, seenAt } of newer) {
+        lacks.push({ path, change: created > index ? "added" : "modified", revision, seenAt });
+      }
+      if (held) lacks.push(held.lack);
+    }
+
+    // No index shows the deletion of an older key. But a watch that is stuck lacks all that follows.
+    const [first] = lacks.sort(byRevision);
+    const later = compared
+      .flatMap(({ kind }) => [...kind.deleted.values()])
+      .filter(({ last }) => last.created <= revision)
+      .map(({ lack }) => lack)
+      .filter((lack) => first && lack.revision >= first.revision && lack.revision > revision);
+    const all = [...new Set([...lacks, ...later])].sort(byRevision);
+    const etcdRevision = highest([revision, all.at(-1)?.revision ?? 0n]);
+    return { revision, etcdRevision, lacks: all, passedOver };
+  }
+}
+
+function emptyKinds() {
+  return new Map(
+    INDEXED_KINDS.map((name) => [
+      name,
+      { live: new Map<string, Entry>(), deleted: new Map<string, { last: Entry; lack: Lack }>() },
+    ]),
+  );
+}
+
+function byRevision(a: Lack, b: Lack): number {
+  return Number(a.revision - b.revision);
+}
+
+export function highest(revisions: Iterable<bigint>): bigint {
+  return [...revisions].reduce((top, each) => (each > top ? each : top), 0n);
+}

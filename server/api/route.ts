@@ -4,7 +4,7 @@ import { z } from "zod";
 import { eventSchema } from "@/lib/core/events";
 import { snapshotSchema } from "@/lib/core/state";
 import { summary as objectSummary } from "@/lib/model/fields";
-import { parseJson } from "../util/parse";
+import { parseJson, readUpTo } from "../util/parse";
 import { HttpError, parseInput } from "./http-error";
 
 /** All that there is to say of a route. It is both served and described from this. */
@@ -107,15 +107,10 @@ const MAX_JSON_BYTES = 64 * 1024;
 
 /** Stops reading as soon as the body is known to be too large. */
 export async function readBody(c: Context, maxBytes: number, tooLarge: string): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   if (Number(c.req.header("content-length")) > maxBytes) throw new HttpError(413, tooLarge);
-  for await (const chunk of (c.req.raw.body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length;
-    if (size > maxBytes) throw new HttpError(413, tooLarge);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const { bytes, whole } = await readUpTo(c.req.raw.body ?? [], maxBytes);
+  if (!whole) throw new HttpError(413, tooLarge);
+  return bytes;
 }
 
 async function readJson(c: Context, schema: z.ZodType): Promise<unknown> {

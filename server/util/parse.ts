@@ -7,6 +7,23 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Reads a body, and hangs up as soon as it is over `maxBytes`. What is kept is then not `whole`. */
+export async function readUpTo(
+  body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  maxBytes: number,
+  onChunk?: () => void,
+): Promise<{ bytes: Buffer; whole: boolean }> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    onChunk?.();
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > maxBytes) break;
+  }
+  return { bytes: Buffer.concat(chunks, Math.min(size, maxBytes)), whole: size <= maxBytes };
+}
+
 const NEWLINE = 0x0a;
 
 /**

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { z } from "zod";
-import { parseJson } from "@/server/util/parse";
+import { parseJson, readUpTo } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import { HistoryLost, Refused, Throttled } from "../watch/source";
 import type { KubeApi } from "./api";
@@ -20,7 +20,7 @@ export interface JsonOptions {
 export async function assertOk(response: IncomingMessage): Promise<void> {
   const isPage = /html|xml/.test(response.headers["content-type"] ?? "");
   if (response.statusCode === 200 && !isPage) return;
-  throw responseError(response, (await readBody(response, MAX_ERROR_BYTES)).text);
+  throw responseError(response, (await readUpTo(response, MAX_ERROR_BYTES)).bytes.toString());
 }
 
 export function getJson<Reply>(
@@ -33,26 +33,14 @@ export function getJson<Reply>(
     const timer = deadline(scope, patienceMs, `no answer within ${patienceMs / 1000} s`);
     const response = await api.get(path, { signal: scope.signal, accept });
     await assertOk(response);
-    const { text, whole } = await readBody(response, MAX_JSON_BYTES, () => timer.refresh());
+    const { bytes, whole } = await readUpTo(response, MAX_JSON_BYTES, () => timer.refresh());
     const [route] = path.split("?", 1);
     if (!whole) throw new Error(`the answer to ${route ?? path} is larger than 500 MiB`);
 
-    const reply = schema.safeParse(parseJson(text));
+    const reply = schema.safeParse(parseJson(bytes.toString()));
     if (reply.success) return reply.data;
     throw new Error(`the answer to ${route ?? path} is not what a Kubernetes API server sends`);
   });
-}
-
-async function readBody(response: IncomingMessage, limit: number, onChunk?: () => void) {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    onChunk?.();
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
-  }
-  return { text: Buffer.concat(chunks, Math.min(size, limit)).toString(), whole: size <= limit };
 }
 
 const MAX_WORDS = 500;

@@ -3,6 +3,7 @@ import type { HealthAnswer } from "@/lib/kinds/cluster/cluster";
 import type { Observer } from "@/server/probing/observer";
 import { Refused } from "@/server/sources/watch/source";
 import { errorCode, messageOf } from "@/server/util/errors";
+import { readUpTo } from "@/server/util/parse";
 import { onAbort } from "@/server/util/signals";
 import type { KubeApi } from "../api";
 import { Denied } from "../credentials/route";
@@ -93,18 +94,8 @@ function startDeadline({ observer, timeout, signal }: Asker) {
 
 /** Undefined when the body is cut off, outlasts the deadline or is too long for a health report. */
 async function readText(response: IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  try {
-    for await (const chunk of response as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > MAX_BODY_BYTES) return undefined;
-      chunks.push(chunk);
-    }
-  } catch {
-    return undefined;
-  }
-  return Buffer.concat(chunks).toString();
+  const body = await readUpTo(response, MAX_BODY_BYTES).catch(() => undefined);
+  return body?.whole ? body.bytes.toString() : undefined;
 }
 
 function describe(error: unknown): string {

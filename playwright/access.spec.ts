@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
-import { LIMITS } from "@/server/api/access/limits";
 import { Teardown } from "@/lab/teardown";
+import { LIMITS } from "@/server/api/access/limits";
 import { expect, goToView, headline, link, open, region, strictTest as test } from "./fixtures";
 import { seriousFindings } from "./serious-findings";
 import { startIdentityProxy } from "./start-identity-proxy";

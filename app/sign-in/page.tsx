@@ -1,6 +1,6 @@
 import { headers } from "next/headers";
 import { SignIn } from "@/components/views/access/sign-in";
-import { refusal, REFUSAL_HEADER } from "@/lib/protocol/refusal";
+import { refusal, REFUSAL_HEADER } from "@/lib/protocol/access";
 
 interface Props {
   searchParams: Promise<Record<string, string | string[] | undefined>>;

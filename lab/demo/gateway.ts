@@ -1,10 +1,10 @@
 import { startBackend, type Backend } from "../backend";
 import { createAuthority } from "../certificates";
 import { startEtcd, type EtcdSnapshot, type LabEtcd } from "../etcd";
+import type { EtcdWriter } from "../etcd-writer";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import type { Teardown } from "../teardown";
-import { GatewayStore } from "./gateway-store";
-import { folders, objects, pools, route } from "./shop";
+import { folders, objects, pools, prefix, route } from "./shop";
 
 export interface DemoNode {
   /** The key of the upstream that it belongs to. */
@@ -70,4 +70,34 @@ export async function openSale(store: GatewayStore): Promise<void> {
   const sale = route(`Flash sale ${number}`, `/sale/${number}/*`, { upstream_id: "storefront" });
   await store.patch(`routes/sale-${number}`, sale);
   await store.patch("routes/home", { name: `Storefront, with sale ${number}` });
+}
+
+/** Writes to etcd as APISIX's Admin API does. Keys are under the prefix, as in `routes/home`. */
+class GatewayStore {
+  readonly #written = new Map<string, object>();
+
+  constructor(private readonly etcd: EtcdWriter) {}
+
+  async createFolder(kind: string): Promise<void> {
+    await this.etcd.put(`${prefix}/${kind}/`, "init_dir");
+  }
+
+  async keys(start: string): Promise<string[]> {
+    const keys = await this.etcd.client.getAll().prefix(`${prefix}/${start}`).keys();
+    return keys.map((key) => key.slice(prefix.length + 1));
+  }
+
+  /** Creates an object, or changes the given fields of one. */
+  async patch(key: string, fields: object): Promise<void> {
+    const now = Math.floor(Date.now() / 1000);
+    const before = this.#written.get(key) ?? { id: key.split("/")[1], create_time: now };
+    const after = { ...before, ...fields, update_time: now };
+    this.#written.set(key, after);
+    await this.etcd.put(`${prefix}/${key}`, JSON.stringify(after));
+  }
+
+  async delete(key: string): Promise<void> {
+    this.#written.delete(key);
+    await this.etcd.delete(`${prefix}/${key}`);
+  }
 }

@@ -3,11 +3,9 @@ import { HttpError } from "@/server/api/http-error";
 import type { Logger } from "@/server/util/log";
 import { every } from "@/server/util/signals";
 import { takingTurns } from "@/server/util/steps";
-import { Run } from "../scenarios/run";
-import { saveRun } from "../scenarios/save-run";
+import { Run, saveRun } from "../scenarios/run";
 import type { Scenario, Watchglass } from "../scenarios/scenario";
-import { activities } from "./activity";
-import { BackgroundFaults } from "./background-faults";
+import { activities, BackgroundFaults } from "./activity";
 import { describeTarget, faultTargets, type Target } from "./fault-targets";
 import type { World } from "./world";
 

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Comparison, LabRun, Pace, ScenarioOutline } from "@/lib/protocol/lab";
-import type { Logger } from "@/server/util/log";
+import type { Tone } from "@/lib/model/assessment";
+import type { Comparison, LabRun, Pace, ScenarioOutline, Side, Tally } from "@/lib/protocol/lab";
+import { incident as saved } from "@/server/api/routes/answers";
 import { messageOf } from "@/server/util/errors";
+import type { Logger } from "@/server/util/log";
 import { onAbort } from "@/server/util/signals";
 import type { World } from "../demo/world";
 import { Teardown } from "../teardown";
-import type { Scenario, Stage, Watchglass } from "./scenario";
-import { Tallies } from "./tallies";
-import { until } from "./until";
+import { until, type Scenario, type Stage, type Watchglass } from "./scenario";
 
 /** A step stays on screen for `step` at the least, and for `after` once it has been seen to work. */
 const PAUSES_MS: Record<Pace, { step: number; after: number }> = {
@@ -20,7 +20,7 @@ const PAUSES_MS: Record<Pace, { step: number; after: number }> = {
 /** A scenario's traffic goes on while it is paused, so a pause cannot be endless. */
 const LONGEST_PAUSE_MS = 15 * 60_000;
 
-export interface RunOptions {
+interface RunOptions {
   pace: Pace;
   world: World;
   watchglass: Watchglass;
@@ -154,4 +154,94 @@ export class Run {
       await until("the pause to end", () => !isPaused(), signal, LONGEST_PAUSE_MS);
     }
   }
+}
+
+/** The charts of one run, all on one axis of seconds from its start. */
+class Tallies {
+  private readonly tallies: Tally[] = [];
+  private readonly began = performance.now();
+  private lastSecond: number | undefined;
+
+  add<Kind extends string>(side: Side | undefined, title: string, tones: Record<Kind, Tone>) {
+    const kinds = Object.entries<Tone>(tones).map(([name, tone]) => ({
+      name,
+      tone,
+      counts: [] as number[],
+    }));
+    this.tallies.push({ side, title, kinds });
+    return (kind: Kind): void => {
+      const counts = kinds.find(({ name }) => name === kind)?.counts;
+      if (!counts || this.lastSecond !== undefined) return;
+      const second = this.second();
+      counts[second] = (counts[second] ?? 0) + 1;
+    };
+  }
+
+  read(): Tally[] {
+    const length = this.second() + 1;
+    return this.tallies.map((tally) => ({
+      ...tally,
+      kinds: tally.kinds.map((kind) => ({
+        ...kind,
+        counts: Array.from({ length }, (_, second) => kind.counts[second] ?? 0),
+      })),
+    }));
+  }
+
+  /** Nothing is counted after this. */
+  close(): void {
+    this.lastSecond = this.second();
+  }
+
+  private second(): number {
+    return this.lastSecond ?? Math.floor((performance.now() - this.began) / 1000);
+  }
+}
+
+const AUTHOR = "Lab";
+const NO_CHARTS = "The Lab view's charts are not recorded. Its figures are in the last note.";
+
+/** Saves the time of a run that has ended as an incident, with its narration and figures as notes. */
+export async function saveRun(run: Run, title: string, { api }: Watchglass) {
+  const record = run.describe();
+  const { startedAt: from, endedAt: to = from } = record;
+  // The notes are part of the history from then on, and another save finds them there.
+  if (!run.isNoted) {
+    for (const note of notesOf(run.outline, record, to)) {
+      await api("POST", "notes", { ...note, author: AUTHOR });
+    }
+    run.isNoted = true;
+  }
+  const incident = saved.parse(await api("POST", "incidents/save", { title, from, to }));
+  run.incident = incident.id;
+  return incident;
+}
+
+function notesOf(outline: ScenarioOutline, run: LabRun, end: string) {
+  const { title, summary, sides } = outline;
+  const opening = [
+    title,
+    summary,
+    `Naive side: ${sides.naive}`,
+    `Our side: ${sides.ours}`,
+    NO_CHARTS,
+  ];
+  const steps = run.steps.flatMap(({ at, seenAt = at }, index) => {
+    const step = outline.steps[index];
+    if (!step) return [];
+    const { title, doing, lookAt, why } = step;
+    const lines = [`${index + 1}. ${title}`, doing, `Look at: ${lookAt}`, `Why it matters: ${why}`];
+    // A note's moment is what a presentation shows with it, so it is when there was something to see.
+    return { from: seenAt, text: lines.join("\n\n") };
+  });
+  const figures = run.comparisons.map(
+    ({ question, naive, ours }) => `${question}\nNaive: ${naive.text}\nOurs: ${ours.text}`,
+  );
+  const cutShort =
+    run.status === "done" ? [] : [`It ended early: ${run.error ?? "it was stopped"}.`];
+  return [
+    { from: run.startedAt, text: opening.join("\n\n") },
+    ...steps,
+    { from: end, text: ["Counted in this run", ...cutShort, ...figures].join("\n\n") },
+  ];
 }

@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { State } from "@/lib/core/state";
 import type { Tone } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import type { Comparison, Narration, ScenarioOutline, Side } from "@/lib/protocol/lab";
+import { formatDuration } from "@/lib/util/format";
 import type { BatchListener } from "@/server/recorder/recorder";
 import type { Sources, World } from "../demo/world";
 import type { Teardown } from "../teardown";
@@ -41,7 +43,7 @@ interface Step<Setup> extends Narration {
 }
 
 /** `Setup` is whatever `prepare` starts, and the steps then work on. */
-export interface Script<Setup> extends Omit<ScenarioOutline, "steps"> {
+interface Script<Setup> extends Omit<ScenarioOutline, "steps"> {
   prepare: (stage: Stage) => Promise<Setup>;
   steps: Step<Setup>[];
   /** The figures as they stand. It is called several times a second. */
@@ -71,4 +73,26 @@ export function scenario<Setup>({ prepare, steps, compare, ...about }: Script<Se
       };
     },
   };
+}
+
+const LOOK_MS = 25;
+/** Far more than any step needs, so that only a real failure meets it. */
+const PATIENCE_MS = 60_000;
+
+/** Resolves with the first truthy result of `look`, or fails naming what never came. */
+export async function until<Found>(
+  what: string,
+  look: () => Found | Promise<Found>,
+  signal: AbortSignal,
+  patienceMs = PATIENCE_MS,
+): Promise<NonNullable<Found>> {
+  const limit = performance.now() + patienceMs;
+  for (;;) {
+    const found = await look();
+    if (found) return found;
+    if (performance.now() > limit) {
+      throw new Error(`waited ${formatDuration(patienceMs)} in vain for ${what}`);
+    }
+    await sleep(LOOK_MS, undefined, { signal });
+  }
 }

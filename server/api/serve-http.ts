@@ -6,11 +6,11 @@ import type { Recorder } from "../recorder/recorder";
 import { errorCode, messageOf } from "../util/errors";
 import type { Logger } from "../util/log";
 import { onAbort } from "../util/signals";
-import { accessRoutes } from "./routes/access-routes";
 import type { AccessControl } from "./access/access-control";
 import { LIMITS } from "./access/limits";
 import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
+import { accessRoutes } from "./routes/access-routes";
 import type { LabControls } from "./routes/lab-routes";
 import { attachStream } from "./socket/attach-stream";
 

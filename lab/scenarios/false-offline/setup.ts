@@ -6,10 +6,9 @@ import { loopback } from "@/lab/free-port";
 import type { Cluster } from "@/lib/kinds/cluster/cluster";
 import { every, onAbort, pause } from "@/server/util/signals";
 import type { Stage } from "../scenario";
-import { readLikeClientGo } from "./read-like-client-go";
+import { checkStatus, readLikeClientGo } from "./naive-clients";
 import { RollingRestart } from "./rolling-restart";
 import { Scorecard } from "./scorecard";
-import { checkStatus } from "./status-checker";
 
 /** One object, with no `resourceVersion`, so that each read goes to etcd. */
 const READ_PATH = `/api/v1/namespaces/${namespace}`;

@@ -10,7 +10,7 @@ import { debianProgram } from "@/test/debian-program";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { Story } from "@/test/story";
-import { eventMetrics } from "./event-metrics";
+import { eventMetrics } from "./metrics-route";
 import { stateMetrics } from "./state-metrics";
 
 const samplesIn = (text) =>

@@ -10,7 +10,7 @@ import { recorderForTest } from "@/test/recorder-for-test";
 import { openAccessControl } from "../access/access-control";
 import { listen } from "../serve-http";
 import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
-import { MAX_BACKLOG_BYTES } from "./limit-backlog";
+import { MAX_BACKLOG_BYTES } from "./pacing";
 
 async function startStream() {
   const { journal, recorder } = recorderForTest();

@@ -22,12 +22,11 @@ import { every, onAbort } from "@/server/util/signals";
 import type { AccessControl } from "../access/access-control";
 import { callerOf } from "../access/caller";
 import { LIMITS } from "../access/limits";
-import { cardOf } from "../cards/card-of";
+import { cardOf } from "../routes/card-routes";
 import type { LabControls } from "../routes/lab-routes";
 import { CardFeed } from "./card-feed";
 import { compressOnce, DeflatingServer } from "./compress-once";
-import { gather } from "./gather";
-import { limitBacklog } from "./limit-backlog";
+import { gather, limitBacklog } from "./pacing";
 
 /** Further behind than this, a snapshot is cheaper than the events. */
 export const MAX_RESUME_EVENTS = 10_000;

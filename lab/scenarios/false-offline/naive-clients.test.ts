@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readLikeClientGo } from "./read-like-client-go";
+import { readLikeClientGo } from "./naive-clients";
 
 const answer = (statusCode, retryAfter) => ({ statusCode, headers: { "retry-after": retryAfter } });
 const failure = (code) => Object.assign(new Error(code), { code });

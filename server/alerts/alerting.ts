@@ -116,7 +116,7 @@ export class Alerting {
       heldBack: inState("firing").filter(isHeld).length,
       alerts: alertStates.flatMap((state) =>
         inState(state)
-          .toSorted((a, b) => Number(isHeld(a)) - Number(isHeld(b)) || gravestFirst(a, b))
+          .toSorted((a, b) => howHeld(a) - howHeld(b) || gravestFirst(a, b))
           .slice(0, MOST_LISTED),
       ),
       silences: this.options.silences(),
@@ -164,6 +164,11 @@ export class Alerting {
 
 function isHeld({ heldBack }: ListedAlert): boolean {
   return heldBack?.fromAll ?? false;
+}
+
+/** A cause is listed before what is held back for it. */
+function howHeld({ heldBack }: ListedAlert): number {
+  return heldBack ? 1 + Number(heldBack.fromAll) : 0;
 }
 
 function countByKind(alerts: ListedAlert[]): Record<string, number> {

@@ -35,7 +35,7 @@ export function AlertRow({ alert, silence, onSilence }: Props) {
         <p className="text-muted">
           {doubt === undefined ? reason : `Was: ${reason}. Now: ${doubt}.`}
         </p>
-        {explains !== undefined && doubt === undefined && (
+        {explains !== undefined && doubt === undefined && !heldBack && (
           <p className="text-muted">It explains: {explains}</p>
         )}
         {Array.from(groupBy(heldBack?.from ?? [], whyHeld), ([why, held]) => (

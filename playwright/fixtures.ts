@@ -16,6 +16,7 @@ export const views = [
   "/timeline",
   "/incidents",
   "/alerts",
+  "/report",
 ];
 
 export function upstream(name: string, addresses: string[]) {

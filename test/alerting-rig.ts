@@ -25,12 +25,22 @@ class LongStory extends Story {
 /** The real alerting over a story, with a hand-moved clock and a stand-in for the network. */
 export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = ["a:80", "b:80"]) {
   const story = new LongStory().upstream(UP, [...addresses, "spare:80"]);
-  const world = { story, time: 0, silences: [], failures: {}, tries: [], logged: [], changes: 0 };
+  const world = {
+    story,
+    time: 0,
+    silences: [],
+    failures: {},
+    tries: [],
+    recorded: [],
+    logged: [],
+    changes: 0,
+  };
   const stored = {
     items: [],
     async change(edit) {
       if (world.diskIsFull) throw new Error("no space left on device");
-      stored.items = structuredClone(edit(stored.items));
+      record: ((event) => world.recorded.push(event),
+        (stored.items = structuredClone(edit(stored.items))));
     },
   };
   let state, alerting;
@@ -38,6 +48,7 @@ export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = [
     alerting = new Alerting({
       state: () => state,
       silences: () => world.silences,
+      record: (event) => world.recorded.push(event),
       stored,
       async send({ url, body }) {
         const to = new URL(url).hostname.split(".")[0];

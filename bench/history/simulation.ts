@@ -27,7 +27,7 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
   const time = { now: startAt };
   const recorder = new Recorder({
     open: (how) => openJournal(dir, how),
-    limits: { retention: 14 * 86_400_000, maxSize: 2 ** 31 },
+    limits: { retention: 40 * 86_400_000, maxSize: 2 ** 31 },
     run: { demo: false },
     contents: () => new Map(),
     clock: new SteadyClock({ wall: () => time.now, monotonic: () => time.now }),

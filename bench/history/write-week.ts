@@ -7,7 +7,7 @@ import { BEAT_MS, simulate, type SimulatedNode, type Simulation } from "./simula
 
 export const NODES = 10_000;
 const WEEK_MS = 7 * 86_400_000;
-const WEEK_EVENTS = 1_000_000;
+export const WEEK_EVENTS = 1_000_000;
 const CLUSTERS = ["eu-1", "eu-2", "us-1", "us-2", "ap-1"];
 const WATCHES = CLUSTERS.flatMap((cluster) => [`${cluster}/pods`, `${cluster}/deployments`]);
 const OBJECTS_PER_WATCH = 2000;

@@ -25,6 +25,8 @@ export const alertSchema = z.object({
   node: z.object({ address: z.string(), upstream: z.string() }).optional(),
   /** What followed from it when it was last seen failing, in words. */
   explains: z.string().optional(),
+  /** What was wrong when it fired. That is its `reason` again once it has ended. */
+  cause: z.string().optional(),
   /** When it was first seen failing. */
   since: time,
   /** Absent while it is pending. */

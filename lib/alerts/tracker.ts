@@ -116,9 +116,16 @@ function follow(
   if (judgement.is === "failing") {
     const firedAt = alert.firedAt ?? (failedMs >= fireAfter ? isoTime(now) : undefined);
     const { node, ...seen } = judgement.seen;
+    const cause = alert.cause ?? (firedAt && seen.reason);
     // Its name says all that `node` does, and is quicker to compare.
     const isSameNode = alert.node && alert.name === seen.name;
-    return amend(alert, { ...seen, ...(!isSameNode && { node }), firedAt, doubt: undefined });
+    return amend(alert, {
+      ...seen,
+      ...(!isSameNode && { node }),
+      firedAt,
+      cause,
+      doubt: undefined,
+    });
   }
   if (judgement.is === "unsure") {
     const isForgotten = !alert.firedAt && sameMs >= DOUBT_MS;
@@ -134,7 +141,9 @@ function follow(
   if (sameMs === 0 || sameMs < resolveAfter) {
     return amend(alert, { doubt: `${why}, and resolves if that lasts` });
   }
-  return { ...alert, doubt: undefined, ended: { at: isoTime(now - sameMs), how, why } };
+  // The last error is often only that of the restart which mended it.
+  const reason = alert.cause ?? alert.reason;
+  return { ...alert, reason, doubt: undefined, ended: { at: isoTime(now - sameMs), how, why } };
 }
 
 function amend(alert: Alert, change: Partial<Alert>): Alert {

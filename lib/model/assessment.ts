@@ -61,6 +61,8 @@ export interface Assessment extends Standing {
   place: Place;
   /** Whether it counts as up, where its tone does not say: a draining cluster is Ready. */
   isUp?: boolean;
+  /** It takes no traffic, as a node without weight does not, so its health saves nobody. */
+  standby?: true;
   /** The lane that it shares with others on the timeline, or `false` to be left off it. */
   lane?: { id: string; name: string } | false;
   faults: readonly Fault[];

@@ -15,6 +15,7 @@ type Spot =
   | { view: "clusters"; cluster?: string }
   | { view: "timeline"; from?: string; to?: string; event?: string; note?: string; q?: string }
   | { view: "alerts" }
+  | { view: "report"; from?: string; to?: string }
   | { view: "incidents"; present?: string }
   | { view: "lab"; scenario?: string };
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { RECENT_MS } from "../model/trail";
 import { BUCKET_MS, type Point } from "./socket";
 import type { Interval } from "../util/interval";
@@ -36,3 +37,14 @@ export function buckets(
     return { at, point: byTime.get(at) };
   });
 }
+
+/** `GET /api/v1/trend?id=&from=&to=`. Times are epoch ms, and a step with no sample has no point. */
+export const trendSchema = z.object({
+  stepMs: z.number(),
+  points: z.array(
+    z.object({ at: z.number(), count: z.number(), mean: z.number(), max: z.number() }),
+  ),
+  /** Gaps, and what lies outside the recording. */
+  unobserved: z.array(z.object({ from: z.number(), to: z.number() })),
+});
+export type Trend = z.infer<typeof trendSchema>;

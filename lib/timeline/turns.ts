@@ -33,6 +33,7 @@ export interface Turn {
   words?: Pick<Fault, "title" | "several">;
   /** It has left its lane, and is still there: it only has a lane while it is in trouble. */
   isMended?: boolean;
+  standby?: Assessment["standby"];
 }
 
 export function laneMember(
@@ -116,7 +117,8 @@ export class RowFollower {
     if (!seen) return;
     const { member, assessment } = seen;
     const { label, tone } = assessment.reading;
-    if (hasLane && (label !== last?.reading?.label || tone !== last.reading.tone)) {
+    const isSame = label === last?.reading?.label && tone === last.reading.tone;
+    if (hasLane && !(isSame && assessment.standby === last.standby)) {
       this.turn(turnTo(member, assessment, turnedAt(assessment, draft.at)));
     }
     const tell = (fault: Fault, isOver: boolean) =>
@@ -156,12 +158,16 @@ function see(table: TableName, id: string, state: Readable) {
   return { row, assessment, member: laneMember(table, id, assessment.name, group) };
 }
 
-function turnTo(member: LaneMember, { reading, reason, faults }: Assessment, at: string): Turn {
+function turnTo(
+  member: LaneMember,
+  { reading, reason, faults, standby }: Assessment,
+  at: string,
+): Turn {
   // Nodes turn by the hundred thousand, and an account has words of its own for them.
   const isWorded = member.table !== "nodes" && isFailing(reading.tone);
   const fault = isWorded ? faults.find((each) => each.reading.label === reading.label) : undefined;
   const words = fault && { title: fault.title, several: fault.several };
-  return { member, at: Date.parse(at), reading, reason, words };
+  return { member, at: Date.parse(at), reading, reason, words, standby };
 }
 
 /** The failures among `faults` that are not among `others`, and that no event tells of. */

@@ -255,3 +255,23 @@ test("a watched system's words make no mention, link or markup in Slack", async 
   expect(text.match(/<[^?]*/g)).toEqual(["<https://ops.test/wg/timeline"]);
   expect(blocks.map((block) => block.text.verbatim)).toEqual([true, true]);
 });
+
+test("the history has the firing, each page and the end, and a resolution quotes the cause", async () => {
+  const world = rig({ receivers: [hook("a"), hook("b")] });
+  world.turn("unhealthy");
+  await world.pass(45);
+  await world.restart();
+  world.story.node(UP, "a:80", "mostly_unhealthy", { reason: "HTTP 200" });
+  await world.pass(5);
+  world.turn("healthy");
+  await world.pass(45);
+  const told = world.recorded.map(
+    ({ type, receiver = "", alerts }) => `${type} ${receiver}: ${alerts[0].reason}`,
+  );
+  expect(told).toEqual(
+    ["fired ", "sent a", "sent b", "resolved ", "sent a", "sent b"].map(
+      (step) => `alert.${step}: connection refused`,
+    ),
+  );
+  expect(world.sent("a")[1].alerts[0].detail).toBe("it has recovered; was: connection refused");
+});

@@ -1,3 +1,5 @@
+import type { EventBody } from "@/lib/core/events";
+import { AlertHistory } from "./history";
 import {
   alertKinds,
   alertStates,
@@ -32,6 +34,7 @@ interface Options extends SenderOptions {
   state: () => State;
   silences: () => Silence[];
   stored: RecordList<OutboxEntry>;
+  record?: (event: EventBody) => void;
 }
 
 /** Judges the state at each tick, and has the receivers told. It has no timer of its own. */
@@ -39,6 +42,7 @@ export class Alerting {
   private readonly dispatcher: Dispatcher;
   private readonly outbox: Outbox;
   private readonly saver: OutboxSaver;
+  private readonly history: AlertHistory;
   private tracker: Tracker;
   private holds: Holds;
   private settings: AlertsConfig | undefined;
@@ -58,6 +62,7 @@ export class Alerting {
     const firing = stored.items.filter(({ alert }) => !alert.ended);
     this.tracker = new Tracker(firing.map(({ alert }) => alert));
     this.holds = new Holds(firing);
+    this.history = new AlertHistory(firing, (event) => options.record?.(event));
   }
 
   /** Without settings nothing is judged, and what was firing is forgotten. */
@@ -69,6 +74,7 @@ export class Alerting {
     if (!settings) {
       const now = this.options.now();
       const ended = this.tracker.alerts();
+      this.history.follow([], [], () => false);
       const nobody = { isSilenced: () => false, heldOf: () => [], receivers: [] };
       this.outbox.update({ alerts: [], ended, ...nobody }, now);
       this.holds = new Holds();
@@ -92,7 +98,8 @@ export class Alerting {
     const { receivers } = settings;
     const heldOf = (alert: Alert) => holds.of(alert);
     outbox.update({ alerts: tracker.alerts(), ended, isSilenced, heldOf, receivers }, now);
-    this.dispatcher.tick({ settings, outbox, base, now });
+    this.history.follow(tracker.alerts(), ended, isSilenced);
+    this.dispatcher.tick({ settings, outbox, history: this.history, base, now });
     this.saver.saveSoon(now);
     if (changed || this.shown !== this.surroundings()) this.announce();
   }
@@ -205,6 +212,7 @@ export async function createAlerts({ records, recorder, log, signal }: CreateOpt
     now,
     log,
     signal: sending.signal,
+    record: (event) => recorder.emit(event),
     onChange() {
       if (!signal.aborted) recorder.emit({ type: "alerts.changed" });
     },

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import type { AlertHistory } from "./history";
 import type { Alert, AlertKind, ReceiverStatus } from "@/lib/alerts/alert";
 import type { Audience } from "@/lib/alerts/holds";
 import { gravestFirst } from "@/lib/alerts/read-alert";
@@ -95,6 +96,7 @@ const REFUSALS = [400, 413, 422];
 interface Tick {
   settings: AlertsConfig;
   outbox: Outbox;
+  history: AlertHistory;
   base: string;
   now: number;
 }
@@ -132,12 +134,14 @@ class Receiver {
     if (!next) return undefined;
 
     const { entries, kind } = next;
+    const alerts = entries.map(({ alert }) => alert);
     outbox.attempted(name, entries);
     return {
       messages: this.address(this.write(entries, tick)),
       delivered: () => {
         this.refusedAt.delete(kind);
         outbox.delivered(name, entries);
+        tick.history.sent(name, alerts);
       },
       failed: ({ status = 0 }) => {
         if (REFUSALS.includes(status)) this.refusedAt.set(kind, now);

@@ -3,10 +3,12 @@ import { duringGap, reduce } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
+import { endOf, type Trend } from "@/lib/protocol/series";
 import type { Point, WatchedObject } from "@/lib/protocol/socket";
-import { endOf } from "@/lib/protocol/series";
-import type { Interval } from "@/lib/util/interval";
+import { roundStep } from "@/lib/timeline/zoom";
+import { floorTo, intervalOf, overlap, without, type Interval } from "@/lib/util/interval";
 import type { EventQuery, History } from "../store/journal";
+import type { Steps } from "../util/steps";
 
 /** Something that can be replayed: the server's own history, or an incident. */
 export interface Recording {
@@ -83,4 +85,38 @@ export function pointsOf(history: History, id: string, range: Interval): Point[]
   // A bucket that a restart cut in two is saved twice, and the later copy holds both halves.
   const latest = new Map(points.map((point) => [`${point.at}+${point.ms ?? ""}`, point]));
   return [...latest.values()].sort((a, b) => a.at - b.at);
+}
+
+const TREND_STEPS = 360;
+const TREND_SLICE_MS = 10 * 60_000;
+
+/** A series in steps of a minute or more, which no saved point is longer than. */
+export function* trendOf(
+  { history, extent }: Recording,
+  id: string,
+  range: Interval,
+): Steps<Trend> {
+  const stepMs = Math.max(60_000, roundStep(range, TREND_STEPS));
+  const kept = overlap(range, extent);
+  const steps = new Map<number, Point>();
+  for (let from = floorTo(kept.from, 60_000); from <= kept.to; from += TREND_SLICE_MS) {
+    const slice = { from, to: Math.min(from + TREND_SLICE_MS - 1, kept.to) };
+    for (const { at, count, mean, max } of pointsOf(history, id, slice).filter(
+      ({ at }) => at >= from,
+    )) {
+      const start = floorTo(at, stepMs);
+      const held = steps.get(start) ?? { count: 0, mean: 0, max };
+      const total = held.count + count;
+      const sum = held.mean * held.count + mean * count;
+      steps.set(start, {
+        at: start,
+        count: total,
+        mean: sum / total,
+        max: Math.max(held.max, max),
+      });
+    }
+    yield;
+  }
+  const observed = without([kept], history.gaps(range).map(intervalOf));
+  return { stepMs, points: [...steps.values()], unobserved: without([range], observed) };
 }

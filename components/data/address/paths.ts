@@ -21,6 +21,7 @@ export const views = {
   clusters: { path: "/clusters", title: "Clusters" },
   timeline: { path: "/timeline", title: "Timeline" },
   alerts: { path: "/alerts", title: "Alerts" },
+  report: { path: "/report", title: "Report" },
   incidents: { path: "/incidents", title: "Incidents" },
   lab: { path: "/lab", title: "Lab" },
 } satisfies Record<ViewName, { path: string; title: string }>;

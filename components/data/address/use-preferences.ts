@@ -23,6 +23,14 @@ export function useRange(): [Range, (range: string) => void] {
   return [names.find((name) => name === given) ?? usual, (range) => setParams({ range })];
 }
 
+export const longRanges = ["1h", "6h", "24h", "7d"] as const;
+
+/** Set when the address asks for more than strips hold. Only charts follow it. */
+export function useLongRange() {
+  const given = useParam("range");
+  return longRanges.find((name) => name === given);
+}
+
 /** The stretch of time that strips and charts show. It moves every second. */
 export function useTimeWindow(): TimeWindow {
   const { now, asOf } = useClock();

@@ -85,7 +85,7 @@ function Probes({ cluster }: { cluster: Cluster }) {
           <HealthPath answer={livez} className="@max-xl:border-t @xl:border-l" />
         </div>
       )}
-      <Part title="Readiness and latency" aside={<RangePicker />}>
+      <Part title="Readiness and latency" aside={<RangePicker long />}>
         <History name="Ready" trail={readTrail(cluster.readyTrail, readyReadings)} />
         <History name="Observed" trail={readTrail(cluster.observedTrail, observedReadings)} />
         <LatencyChart series={`cluster-latency:${name}`} trail={kinds.clusters.strip(cluster)} />

@@ -78,7 +78,7 @@ export const NodeDetail = memo(function NodeDetail({
           <Part title="Counters against thresholds">
             <Counters counters={node.counters} thresholds={check.thresholds} />
           </Part>
-          <Part title="Status and latency" aside={<RangePicker />}>
+          <Part title="Status and latency" aside={<RangePicker long />}>
             <History name="Status" trail={trail} />
             <LatencyChart series={`node-latency:${key}`} trail={trail} />
           </Part>

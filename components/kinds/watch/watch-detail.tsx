@@ -61,7 +61,7 @@ export function WatchDetail({ watch }: { watch: Watch }) {
         )}
       </Part>
       <div className="grid @3xl:grid-cols-[3fr_2fr]">
-        <Part title="Revision and resyncs" aside={<RangePicker />}>
+        <Part title="Revision and resyncs" aside={<RangePicker long />}>
           <RevisionChart watch={watch} />
         </Part>
         <Part title="Changes in each 5 s" className="@max-3xl:border-t @3xl:border-l">

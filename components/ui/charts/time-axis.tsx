@@ -1,11 +1,18 @@
-import { useRange, useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
+import {
+  longRanges,
+  useLongRange,
+  useRange,
+  useTimeWindow,
+  useTimeZone,
+} from "@/components/data/address/use-preferences";
 import { timeTicks } from "@/lib/timeline/zoom";
 import { formatTime, type TimeZone } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
-import { cx } from "../cx";
 import { Segmented } from "../controls";
+import { cx } from "../cx";
 
 export function tickLabel(at: number, zone: TimeZone, { from, to }: Interval): string {
+  if (to - from > 2 * 86_400_000) return formatTime(at, zone, 0).slice(5, 16);
   const time = formatTime(at, zone);
   return to - from > 60_000 ? time.slice(0, 5) : time;
 }
@@ -38,18 +45,20 @@ export function TimeAxis() {
   );
 }
 
-export function RangePicker() {
+/** With `long`, it offers the ranges that only charts can show. */
+export function RangePicker({ long = false }: { long?: boolean }) {
   const [range, setRange] = useRange();
+  const longRange = useLongRange();
+  const options = ["1m", "5m", "15m", ...(long ? longRanges : [])].map((value) => ({
+    value,
+    label: value.replace(/\d+/, "$& ").replace(/m$/, "min"),
+  }));
   return (
     <Segmented
       label="Time range"
-      value={range}
+      value={(long && longRange) || range}
       onChange={setRange}
-      options={[
-        { value: "1m", label: "1 min" },
-        { value: "5m", label: "5 min" },
-        { value: "15m", label: "15 min" },
-      ]}
+      options={options}
     />
   );
 }

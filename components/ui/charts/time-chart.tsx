@@ -11,20 +11,19 @@ import {
   YAxis,
   type YAxisProps,
 } from "recharts";
-import { useTimeWindow, useTimeZone } from "@/components/data/address/use-preferences";
-import { useSeries } from "@/components/data/stream/use-stream";
+import { useLongRange, useTimeZone } from "@/components/data/address/use-preferences";
 import { kinds } from "@/lib/kinds";
 import type { Watch } from "@/lib/kinds/watch/watch";
 import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
-import { buckets } from "@/lib/protocol/series";
 import type { SeriesId } from "@/lib/protocol/socket";
-import { spans, unobserved, type TimeWindow } from "@/lib/timeline/spans";
+import { unobserved } from "@/lib/timeline/spans";
 import { timeTicks } from "@/lib/timeline/zoom";
-import { formatDuration, formatNumber, formatTime } from "@/lib/util/format";
+import { formatAge, formatDuration, formatNumber, formatTime } from "@/lib/util/format";
 import { cx } from "../cx";
 import { Strip } from "./strip";
 import { tickLabel } from "./time-axis";
+import { useChart, type Chart } from "./use-chart";
 
 /** Strips that stand above a chart are set in by this much, so that their times line up. */
 const AXIS_WIDTH = 64;
@@ -33,10 +32,8 @@ const axis = { tickLine: false, axisLine: false, tick: { fill: "var(--color-mute
 
 interface TimeChartProps {
   label: string;
-  window: TimeWindow;
+  chart: Chart;
   data: { at: number }[];
-  /** Where this trail is unobserved, the chart is hatched. */
-  trail: Trail<Reading>;
   format: (value: number) => string;
   scale?: Pick<YAxisProps, "domain" | "allowDecimals" | "width">;
   /** Shown over a chart that has nothing to draw. */
@@ -47,7 +44,8 @@ interface TimeChartProps {
 
 /** The frame that every chart shares: axes, hatching and tooltip. */
 function TimeChart(props: TimeChartProps) {
-  const { label, window, data, trail, format, scale, blank, className, children } = props;
+  const { label, chart, data, format, scale, className, children } = props;
+  const { window, pending: blank = props.blank } = chart;
   const [zone] = useTimeZone();
   const hatch = useId();
   const inner = (at: number) =>
@@ -68,7 +66,7 @@ function TimeChart(props: TimeChartProps) {
           </pattern>
         </defs>
         <CartesianGrid vertical={false} stroke="var(--color-line)" />
-        {unobserved(spans(trail, window), window).map(({ from, to }, index) => (
+        {chart.unobserved.map(({ from, to }, index) => (
           <ReferenceArea key={index} x1={from} x2={to} fill={`url(#${hatch})`} fillOpacity={1} />
         ))}
         <XAxis
@@ -97,7 +95,7 @@ function TimeChart(props: TimeChartProps) {
             typeof at === "number" &&
             payload.length > 0 && (
               <div className="card px-2.5 py-1.5 text-xs shadow-md">
-                <div className="text-muted">{formatTime(at, zone)}</div>
+                <div className="text-muted">{formatTime(at, zone, window.to)}</div>
                 {payload.map(({ name, value }) => (
                   <div key={name} className="flex justify-between gap-4">
                     {name} <span className="font-medium">{format(Number(value))}</span>
@@ -129,6 +127,8 @@ function loneDots(values: (number | undefined)[]) {
 
 /** A named strip, set in so that its times line up with those of a chart below. */
 export function History({ name, ...strip }: { name: string } & ComponentProps<typeof Strip>) {
+  // A strip holds 15 minutes, and would not line up with a longer chart.
+  if (useLongRange()) return null;
   return (
     <div className="flex items-center">
       <span className="pr-2 text-right text-2xs text-muted" style={{ width: AXIS_WIDTH }}>
@@ -140,9 +140,9 @@ export function History({ name, ...strip }: { name: string } & ComponentProps<ty
 }
 
 export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail<Reading> }) {
-  const window = useTimeWindow();
-  const unseen = unobserved(spans(trail, window), window);
-  const drawn = buckets(useSeries(series), window).map(({ at, point }) => {
+  const chart = useChart(series, trail);
+  const unseen = chart.unobserved;
+  const drawn = chart.steps.map(({ at, point }) => {
     // A minute's point does not say when in that minute the replies stopped.
     const isUnseen = point?.ms && unseen.some(({ from, to }) => from <= at && at < to);
     return { at, point: isUnseen ? undefined : point };
@@ -154,9 +154,8 @@ export function LatencyChart({ series, trail }: { series: SeriesId; trail: Trail
     <div>
       <TimeChart
         label="Probe latency"
-        window={window}
+        chart={chart}
         data={data}
-        trail={trail}
         format={formatDuration}
         blank={means.some((mean) => mean !== undefined) ? undefined : "No reply was timed"}
         className="h-40"
@@ -199,19 +198,15 @@ function drawsTheSame({ watch: a }: { watch: Watch }, { watch: b }: { watch: Wat
 }
 
 export const RevisionChart = memo(function RevisionChart({ watch }: { watch: Watch }) {
-  const window = useTimeWindow();
-  const data = buckets(useSeries(`watch-revision:${watch.id}`), window).map(({ at, point }) => ({
-    at,
-    revision: point?.max,
-  }));
+  const chart = useChart(`watch-revision:${watch.id}`, kinds.watches.strip(watch));
+  const data = chart.steps.map(({ at, point }) => ({ at, revision: point?.max }));
   const revisions = data.map(({ revision }) => revision);
 
   return (
     <TimeChart
       label="Revision, with resyncs marked"
-      window={window}
+      chart={chart}
       data={data}
-      trail={kinds.watches.strip(watch)}
       format={String}
       scale={{
         domain: ["auto", "auto"],
@@ -249,19 +244,20 @@ function ResyncMark({ x1 = 0, y1 = 0, y2 = 0 }: { x1?: number; y1?: number; y2?:
 }
 
 export const ChangesChart = memo(function ChangesChart({ watch }: { watch: Watch }) {
-  const window = useTimeWindow();
-  const known = { from: window.from, to: window.knownUntil };
-  const data = buckets(useSeries(`watch-changes:${watch.id}`), known).map(({ at, point }) => ({
+  const strip = kinds.watches.strip(watch);
+  const chart = useChart(`watch-changes:${watch.id}`, strip);
+  const confirmed = useChart(`watch-revision:${watch.id}`, strip).steps;
+  const isLong = useLongRange() !== undefined;
+  // No change is a zero only where the watch was alive. In a recent chart, the hatching says so.
+  const data = chart.steps.map(({ at, point }, index) => ({
     at,
-    changes: point?.count ?? 0,
+    changes: point?.count ?? (isLong && !confirmed[index]?.point ? undefined : 0),
   }));
-
   return (
     <TimeChart
-      label="Changes in each 5 seconds"
-      window={window}
+      label={`Changes in each ${isLong ? formatAge(chart.stepMs) : "5 seconds"}`}
+      chart={chart}
       data={data}
-      trail={kinds.watches.strip(watch)}
       format={formatNumber}
       scale={{ allowDecimals: false, width: 48 }}
       className="h-36"

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { BellOff } from "lucide-react";
+import { AlertHistory } from "./alert-history";
 import type { AlertReport } from "@/lib/alerts/alert";
 import { ShownContext, useIsLive, type Shown } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
@@ -13,38 +14,37 @@ import { alertsSample } from "./receiver-list";
 
 const present: Shown = { status: "live" };
 
-/** Alerts are not recorded, so this view keeps the present's clock wherever the cursor is. */
+/** Only the history follows the cursor. What is firing and silenced keeps the present's clock. */
 export function AlertsView() {
   const isLive = useIsLive();
   const isStale = useLiveStatus() === "reconnecting";
-  if (useLiveRun().incident !== undefined) {
-    return (
-      <Empty Icon={BellOff} title="An incident file has no alerts">
-        <h1 className="sr-only">Alerts</h1>
-        This server only shows a recording. It watches nothing and pages nobody. The timeline has
-        what went wrong.
-      </Empty>
-    );
-  }
+  const isFile = useLiveRun().incident !== undefined;
   return (
-    <ShownContext value={present}>
-      <div
-        data-stale={isStale || undefined}
-        className="mx-auto flex w-full max-w-7xl flex-1 flex-col gap-3 p-3 sm:gap-4 sm:p-5"
-      >
-        {!isLive && (
-          <Notice tone="busy">
-            This view shows the present, not the moment that is replayed.
-            {isStale && " The link to the server is lost, so it may be out of date."}
-          </Notice>
-        )}
-        <Report />
-      </div>
-    </ShownContext>
+    <div className="mx-auto flex w-full max-w-7xl flex-1 flex-col gap-3 p-3 sm:gap-4 sm:p-5">
+      {!isLive && <AlertHistory />}
+      {isFile ? (
+        <Empty Icon={BellOff} title="An incident file has no alerts of its own">
+          <h1 className="sr-only">Alerts</h1>
+          This server only shows a recording. It watches nothing and pages nobody.
+        </Empty>
+      ) : (
+        <ShownContext value={present}>
+          <div data-stale={isStale || undefined} className="flex flex-col gap-3 sm:gap-4">
+            {!isLive && (
+              <Notice tone="busy">
+                The rest of this view shows the present, not the moment that is replayed.
+                {isStale && " The link to the server is lost, so it may be out of date."}
+              </Notice>
+            )}
+            <Report withHistory={isLive} />
+          </div>
+        </ShownContext>
+      )}
+    </div>
   );
 }
 
-function Report() {
+function Report({ withHistory }: { withHistory: boolean }) {
   const query = useQuery({
     queryKey: queryKeys.alerts,
     queryFn: ({ signal }) => fetchApi<AlertReport>("alerts", {}, signal),
@@ -59,7 +59,10 @@ function Report() {
             <Notice tone="warn">This may be out of date. {query.error.message}</Notice>
           )}
           {report.enabled ? (
-            <AlertBoard report={report} isCurrent={!query.error} />
+            <>
+              <AlertBoard report={report} isCurrent={!query.error} />
+              {withHistory && <AlertHistory />}
+            </>
           ) : (
             <Empty Icon={BellOff} title="Alerts are off" config={alertsSample}>
               <h1 className="sr-only">Alerts</h1>

@@ -31,6 +31,7 @@ const screens: Partial<Record<ViewName, ComponentType>> = {
   ),
   timeline: deferred(async () => (await import("../timeline/timeline-view")).TimelineView),
   alerts: deferred(async () => (await import("../alerts/alerts-view")).AlertsView),
+  report: deferred(async () => (await import("../report/report-view")).ReportView),
   incidents: deferred(async () => (await import("../incidents/incidents-view")).IncidentsView),
   lab: LabScreen,
 };
@@ -38,7 +39,7 @@ const screens: Partial<Record<ViewName, ComponentType>> = {
 const Presentation = deferred(async () => (await import("../incidents/presentation")).Presentation);
 
 /** These move the cursor themselves or ignore it, and so stay while its first moment loads. */
-const keptWhileLoading: ViewName[] = ["timeline", "incidents", "alerts"];
+const keptWhileLoading: ViewName[] = ["timeline", "incidents", "alerts", "report"];
 
 export function Dashboard() {
   const [theme] = useTheme();

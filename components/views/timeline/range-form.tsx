@@ -10,7 +10,7 @@ import { TimeField } from "./time-field";
 import type { ViewRange } from "./use-view-range";
 
 /** The range on screen in words, and a form to type another. */
-export function RangeForm({ view }: { view: ViewRange }) {
+export function RangeForm({ view }: { view: Pick<ViewRange, "range" | "show" | "following"> }) {
   const [zone] = useTimeZone();
   const [isOpen, setOpen] = useState(false);
   const { from, to } = view.range;

@@ -14,8 +14,13 @@ import { filterParams, useFilter } from "./use-filter";
 
 const CONFIRM_MS = 2500;
 
-export function CopyMarkdown({ range }: { range: Interval }) {
-  const action = useReport("timeline.md", range, async (file) => copyText(await file.text()));
+interface Props {
+  range: Interval;
+  of?: "timeline" | "report";
+}
+
+export function CopyMarkdown({ range, of = "timeline" }: Props) {
+  const action = useReport(`${of}.md`, range, async (file) => copyText(await file.text()));
   const { isSuccess, reset } = action;
   useEffect(() => {
     const timer = isSuccess ? setTimeout(reset, CONFIRM_MS) : undefined;
@@ -30,9 +35,9 @@ export function CopyMarkdown({ range }: { range: Interval }) {
   );
 }
 
-export function DownloadCsv({ range }: { range: Interval }) {
+export function DownloadCsv({ range, of = "timeline" }: Props) {
   return (
-    <Action action={useReport("timeline.csv", range, download)} failure="Nothing was downloaded.">
+    <Action action={useReport(`${of}.csv`, range, download)} failure="Nothing was downloaded.">
       <Sheet aria-hidden className="size-3.5" />
       <span className="sr-only">Download</span> CSV
     </Action>

@@ -84,6 +84,7 @@ export function assessNode(
     name: node.address,
     context,
     place: nodePlace(nodeKey(node)),
+    ...(node.weight <= 0 && { standby: true as const }),
     lane: { id: node.upstream, name: context },
     faults: upstream ? faultsOf(node, upstream, standing) : [],
   };

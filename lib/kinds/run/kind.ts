@@ -1,3 +1,4 @@
+import { describeAlertEvent } from "./alert-history";
 import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import { well } from "@/lib/model/alert-rule";
@@ -44,6 +45,10 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
     "notes.changed": nothing,
     "incidents.changed": nothing,
     "alerts.changed": nothing,
+    "alert.fired": nothing,
+    "alert.sent": nothing,
+    "alert.silenced": nothing,
+    "alert.resolved": nothing,
     "config.reloaded": (_, draft) => amend(draft, { configRejected: undefined }),
     "config.rejected": ({ at, problems }, draft) =>
       amend(draft, { configRejected: { at, problems } }),
@@ -51,6 +56,10 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
   describe: {
     "run.started": () => ({ mark: "off", subject: "Watchglass", happened: "started" }),
     "observation.gap": describeGap,
+    "alert.fired": describeAlertEvent,
+    "alert.sent": describeAlertEvent,
+    "alert.silenced": describeAlertEvent,
+    "alert.resolved": describeAlertEvent,
     "recording.stopped": ({ error: detail }) => ({
       mark: "bad",
       subject: "Recording",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { alertEvents } from "./alert-history";
 import { count, event, time } from "@/lib/model/fields";
 import { formatDuration, formatNumber } from "@/lib/util/format";
 
@@ -95,6 +96,7 @@ export const runEvents = [
   event("config.reloaded", { added: names, changed: names, removed: names }),
   /** The file was read again and is not usable, so the config before it goes on running. */
   event("config.rejected", { problems: z.array(z.string()) }),
+  ...alertEvents,
 ] as const;
 
 export function redactGap({ from, to, cause }: Gap): Gap {

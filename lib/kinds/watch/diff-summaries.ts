@@ -1,3 +1,4 @@
+import { plural } from "@/lib/util/format";
 import type { EventOf } from "@/lib/core/events";
 import { isStatusPath, type ChangedField } from "./watch";
 import type { Summary } from "@/lib/model/fields";
@@ -31,6 +32,18 @@ export function changedFields({ fields, before, after }: EventOf<"object.changed
     before: text(field.before),
     after: text(field.after),
   }));
+}
+
+/** `spec.replicas: 3 → 5`, for the first few fields, and then how many more there are. */
+export function describeFields(event: EventOf<"object.changed">, most: number): string[] {
+  const all = changedFields(event);
+  const told = all.slice(0, most).map(({ path, before, after, change }) => {
+    if (before === undefined && after === undefined) return `${path} ${change ?? "changed"}`;
+    const missing = event.fields && !change ? "hidden" : "none";
+    return `${path}: ${before ?? missing} → ${after ?? missing}`;
+  });
+  const rest = all.length - told.length + (event.moreFields ?? 0);
+  return rest > 0 ? [...told, `and ${plural(rest, "more field")}`] : told;
 }
 
 /** A change to nothing, or only to what a controller reports, is seldom what anyone is looking for. */

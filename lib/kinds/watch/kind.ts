@@ -1,3 +1,4 @@
+import { describeFields } from "./diff-summaries";
 import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import { readTrail } from "@/lib/model/assessment";
@@ -189,5 +190,13 @@ function describeChange(event: Change): Description {
     };
   }
   const place = { view: "watches", watch, object: key } as const;
-  return { ...where, mark: change, subject: key, happened: `was ${change}`, place };
+  const fields = event.type === "object.changed" && event.fields ? describeFields(event, 2) : [];
+  return {
+    ...where,
+    detail: [...fields, detail].join(", "),
+    mark: change,
+    subject: key,
+    happened: `was ${change}`,
+    place,
+  };
 }

@@ -10,6 +10,10 @@ vi.mock("../create-api", { spy: true });
 const readings = [
   "state",
   "health",
+  "report",
+  "report.md",
+  "trend",
+  "report.csv",
   "extent",
   "events",
   "objects",

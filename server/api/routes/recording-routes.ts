@@ -4,19 +4,22 @@ import { eventSchema } from "@/lib/core/events";
 import { healthOf } from "@/lib/core/health";
 import { snapshotSchema, toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
-import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { note } from "@/lib/model/note";
+import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import { trendSchema } from "@/lib/protocol/series";
 import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/incident-file";
-import { pointsOf, stateAt, type Recording } from "@/server/queries/recording";
+import { pointsOf, stateAt, trendOf, type Recording } from "@/server/queries/recording";
 import { ObjectCache } from "@/server/sources/watch/object-cache";
+import { runGently } from "@/server/util/steps";
 import { HttpError } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 import { route, routes } from "../route";
-import { timelineRoutes } from "./timeline-routes";
+import { timelineRoutes, unlessGivenUp } from "./timeline-routes";
 import * as answers from "./answers";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
+const MAX_TREND_MS = 8 * 24 * 3_600_000;
 
 const eventTypes = eventSchema.options.map((option) => option.shape.type.value);
 
@@ -57,6 +60,13 @@ const seriesQuery = range
   .refine(({ from, to }) => to - from <= MAX_SERIES_MS, {
     path: ["to"],
     error: "must be within 6 h of from",
+  });
+
+const trendQuery = range
+  .safeExtend({ id: z.string("is required: a series such as cluster-latency:prod") })
+  .refine(({ from, to }) => to - from <= MAX_TREND_MS, {
+    path: ["to"],
+    error: "must be within 8 d of from",
   });
 
 const title = words(INCIDENT_LIMITS.titleLength).optional();
@@ -131,6 +141,18 @@ export function recordingRoutes(recordingOf: RecordingOf, scope: Scope = "histor
       answer: answers.seriesPage,
       async handle({ id, query: { id: series, ...interval } }) {
         return { points: pointsOf((await recordingOf(id)).history, series, interval) };
+      },
+    }),
+    "GET /trend": route({
+      summary: "The points of a long chart, joined into a few hundred steps",
+      query: trendQuery,
+      answer: trendSchema,
+      async handle({ c, id, query: { id: series, ...interval } }) {
+        const { signal } = c.req.raw;
+        return unlessGivenUp(
+          runGently(trendOf(await recordingOf(id), series, interval), signal),
+          signal,
+        );
       },
     }),
     "GET /notes": route({

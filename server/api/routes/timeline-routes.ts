@@ -1,13 +1,17 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/fields";
+import { reportSchema } from "@/lib/timeline/availability";
 import type { ListLimits } from "@/lib/timeline/entries";
-import { toMarkdown, toReport } from "@/lib/timeline/report";
+import { toExport } from "@/lib/timeline/export";
+import { reportToMarkdown, toPostmortem } from "@/lib/timeline/postmortem";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
+import type { Interval } from "@/lib/util/interval";
+import { buildReport } from "@/server/queries/report";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
-import { toCsv } from "@/server/queries/timeline/to-csv";
+import { reportToCsv, toCsv } from "@/server/queries/timeline/to-csv";
 import { HttpError } from "../http-error";
-import { range, wholeNumber } from "../query";
+import { openRange, range, wholeNumber } from "../query";
 import { route } from "../route";
 import type { RecordingOf, Scope } from "./recording-routes";
 import * as answers from "./answers";
@@ -68,13 +72,46 @@ export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
     return { recording, timeline, filter };
   }
 
-  async function report(asked: Asked, limits: ListLimits) {
+  async function exported(asked: Asked, limits: ListLimits) {
     const { recording, timeline, filter } = await build(asked, limits);
     const notes = recording.history.notes(timeline);
-    return toReport(recording.title ?? "Timeline", timeline, notes, filter);
+    return toExport(recording.title ?? "Timeline", timeline, notes, filter);
+  }
+
+  const reportQuery: z.ZodType<Partial<Interval>> = scope === "incident" ? openRange : range;
+  async function report({
+    c,
+    id,
+    query: asked,
+  }: Omit<Asked, "query"> & { query: Partial<Interval> }) {
+    const recording = await recordingOf(id);
+    const { from = recording.extent.from, to = recording.extent.to } = asked;
+    const { signal } = c.req.raw;
+    return unlessGivenUp(buildReport(recording, { from, to }, signal), signal);
   }
 
   return {
+    "GET /report": route({
+      summary: "Availability, outages and pages",
+      query: reportQuery,
+      answer: reportSchema,
+      handle: report,
+    }),
+    "GET /report.md": route({
+      summary: "The report as Markdown",
+      query: reportQuery,
+      answer: "text/markdown",
+      handle: async (asked) => asMarkdown(asked.c, reportToMarkdown(await report(asked))),
+    }),
+    "GET /report.csv": route({
+      summary: "The report for a spreadsheet",
+      query: reportQuery,
+      answer: "text/csv",
+      async handle(asked) {
+        const told = await report(asked);
+        return asCsv(asked.c, `report-${told.from}`, reportToCsv(told));
+      },
+    }),
     "GET /timeline": route({
       summary: "Lanes, entries and suggested incidents",
       query,
@@ -85,23 +122,32 @@ export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
       summary: "The timeline for a postmortem",
       query,
       answer: "text/markdown",
-      handle: async (asked) =>
-        asked.c.body(toMarkdown(await report(asked, listLimits.markdown)), 200, {
-          "content-type": "text/markdown; charset=utf-8",
-        }),
+      async handle(asked) {
+        const timeline = await exported(asked, listLimits.markdown);
+        return asMarkdown(asked.c, toPostmortem(timeline, await report(asked)));
+      },
     }),
     "GET /timeline.csv": route({
       summary: "The timeline for a spreadsheet",
       query,
       answer: "text/csv",
       async handle(asked) {
-        const table = await report(asked, listLimits.csv);
-        const name = `timeline-${isoTime(table.from).replace(/[-:]|\.\d+/g, "")}.csv`;
-        return asked.c.body(toCsv(table), 200, {
-          "content-type": "text/csv; charset=utf-8",
-          "content-disposition": `attachment; filename="${name}"`,
-        });
+        const table = await exported(asked, listLimits.csv);
+        return asCsv(asked.c, `timeline-${isoTime(table.from)}`, toCsv(table));
       },
     }),
   };
+}
+
+function asMarkdown(c: Context, text: string) {
+  return c.body(text, 200, { "content-type": "text/markdown; charset=utf-8" });
+}
+
+/** `name` ends with an ISO time, which loses what a file's name cannot hold. */
+function asCsv(c: Context, name: string, text: string) {
+  const file = name.replace(/(?<=\d)[-:]|\.\d+/g, "");
+  return c.body(text, 200, {
+    "content-type": "text/csv; charset=utf-8",
+    "content-disposition": `attachment; filename="${file}.csv"`,
+  });
 }

@@ -110,6 +110,7 @@ test("a node in doubt is not called unhealthy until it is, and its recovery says
   story.at(52).node("pay", "a:1", "unhealthy").at(62).node("pay", "a:1", "healthy");
   const markdown = await (await timelineOf(story, 70).request("timeline.md")).text();
   expect(markdown.split("\n").filter((line) => line.startsWith("- "))).toEqual([
+    "- Upstream pay was down from 00:00:52 and recovered at 00:01:02, after 10 s. Cause: a:1",
     "- 00:00:32 Node a:1 of pay was in doubt",
     "- 00:00:52 Node a:1 of pay was unhealthy",
     "- 00:01:02 Node a:1 of pay recovered after 10 s (30 s since the first sign of trouble)",

@@ -56,6 +56,22 @@ export async function scanHealth(
   return troubles;
 }
 
+/** Gives only the turns, of the same stretch. */
+export async function scanTurns(
+  history: History,
+  range: Interval,
+  onTurn: TimelineListener["onTurn"],
+  signal: AbortSignal,
+): Promise<void> {
+  const start = scanStart(history, range.from);
+  if (!start || range.from > range.to) return;
+  const listener = { onTurn, onEntry: () => undefined, onEvent: () => undefined };
+  await runGently(
+    tell(history, start, range.to + HINDSIGHT_MS, listener, () => true),
+    signal,
+  );
+}
+
 /** From summaries where they have been written, and from the events where they have not. */
 function* tell(
   history: History,

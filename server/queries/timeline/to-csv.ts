@@ -1,10 +1,12 @@
 import { stringify } from "csv-stringify/sync";
 import { isoTime } from "@/lib/model/fields";
-import type { Report } from "@/lib/timeline/report";
+import type { Report } from "@/lib/timeline/availability";
+import type { TimelineExport } from "@/lib/timeline/export";
+import { formatSome } from "@/lib/util/format";
 
-const columns = ["time", "until", "kind", "subject", "happened", "detail", "count"];
+const timelineColumns = ["time", "until", "kind", "subject", "happened", "detail", "count"];
 
-export function toCsv({ from, caveats, entries }: Report): string {
+export function toCsv({ from, caveats, entries }: TimelineExport): string {
   const rows = [
     ...caveats.map((detail) => ({ time: isoTime(from), kind: "caveat", detail })),
     ...entries.map(({ at, to, kind = "gap", subject, happened, detail, count = 1 }) => ({
@@ -13,6 +15,29 @@ export function toCsv({ from, caveats, entries }: Report): string {
       ...{ kind, subject, happened, detail, count },
     })),
   ];
+  return csv(timelineColumns, rows);
+}
+
+/** One table, in which `row` tells a subject's availability from an outage and a page. */
+export function reportToCsv({ from, to, subjects, outages, pages }: Report): string {
+  const times = ["upMs", "degradedMs", "downMs", "unobservedMs"];
+  return csv(
+    ["row", "kind", "subject", "name", "from", "to", "availability", ...times, "cause", "receiver"],
+    [
+      ...subjects.map((subject) => ({ row: "availability", from, to, ...subject })),
+      ...outages.map((outage) => ({ row: "outage", ...outage, downMs: outage.ms })),
+      ...pages.map(({ at, since, names, count, ...page }) => ({
+        row: "page",
+        ...page,
+        name: formatSome(names, count),
+        from: since,
+        to: at,
+      })),
+    ],
+  );
+}
+
+function csv(columns: string[], rows: object[]): string {
   return stringify(rows, {
     columns,
     header: true,

@@ -1,0 +1,156 @@
+import type { RootContent } from "mdast";
+import type { EventOf } from "../core/events";
+import { changedFields, describeFields, isRoutine } from "../kinds/watch/diff-summaries";
+import { capitalise, formatAge, formatSome, formatTime, plural } from "../util/format";
+import { heading, list, markdown, paragraph, table } from "../util/markdown";
+import { formatAvailability, type Report } from "./availability";
+import type { TimelineExport } from "./export";
+import { laneTitles, type Suggestion, type TimelineEntry } from "./timeline";
+
+const MOST_FIELDS = 10;
+
+type Clock = (at: number | string) => string;
+
+/** A draft of a postmortem: impact, the order of events, changes, pages, and what is not known. */
+export function toPostmortem(timeline: TimelineExport, report: Report): string {
+  const { title, from, to, caveats, suggestions, entries } = timeline;
+  const time = clockFrom(from);
+  const happenings = entries.filter(({ event }) => event?.type !== "object.changed");
+  return markdown([
+    ...opening(title, from, to),
+    ...caveats.map(paragraph),
+    heading(3, "Impact"),
+    ...outages(report, time),
+    ...suggestions.flatMap((suggestion) => account(suggestion, time)),
+    ...changes(entries, time),
+    heading(3, "Pages"),
+    ...pages(report, time),
+    heading(3, "What happened"),
+    happenings.length > 0
+      ? table(
+          ["Time", "Lane", "What", "Detail"],
+          happenings.map((entry) => entryRow(entry, time)),
+        )
+      : paragraph("Nothing else was recorded in this range."),
+    heading(3, "Not observed"),
+    ...unobserved(report),
+  ]);
+}
+
+export function reportToMarkdown(report: Report): string {
+  const time = clockFrom(Date.parse(report.from));
+  const rows = report.subjects.map(({ kind, name, availability, ...ms }) => [
+    name,
+    kind,
+    formatAvailability(availability),
+    ...[ms.upMs, ms.degradedMs, ms.downMs, ms.unobservedMs].map(formatAge),
+  ]);
+  return markdown([
+    ...opening("Report", Date.parse(report.from), Date.parse(report.to)),
+    heading(3, "Availability"),
+    table(["Subject", "Kind", "Availability", "Up", "Degraded", "Down", "Not observed"], rows),
+    paragraph("Time that was not observed counts neither as up nor as down."),
+    heading(3, "Outages"),
+    ...outages(report, time),
+    heading(3, "Pages"),
+    ...pages(report, time),
+  ]);
+}
+
+function clockFrom(start: number): Clock {
+  return (at) => formatTime(typeof at === "string" ? Date.parse(at) : at, "utc", start);
+}
+
+function opening(title: string, from: number, to: number): RootContent[] {
+  return [
+    heading(2, title),
+    paragraph(`${formatTime(from, "utc", 0)} to ${formatTime(to, "utc", from)}. Times are UTC.`),
+  ];
+}
+
+function outages({ outages: all, moreOutages }: Report, time: Clock): RootContent[] {
+  if (all.length === 0) return [paragraph("No upstream, cluster or etcd was seen to be down.")];
+  const items = all.map(({ kind, name, from, to, ms, cause, ongoing }) => {
+    const end = ongoing
+      ? `for ${formatAge(ms)}, and had not recovered by ${time(to)}`
+      : `and recovered at ${time(to)}, after ${formatAge(ms)}`;
+    return `${capitalise(`${kind} ${name}`)} was down from ${time(from)} ${end}. Cause: ${cause}`;
+  });
+  return [
+    list(items),
+    ...(moreOutages > 0 ? [paragraph(`And ${plural(moreOutages, "shorter outage")}.`)] : []),
+  ];
+}
+
+function pages({ pages: all, morePages }: Report, time: Clock): RootContent[] {
+  if (all.length === 0) return [paragraph("No page is recorded.")];
+  const items = all.map(({ at, receiver, label, names, count, since }) => {
+    const delay = formatAge(Date.parse(at) - Date.parse(since));
+    return `${time(at)} ${receiver} was paged, ${delay} after the failure was first seen. ${label}: ${formatSome(names, count)}`;
+  });
+  return [
+    list(items),
+    ...(morePages > 0 ? [paragraph(`And ${plural(morePages, "later page")}.`)] : []),
+  ];
+}
+
+function account({ title, ongoing, steps, coincidence }: Suggestion, time: Clock): RootContent[] {
+  return [
+    heading(3, `Suggested incident: ${title}${ongoing ? " (not over)" : ""}`),
+    list(steps.map(({ at, text }) => `${time(at)} ${text}`)),
+    ...(coincidence === undefined ? [] : [paragraph(coincidence)]),
+  ];
+}
+
+/** That something was modified is no row: it takes a field to say so. */
+function changes(entries: TimelineEntry[], time: Clock): RootContent[] {
+  const all = entries.flatMap(({ event }) => (event?.type === "object.changed" ? [event] : []));
+  const telling = all.filter(
+    (event) =>
+      event.change !== "modified" || (!isRoutine(event) && changedFields(event).length > 0),
+  );
+  const rest = all.length - telling.length;
+  const rows = telling.map((event) => [
+    time(event.at),
+    `${event.key} in ${event.watch}`,
+    whatChanged(event),
+    event.by ?? "",
+  ]);
+  return [
+    ...(all.length > 0 ? [heading(3, "Changes")] : []),
+    ...(rows.length > 0 ? [table(["Time", "Object", "Change", "By the client"], rows)] : []),
+    ...(rest > 0
+      ? [paragraph(`${plural(rest, "change")} touched only a status, or no field that is known.`)]
+      : []),
+  ];
+}
+
+function whatChanged(event: EventOf<"object.changed">): string {
+  return event.change === "modified"
+    ? describeFields(event, MOST_FIELDS).join("\n")
+    : capitalise(event.change);
+}
+
+function entryRow({ at, to, kind, subject, happened, detail = "" }: TimelineEntry, time: Clock) {
+  const when = to === undefined ? time(at) : `${time(at)} to ${time(to)}`;
+  return [when, laneTitles.get(kind ?? "") ?? "Gap", `${subject} ${happened}`, detail];
+}
+
+function unobserved({ gapMs, subjects }: Report): RootContent[] {
+  const blind = subjects
+    .filter(({ unobservedMs }) => unobservedMs - gapMs >= 1000)
+    .sort((a, b) => b.unobservedMs - a.unobservedMs);
+  const named = blind.map(
+    ({ kind, name, unobservedMs }) => `${kind} ${name} (${formatAge(unobservedMs)})`,
+  );
+  return [
+    paragraph(
+      gapMs > 0
+        ? `Watchglass itself observed nothing for ${formatAge(gapMs)}.`
+        : "Watchglass has no gap in this range.",
+    ),
+    ...(named.length > 0
+      ? [paragraph(`Nothing was known for a time of ${formatSome(named)}.`)]
+      : []),
+  ];
+}

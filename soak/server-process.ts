@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { eventSchema, type RecordedEvent } from "@/lib/core/events";
 import type { Snapshot } from "@/lib/core/state";
 import type { Watch } from "@/lib/kinds/watch/watch";
-import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
+import type { EventsPage, ObjectsPage } from "@/lib/protocol/answers";
 import { scratchDir } from "@/server/util/folders";
 import type { Version } from "./history";
 import type { Resources } from "./measure-resources";

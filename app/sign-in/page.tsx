@@ -1,6 +1,6 @@
 import { headers } from "next/headers";
 import { SignIn } from "@/components/views/access/sign-in";
-import { refusal, REFUSAL_HEADER } from "@/lib/protocol/access";
+import { signInRefusal, REFUSAL_HEADER } from "@/lib/protocol/access";
 
 interface Props {
   searchParams: Promise<Record<string, string | string[] | undefined>>;
@@ -12,7 +12,7 @@ export default async function SignInPage({ searchParams }: Props) {
   return (
     <div data-theme={theme}>
       <SignIn
-        {...refusal.parse(JSON.parse(sent.get(REFUSAL_HEADER) ?? "{}"))}
+        {...signInRefusal.parse(JSON.parse(sent.get(REFUSAL_HEADER) ?? "{}"))}
         hasEmbedToken={Boolean(token)}
         seemsFramed={sent.get("sec-fetch-dest") === "iframe"}
       />

@@ -1,5 +1,5 @@
 import type { RecordedEvent } from "@/lib/core/events";
-import type { EventsPage } from "@/lib/protocol/socket";
+import type { EventsPage } from "@/lib/protocol/answers";
 import type { BenchServer } from "./start-server";
 
 /** All that the server has journalled, oldest first. */

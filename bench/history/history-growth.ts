@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import type { Snapshot } from "@/lib/core/state";
 import { nodeKey } from "@/lib/kinds/node/node";
 import { isoTime } from "@/lib/model/fields";
-import type { SeriesPage } from "@/lib/protocol/socket";
+import type { SeriesPage } from "@/lib/protocol/answers";
 import { formatNumber } from "@/lib/util/format";
 import { floorTo } from "@/lib/util/interval";
 import { pointsOf } from "@/server/queries/recording";

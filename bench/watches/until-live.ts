@@ -1,5 +1,5 @@
-import type { ObjectsPage } from "@/lib/protocol/socket";
 import type { Snapshot } from "@/lib/core/state";
+import type { ObjectsPage } from "@/lib/protocol/answers";
 import type { BenchServer } from "../harness/start-server";
 import { until } from "../harness/until";
 

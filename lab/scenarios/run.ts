@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Tone } from "@/lib/model/assessment";
 import type { Comparison, LabRun, Pace, ScenarioOutline, Side, Tally } from "@/lib/protocol/lab";
-import { incident as saved } from "@/server/api/routes/answers";
+import { incident as saved } from "@/lib/protocol/answers";
 import { messageOf } from "@/server/util/errors";
 import type { Logger } from "@/server/util/log";
 import { onAbort } from "@/server/util/signals";

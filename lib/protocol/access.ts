@@ -33,5 +33,5 @@ export type EmbedToken = z.infer<typeof embedToken>;
 export const REFUSAL_HEADER = "x-watchglass-refusal";
 
 /** Why a browser is kept out. One that came to the page while signed in has no `detail`. */
-export const refusal = z.object({ mode: session.shape.mode, detail: z.string().optional() });
-export type Refusal = z.infer<typeof refusal>;
+export const signInRefusal = z.object({ mode: session.shape.mode, detail: z.string().optional() });
+export type SignInRefusal = z.infer<typeof signInRefusal>;

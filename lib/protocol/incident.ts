@@ -20,21 +20,3 @@ export const incidentHead = z.object({
   createdAt: time,
 });
 export type IncidentHead = z.infer<typeof incidentHead>;
-
-/**
- * A `saved` incident follows this server's notes in its range. An `imported` one never changes.
- * A `lab` one ships with Watchglass, and cannot be deleted either.
- */
-export interface Incident extends IncidentHead {
-  id: string;
-  origin: "saved" | "imported" | "lab";
-}
-
-/** `GET /api/v1/incidents`, the user's own newest first, and then the lab's. */
-export interface IncidentsPage {
-  incidents: Incident[];
-  /** Files in the folder that could not be read. */
-  unreadable: { id: string; error: string }[];
-  /** Set by a demo that could not start its lab: the reason in a line, then details and advice. */
-  whyNoLab?: string;
-}

@@ -1,80 +1,83 @@
-import type { Tone } from "../model/assessment";
-import type { Place } from "../model/place";
-import type { LaneKind } from "../timeline/timeline";
+import { z } from "zod";
+import { tones } from "../model/assessment";
+import { count, time } from "../model/fields";
+import { laneKinds } from "../timeline/timeline";
+import { place } from "./answers";
+
+// The browser imports only the types.
+
+const text = z.string();
+const tone = z.enum(tones);
 
 export const scenarioIds = ["forgotten-node", "silent-watch", "false-offline"] as const;
-export type ScenarioId = (typeof scenarioIds)[number];
 
 /** `narrated` leaves time to read each step aloud, `quick` hardly any, and `manual` waits to be told. */
 export const paces = ["narrated", "quick", "manual"] as const;
 export type Pace = (typeof paces)[number];
 
-export type Side = "naive" | "ours";
+const side = z.enum(["naive", "ours"]);
+export type Side = z.infer<typeof side>;
 
-export interface Narration {
-  title: string;
-  /** What is being done. */
-  doing: string;
-  lookAt: string;
-  why: string;
-}
+const narration = z.object({ title: text, doing: text, lookAt: text, why: text });
+export type Narration = z.infer<typeof narration>;
 
 /** What there is to say of a scenario before it runs. */
-export interface ScenarioOutline {
-  id: ScenarioId;
-  title: string;
-  summary: string;
+const outline = z.object({
+  id: z.enum(scenarioIds),
+  title: text,
+  summary: text,
   /** What each side is, in a sentence. A model says here that it is one. */
-  sides: Record<Side, string>;
-  steps: Narration[];
+  sides: z.record(side, text),
+  steps: z.array(narration),
   /** The timeline's lanes in which it shows, by how their names begin. */
-  lanes: { kind: LaneKind; prefix: string }[];
-}
+  lanes: z.array(z.object({ kind: z.enum(laneKinds), prefix: text })),
+});
+export type ScenarioOutline = z.infer<typeof outline>;
 
-/** Something counted or timed in this run. It has no `value` until it has been. */
-export interface Figure {
-  value?: number;
-  /** The value in words, such as "41 of 200 requests". */
-  text: string;
-  tone: Tone;
-}
+/**
+ * Something counted or timed in this run. It has no `value` until it has been. `text` is the value
+ * in words, such as "41 of 200 requests".
+ */
+const figure = z.object({ value: z.number().optional(), text, tone });
+export type Figure = z.infer<typeof figure>;
 
 /** One question, put to both sides. */
-export interface Comparison extends Record<Side, Figure> {
-  id: string;
-  question: string;
-}
+const comparison = z.object({ id: text, question: text, naive: figure, ours: figure });
+export type Comparison = z.infer<typeof comparison>;
 
 /** How many there were of each kind of thing, in each second from the start of the run. */
-export interface Tally {
+const tally = z.object({
   /** Absent for what both sides share. */
-  side?: Side;
-  title: string;
-  kinds: { name: string; tone: Tone; counts: number[] }[];
-}
+  side: side.optional(),
+  title: text,
+  kinds: z.array(z.object({ name: text, tone, counts: z.array(count) })),
+});
+export type Tally = z.infer<typeof tally>;
 
-export interface LabRun {
-  id: string;
-  status: "running" | "done" | "failed" | "stopped";
+const run = z.object({
+  id: text,
+  status: z.enum(["running", "done", "failed", "stopped"]),
   /** While it is running. A pause that is asked for begins when the present step ends. */
-  phase?: "preparing" | "playing" | "pausing" | "paused" | "tidying";
-  pace: Pace;
-  startedAt: string;
-  endedAt?: string;
-  error?: string;
+  phase: z.enum(["preparing", "playing", "pausing", "paused", "tidying"]).optional(),
+  pace: z.enum(paces),
+  startedAt: time,
+  endedAt: time.optional(),
+  error: text.optional(),
   /** The steps begun so far: when, when its effect was seen, and where the dashboard shows it. */
-  steps: { at: string; seenAt?: string; place?: Place }[];
-  comparisons: Comparison[];
-  tallies: Tally[];
+  steps: z.array(z.object({ at: time, seenAt: time.optional(), place: place.optional() })),
+  comparisons: z.array(comparison),
+  tallies: z.array(tally),
   /** The incident that it was saved as. */
-  incident?: string;
-}
+  incident: text.optional(),
+});
+export type LabRun = z.infer<typeof run>;
 
-export interface LabScenario extends ScenarioOutline {
-  status: "idle" | "running" | "done" | "failed";
+export const labScenario = outline.extend({
+  status: z.enum(["idle", "running", "done", "failed"]),
   /** The latest. */
-  run?: LabRun;
-}
+  run: run.optional(),
+});
+export type LabScenario = z.infer<typeof labScenario>;
 
 export const faultActions = [
   "kill",
@@ -93,21 +96,23 @@ export const faultActions = [
 export type FaultAction = (typeof faultActions)[number];
 
 /** A part of the lab that can be broken by hand. */
-export interface FaultTarget {
-  id: string;
-  kind: "node" | "link" | "etcd" | "api-server";
+const faultTarget = z.object({
+  id: text,
+  kind: z.enum(["node", "link", "etcd", "api-server"]),
   /** What it belongs to: an upstream, a source or a cluster. */
-  group: string;
-  name: string;
+  group: text,
+  name: text,
   /** What the lab has done to it, which Watchglass may not have seen yet. */
-  condition: { label: string; isBroken: boolean };
-  actions: { action: FaultAction; isPossible: boolean }[];
-}
+  condition: z.object({ label: text, isBroken: z.boolean() }),
+  actions: z.array(z.object({ action: z.enum(faultActions), isPossible: z.boolean() })),
+});
+export type FaultTarget = z.infer<typeof faultTarget>;
 
 /** `GET /api/v1/lab`, and the socket's `lab` message. None of it is an event, and none is recorded. */
-export interface LabState {
-  scenarios: LabScenario[];
-  targets: FaultTarget[];
+export const labState = z.object({
+  scenarios: z.array(labScenario),
+  targets: z.array(faultTarget),
   /** `paused` while a scenario runs. `off` by choice, or since a fault was made by hand. */
-  background: "on" | "paused" | "off";
-}
+  background: z.enum(["on", "paused", "off"]),
+});
+export type LabState = z.infer<typeof labState>;

@@ -1,7 +1,6 @@
-import type { EventOf, RecordedEvent, StreamEvent } from "../core/events";
+import type { EventOf, StreamEvent } from "../core/events";
 import type { Snapshot } from "../core/state";
 import type { Freshness } from "../kinds/run/run";
-import type { Summary } from "../model/fields";
 import type { LabState } from "./lab";
 
 export const SOCKET_PATH = "/socket.io";
@@ -68,33 +67,4 @@ export interface ServerMessages {
 
 export interface BrowserMessages {
   follow: (interests: Interests) => void;
-}
-
-export interface WatchedObject {
-  key: string;
-  revision: string;
-  summary?: Summary;
-}
-
-/** `GET /api/v1/objects?watch=ID[&cursor=][&limit=][&search=]`, in key order. */
-export interface ObjectsPage {
-  objects: WatchedObject[];
-  total: number;
-  cursor?: string;
-  /** The page holds every change up to this one. */
-  seq: number;
-}
-
-/** `GET /api/v1/events[?after=][&before=][&limit=][&order=desc][&type=A,B][&watch=][&key=]` */
-export interface EventsPage {
-  events: RecordedEvent[];
-  /** Set when events after `after` are no longer kept: the `seq` of the oldest that is. */
-  keptFrom?: number;
-  /** Set, to the reason, while newer events exist that are not being recorded. */
-  recordingStopped?: string;
-}
-
-/** `GET /api/v1/series?id=&from=&to=` */
-export interface SeriesPage {
-  points: Point[];
 }

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { IncomingMessage, RequestListener, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { REFUSAL_HEADER, SIGN_IN_PATH, type Refusal } from "@/lib/protocol/access";
+import { REFUSAL_HEADER, SIGN_IN_PATH, type SignInRefusal } from "@/lib/protocol/access";
 import type { AccessControl } from "./access/access-control";
 import { isRead, type RequestLine } from "./access/caller";
 import { isApiPath } from "./create-api";
@@ -69,7 +69,7 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
 
   /** Every way to the sign-in page leads through here, so what a client sent is never read. */
   function explain({ headers }: IncomingMessage, problem: HttpError | undefined): void {
-    const refusal: Refusal = { mode: access.mode, detail: problem?.message };
+    const refusal: SignInRefusal = { mode: access.mode, detail: problem?.message };
     // A user's name may be in any script, and a header may not.
     headers[REFUSAL_HEADER] = JSON.stringify(refusal).replace(
       /[^ -~]/g,

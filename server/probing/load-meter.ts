@@ -1,4 +1,4 @@
-import type { Stretch } from "@/lib/kinds/run/run";
+import type { Slowdown } from "@/lib/kinds/run/run";
 import type { Reporter } from "../recorder/reporter";
 
 export const REVIEW_MS = 1000;
@@ -27,7 +27,7 @@ export class LoadMeter {
   /** The latest periods in which most probes were late, since the last calm. */
   private behind: (Period & { to: number })[] = [];
   private calmReviews = 0;
-  private told: { stretch: Stretch; at: number } | undefined;
+  private told: { stretch: Slowdown; at: number } | undefined;
 
   constructor(
     private readonly reporter: Reporter,
@@ -46,7 +46,7 @@ export class LoadMeter {
   review(demand: () => Demand, maxRate = Infinity): void {
     const capacity = this.measureCapacity();
     const isLimited = Math.min(capacity, maxRate) < Infinity;
-    this.tell(isLimited ? stretchOf(demand(), capacity, maxRate) : undefined);
+    this.tell(isLimited ? slowdownOf(demand(), capacity, maxRate) : undefined);
   }
 
   /** Probes a second, which is known only while the machine is behind. */
@@ -64,7 +64,7 @@ export class LoadMeter {
     return (probes * 1000) / sum(this.behind.map((each) => each.to - each.from));
   }
 
-  private tell(stretch: Stretch | undefined): void {
+  private tell(stretch: Slowdown | undefined): void {
     const { told } = this;
     const at = this.now();
     if (stretch?.cause === told?.stretch.cause) {
@@ -76,7 +76,7 @@ export class LoadMeter {
   }
 }
 
-function stretchOf(demand: Demand, capacity: number, maxRate: number): Stretch | undefined {
+function slowdownOf(demand: Demand, capacity: number, maxRate: number): Slowdown | undefined {
   const asked = rounded(sum([...demand].map(([ms, nodes]) => (nodes * 1000) / ms)), 6);
   const isMachine = capacity < Math.min(asked, maxRate) * ENOUGH;
   if (!isMachine && asked <= maxRate) return undefined;
@@ -101,7 +101,7 @@ function sharedIntervalMs(demand: Demand, rate: number): number {
   return sharing / left;
 }
 
-function differ(one: Stretch, other: Stretch): boolean {
+function differ(one: Slowdown, other: Slowdown): boolean {
   const ratios = [one.asked / other.asked, one.made / other.made];
   return ratios.some((ratio) => ratio > NEWS || ratio < 1 / NEWS);
 }

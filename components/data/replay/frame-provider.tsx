@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
 import type { Snapshot } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
-import { fetchApi, Refusal, Unreachable } from "../stream/fetch-api";
+import { fetchApi, ErrorAnswer, Unreachable } from "../stream/fetch-api";
 import { useLiveStatus } from "../stream/use-live";
 import { frameOf, NO_TIME, type Frame, type Recording } from "./frame";
 import { useKept } from "./use-kept";
@@ -26,7 +26,7 @@ export function FrameProvider({ children }: { children: ReactNode }) {
   const outcome = useFrame(known ? at : undefined, preloads, attempt);
 
   // An incident that was read once is lost only when the server says so.
-  const lost = incident !== undefined && (!kept || keptError instanceof Refusal) && keptError;
+  const lost = incident !== undefined && (!kept || keptError instanceof ErrorAnswer) && keptError;
   const error = lost || (outcome && "error" in outcome ? outcome.error : undefined);
   const frame = !error && outcome && "answer" in outcome ? outcome.answer : undefined;
   const shownAt = frame?.at ?? at;
@@ -91,7 +91,10 @@ function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: numbe
 
 async function fetchFrame(recording: Recording, at: number, signal: AbortSignal): Promise<Frame> {
   if (at === NO_TIME) {
-    throw new Refusal(400, "the address holds no time with a zone, such as 2026-03-01T03:12:40Z");
+    throw new ErrorAnswer(
+      400,
+      "the address holds no time with a zone, such as 2026-03-01T03:12:40Z",
+    );
   }
   const read = () => fetchApi<Snapshot>(recording.path("state"), { at: isoTime(at) }, signal);
   // One dead connection should not end a replay or a presentation.

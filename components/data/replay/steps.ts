@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "react";
 import { describeEvent, healthEvents } from "@/lib/core/describe";
 import type { EventType, RecordedEvent } from "@/lib/core/events";
 import { isoTime } from "@/lib/model/fields";
-import type { EventsPage } from "@/lib/protocol/socket";
+import type { EventsPage } from "@/lib/protocol/answers";
 import { fetchApi, reasonOf } from "../stream/fetch-api";
 import { useServerTime } from "../stream/use-live";
 import { useRecording, useReplay } from "./use-replay";

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Incident } from "@/lib/protocol/incident";
+import type { Incident } from "@/lib/protocol/answers";
 import type { Interval } from "@/lib/util/interval";
 import { fetchApi } from "../stream/fetch-api";
 import { queryKeys } from "../stream/query-cache";

@@ -14,7 +14,7 @@ const problem = z.object({ title: z.string(), detail: z.string().optional() });
 export class Unreachable extends Error {}
 
 /** The server answered, and said no. */
-export class Refusal extends Error {
+export class ErrorAnswer extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -70,7 +70,7 @@ async function request(route: string, params: Params, init: RequestInit): Promis
 
   const { status } = response;
   const { data } = problem.safeParse(await response.json().catch(() => undefined));
-  throw new Refusal(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
+  throw new ErrorAnswer(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
 }
 
 /** An answer can also break off, or run out of time, after its headers. */

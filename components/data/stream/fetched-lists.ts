@@ -1,6 +1,6 @@
 import type { InfiniteData, Query, QueryClient, QueryKey } from "@tanstack/react-query";
 import type { EventOf, EventType, StreamEvent } from "@/lib/core/events";
-import type { ObjectsPage } from "@/lib/protocol/socket";
+import type { ObjectsPage } from "@/lib/protocol/answers";
 import { Unreachable } from "./fetch-api";
 import { queryKeys } from "./query-cache";
 

@@ -6,7 +6,7 @@ import {
   type QueryKey,
 } from "@tanstack/react-query";
 import type { EventOf, StreamEvent } from "@/lib/core/events";
-import type { EventsPage, ObjectsPage } from "@/lib/protocol/socket";
+import type { EventsPage, ObjectsPage } from "@/lib/protocol/answers";
 import type { Params } from "../address/paths";
 import type { Frame } from "../replay/frame";
 import { usePreload, useRecording, useShown } from "../replay/use-replay";

@@ -9,7 +9,8 @@ import {
 import { useMemo } from "react";
 import { healthOf, subjectsOf, type Health, type Subject } from "@/lib/core/health";
 import { emptyState, type State, type TableName } from "@/lib/core/state";
-import type { Point, SeriesId, SeriesPage } from "@/lib/protocol/socket";
+import type { SeriesPage } from "@/lib/protocol/answers";
+import type { Point, SeriesId } from "@/lib/protocol/socket";
 import { seriesRange, type Frame } from "../replay/frame";
 import { usePreload, useShown, type Shown } from "../replay/use-replay";
 import { fetchApi } from "./fetch-api";

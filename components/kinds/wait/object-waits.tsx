@@ -1,6 +1,6 @@
-import type { WatchedObject } from "@/lib/protocol/socket";
-import { suggestGoals } from "@/lib/kinds/wait/suggest-goals";
 import { usePart } from "@/components/data/stream/use-stream";
+import { suggestGoals } from "@/lib/kinds/wait/suggest-goals";
+import type { WatchedObject } from "@/lib/protocol/answers";
 import { StartWait } from "./start-wait";
 import { useCanWait, useWaits } from "./use-waits";
 import { WaitList } from "./wait-list";

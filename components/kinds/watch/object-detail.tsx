@@ -1,12 +1,12 @@
 import { ArrowLeft } from "lucide-react";
-import { fields } from "@/lib/kinds/watch/diff-summaries";
-import type { WatchedObject } from "@/lib/protocol/socket";
-import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
-import { PlaceLink } from "@/components/ui/place-link";
 import { useObjects } from "@/components/data/stream/use-fetched";
 import { Fetched } from "@/components/ui/fetched";
 import { Notice } from "@/components/ui/notice";
+import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
+import { fields } from "@/lib/kinds/watch/diff-summaries";
+import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
+import type { WatchedObject } from "@/lib/protocol/answers";
 import { ObjectWaits } from "../wait/object-waits";
 import { Changes } from "./changes";
 

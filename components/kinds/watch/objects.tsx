@@ -12,7 +12,7 @@ import { useSteadyRows } from "@/components/ui/steady-rows";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
 import { compareTones } from "@/lib/model/assessment";
-import type { WatchedObject } from "@/lib/protocol/socket";
+import type { WatchedObject } from "@/lib/protocol/answers";
 import { plural } from "@/lib/util/format";
 import { ObjectDetail } from "./object-detail";
 

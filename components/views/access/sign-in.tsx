@@ -5,7 +5,7 @@ import { useEffect, useRef, useState, useSyncExternalStore, type SyntheticEvent 
 import { askSignedIn } from "@/components/data/ask-signed-in";
 import { reasonOf, sendApi } from "@/components/data/stream/fetch-api";
 import { Failure, Notice } from "@/components/ui/notice";
-import type { Refusal } from "@/lib/protocol/access";
+import type { SignInRefusal } from "@/lib/protocol/access";
 import { DeadEnd } from "../shell/dead-end";
 import { Logo } from "../shell/logo";
 import { SignInLink } from "./sign-in-link";
@@ -27,7 +27,7 @@ const wordings = {
   },
 };
 
-interface SignInProps extends Refusal {
+interface SignInProps extends SignInRefusal {
   hasEmbedToken: boolean;
   /** Over plain http, browsers do not tell the server. */
   seemsFramed: boolean;

@@ -12,7 +12,8 @@ import { Popup } from "@/components/ui/controls";
 import { download } from "@/components/ui/download";
 import { Failure } from "@/components/ui/notice";
 import { isoTime } from "@/lib/model/fields";
-import { INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
+import type { Incident } from "@/lib/protocol/answers";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import type { Interval } from "@/lib/util/interval";
 import { TimeRange } from "./labels";
 

@@ -3,7 +3,8 @@ import { FileUp, Upload } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { goTo } from "@/components/data/address/address";
 import { sendApi } from "@/components/data/stream/fetch-api";
-import { INCIDENT_EXTENSION, INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
+import type { Incident } from "@/lib/protocol/answers";
+import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
 
 /** Uploads an incident file, and opens it unless the view has been left meanwhile. */
 export function useImport() {

@@ -6,7 +6,7 @@ import { usePlayer, useReplay } from "@/components/data/replay/use-replay";
 import { useLiveRun } from "@/components/data/stream/use-live";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
-import type { Incident } from "@/lib/protocol/incident";
+import type { Incident } from "@/lib/protocol/answers";
 import { NotesPanel } from "../notes/notes-panel";
 import { useNotes } from "../notes/use-notes";
 import { TimelineLanes } from "../timeline/timeline-lanes";

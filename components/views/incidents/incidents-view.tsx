@@ -11,7 +11,7 @@ import { Split } from "@/components/ui/detail";
 import { Empty } from "@/components/ui/empty";
 import { Fetched, Skeleton } from "@/components/ui/fetched";
 import { Failure } from "@/components/ui/notice";
-import type { IncidentsPage } from "@/lib/protocol/incident";
+import type { IncidentsPage } from "@/lib/protocol/answers";
 import { DropZone, ImportButton, useImport } from "./import";
 import { IncidentDetail } from "./incident-detail";
 import { IncidentList, NoIncidents } from "./incident-list";

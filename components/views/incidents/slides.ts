@@ -6,7 +6,7 @@ import { describeEvent, healthEvents } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
 import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
 import type { Note } from "@/lib/model/note";
-import type { EventsPage } from "@/lib/protocol/socket";
+import type { EventsPage } from "@/lib/protocol/answers";
 import { plural } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
 import { useNotes } from "../notes/use-notes";

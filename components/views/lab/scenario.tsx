@@ -4,7 +4,7 @@ import { Segmented } from "@/components/ui/controls";
 import { Failure } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Badge } from "@/components/ui/status";
-import { paces, type LabScenario, type Pace } from "@/lib/protocol/lab";
+import type { LabScenario, Pace } from "@/lib/protocol/lab";
 import type { TimelineLane } from "@/lib/timeline/timeline";
 import { OrderButton, PlayButton } from "./buttons";
 import { LabTimeline } from "./lab-timeline";
@@ -48,7 +48,7 @@ const paceOptions: { value: Pace; label: string }[] = [
 function RunControls({ scenario }: { scenario: LabScenario }) {
   const { id, title, summary, status, run } = scenario;
   const chosen = useParam("pace");
-  const pace = paces.find((each) => each === chosen) ?? run?.pace ?? "narrated";
+  const pace = paceOptions.find(({ value }) => value === chosen)?.value ?? run?.pace ?? "narrated";
   const { mutate: send, error, isPending } = useOrder();
   const isRunning = status === "running";
   return (

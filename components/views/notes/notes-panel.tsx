@@ -5,7 +5,7 @@ import { useEffect, useRef, useState, type KeyboardEvent, type SyntheticEvent } 
 import { setParams, useParam } from "@/components/data/address/address";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { Refusal, sendApi } from "@/components/data/stream/fetch-api";
+import { ErrorAnswer, sendApi } from "@/components/data/stream/fetch-api";
 import { rememberAuthor, rememberedAuthor, useSession } from "@/components/data/use-session";
 import { Popup } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
@@ -249,7 +249,7 @@ async function save(id: string | undefined, body: object): Promise<Note> {
   if (id === undefined) return sendApi<Note>("POST", "notes", body);
   return sendApi<Note>("PUT", `notes/${encodeURIComponent(id)}`, body).catch((error: unknown) => {
     // Someone has deleted it meanwhile, and these words must not go with it.
-    if (error instanceof Refusal && error.status === 404) return save(undefined, body);
+    if (error instanceof ErrorAnswer && error.status === 404) return save(undefined, body);
     throw error;
   });
 }

@@ -1,7 +1,7 @@
 import { CalendarOff, Unplug } from "lucide-react";
 import { useKept } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { reasonOf, Refusal } from "@/components/data/stream/fetch-api";
+import { reasonOf, ErrorAnswer } from "@/components/data/stream/fetch-api";
 import { useLiveRun } from "@/components/data/stream/use-live";
 import { Empty } from "@/components/ui/empty";
 import { PlaceLink } from "@/components/ui/place-link";
@@ -11,7 +11,7 @@ export function ReplayFailure({ error, retry }: { error: Error; retry: () => voi
   const { incident, seek } = useReplay();
   const { data: kept, error: keptError, refetch } = useKept(incident);
   const hasLive = useLiveRun().incident === undefined;
-  const status = error instanceof Refusal ? error.status : undefined;
+  const status = error instanceof ErrorAnswer ? error.status : undefined;
   const noIncident = incident !== undefined && error === keptError;
   const wrongMoment = !noIncident && (status === 400 || status === 404);
 

@@ -20,9 +20,9 @@ import { useLink, usePart } from "@/components/data/stream/use-stream";
 import { clusterSample, ConfigSample, etcdSample } from "@/components/ui/empty";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Time } from "@/components/ui/time";
-import { describeStretch, stretchCauses } from "@/lib/kinds/run/run";
+import { describeSlowdown, slowdownCauses } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
-import type { IncidentsPage } from "@/lib/protocol/incident";
+import type { IncidentsPage } from "@/lib/protocol/answers";
 import { formatAge } from "@/lib/util/format";
 import { SignInLink } from "../access/sign-in-link";
 
@@ -186,10 +186,10 @@ function ConnectYourOwn() {
 export function OverloadBanner() {
   const { stretch } = usePart("run");
   if (!stretch) return null;
-  const lead = `Probes are slowed: ${stretchCauses[stretch.cause]}.`;
+  const lead = `Probes are slowed: ${slowdownCauses[stretch.cause]}.`;
   return (
     <Banner role="note" tone="warn" Icon={Gauge} lead={lead}>
-      {describeStretch(stretch)} A node's status may be that old.
+      {describeSlowdown(stretch)} A node's status may be that old.
     </Banner>
   );
 }

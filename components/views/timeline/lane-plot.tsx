@@ -32,7 +32,7 @@ export const LanePlot = memo(function LanePlot({ lane, range, bucketMs, kept, kn
   return (
     <div role="img" aria-label={describe(lane, ticks)} className="relative my-0.75 h-4">
       {spans.map((span) => (
-        <Stretch key={span.from} span={span} range={range} />
+        <SpanBar key={span.from} span={span} range={range} />
       ))}
       {ticks.map((tick) =>
         lane.kind === "changes" ? (
@@ -69,7 +69,7 @@ export const LanePlot = memo(function LanePlot({ lane, range, bucketMs, kept, kn
   );
 });
 
-function Stretch({ span, range }: { span: Span; range: Interval }) {
+function SpanBar({ span, range }: { span: Span; range: Interval }) {
   const style = place(span, range);
   const { tone, label } = span.reading;
   if (!style) return null;

@@ -5,7 +5,7 @@ import { well } from "@/lib/model/alert-rule";
 import { problemId, type Assessment, type Fault } from "@/lib/model/assessment";
 import type { Description, Judged } from "@/lib/model/kind";
 import { formatAge, formatList } from "@/lib/util/format";
-import { describeStretch, stretchCauses, runEvents, type Gap, type ServerRun } from "./run";
+import { describeSlowdown, slowdownCauses, runEvents, type Gap, type ServerRun } from "./run";
 
 const MAX_GAPS = 50;
 
@@ -70,8 +70,8 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
     "probes.stretched": ({ stretch, again }) => {
       if (!stretch) return { mark: "ok", subject: "Probes", happened: "are on time again" };
       if (again) return undefined;
-      const happened = `are slowed: ${stretchCauses[stretch.cause]}`;
-      return { mark: "warn", subject: "Probes", happened, detail: describeStretch(stretch) };
+      const happened = `are slowed: ${slowdownCauses[stretch.cause]}`;
+      return { mark: "warn", subject: "Probes", happened, detail: describeSlowdown(stretch) };
     },
     "config.reloaded": (event) => ({
       mark: "modified",
@@ -140,7 +140,7 @@ function assessRun(run: ServerRun): Assessment {
       subject: "probes",
       title: "probes are late",
       reading: { tone: "warn", label: "Slowed" },
-      reason: describeStretch(stretch),
+      reason: describeSlowdown(stretch),
       since: run.stretchedSince ?? startedAt,
       dependsOn: stretch.cause === "maxRate" ? [problemId("probes_slowed", "probes")] : [],
     },

@@ -6,7 +6,7 @@ import { formatDuration, formatNumber } from "@/lib/util/format";
 const positive = z.number().positive();
 
 /** Fewer probes are made than the checks ask for. */
-export const stretch = z.strictObject({
+const slowdown = z.strictObject({
   /** What limits them: the machine, or `probes.maxRate`. */
   cause: z.enum(["machine", "maxRate"]),
   /** Both are probes a second. */
@@ -15,14 +15,14 @@ export const stretch = z.strictObject({
   /** Shorter intervals have become about this long. Longer ones are kept. */
   intervalMs: positive,
 });
-export type Stretch = z.infer<typeof stretch>;
+export type Slowdown = z.infer<typeof slowdown>;
 
-export const stretchCauses: Record<Stretch["cause"], string> = {
+export const slowdownCauses: Record<Slowdown["cause"], string> = {
   machine: "this machine cannot keep up",
   maxRate: "probes.maxRate holds them back",
 };
 
-export function describeStretch({ asked, made, intervalMs }: Stretch): string {
+export function describeSlowdown({ asked, made, intervalMs }: Slowdown): string {
   const rate = (perSecond: number) => (perSecond < 1 ? String(perSecond) : formatNumber(perSecond));
   const factor = asked / made < 1.1 ? "slightly" : `${formatNumber(asked / made)}× on average`;
   return `The checks ask for ${rate(asked)} probes a second and get ${rate(made)}. Intervals are stretched ${factor}, the shortest to about ${formatDuration(intervalMs)}.`;
@@ -57,7 +57,7 @@ export const runRow = z.strictObject({
   /** Set while history's time is ahead of a clock that stepped back: by how much, at first. */
   clockLeadMs: count.optional(),
   /** Set while fewer probes are made than the checks ask for. */
-  stretch: stretch.optional(),
+  stretch: slowdown.optional(),
   stretchedSince: time.optional(),
   /** Set while events cannot be written to the journal. */
   recordingStopped: z.object({ at: time, error: z.string() }).optional(),
@@ -87,7 +87,7 @@ export const runEvents = [
   /** History's time is this far ahead of the machine's clock, or has met it again. */
   event("clock.lead", { leadMs: count.optional() }),
   /** Without `stretch`, probes keep their intervals again. With `again`, only the figures are new. */
-  event("probes.stretched", { stretch: stretch.optional(), again: z.boolean() }),
+  event("probes.stretched", { stretch: slowdown.optional(), again: z.boolean() }),
   /** These three hold no text, so that what a person deletes is really gone. */
   event("notes.changed", {}),
   event("incidents.changed", {}),

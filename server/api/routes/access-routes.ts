@@ -11,7 +11,7 @@ import { callerOf, incomingOf } from "../access/caller";
 import { HttpError } from "../http-error";
 import { words } from "../query";
 import { route, routes } from "../route";
-import { listOf } from "./answers";
+import { listOf } from "@/lib/protocol/answers";
 
 /** Signing in and out, and embed tokens. */
 export function accessRoutes(access: AccessControl, log: Logger): Hono {

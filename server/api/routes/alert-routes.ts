@@ -1,11 +1,11 @@
 import type { Hono } from "hono";
 import { z } from "zod";
+import * as answers from "@/lib/protocol/answers";
 import { alertKind } from "@/lib/alerts/alert";
 import { SILENCE_LIMITS, silenceSchema } from "@/lib/alerts/silence";
 import { authorOf } from "../access/caller";
 import { duration } from "@/server/config/duration";
 import { route, routes } from "../route";
-import * as answers from "./answers";
 import { words } from "../query";
 import type { Alerting } from "@/server/alerts/alerting";
 import type { Silences } from "@/server/alerts/silences";

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Hono } from "hono";
 import { z } from "zod";
+import * as answers from "@/lib/protocol/answers";
 import { kindOf } from "@/lib/core/state";
 import {
   card,
@@ -22,7 +23,6 @@ import { scanHealth } from "@/server/queries/timeline/scan-health";
 import { callerOf, incomingOf } from "../access/caller";
 import { HttpError, parseInput } from "../http-error";
 import { route, routes } from "../route";
-import * as answers from "./answers";
 import { unlessGivenUp } from "./timeline-routes";
 
 /** `card` and `q` are read by `cardOf`, since an embed token overrules them. */

@@ -1,10 +1,10 @@
 import type { Hono } from "hono";
+import * as answers from "@/lib/protocol/answers";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { mebibytes } from "@/server/util/errors";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Reporter } from "@/server/recorder/reporter";
 import { readBody, route, routes } from "../route";
-import * as answers from "./answers";
 import { HttpError } from "../http-error";
 import { range, words } from "../query";
 import { recordingRoutes } from "./recording-routes";

@@ -1,8 +1,11 @@
 import type { Hono } from "hono";
 import { z } from "zod";
-import { INCIDENT_LIMITS, type Incident } from "@/lib/protocol/incident";
+import { incident, listOf, type Incident } from "@/lib/protocol/answers";
+import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import {
   faultActions,
+  labScenario,
+  labState,
   paces,
   type FaultAction,
   type LabScenario,
@@ -12,7 +15,6 @@ import {
 import { HttpError } from "../http-error";
 import { words } from "../query";
 import { route, routes } from "../route";
-import { incident, labScenario, labState, listOf } from "./answers";
 
 type Control = "pause" | "resume" | "stop";
 

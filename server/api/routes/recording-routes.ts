@@ -1,5 +1,6 @@
 import type { Hono } from "hono";
 import { z } from "zod";
+import * as answers from "@/lib/protocol/answers";
 import { eventSchema } from "@/lib/core/events";
 import { healthOf } from "@/lib/core/health";
 import { snapshotSchema, toSnapshot, type State } from "@/lib/core/state";
@@ -16,7 +17,6 @@ import { HttpError } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 import { route, routes } from "../route";
 import { timelineRoutes, unlessGivenUp } from "./timeline-routes";
-import * as answers from "./answers";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
 const MAX_TREND_MS = 8 * 24 * 3_600_000;

@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import { z } from "zod";
+import * as answers from "@/lib/protocol/answers";
 import { isoTime } from "@/lib/model/fields";
 import { reportSchema } from "@/lib/timeline/availability";
 import type { ListLimits } from "@/lib/timeline/entries";
@@ -14,7 +15,6 @@ import { HttpError } from "../http-error";
 import { openRange, range, wholeNumber } from "../query";
 import { route } from "../route";
 import type { RecordingOf, Scope } from "./recording-routes";
-import * as answers from "./answers";
 
 const listLimits = {
   view: { entries: 300, perSlot: 20, changesPerSlot: 4 },

@@ -8,7 +8,7 @@ import { NAMESPACE, OBJECT_NAME } from "@/server/sources/waits/run-wait";
 import type { ServerWaits } from "@/server/sources/waits/server-waits";
 import { words } from "../query";
 import { route, routes } from "../route";
-import { listOf } from "./answers";
+import { listOf } from "@/lib/protocol/answers";
 
 const KEY_RULE = "must be namespace/name, or the name alone for an object with no namespace";
 const FOR_RULE = `must be a --for form such as condition=Ready, or a list of 1 to ${WAIT_LIMITS.goals}`;

@@ -1,8 +1,9 @@
 import { reduce } from "@/lib/core/reduce";
 import { toSnapshot } from "@/lib/core/state";
-import type { Incident, IncidentHead, IncidentsPage } from "@/lib/protocol/incident";
-import { scenarioIds } from "@/lib/protocol/lab";
 import type { Note } from "@/lib/model/note";
+import type { Incident, IncidentsPage } from "@/lib/protocol/answers";
+import type { IncidentHead } from "@/lib/protocol/incident";
+import { scenarioIds } from "@/lib/protocol/lab";
 import type { Interval } from "@/lib/util/interval";
 import { incidentFolder } from "@/server/store/local-records";
 import type { IncidentRecords } from "@/server/store/records";

@@ -1,4 +1,4 @@
-import type { WatchedObject } from "@/lib/protocol/socket";
+import type { WatchedObject } from "@/lib/protocol/answers";
 import {
   added,
   deleted,

@@ -5,27 +5,25 @@ import {
   heldBack,
   receiverTypes,
   type AlertReport,
-} from "@/lib/alerts/alert";
-import { silenceSchema } from "@/lib/alerts/silence";
-import { eventSchema } from "@/lib/core/events";
-import type { Health } from "@/lib/core/health";
-import { problemTones } from "@/lib/core/problems";
-import { tones } from "@/lib/model/assessment";
-import { count, summary, time } from "@/lib/model/fields";
-import type { Place } from "@/lib/model/place";
-import { incidentHead, type Incident, type IncidentsPage } from "@/lib/protocol/incident";
-import { faultActions, paces, scenarioIds } from "@/lib/protocol/lab";
-import type { EventsPage, ObjectsPage, SeriesPage } from "@/lib/protocol/socket";
-import { laneKinds } from "@/lib/timeline/timeline";
+} from "../alerts/alert";
+import { silenceSchema } from "../alerts/silence";
+import { eventSchema } from "../core/events";
+import type { Health } from "../core/health";
+import { problemTones } from "../core/problems";
+import { tones } from "../model/assessment";
+import { count, summary, time } from "../model/fields";
+import type { Place } from "../model/place";
+import { incidentHead } from "./incident";
+import { laneKinds } from "../timeline/timeline";
 
-// The answers that the server only writes, and so has no other schema for.
+// The answers of the HTTP API. Nothing parses them in the browser, which imports only their types.
 
 const text = z.string();
 const epochMs = z.number().describe("Milliseconds since 1970");
 const interval = z.object({ from: epochMs, to: epochMs });
 const tone = z.enum(tones);
 const reading = z.object({ tone, label: text });
-const place = z
+export const place = z
   .record(text, text)
   .describe("A view of the dashboard, and its URL's parameters") as z.ZodType as z.ZodType<Place>;
 
@@ -63,33 +61,50 @@ export const health = z.object({
 
 export const eventsPage = z.object({
   events: z.array(eventSchema),
+  /** Set when events after `after` are no longer kept: the `seq` of the oldest that is. */
   keptFrom: count.optional(),
+  /** Set, to the reason, while newer events exist that are not being recorded. */
   recordingStopped: text.optional(),
-}) satisfies z.ZodType<EventsPage>;
+});
+export type EventsPage = z.infer<typeof eventsPage>;
 
+/** In key order. */
 export const objectsPage = z.object({
   objects: z.array(z.object({ key: text, revision: text, summary: summary.optional() })),
   total: count,
   cursor: text.optional(),
+  /** The page holds every change up to this one. */
   seq: count,
-}) satisfies z.ZodType<ObjectsPage>;
+});
+export type ObjectsPage = z.infer<typeof objectsPage>;
+export type WatchedObject = ObjectsPage["objects"][number];
 
 export const seriesPage = z.object({
   points: z.array(
     z.object({ at: epochMs, count, mean: z.number(), max: z.number(), ms: count.optional() }),
   ),
-}) satisfies z.ZodType<SeriesPage>;
+});
+export type SeriesPage = z.infer<typeof seriesPage>;
 
+/**
+ * A `saved` incident follows this server's notes in its range. An `imported` one never changes.
+ * A `lab` one ships with Watchglass, and cannot be deleted either.
+ */
 export const incident = incidentHead.extend({
   id: text,
   origin: z.enum(["saved", "imported", "lab"]),
-}) satisfies z.ZodType<Incident>;
+});
+export type Incident = z.infer<typeof incident>;
 
 export const incidentsPage = z.object({
+  /** The user's own newest first, and then the lab's. */
   incidents: z.array(incident),
+  /** Files in the folder that could not be read. */
   unreadable: z.array(z.object({ id: text, error: text })),
+  /** Set by a demo that could not start its lab: the reason in a line, then details and advice. */
   whyNoLab: text.optional(),
-}) satisfies z.ZodType<IncidentsPage>;
+});
+export type IncidentsPage = z.infer<typeof incidentsPage>;
 
 export const alertReport = z.object({
   enabled: z.boolean(),
@@ -168,40 +183,4 @@ export const timeline = cardTimeline.extend({
     }),
   ),
   moreSuggestions: count,
-});
-
-const figure = z.object({ value: z.number().optional(), text, tone });
-
-export const labScenario = z.object({
-  id: z.enum(scenarioIds),
-  status: z.enum(["idle", "running", "done", "failed"]),
-  title: text,
-  summary: text,
-  steps: z.array(z.object({ title: text, doing: text, lookAt: text, why: text })),
-  run: z
-    .object({
-      status: z.enum(["running", "done", "failed", "stopped"]),
-      phase: text.optional(),
-      pace: z.enum(paces),
-      startedAt: time,
-      endedAt: time.optional(),
-      error: text.optional(),
-      comparisons: z.array(z.object({ id: text, question: text, naive: figure, ours: figure })),
-      incident: text.optional(),
-    })
-    .optional(),
-});
-
-export const labState = z.object({
-  scenarios: z.array(labScenario),
-  targets: z.array(
-    z.object({
-      id: text,
-      group: text,
-      name: text,
-      condition: z.object({ label: text, isBroken: z.boolean() }),
-      actions: z.array(z.object({ action: z.enum(faultActions), isPossible: z.boolean() })),
-    }),
-  ),
-  background: z.enum(["on", "paused", "off"]),
 });

@@ -102,7 +102,7 @@ export class Fold {
   /** Nobody has looked since then, so all that is known is only what was last known. */
   unobserved(since: string): void {
     for (const table of tableNames) {
-      this.revise(table, (row) => kindOf(table).unobserved(row, since, this.draft));
+      this.table(table).revise((row) => kindOf(table).unobserved(row, since, this.draft));
     }
     this.keepStrips();
   }
@@ -114,16 +114,7 @@ export class Fold {
   private elapse(at: string): void {
     for (const table of tableNames) {
       const { elapse } = kindOf(table);
-      if (elapse) this.revise(table, (row) => elapse(row, at, this.draft));
-    }
-  }
-
-  private revise(name: TableName, change: (row: AnyRow) => AnyRow | undefined): void {
-    const table = this.table(name);
-    for (const [key, row] of table.rows) {
-      const next = change(row);
-      if (!next) table.delete(key);
-      else if (next !== row) table.set(key, next);
+      if (elapse) this.table(table).revise((row) => elapse(row, at, this.draft));
     }
   }
 

@@ -5,9 +5,12 @@ import { controllerKind } from "./controller/kind";
 import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
 import { nodeKind } from "./node/kind";
+import { objectKind } from "./object/kind";
 import { upstreamKind } from "./upstream/kind";
 import { waitKind } from "./wait/kind";
+import { warningKind } from "./warning/kind";
 import { watchKind } from "./watch/kind";
+import { webhookKind } from "./webhook/kind";
 
 /**
  * Every kind of observed thing, by the name of its table in the state. A kind comes after those that
@@ -18,6 +21,9 @@ export const kinds = {
   clusters: clusterKind,
   apiServers: apiServerKind,
   controllers: controllerKind,
+  objects: objectKind,
+  webhooks: webhookKind,
+  warnings: warningKind,
   gateways: gatewayKind,
   upstreams: upstreamKind,
   nodes: nodeKind,

@@ -41,10 +41,10 @@ export interface Kind<Row, Events extends readonly EventSchema[]> extends Judged
   row: z.ZodObject & z.ZodType<Row>;
   keyOf: (row: Row) => string;
   /**
-   * What the passing of time makes of a row, or that same row. When that turns, the server records a
-   * heartbeat, so a replay turns with it.
+   * What the passing of time makes of a row: another, that same row, or nothing if it is to go. When that
+   * turns, the server records a heartbeat, so a replay turns with it.
    */
-  elapse: ((row: Row, at: string, state: Readable) => Row) | undefined;
+  elapse: ((row: Row, at: string, state: Readable) => Row | undefined) | undefined;
   /** What a row becomes when nobody has looked since then. Nothing, if it is only ever of the moment. */
   unobserved: (row: Row, since: string, state: Readable) => Row | undefined;
   /** The part of the timeline that it is drawn in. */

@@ -37,6 +37,15 @@ export class Table<Row> {
     if (row) this.writable().set(key, { ...row, ...change(row) });
   }
 
+  /** Gives each row to `change`, which answers with that same row, another, or nothing to delete it. */
+  revise(change: (row: Row) => Row | undefined): void {
+    for (const [key, row] of this.rows) {
+      const next = change(row);
+      if (!next) this.delete(key);
+      else if (next !== row) this.set(key, next);
+    }
+  }
+
   delete(key: string): void {
     if (this.writable().delete(key)) this.onChange(key);
   }

@@ -129,7 +129,9 @@ function tellEnds(episodes: Some<Episode>): Step[] {
   const ended = episodes.filter(({ to }) => to !== undefined);
   return [...groupBy(ended, ({ removed }) => removed === true)].map(([removed, like]) => {
     const at = like.reduce((last, { to = last }) => Math.max(last, to), -Infinity);
-    const what = removed ? "stopped being checked" : "recovered";
+    // Some rows are there only while something is wrong.
+    const went = kindOf(like[0].member.table).counted ? "stopped being checked" : "cleared";
+    const what = removed ? went : "recovered";
     const text = capitalise(`${nameOf(like)} ${what} after ${durationOf(like, at)}`);
     return { at, mark: removed ? "off" : "ok", text };
   });

@@ -93,7 +93,7 @@ test("secrets in every kind of source are in no database, socket, log or export,
         name: "prod",
         karmada: true,
         kubeconfig: api.kubeconfig(),
-        watch: [{ resource: "secrets" }, { resource: "pods" }],
+        watch: [{ resource: "secrets" }, { resource: "pods" }, { resource: "events" }],
       },
       {
         name: "locked",
@@ -104,7 +104,7 @@ test("secrets in every kind of source are in no database, socket, log or export,
   });
   const url = await server.url();
   const statuses = async () => (await get(url, "state")).watches.map(({ status }) => status).sort();
-  await expect.poll(statuses).toEqual(["failed", ...Array(5).fill("live")]);
+  await expect.poll(statuses).toEqual(["failed", ...Array(6).fill("live")]);
   const { socket, received } = listen(url);
   socket.emit("follow", { watches: ["gw", "kv", "prod/secrets", "prod/pods"] });
   await expect.poll(() => received.length).toBeGreaterThan(2);
@@ -131,9 +131,32 @@ test("secrets in every kind of source are in no database, socket, log or export,
     { name: "app", image: "app", args: [secret], env: [{ name: "KEY", value: secret }] },
   ];
   await write(api, "POST", "/api/v1/namespaces/default/pods", { metadata, spec: { containers } });
+  const said = `cannot reach postgres://app:${secret}@db with password=${secret}, token: ${secret}`;
+  const status = {
+    phase: "Running",
+    conditions: [{ type: "Ready", status: "False", message: said }],
+  };
+  const exit = { terminated: { exitCode: 1, message: secret } };
+  const waiting = { reason: "RunContainerError", message: said };
+  status.containerStatuses = [{ name: "app", state: { waiting }, lastState: exit }];
+  await write(api, "PATCH", "/api/v1/namespaces/default/pods/planted/status", { status });
+  await write(api, "POST", "/api/v1/namespaces/default/events", {
+    metadata,
+    involvedObject: { kind: "Pod", namespace: "default", name: "planted" },
+    type: "Warning",
+    message: `failed calling webhook "planted.example.com": ${said}`,
+  });
   await expect
     .poll(() => received.flatMap(({ name, message }) => (name === "objects" ? message : [])))
-    .toHaveLength(11);
+    .toHaveLength(12);
+  const redacted = expect.stringContaining("postgres://[redacted]@db");
+  await expect
+    .poll(() => get(url, "state"))
+    .toMatchObject({
+      objects: [{ message: redacted }],
+      webhooks: [{ error: redacted }],
+      warnings: [{ recent: [{ message: redacted }] }],
+    });
   await expect
     .poll(async () => (await get(url, "state")).nodes.map(({ status }) => status))
     .toEqual(["healthy", "healthy"]);

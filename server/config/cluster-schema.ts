@@ -32,6 +32,7 @@ const watch: z.ZodType<WatchConfig> = z
     name: optional(matching(/^[^/%\p{Cc}]+$/u, 'must be an object\'s name, without "/" or "%"')),
     labelSelector: optional(nonEmptyText),
     fieldSelector: optional(nonEmptyText),
+    page: optional(toggle),
   })
   .transform(({ id, ...rest }) => ({ id: id ?? rest.resource, ...rest }));
 
@@ -65,6 +66,8 @@ export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConf
       apiServers: listOf(apiServer)
         .refine((all) => new Set(all).size === all.length, "must not name an address twice")
         .default([]),
+      grace: duration(0).prefault("5m"),
+      eventMessages: toggle.default(true),
       watch: z.array(watch).check(unique("id", "resource")).default([]),
     })
     .check(acrossKeys(oneWayIn), acrossKeys(membersWatchIsFree))

@@ -151,6 +151,10 @@ export interface ClusterConfig extends ClusterAccess {
   builtInWatches: boolean;
   /** The origin of each API server behind the cluster's address. */
   apiServers: string[];
+  /** How long an object may stay in a state that is normal during a rollout. */
+  grace: number;
+  /** Whether the messages of Kubernetes Events are kept. */
+  eventMessages: boolean;
   watch: WatchConfig[];
 }
 
@@ -170,4 +174,6 @@ export interface WatchConfig {
   name?: string;
   labelSelector?: string;
   fieldSelector?: string;
+  /** Whether its unhealthy objects page. By default only cluster nodes and APIServices do. */
+  page?: boolean;
 }

@@ -75,6 +75,9 @@ export const DESCRIPTIONS = new Map(
     "clusters.builtInWatches": "Whether to run the small watches that check its control plane.",
     "clusters.apiServers":
       "The address of each API server behind the balancer, to probe by itself.",
+    "clusters.grace": `How long an object may stay in a state that is normal during a rollout. ${DURATION}`,
+    "clusters.eventMessages":
+      "Whether to keep the messages of Kubernetes Events, which may quote a secret.",
     "clusters.watch": "The resources to watch. One on nodes gives node readiness.",
     "clusters.watch.id": "Unique in its cluster, without /. By default the resource.",
     "clusters.watch.resource": "As kubectl takes it: nodes, deploy, deployments.apps.",
@@ -82,6 +85,8 @@ export const DESCRIPTIONS = new Map(
     "clusters.watch.name": "Watch one object.",
     "clusters.watch.labelSelector": "As in kubectl: tier=web.",
     "clusters.watch.fieldSelector": "As in kubectl: status.phase!=Running.",
+    "clusters.watch.page":
+      "Whether its unhealthy objects page. By default only nodes and APIServices do.",
     alerts: "Who is told of trouble. Without this section, nothing is judged.",
     "alerts.fireAfter": `How long something must be seen failing before it fires. ${DURATION}`,
     "alerts.resolveAfter": `How long it must be seen well, or gone, before it resolves. ${DURATION}`,

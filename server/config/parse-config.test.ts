@@ -57,6 +57,8 @@ test("sources get their defaults", () => {
       karmada: false,
       builtInWatches: true,
       apiServers: [],
+      grace: 300_000,
+      eventMessages: true,
       audit,
       probe: { interval: 5000, timeout: 5000, failureThreshold: 30_000, successThreshold: 30_000 },
       watch: [{ id: "nodes", resource: "nodes" }],

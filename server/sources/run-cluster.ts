@@ -12,6 +12,7 @@ import { forReplica } from "./kubernetes/credentials/replica";
 import { probeApiServers } from "./kubernetes/probe/probe-api-servers";
 import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kube-source";
 import { missingNamespace } from "./kubernetes/missing-namespace";
+import { ObjectReporter } from "./kubernetes/objects/object-reporter";
 import { isFiltered, NodeCounter, nodeWatchOf } from "./kubernetes/probe/node-counter";
 import { probeCluster } from "./kubernetes/probe/probe-cluster";
 import { reportIfEmpty } from "./source-empty";
@@ -36,7 +37,7 @@ export const clusterSources: SourceKind = {
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
 async function runCluster(config: ClusterConfig, context: SourceContext, place = 0): Promise<void> {
-  const { name, probe, audit } = config;
+  const { name, probe, audit, grace: graceMs, eventMessages } = config;
   const { reporter, observer, watches, apis, signal } = context;
   const credentials = new CredentialStore(config);
   const hooks = { onCertificates: ofCluster(name, context) };
@@ -46,7 +47,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
 
   async function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
     const spec = { kind: "kubernetes", cluster: name, target: describeSelection(watch) } as const;
-    const source = new KubeSource(api, watch);
+    const source = new KubeSource(api, { ...watch, eventMessages });
     const options = { id: idOf(watch.id), spec, source, consumer, reporter, auditMs: audit };
     await Promise.all([
       watches.run({ ...options, fields: kubeFields(context.fieldPolicy) }, signal),
@@ -59,6 +60,12 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
     return new NodeCounter((counts) => {
       reporter.emit({ type: "cluster.nodes", cluster: name, nodes: { ...by, ...counts } });
     });
+  }
+
+  function judge(watch: WatchConfig): Consumer<KubeObject> {
+    const options = { origin: { cluster: name, watch: idOf(watch.id) }, graceMs, page: watch.page };
+    const tally = watch === nodeWatch ? countNodes(watch) : undefined;
+    return new ObjectReporter({ ...options, tally }, context);
   }
 
   async function runMembers(): Promise<void> {
@@ -82,7 +89,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
     probeCluster({ name, probe, place, apiServers, api, reporter, observer, signal }),
     probeApiServers(config, apiAt, context),
     runBuiltIns(builtInsOf(config), { ...context, config, api }),
-    ...config.watch.map((watch) => run(watch, watch === nodeWatch ? countNodes(watch) : undefined)),
+    ...config.watch.map((watch) => run(watch, judge(watch))),
     ...(config.karmada ? [runMembers()] : []),
   ]);
   if (apis.get(name) === api) apis.delete(name);

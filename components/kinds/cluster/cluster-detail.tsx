@@ -62,7 +62,7 @@ function OurVerdict({ cluster }: { cluster: Cluster }) {
         {observed ? <Status reading={observedReadings[observed]} /> : "nothing yet"}
         {observed && <Since at={cluster.observedSince} stale={stale} />}
       </Fact>
-      {!cluster.karmada && <NodeCount nodes={cluster.nodes} />}
+      {!cluster.karmada && <NodeCount nodes={cluster.nodes} frozenSince={cluster.frozenSince} />}
       <Fact name="Last probe">
         <LastSeen at={cluster.observedAt} fresh={!cluster.stale} />
         <div className="text-xs font-normal text-muted">

@@ -5,14 +5,17 @@ import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { fields } from "@/lib/kinds/watch/diff-summaries";
-import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
+import { conditionsIn, type ObjectHealth } from "@/lib/kinds/watch/read-object";
 import type { WatchedObject } from "@/lib/protocol/answers";
+import { capitalise } from "@/lib/util/format";
 import { ObjectWaits } from "../wait/object-waits";
 import { Changes } from "./changes";
+import { useObjectHealth } from "./use-object-health";
 
 /** One object: what it is now, and how it has changed. */
 export function ObjectDetail({ watch, objectKey }: { watch: string; objectKey: string }) {
   const query = useObjects({ watch, search: objectKey });
+  const healthOf = useObjectHealth(watch);
   return (
     <>
       <div className="flex items-center gap-3 px-4 pt-3 sm:px-5">
@@ -32,7 +35,7 @@ export function ObjectDetail({ watch, objectKey }: { watch: string; objectKey: s
           return (
             <>
               <div className="space-y-3 px-4 py-3 sm:px-5">
-                <Present object={object} />
+                <Present object={object} health={object && healthOf(object)} />
               </div>
               <ObjectWaits watch={watch} objectKey={objectKey} object={object} />
             </>
@@ -45,23 +48,29 @@ export function ObjectDetail({ watch, objectKey }: { watch: string; objectKey: s
   );
 }
 
-function Present({ object }: { object: WatchedObject | undefined }) {
+function Present({ object, health }: { object?: WatchedObject; health?: ObjectHealth }) {
   if (!object) return <Notice tone="off">The watch holds no such object now.</Notice>;
-  const { conditions } = readObject(object.summary);
+  const conditions = conditionsIn(object.summary);
   const others = [...fields(object.summary ?? {})].filter(
     ([path]) => conditions.length === 0 || !path.startsWith("conditions["),
   );
   return (
     <>
+      {health && (
+        <Notice tone={health.reading.tone}>
+          {health.reading.label}. {capitalise(health.reason ?? "")}
+        </Notice>
+      )}
       {conditions.length > 0 && (
         <ul aria-label="Conditions" className="divide-y rounded-md border">
           {conditions.map((condition, index) => (
             <li key={index} className="flex flex-wrap gap-x-4 px-3 py-1.5 wrap-anywhere">
               <span className="w-36 font-medium">{condition.type}</span>
-              <Status
-                reading={{ tone: conditionTone(condition), label: condition.status }}
-                className="w-20"
-              />
+              {health?.condition === condition.type ? (
+                <Status reading={{ ...health.reading, label: condition.status }} className="w-20" />
+              ) : (
+                <span className="w-20">{condition.status}</span>
+              )}
               <span className="flex-1 basis-60 text-muted">
                 {[condition.reason, condition.message].filter(Boolean).join(": ")}
               </span>

@@ -10,11 +10,11 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/steady-rows";
 import { VirtualList } from "@/components/ui/virtual-list";
-import { conditionTone, readObject } from "@/lib/kinds/watch/read-object";
-import { compareTones } from "@/lib/model/assessment";
+import { factsOf, type ObjectHealth } from "@/lib/kinds/watch/read-object";
 import type { WatchedObject } from "@/lib/protocol/answers";
 import { plural } from "@/lib/util/format";
 import { ObjectDetail } from "./object-detail";
+import { useObjectHealth } from "./use-object-health";
 
 interface Props {
   watch: string;
@@ -38,6 +38,7 @@ function ObjectList({ watch }: { watch: string }) {
     () => data?.pages.flatMap((page) => page.objects.map((object) => ({ id: object.key, object }))),
     [data],
   );
+  const healthOf = useObjectHealth(watch);
   const { all, pointer } = useSteadyRows(rows ?? [], `${String(isPlaceholderData)} ${search}`);
 
   return (
@@ -61,7 +62,14 @@ function ObjectList({ watch }: { watch: string }) {
               className="max-h-[max(20rem,100dvh-37rem)] overflow-y-auto"
               {...pointer}
             >
-              {({ row, gone }) => <ObjectRow watch={watch} object={row.object} gone={gone} />}
+              {({ row, gone }) => (
+                <ObjectRow
+                  watch={watch}
+                  object={row.object}
+                  health={healthOf(row.object)}
+                  gone={gone}
+                />
+              )}
             </VirtualList>
           );
         }}
@@ -73,38 +81,41 @@ function ObjectList({ watch }: { watch: string }) {
 function ObjectRow({
   watch,
   object,
+  health,
   gone,
 }: {
   watch: string;
   object: WatchedObject;
+  health: ObjectHealth | undefined;
   gone: boolean;
 }) {
-  const { facts, conditions } = readObject(object.summary);
+  const facts = factsOf(object.summary).join(" · ");
   return (
     <PlaceLink
       to={{ view: "watches", watch, object: object.key }}
       keep={["q", "key"]}
       data-row
-      className="row grid h-full grid-cols-[minmax(0,1fr)_auto] items-center gap-4 border-t px-4 sm:px-5 @xl:grid-cols-[minmax(0,2fr)_minmax(0,3fr)_6rem]"
+      className={cx(
+        "row grid h-full grid-cols-[minmax(0,1fr)_auto] items-center gap-4 border-t px-4 sm:px-5",
+        health
+          ? "@xl:grid-cols-[minmax(0,2fr)_12rem_minmax(0,2fr)_5rem]"
+          : "@xl:grid-cols-[minmax(0,2fr)_minmax(0,3fr)_6rem]",
+      )}
     >
       <span title={object.key} className={cx("truncate font-mono text-xs", gone && "line-through")}>
         {object.key}
       </span>
-      <span className="flex gap-4 overflow-hidden text-xs whitespace-nowrap text-muted @max-xl:hidden">
-        {gone
-          ? "Deleted"
-          : facts.length > 0 && <span className="truncate">{facts.join(" · ")}</span>}
-        {!gone &&
-          conditions
-            .map((condition) => ({
-              tone: conditionTone(condition),
-              label: `${condition.type}${condition.status === "True" ? "" : `: ${condition.status}`}`,
-            }))
-            .sort((a, b) => compareTones(a.tone, b.tone))
-            .slice(0, 2)
-            .map((reading, index) => <Status key={index} reading={reading} />)}
+      {health && (
+        <span title={health.reason} className="overflow-hidden text-xs whitespace-nowrap">
+          {!gone && <Status reading={health.reading} />}
+        </span>
+      )}
+      <span title={facts} className="truncate text-xs text-muted @max-xl:hidden">
+        {gone ? "Deleted" : facts}
       </span>
-      <span className="text-right text-xs text-muted">rev {object.revision}</span>
+      <span className={cx("text-right text-xs text-muted", health && "@max-xl:hidden")}>
+        rev {object.revision}
+      </span>
     </PlaceLink>
   );
 }

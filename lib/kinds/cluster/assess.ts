@@ -78,18 +78,20 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
   const isProbed = !goesByKarmada(cluster);
   const own = karmada && !isProbed ? byKarmada(cluster, karmada) : byProbes(cluster);
   const flaps = flapping(cluster);
+  const short = nodesDown(cluster);
   const hidden = isProbed
     ? [
         writesFailing(cluster),
         secretMissing(cluster),
         stuckDraining(cluster),
         dispute(cluster),
-        nodesDown(cluster),
+        short,
       ]
     : [];
-  const faults = [flaps, ownFault(cluster, own), ...hidden, builtInsDown(cluster)].filter(
-    (fault) => fault !== undefined,
-  );
+  const faults = [flaps, ownFault(cluster, own), ...hidden, builtInsDown(cluster)]
+    .filter((fault) => fault !== undefined)
+    // Each such node has a fault of its own, except in history from before nodes were judged.
+    .filter((fault) => fault !== short || !cluster.nodes?.down);
 
   // Flapping goes first, or the label would change with every probe.
   const [first = own, ...others] = [
@@ -250,19 +252,19 @@ function dispute(cluster: Cluster): Fault | undefined {
 
 function nodesDown(cluster: Cluster): Fault | undefined {
   const { name, nodes, stale } = cluster;
-  if (!nodes || nodes.stale || stale || nodes.ready >= nodes.total) return undefined;
-  const down = nodes.total - nodes.ready;
+  if (!nodes || nodes.stale || stale) return undefined;
+  const { count: down = nodes.total - nodes.ready, names = nodes.notReady } = nodes.down ?? {};
+  if (down <= 0) return undefined;
   const [share, are] = [
     `${formatNumber(down)} of ${plural(nodes.total, "node")}`,
     down === 1 ? "is" : "are",
   ];
   const short = fault(cluster, "kube_node_not_ready", {
     reading: { tone: "warn", label: "Short of nodes" },
-    reason: `${share} ${are} not ready: ${formatSome(nodes.notReady, down)}`,
+    reason: `${share} ${are} not ready: ${formatSome(names, down)}`,
     since: nodes.since,
   });
-  const which =
-    down === 1 ? `cluster node ${formatSome(nodes.notReady, 1)}` : plural(down, "cluster node");
+  const which = down === 1 ? `cluster node ${formatSome(names, 1)}` : plural(down, "cluster node");
   return { ...short, title: `${which} of ${name} ${are} not ready` };
 }
 
@@ -348,17 +350,4 @@ export const clusterAlerts: AlertRule[] = [
     place: clusterPlace,
   },
   writesAlert,
-  {
-    kind: "kube_node_not_ready",
-    label: "Cluster node not Ready",
-    severity: "warning",
-    ending(name, { clusters }) {
-      const cluster = clusters.get(name);
-      if (!cluster?.nodes) return removed("its nodes are no longer watched");
-      return cluster.nodes.stale || cluster.stale
-        ? unsure("its nodes are not being heard of")
-        : well;
-    },
-    place: clusterPlace,
-  },
 ];

@@ -60,6 +60,8 @@ export const nodeReadiness = z.strictObject({
   total: count,
   /** The names of the first few that are not. */
   notReady: z.array(z.string()),
+  /** Those that are neither joining nor leaving, each a problem of its own. Absent in old history. */
+  down: z.strictObject({ count, names: z.array(z.string()) }).optional(),
 });
 export type NodeReadiness = z.infer<typeof nodeReadiness>;
 

@@ -250,8 +250,8 @@ function followWatch({ at, watch }: { at: string; watch: string }, draft: Draft)
   }
 }
 
-function allReady({ ready, total }: NodeReadiness): boolean {
-  return ready === total;
+function allReady({ ready, total, down }: NodeReadiness): boolean {
+  return down ? down.count === 0 : ready === total;
 }
 
 function goneStale({ readyTrail, observedTrail }: Cluster, since: string): Partial<Cluster> {

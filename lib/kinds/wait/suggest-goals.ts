@@ -1,7 +1,8 @@
 import type { Summary } from "@/lib/model/fields";
 import { kubeSummary } from "../watch/kube-summary";
-import { conditionTone } from "../watch/read-object";
 import { ROLLOUT_KINDS } from "./judge-rollout";
+
+const NAMES_TROUBLE = /(Pressure|Unavailable|Failure|Failed|Degraded|Stalled)$/;
 
 /** The `--for` forms that suit an object, the likeliest first. With no summary there is no object. */
 export function suggestGoals(summary: Summary | undefined): [string, ...string[]] {
@@ -9,10 +10,7 @@ export function suggestGoals(summary: Summary | undefined): [string, ...string[]
   const { kind = "", conditions = [] } = kubeSummary.safeParse(summary).data ?? {};
   const forms = conditions
     .toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"))
-    .map(({ type }) => {
-      const isGoodWhenFalse = conditionTone({ type, status: "False" }) === "ok";
-      return `condition=${type}${isGoodWhenFalse ? "=False" : ""}`;
-    });
+    .map(({ type }) => `condition=${type}${NAMES_TROUBLE.test(type) ? "=False" : ""}`);
   // A running Job has no conditions yet.
   const own = ROLLOUT_KINDS.includes(kind)
     ? ["rollout"]

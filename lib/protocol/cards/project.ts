@@ -22,9 +22,9 @@ export function cardScope({ view, q }: Card, state: State): CardScope {
 export function project(state: State, card: Card): State {
   const scope = cardScope(card, state);
   const tables = byTable((table) => {
-    const { isOnCard, forCard } = kindOf(table);
-    const shown = [...state[table]].filter(([, row]) => isOnCard(row, scope));
-    return new Map(shown.map(([key, row]) => [key, forCard(row, scope)]));
+    const { isOnCard, forCard, keyOf } = kindOf(table);
+    const shown = [...state[table].values()].filter((row) => isOnCard(row, scope));
+    return new Map(shown.map((row) => forCard(row, scope)).map((row) => [keyOf(row), row]));
   });
   const { seq, at, run, gaps } = state;
   return { ...emptyState, ...tables, seq, at, run: projectRun(run), gaps: gaps.map(redactGap) };

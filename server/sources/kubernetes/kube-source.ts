@@ -68,7 +68,10 @@ const watchEvent = z.discriminatedUnion("type", [
 
 type Query = Record<string, string | number | undefined>;
 type Known = ListOptions["known"];
-export type Selection = Omit<WatchConfig, "id">;
+export interface Selection extends Omit<WatchConfig, "id" | "page"> {
+  /** Whether the summary of a Kubernetes Event keeps its message. */
+  eventMessages?: boolean;
+}
 
 /** A Kubernetes collection. One object is a collection too, narrowed by a field selector. */
 export class KubeSource implements Source<KubeObject> {
@@ -134,7 +137,7 @@ export class KubeSource implements Source<KubeObject> {
         patienceMs: this.timing.pageMs,
       });
       await inSlices(page.items ?? [], { size: SLICE, signal }, (object) => {
-        items.push(toItem(resource, object, known));
+        items.push(this.toItem(resource, object, known));
       });
       token = page.metadata.continue;
       store ??= this.api.server;
@@ -181,10 +184,11 @@ export class KubeSource implements Source<KubeObject> {
     clearTimeout(opening);
     sink.opened();
 
+    const toItem = (object: KubeObject) => this.toItem(resource, object);
     let lines = 0;
     try {
       for await (const { text, terminated } of splitLines(response, MAX_EVENT_BYTES, oversized)) {
-        if (text.trim() !== "") deliver(resource, decode(text, terminated), sink);
+        if (text.trim() !== "") deliver(decode(text, terminated), sink, toItem);
         if (++lines % SLICE === 0) await giveWay(scope.signal);
       }
     } catch (error) {
@@ -210,6 +214,18 @@ export class KubeSource implements Source<KubeObject> {
       if (error instanceof Refused && error.reason === "not-found") this.resource = undefined;
       throw error;
     }
+  }
+
+  private toItem({ kind, root }: Resource, object: KubeObject, known?: Known): Item<KubeObject> {
+    const key = keyOf(object);
+    const { resourceVersion: revision, uid: identity = "" } = object.metadata;
+    const old = known?.get(key);
+    // Some aggregated APIs give their objects no version.
+    const isKnown = revision !== "" && old?.revision === revision && old.identity === identity;
+    const group = /^\/apis\/([^/]+)/.exec(root)?.[1];
+    const { eventMessages } = this.selection;
+    const summary = isKnown ? old.summary : summariseObject(kind, object, { group, eventMessages });
+    return { key, revision, identity, summary, value: object };
   }
 
   private selectors(): Query {
@@ -248,27 +264,21 @@ function decode(line: string, terminated: boolean): z.infer<typeof watchEvent> {
   );
 }
 
-function deliver(resource: Resource, event: z.infer<typeof watchEvent>, sink: Sink<KubeObject>) {
+function deliver(
+  event: z.infer<typeof watchEvent>,
+  sink: Sink<KubeObject>,
+  toItem: (object: KubeObject) => Item<KubeObject>,
+) {
   if (event.type === "ERROR") throw eventError(event.object);
   const revision = event.object.metadata.resourceVersion;
   if (event.type === "BOOKMARK") sink.advanced(revision, []);
   else if (event.type === "DELETED") {
     sink.advanced(revision, [{ kind: "delete", key: keyOf(event.object), revision }]);
-  } else sink.advanced(revision, [{ kind: "put", item: toItem(resource, event.object) }]);
+  } else sink.advanced(revision, [{ kind: "put", item: toItem(event.object) }]);
 }
 
 function keyOf({ metadata: { namespace, name } }: KubeObject): string {
   return namespace ? `${namespace}/${name}` : name;
-}
-
-function toItem({ kind }: Resource, object: KubeObject, known?: Known): Item<KubeObject> {
-  const key = keyOf(object);
-  const { resourceVersion: revision, uid: identity = "" } = object.metadata;
-  const old = known?.get(key);
-  // Some aggregated APIs give their objects no version.
-  const isKnown = revision !== "" && old?.revision === revision && old.identity === identity;
-  const summary = isKnown ? old.summary : summariseObject(kind, object);
-  return { key, revision, identity, summary, value: object };
 }
 
 /** `deployments.apps in shop with tier=web`. */

@@ -6,11 +6,7 @@ import {
   type KubeSummary,
 } from "@/lib/kinds/watch/kube-summary";
 import type { Summary } from "@/lib/model/fields";
-
-/** A custom resource may use any of these names for something else, which is then left out. */
-function lenient<Schema extends z.ZodType>(schema: Schema) {
-  return schema.optional().catch(undefined);
-}
+import { detailsOf, lenient } from "./summarise-details";
 
 const text = lenient(z.string());
 const number = lenient(z.number());
@@ -18,7 +14,7 @@ const containers = lenient(z.array(z.object({ image: text })));
 const podSpec = z.object({ containers, initContainers: containers });
 const template = lenient(z.object({ spec: lenient(podSpec) }));
 
-/** The allow-list. Parsing drops every field that is not named here. */
+/** The allow-list for every kind. Parsing drops every field that is not named here. */
 export const allowed = z.object({
   metadata: z.object({
     name: text,
@@ -59,10 +55,15 @@ export const allowed = z.object({
 });
 type Allowed = z.infer<typeof allowed>;
 
-export function summariseObject(kind: string, object: { metadata: object }): Summary {
+export function summariseObject(
+  kind: string,
+  object: { metadata: object },
+  { group, eventMessages = false }: { group?: string; eventMessages?: boolean } = {},
+): Summary {
   const { metadata, spec, status } = allowed.parse(object);
   const summary: KubeSummary = {
     kind,
+    group,
     uid: metadata.uid,
     createdAt: metadata.creationTimestamp,
     deletedAt: metadata.deletionTimestamp,
@@ -74,7 +75,9 @@ export function summariseObject(kind: string, object: { metadata: object }): Sum
     conditions: status?.conditions && conditionsOf(status.conditions),
     replicas: replicasOf(spec, status),
     images: imagesOf(spec),
+    ...detailsOf(group ?? "", kind, object),
   };
+  if (summary.event && !eventMessages) summary.event.message = undefined;
   // The round trip drops what is undefined, so the cache holds just what the journal would.
   return JSON.parse(JSON.stringify(summary)) as Summary;
 }

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { NodeReadiness } from "@/lib/kinds/cluster/cluster";
-import { kubeSummary } from "@/lib/kinds/watch/kube-summary";
+import type { UnhealthyObject } from "@/lib/kinds/object/object";
+import { find } from "@/lib/kinds/object/verdict";
+import type { KubeSummary } from "@/lib/kinds/watch/kube-summary";
 import type { WatchConfig } from "@/server/config/config";
-import type { Consumer, Item, Update } from "@/server/sources/watch/source";
+import type { Tally } from "../objects/object-reporter";
 
 const MOST_NAMES = 10;
 /** Every way in which kubectl takes the core group's nodes. */
@@ -18,43 +20,40 @@ export function isFiltered({ name, labelSelector, fieldSelector }: WatchConfig):
   return (name ?? labelSelector ?? fieldSelector) !== undefined;
 }
 
-type Counts = Pick<NodeReadiness, "ready" | "total" | "notReady">;
+type Counts = Pick<NodeReadiness, "ready" | "total" | "notReady" | "down">;
 
-/** Counts the Ready nodes of a watch, and reports when that changes. */
-export class NodeCounter implements Consumer<unknown> {
+/** Counts the Ready nodes of a watch, and tells when that changes. */
+export class NodeCounter implements Tally {
   private readonly all = new Set<string>();
   private readonly notReady = new Set<string>();
-  private reported: Counts | undefined;
+  private told: Counts | undefined;
 
-  constructor(private readonly report: (counts: Counts) => void) {}
+  constructor(private readonly tell: (counts: Counts) => void) {}
 
-  replace(items: readonly Item<unknown>[]): void {
-    this.all.clear();
-    this.notReady.clear();
-    this.update(items.map((item) => ({ kind: "put", item })));
+  put(key: string, node: KubeSummary): void {
+    this.all.add(key);
+    if (find(node, "Ready", "True")) this.notReady.delete(key);
+    else this.notReady.add(key);
   }
 
-  update(updates: readonly Update<unknown>[]): void {
-    for (const update of updates) {
-      const key = update.kind === "put" ? update.item.key : update.key;
-      this.notReady.delete(key);
-      if (update.kind === "delete") this.all.delete(key);
-      else {
-        this.all.add(key);
-        if (!isReady(update.item)) this.notReady.add(key);
-      }
-    }
+  delete(key: string): void {
+    this.all.delete(key);
+    this.notReady.delete(key);
+  }
+
+  report(unhealthy: readonly UnhealthyObject[]): void {
+    const down = unhealthy.filter(({ problem }) => problem === "kube_node_not_ready");
     const counts = {
       ready: this.all.size - this.notReady.size,
       total: this.all.size,
-      notReady: [...this.notReady].sort().slice(0, MOST_NAMES),
+      notReady: firstOf([...this.notReady]),
+      down: { count: down.length, names: firstOf(down.map(({ key }) => key)) },
     };
-    if (!isDeepStrictEqual(counts, this.reported)) this.report(counts);
-    this.reported = counts;
+    if (!isDeepStrictEqual(counts, this.told)) this.tell(counts);
+    this.told = counts;
   }
 }
 
-function isReady({ summary }: Item<unknown>): boolean {
-  const conditions = kubeSummary.safeParse(summary).data?.conditions ?? [];
-  return conditions.some(({ type, status }) => type === "Ready" && status === "True");
+function firstOf(names: string[]): string[] {
+  return names.sort().slice(0, MOST_NAMES);
 }

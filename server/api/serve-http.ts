@@ -3,6 +3,7 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import { isIPv6, type AddressInfo, type Socket } from "node:net";
 import type { Hono } from "hono";
 import type { Recorder } from "../recorder/recorder";
+import { bracketed } from "../util/address";
 import { errorCode, messageOf } from "../util/errors";
 import type { Logger } from "../util/log";
 import { onAbort } from "../util/signals";
@@ -66,7 +67,7 @@ export async function listen(
   { host, port }: { host: string; port: number },
   signal: AbortSignal,
 ) {
-  const name = isIPv6(host) ? `[${host}]` : host;
+  const name = bracketed(host);
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {

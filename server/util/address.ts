@@ -41,8 +41,5 @@ function familyOf(address: string): "ipv4" | "ipv6" {
 /** Whether a server that listens on `host` can be reached only from this machine. */
 export function isLoopback(host: string): boolean {
   if (isIP(host) === 0) return host.toLowerCase() === "localhost";
-  const loopback = new BlockList();
-  loopback.addSubnet("127.0.0.0", 8);
-  loopback.addAddress("::1", "ipv6");
-  return loopback.check(host, isIP(host) === 6 ? "ipv6" : "ipv4");
+  return addressRanges(["127.0.0.0/8", "::1"])(host);
 }

@@ -4,7 +4,7 @@ import https from "node:https";
 import { z } from "zod";
 import { formatDuration } from "@/lib/util/format";
 import { errorCode, messageOf } from "@/server/util/errors";
-import { parseJson } from "@/server/util/parse";
+import { parseJson, readUpTo } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import { readMetrics, VERSION, type Metrics } from "./read-metrics";
 
@@ -69,12 +69,7 @@ async function get(url: string, name: string, accept: string, signal: AbortSigna
 }
 
 async function readBody(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_MIB * 2 ** 20) throw new Error(`the answer is larger than ${MAX_MIB} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const { bytes, whole } = await readUpTo(response, MAX_MIB * 2 ** 20);
+  if (!whole) throw new Error(`the answer is larger than ${MAX_MIB} MiB`);
+  return bytes.toString();
 }

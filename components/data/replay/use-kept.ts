@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Incident } from "@/lib/protocol/answers";
-import type { Interval } from "@/lib/util/interval";
+import { intervalOf, type Interval } from "@/lib/util/interval";
 import { fetchApi } from "../stream/fetch-api";
 import { queryKeys } from "../stream/query-cache";
 import { useLiveLink } from "../stream/use-live";
@@ -28,10 +28,6 @@ export function useKept(id: string | undefined) {
     retryOnMount: false,
     refetchInterval: id === undefined && OLDEST_EVERY_MS,
   });
-}
-
-export function intervalOf({ from, to }: { from: string; to: string }): Interval {
-  return { from: Date.parse(from), to: Date.parse(to) };
 }
 
 /** The moments that the cursor can go to. In the server's own history, `to` moves every second. */

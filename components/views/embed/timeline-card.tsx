@@ -21,11 +21,9 @@ import type { LaneKind, TimelineLane } from "@/lib/timeline/timeline";
 import { presets } from "@/lib/timeline/zoom";
 import { groupBy } from "@/lib/util/group-by";
 import { without } from "@/lib/util/interval";
-import { AxisLabels, ticksFor } from "../timeline/axis";
-import { LanePlot } from "../timeline/lane-plot";
-import { place } from "../timeline/place";
+import { place, useWidth } from "../timeline/geometry";
+import { AxisLabels, LanePlot, ticksFor } from "../timeline/lane-plot";
 import { longestLag } from "../timeline/use-timeline";
-import { useWidth } from "../timeline/use-width";
 import { Blank, More, NothingHere } from "./card-parts";
 
 const MOST_LANES = 8;

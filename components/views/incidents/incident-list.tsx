@@ -1,7 +1,6 @@
 import { Archive, Bookmark, FileArchive, FlaskConical } from "lucide-react";
 import type { ReactNode } from "react";
 import { useParam } from "@/components/data/address/address";
-import { intervalOf } from "@/components/data/replay/use-kept";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { reasonOf } from "@/components/data/stream/fetch-api";
 import { useCanEdit } from "@/components/data/use-session";
@@ -10,6 +9,7 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import type { Incident, IncidentsPage } from "@/lib/protocol/answers";
 import { INCIDENT_EXTENSION } from "@/lib/protocol/incident";
+import { intervalOf } from "@/lib/util/interval";
 import { search } from "@/lib/util/search";
 import { DeleteIncident } from "./actions";
 import { TimeRange } from "./labels";

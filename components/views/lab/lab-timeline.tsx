@@ -5,7 +5,7 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { isoTime } from "@/lib/model/fields";
 import type { LabRun } from "@/lib/protocol/lab";
 import type { TimelineLane } from "@/lib/timeline/timeline";
-import { TimelineLanes } from "../timeline/timeline-lanes";
+import { TimelineLanes } from "../timeline/lanes";
 import { windowOf } from "./use-lab";
 import { ScrollingPanel } from "@/components/ui/panel";
 import { StepMarks } from "./steps";

@@ -7,7 +7,7 @@ import { PlaceLink } from "@/components/ui/place-link";
 import type { Place } from "@/lib/model/place";
 import type { LabRun, LabScenario, Narration } from "@/lib/protocol/lab";
 import type { Interval } from "@/lib/util/interval";
-import { leftOf } from "../timeline/place";
+import { leftOf } from "../timeline/geometry";
 import { placeOf } from "./use-lab";
 
 /** The narration. The present step is open, or another that was picked since it began. */

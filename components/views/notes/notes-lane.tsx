@@ -2,7 +2,7 @@ import { MessageSquare } from "lucide-react";
 import { cx } from "@/components/ui/cx";
 import type { Note } from "@/lib/model/note";
 import { intervalOf, lengthOf, type Interval } from "@/lib/util/interval";
-import { leftOf, place } from "../timeline/place";
+import { leftOf, place } from "../timeline/geometry";
 
 interface Props {
   notes: readonly Note[];

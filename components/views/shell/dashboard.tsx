@@ -19,8 +19,7 @@ import { LabScreen } from "../lab/lab-screen";
 import { RunBar } from "../lab/run-bar";
 import { OverviewView } from "../overview/overview-view";
 import { ReplayKeys } from "../replay/controls";
-import { ReplayBanner } from "../replay/replay-banner";
-import { ReplayFailure } from "../replay/replay-failure";
+import { ReplayBanner, ReplayFailure } from "../replay/replay-banner";
 import { Banners, OverloadBanner, SetAsideBanner, SignedOutBanner } from "./banners";
 import { Header } from "./header";
 

@@ -3,21 +3,23 @@ import { useRef, type ComponentProps, type ReactNode } from "react";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { cx } from "@/components/ui/cx";
+import { Fetched } from "@/components/ui/fetched";
 import type { Note } from "@/lib/model/note";
-import { laneTitles, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
+import { laneTitles, noFilter, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
+import { around } from "@/lib/timeline/zoom";
 import { formatTime } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
 import { contains, lengthOf, type Interval } from "@/lib/util/interval";
 import { NotesLane } from "../notes/notes-lane";
-import { AxisLabels, Flag, ticksFor, type AxisTick } from "./axis";
-import { LanePlot } from "./lane-plot";
-import { columns, leftOf, place } from "./place";
-import { useWidth } from "./use-width";
+import { useNotes } from "../notes/use-notes";
+import { columns, leftOf, place, useBuckets, useWidth } from "./geometry";
+import { AxisLabels, Flag, LanePlot, ticksFor, type AxisTick } from "./lane-plot";
+import { useTimeline } from "./use-timeline";
 
 /** The cursor's flag hides the labels that are nearer than this. */
 const FLAG_REM = 3.6;
 
-interface Props {
+interface LanesProps {
   timeline: Timeline;
   range: Interval;
   known: Interval;
@@ -35,7 +37,16 @@ export function laneKey({ kind, parent, id }: TimelineLane): string {
 }
 
 /** Every lane on one axis, with the gaps and the cursor across them. All sizes are in rem. */
-export function Lanes({ timeline, range, known, notes, onNote, onExpand, axis, overlay }: Props) {
+export function Lanes({
+  timeline,
+  range,
+  known,
+  notes,
+  onNote,
+  onExpand,
+  axis,
+  overlay,
+}: LanesProps) {
   const [zone] = useTimeZone();
   const { at } = useReplay();
   const plot = useRef<HTMLDivElement>(null);
@@ -132,7 +143,7 @@ function Name({
   lane,
   isOpen,
   onExpand,
-}: { lane: TimelineLane; isOpen: boolean } & Pick<Props, "onExpand">) {
+}: { lane: TimelineLane; isOpen: boolean } & Pick<LanesProps, "onExpand">) {
   const { id, name, nodes, parent, folded } = lane;
   const layout = "ml-4 flex min-w-0 items-center gap-1 pr-2 @2xl:ml-22";
   if (nodes !== undefined && onExpand) {
@@ -163,5 +174,34 @@ function Name({
     >
       <span className="truncate">{name}</span>
     </span>
+  );
+}
+
+interface TimelineLanesProps {
+  range: Interval;
+  /** Leaves only these lanes, and no notes. */
+  shows?: (lane: TimelineLane) => boolean;
+  /** Drawn over the lanes, given the range that they show. */
+  overlay?: (range: Interval) => ReactNode;
+}
+
+/** A range's lanes, gaps, notes and cursor, with nothing to operate. It scales with the root font. */
+export function TimelineLanes({ shows, overlay, ...props }: TimelineLanesProps) {
+  const range = around(props.range, 0);
+  const { seek } = useReplay();
+  const { query, known = range } = useTimeline({ range, filter: noFilter, buckets: useBuckets() });
+  const { data: notes = [] } = useNotes(range);
+  return (
+    <Fetched query={{ ...query, isRefetching: false }} what="the timeline">
+      {(timeline) => (
+        <Lanes
+          {...{ range, known }}
+          timeline={shows ? { ...timeline, lanes: timeline.lanes.filter(shows) } : timeline}
+          notes={shows ? undefined : notes}
+          overlay={overlay?.(range)}
+          onNote={({ from }) => seek(Date.parse(from))}
+        />
+      )}
+    </Fetched>
   );
 }

@@ -18,7 +18,7 @@ import { Toolbar } from "./toolbar";
 import { useFilter, useSelection } from "./use-filter";
 import { useTimeline } from "./use-timeline";
 import { useViewRange } from "./use-view-range";
-import { useBuckets } from "./use-width";
+import { useBuckets } from "./geometry";
 
 export function TimelineView() {
   const { incident } = useReplay();

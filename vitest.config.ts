@@ -25,6 +25,13 @@ function projects(name: string, own: string[], test: TestUserConfig & { exclude:
   return [shared, isolated].map((each) => ({ extends: true as const, test: each }));
 }
 
+const againstRealPrograms = {
+  exclude: elsewhere,
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  expect: { poll: { timeout: 40_000, interval: 50 } },
+};
+
 export default defineConfig({
   resolve: { alias: { "@": root } },
   test: {
@@ -43,15 +50,20 @@ export default defineConfig({
       ...projects(
         "integration",
         mocking.filter((file) => file.endsWith(".int.test.ts")),
-        {
-          include: [integration],
-          globalSetup: "test/global-setup.ts",
-          exclude: elsewhere,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-          expect: { poll: { timeout: 40_000, interval: 50 } },
-        },
+        { ...againstRealPrograms, include: [integration], globalSetup: "test/global-setup.ts" },
       ),
+      // The lab's own etcd is 3.4. Only the tests of what speaks to etcd are run again.
+      {
+        extends: true,
+        test: {
+          ...againstRealPrograms,
+          name: "etcd-3.5",
+          isolate: false,
+          include: [`server/sources/etcd/${integration}`],
+          globalSetup: "test/etcd-3.5/fetch.ts",
+          setupFiles: "test/etcd-3.5/use.ts",
+        },
+      },
     ],
   },
 });

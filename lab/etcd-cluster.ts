@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { EtcdOptions } from "./etcd";
 import { etcdMember, type EtcdMember } from "./etcd-member";
 import { freePort, onFreePorts } from "./free-port";
 import { startPeerProxy, type PeerProxy } from "./peer-proxy";
@@ -13,7 +14,12 @@ export interface LabEtcdCluster {
   leader: () => Promise<EtcdMember>;
   /** Cuts a member off from its peers, in both directions. Its client port stays open. */
   isolate: (member: EtcdMember) => void;
+  /** Holds back the log entries that are sent to a follower, and lets its heartbeats through. */
+  starve: (member: EtcdMember) => void;
+  /** Undoes `isolate` and `starve`. */
   heal: () => void;
+  /** Has the leader hand over to another member that is running, and gives that one. */
+  moveLeader: () => Promise<EtcdMember>;
   stop: () => Promise<void>;
 }
 
@@ -24,20 +30,25 @@ interface Seat {
   proxy: PeerProxy;
 }
 
-const names = ["a", "b", "c"];
+export interface EtcdClusterOptions extends Omit<EtcdOptions, "tls"> {
+  /** By default a, b and c. */
+  names?: string[];
+}
+
 const electionLimitMs = 30_000;
 
-/** A real three-member etcd on loopback. */
-export function startEtcdCluster({ flags = [] }: { flags?: string[] } = {}) {
+/** A real etcd of several members on loopback. */
+export function startEtcdCluster(options: EtcdClusterOptions = {}) {
   return onFreePorts(() =>
     Teardown.onFailure(async (teardown) => {
-      const seats = await startMembers(flags, teardown);
+      const seats = await startMembers(options, teardown);
       return control(seats, teardown);
     }),
   );
 }
 
-async function startMembers(flags: string[], teardown: Teardown): Promise<Seat[]> {
+async function startMembers(options: EtcdClusterOptions, teardown: Teardown): Promise<Seat[]> {
+  const { names = ["a", "b", "c"], flags = [], quotaBytes } = options;
   const scratch = scratchDir("etcd-cluster");
   teardown.add(scratch.remove);
   const places = [];
@@ -45,7 +56,7 @@ async function startMembers(flags: string[], teardown: Teardown): Promise<Seat[]
     const peerPort = await freePort();
     const proxy = await startPeerProxy(peerPort);
     teardown.add(proxy.stop);
-    places.push({ name, port: await freePort(), peerPort, proxy });
+    places.push({ name, port: await freePort(), peerPort, metricsPort: await freePort(), proxy });
   }
 
   const token = randomUUID();
@@ -56,10 +67,11 @@ async function startMembers(flags: string[], teardown: Teardown): Promise<Seat[]
         ...place,
         dataDir: join(scratch.path, place.name),
         peerPorts,
+        quotaBytes,
         clusterToken: () => token,
         // With pre-vote, a member that comes back does not depose the leader.
         flags: ["--pre-vote", ...flags],
-        signal: teardown.signal,
+        signal: teardown.or(options.signal),
       });
       teardown.add(() => member.client.close());
       teardown.add(member.kill);
@@ -81,7 +93,7 @@ function control(seats: Seat[], teardown: Teardown): LabEtcdCluster {
     }
   }
 
-  return {
+  const cluster: LabEtcdCluster = {
     members,
     async leader() {
       const deadline = performance.now() + electionLimitMs;
@@ -97,12 +109,27 @@ function control(seats: Seat[], teardown: Teardown): LabEtcdCluster {
       isolated.add(member);
       partition();
     },
+    starve(member) {
+      const id = seats.find((seat) => seat.member === member)?.id;
+      for (const { proxy } of seats) proxy.holdEntries(id);
+    },
+    async moveLeader() {
+      const leader = await cluster.leader();
+      const heir = seats.find(
+        ({ member }) => member !== leader && member.phase() === "running" && !isolated.has(member),
+      );
+      if (!heir) throw new Error("No other etcd member can lead");
+      await leader.client.maintenance.moveLeader({ targetID: BigInt(`0x${heir.id}`).toString() });
+      return heir.member;
+    },
     heal() {
+      for (const { proxy } of seats) proxy.holdEntries(undefined);
       isolated.clear();
       partition();
     },
     stop: () => teardown.run(),
   };
+  return cluster;
 }
 
 function leads({ client }: EtcdMember): Promise<boolean> {

@@ -10,6 +10,10 @@ export interface EtcdMember extends EtcdWriter, ProcessControls {
   name: string;
   url: string;
   port: number;
+  /** Serves only `/metrics` and `/health`, without TLS. */
+  metricsUrl: string;
+  /** SIGTERM, on which a leader hands over first. Resolves when it has exited. */
+  terminate: () => Promise<void>;
 }
 
 export interface MemberOptions {
@@ -17,6 +21,8 @@ export interface MemberOptions {
   dataDir: string;
   port: number;
   peerPort: number;
+  metricsPort: number;
+  quotaBytes?: number | undefined;
   /** Where each member of the cluster is reached by the others, by name. */
   peerPorts: Record<string, number>;
   /** Read at each start. A new cluster's id is derived from it. */
@@ -31,11 +37,12 @@ export function etcdMember(options: MemberOptions): EtcdMember {
   const { name, port, peerPort, peerPorts, tls, signal } = options;
   const binary = requireBinary("etcd");
   const url = `${tls ? "https" : "http"}://${loopback}:${port}`;
+  const metricsUrl = `http://${loopback}:${options.metricsPort}`;
   const peerUrl = (at: number) => `http://${loopback}:${at}`;
   const peers = Object.entries(peerPorts).map(([peer, at]) => `${peer}=${peerUrl(at)}`);
   const writer = etcdWriter(url, tls);
 
-  const { controls } = processControls(() => ({
+  const { controls, terminate } = processControls(() => ({
     binary,
     args: [
       `--name=${name}`,
@@ -46,6 +53,8 @@ export function etcdMember(options: MemberOptions): EtcdMember {
       `--initial-advertise-peer-urls=${peerUrl(peerPorts[name] ?? peerPort)}`,
       `--initial-cluster=${peers.join(",")}`,
       `--initial-cluster-token=${options.clusterToken()}`,
+      `--listen-metrics-urls=${metricsUrl}`,
+      `--quota-backend-bytes=${options.quotaBytes ?? 0}`,
       "--logger=zap",
       ...(tls?.serverFlags ?? []),
       ...options.flags,
@@ -54,7 +63,7 @@ export function etcdMember(options: MemberOptions): EtcdMember {
     isReady: async (etcd) => etcd.log().includes("serving client traffic") && answers(writer),
     signal,
   }));
-  return { name, url, port, ...writer, ...controls };
+  return { name, url, port, metricsUrl, terminate, ...writer, ...controls };
 }
 
 async function answers({ client }: EtcdWriter): Promise<boolean> {

@@ -9,6 +9,8 @@ import { Teardown } from "./teardown";
 export interface EtcdOptions {
   /** Serves TLS and demands a client certificate. */
   tls?: boolean;
+  /** A few MiB is quick to fill. The default is etcd's own, 2 GiB. */
+  quotaBytes?: number;
   flags?: string[];
   /** Gives up on a start that is under way. */
   signal?: AbortSignal;
@@ -51,6 +53,8 @@ async function launch(options: EtcdOptions, teardown: Teardown): Promise<LabEtcd
     dataDir,
     port: await freePort(),
     peerPort,
+    metricsPort: await freePort(),
+    quotaBytes: options.quotaBytes,
     peerPorts: { lab: peerPort },
     clusterToken: randomUUID,
     tls,

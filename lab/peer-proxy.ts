@@ -7,6 +7,8 @@ export interface PeerProxy {
   port: number;
   /** Drops the open and new requests of each member whose id, in hex, `isBlocked` accepts. */
   block: (isBlocked: (sender: string) => boolean) => void;
+  /** Holds back the log entries that stream to the member with this id, and to no other. */
+  holdEntries: (receiver: string | undefined) => void;
   stop: () => Promise<void>;
 }
 
@@ -17,6 +19,9 @@ export interface PeerProxy {
  */
 export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
   const senders = new Map<ServerResponse, string>();
+  /** The reply that carries log entries to each member. Heartbeats have a stream of their own. */
+  const entryStreams = new Map<string, ServerResponse>();
+  let held: ServerResponse | undefined;
   let isBlocked: (sender: string) => boolean = () => false;
 
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
@@ -35,6 +40,7 @@ export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
     });
     incoming.pipe(outgoing);
     senders.set(response, sender);
+    if (path?.startsWith("/raft/stream/msgapp/")) entryStreams.set(sender, response);
     response.once("close", () => {
       senders.delete(response);
       outgoing.destroy();
@@ -46,6 +52,11 @@ export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
     block(next) {
       isBlocked = next;
       for (const [response, sender] of senders) if (isBlocked(sender)) response.destroy();
+    },
+    holdEntries(receiver) {
+      held?.uncork();
+      held = receiver === undefined ? undefined : entryStreams.get(receiver);
+      held?.cork();
     },
     async stop() {
       if (!server.listening) return;

@@ -2,6 +2,8 @@ import { apiServerKind } from "./api-server/kind";
 import { certificateKind } from "./certificate/kind";
 import { clusterKind } from "./cluster/kind";
 import { controllerKind } from "./controller/kind";
+import { etcdMemberKind } from "./etcd-member/kind";
+import { etcdKind } from "./etcd/kind";
 import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
 import { nodeKind } from "./node/kind";
@@ -24,6 +26,8 @@ export const kinds = {
   objects: objectKind,
   webhooks: webhookKind,
   warnings: warningKind,
+  etcds: etcdKind,
+  etcdMembers: etcdMemberKind,
   gateways: gatewayKind,
   upstreams: upstreamKind,
   nodes: nodeKind,

@@ -12,7 +12,7 @@ type Spot =
   | { view: "overview" }
   | { view: "upstreams"; node?: string; panel?: "findings"; show?: string; q?: string }
   | { view: "watches"; watch?: string; tab?: string; resync?: string; object?: string }
-  | { view: "clusters"; cluster?: string }
+  | { view: "clusters"; cluster?: string; etcd?: string }
   | { view: "timeline"; from?: string; to?: string; event?: string; note?: string; q?: string }
   | { view: "alerts" }
   | { view: "report"; from?: string; to?: string }

@@ -109,8 +109,12 @@ export interface GatewayConfig {
 
 export interface EtcdConfig {
   name: string;
-  /** `scheme://host:port`, all with the same scheme. */
+  /** `scheme://host:port`, all with the same scheme. Empty if it is given by `metrics` alone. */
   endpoints: string[];
+  /** Each member's `--listen-metrics-urls`, without `/metrics`. */
+  metrics?: string[];
+  /** The cluster that keeps its objects in this etcd. */
+  cluster?: string;
   /** Ends in "/" in the apisix layout. In the raw layout it is as given, and may be empty. */
   prefix: string;
   layout: "apisix" | "raw";
@@ -123,8 +127,8 @@ export interface EtcdConfig {
   audit: number;
   username?: string;
   password?: string;
-  /** Paths of PEM files. */
-  tls?: { ca?: string; cert?: string; key?: string };
+  /** Paths of PEM files, and the name that etcd's certificate has, if not that of the endpoint. */
+  tls?: { ca?: string; cert?: string; key?: string; sni?: string };
 }
 
 /** The id of the watch that `karmada: true` adds to a cluster. */

@@ -37,6 +37,8 @@ export const DESCRIPTIONS = new Map(
     etcd: "The etcd prefixes to watch.",
     "etcd.name": "The watch's id. Unique, without /, and not static.",
     "etcd.endpoints": "The members, as host:port with or without a scheme.",
+    "etcd.metrics": "Each member's --listen-metrics-urls. Without endpoints, no key is read.",
+    "etcd.cluster": "The cluster that keeps its objects here, whose trouble it then explains.",
     "etcd.prefix": "The keys to watch: by default /apisix, or every key in the raw layout.",
     "etcd.layout": "apisix reads routes and upstreams. raw keeps only keys and revisions.",
     "etcd.probe": "false watches the config and dials no node.",
@@ -47,6 +49,7 @@ export const DESCRIPTIONS = new Map(
     "etcd.tls.ca": "The authority that signed etcd's certificate.",
     "etcd.tls.cert": "A client certificate.",
     "etcd.tls.key": "The client certificate's key.",
+    "etcd.tls.sni": "The name in etcd's certificate, for an etcd that is reached by address.",
     "etcd.gateways":
       "Each instance of APISIX: the URL of its Control API, or a map that says more.",
     "etcd.gateways.control": "The URL of its Control API. A bare host means http://HOST:9090.",

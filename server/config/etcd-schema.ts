@@ -2,7 +2,16 @@ import { z } from "zod";
 import type { EtcdConfig } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
-import { acrossKeys, matching, oneOrMore, optional, text, toggle, type Complain } from "./fields";
+import {
+  acrossKeys,
+  matching,
+  nonEmptyText,
+  oneOrMore,
+  optional,
+  text,
+  toggle,
+  type Complain,
+} from "./fields";
 import { gatewayList } from "./gateway-schema";
 import { readableFileField, type Surroundings } from "./paths";
 import { defaultCheck } from "./probes-schema";
@@ -24,6 +33,22 @@ const endpoint = z.string(ENDPOINT_RULE).transform((value, context) => {
   return z.NEVER;
 });
 
+const METRICS_RULE = "must be a URL of --listen-metrics-urls, such as http://10.0.0.1:2381";
+
+const metricsUrl = z.string(METRICS_RULE).transform((value, context) => {
+  const [, scheme = "http", host, port] =
+    ENDPOINT.exec(value.trim().replace(/\/(metrics|health)\/?$/, "")) ?? [];
+  const url = `${scheme.toLowerCase()}://${host ?? ""}:${Number(port ?? 2381)}`;
+  if (host && /\D/.test(host) && Number(port) !== 0 && URL.canParse(url)) return url;
+  context.addIssue(value.includes("@") ? "must not hold credentials" : METRICS_RULE);
+  return z.NEVER;
+});
+
+const serverName = matching(
+  /^[\w.-]+$/,
+  "must be a name in etcd's certificate, with no scheme or port",
+);
+
 const name = matching(/^[^/\p{Cc}]+$/u, 'must not be empty or contain "/"').refine(
   (value) => value !== "static",
   'must not be "static", which names the upstreams of the config file',
@@ -34,7 +59,9 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
   return z
     .strictObject({
       name,
-      endpoints: oneOrMore(endpoint, ","),
+      endpoints: oneOrMore(endpoint, ",").optional(),
+      metrics: oneOrMore(metricsUrl, ",").optional(),
+      cluster: optional(nonEmptyText),
       prefix: text.optional(),
       layout: z.enum(["apisix", "raw"]).default("apisix"),
       probe: toggle.default(true),
@@ -42,18 +69,24 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
       username: optional(text),
       password: optional(text),
       tls: z
-        .strictObject({ ca: file, cert: file, key: file })
+        .strictObject({ ca: file, cert: file, key: file, sni: optional(serverName) })
         .check(together("cert", "key"))
         .optional(),
       gateways: gatewayList,
       defaultCheck: defaultCheck.optional(),
     })
-    .check(together("username", "password"), acrossKeys(oneScheme), acrossKeys(apisixOnly))
-    .transform(({ endpoints, prefix, ...source }) => {
+    .check(
+      together("username", "password"),
+      acrossKeys(hasAddress),
+      acrossKeys(oneScheme),
+      acrossKeys(apisixOnly),
+    )
+    .transform(({ endpoints = [], metrics, prefix, ...source }) => {
       const scheme =
         endpoints.find((each) => each.scheme)?.scheme ?? (source.tls ? "https" : "http");
       return {
         ...source,
+        ...(metrics && { metrics: [...new Set(metrics)] }),
         endpoints: [...new Set(endpoints.map(({ address }) => `${scheme}://${address}`))],
         // Without the slash, /apisix would also match the keys of /apisix-staging.
         prefix:
@@ -69,6 +102,20 @@ function together(one: string, other: string) {
   });
 }
 
+/** With metrics alone nothing is watched, and a key about the watch would do nothing. */
+function hasAddress(source: Record<string, unknown>, complain: Complain): void {
+  if (source.endpoints !== undefined) return;
+  if (source.metrics === undefined) {
+    complain(["endpoints"], "is required, unless the etcd is given by its metrics alone");
+    return;
+  }
+  for (const key of ["prefix", "username", "gateways", "defaultCheck"]) {
+    const value = source[key];
+    const isSet = Array.isArray(value) ? value.length > 0 : value !== undefined;
+    if (isSet) complain([key], "needs endpoints, since no key is read through metrics");
+  }
+}
+
 function apisixOnly(source: Record<string, unknown>, complain: Complain): void {
   if (source.layout !== "raw") return;
   const rule = "needs layout: apisix, since the raw layout has no upstreams";
@@ -82,4 +129,21 @@ function oneScheme({ endpoints, tls }: Record<string, unknown>, complain: Compla
   if (!schemes.includes("http")) return;
   if (schemes.includes("https")) complain(["endpoints"], "must not mix http:// and https://");
   else if (tls) complain(["endpoints"], "must not be http:// when tls is set");
+}
+
+/** A Karmada member is named HUB/NAME, and is not known until its hub is watched. */
+export function backsKnownClusters(config: Record<string, unknown>, complain: Complain): void {
+  const { etcd, clusters } = config;
+  if (!Array.isArray(etcd)) return;
+  const listed: unknown[] = Array.isArray(clusters) ? clusters : [];
+  etcd.forEach((source, index) => {
+    const backed = valueAt(source, ["cluster"]);
+    if (typeof backed !== "string") return;
+    const isKnown = listed.some((cluster) => {
+      const name = valueAt(cluster, ["name"]);
+      const isHub = valueAt(cluster, ["karmada"]) === true;
+      return name === backed || (isHub && name === backed.replace(/\/[^/]+$/, ""));
+    });
+    if (!isKnown) complain(["etcd", index, "cluster"], "must be the name of one of the clusters");
+  });
 }

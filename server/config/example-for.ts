@@ -46,13 +46,15 @@ export const EXAMPLES = {
     {
       name: "gw",
       endpoints: ["https://127.0.0.1:2379"],
+      metrics: ["http://127.0.0.1:2381"],
+      cluster: "prod",
       prefix: "/apisix",
       layout: "apisix",
       probe: true,
       audit: "5m",
       username: "watchglass",
       password: "${ETCD_PASSWORD}",
-      tls: { ca: "./ca.pem", cert: "./client.pem", key: "./client-key.pem" },
+      tls: { ca: "./ca.pem", cert: "./client.pem", key: "./client-key.pem", sni: "etcd.internal" },
       gateways: [
         {
           control: "http://127.0.0.1:9090",

@@ -31,6 +31,8 @@ export interface SourceContext {
 export interface WantedSource {
   /** As a reload names it: `etcd gw`. */
   name: string;
+  /** It comes with another source, so a reload does not name it. */
+  isImplied?: boolean;
   config: object;
   run: (context: SourceContext) => Promise<void>;
 }

@@ -2,6 +2,7 @@ import { staticUpstreams } from "../probing/plan-upstream";
 import type { SourceKind } from "./context";
 import { clusterSources } from "./run-cluster";
 import { etcdSources } from "./run-etcd";
+import { etcdHealthSources } from "./run-etcd-health";
 
 const staticSource: SourceKind = {
   wanted: ({ upstreams }) => [
@@ -18,4 +19,9 @@ const staticSource: SourceKind = {
 };
 
 /** Every kind of source. */
-export const sourceKinds: SourceKind[] = [staticSource, etcdSources, clusterSources];
+export const sourceKinds: SourceKind[] = [
+  staticSource,
+  etcdSources,
+  etcdHealthSources,
+  clusterSources,
+];

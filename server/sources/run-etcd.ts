@@ -16,7 +16,9 @@ export const etcdSources: SourceKind = {
     etcd.map((config) => ({
       name: `etcd ${config.name}`,
       config,
-      run: (context) => runEtcd(config, context),
+      // One that is given by its metrics alone has nothing to watch.
+      run: (context) =>
+        config.endpoints.length > 0 ? runEtcd(config, context) : Promise.resolve(),
     })),
   sweep({ etcd }, { reporter, prober, keptValues, state }, isRunning) {
     const { gateways, findings, upstreams } = state();
@@ -30,7 +32,9 @@ export const etcdSources: SourceKind = {
       if (kind !== "source_empty") reporter.emit({ type: "finding.cleared", id });
     }
 
-    const gatewayConfigs = etcd.filter(({ layout }) => layout === "apisix");
+    const gatewayConfigs = etcd.filter(
+      ({ layout, endpoints }) => layout === "apisix" && endpoints.length > 0,
+    );
     keptValues.retain(gatewayConfigs);
     for (const watch of new Set([...upstreams.values()].map(({ watch }) => watch))) {
       if (watch === undefined || gatewayConfigs.some(({ name }) => name === watch)) continue;

@@ -8,6 +8,7 @@ import type { SourceContext, WantedSource } from "./context";
 
 interface Running {
   config: object;
+  isImplied?: boolean;
   stop: () => void;
   stopped: Promise<void>;
 }
@@ -36,7 +37,7 @@ export class Supervisor {
     const wanted = new Map(
       sourceKinds.flatMap((kind) => kind.wanted(config)).map((source) => [source.name, source]),
     );
-    const added = [...wanted.keys()].filter((name) => !this.running.has(name));
+    const added = namesOf([...wanted].filter(([name]) => !this.running.has(name)));
     const outdated = [...this.running].filter(
       ([name, source]) => !isDeepStrictEqual(source.config, wanted.get(name)?.config),
     );
@@ -50,12 +51,12 @@ export class Supervisor {
       for (const [name, source] of wanted) if (!this.running.has(name)) this.start(name, source);
       this.dropRemovedWatches();
     }
-    const names = outdated.map(([name]) => name);
+    const names = namesOf(outdated);
     const changed = names.filter((name) => wanted.has(name));
     return { added, changed, removed: names.filter((name) => !wanted.has(name)) };
   }
 
-  private start(name: string, { config, run }: WantedSource): void {
+  private start(name: string, { config, isImplied, run }: WantedSource): void {
     const stopper = new AbortController();
     const { signal } = stopper;
     setMaxListeners(0, signal);
@@ -63,7 +64,7 @@ export class Supervisor {
     const stopped = run({ ...this.context, signal })
       .catch((error: unknown) => this.onCrash(name, error))
       .finally(unlink);
-    this.running.set(name, { config, stop: () => stopper.abort(), stopped });
+    this.running.set(name, { config, isImplied, stop: () => stopper.abort(), stopped });
   }
 
   /** A watch enters the running ones as its source starts, so only then is it known which are gone. */
@@ -73,4 +74,8 @@ export class Supervisor {
       if (!watches.cacheOf(watch)) reporter.emit({ type: "watch.removed", watch });
     }
   }
+}
+
+function namesOf(sources: [name: string, { isImplied?: boolean }][]): string[] {
+  return sources.filter(([, { isImplied }]) => !isImplied).map(([name]) => name);
 }

@@ -10,7 +10,13 @@ import { replyDecoder, type RangeReply, type WatchReply } from "./replies";
 
 export type Access = Pick<EtcdConfig, "username" | "password" | "tls">;
 
+interface Session {
+  token?: string;
+}
+
 const POLL_MS = 250;
+/** What a member says of itself matters most when it has no leader. */
+const ASKED_OF_ITSELF = /\/(Status|MemberList)$/;
 
 /**
  * One connection to one member, which lasts until its signal aborts. Reads and the watch share it,
@@ -19,14 +25,24 @@ const POLL_MS = 250;
 export class EtcdConnection {
   private readonly client: Etcd3;
   private readonly calls = new Set<Pick<grpc.InterceptingCall, "cancelWithStatus">>();
-  private token: string | undefined;
 
   /** Reads the certificates and signs in anew each time, so rotated ones are picked up. */
   static async open(endpoint: string, access: Access, answerMs: number, signal: AbortSignal) {
-    const { channel, bytesRead } = await openChannel(endpoint, access.tls, signal);
-    const connection = new EtcdConnection(endpoint, channel, bytesRead, access, answerMs, signal);
+    const connection = await EtcdConnection.dial(endpoint, access, answerMs, signal);
     await connection.authenticate();
     return connection;
+  }
+
+  /** A connection that has not signed in, unless it takes up the `session` of an earlier one. */
+  static async dial(
+    endpoint: string,
+    access: Access,
+    answerMs: number,
+    signal: AbortSignal,
+    session: Session = {},
+  ) {
+    const { channel, bytesRead } = await openChannel(endpoint, access.tls, signal);
+    return new EtcdConnection(endpoint, channel, bytesRead, access, answerMs, signal, session);
   }
 
   private constructor(
@@ -36,6 +52,7 @@ export class EtcdConnection {
     private readonly access: Access,
     private readonly answerMs: number,
     private readonly signal: AbortSignal,
+    private readonly session: Session,
   ) {
     this.client = new Etcd3({
       hosts: endpoint,
@@ -65,6 +82,29 @@ export class EtcdConnection {
     }
   }
 
+  status() {
+    return this.askItself(() => this.client.maintenance.status());
+  }
+
+  async members() {
+    return (await this.askItself(() => this.client.cluster.memberList({}))).members;
+  }
+
+  /** Signs in only if it must: most versions do not ask for that, and it takes a quorum. */
+  private async askItself<Reply>(send: () => Promise<Reply>): Promise<Reply> {
+    try {
+      return await this.call(this.answerMs, send);
+    } catch (error) {
+      const isRefused = error instanceof Refused && error.reason !== "tls";
+      if (!(isRefused || isStaleToken(error)) || this.access.username === undefined) throw error;
+      await this.authenticate().catch((cause: unknown) => {
+        // The member has answered, so it is not down.
+        throw new Refused("credentials", messageOf(cause));
+      });
+      return this.call(this.answerMs, send);
+    }
+  }
+
   /** The raw stream. `etcd3`'s own watcher loses events on a reconnect, and hides compaction. */
   async *watch(request: IWatchCreateRequest): AsyncGenerator<WatchReply> {
     this.signal.throwIfAborted();
@@ -81,12 +121,12 @@ export class EtcdConnection {
   private async authenticate(): Promise<void> {
     const { username: name, password } = this.access;
     if (name === undefined) return;
-    this.token = undefined;
+    this.session.token = undefined;
     try {
       const reply = await this.call(this.answerMs, () =>
         this.client.auth.authenticate({ name, password }),
       );
-      this.token = reply.token;
+      this.session.token = reply.token;
     } catch (error) {
       // etcd's own client also goes on without a token.
       if (!messageOf(error).includes("authentication is not enabled")) throw error;
@@ -119,8 +159,9 @@ export class EtcdConnection {
     const call = new grpc.InterceptingCall(next(options), {
       start: (metadata, _listener, proceed) => {
         // Without it, a member that is cut off from its leader keeps a watch open and silent.
-        metadata.set("hasleader", "true");
-        if (this.token !== undefined) metadata.set("token", this.token);
+        if (!ASKED_OF_ITSELF.test(options.method_definition.path))
+          metadata.set("hasleader", "true");
+        if (this.session.token !== undefined) metadata.set("token", this.session.token);
         this.calls.add(call);
         proceed(metadata, {
           onReceiveStatus: (status, pass) => {

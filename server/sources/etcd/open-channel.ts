@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { isIP, type Socket } from "node:net";
-import { checkServerIdentity, createSecureContext } from "node:tls";
+import { checkServerIdentity, createSecureContext, type PeerCertificate } from "node:tls";
 import * as grpc from "@grpc/grpc-js";
 import type { EtcdConfig } from "@/server/config/config";
 import { messageOf } from "@/server/util/errors";
@@ -10,9 +10,10 @@ import { Refused } from "../watch/source";
 /** A gRPC channel to one member. When the signal aborts, its socket is gone too. */
 export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], signal: AbortSignal) {
   const { protocol, hostname, port } = new URL(endpoint);
-  const name = hostname.replace(/^\[|\]$/g, "");
-  const secure = protocol === "https:";
-  const credentials = secure ? await tlsCredentials(name, tls) : grpc.credentials.createInsecure();
+  const secure = protocol === "https:" ? await tlsOptions(endpoint, tls) : undefined;
+  const credentials = secure
+    ? grpc.credentials.createFromSecureContext(secure.secureContext, secure)
+    : grpc.credentials.createInsecure();
   signal.throwIfAborted();
 
   const sockets = tieSockets(credentials, signal);
@@ -32,23 +33,27 @@ export async function openChannel(endpoint: string, tls: EtcdConfig["tls"], sign
     "grpc.service_config_disable_resolution": 1,
     "grpc.enable_channelz": 0,
     "grpc.enable_retries": 0,
-    // TLS forbids an address as the server name. The certificate is still checked against it.
-    ...(secure && isIP(name) && { "grpc.ssl_target_name_override": "etcd" }),
+    ...(secure && { "grpc.ssl_target_name_override": secure.servername }),
   });
   onAbort(signal, () => channel.close());
   return { channel, bytesRead: () => sockets.reduce((sum, socket) => sum + socket.bytesRead, 0) };
 }
 
-async function tlsCredentials(name: string, tls: EtcdConfig["tls"]) {
+/** How to dial a member over TLS. Its certificate must name `tls.sni`, or else the URL's host. */
+export async function tlsOptions(url: string, tls: EtcdConfig["tls"]) {
+  const name = tls?.sni ?? new URL(url).hostname.replace(/^\[|\]$/g, "");
   try {
     const [ca, key, cert] = await Promise.all(
       [tls?.ca, tls?.key, tls?.cert].map(async (file) => (file ? readFile(file) : undefined)),
     );
-    // As in etcd's own client, the CA may be an intermediate one.
-    const context = createSecureContext({ ca, key, cert, allowPartialTrustChain: true });
-    return grpc.credentials.createFromSecureContext(context, {
-      checkServerIdentity: (_sent, certificate) => checkServerIdentity(name, certificate),
-    });
+    return {
+      // As in etcd's own client, the CA may be an intermediate one.
+      secureContext: createSecureContext({ ca, key, cert, allowPartialTrustChain: true }),
+      // TLS forbids an address as the server name. The certificate is still checked against it.
+      servername: isIP(name) ? "etcd" : name,
+      checkServerIdentity: (_sent: string, certificate: PeerCertificate) =>
+        checkServerIdentity(name, certificate),
+    };
   } catch (error) {
     throw new Refused("tls", `cannot use the TLS files: ${messageOf(error)}`);
   }

@@ -49,7 +49,11 @@ export async function reclaimEtcd(members: readonly EtcdMember[]): Promise<void>
 /** Raises an alarm as etcd's own checks do. */
 export async function raiseAlarm({ client }: EtcdMember, alarm: "Nospace" | "Corrupt") {
   const { member_id: memberID } = (await client.maintenance.status()).header;
-  await client.maintenance.alarm({ action: AlarmAction.Activate, memberID, alarm: AlarmType[alarm] });
+  await client.maintenance.alarm({
+    action: AlarmAction.Activate,
+    memberID,
+    alarm: AlarmType[alarm],
+  });
 }
 
 export async function disarmAlarms({ client }: EtcdMember): Promise<void> {

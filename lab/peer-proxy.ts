@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, request, type ServerResponse } from "node:http";
-import { pipeline } from "node:stream";
+import { pipeline, Transform } from "node:stream";
 import { listenOnFreePort, loopback } from "./free-port";
 
 export interface PeerProxy {
@@ -19,9 +19,7 @@ export interface PeerProxy {
  */
 export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
   const senders = new Map<ServerResponse, string>();
-  /** The reply that carries log entries to each member. Heartbeats have a stream of their own. */
-  const entryStreams = new Map<string, ServerResponse>();
-  let held: ServerResponse | undefined;
+  let starved: string | undefined;
   let isBlocked: (sender: string) => boolean = () => false;
 
   const server = createServer({ requestTimeout: 0 }, (incoming, response) => {
@@ -36,11 +34,16 @@ export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
     const outgoing = request({ host: loopback, port: targetPort, method, path, headers });
     outgoing.on("error", drop).on("response", (answer) => {
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
-      pipeline(answer, response, (error) => error && drop());
+      // Log entries have a stream of their own, on which a zero says only that the link is alive.
+      const hasEntries = path?.startsWith("/raft/stream/msgapp/");
+      const filter = new Transform({
+        transform: (chunk, _encoding, pass) =>
+          pass(null, hasEntries && sender === starved ? Buffer.of(0) : chunk),
+      });
+      pipeline(answer, filter, response, (error) => error && drop());
     });
     incoming.pipe(outgoing);
     senders.set(response, sender);
-    if (path?.startsWith("/raft/stream/msgapp/")) entryStreams.set(sender, response);
     response.once("close", () => {
       senders.delete(response);
       outgoing.destroy();
@@ -54,9 +57,9 @@ export async function startPeerProxy(targetPort: number): Promise<PeerProxy> {
       for (const [response, sender] of senders) if (isBlocked(sender)) response.destroy();
     },
     holdEntries(receiver) {
-      held?.uncork();
-      held = receiver === undefined ? undefined : entryStreams.get(receiver);
-      held?.cork();
+      // Each message on that stream builds on the last, so one that has lost some must start again.
+      for (const [response, sender] of senders) if (sender === starved) response.destroy();
+      starved = receiver;
     },
     async stop() {
       if (!server.listening) return;

@@ -25,6 +25,9 @@ etcd:
     # username: watchglass
     # password: ${ETCD_PASSWORD}
     # tls: { ca: ./ca.pem, cert: ./client.pem, key: ./client-key.pem }
+  # - name: prod-etcd # its health alone, with no key read
+  #   metrics: [http://10.0.1.1:2381]
+  #   cluster: prod # whose trouble it then explains
 
 # Upstreams that are in no etcd, in APISIX's upstream schema.
 upstreams:

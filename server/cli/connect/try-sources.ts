@@ -8,6 +8,7 @@ import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { errorCode, messageOf } from "@/server/util/errors";
 import { attempt, failure, tryWatch, type Fault, type Outcome, type Result } from "./outcome";
 import { tryCluster } from "./try-cluster";
+import { tryEtcdHealth } from "./try-etcd-health";
 
 /** Tries every source at once, with the server's own adapters. The outcomes are in the file's order. */
 export async function trySources(config: Config, signal: AbortSignal): Promise<Outcome[]> {
@@ -16,6 +17,7 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
   const outcomes = await Promise.all([
     ...config.etcd.flatMap((source) => [
       ...tryEtcd(source, signal),
+      tryEtcdHealth(source, signal),
       ...source.gateways.map(({ control: url }) =>
         attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, source.prefix, signal)),
       ),

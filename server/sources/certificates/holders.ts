@@ -60,7 +60,7 @@ export function watchEtcdCertificates(config: EtcdConfig, { certificates, signal
       const host = hostname.replace(/^\[|\]$/g, "");
       const socket = connect({
         ...{ host, port: Number(port || 443), key, cert, ALPNProtocols: ["h2"] },
-        servername: isIP(host) ? undefined : host,
+        servername: [tls?.sni, host].find((each) => each && !isIP(each)),
         // Nothing is sent, and a certificate that has expired must be seen too.
         rejectUnauthorized: false,
       });

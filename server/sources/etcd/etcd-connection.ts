@@ -212,6 +212,14 @@ const REFUSALS: [RegExp, Refused["reason"]][] = [
   [/certificate|SSL routines|\bTLS\b.*(alert|handshake)/i, "tls"],
 ];
 
+const ADVICE: [RegExp, string][] = [
+  [
+    /^Protocol error$|^Received HTTP status code 40[045]|^unknown service etcdserverpb/,
+    "It answers, but not as etcd. Use etcd's client port, which is 2379 by default",
+  ],
+  [/does not match certificate's/, "Set tls.sni to a name that the certificate has"],
+];
+
 /** Whether authenticating again would cure this error. */
 function isStaleToken(error: unknown): boolean {
   return /invalid auth token|revision of auth store is old/.test(messageOf(error));
@@ -231,7 +239,9 @@ export function etcdError(error: unknown): Error {
     .replace(/ \(\d{4}-\d\d-\d\dT[\d:.]+Z\)/, "")
     .trim();
   const refusal = REFUSALS.find(([pattern]) => pattern.test(message));
-  return refusal ? new Refused(refusal[1], message) : new Error(message);
+  const advice = ADVICE.find(([pattern]) => pattern.test(message))?.[1];
+  const text = advice ? `${message}. ${advice}` : message;
+  return refusal ? new Refused(refusal[1], text) : new Error(text);
 }
 
 function withOurDecoder(call: grpc.CallProperties<unknown, object>) {

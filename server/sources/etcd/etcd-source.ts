@@ -31,6 +31,7 @@ import {
   type RangeReply,
   type WatchReply,
 } from "./replies";
+import { blameScheme } from "./wrong-scheme";
 
 const TIMING = {
   /** How often a read checks the link beside a stream. */
@@ -66,6 +67,8 @@ export class EtcdSource implements Source<Buffer> {
   private readonly keys: { key: Buffer; range_end: Buffer };
   /** In the order in which to try them: a member that fails goes to the back. */
   private endpoints: string[];
+  /** Once a member has answered, the scheme is known to be right. */
+  private hasAnswered = false;
 
   constructor(private readonly options: EtcdSourceOptions) {
     const { start, end } = Range.prefix(options.prefix);
@@ -204,7 +207,7 @@ export class EtcdSource implements Source<Buffer> {
             scope.signal,
           );
           const head = await this.head(connection);
-          member.answered = true;
+          member.answered = this.hasAnswered = true;
           return work(connection, head, scope);
         });
       } catch (error) {
@@ -212,7 +215,8 @@ export class EtcdSource implements Source<Buffer> {
         this.endpoints = [...this.endpoints.filter((other) => other !== endpoint), endpoint];
         signal.throwIfAborted();
         if (member.answered) throw failureOf([{ endpoint, error }]);
-        failures.push({ endpoint, error });
+        const cause = this.hasAnswered ? error : await blameScheme(endpoint, error, signal);
+        failures.push({ endpoint, error: cause });
       }
     }
     throw failureOf(failures);

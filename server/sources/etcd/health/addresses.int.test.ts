@@ -87,7 +87,7 @@ test("behind a balancer or a grpc-proxy, a member that is cut off is no lost quo
   expect((await seen.state()).etcds.map(({ status }) => status)).toEqual(
     Array(3).fill("has_leader"),
   );
-  expect(await seen.unchecked()).toContain("the members of etcd proxied");
+  expect(await seen.unchecked()).toContain("The members of etcd proxied");
   expect((await seen.events("etcd.leader")).filter(({ election }) => election)).toEqual([]);
 });
 

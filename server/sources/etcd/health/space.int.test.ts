@@ -10,7 +10,7 @@ const MIB = 2 ** 20;
 async function watchOne() {
   const etcd = await stopAfterTest(startEtcd({ quotaBytes: 16 * MIB }));
   const seen = await watchEtcdHealth([
-    { name: "gw", endpoints: [etcd.url] },
+    { name: "gw", layout: "raw", endpoints: [etcd.url] },
     { name: "kube", metrics: [etcd.metricsUrl] },
   ]);
   await seen.untilHealthy();

@@ -75,7 +75,7 @@ test("a status that auth refuses, and a quota that is not known, are unchecked a
     2,
     ["a", "b", "c"].map((id) => report(id, { quota: undefined })),
   );
-  expect(blind).toMatchObject({ problems: [], unchecked: [{ what: "the quota of etcd gw" }] });
+  expect(blind).toMatchObject({ problems: [], unchecked: [{ what: "The quota of etcd gw" }] });
 });
 
 test("a dead member pages only once it has been away for longer than a restart", () => {

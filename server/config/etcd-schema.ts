@@ -81,7 +81,7 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
       acrossKeys(oneScheme),
       acrossKeys(apisixOnly),
     )
-    .meta({ anyOf: [{ required: ["endpoints"] }, { required: ["metrics"] }] })
+    .meta({ if: { required: ["metrics"] }, else: { required: ["endpoints"] } })
     .transform(({ endpoints = [], metrics, prefix, ...source }) => {
       const scheme =
         endpoints.find((each) => each.scheme)?.scheme ?? (source.tls ? "https" : "http");

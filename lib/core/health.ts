@@ -1,5 +1,11 @@
 import { runKind } from "../kinds/run/kind";
-import { compareTones, type Assessment, type Tone, type Unchecked } from "../model/assessment";
+import {
+  compareTones,
+  objectsOf,
+  type Assessment,
+  type Tone,
+  type Unchecked,
+} from "../model/assessment";
 import {
   capitalise,
   formatList,
@@ -92,8 +98,10 @@ interface Survey {
 
 function surveyOf(state: State): Survey {
   const survey: Survey = { faults: [], unchecked: [], covered: [], passing: [] };
-  function take({ name, place, faults, unchecked = [], reading }: Assessment): Tone {
-    for (const fault of faults) survey.faults.push({ name, place, ...fault });
+  function take(assessment: Assessment): Tone {
+    const { name, place, faults, unchecked = [], reading } = assessment;
+    for (const fault of faults)
+      survey.faults.push({ name, place, objects: objectsOf(assessment), ...fault });
     survey.unchecked.push(...unchecked);
     return reading.tone;
   }

@@ -1,4 +1,11 @@
-import { compareTones, problemId, type Affected, type Fault, type Tone } from "../model/assessment";
+import {
+  compareTones,
+  problemId,
+  type Affected,
+  type Fault,
+  type ObjectRef,
+  type Tone,
+} from "../model/assessment";
 import { allFindings, type Place } from "../model/place";
 import { capitalise, formatNumber } from "../util/format";
 import { groupBy } from "../util/group-by";
@@ -26,6 +33,8 @@ export interface Problem {
   partOf?: string;
   /** The upstreams whose traffic it hurts. */
   affects: Affected[];
+  /** The watched objects that it depends on. `GET /api/v1/changes` has what changed in them. */
+  objects: readonly ObjectRef[];
   /** Others stand in for its subject, so by itself it fails no request. */
   redundant: boolean;
   place: Place;
@@ -35,6 +44,18 @@ export interface Problem {
 export interface FoundFault extends Fault {
   name: string;
   place: Place;
+  objects?: readonly ObjectRef[];
+}
+
+export const MOST_OBJECTS = 20;
+
+/** The nearest of each list come first. */
+export function joinObjects(lists: readonly (readonly ObjectRef[])[]): ObjectRef[] {
+  const ranked = lists
+    .flatMap((list) => list.map((object, rank) => ({ object, rank })))
+    .sort((a, b) => a.rank - b.rank);
+  const unique = new Map(ranked.map(({ object }) => [`${object.source} ${object.key}`, object]));
+  return [...unique.values()].slice(0, MOST_OBJECTS);
 }
 
 export function problemIdOf({ kind, subject, shared }: Fault): string {
@@ -133,6 +154,10 @@ function toProblem(id: string, same: [FoundFault, ...FoundFault[]]): Problem {
     detail: reason,
     since: same.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
     labels: {},
+    objects:
+      same.length === 1
+        ? (first.objects ?? [])
+        : joinObjects(same.slice(0, MOST_OBJECTS).map(({ objects = [] }) => objects)),
     redundant: first.redundant ?? false,
     affects: same
       .flatMap(({ affects }) => affects ?? [])
@@ -206,6 +231,7 @@ export function summarise(alike: ProblemGroup["problems"]): Problem {
         : `${most[0].detail} (${same}), other reasons (${others})`,
     since: alike.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
     affects: [...affects.values()],
+    objects: joinObjects(alike.slice(0, MOST_OBJECTS).map(({ objects }) => objects)),
     place: placeOfAll(first),
   };
 }

@@ -65,6 +65,10 @@ export interface Assessment extends Standing {
   standby?: true;
   /** The lane that it shares with others on the timeline, or `false` to be left off it. */
   lane?: { id: string; name: string } | false;
+  /** The watched objects that it depends on, nearest first. By default the one that its `place` shows. */
+  objects?: readonly ObjectRef[];
+  /** The clusters and sources that it depends on, beside those of its `place` and its `objects`. */
+  sources?: readonly string[];
   faults: readonly Fault[];
   unchecked?: readonly Unchecked[];
 }
@@ -98,6 +102,37 @@ export interface Fault extends Standing {
   pages?: boolean;
   /** Its kind's `describe` tells when it comes and goes. Otherwise the timeline says so itself. */
   described?: boolean;
+}
+
+/** `source` is a cluster, or the id of a watch that belongs to none. */
+export interface ObjectRef {
+  source: string;
+  key: string;
+}
+
+/** A cluster's watch is named CLUSTER/ID, and no other has a slash in its id. */
+export function sourceOfWatch(watch: string): string {
+  return watch.replace(/\/[^/]*$/, "");
+}
+
+export function objectsOf({ objects, place }: Assessment): readonly ObjectRef[] {
+  if (objects) return objects;
+  const isObject =
+    place.view === "watches" && place.watch !== undefined && place.object !== undefined;
+  return isObject ? [{ source: sourceOfWatch(place.watch ?? ""), key: place.object ?? "" }] : [];
+}
+
+/** Trouble is related when it has one of these in common. */
+export function sourcesOf(assessment: Assessment): string[] {
+  const { place, sources = [] } = assessment;
+  const shown =
+    place.view === "clusters"
+      ? place.cluster
+      : place.view === "watches"
+        ? sourceOfWatch(place.watch ?? "")
+        : "";
+  const all = [shown ?? "", ...sources, ...objectsOf(assessment).map(({ source }) => source)];
+  return [...new Set(all.filter((source) => source !== ""))];
 }
 
 /** An upstream whose traffic a fault hurts. */

@@ -44,6 +44,7 @@ export const health = z.object({
       explainedBy: text.optional(),
       partOf: text.optional(),
       redundant: z.boolean(),
+      objects: z.array(z.object({ source: text, key: text })).readonly(),
       affects: z.array(
         z.object({
           upstream: text,

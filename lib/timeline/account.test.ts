@@ -15,14 +15,21 @@ function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } 
   }
   const range = { from: second(from), to: second(to) };
   return groupTroubles(troubles.episodes(), troubles.occurrences, range)
-    .map((group) => giveAccount(group, { gaps, knownAfter: 0, changesIn: () => changes }))
+    .map((group) =>
+      giveAccount(group, {
+        gaps,
+        knownAfter: 0,
+        changesTo: (objects) =>
+          changes.filter(({ key }) => objects.some((object) => object.key === key)),
+      }),
+    )
     .map((suggestion) => ({ ...suggestion, told: suggestion.steps.map(({ text }) => text) }));
 }
 
 const estate = () =>
   new Story()
     .liveWatch("gw")
-    .upstream("pay", ["a", "b"])
+    .upstream("pay", ["a", "b"], { watch: "gw", routes: [{ id: "gw/routes/1", enabled: true }] })
     .node("pay", "a", "healthy")
     .node("pay", "b", "healthy")
     .cluster("prod", "ready", "True");
@@ -32,8 +39,32 @@ const resync = (cause, modified) => ({
   ...{ unseenSince: isoTime(second(0)), added: 0, modified, deleted: 0, durationMs: 1 },
 });
 
-test("trouble that comes together is one incident, told in order and with no cause", () => {
-  const story = estate().at(95).add(resync("compacted", 0));
+const inProd = {
+  type: "nodes.tied",
+  upstream: "pay",
+  nodes: [{ address: "a", pod: { cluster: "prod", key: "shop/web-1", owners: [] } }],
+};
+const edit = (key, at) => ({
+  key,
+  at: isoTime(second(at)),
+  change: "modified",
+  fields: [{ path: "count", before: 5000, after: 5 }],
+});
+
+test("trouble with nothing in common is told apart, and cites nothing of the other's", () => {
+  const story = estate()
+    .liveWatch("prod/pods", { cluster: "prod" })
+    .at(95)
+    .add({ ...resync("expired", 0), watch: "prod/pods" });
+  story.at(100).node("pay", "a", "unhealthy").at(101).cluster("prod", "unreachable", "False");
+  expect(suggest(story, { changes: [edit("kube-system/lease", 99)] })).toMatchObject([
+    { told: ["Node a of pay was unhealthy"], coincidence: undefined },
+    { told: [expect.stringContaining("prod/pods resynced"), "Cluster prod was not ready"] },
+  ]);
+});
+
+test("trouble that comes together along a dependency is one incident, told in order and with no cause", () => {
+  const story = estate().add(inProd).at(95).add(resync("compacted", 0));
   story
     .at(100)
     .node("pay", "a", "mostly_healthy")
@@ -41,13 +72,13 @@ test("trouble that comes together is one incident, told in order and with no cau
     .node("pay", "a", "unhealthy", { reason: "refused" });
   story.at(110).cluster("prod", "unreachable", "False");
   story.at(130).node("pay", "a", "healthy").at(170).cluster("prod", "ready", "True");
-  const suggestions = suggest(story, { changes: [{ watch: "gw", count: 2 }] });
+  const suggestions = suggest(story, { changes: [edit("/routes/1", 88), edit("/routes/2", 87)] });
 
   expect(suggestions).toMatchObject([
     { title: "Node a of pay unhealthy", from: second(100), to: second(170), ongoing: false },
   ]);
   expect(suggestions[0].coincidence).toBe(
-    "Its start coincides with 2 changes in gw in the 30 s before.",
+    "Its start coincides with /routes/1 being modified (count: 5000 → 5) 12 s before.",
   );
   expect(suggestions[0].told).toEqual([
     "Watch gw resynced: compacted, nothing changed",

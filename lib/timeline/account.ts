@@ -1,11 +1,14 @@
+import type { EventOf } from "../core/events";
+import { joinObjects, MOST_OBJECTS } from "../core/problems";
 import { kindOf } from "../core/state";
-import { compareTones } from "../model/assessment";
+import { describeFields } from "../kinds/watch/diff-summaries";
+import { compareTones, type ObjectRef } from "../model/assessment";
 import {
   capitalise,
   formatAge,
   formatDuration,
-  formatList,
   formatNumber,
+  formatSome,
   plural,
   uncapitalise,
 } from "../util/format";
@@ -28,8 +31,8 @@ export interface Surroundings {
   gaps: readonly Interval[];
   /** Changes up to this moment are out of sight, as they are in a file of the same range. */
   knownAfter: number;
-  /** How many objects of each watch changed in a range. */
-  changesIn: (range: Interval) => { watch: string; count: number }[];
+  /** The changes to some objects in a range, newest first. */
+  changesTo: (objects: readonly ObjectRef[], range: Interval) => EventOf<"object.changed">[];
 }
 
 type Some<Item> = [Item, ...Item[]];
@@ -65,14 +68,14 @@ export function giveAccount(group: TroubleGroup, around: Surroundings): Suggesti
     ...occurrences.filter(({ trouble }) => trouble).map(({ title }) => title),
   ];
   return {
-    id: String(from),
+    id: [from, episodes[0]?.member.key ?? occurrences[0]?.title].join(":"),
     from,
     to,
     title: capitalise(titles[0] ?? "Trouble"),
     tone: episodes.some(({ worst }) => worst.reading.tone === "bad") ? "bad" : "warn",
     ongoing: episodes.some((episode) => episode.to === undefined),
     steps,
-    coincidence: tellChanges(around, from),
+    coincidence: tellChanges(around, group),
   };
 }
 
@@ -169,17 +172,24 @@ function tellGaps(gaps: readonly Interval[], group: Interval): Step[] {
   return [{ at: first.from, mark: "stale", text }];
 }
 
-function tellChanges({ changesIn, knownAfter }: Surroundings, at: number): string | undefined {
-  const leadMs = Math.min(LEAD_MS, at - knownAfter);
+/** Only of what the troubled rows depend on. Anything else that changed meanwhile is noise. */
+function tellChanges(
+  { changesTo, knownAfter }: Surroundings,
+  { from: at, episodes }: TroubleGroup,
+): string | undefined {
+  const objects = joinObjects(
+    episodes.slice(0, MOST_OBJECTS).map(({ member }) => member.related?.objects ?? []),
+  );
   const changes =
-    leadMs > 0 ? changesIn({ from: Math.max(at - LEAD_MS, knownAfter + 1), to: at }) : [];
+    at > knownAfter
+      ? changesTo(objects, { from: Math.max(at - LEAD_MS, knownAfter + 1), to: at })
+      : [];
   if (changes.length === 0) return undefined;
-  const total = changes.reduce((sum, { count }) => sum + count, 0);
-  const parts =
-    changes.length > MOST_NAMED
-      ? [`${plural(total, "change")} in ${changes.length} watches`]
-      : changes.map(({ watch, count }) => `${plural(count, "change")} in ${watch}`);
-  return `Its start coincides with ${formatList(parts)} in the ${lasting(leadMs)} before.`;
+  const parts = changes.slice(0, MOST_NAMED).map((change) => {
+    const fields = change.fields ? ` (${describeFields(change, 2).join(", ")})` : "";
+    return `${change.key} being ${change.change}${fields} ${lasting(at - Date.parse(change.at))} before`;
+  });
+  return `Its start coincides with ${formatSome(parts, changes.length)}.`;
 }
 
 function worstOf(episodes: Some<Episode>): Episode {

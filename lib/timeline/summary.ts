@@ -1,5 +1,4 @@
 import type { RecordedEvent } from "../core/events";
-import type { TableName } from "../core/state";
 import type { Reading } from "../model/assessment";
 import { groupBy } from "../util/group-by";
 import type { Interval } from "../util/interval";
@@ -9,7 +8,7 @@ import { isNotable } from "./troubles";
 import { laneMember, type LaneMember, type TimelineListener, type Turn } from "./turns";
 
 /** Raise it when this shape changes, or what is said of events. Summaries are then written again. */
-export const SUMMARY_EDITION = 4;
+export const SUMMARY_EDITION = 5;
 
 /** A summary's entries of one kind, which need not be read if they are only to be counted. */
 export interface EntryBatch extends Interval {
@@ -111,23 +110,13 @@ export function summaryReader(
 }
 
 /** A row as one string, which is quick to look up. */
-function encode({ table, id, name, group }: LaneMember): string {
-  return JSON.stringify(group ? [table, id, name, group.id, group.name] : [table, id, name]);
+function encode({ key, ...member }: LaneMember): string {
+  return JSON.stringify(member);
 }
 
 function decode(text: string): LaneMember {
-  const [table, id, name, ...group] = JSON.parse(text) as [
-    TableName,
-    string,
-    string,
-    ...([] | [string, string]),
-  ];
-  return laneMember(
-    table,
-    id,
-    name,
-    group.length === 2 ? { id: group[0], name: group[1] } : undefined,
-  );
+  const { table, id, name, group, related } = JSON.parse(text) as Omit<LaneMember, "key">;
+  return { ...laneMember(table, id, name, group), related };
 }
 
 function placeIn(places: Map<string, number>, text: string): number {

@@ -1,7 +1,7 @@
-import type { State } from "../core/state";
 import type { RecordedEvent } from "../core/events";
+import type { State } from "../core/state";
 import { describeCounts, resyncCauses } from "../kinds/watch/watch";
-import { compareTones, type Reading } from "../model/assessment";
+import { compareTones, sourceOfWatch, type Reading } from "../model/assessment";
 import type { Interval } from "../util/interval";
 import type { Step } from "./timeline";
 import type { LaneMember, Turn } from "./turns";
@@ -42,6 +42,8 @@ export interface Occurrence extends Step {
   /** A few words for a title. */
   title: string;
   trouble: boolean;
+  /** The cluster or source that it is about. Without one, it bears on all. */
+  source?: string;
 }
 
 interface Tally extends Episode {
@@ -74,7 +76,15 @@ export class Troubles {
     const tally = known.latest;
     if (member.table === "clusters" && reading?.tone === "busy") {
       const text = `Cluster ${member.name} began draining`;
-      this.occurrences.push({ kind: "drain", at, mark: "busy", text, title: text, trouble: false });
+      this.occurrences.push({
+        kind: "drain",
+        at,
+        mark: "busy",
+        text,
+        title: text,
+        trouble: false,
+        source: member.id,
+      });
     }
 
     // Stale, unknown and syncing end nothing: nobody has seen the row well.
@@ -177,13 +187,21 @@ function occurrenceOf(event: RecordedEvent): Omit<Occurrence, "at"> | undefined 
         mark: "resync",
         title: `Watch ${watch} resynced`,
         text: `Watch ${watch} resynced: ${resyncCauses[cause].toLowerCase()}, ${describeCounts(event)}`,
+        source: sourceOfWatch(watch),
         trouble: missedSome || cause === "rewound" || cause === "drift",
       };
     }
     case "finding.raised": {
       if (event.again) return undefined;
       const text = `A finding${event.object ? ` on ${event.object}` : ""}: ${event.message}`;
-      return { kind: "finding", mark: "warn", title: "A finding", text, trouble: true };
+      return {
+        kind: "finding",
+        mark: "warn",
+        title: "A finding",
+        text,
+        trouble: true,
+        source: event.source && sourceOfWatch(event.source),
+      };
     }
     case "config.reloaded":
     case "config.rejected": {
@@ -208,38 +226,74 @@ export interface TroubleGroup extends Interval {
   occurrences: Occurrence[];
 }
 
-/** Groups the trouble that touches a range by when it happened, oldest first. */
+/** Groups the trouble that touches a range, where it came together and has a source in common. */
 export function groupTroubles(
   episodes: readonly Episode[],
   occurrences: readonly Occurrence[],
   range: Interval,
 ): TroubleGroup[] {
   const seeds = [
-    ...episodes.map((episode) => ({ from: episode.from, to: episode.to ?? range.to, episode })),
-    ...occurrences.flatMap(({ trouble, at }) =>
-      trouble ? { from: at, to: at, episode: undefined } : [],
+    ...episodes.map((episode) => ({
+      from: episode.from,
+      to: episode.to ?? range.to,
+      episodes: [episode],
+      sources: episode.member.related?.sources ?? [],
+    })),
+    ...occurrences.flatMap(({ trouble, at, source }) =>
+      trouble
+        ? { from: at, to: at, episodes: [], sources: source === undefined ? [] : [source] }
+        : [],
     ),
   ].sort((a, b) => a.from - b.from);
 
-  const groups: (TroubleGroup & { reach: number })[] = [];
-  for (const { from, to, episode } of seeds) {
+  const closed: OpenGroup[] = [];
+  let open: OpenGroup[] = [];
+  for (const { from, to, episodes: own, sources } of seeds) {
     if (from > range.to) break;
+    closed.push(...open.filter(({ reach }) => reach < from));
+    open = open.filter(({ reach }) => reach >= from);
     const reach = Math.min(to + NEAR_MS, from + REACH_MS);
-    let group = groups.at(-1);
-    if (!group || from > group.reach) {
-      group = { from, to, reach, episodes: [], occurrences: [] };
-      groups.push(group);
+    const seed = { from, to, reach, episodes: own, occurrences: [], sources: new Set(sources) };
+    const [first, ...others] = open.filter((group) => isRelated(group, sources));
+    if (!first) open.push(seed);
+    else {
+      for (const other of [...others, seed]) absorb(first, other);
+      open = open.filter((group) => !others.includes(group));
     }
-    if (episode) group.episodes.push(episode);
-    group.to = Math.max(group.to, to);
-    group.reach = Math.max(group.reach, reach);
   }
 
+  const groups = [...closed, ...open].sort((a, b) => a.from - b.from);
   let index = 0;
   for (const occurrence of occurrences.toSorted((a, b) => a.at - b.at)) {
-    while ((groups[index]?.reach ?? Infinity) < occurrence.at) index++;
-    const group = groups[index];
-    if (group && occurrence.at >= group.from - LEAD_MS) group.occurrences.push(occurrence);
+    const { at, source } = occurrence;
+    while ((groups[index]?.reach ?? Infinity) < at) index++;
+    for (let next = index, group; (group = groups[next]) && group.from - LEAD_MS <= at; next++) {
+      if (at <= group.reach && isRelated(group, source === undefined ? [] : [source]))
+        group.occurrences.push(occurrence);
+    }
   }
   return groups.filter(({ to }) => to >= range.from);
+}
+
+interface OpenGroup extends TroubleGroup {
+  /** Until when more trouble joins it. */
+  reach: number;
+  sources: Set<string>;
+}
+
+/** What names no source, as a reload of the config does not, bears on all. */
+function isRelated(group: OpenGroup, sources: readonly string[]): boolean {
+  return (
+    sources.length === 0 ||
+    group.sources.size === 0 ||
+    sources.some((source) => group.sources.has(source))
+  );
+}
+
+function absorb(group: OpenGroup, other: OpenGroup): void {
+  for (const episode of other.episodes) group.episodes.push(episode);
+  for (const source of other.sources) group.sources.add(source);
+  group.from = Math.min(group.from, other.from);
+  group.to = Math.max(group.to, other.to);
+  group.reach = Math.max(group.reach, other.reach);
 }

@@ -4,9 +4,12 @@ import { kindOf, tableNames, type Readable, type State, type TableName } from ".
 import { isSilent } from "../kinds/watch/assess";
 import {
   isFailing,
+  objectsOf,
+  sourcesOf,
   staleReading,
   type Assessment,
   type Fault,
+  type ObjectRef,
   type Reading,
 } from "../model/assessment";
 import { eventEntry, faultEntry } from "./entries";
@@ -21,6 +24,8 @@ export interface LaneMember {
   name: string;
   /** The lane that it shares with others, such as a node's upstream. */
   group?: { id: string; name: string };
+  /** What it depends on. It is noted only of a row in trouble. */
+  related?: { sources: readonly string[]; objects: readonly ObjectRef[] };
 }
 
 /** A row's state from a moment on. Without a `reading`, it has left its lane. */
@@ -155,7 +160,11 @@ function see(table: TableName, id: string, state: Readable) {
   if (!row) return undefined;
   const assessment = kindOf(table).assess(row, state);
   const group = assessment.lane === false ? undefined : assessment.lane;
-  return { row, assessment, member: laneMember(table, id, assessment.name, group) };
+  const member = laneMember(table, id, assessment.name, group);
+  if (isFailing(assessment.reading.tone)) {
+    member.related = { sources: sourcesOf(assessment), objects: objectsOf(assessment) };
+  }
+  return { row, assessment, member };
 }
 
 function turnTo(

@@ -7,7 +7,7 @@ import type { Config } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import { acrossKeys, listOf, unique, type Complain } from "./fields";
-import { backsKnownClusters, etcdSchema } from "./etcd-schema";
+import { namesKnownClusters, etcdSchema } from "./etcd-schema";
 import { pathField, type Surroundings } from "./paths";
 import { defaultCheck, probesSchema } from "./probes-schema";
 import { isHost, serverSchema } from "./server-schema";
@@ -44,7 +44,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       acrossKeys(notExposedByAccident),
       acrossKeys(oneDefaultCheck),
       acrossKeys(memberNamesAreFree),
-      acrossKeys(backsKnownClusters),
+      acrossKeys(namesKnownClusters),
     )
     .transform(({ probes, defaultCheck, ...rest }) => ({
       probes: { ...probes, defaultCheck: probes.defaultCheck ?? defaultCheck },

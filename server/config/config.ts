@@ -119,6 +119,8 @@ export interface EtcdConfig {
   prefix: string;
   layout: "apisix" | "raw";
   probe: boolean;
+  /** The clusters whose pods its upstreams lead to. Absent for any. */
+  fronts?: string[];
   /** Empty in the raw layout. */
   gateways: GatewayConfig[];
   /** For this source's upstreams without checks. It has an `active` block. */

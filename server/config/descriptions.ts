@@ -41,6 +41,8 @@ export const DESCRIPTIONS = new Map(
     "etcd.cluster": "The cluster that keeps its objects here, whose trouble it then explains.",
     "etcd.prefix": "The keys to watch: by default /apisix, or every key in the raw layout.",
     "etcd.layout": "apisix reads routes and upstreams. raw keeps only keys and revisions.",
+    "etcd.fronts":
+      "The clusters whose pods its upstreams lead to, where addresses repeat across clusters.",
     "etcd.probe": "false watches the config and dials no node.",
     "etcd.audit": `How often the cache is compared with the store. ${DURATION}`,
     "etcd.username": "A user who may read the prefix.",

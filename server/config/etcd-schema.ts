@@ -4,6 +4,7 @@ import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import {
   acrossKeys,
+  listOf,
   matching,
   nonEmptyText,
   oneOrMore,
@@ -73,6 +74,7 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
         .check(together("cert", "key"))
         .optional(),
       gateways: gatewayList,
+      fronts: listOf(text).optional(),
       defaultCheck: defaultCheck.optional(),
     })
     .check(
@@ -133,18 +135,21 @@ function oneScheme({ endpoints, tls }: Record<string, unknown>, complain: Compla
 }
 
 /** A Karmada member is named HUB/NAME, and is not known until its hub is watched. */
-export function backsKnownClusters(config: Record<string, unknown>, complain: Complain): void {
+export function namesKnownClusters(config: Record<string, unknown>, complain: Complain): void {
   const { etcd, clusters } = config;
   if (!Array.isArray(etcd)) return;
   const listed: unknown[] = Array.isArray(clusters) ? clusters : [];
-  etcd.forEach((source, index) => {
-    const backed = valueAt(source, ["cluster"]);
-    if (typeof backed !== "string") return;
-    const isKnown = listed.some((cluster) => {
+  const isKnown = (wanted: string) =>
+    listed.some((cluster) => {
       const name = valueAt(cluster, ["name"]);
       const isHub = valueAt(cluster, ["karmada"]) === true;
-      return name === backed || (isHub && name === backed.replace(/\/[^/]+$/, ""));
+      return name === wanted || (isHub && name === wanted.replace(/\/[^/]+$/, ""));
     });
-    if (!isKnown) complain(["etcd", index, "cluster"], "must be the name of one of the clusters");
+  etcd.forEach((source, index) => {
+    for (const key of ["cluster", "fronts"]) {
+      const named = [valueAt(source, [key])].flat().filter((name) => typeof name === "string");
+      if (!named.every(isKnown))
+        complain(["etcd", index, key], "must be the name of one of the clusters");
+    }
   });
 }

@@ -1,6 +1,8 @@
-import type { RecordedEvent } from "@/lib/core/events";
+import type { EventOf, RecordedEvent } from "@/lib/core/events";
 import { duringGap, reduce } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
+import { isRoutine } from "@/lib/kinds/watch/diff-summaries";
+import { sourceOfWatch, type ObjectRef } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { WatchedObject } from "@/lib/protocol/answers";
@@ -120,4 +122,22 @@ export function* trendOf(
   }
   const observed = without([kept], history.gaps(range).map(intervalOf));
   return { stepMs, points: [...steps.values()], unobserved: without([range], observed) };
+}
+
+const CHANGES_READ = 50;
+
+/** The last changes to some objects in a range, newest first, but for those that are routine. */
+export function changesTo(
+  history: History,
+  objects: readonly ObjectRef[],
+  range: Interval,
+): EventOf<"object.changed">[] {
+  return objects
+    .flatMap(({ source, key }) =>
+      history
+        .read({ ...range, types: ["object.changed"], key, order: "desc", limit: CHANGES_READ })
+        .filter((event) => event.type === "object.changed")
+        .filter((event) => sourceOfWatch(event.watch) === source && !isRoutine(event)),
+    )
+    .sort((a, b) => b.seq - a.seq);
 }

@@ -1,3 +1,4 @@
+import type { PodAddresses } from "./pods/pod-addresses";
 import type { FieldPolicy } from "./fields/field-trackers";
 import type { Certificates } from "./certificates/certificates";
 import type { Config } from "../config/config";
@@ -19,6 +20,7 @@ export interface SourceContext {
   /** Whether an address is in `probes.deny`, as it stands now. */
   isDenied: (ip: string) => boolean;
   watches: Watches;
+  podAddresses: PodAddresses;
   fieldPolicy: FieldPolicy;
   certificates: Certificates;
   keptValues: KeptValues;

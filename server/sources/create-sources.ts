@@ -1,3 +1,4 @@
+import { PodAddresses } from "./pods/pod-addresses";
 import { FieldPolicy } from "./fields/field-trackers";
 import { every } from "../util/signals";
 import { Certificates } from "./certificates/certificates";
@@ -37,6 +38,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     prober,
     isDenied: (ip) => isDenied(ip),
     watches,
+    podAddresses: new PodAddresses(),
     fieldPolicy: new FieldPolicy(),
     certificates,
     keptValues: new KeptValues(),
@@ -48,13 +50,17 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     log.error({ source, err }, "a source stopped"),
   );
   raiseHealthFindings(context);
-  every(1000, signal, () => certificates.report(state(), reporter));
+  every(1000, signal, () => {
+    certificates.report(state(), reporter);
+    context.podAddresses.report(state(), reporter);
+  });
 
   return {
     waits,
     apply(config: Config) {
       waits.configure(config.clusters);
       prober.configure(config.probes);
+      context.podAddresses.configure(config.etcd);
       context.fieldPolicy.configure(config.changes);
       isDenied = denyList(config.probes.deny);
       return supervisor.apply(config);

@@ -65,7 +65,8 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
   function judge(watch: WatchConfig): Consumer<KubeObject> {
     const options = { origin: { cluster: name, watch: idOf(watch.id) }, graceMs, page: watch.page };
     const tally = watch === nodeWatch ? countNodes(watch) : undefined;
-    return new ObjectReporter({ ...options, tally }, context);
+    const reporting = new ObjectReporter({ ...options, tally }, context);
+    return context.podAddresses.follow(name, idOf(watch.id), reporting, signal);
   }
 
   async function runMembers(): Promise<void> {

@@ -1,4 +1,5 @@
 import { memo } from "react";
+import { NodePath } from "./node-path";
 import { useFollow } from "@/components/data/stream/stream-provider";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { History, LatencyChart } from "@/components/ui/charts/time-chart";
@@ -72,6 +73,7 @@ export const NodeDetail = memo(function NodeDetail({
           </Facts>
         )}
       </Part>
+      <NodePath node={node} upstream={upstream} />
       <GatewayVerdicts node={node} />
       {isProbed && (
         <>

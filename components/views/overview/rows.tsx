@@ -8,9 +8,10 @@ import { Lasting } from "@/components/ui/time";
 import type { Subject } from "@/lib/core/health";
 import { summarise, type Problem, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf } from "@/lib/core/state";
-import type { Reading, Standing } from "@/lib/model/assessment";
+import { isFailing, type Reading, type Standing } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { formatNumber, formatSome, plural } from "@/lib/util/format";
+import { ChangesBefore } from "./changes-before";
 
 const MOST_UNDER = 20;
 const MOST_AFFECTED = 5;
@@ -31,9 +32,12 @@ export function SubjectRow({ subject, gone }: { subject: Subject; gone?: boolean
 /** A problem, or several that are alike, with what it explains folded under it. */
 export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolean }) {
   const { problems, explained, parts } = group;
+  const problem = summarise(problems);
+  const isFailure = isFailing(problem.tone) && !gone && problem.objects.length > 0;
   return (
     <li>
-      <ProblemLink problem={summarise(problems)} gone={gone} />
+      <ProblemLink problem={problem} gone={gone} />
+      {isFailure && <ChangesBefore objects={problem.objects} since={problem.since} />}
       {!gone && problems.length > 1 && <Under label="Each of them" problems={problems} />}
       {!gone && parts.length > 0 && (
         <Under label={`Includes ${plural(parts.length, "problem")}`} problems={parts} />

@@ -112,6 +112,7 @@ export function assessGateway(gateway: Gateway): Assessment {
     name,
     context: `gateway of ${gateway.source}`,
     place: allFindings,
+    sources: [gateway.source],
     reading,
     reason,
     since,

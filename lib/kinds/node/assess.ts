@@ -10,8 +10,16 @@ import {
 } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { heldSince } from "@/lib/model/trail";
-import { notProbed, trafficOf, unlisted, upstreamName, type Upstream } from "../upstream/upstream";
+import {
+  configOf,
+  notProbed,
+  trafficOf,
+  unlisted,
+  upstreamName,
+  type Upstream,
+} from "../upstream/upstream";
 import { isDoubted, isUnreached, isUp, nodeKey, upstreamOf, type UpstreamNode } from "./node";
+import { causesOfPod, describePods, objectsOfPod } from "./pod";
 
 type State = UpstreamNode["trail"][number]["value"];
 
@@ -72,7 +80,7 @@ const assessed = new WeakMap<UpstreamNode, Assessment>();
 
 export function assessNode(
   node: UpstreamNode,
-  { upstreams }: Pick<Readable, "upstreams">,
+  { upstreams, watches }: Pick<Readable, "upstreams" | "watches">,
 ): Assessment {
   const known = assessed.get(node);
   if (known) return known;
@@ -86,6 +94,11 @@ export function assessNode(
     place: nodePlace(nodeKey(node)),
     ...(node.weight <= 0 && { standby: true as const }),
     lane: { id: node.upstream, name: context },
+    objects: [
+      ...(upstream ? configOf(upstream, watches) : []),
+      ...(node.pod ? objectsOfPod(node.pod) : []),
+    ],
+    sources: [upstream?.watch ?? "static"],
     faults: upstream ? faultsOf(node, upstream, standing) : [],
   };
   assessed.set(node, assessment);
@@ -105,7 +118,7 @@ export function nodeStanding(node: UpstreamNode): Standing {
 function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): Fault[] {
   const fault = faultOf[isDoubted(node) ? "mostly_healthy" : nodeState(node)];
   if (!fault) return [];
-  const { address, stale, trail } = node;
+  const { address, stale, trail, pod } = node;
   const cutOff = !stale && isUnreached(node) ? ["all", upstream.watch ?? "all"] : [];
   return [
     {
@@ -117,7 +130,11 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
       name: `${address} in ${upstreamName(upstream)}`,
       title: `${address} ${fault.is}`,
       several: fault.several,
-      dependsOn: cutOff.map((source) => problemId("no_node_reachable", source)),
+      reason: pod ? `${standing.reason}; it is ${describePods([pod])}` : standing.reason,
+      dependsOn: [
+        ...(pod && !stale ? causesOfPod(pod) : []),
+        ...cutOff.map((source) => problemId("no_node_reachable", source)),
+      ],
       affects: trafficOf(upstream),
       redundant: true,
       described: true,

@@ -22,6 +22,11 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
         observedAt: event.observedAt,
         trail: extend(node.trail, event.observedAt ?? event.at, "stale"),
       })),
+    "nodes.tied": ({ upstream, nodes: tied }, { nodes }) => {
+      for (const { address, pod, ambiguous } of tied) {
+        nodes.update(nodeKey({ upstream, address }), () => ({ pod, ambiguous }));
+      }
+    },
     "watch.added": ({ watch }, draft) => markConfigStale(draft, watch, true),
     "watch.status": ({ watch, from, to }, draft) => {
       if ((from === "live") !== (to === "live")) markConfigStale(draft, watch, to !== "live");
@@ -68,7 +73,7 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
     const upstream = card.state.upstreams.get(node.upstream);
     return upstream !== undefined && picksNode(upstream, node.address, card);
   },
-  forCard: (node) => node,
+  forCard: ({ pod, ambiguous, ...node }) => node,
 };
 
 function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Draft): void {

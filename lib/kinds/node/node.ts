@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { behind } from "./pod";
 import { count, event, time } from "@/lib/model/fields";
 import { trailOf } from "@/lib/model/trail";
 
@@ -56,6 +57,7 @@ export const nodeRow = z.strictObject({
    * gateway goes on reporting addresses that are gone.
    */
   listed: z.enum(["earlier", "since_failing"]).optional(),
+  ...behind,
   trail: trailOf(z.enum([...nodeStatus.options, "warning", "stale"])),
 });
 export type UpstreamNode = z.infer<typeof nodeRow>;
@@ -64,6 +66,11 @@ export const nodeEvents = [
   event("node.status", { ...result, from: nodeStatus, to: nodeStatus }),
   /** A result that left the status alone but changed something else, or ended staleness. */
   event("node.observed", result),
+  /** What is behind some of an upstream's nodes has changed. An entry with neither field unties one. */
+  event("nodes.tied", {
+    upstream: z.string(),
+    nodes: z.array(z.strictObject({ address: z.string(), ...behind })),
+  }),
   event("node.stale", { ...address, observedAt: time.nullable() }),
 ] as const;
 

@@ -13,8 +13,11 @@ import type { Place } from "@/lib/model/place";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
 import { readNode } from "../node/assess";
 import { isDoubted, isDown, isUp, type UpstreamNode } from "../node/node";
+import { describePods, objectsOfPod, type Pod } from "../node/pod";
+import { objectId } from "../object/object";
 import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
 import {
+  configOf,
   isInvalid,
   perUpstream,
   trafficOf,
@@ -33,11 +36,37 @@ function inUse(members: UpstreamNode[]): UpstreamNode[] {
 
 export function assessUpstream(
   upstream: Upstream,
-  state: Pick<Readable, "nodes" | "at">,
+  state: Pick<Readable, "nodes" | "at"> & Partial<Pick<Readable, "watches" | "objects">>,
 ): Assessment {
-  return upstream.addresses.length === 0
-    ? assessEmpty(upstream, state)
-    : assessMembers(upstream, state.nodes);
+  const own =
+    upstream.addresses.length === 0
+      ? assessEmpty(upstream, state)
+      : assessMembers(upstream, state.nodes);
+  const { watches, objects } = state;
+  if (own.faults.length === 0 || !watches || !objects) return own;
+  const pods = inUse(membersOf(upstream, state.nodes)).map(({ pod }) => pod);
+  const behind = pods.slice(0, 2).flatMap((pod) => (pod ? objectsOfPod(pod) : []));
+  const chain = pods.every((pod) => pod !== undefined) ? chainOf(pods, objects) : undefined;
+  return {
+    ...own,
+    objects: [...configOf(upstream, watches), ...behind],
+    faults: own.faults.map((fault) =>
+      chain && fault.madeOf ? { ...fault, reason: `${chain}; ${fault.reason}` } : fault,
+    ),
+  };
+}
+
+/** "its 3 nodes are pods of shop/web on n4, which is NotReady". */
+function chainOf(pods: Pod[], objects: Readable["objects"]): string | undefined {
+  const [first] = pods;
+  if (!first) return undefined;
+  const { cluster, node: key = "" } = first;
+  const host = pods.every(({ node }) => node === key)
+    ? objects.get(objectId({ cluster, kind: "Node", key }))
+    : undefined;
+  const isDead = host?.problem === "kube_node_not_ready" && !host.gone && !host.staleSince;
+  const its = pods.length === 1 ? "its node is" : `its ${formatNumber(pods.length)} nodes are`;
+  return `${its} ${describePods(pods)}${isDead ? ", which is NotReady" : ""}`;
 }
 
 /** Its nodes stand for it on the timeline, since its reading depends on theirs. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Readable, State } from "@/lib/core/state";
 import { removed, unsure, type Ending } from "@/lib/model/alert-rule";
-import { keptStrip, type Affected } from "@/lib/model/assessment";
+import { keptStrip, type Affected, type ObjectRef } from "@/lib/model/assessment";
 import type { CardScope } from "@/lib/model/card";
 import { event, time } from "@/lib/model/fields";
 import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
@@ -98,6 +98,18 @@ export function trafficOf(upstream: Upstream): Affected {
   };
   traffic.set(upstream, found);
   return found;
+}
+
+/** The keys of an upstream and of its first few routes, in the watch that it is read from. */
+export function configOf(
+  { id, watch: source, routes }: Upstream,
+  watches: Readable["watches"],
+): ObjectRef[] {
+  const prefix = source === undefined ? undefined : watches.get(source)?.target;
+  if (source === undefined || prefix === undefined) return [];
+  const ids = [id, ...routes.slice(0, 3).map((route) => route.id)];
+  const keys = ids.map((each) => prefix + each.split("/", 3).slice(1).join("/"));
+  return [...new Set(keys)].map((key) => ({ source, key }));
 }
 
 export const nodeCards = ["overview", "upstreams", "timeline"] as const;

@@ -159,6 +159,7 @@ export class CardFilter {
         return shown.gateways.has(event.gateway) && OUTDATED;
       case "gateway.discovered":
         return shown.upstreams.has(event.upstream) && OUTDATED;
+      case "nodes.tied":
       case "gateway.verdicts":
       case "gateway.version":
       case "object.changed":

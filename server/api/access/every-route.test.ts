@@ -12,6 +12,7 @@ const readings = [
   "health",
   "report",
   "report.md",
+  "changes",
   "trend",
   "report.csv",
   "extent",

@@ -3,6 +3,7 @@ import { z } from "zod";
 import * as answers from "@/lib/protocol/answers";
 import { eventSchema } from "@/lib/core/events";
 import { healthOf } from "@/lib/core/health";
+import { MOST_OBJECTS } from "@/lib/core/problems";
 import { snapshotSchema, toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { note } from "@/lib/model/note";
@@ -10,8 +11,9 @@ import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { trendSchema } from "@/lib/protocol/series";
 import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/incident-file";
-import { pointsOf, stateAt, trendOf, type Recording } from "@/server/queries/recording";
+import { changesTo, pointsOf, stateAt, trendOf, type Recording } from "@/server/queries/recording";
 import { ObjectCache } from "@/server/sources/watch/object-cache";
+import { parseJson } from "@/server/util/parse";
 import { runGently } from "@/server/util/steps";
 import { HttpError } from "../http-error";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
@@ -68,6 +70,19 @@ const trendQuery = range
     path: ["to"],
     error: "must be within 8 d of from",
   });
+
+const OBJECTS_RULE = `must be a problem's objects as JSON: up to ${MOST_OBJECTS} of { source, key }`;
+const objectRefs = z
+  .array(z.object({ source: z.string(), key: z.string() }, OBJECTS_RULE), OBJECTS_RULE)
+  .max(MOST_OBJECTS, OBJECTS_RULE);
+const changesQuery = z.object({
+  objects: z
+    .string(OBJECTS_RULE)
+    .transform((text) => parseJson(text))
+    .pipe(objectRefs),
+  before: moment,
+});
+const CHANGES_BEFORE = { ms: 15 * 60_000, most: 10 };
 
 const title = words(INCIDENT_LIMITS.titleLength).optional();
 
@@ -153,6 +168,20 @@ export function recordingRoutes(recordingOf: RecordingOf, scope: Scope = "histor
           runGently(trendOf(await recordingOf(id), series, interval), signal),
           signal,
         );
+      },
+    }),
+    "GET /changes": route({
+      summary: "The changes to some objects in the 15 minutes before a moment, nearest first",
+      query: changesQuery,
+      answer: answers.listOf("changes", eventSchema),
+      async handle({ id, query: { objects, before: to } }) {
+        const { history } = await recordingOf(id);
+        return {
+          changes: changesTo(history, objects, { from: to - CHANGES_BEFORE.ms, to }).slice(
+            0,
+            CHANGES_BEFORE.most,
+          ),
+        };
       },
     }),
     "GET /notes": route({

@@ -40,11 +40,13 @@ test("a file tells of any range as the history does, and so does a file cut from
   expect(begunBefore).toBeGreaterThan(5);
 });
 
-test("a file that starts in a failure has its doubt and the changes before it, but not their keys", async () => {
+test("a file that starts in a failure has its doubt and the changes before it, but no key that it does not cite", async () => {
   const story = healthyEstate();
-  story.at(120).change("/secret", "modified");
-  story.at(132).node("pay", "a:1", "mostly_healthy").at(152).node("pay", "a:1", "unhealthy");
-  story.at(162).node("pay", "a:1", "healthy");
+  const pay = "gw/upstreams/1";
+  story.upstream(pay, ["a:1"], { watch: "gw" }).node(pay, "a:1", "healthy");
+  story.at(120).change("/secret", "modified").change("/upstreams/1", "modified");
+  story.at(132).node(pay, "a:1", "mostly_healthy").at(152).node(pay, "a:1", "unhealthy");
+  story.at(162).node(pay, "a:1", "healthy");
   const own = recordingOf(
     story.events.map((event) => [event]),
     1,
@@ -54,7 +56,7 @@ test("a file that starts in a failure has its doubt and the changes before it, b
   expect((await summaryOf(file, file.extent)).suggestions).toMatchObject([
     {
       steps: [132, 152, 162].map((at) => ({ at: second(at) })),
-      coincidence: "Its start coincides with 1 change in gw in the 30 s before.",
+      coincidence: "Its start coincides with /upstreams/1 being modified 12 s before.",
     },
   ]);
   expect(JSON.stringify(file.history.read({ limit: 99 }))).not.toContain("/secret");

@@ -1,3 +1,5 @@
+import { sourceOfWatch } from "@/lib/model/assessment";
+import { scanTurns } from "../timeline/scan-health";
 import type { RecordedEvent } from "@/lib/core/events";
 import { toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
@@ -24,11 +26,12 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
   const start = foldUpTo(history, range.from - 1) ?? lead;
   if (!lead || !start || range.from > range.to) throw notKept;
 
+  const cited = await citedObjects(history, range);
   const checkpoints = new Map([[lead.seq, lead]]);
   const events: RecordedEvent[] = [];
   let size = 0;
   for (const recorded of eachEvent(history, { after: lead.seq, to: range.to })) {
-    const event = recorded.seq > start.seq ? recorded : withoutContent(recorded);
+    const event = recorded.seq > start.seq ? recorded : withoutContent(recorded, cited);
     size += JSON.stringify(event).length;
     if (size > INCIDENT_LIMITS.bytes) throw tooLong();
     // No fold can cross a stretch that was not recorded, so the state after it goes in too.
@@ -62,11 +65,21 @@ export async function cutSlice({ history, extent }: Recording, wanted: Interval)
   return { from: isoTime(range.from), to: isoTime(range.to), slice };
 }
 
-/** The lead-up's changes are only counted, and what they changed was not asked for. */
-function withoutContent(event: RecordedEvent): RecordedEvent {
+/** The objects that the range's trouble depends on, as SOURCE KEY. Its account may cite their changes. */
+async function citedObjects(history: History, range: Interval): Promise<Set<string>> {
+  const cited = new Set<string>();
+  await scanTurns(history, range, ({ member }) => {
+    for (const { source, key } of member.related?.objects ?? []) cited.add(`${source} ${key}`);
+  });
+  return cited;
+}
+
+/** What changed in the lead-up was not asked for, so no more of it is kept than may be cited. */
+function withoutContent(event: RecordedEvent, cited: ReadonlySet<string>): RecordedEvent {
   if (event.type !== "object.changed") return event;
-  const { seq, at, type, watch, revision, change, inferred } = event;
-  return { seq, at, type, watch, key: "", revision, change, inferred };
+  const { before, after, key, fields, moreFields, by, identity, ...bare } = event;
+  const isCited = cited.has(`${sourceOfWatch(event.watch)} ${key}`);
+  return isCited ? { ...bare, key, fields, moreFields, by } : { ...bare, key: "" };
 }
 
 const CHANGES_AT_A_TIME = 20_000;

@@ -17,7 +17,7 @@ import type { Timeline, TimelineEntry, TimelineFilter } from "@/lib/timeline/tim
 import { groupTroubles } from "@/lib/timeline/troubles";
 import { roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
 import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
-import type { Recording } from "../recording";
+import { changesTo, type Recording } from "../recording";
 import { listChanges } from "./changes";
 import { scanHealth } from "./scan-health";
 
@@ -65,7 +65,7 @@ export async function buildTimeline(
   const layout = { range, bucketMs, isLatest: range.to >= kept.to, ticks: laneTicks, filter };
   const lanes = layLanes(tracks.finish(), layout);
   const groups = groupTroubles(troubles.episodes(), troubles.occurrences, range);
-  const changesIn = (lead: Interval) => history.countChanges(lead, Number.MAX_SAFE_INTEGER);
+  const around = { gaps, knownAfter: troubles.from, changesTo: changesTo.bind(undefined, history) };
   return {
     ...{ from, to, kept, seq, bucketMs },
     lanes,
@@ -74,7 +74,7 @@ export async function buildTimeline(
     unsearched: changes.unsearched,
     suggestions: await mapGently(
       groups.slice(-MOST_SUGGESTIONS),
-      (group) => giveAccount(group, { gaps, changesIn, knownAfter: troubles.from }),
+      (group) => giveAccount(group, around),
       signal,
     ),
     moreSuggestions: Math.max(0, groups.length - MOST_SUGGESTIONS),

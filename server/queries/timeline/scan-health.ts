@@ -61,7 +61,7 @@ export async function scanTurns(
   history: History,
   range: Interval,
   onTurn: TimelineListener["onTurn"],
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<void> {
   const start = scanStart(history, range.from);
   if (!start || range.from > range.to) return;

@@ -157,7 +157,10 @@ function stepOf({ object, verdict }: Pick<Followed, "object" | "verdict">): stri
 }
 
 /** A Deployment names each ReplicaSet after itself and a hash, which its pods have as a label. */
-function ownersOf(key: string, { owners = [], labels }: KubeSummary): UnhealthyObject["owners"] {
+export function ownersOf(
+  key: string,
+  { owners = [], labels }: KubeSummary,
+): UnhealthyObject["owners"] {
   // A static pod's owner is its node.
   const owner = owners.find(({ kind }) => kind !== "Node");
   if (!owner) return undefined;

@@ -52,7 +52,7 @@ export function subjectsOf(state: State, table: TableName): Subject[] {
   return [...state[table]].map(([key, row]) => ({ table, key, ...assess(row, state) }));
 }
 
-export function countOf(table: TableName, count: number): string {
+function countOf(table: TableName, count: number): string {
   return plural(count, ...kindOf(table).nouns);
 }
 

@@ -7,7 +7,7 @@ import type { EventSchema, Kind } from "../model/kind";
 import type { Table } from "../model/table";
 
 export type TableName = keyof typeof kinds;
-export type RowOf<Name extends TableName> = ReturnType<(typeof kinds)[Name]["forCard"]>;
+type RowOf<Name extends TableName> = ReturnType<(typeof kinds)[Name]["forCard"]>;
 
 export const tableNames = Object.keys(kinds) as TableName[];
 

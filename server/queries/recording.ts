@@ -61,7 +61,7 @@ export function foldUpTo(history: History, at: number): State | undefined {
 }
 
 /** Trouble this soon before a range is told in full, with what coincided with it. */
-export const LEAD_UP_MS = 60_000;
+const LEAD_UP_MS = 60_000;
 
 /** The checkpoint that the timeline of a range is read from, and so that a file of it starts with. */
 export function scanStart(history: History, from: number): State | undefined {

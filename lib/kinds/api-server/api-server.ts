@@ -3,14 +3,7 @@ import { keptStrip } from "@/lib/model/assessment";
 import { count, event, time } from "@/lib/model/fields";
 
 /** `restarting` has failed since it drained, but not yet for the failure threshold. */
-export const apiServerStatus = z.enum([
-  "ready",
-  "draining",
-  "restarting",
-  "down",
-  "unknown",
-  "stale",
-]);
+const apiServerStatus = z.enum(["ready", "draining", "restarting", "down", "unknown", "stale"]);
 export type ApiServerStatus = z.infer<typeof apiServerStatus>;
 
 const observation = z.strictObject({

@@ -6,7 +6,7 @@ import type { Place } from "@/lib/model/place";
 import { trailOf } from "@/lib/model/trail";
 import { builtInsById, builtInState } from "./built-in";
 
-export const clusterSpec = z.strictObject({
+const clusterSpec = z.strictObject({
   /** The API server's URL, without credentials. Absent while the kubeconfig cannot be read. */
   server: z.string().optional(),
   intervalMs: count,
@@ -38,7 +38,7 @@ const healthAnswer = z.strictObject({
 });
 export type HealthAnswer = z.infer<typeof healthAnswer>;
 
-export const clusterVerdict = z.strictObject({
+const clusterVerdict = z.strictObject({
   observed: observedState,
   failedChecks: z.array(z.string()),
   ready: readiness,
@@ -52,7 +52,7 @@ export const clusterVerdict = z.strictObject({
 export type ClusterVerdict = z.infer<typeof clusterVerdict>;
 
 /** How many of a cluster's Kubernetes nodes are Ready, by its watch on them. */
-export const nodeReadiness = z.strictObject({
+const nodeReadiness = z.strictObject({
   watch: z.string(),
   /** The watch has a name or a selector, so the cluster may have other nodes. */
   filtered: z.boolean(),
@@ -66,7 +66,7 @@ export const nodeReadiness = z.strictObject({
 export type NodeReadiness = z.infer<typeof nodeReadiness>;
 
 /** What a Karmada control plane says of one of its members. None of it is our own observation. */
-export const karmadaView = z.strictObject({
+const karmadaView = z.strictObject({
   hub: z.string(),
   /** The watch that this is read from. */
   watch: z.string(),

@@ -20,7 +20,7 @@ import {
   type ControllerStatus,
 } from "./controller";
 
-export const controllerReadings: Record<ControllerStatus, Reading> = {
+const controllerReadings: Record<ControllerStatus, Reading> = {
   renewing: { tone: "ok", label: "Running" },
   released: { tone: "busy", label: "Handing over" },
   lapsed: { tone: "bad", label: "Down" },

@@ -4,7 +4,7 @@ import { count, event, time } from "@/lib/model/fields";
 import { origin } from "./origin";
 
 /** A watched object that is unhealthy. Healthy ones stay on the server, and are no rows. */
-export const unhealthyObject = z.strictObject({
+const unhealthyObject = z.strictObject({
   ...origin.shape,
   /** By `objectId`. */
   id: z.string(),

@@ -9,7 +9,7 @@ import { describeSlowdown, slowdownCauses, runEvents, type Gap, type ServerRun }
 
 const MAX_GAPS = 50;
 
-export const gapCauses: Record<Gap["cause"], string> = {
+const gapCauses: Record<Gap["cause"], string> = {
   restart: "it was not running",
   stall: "its process stalled",
   sleep: "its machine slept",

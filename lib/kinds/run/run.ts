@@ -38,7 +38,7 @@ export const gap = z.strictObject({
 export type Gap = z.infer<typeof gap>;
 
 /** When things were last seen unchanged. Nodes are keyed by `nodeKey`. */
-export const freshness = z.strictObject({
+const freshness = z.strictObject({
   watches: z.array(z.strictObject({ id: z.string(), confirmedAt: time, revision: z.string() })),
   clusters: z.array(z.strictObject({ name: z.string(), observedAt: time })),
   nodes: z.array(z.strictObject({ key: z.string(), observedAt: time })),

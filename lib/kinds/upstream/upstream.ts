@@ -6,7 +6,7 @@ import type { CardScope } from "@/lib/model/card";
 import { event, time } from "@/lib/model/fields";
 import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
 
-export const upstreamSpec = z.strictObject({
+const upstreamSpec = z.strictObject({
   name: z.string().optional(),
   /** The watch that this config is read from. While it is not live, the config is stale. */
   watch: z.string().optional(),

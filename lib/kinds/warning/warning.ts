@@ -6,7 +6,7 @@ export const WARNINGS_WATCH = "warnings";
 export const MOST_WARNINGS = 50;
 
 /** One Kubernetes Event of type Warning, with its repeats. */
-export const warning = z.strictObject({
+const warning = z.strictObject({
   /** The Event's own NAMESPACE/NAME. */
   id: z.string(),
   reason: z.string(),

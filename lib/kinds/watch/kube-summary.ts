@@ -43,7 +43,7 @@ const container = z.object({
 export type Container = z.infer<typeof container>;
 
 /** What a Kubernetes Event says, whichever of its two APIs it came through. */
-export const kubeEvent = z.object({
+const kubeEvent = z.object({
   type: text,
   reason: text,
   object: z.object({ kind: text, namespace: text, name: text }),

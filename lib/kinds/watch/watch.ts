@@ -11,7 +11,7 @@ import { trailOf } from "@/lib/model/trail";
 export const watchStatus = z.enum(["syncing", "live", "retrying", "failed"]);
 export type WatchStatus = z.infer<typeof watchStatus>;
 
-export const watchSpec = z.strictObject({
+const watchSpec = z.strictObject({
   kind: z.enum(["etcd", "kubernetes"]),
   /** The cluster that a Kubernetes watch belongs to. */
   cluster: z.string().optional(),

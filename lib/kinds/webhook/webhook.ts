@@ -4,7 +4,7 @@ import { event, time } from "@/lib/model/fields";
 import { origin } from "../object/origin";
 
 /** An admission webhook that the API server cannot call, as told by what it has blocked. */
-export const failingWebhook = z.strictObject({
+const failingWebhook = z.strictObject({
   ...origin.shape,
   name: z.string(),
   /** The API server's error, as it was quoted. */

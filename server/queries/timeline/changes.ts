@@ -77,11 +77,7 @@ const EVENTS_AT_A_TIME = 5000;
 const SHORT_SEGMENT_MS = 15 * 60_000;
 
 /** Counts a range's changes by watch and bucket, oldest first. No bucket starts before the range. */
-export function* countChanges(
-  history: History,
-  range: Interval,
-  bucketMs: number,
-): Steps<ChangeCount[]> {
+function* countChanges(history: History, range: Interval, bucketMs: number): Steps<ChangeCount[]> {
   const [first] = history.read({ ...range, limit: 1 });
   const [last] = history.read({ ...range, order: "desc", limit: 1 });
   if (!first || !last) return [];

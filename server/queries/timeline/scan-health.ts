@@ -115,7 +115,7 @@ function* tell(
 const EVENTS_AT_A_TIME = 200;
 
 /** Folds all but the object changes. The state to start from is read only if there are any. */
-export function* followEvents(
+function* followEvents(
   history: History,
   start: () => State | undefined,
   bounds: Pick<EventQuery, "after" | "before" | "from" | "to">,

@@ -43,6 +43,28 @@ function turn(story, watch, to) {
   });
 }
 
+describe("a problem keeps the time at which it began", () => {
+  const began = ({ state }) =>
+    Object.fromEntries(healthOf(state).problems.map((p) => [p.id, Date.parse(p.since)]));
+
+  test("while a dead node passes a probe now and then, for longer than its trail reaches", () => {
+    const story = new Story().upstream("pay", ["a:1"]).at(5).node("pay", "a:1", "unhealthy");
+    for (let at = 10; at < 2000; at += 10) {
+      story.at(at).node("pay", "a:1", at % 20 ? "mostly_unhealthy" : "unhealthy");
+    }
+    expect(began(story)).toEqual({ "node_down:a:1": second(5), "upstream_down:pay": second(5) });
+
+    story.at(2000).node("pay", "a:1", "healthy").at(2010).node("pay", "a:1", "unhealthy");
+    expect(Object.values(began(story))).toEqual([second(2010), second(2010)]);
+  });
+
+  test("while a cluster's probes fail first in one way and then in another", () => {
+    const story = healthy().at(5).cluster("eu", "notReady", "True");
+    story.at(9).cluster("eu", "unreachable", "True");
+    expect(began(story)).toEqual({ "cluster_failing_probes:eu": second(5) });
+  });
+});
+
 describe("the verdict", () => {
   test("is green when everything has been seen healthy, and says what it covers", () => {
     expect(healthOf(healthy().state)).toMatchObject({

@@ -136,7 +136,12 @@ function byProbes(cluster: Cluster): Standing {
     };
   }
   const reading = readProbes(cluster);
-  const latest = ready === "False" || since > observedSince ? since : observedSince;
+  const failingSince = heldSince(
+    observedTrail,
+    (was) => was !== "stale" && impliedBy(was) === "False",
+  );
+  const began = failingSince ?? observedSince;
+  const latest = ready === "False" || since > began ? since : began;
   return { reading, reason: probeReason(reading, ready, reason), since: latest };
 }
 

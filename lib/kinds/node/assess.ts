@@ -18,7 +18,15 @@ import {
   upstreamName,
   type Upstream,
 } from "../upstream/upstream";
-import { isDoubted, isUnreached, isUp, nodeKey, upstreamOf, type UpstreamNode } from "./node";
+import {
+  isDoubted,
+  isUnreached,
+  isUp,
+  nodeKey,
+  upstreamOf,
+  wentDownAt,
+  type UpstreamNode,
+} from "./node";
 import { causesOfPod, describePods, objectsOfPod } from "./pod";
 
 type State = UpstreamNode["trail"][number]["value"];
@@ -123,7 +131,10 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
   return [
     {
       ...standing,
-      since: heldSince(trail, (was) => faultOf[was] === fault) ?? standing.since,
+      since:
+        fault === down
+          ? wentDownAt(node)
+          : (heldSince(trail, (was) => faultOf[was] === fault) ?? standing.since),
       kind: fault.kind,
       subject: nodeKey(node),
       shared: address,

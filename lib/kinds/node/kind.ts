@@ -5,7 +5,7 @@ import type { Kind } from "@/lib/model/kind";
 import { extend } from "@/lib/model/trail";
 import { nodeCards, picksNode } from "../upstream/upstream";
 import { assessNode, nodeAlerts, nodePlace, nodeReadings, nodeState } from "./assess";
-import { nodeEvents, nodeKey, nodeRow, type UpstreamNode } from "./node";
+import { isDownStatus, nodeEvents, nodeKey, nodeRow, wentDownAt, type UpstreamNode } from "./node";
 
 export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
   nouns: ["upstream node", "upstream nodes"],
@@ -84,6 +84,7 @@ function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Dra
     return {
       status,
       since: status === node.status ? node.since : at,
+      downSince: isDownStatus(status) && isDownStatus(node.status) ? wentDownAt(node) : undefined,
       counters,
       reason,
       warning,

@@ -47,6 +47,8 @@ export const nodeRow = z.strictObject({
   weight: z.number(),
   status: nodeStatus,
   since: time,
+  /** When it went down, if that was before `since`: a dead node may pass a probe now and then. */
+  downSince: time.optional(),
   observedAt: time.nullable(),
   /** A result is overdue, so the status is only the last one known. */
   stale: z.boolean(),
@@ -85,8 +87,16 @@ export function upstreamOf(nodeKey: string): string {
   return nodeKey.slice(0, nodeKey.lastIndexOf("@"));
 }
 
+export function isDownStatus(status: NodeStatus): boolean {
+  return status === "unhealthy" || status === "mostly_unhealthy";
+}
+
 export function isDown({ status, stale }: UpstreamNode): boolean {
-  return !stale && (status === "unhealthy" || status === "mostly_unhealthy");
+  return !stale && isDownStatus(status);
+}
+
+export function wentDownAt({ downSince, since }: UpstreamNode): string {
+  return downSince ?? since;
 }
 
 /** It fails its probes, but may only be an old address that nothing will be sent to. */

@@ -12,7 +12,7 @@ import {
 import type { Place } from "@/lib/model/place";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
 import { readNode } from "../node/assess";
-import { isDoubted, isDown, isUp, type UpstreamNode } from "../node/node";
+import { isDoubted, isDown, isUp, wentDownAt, type UpstreamNode } from "../node/node";
 import { describePods, objectsOfPod, type Pod } from "../node/pod";
 import { objectId } from "../object/object";
 import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
@@ -98,7 +98,7 @@ function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNod
   const fault = outageOf(upstream, "no healthy node", {
     reading: noHealthyNode,
     reason: `${which} down; ${first.address}: ${first.reason}`,
-    since: nodes.reduce((last, { since }) => (since > last ? since : last), first.since),
+    since: nodes.map(wentDownAt).reduce((last, since) => (since > last ? since : last)),
   });
   return { ...fault, madeOf: nodes.map(({ address }) => problemId("node_down", address)) };
 }

@@ -58,6 +58,12 @@ describe("a problem keeps the time at which it began", () => {
     expect(Object.values(began(story))).toEqual([second(2010), second(2010)]);
   });
 
+  test("when a watch that had stalled gives up its connection", () => {
+    const story = new Story().liveWatch("gw").heartbeat(5, ["gw"]).heartbeat(16);
+    expect(began(story)).toEqual({ "watch_down:gw": second(5) });
+    expect(began(turn(story.at(20), "gw", "retrying"))).toEqual({ "watch_down:gw": second(5) });
+  });
+
   test("while a cluster's probes fail first in one way and then in another", () => {
     const story = healthy().at(5).cluster("eu", "notReady", "True");
     story.at(9).cluster("eu", "unreachable", "True");

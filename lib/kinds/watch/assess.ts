@@ -2,6 +2,7 @@ import type { Readable } from "@/lib/core/state";
 import { removed, unsure, well, type AlertRule } from "@/lib/model/alert-rule";
 import {
   problemId,
+  readTrail,
   staleReading,
   type Assessment,
   type Fault,
@@ -25,6 +26,9 @@ export const watchReadings: Record<WatchStatus, Reading> = {
   retrying: { tone: "warn", label: "Retrying" },
   failed: { tone: "bad", label: "Failed" },
 };
+
+const stalled: Reading = { tone: "stale", label: "Stalled" };
+const DOWN = [stalled, watchReadings.retrying, watchReadings.failed].map(({ label }) => label);
 
 /** It says that it is live, but its source has not shown so within the limit. */
 export function isSilent({ status, confirmedAt, since, silenceLimitMs }: Watch, at: string) {
@@ -83,7 +87,7 @@ function standingOf(watch: Watch, at: string): Standing {
   }
   if (silentSince) {
     const reason = `no sign of life from the source, which is due every ${formatDuration(watch.silenceLimitMs)}`;
-    return { reading: { tone: "stale", label: "Stalled" }, reason, since: silentSince };
+    return { reading: stalled, reason, since: silentSince };
   }
   const because = (reason: string) => ({ reading: watchReadings[status], reason, since });
   if (status === "syncing") return because(error ?? `listing ${watch.target}`);
@@ -110,7 +114,9 @@ function notLive(watch: Watch, own: Standing): Fault {
   const isListing = status === "syncing" && error === undefined;
   const kind = lastKnown ? "watch_stale" : isListing ? "watch_syncing" : "watch_down";
   const is = status === "failed" ? "failing" : own.reading.label.toLowerCase();
-  const since = heldSince(trail, (was) => was === "retrying" || was === "failed") ?? own.since;
+  // A stall has no event, so only the strip has it.
+  const past = watch.strip ?? readTrail(trail, watchReadings);
+  const since = heldSince(past, ({ label }) => DOWN.includes(label)) ?? own.since;
   // A cluster that is down does not explain a refusal, which would outlast it.
   const causes =
     status === "failed"

@@ -72,16 +72,14 @@ export class Holds {
       const leaders = new Map(
         Array.from(byProblem, ([problem, same]) => [problem, leadersOf(same, audience)]),
       );
+      const holderOf = holdersAmong(byId, isTold);
 
       for (const alert of taken.filter((each) => !audience.hasHeard(each))) {
         const id = alertId(alert);
         const { told, isLeaving } = (isFailing(alert) && leaders.get(alert.problem)) || {};
         if (isLeaving && !alert.firedAt) early.add(id);
 
-        const causes = causesOf(alert.problem).filter(
-          (cause) => isAsSevere(cause.kind, alert.kind) && isTold(cause),
-        );
-        const cause = holderOf(alert, causes, byId) ?? told;
+        const cause = holderOf(alert, causesOf(alert.problem)) ?? told;
         let hold: Hold | undefined;
         if (cause) {
           const { kind, subject, name } = cause;
@@ -114,18 +112,30 @@ function leadersOf(same: readonly Alert[], { hasHeard, isOwed }: Audience) {
   };
 }
 
-/** The surest of the causes that a receiver would be told of. */
-function holderOf(effect: Alert, causes: Cause[], alerts: ReadonlyMap<string, Alert>) {
-  const standing = causes.filter(({ comingSince }) => comingSince === undefined);
-  return (
-    standing.find((cause) => alerts.get(alertId(cause))?.firedAt) ??
-    standing.find((cause) => {
-      const pending = alerts.get(alertId(cause));
-      return pending && isFailing(pending);
-    }) ??
+/**
+ * Gives a function that finds the surest of the causes that a receiver would be told of. An address
+ * that thousands of upstreams share is as many causes of each, so a list is gone through only once.
+ */
+function holdersAmong(alerts: ReadonlyMap<string, Alert>, isTold: (cause: Named) => boolean) {
+  function sift(all: Cause[], kind: string) {
+    const causes = all.filter((cause) => isAsSevere(cause.kind, kind) && isTold(cause));
+    const standing = causes.filter(({ comingSince }) => comingSince === undefined);
+    const sure =
+      standing.find((cause) => alerts.get(alertId(cause))?.firedAt) ??
+      standing.find((cause) => {
+        const pending = alerts.get(alertId(cause));
+        return pending && isFailing(pending);
+      });
+    return { sure, coming: causes.filter(({ comingSince }) => comingSince !== undefined) };
+  }
+  const sifted = new Map<Cause[], Record<string, ReturnType<typeof sift>>>();
+  return ({ kind, since }: Alert, causes: Cause[]): Cause | undefined => {
+    const byKind = sifted.get(causes) ?? {};
+    sifted.set(causes, byKind);
+    const { sure, coming } = (byKind[kind] ??= sift(causes, kind));
     // One that began later did not cause it, and a cause that comes and goes would hold it for ever.
-    causes.find(({ comingSince = Infinity }) => comingSince <= Date.parse(effect.since))
-  );
+    return sure ?? coming.find(({ comingSince = Infinity }) => comingSince <= Date.parse(since));
+  };
 }
 
 interface Lapse extends Pick<Review, "fireAfter" | "groupWait"> {

@@ -40,11 +40,30 @@ const trafficSplit = tolerant({
   ).optional(),
 });
 
-/** A plugin's settings are secret. Only the names are kept, and where traffic-split points. */
+/** With `regex_uri`, `http_to_https` or a filter, some requests go on to the upstream. */
+const fixedRedirect = z.object({
+  uri: z.string(),
+  disable: z.literal(false).optional(),
+  _meta: z
+    .object({ disable: z.literal(false).optional(), filter: z.never().optional() })
+    .optional(),
+});
+
+/** A plugin's settings are secret. Only the names are kept, and where requests are sent. */
 const plugins = z.preprocess(
   (value) =>
-    isTable(value) ? { names: Object.keys(value), "traffic-split": value["traffic-split"] } : value,
-  tolerant({ names: z.array(text), "traffic-split": trafficSplit.optional() }),
+    isTable(value)
+      ? {
+          names: Object.keys(value),
+          "traffic-split": value["traffic-split"],
+          redirectsAll: fixedRedirect.safeParse(value.redirect).success,
+        }
+      : value,
+  tolerant({
+    names: z.array(text),
+    "traffic-split": trafficSplit.optional(),
+    redirectsAll: z.boolean().optional(),
+  }),
 );
 
 /** Routes, stream routes, services and plugin configs: each has some of these keys. */

@@ -113,6 +113,7 @@ describe("the routes of an upstream", () => {
   const split = (...rules) => ({ plugins: { "traffic-split": { rules } } });
   const always = (...weighted_upstreams) => ({ weighted_upstreams });
   const sometimes = (...targets) => ({ match: [{ vars: [] }], ...always(...targets) });
+  const redirect = (settings) => ({ plugins: { redirect: settings } });
   const estate = {
     "upstreams/1": plain,
     "upstreams/2": plain,
@@ -121,6 +122,7 @@ describe("the routes of an upstream", () => {
     "services/inline": { upstream: plain },
     "services/split": split(always({ upstream_id: 3 })),
     "plugin_configs/p": split(always({ upstream_id: 2 })),
+    "plugin_configs/moved": redirect({ uri: "/new" }),
   };
   const [one, two, three] = ["upstreams/1", "upstreams/2", "upstreams/3"];
   const disabled = {
@@ -145,6 +147,16 @@ describe("the routes of an upstream", () => {
     ["routes", { upstream_id: 1, plugins: disabled }, [one]],
     ["routes", { upstream_id: 1, service_id: "split" }, [three]],
     ["routes", { upstream_id: 1, service_id: "split", plugin_config_id: "p" }, [two]],
+    ["routes", { upstream: { nodes: [] }, ...redirect({ uri: "/new" }) }, []],
+    ["routes", { upstream_id: 1, plugin_config_id: "moved" }, []],
+    [
+      "routes",
+      { upstream_id: 1, plugin_config_id: "moved", ...redirect({ http_to_https: true }) },
+      [one],
+    ],
+    ["routes", { upstream_id: 1, ...redirect({ regex_uri: ["^/a", "/b"] }) }, [one]],
+    ["routes", { upstream_id: 1, ...redirect({ uri: "/new", _meta: { disable: true } }) }, [one]],
+    ["routes", { upstream_id: 1, ...redirect({ uri: "/new", _meta: { filter: [[]] } }) }, [one]],
   ])("in %s, %j depends on %j", (kind, route, expected) => {
     expect(start({ [`${kind}/7`]: route, ...estate }).used()).toEqual(expected);
   });

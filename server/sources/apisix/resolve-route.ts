@@ -11,6 +11,11 @@ export function resolveRoute(
   const service = servicePath === undefined ? undefined : find(servicePath);
   const config = configPath === undefined ? undefined : find(configPath);
 
+  const redirector = [route, config, service].find((each) =>
+    each?.plugins?.names.includes("redirect"),
+  );
+  if (redirector?.plugins?.redirectsAll) return [];
+
   const fromService = [pathOf("upstreams", service?.upstream_id), service?.upstream && servicePath];
   const usual = [
     pathOf("upstreams", route.upstream_id),

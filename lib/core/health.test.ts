@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { second, Story } from "@/test/story";
 import { healthFindings } from "../kinds/finding/health-findings";
 import { isoTime } from "../model/fields";
-import { healthOf } from "./health";
+import { healthOf, subjectsOf } from "./health";
 import { groupProblems, summarise } from "./problems";
 import { duringGap, freshen, hasTurned } from "./reduce";
 
@@ -69,6 +69,12 @@ describe("a problem keeps the time at which it began", () => {
     story.at(9).cluster("eu", "unreachable", "True");
     expect(began(story)).toEqual({ "cluster_failing_probes:eu": second(5) });
   });
+});
+
+test("a watch that has stalled is not up, though it says that it is live", () => {
+  const story = new Story().liveWatch("gw");
+  expect(subjectsOf(story.state, "watches")).toMatchObject([{ isUp: true }]);
+  expect(subjectsOf(story.heartbeat(11).state, "watches")).toMatchObject([{ isUp: false }]);
 });
 
 describe("the verdict", () => {

@@ -20,7 +20,7 @@ import { Resyncs } from "./resyncs";
 
 export function WatchDetail({ watch }: { watch: Watch }) {
   useFollow("watches", watch.id);
-  const { reading, reason, since } = assessWatch(watch, useShownState());
+  const { reading, reason, since, isUp = false } = assessWatch(watch, useShownState());
 
   return (
     <Detail
@@ -45,7 +45,7 @@ export function WatchDetail({ watch }: { watch: Watch }) {
         <Facts>
           <Fact name="Revision">{watch.revision === "0" ? "none yet" : watch.revision}</Fact>
           <Fact name="Last confirmed">
-            <LastSeen at={watch.confirmedAt} fresh={watch.status === "live"} />
+            <LastSeen at={watch.confirmedAt} fresh={isUp} />
           </Fact>
           <Fact name="Last change">
             {watch.changedAt === null ? "none seen" : <Ago at={watch.changedAt} />}

@@ -53,6 +53,7 @@ clusters:
       - resource: deployments.apps
         namespace: shop
         labelSelector: tier=web
+        # page: true # an unhealthy workload is otherwise only on screen
 
 # Who is told of trouble. See docs/reference/alerts.md.
 # alerts:

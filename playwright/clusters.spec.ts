@@ -80,7 +80,7 @@ test("the Overview shows what Ready hides", async ({ page }) => {
   await open(page, watchglass.url);
   await expect(headline(page)).toContainText("node worker-2 of hub is not ready");
   await expect(headline(page)).toContainText("hub/eu is disputed by Karmada");
-  await expect(page.getByText("1 of 2 nodes is not ready: worker-2")).toBeVisible();
+  await expect(page.getByText("Ready is False").first()).toBeVisible();
   await expect(page.getByRole("link", { name: /^Clusters.*of 3/ })).toContainText(/2\s*of 3 ready/);
 });
 

@@ -106,7 +106,7 @@ function ObjectRow({
         {object.key}
       </span>
       {health && (
-        <span title={health.reason} className="overflow-hidden text-xs whitespace-nowrap">
+        <span title={health.reason} className="flex overflow-hidden text-xs whitespace-nowrap">
           {!gone && <Status reading={health.reading} />}
         </span>
       )}

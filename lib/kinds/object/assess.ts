@@ -9,7 +9,7 @@ import {
   type Standing,
 } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
-import { formatNumber, uncapitalise } from "@/lib/util/format";
+import { capitalise, formatNumber, uncapitalise } from "@/lib/util/format";
 import { CONTROLLER_MANAGER, controllerId, SCHEDULER } from "../controller/controller";
 import { webhookId } from "../webhook/webhook";
 import { objectId, type ObjectRow, type UnhealthyObject } from "./object";
@@ -56,7 +56,7 @@ function faultOf(row: ObjectRow, standing: Standing, state: Readable): Fault {
     title: `${nameOf(row)} ${is}`,
     several: `${pluralOf(kind)} of ${cluster} ${are}`,
     dependsOn: isStale ? whyStale(row) : causesOf(row),
-    redundant: kind === "Node",
+    redundant: kind === "Node" || kind === "Pod",
     pages: row.pages && !isStale,
     described: true,
   };
@@ -111,8 +111,8 @@ function pluralOf(kind: string): string {
 }
 
 export function laneOf({ cluster, kind }: Pick<Named, "cluster" | "kind">) {
-  const name = `${pluralOf(kind)} of ${cluster}`;
-  return { id: name, name };
+  const id = `${pluralOf(kind)} of ${cluster}`;
+  return { id, name: capitalise(id) };
 }
 
 export function objectPlace({ cluster, watch, key }: Named): Place {

@@ -51,7 +51,7 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
       const { tone: mark, label, key } = event;
       const [is, are] = predicatesOf(label);
       const [subject, happened] =
-        key === "" ? [`more ${laneOf(event).name}`, are] : [nameOf(event), is];
+        key === "" ? [`more ${laneOf(event).id}`, are] : [nameOf(event), is];
       return { ...about(event), subject, mark, happened, detail: explain(event) };
     },
     "object.cleared": (event) =>

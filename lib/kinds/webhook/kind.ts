@@ -89,7 +89,8 @@ function assessWebhook(row: WebhookRow): Assessment {
     pages: lasting && !staleSince,
     described: true,
   };
-  return { ...standing, name, context: cluster, place, faults: [fault] };
+  const lane = { id: webhookId(row), name: `${row.name} of ${cluster}` };
+  return { ...standing, name, context: cluster, place, lane, faults: [fault] };
 }
 
 function reasonOf({ blocks, error }: FailingWebhook): string {

@@ -128,7 +128,7 @@ test("a cluster node is named when it is not ready or under pressure, and not as
       "cluster node a of eu is no longer unhealthy",
     ]),
   );
-  expect(lanes.map(({ name }) => name)).toContain("cluster nodes of eu");
+  expect(lanes.map(({ name }) => name)).toContain("Cluster nodes of eu");
 });
 
 test("an APIService that is down pages with no watch in the config, and the server's own do not", async () => {

@@ -17,7 +17,6 @@ import type { Watch } from "@/lib/kinds/watch/watch";
 import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
 import type { SeriesId } from "@/lib/protocol/socket";
-import { unobserved } from "@/lib/timeline/spans";
 import { timeTicks } from "@/lib/timeline/zoom";
 import { formatAge, formatDuration, formatNumber, formatTime } from "@/lib/util/format";
 import { cx } from "../cx";

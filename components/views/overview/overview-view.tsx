@@ -1,6 +1,6 @@
 import { Radar } from "lucide-react";
 import { Popover } from "radix-ui";
-import { memo, useMemo } from "react";
+import { memo } from "react";
 import { useIsLive } from "@/components/data/replay/use-replay";
 import {
   useClock,

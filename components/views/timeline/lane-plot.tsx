@@ -102,7 +102,7 @@ function SpanBar({ span, range }: { span: Span; range: Interval }) {
 
 function describe({ name, kind, spans }: TimelineLane, ticks: Tick[]): string {
   const count = ticks.reduce((sum, tick) => sum + tick.count, 0);
-  const noun = { changes: "changes", watches: "resyncs" }[kind as string] ?? "events";
+  const noun = { changes: "changes", watches: "resyncs" }[kind] ?? "events";
   const states = spans
     .slice(-6)
     .map(({ reading }) => reading.label)

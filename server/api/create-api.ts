@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { Refusal } from "../util/errors";
 import { HttpError } from "./http-error";
+import { RecentWrites } from "./idempotency";
 import { describeApi } from "./openapi";
 import { describe, route, routes } from "./route";
 
@@ -26,7 +27,9 @@ export function createApi(
   const up = (summary: string) =>
     route({ summary, answer: "text/plain", handle: ({ c }) => c.text("ok") });
 
+  const recentWrites = new RecentWrites();
   app.use(async (c, next) => {
+    c.set("recentWrites", recentWrites);
     await next();
     c.header("cache-control", "no-store");
   });

@@ -3,6 +3,14 @@ import { generateSpecs } from "hono-openapi";
 import { description, version } from "@/package.json";
 import { COOKIE } from "./access/access-control";
 import { isPublic } from "./access/caller";
+import { KEY_FORM, KEY_HEADER, takesKey } from "./idempotency";
+
+const keyParameter = {
+  name: KEY_HEADER,
+  in: "header",
+  description: "The same write under the same key is done once, and gets the same answer",
+  schema: { type: "string", pattern: KEY_FORM.source },
+};
 
 /** The OpenAPI 3.1 document of every route that is mounted. */
 export async function describeApi(api: Hono, basePath: string) {
@@ -23,8 +31,12 @@ export async function describeApi(api: Hono, basePath: string) {
   });
   for (const [path, operations] of Object.entries(document.paths)) {
     for (const [method, operation] of Object.entries(operations)) {
-      if (isPublic({ method: method.toUpperCase(), path }))
-        Object.assign(operation, { security: [] });
+      const line = { method: method.toUpperCase(), path };
+      if (isPublic(line)) Object.assign(operation, { security: [] });
+      if (takesKey(line)) {
+        const { parameters = [] } = operation as { parameters?: object[] };
+        Object.assign(operation, { parameters: [...parameters, keyParameter] });
+      }
     }
   }
   return document;

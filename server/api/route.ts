@@ -6,13 +6,16 @@ import { snapshotSchema } from "@/lib/core/state";
 import { summary as objectSummary } from "@/lib/model/fields";
 import { parseJson, readUpTo } from "../util/parse";
 import { HttpError, parseInput } from "./http-error";
+import { takesKey } from "./idempotency";
 
 /** All that there is to say of a route. It is both served and described from this. */
 interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   summary: string;
   query?: z.ZodType<Query>;
-  /** JSON is parsed for the handler. Any other body is a media type, and the handler reads it. */
-  body?: z.ZodType<Body> | string;
+  /** JSON, which is parsed for the handler. */
+  body?: z.ZodType<Body>;
+  /** In place of `body`, a file, which the handler gets as `bytes`. */
+  file?: { type: string; maxBytes: number; tooLarge: string };
   /** The schema of what the handler returns, or the media type of its own `Response`. */
   answer?: z.ZodType<Answer> | string;
   /** Unless given, 200 with an answer and 204 without. */
@@ -23,6 +26,7 @@ interface Route<Query = unknown, Body = unknown, Answer = unknown> {
     id: string;
     query: Query;
     body: Body;
+    bytes: Buffer;
   }): NoInfer<Answer | Response | Promise<Answer | Response>>;
 }
 
@@ -42,15 +46,21 @@ export function routes(tag: string, table: Record<string, Route>): Hono {
 }
 
 async function respond(c: Context, definition: Route): Promise<Response> {
-  const { query, body, answer, status } = definition;
-  const result = await definition.handle({
-    c,
-    id: c.req.param("id") ?? "",
-    query: query && parseInput(query, c.req.query()),
-    body: typeof body === "object" ? await readJson(c, body) : undefined,
-  });
-  if (result instanceof Response) return result;
-  return answer ? c.json(result, status) : c.body(null, 204);
+  const { query, body, file, answer, status } = definition;
+  const limit = file ?? (body && JSON_LIMIT);
+  const bytes = limit ? await readBody(c, limit.maxBytes, limit.tooLarge) : Buffer.alloc(0);
+  async function handle(): Promise<Response> {
+    const result = await definition.handle({
+      c,
+      id: c.req.param("id") ?? "",
+      query: query && parseInput(query, c.req.query()),
+      body: body && parseBody(bytes, body),
+      bytes,
+    });
+    if (result instanceof Response) return result;
+    return answer ? c.json(result, status) : c.body(null, 204);
+  }
+  return takesKey(c.req) ? c.var.recentWrites.once(c, bytes, handle) : handle();
 }
 
 const problem = z.object({ title: z.string(), status: z.int().min(0), detail: z.string() });
@@ -66,8 +76,9 @@ const named = z
 /** Middleware that only puts its route in the OpenAPI document. */
 export function describe(
   tag: string,
-  { summary, query, body, answer, status }: Omit<Route, "handle">,
+  { summary, query, file, body: json, answer, status }: Omit<Route, "handle">,
 ) {
+  const body = json ?? file?.type;
   const { properties = {}, required = [] } = query ? z.toJSONSchema(query, { io: "input" }) : {};
   return describeRoute({
     tags: [tag],
@@ -103,18 +114,17 @@ function isOptional(body: z.ZodType | string): boolean {
   return typeof body === "object" && body.safeParse(undefined).success;
 }
 
-const MAX_JSON_BYTES = 64 * 1024;
+const JSON_LIMIT = { maxBytes: 64 * 1024, tooLarge: "the body may be at most 64 KiB" };
 
 /** Stops reading as soon as the body is known to be too large. */
-export async function readBody(c: Context, maxBytes: number, tooLarge: string): Promise<Buffer> {
+async function readBody(c: Context, maxBytes: number, tooLarge: string): Promise<Buffer> {
   if (Number(c.req.header("content-length")) > maxBytes) throw new HttpError(413, tooLarge);
   const { bytes, whole } = await readUpTo(c.req.raw.body ?? [], maxBytes);
   if (!whole) throw new HttpError(413, tooLarge);
   return bytes;
 }
 
-async function readJson(c: Context, schema: z.ZodType): Promise<unknown> {
-  const body = await readBody(c, MAX_JSON_BYTES, "the body may be at most 64 KiB");
+function parseBody(body: Buffer, schema: z.ZodType): unknown {
   if (body.length === 0 && isOptional(schema)) return schema.parse(undefined);
   const input = parseJson(body.toString());
   if (input === undefined) throw new HttpError(400, "the body must be JSON");

@@ -37,7 +37,7 @@ test.each([
   const open = () => ({ journal: sqliteJournal(db), isStillThere: () => true });
   const { recorder } = recorderForTest({ open, clock });
   const own = () => ownRecording(recorder);
-  const alerts = () => ({ firing: {}, receivers: [] });
+  const alerts = () => ({ firing: {}, heldBack: {}, receivers: [] });
   const app = recordingRoutes(own).route("/", metricsRoute(recorder, alerts, stopper.signal));
 
   recorder.emit({ type: "watch.added", watch: "w", kind: "etcd", target: "/", silenceLimitMs: 1 });

@@ -4,7 +4,7 @@ import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { mebibytes } from "@/server/util/errors";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Reporter } from "@/server/recorder/reporter";
-import { readBody, route, routes } from "../route";
+import { route, routes } from "../route";
 import { HttpError } from "../http-error";
 import { range, words } from "../query";
 import { recordingRoutes } from "./recording-routes";
@@ -29,18 +29,14 @@ export function incidentRoutes(incidents: Incidents, reporter: Reporter, whyNoLa
     }),
     "POST /incidents": route({
       summary: "Import an incident file",
-      body: "application/gzip",
+      file: {
+        type: "application/gzip",
+        maxBytes: INCIDENT_LIMITS.compressedBytes,
+        tooLarge: `an incident file may be at most ${mebibytes(INCIDENT_LIMITS.compressedBytes)}`,
+      },
       answer: answers.incident,
       status: 201,
-      async handle({ c }) {
-        const limit = INCIDENT_LIMITS.compressedBytes;
-        const file = await readBody(
-          c,
-          limit,
-          `an incident file may be at most ${mebibytes(limit)}`,
-        );
-        return changing(incidents.import(file));
-      },
+      handle: ({ bytes }) => changing(incidents.import(bytes)),
     }),
     "POST /incidents/save": route({
       summary: "Save a range as an incident",

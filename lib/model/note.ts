@@ -10,6 +10,13 @@ export const note = z.strictObject({
   to: time.optional(),
   text: z.string(),
   author: z.string(),
+  /** Whoever last changed it, if that was not its author. */
+  editedBy: z.string().optional(),
+  /** When it was last changed. No two versions of a note have the same. */
   writtenAt: time,
 });
 export type Note = z.infer<typeof note>;
+
+export function signatureOf({ author, editedBy }: Note): string {
+  return editedBy === undefined ? author : `${author} (edited by ${editedBy})`;
+}

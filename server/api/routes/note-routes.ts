@@ -6,7 +6,9 @@ import { note as noteSchema, NOTE_LIMITS, type Note } from "@/lib/model/note";
 import type { Incidents } from "@/server/queries/incidents/incidents";
 import type { Recorder } from "@/server/recorder/recorder";
 import type { NoteRecords } from "@/server/store/records";
-import { authorOf } from "../access/caller";
+import { messageOf } from "@/server/util/errors";
+import { takingTurns } from "@/server/util/steps";
+import { authorOf, callerOf } from "../access/caller";
 import { HttpError } from "../http-error";
 import { moment, words } from "../query";
 import { route, routes } from "../route";
@@ -20,26 +22,51 @@ const noteDraft = z
   })
   .refine(({ from, to = from }) => from <= to, { path: ["to"], error: "must not be before from" });
 
+/** `replaces` is the `writtenAt` of the version that was edited. */
+const noteEdit = noteDraft.safeExtend({ replaces: moment.optional() });
+
+/** A script dates its note by its own clock, which may run a little ahead of ours. */
+const CLOCK_LEAD_MS = 60_000;
+
 /** Writes the notes of the server's own history. They are read with the rest of a recording. */
 export function noteRoutes(notes: NoteRecords, recorder: Recorder, incidents: Incidents): Hono {
+  /** Nothing may come between reading a note and replacing it. */
+  const inTurn = takingTurns();
+
   async function replace(before: Note | undefined, after: Note | undefined): Promise<void> {
     if (after) await notes.put(after);
     else if (before) await notes.remove(before.id);
-    await incidents.renote(before, after).finally(() => recorder.emit({ type: "notes.changed" }));
+    try {
+      await incidents.renote(before, after);
+    } catch (cause) {
+      const why = `the note was changed in the history, but not in every saved incident: ${messageOf(cause)}`;
+      throw new Error(why, { cause });
+    } finally {
+      recorder.emit({ type: "notes.changed" });
+    }
   }
 
-  async function put(c: Context, draft: z.output<typeof noteDraft>, before?: Note): Promise<Note> {
-    const { from, to, text, author } = draft;
-    const when = {
-      from: isoTime(from),
-      to: to === undefined || to === from ? undefined : isoTime(to),
-    };
+  async function put(c: Context, draft: z.output<typeof noteEdit>, before?: Note): Promise<Note> {
+    const { from, to, text, replaces } = draft;
+    const now = recorder.clock.now();
+    const lastWritten = before ? Date.parse(before.writtenAt) : 0;
+    if (before && replaces !== undefined && replaces !== lastWritten) {
+      const who = before.editedBy ?? before.author;
+      throw new HttpError(409, `this note was changed by ${who} while you were editing it`);
+    }
+    if (from > now + CLOCK_LEAD_MS && isoTime(from) !== before?.from) {
+      throw new HttpError(400, `from must not be in the future: it is now ${isoTime(now)}`);
+    }
+    const author = before?.author ?? authorOf(c, draft.author);
+    const editor = callerOf(c).user ?? draft.author;
     const note = {
       id: before?.id ?? randomUUID(),
-      ...when,
+      from: isoTime(from),
+      to: to === undefined || to === from ? undefined : isoTime(to),
       text,
-      author: authorOf(c, author),
-      writtenAt: isoTime(recorder.clock.now()),
+      author,
+      editedBy: editor === author ? undefined : editor,
+      writtenAt: isoTime(Math.max(now, lastWritten + 1)),
     };
     await replace(before, note);
     return note;
@@ -61,13 +88,13 @@ export function noteRoutes(notes: NoteRecords, recorder: Recorder, incidents: In
     }),
     "PUT /notes/:id": route({
       summary: "Change a note",
-      body: noteDraft,
+      body: noteEdit,
       answer: noteSchema,
-      handle: async ({ c, id, body }) => put(c, body, await existing(id)),
+      handle: ({ c, id, body }) => inTurn(async () => put(c, body, await existing(id))),
     }),
     "DELETE /notes/:id": route({
       summary: "Delete a note",
-      handle: async ({ id }) => replace(await existing(id), undefined),
+      handle: ({ id }) => inTurn(async () => replace(await existing(id), undefined)),
     }),
   });
 }

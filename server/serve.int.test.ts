@@ -49,6 +49,8 @@ test("state, events and objects agree, while another source is down", async () =
   );
   expect([first.total, second.total, second.cursor]).toEqual([5, 4, undefined]);
   expect(await server.get("objects?watch=kv&search=P/D")).toMatchObject({ total: 1 });
+  const [one] = second.objects;
+  expect((await server.get(`objects?watch=kv&key=${one.key}`)).objects).toEqual([one]);
 
   const state = await server.state();
   const events = (await server.events()).map((event) => eventSchema.parse(event));

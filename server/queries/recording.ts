@@ -33,6 +33,8 @@ export interface PageQuery {
   afterKey?: string;
   limit: number;
   search?: string;
+  /** Only the object with exactly this key. */
+  key?: string;
 }
 
 interface ObjectPages {

@@ -135,7 +135,9 @@ function matches({ types, watch, key }: FeedFilter, event: StreamEvent): boolean
 
 export interface ObjectsFilter {
   watch: string;
-  search: string;
+  search?: string;
+  /** Only the object with exactly this key. */
+  key?: string;
 }
 
 export interface HeldPage extends ObjectsPage {
@@ -150,12 +152,14 @@ export function holdPage(page: ObjectsPage): HeldPage {
 /** Applies changes to the pages loaded so far. Applying the same ones again changes nothing. */
 export function foldIntoPages(
   pages: HeldPage[],
-  { watch, search }: ObjectsFilter,
+  { watch, search = "", key }: ObjectsFilter,
   changes: readonly EventOf<"object.changed">[],
 ): HeldPage[] {
   const wanted = search.toLowerCase();
   const relevant = changes.filter(
-    (change) => change.watch === watch && change.key.toLowerCase().includes(wanted),
+    (change) =>
+      change.watch === watch &&
+      (key === undefined ? change.key.toLowerCase().includes(wanted) : change.key === key),
   );
   return pages.map((page, index) => foldIntoPage(page, pages[index - 1]?.upTo, relevant));
 }

@@ -14,7 +14,7 @@ import { useObjectHealth } from "./use-object-health";
 
 /** One object: what it is now, and how it has changed. */
 export function ObjectDetail({ watch, objectKey }: { watch: string; objectKey: string }) {
-  const query = useObjects({ watch, search: objectKey });
+  const query = useObjects({ watch, key: objectKey });
   const healthOf = useObjectHealth(watch);
   return (
     <>

@@ -55,6 +55,7 @@ const objectsQuery = stateQuery.extend({
     .optional(),
   limit: limit.default(500),
   search: z.string().optional(),
+  key: z.string().optional(),
 });
 
 const seriesQuery = range

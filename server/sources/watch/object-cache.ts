@@ -52,12 +52,13 @@ export class ObjectCache {
     return changes;
   }
 
-  page({ afterKey, limit, search }: PageQuery) {
-    this.sortedKeys ??= [...this.byKey.keys()].sort();
+  page({ afterKey, limit, search, key: only }: PageQuery) {
+    const all =
+      only === undefined
+        ? (this.sortedKeys ??= [...this.byKey.keys()].sort())
+        : [only].filter((key) => this.byKey.has(key));
     const needle = search?.toLowerCase();
-    const keys = needle
-      ? this.sortedKeys.filter((key) => key.toLowerCase().includes(needle))
-      : this.sortedKeys;
+    const keys = needle ? all.filter((key) => key.toLowerCase().includes(needle)) : all;
     const rest = afterKey === undefined ? keys : keys.filter((key) => key > afterKey);
     const objects = rest.slice(0, limit).flatMap((key): WatchedObject[] => {
       const entry = this.byKey.get(key);

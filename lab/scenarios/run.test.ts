@@ -1,6 +1,8 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { Run } from "./run";
+import { ask } from "@/test/ask";
+import { serveForTest } from "@/test/serve-for-test";
+import { Run, saveRun } from "./run";
 import { scenario } from "./scenario";
 
 const narration = { title: "A step", doing: "", lookAt: "", why: "" };
@@ -107,4 +109,27 @@ test("a run that cannot put the lab back has failed", async () => {
     status: "failed",
     error: "the lab could not be put back: port taken",
   });
+});
+
+test("a run forgets its incident once that is deleted, and is saved again without new notes", async () => {
+  const server = await serveForTest();
+  const at = (await server.state()).at;
+  const outline = { title: "A run", summary: "", sides: {}, steps: [] };
+  const record = { status: "done", startedAt: at, steps: [], comparisons: [] };
+  const run = { outline, describe: () => record };
+  const listeners = new Set();
+  const watchglass = {
+    api: async (method, route, body) =>
+      (await ask(server, `${method} /api/v1/${route}`, { body })).body,
+    subscribe: (listener) => (listeners.add(listener), () => listeners.delete(listener)),
+  };
+
+  const { id } = await saveRun(run, "First", watchglass);
+  expect(run.incident).toBe(id);
+  await watchglass.api("DELETE", `incidents/${id}`);
+  for (const listener of listeners) listener(await server.events("incidents.changed"));
+  await expect.poll(() => [run.incident, listeners.size]).toEqual([undefined, 0]);
+
+  const again = await saveRun(run, "Second", watchglass);
+  expect((await server.get(`incidents/${again.id}/notes`)).notes).toHaveLength(2);
 });

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Tone } from "@/lib/model/assessment";
 import type { Comparison, LabRun, Pace, ScenarioOutline, Side, Tally } from "@/lib/protocol/lab";
-import { incident as saved } from "@/lib/protocol/answers";
+import { incident as saved, incidentsPage } from "@/lib/protocol/answers";
 import { messageOf } from "@/server/util/errors";
 import type { Logger } from "@/server/util/log";
 import { onAbort } from "@/server/util/signals";
@@ -202,7 +202,8 @@ const AUTHOR = "Lab";
 const NO_CHARTS = "The Lab view's charts are not recorded. Its figures are in the last note.";
 
 /** Saves the time of a run that has ended as an incident, with its narration and figures as notes. */
-export async function saveRun(run: Run, title: string, { api }: Watchglass) {
+export async function saveRun(run: Run, title: string, watchglass: Watchglass) {
+  const { api } = watchglass;
   const record = run.describe();
   const { startedAt: from, endedAt: to = from } = record;
   // The notes are part of the history from then on, and another save finds them there.
@@ -214,7 +215,22 @@ export async function saveRun(run: Run, title: string, { api }: Watchglass) {
   }
   const incident = saved.parse(await api("POST", "incidents/save", { title, from, to }));
   run.incident = incident.id;
+  forgetOnceDeleted(run, incident.id, watchglass);
   return incident;
+}
+
+/** A run whose incident is deleted can be saved again. */
+function forgetOnceDeleted(run: Run, id: string, { api, subscribe }: Watchglass): void {
+  async function check() {
+    const { incidents } = incidentsPage.parse(await api("GET", "incidents"));
+    if (incidents.some((incident) => incident.id === id)) return;
+    stop();
+    if (run.incident === id) run.incident = undefined;
+  }
+  const stop = subscribe((events) => {
+    // It fails only as the demo ends.
+    if (events.some(({ type }) => type === "incidents.changed")) check().catch(() => undefined);
+  });
 }
 
 function notesOf(outline: ScenarioOutline, run: LabRun, end: string) {

@@ -55,7 +55,7 @@ export function compare({ gateways, traffic, runLog, probes, reached }: Setup): 
     },
     {
       id: "deleted-probes",
-      question: "How many probes still reached the deleted upstream?",
+      question: "How many probes still reached the deleted upstream in the last step?",
       naive: probesBy(leaks),
       ours: probesBy(reconciles, true),
     },

@@ -134,12 +134,12 @@ export const forgottenNode = scenario<Setup>({
         "The probe charts. The leaky gateway goes on probing. The reconciling gateway stopped at its resync.",
       why: "Keeping every checker ends the 502s, but probes deleted upstreams for ever. Reconciling does neither harm.",
       place: labNodes,
-      async act({ probes, reached }, { until, watchglass }) {
+      async act({ probes, countProbes, reached }, { until, watchglass }) {
         await until(
           "Watchglass to drop the deleted upstream",
           () => !watchglass.state().upstreams.has(upstreamId(coupons)),
         );
-        probes.clear();
+        countProbes();
         // A zero means something only after a probe has had time to come.
         const leaked = () => probes.get("never-releases") ?? 0;
         await until("the leaky gateway to go on probing", () => leaked() >= PROBES);

@@ -32,8 +32,10 @@ export interface Setup {
   dead: string;
   traffic: Record<"naive" | "ours", Traffic>;
   runLog: RunLog;
-  /** What has reached the node of the upstream that is deleted, since it was last cleared. */
+  /** What has reached the node of the upstream that is deleted, since `countProbes`. */
   probes: Map<Prober, number>;
+  /** Earlier probes were rightly sent, so the charts show them apart and no figure counts them. */
+  countProbes: () => void;
   /** How far the run has come. A figure means nothing before its moment. */
   reached: Set<"resync" | "release">;
 }
@@ -54,7 +56,7 @@ export async function setUp(stage: Stage): Promise<Setup> {
     naive: traffic("naive", "Requests to the old gateway, a model of APISIX up to 3.6"),
     ours: traffic("ours", "Requests to the reconciling gateway"),
   };
-  const { probes, address: couponsNode } = await startCouponsNode(stage);
+  const { probes, countProbes, address: couponsNode } = await startCouponsNode(stage);
 
   const endpoint = `http://${loopback}:${link.port}`;
   const start = (policy: Policy) => teardown.keep(startModelGateway({ policy, endpoint, prefix }));
@@ -97,6 +99,7 @@ export async function setUp(stage: Stage): Promise<Setup> {
     },
     runLog,
     probes,
+    countProbes,
     reached: new Set(),
   };
 }
@@ -114,23 +117,25 @@ export async function remove(id: string, { world }: Stage): Promise<void> {
 
 /** A node that counts the probes that reach it, by who sent them. */
 async function startCouponsNode({ tally, teardown }: Stage) {
-  const chart = (side: "naive" | "ours", title: string) => tally(side, title, { Probes: "busy" });
+  const chart = (side: "naive" | "ours", title: string) =>
+    tally(side, title, { Earlier: "busy", "In the last step": "bad" });
   const charts = new Map([
     ["never-releases", chart("naive", "The leaky gateway's probes of Lab coupons")],
     ["reconciles", chart("ours", "The reconciling gateway's probes of Lab coupons")],
   ]);
   const models: Policy[] = ["drops-checkers", "never-releases", "reconciles"];
   const probes = new Map<Prober, number>();
+  let isCounting = false;
   const { address } = await teardown.keep(
     serveHttp(({ url, headers }, response) => {
       response.end();
       if (url !== checks.active.http_path) return;
       const prober = models.find((policy) => policy === headers["user-agent"]) ?? "Watchglass";
-      probes.set(prober, (probes.get(prober) ?? 0) + 1);
-      charts.get(prober)?.("Probes");
+      if (isCounting) probes.set(prober, (probes.get(prober) ?? 0) + 1);
+      charts.get(prober)?.(isCounting ? "In the last step" : "Earlier");
     }),
   );
-  return { probes, address };
+  return { probes, countProbes: () => void (isCounting = true), address };
 }
 
 async function putBack(stage: Stage): Promise<void> {

@@ -178,7 +178,7 @@ test("behind a proxy, a user's groups decide what is offered", async ({ page }) 
       return seen;
     });
     await page.getByRole("textbox", { name: "Note" }).fill("Rolled back");
-    await expect(page.getByLabel("Author")).toHaveCount(0);
+    await expect(page.getByLabel("Your name")).toHaveCount(0);
     await page.waitForEvent("websocket");
     await page.waitForEvent("websocket");
     expect(await seen.jsonValue()).toEqual({ flicker: false });

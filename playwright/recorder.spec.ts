@@ -51,7 +51,7 @@ async function drop(page: Page, file: string) {
 async function addNote(page: Page, text: string) {
   await button(page, "Add a note").click();
   await page.getByRole("textbox", { name: "Note" }).fill(text);
-  await page.getByRole("textbox", { name: "Author" }).fill("on call");
+  await page.getByRole("textbox", { name: "Your name" }).fill("on call");
   await button(page, "Save note").click();
   await expect(region(page, "Notes").getByRole("listitem").getByText(text)).toBeVisible();
 }

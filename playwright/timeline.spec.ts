@@ -123,11 +123,11 @@ test("a note stays text, survives a failed save, and can be edited and deleted",
   const field = notes.getByRole("textbox", { name: "Note" });
   await page.keyboard.press("n");
   await field.pressSequentially(text);
-  await notes.getByRole("textbox", { name: "Author" }).fill("on call");
+  await notes.getByRole("textbox", { name: "Your name" }).fill("on call");
 
   await page.route("**/api/v1/notes", (route) => route.abort(), { times: 1 });
   await notes.getByRole("button", { name: "Save note" }).click();
-  await expect(notes.getByRole("alert")).toContainText("The note was not saved.");
+  await expect(notes.getByRole("alert")).toContainText("It is not known whether that was done.");
   await expect(field).toHaveValue(text);
   await notes.getByRole("button", { name: "Save note" }).click();
   const note = notes.getByRole("listitem").filter({ hasText: text });
@@ -144,5 +144,5 @@ test("a note stays text, survives a failed save, and can be edited and deleted",
 
   await open(page, "/timeline");
   await page.keyboard.press("n");
-  await expect(notes.getByRole("textbox", { name: "Author" })).toHaveValue("on call");
+  await expect(notes.getByRole("textbox", { name: "Your name" })).toHaveValue("on call");
 });

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { needsAttention, type Tone } from "@/lib/model/assessment";
-import { reasonOf } from "../data/stream/fetch-api";
+import { reasonOf, Unconfirmed } from "../data/stream/fetch-api";
 import { cx } from "./cx";
 import { Mark } from "./status";
 
@@ -26,12 +26,16 @@ interface FailureProps {
   children?: ReactNode;
 }
 
-/** Why something that the user asked for was not done. */
+/** Why something that the user asked for was not done, or that nobody can say whether it was. */
 export function Failure({ lead, error, children }: FailureProps) {
+  const isUnknown = error instanceof Unconfirmed;
   return (
     <div role="alert">
-      <Notice tone="bad">
-        <strong className="font-medium">{lead}</strong> {reasonOf(error)} {children}
+      <Notice tone={isUnknown ? "warn" : "bad"}>
+        <strong className="font-medium">
+          {isUnknown ? "It is not known whether that was done." : lead}
+        </strong>{" "}
+        {reasonOf(error)} {children}
       </Notice>
     </div>
   );

@@ -27,12 +27,26 @@ export function Ago({ at }: { at: string | null }) {
   );
 }
 
+interface LastSeenProps {
+  at: string | null;
+  fresh: boolean;
+  /** Given where `at` is only the last observation that changed something, and others followed. */
+  onTimeUntil?: string;
+}
+
 /**
  * How long ago something was last observed. A routine observation is not journalled, so of a past
  * moment it is known only that none was overdue, which `fresh` says.
  */
-export function LastSeen({ at, fresh }: { at: string | null; fresh: boolean }) {
+export function LastSeen({ at, fresh, onTimeUntil }: LastSeenProps) {
   const { frame } = useShown();
+  if (at !== null && onTimeUntil !== undefined && !frame?.gap) {
+    return (
+      <span title="Nothing was overdue then. The exact time of the last one is not known.">
+        on time until <Ago at={onTimeUntil} />
+      </span>
+    );
+  }
   if (!frame || at === null) return <Ago at={at} />;
   if (frame.gap) return "before this gap";
   if (!fresh) return <Ago at={at} />;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { lengthOf } from "../util/interval";
-import { axisTicks, LONGEST_MS, parseRange, SHORTEST_MS, zoom } from "./zoom";
+import { axisTicks, LONGEST_MS, parseRange, SHORTEST_MS, typedRange, zoom } from "./zoom";
 
 const HOUR = 3_600_000;
 
@@ -29,3 +29,18 @@ test("an address with times that are missing, wrong or out of order gives no ran
     expect(parseRange(...times)).toBeUndefined();
   }
 });
+
+test.each([
+  [HOUR, 2 * HOUR, { from: HOUR, to: 2 * HOUR }, /^$/],
+  [HOUR, 5 * HOUR, { from: HOUR, to: 3 * HOUR }, /will end now/],
+  [4 * HOUR, 5 * HOUR, undefined, /start is in the future/],
+  [HOUR, HOUR + 1000, undefined, /at least 2 s/],
+  [-LONGEST_MS, HOUR, undefined, /at most 400 days/],
+  [HOUR, NaN, undefined, /after the start/],
+])(
+  "the range typed as %d to %d keeps its start, or is refused in words",
+  (from, to, shown, words) => {
+    const { range, remark = "" } = typedRange({ from, to }, 3 * HOUR);
+    expect([range, remark]).toEqual([shown, expect.stringMatching(words)]);
+  },
+);

@@ -66,6 +66,21 @@ export function endingBy(range: Interval, latest: number): Interval {
   return range.to > latest ? { from: latest - lengthOf(range), to: latest } : range;
 }
 
+/** What to show for a typed range. Its start is never moved, and any other change is put in words. */
+export function typedRange(
+  { from, to }: Interval,
+  now: number,
+): { range?: Interval; remark?: string } {
+  if (!(from < to)) return { remark: "The end must be after the start." };
+  if (from >= now) return { remark: "The start is in the future." };
+  const range = { from, to: Math.min(to, now) };
+  if (lengthOf(range) < SHORTEST_MS)
+    return { remark: `A range is at least ${SHORTEST_MS / SECOND} s.` };
+  if (lengthOf(range) > LONGEST_MS)
+    return { remark: `A range is at most ${LONGEST_MS / DAY} days.` };
+  return { range, remark: to > now ? "The end is in the future, so it will end now." : undefined };
+}
+
 /** The range between two times of an address, if they are times and in order. */
 export function parseRange(from = "", to = ""): Interval | undefined {
   const range = { from: Date.parse(from), to: Date.parse(to) };

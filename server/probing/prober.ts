@@ -132,9 +132,10 @@ export class Prober {
     const { upstreams, memories } = owner;
 
     for (const id of removed) {
+      const { name } = upstreams.get(id)?.plan.spec ?? memories.get(id)?.upstream ?? {};
       upstreams.get(id)?.stop();
       if (upstreams.delete(id) || memories.delete(id)) {
-        this.services.reporter.emit({ type: "upstream.removed", upstream: id });
+        this.services.reporter.emit({ type: "upstream.removed", upstream: id, name });
       }
     }
     const policy = this.policyOf(owner);

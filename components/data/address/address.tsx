@@ -13,6 +13,7 @@ interface Address {
 const FirstAddress = createContext<Address>({ pathname: "/", searchParams: new URLSearchParams() });
 const listeners = new Set<() => void>();
 let parsed: URL | undefined;
+let preferences: Params | undefined;
 
 /** Holds the address that the server rendered. From then on, the browser's own is read. */
 export function AddressProvider({ children }: { children: ReactNode }) {
@@ -42,14 +43,26 @@ function useAddress(read: (address: Address) => string): string {
 function changeAddress(how: "pushState" | "replaceState", url: URL | string): void {
   // Next knows its own state, and stays out of the change. It needs that state for Back.
   window.history[how](window.history.state, "", url);
+  preferences = preferencesNow();
   tellListeners();
 }
 
 function subscribe(listener: () => void): () => void {
-  // Adding the same function again does nothing.
-  window.addEventListener("popstate", tellListeners);
+  preferences ??= preferencesNow();
+  // Adding the same function again does nothing. It captures, to come before Next reads the address.
+  window.addEventListener("popstate", keepPreferences, { capture: true });
   listeners.add(listener);
   return () => listeners.delete(listener);
+}
+
+function preferencesNow(): Params {
+  const { searchParams } = presentAddress();
+  return { theme: searchParams.get("theme") ?? "", tz: searchParams.get("tz") ?? "" };
+}
+
+/** Back and Forward change the place, and not how the reader has chosen to see it. */
+function keepPreferences(): void {
+  setParams(preferences ?? {});
 }
 
 function tellListeners(): void {

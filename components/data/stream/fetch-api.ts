@@ -18,6 +18,18 @@ export class ErrorAnswer extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** It did not come in our server's words, so something before the server gave it. */
+    readonly isFromProxy = false,
+  ) {
+    super(message);
+  }
+}
+
+/** A write that may or may not have been done. */
+export class Unconfirmed extends Error {
+  constructor(
+    message: string,
+    readonly isSafeToRepeat: boolean,
   ) {
     super(message);
   }
@@ -32,17 +44,35 @@ export async function fetchApi<Answer>(
   return (await (await request(route, params, { signal })).json().catch(unreachable)) as Answer;
 }
 
-/** Writes to the HTTP API. A file is sent as it is, and any other body as JSON. */
+/** Writes to the HTTP API. A file is sent as it is, and any other body as JSON. See `useSend`. */
 export async function sendApi<Answer = undefined>(
   method: "POST" | "PUT" | "DELETE",
   route: string,
   body?: object,
+  key?: string,
 ): Promise<Answer> {
   const isFile = body instanceof Blob;
-  const headers = { "content-type": isFile ? "application/gzip" : "application/json" };
+  const headers = {
+    "content-type": isFile ? "application/gzip" : "application/json",
+    ...(key !== undefined && { "idempotency-key": key }),
+  };
   const init = { method, headers, body: isFile ? body : JSON.stringify(body) };
-  const response = await request(route, {}, init);
-  return (response.status === 204 ? undefined : await response.json().catch(unreachable)) as Answer;
+  try {
+    const response = await request(route, {}, init);
+    const answer: unknown =
+      response.status === 204 ? undefined : await response.json().catch(unreachable);
+    return answer as Answer;
+  } catch (error) {
+    if (error instanceof ErrorAnswer) {
+      if (error.status === 500 && !error.isFromProxy) throw new Unconfirmed(error.message, false);
+      // A proxy's 502 or 504 does not say whether the server got the request.
+      if (error.status < 500 || !error.isFromProxy) throw error;
+    }
+    throw new Unconfirmed(
+      "No answer came from the Watchglass server. Trying again will not do it twice, unless the server has restarted.",
+      true,
+    );
+  }
 }
 
 /** Reads a file from the HTTP API, under the name that the server gives it. */
@@ -70,7 +100,11 @@ async function request(route: string, params: Params, init: RequestInit): Promis
 
   const { status } = response;
   const { data } = problem.safeParse(await response.json().catch(() => undefined));
-  throw new ErrorAnswer(status, data?.detail ?? data?.title ?? `The server answered ${status}.`);
+  throw new ErrorAnswer(
+    status,
+    data?.detail ?? data?.title ?? `The server answered ${status}.`,
+    !data,
+  );
 }
 
 /** An answer can also break off, or run out of time, after its headers. */

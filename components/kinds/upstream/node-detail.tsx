@@ -1,6 +1,7 @@
 import { memo } from "react";
 import { NodePath } from "./node-path";
 import { useFollow } from "@/components/data/stream/stream-provider";
+import { useLink } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { History, LatencyChart } from "@/components/ui/charts/time-chart";
 import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
@@ -9,8 +10,9 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { Lasting, LastSeen, Time } from "@/components/ui/time";
 import { kinds } from "@/lib/kinds";
 import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
-import { nodeKey, type CheckSpec, type UpstreamNode } from "@/lib/kinds/node/node";
+import { lostSightAt, nodeKey, type CheckSpec, type UpstreamNode } from "@/lib/kinds/node/node";
 import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
+import { isoTime } from "@/lib/model/fields";
 import { capitalise, formatDuration } from "@/lib/util/format";
 import { Counters } from "./counters";
 import { GatewayVerdicts } from "./gateway-verdicts";
@@ -68,7 +70,7 @@ export const NodeDetail = memo(function NodeDetail({
               <Time at={node.since} />
             </Fact>
             <Fact name="Last result">
-              <LastSeen at={node.observedAt} fresh={!node.stale} />
+              <LastResult node={node} />
             </Fact>
           </Facts>
         )}
@@ -97,6 +99,13 @@ export const NodeDetail = memo(function NodeDetail({
     </Detail>
   );
 });
+
+function LastResult({ node }: { node: UpstreamNode }) {
+  const link = useLink();
+  const cutOffAt = link.status === "reconnecting" ? isoTime(link.heardAt) : undefined;
+  const onTimeUntil = node.stale ? lostSightAt(node) : cutOffAt;
+  return <LastSeen at={node.observedAt} fresh={!node.stale} onTimeUntil={onTimeUntil} />;
+}
 
 function Routes({ routes }: Pick<Upstream, "routes">) {
   if (routes.length === 0) return <p className="text-muted">No route is known to lead here.</p>;

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type SyntheticEvent } from "react";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { useDraft } from "@/components/data/use-draft";
+import { useSend } from "@/components/data/use-send";
 import { Command } from "@/components/ui/command";
 import { Failure } from "@/components/ui/notice";
 import { Segmented } from "@/components/ui/controls";
@@ -22,11 +23,13 @@ interface Props {
 
 export function StartWait({ watch, objectKey: key, suggestions }: Props) {
   // The suggestions follow the object, but what the button starts must not change by itself.
-  const [typed, setTyped] = useState(suggestions[0]);
-  const [timeout, chooseTimeout] = useState("10m");
+  const [first] = useState(suggestions[0]);
+  const [typed = first, setTyped] = useDraft<string>(`goal ${watch.id} ${key}`);
+  const [timeout = "10m", chooseTimeout] = useDraft<string>(`timeout ${watch.id} ${key}`);
+  const send = useSend();
   const goal = typed.trim();
   const { mutate, reset, isPending, error } = useMutation({
-    mutationFn: () => sendApi("POST", "waits", { watch: watch.id, key, for: goal, timeout }),
+    mutationFn: () => send("POST", "waits", { watch: watch.id, key, for: goal, timeout }),
   });
 
   function choose(text: string) {

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { useSend } from "@/components/data/use-send";
 import { Failure } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
@@ -28,7 +28,8 @@ export function WaitList({ waits, showKeys }: { waits: Wait[]; showKeys?: boolea
 function WaitRow({ wait, showKey }: { wait: Wait; showKey?: boolean }) {
   const { id, watch, key, startedAt, endedAt, timeoutMs } = wait;
   const canWait = useCanWait();
-  const cancel = useMutation({ mutationFn: () => sendApi("DELETE", `waits/${id}`) });
+  const send = useSend();
+  const cancel = useMutation({ mutationFn: () => send("DELETE", `waits/${id}`) });
   const goals = wait.for.join(", then ");
 
   return (

@@ -1,7 +1,7 @@
 import { BellOff } from "lucide-react";
-import { useState } from "react";
 import { alertId, type AlertReport, type ListedAlert } from "@/lib/alerts/alert";
 import { capitalise, formatNumber, plural } from "@/lib/util/format";
+import { useDraft } from "@/components/data/use-draft";
 import { useCanEdit } from "@/components/data/use-session";
 import { Panel } from "@/components/ui/panel";
 import { useLiveStatus } from "@/components/data/stream/use-live";
@@ -35,7 +35,7 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
   const canEdit = useCanEdit();
   const isFresh = useLiveStatus() === "live" && isCurrent;
   // Held here, since a row moves to another panel when its alert fires.
-  const [silencing, setSilencing] = useState<Matcher>();
+  const [silencing, setSilencing] = useDraft<Matcher>("silencing");
   const failing = receivers.filter(({ retrying }) => retrying).map(({ name }) => name);
 
   return (

@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { useDraft } from "@/components/data/use-draft";
+import { useSend, type Send } from "@/components/data/use-send";
 import { Failure } from "@/components/ui/notice";
 import { alertKinds } from "@/lib/alerts/alert";
 import { ruleOf } from "@/lib/alerts/rules";
@@ -19,22 +20,44 @@ const durations = {
 };
 const label = "block flex-1 text-xs text-muted";
 
-/** It closes only when the silence is kept or given up, so a failure never loses the text. */
+interface Draft {
+  fields: Partial<Record<"kind" | "subject" | "duration" | "reason", string>>;
+  send: Send;
+}
+
+/** What is typed lasts until the silence is kept, or Cancel is pressed. */
 export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () => void }) {
   const { field, sign } = useSignature();
   const [opener] = useState(() => document.activeElement);
+  const blank: Draft = { fields: { ...start, duration: "2h" }, send: useSend() };
+  const [{ fields, send } = blank, setDraft] = useDraft<Draft>(
+    `silence ${start.kind ?? ""} ${start.subject ?? ""}`,
+  );
+  const bind = (name: keyof Draft["fields"]) => ({
+    name,
+    value: fields[name] ?? "",
+    onChange: ({ target }: { target: { value: string } }) =>
+      setDraft({ fields: { ...fields, [name]: target.value }, send }),
+  });
+
+  function finish() {
+    setDraft(undefined);
+    onClose();
+  }
+
   const { mutate, isPending, error } = useMutation({
     mutationFn(form: FormData) {
       const filled = [...form].filter(([, value]) => value !== "");
-      return sendApi("POST", "silences", { ...Object.fromEntries(filled), author: sign() });
+      return send("POST", "silences", { ...Object.fromEntries(filled), author: sign() });
     },
-    onSuccess: onClose,
+    onSuccess: finish,
   });
 
   return (
     <Dialog.Root open onOpenChange={onClose}>
       <Dialog.Overlay className="fixed inset-0 z-50 bg-canvas/70" />
       <Dialog.Content
+        onInteractOutside={(event) => event.preventDefault()}
         onCloseAutoFocus={() => opener instanceof HTMLElement && opener.focus()}
         className="card fixed top-1/2 left-1/2 z-50 max-h-dvh w-[min(28rem,100vw-1.5rem)] -translate-1/2 overflow-y-auto border-faint p-5 shadow-xl"
       >
@@ -52,7 +75,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
           <div className="flex gap-3">
             <label className={label}>
               Kind
-              <select name="kind" defaultValue={start.kind} className={fieldStyle}>
+              <select {...bind("kind")} className={fieldStyle}>
                 <option value="">Every kind</option>
                 {alertKinds.map((kind) => (
                   <option key={kind} value={kind}>
@@ -63,7 +86,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
             </label>
             <label className={label}>
               For
-              <select name="duration" defaultValue="2h" className={fieldStyle}>
+              <select {...bind("duration")} className={fieldStyle}>
                 {Object.entries(durations).map(([value, words]) => (
                   <option key={value} value={value}>
                     {words}
@@ -75,8 +98,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
           <label className={label}>
             Subject, where * stands for any text
             <input
-              name="subject"
-              defaultValue={start.subject}
+              {...bind("subject")}
               placeholder="Every subject"
               maxLength={SILENCE_LIMITS.subject}
               className={`${fieldStyle} font-mono`}
@@ -85,7 +107,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
           <label className={label}>
             Why
             <input
-              name="reason"
+              {...bind("reason")}
               autoFocus
               required
               maxLength={SILENCE_LIMITS.reason}
@@ -95,7 +117,9 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
           {field}
           {error && <Failure lead="Nothing was silenced." error={error} />}
           <div className="flex justify-end gap-2">
-            <Dialog.Close className="button">Cancel</Dialog.Close>
+            <button type="button" className="button" onClick={finish}>
+              Cancel
+            </button>
             <button className="button-primary">{isPending ? "Silencing…" : "Silence"}</button>
           </div>
         </form>

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Popover } from "radix-ui";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { useSend } from "@/components/data/use-send";
 import { useClock } from "@/components/data/stream/use-stream";
 import { Failure } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
@@ -68,8 +68,9 @@ function About({ kind, subject, reason, author }: Silence) {
 
 function EndForm({ id }: { id: string }) {
   const { field, sign } = useSignature();
+  const send = useSend();
   const { mutate, isPending, error } = useMutation({
-    mutationFn: () => sendApi("POST", `silences/${encodeURIComponent(id)}/end`, { author: sign() }),
+    mutationFn: () => send("POST", `silences/${encodeURIComponent(id)}/end`, { author: sign() }),
   });
   return (
     <form

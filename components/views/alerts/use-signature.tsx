@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useDraft } from "@/components/data/use-draft";
 import { rememberAuthor, rememberedAuthor, useSession } from "@/components/data/use-session";
 import { SILENCE_LIMITS } from "@/lib/alerts/silence";
 
@@ -7,7 +8,8 @@ export const fieldStyle = "mt-1 h-8 w-full rounded-md border bg-surface px-2 tex
 /** A field for who is acting, unless a proxy has said so. `sign` gives the request's `author`. */
 export function useSignature() {
   const user = useSession()?.user;
-  const [author, setAuthor] = useState(rememberedAuthor);
+  const [remembered] = useState(rememberedAuthor);
+  const [author = remembered, setAuthor] = useDraft<string>("author");
   if (user !== undefined) {
     const field = <p className="text-xs wrap-anywhere text-muted">It will be signed {user}.</p>;
     return { field, sign: () => undefined };

@@ -4,6 +4,7 @@ import { useState, type ReactNode } from "react";
 import { useParam, useView } from "@/components/data/address/address";
 import { appPath, views } from "@/components/data/address/paths";
 import { useTheme } from "@/components/data/address/use-preferences";
+import { useDraft } from "@/components/data/use-draft";
 import { useSession } from "@/components/data/use-session";
 import { Command } from "@/components/ui/command";
 import { Popup, Segmented } from "@/components/ui/controls";
@@ -54,10 +55,12 @@ function EmbedForm({ view }: { view: CardView }) {
     .filter(([, ms]) => view === "timeline" || ms <= RECENT_MS)
     .map(([name]) => name);
   const [given, tz, show] = [useParam("range"), useParam("tz"), useParam("show")];
-  const [words, setWords] = useState(useParam("q") ?? "");
+  const searched = useParam("q") ?? "";
+  const [words = searched, setWords] = useDraft<string>(`card filter ${view} ${searched}`);
   const [theme, setTheme] = useState<string>(useTheme()[0]);
   const [range, setRange] = useState(ranges.find((name) => name === given) ?? DEFAULT_RANGE);
-  const [minted, setMinted] = useState<Minted>();
+  // Its secret is told only once, so a stray click must not take it away.
+  const [minted, setMinted] = useDraft<Minted>(`minted ${view}`);
 
   const q = words.trim();
   const token = minted?.card.q === q ? minted.token : undefined;
@@ -118,7 +121,9 @@ function EmbedForm({ view }: { view: CardView }) {
           </p>
           {mayMint && !token && <MintToken card={{ view, q }} onMinted={setMinted} />}
           {token && (
-            <Notice tone="ok">The token is in the code below. It is not shown again.</Notice>
+            <Notice tone="ok">
+              The token is in the code below. Once this page is closed, it is not shown again.
+            </Notice>
           )}
         </Part>
       )}

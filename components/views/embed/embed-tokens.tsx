@@ -5,8 +5,10 @@ import type { Card } from "@/lib/protocol/cards/card";
 import { formatMoment } from "@/lib/util/format";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { views } from "@/components/data/address/paths";
-import { fetchApi, sendApi } from "@/components/data/stream/fetch-api";
+import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
+import { useDraft } from "@/components/data/use-draft";
+import { useSend, type Send } from "@/components/data/use-send";
 import { Failure } from "@/components/ui/notice";
 import { Fetched } from "@/components/ui/fetched";
 
@@ -23,12 +25,16 @@ const lifetimes = {
 
 export function MintToken({ card, onMinted }: { card: Card; onMinted: (minted: Minted) => void }) {
   const queries = useQueryClient();
-  const [label, setLabel] = useState("");
-  const [lifetime, setLifetime] = useState("90d");
+  const blank = { label: "", lifetime: "90d", send: useSend() };
+  const [draft = blank, setDraft] = useDraft<{ label: string; lifetime: string; send: Send }>(
+    `token ${card.view}`,
+  );
+  const { label, lifetime, send } = draft;
   const { mutate, isPending, error } = useMutation({
-    mutationFn: () => sendApi<Minted>("POST", "embed-tokens", { label, card, lifetime }),
+    mutationFn: () => send<Minted>("POST", "embed-tokens", { label, card, lifetime }),
     onSuccess(minted) {
       onMinted(minted);
+      setDraft(undefined);
       void queries.invalidateQueries({ queryKey });
     },
   });
@@ -45,14 +51,14 @@ export function MintToken({ card, onMinted }: { card: Card; onMinted: (minted: M
           aria-label="Label"
           placeholder="Label: where it is used"
           value={label}
-          onChange={(event) => setLabel(event.target.value)}
+          onChange={(event) => setDraft({ ...draft, label: event.target.value })}
           maxLength={100}
           className="h-7 min-w-0 flex-1 basis-44 rounded-md border bg-surface px-2 placeholder:text-muted"
         />
         <select
           aria-label="Lifetime"
           value={lifetime}
-          onChange={(event) => setLifetime(event.target.value)}
+          onChange={(event) => setDraft({ ...draft, lifetime: event.target.value })}
           className="button"
         >
           {Object.entries(lifetimes).map(([value, name]) => (
@@ -75,8 +81,9 @@ export function TokenList({ onRevoked }: { onRevoked: (id: string) => void }) {
     queryKey,
     queryFn: ({ signal }) => fetchApi<{ tokens: EmbedToken[] }>("embed-tokens", {}, signal),
   });
+  const send = useSend();
   const revoke = useMutation({
-    mutationFn: (id: string) => sendApi("DELETE", `embed-tokens/${encodeURIComponent(id)}`),
+    mutationFn: (id: string) => send("DELETE", `embed-tokens/${encodeURIComponent(id)}`),
     onSuccess: (_, id) => onRevoked(id),
     onSettled: () => query.refetch(),
   });

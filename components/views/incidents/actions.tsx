@@ -5,8 +5,10 @@ import { useState, type SyntheticEvent } from "react";
 import { goTo, setParams } from "@/components/data/address/address";
 import { incidentRoute } from "@/components/data/replay/frame";
 import { useRecording, useReplay } from "@/components/data/replay/use-replay";
-import { fetchFile, sendApi } from "@/components/data/stream/fetch-api";
+import { fetchFile } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
+import { useDraft } from "@/components/data/use-draft";
+import { useSend, type Send } from "@/components/data/use-send";
 import { useCanEdit } from "@/components/data/use-session";
 import { Popup } from "@/components/ui/controls";
 import { download } from "@/components/ui/download";
@@ -17,14 +19,14 @@ import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import type { Interval } from "@/lib/util/interval";
 import { TimeRange } from "./labels";
 
-interface SaveIncidentProps {
+interface IncidentProps {
   range: Interval;
   /** A title to start from. */
   title?: string;
 }
 
 /** Saves a range of the server's own history, and opens it. Inside an incident it is not offered. */
-export function SaveIncident(props: SaveIncidentProps) {
+export function SaveIncident(props: IncidentProps) {
   const canEdit = useCanEdit();
   if (useReplay().incident !== undefined || !canEdit) return null;
   return (
@@ -42,15 +44,27 @@ export function SaveIncident(props: SaveIncidentProps) {
   );
 }
 
-function SaveForm(props: SaveIncidentProps) {
+interface SaveDraft {
+  title: string;
+  send: Send;
+}
+
+function SaveForm(props: IncidentProps) {
   // A range that follows the clock must not slide away while its title is typed.
   const [range] = useState(props.range);
-  const [title, setTitle] = useState(props.title?.slice(0, INCIDENT_LIMITS.titleLength) ?? "");
+  const blank = {
+    title: props.title?.slice(0, INCIDENT_LIMITS.titleLength) ?? "",
+    send: useSend(),
+  };
+  const [{ title, send } = blank, setDraft] = useDraft<SaveDraft>(`incident ${blank.title}`);
   const { mutate, isPending, error } = useMutation({
     mutationFn: () => {
+      // The key must outlast the popover, even where the title was left as it came.
+      setDraft({ title, send });
       const body = { title, from: isoTime(range.from), to: isoTime(range.to) };
-      return sendApi<Incident>("POST", "incidents/save", body);
+      return send<Incident>("POST", "incidents/save", body);
     },
+    onSuccess: () => setDraft(undefined),
   });
 
   function save(event: SyntheticEvent) {
@@ -64,7 +78,7 @@ function SaveForm(props: SaveIncidentProps) {
         Title
         <input
           value={title}
-          onChange={(event) => setTitle(event.target.value)}
+          onChange={(event) => setDraft({ title: event.target.value, send })}
           maxLength={INCIDENT_LIMITS.titleLength}
           autoComplete="off"
           className="mt-1 h-8 w-full rounded-md border bg-surface px-2 font-normal"
@@ -77,7 +91,9 @@ function SaveForm(props: SaveIncidentProps) {
       </p>
       {error && <Failure lead="It was not saved." error={error} />}
       <div className="flex justify-end gap-2">
-        <Popover.Close className="button">Cancel</Popover.Close>
+        <Popover.Close className="button" onClick={() => setDraft(undefined)}>
+          Cancel
+        </Popover.Close>
         <button className="button-primary" disabled={isPending || title.trim() === ""}>
           {isPending ? "Saving…" : "Save"}
         </button>
@@ -87,12 +103,16 @@ function SaveForm(props: SaveIncidentProps) {
 }
 
 /** Downloads a range of the present recording as an incident file. */
-export function ExportButton({ range }: { range: Interval }) {
+export function ExportButton({ range, title }: IncidentProps) {
   const { path } = useRecording();
   const { mutate, isPending, error, reset } = useMutation({
     // A plain link would save the server's refusal as if it were the file.
     mutationFn: () =>
-      fetchFile(path("export"), { from: isoTime(range.from), to: isoTime(range.to) }),
+      fetchFile(path("export"), {
+        from: isoTime(range.from),
+        to: isoTime(range.to),
+        title: title?.slice(0, INCIDENT_LIMITS.titleLength),
+      }),
     onSuccess: download,
   });
   return (
@@ -119,9 +139,10 @@ interface DeleteIncidentProps {
 
 export function DeleteIncident({ id, name, children }: DeleteIncidentProps) {
   const queries = useQueryClient();
+  const send = useSend();
   const isOpen = useReplay().incident === id;
   const { mutate, isPending, error, reset } = useMutation({
-    mutationFn: () => sendApi("DELETE", incidentRoute(id)),
+    mutationFn: () => send("DELETE", incidentRoute(id)),
     onSuccess() {
       if (isOpen) setParams({ incident: undefined, at: undefined });
       void queries.invalidateQueries({ queryKey: queryKeys.incidents });

@@ -28,6 +28,7 @@ async function upload([file, ...others]: File[]): Promise<Incident> {
   const bytes = await file.arrayBuffer().catch(() => {
     throw new Error("It cannot be read as a file.");
   });
+  // It needs no idempotency key: the same file is the same incident, however often it is sent.
   return sendApi<Incident>("POST", "incidents", new Blob([bytes]));
 }
 

@@ -93,20 +93,25 @@ function Deck({ slides, range }: { slides: Slide[]; range: Interval }) {
   if (!slide) return null;
   return (
     <>
-      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-[minmax(48%,auto)_minmax(5.5rem,1fr)]">
-        <SlideWords slide={slide} />
-        <section aria-label="At this moment" className="card flex flex-col overflow-hidden">
-          <p data-tone="accent" className="border-b border-fill/40 bg-fill/15 px-4 py-1 text-tone">
-            {frame ? <Moment at={frame.at} /> : "…"}
-          </p>
-          {frame?.gap && <GapNotice gap={frame.gap} />}
-          <SlideVerdict most={3} />
-        </section>
-        <section
-          aria-label="Lanes"
-          tabIndex={0}
-          className="card overflow-x-hidden overflow-y-auto lg:col-start-2 lg:row-span-2 lg:row-start-1"
-        >
+      <div className="grid flex-1 grid-cols-1 gap-x-6 gap-y-4 lg:min-h-0 lg:grid-cols-[5fr_6fr] lg:grid-rows-1">
+        <div className="flex min-h-0 flex-col gap-4">
+          <SlideWords slide={slide} />
+          {/* A long note takes the room of the problems, and scrolls before it takes the verdict's. */}
+          <section
+            aria-label="At this moment"
+            className="card flex flex-col overflow-clip lg:min-h-min lg:flex-1"
+          >
+            <p
+              data-tone="accent"
+              className="border-b border-fill/40 bg-fill/15 px-4 py-1 text-tone"
+            >
+              {frame ? <Moment at={frame.at} /> : "…"}
+            </p>
+            {frame?.gap && <GapNotice gap={frame.gap} />}
+            <SlideVerdict most={3} />
+          </section>
+        </div>
+        <section aria-label="Lanes" tabIndex={0} className="card overflow-x-hidden overflow-y-auto">
           {/* A note's chip would move the cursor away from the step. */}
           <div inert className="h-full">
             <TimelineLanes range={range} />

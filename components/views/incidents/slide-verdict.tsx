@@ -24,24 +24,29 @@ export function SlideVerdict({ most }: { most: number }) {
   const worst = groupProblems(problems);
 
   return (
-    <div tabIndex={0} data-stale={frame.gap && true} className="min-h-0 flex-1 overflow-y-auto">
+    <div data-stale={frame.gap && true} className="flex min-h-0 flex-1 flex-col">
       <p className="flex gap-2.5 px-4 py-3 text-lg leading-snug font-semibold tracking-tight wrap-anywhere">
         <Mark of={tone} className="mt-0.5 size-5" />
         {sentence}
       </p>
-      <ul className="divide-y not-empty:border-t">
-        {worst.slice(0, most).map((group) => (
-          <ProblemRow key={group.id} group={group} />
-        ))}
-        {worst.length > most && (
-          <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
+      <div
+        tabIndex={0}
+        className="min-h-0 flex-1 overflow-y-auto lg:in-data-presenting:contain-size"
+      >
+        <ul className="divide-y not-empty:border-t">
+          {worst.slice(0, most).map((group) => (
+            <ProblemRow key={group.id} group={group} />
+          ))}
+          {worst.length > most && (
+            <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
+          )}
+        </ul>
+        {waits.length > 0 && (
+          <div className="@container border-t">
+            <WaitList waits={waits} showKeys />
+          </div>
         )}
-      </ul>
-      {waits.length > 0 && (
-        <div className="@container border-t">
-          <WaitList waits={waits} showKeys />
-        </div>
-      )}
+      </div>
     </div>
   );
 }

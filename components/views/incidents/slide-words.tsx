@@ -14,7 +14,7 @@ export function SlideWords({ slide: { at, until, text, author } }: { slide: Slid
       aria-label="Step"
       aria-live="polite"
       tabIndex={0}
-      className="flex min-w-0 flex-col justify-center-safe gap-2 overflow-y-auto wrap-anywhere"
+      className="flex min-w-0 flex-col justify-center-safe gap-2 overflow-y-auto wrap-anywhere lg:min-h-[48%]"
     >
       <p data-tone="accent" className="text-lg font-medium text-tone">
         <Time at={isoTime(at)} />

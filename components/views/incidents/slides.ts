@@ -2,10 +2,11 @@ import { useQuery } from "@tanstack/react-query";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
-import { describeEvent, healthEvents } from "@/lib/core/describe";
+import { describeEvent, healthEvents, withFormerUpstreams } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
 import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
-import type { Note } from "@/lib/model/note";
+import { isoTime } from "@/lib/model/fields";
+import { signatureOf, type Note } from "@/lib/model/note";
 import type { EventsPage } from "@/lib/protocol/answers";
 import { plural } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
@@ -27,11 +28,11 @@ export interface Slide {
 export function noteSlides(notes: readonly Note[], incident: Interval): Slide[] {
   return notes
     .toSorted((a, b) => a.from.localeCompare(b.from) || a.writtenAt.localeCompare(b.writtenAt))
-    .map(({ from, to, text, author }) => ({
-      at: Math.max(Date.parse(from), incident.from),
-      until: to === undefined ? undefined : Date.parse(to),
-      text,
-      author,
+    .map((note) => ({
+      at: Math.max(Date.parse(note.from), incident.from),
+      until: note.to === undefined ? undefined : Date.parse(note.to),
+      text: note.text,
+      author: signatureOf(note),
     }));
 }
 
@@ -69,11 +70,17 @@ export function useSlides(incident: Interval) {
     queryKey: queryKeys.replayed(key, "slides", incident),
     enabled: hasNone,
     queryFn: async ({ signal }): Promise<Slide[]> => {
-      const [{ events }, atEnd] = await Promise.all([
-        fetchApi<EventsPage>(path("events"), { type: healthEvents.join(",") }, signal),
+      const eventsOf = async (type: string) =>
+        (await fetchApi<EventsPage>(path("events"), { type }, signal)).events;
+      const [events, configured, atStart, atEnd] = await Promise.all([
+        eventsOf(healthEvents.join(",")),
+        eventsOf("upstream.configured"),
+        fetchApi<Snapshot>(path("state"), { at: isoTime(incident.from) }, signal),
         fetchApi<Snapshot>(path("state"), {}, signal),
       ]);
-      return changeSlides(events, fromSnapshot(atEnd).upstreams, incident);
+      const { upstreams } = fromSnapshot(atEnd);
+      const all = withFormerUpstreams(upstreams, [...configured, ...events], atStart.upstreams);
+      return changeSlides(events, all, incident);
     },
   });
   const { error, isRefetching, refetch } = hasNone ? changes : notes;

@@ -22,7 +22,8 @@ export function OrderButton({
     <button
       {...button}
       aria-disabled={!isEnabled}
-      onClick={isEnabled ? onClick : undefined}
+      // By the second click of a double click, the button may offer the opposite.
+      onClick={(event) => isEnabled && event.detail < 2 && onClick?.(event)}
       className={cx(
         isPrimary ? "button-primary" : "button",
         "justify-center aria-disabled:cursor-default aria-disabled:opacity-40",

@@ -1,6 +1,6 @@
 import { skipToken, useMutation, useQuery } from "@tanstack/react-query";
 import { useIsLive } from "@/components/data/replay/use-replay";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { useSend } from "@/components/data/use-send";
 import { queryKeys } from "@/components/data/stream/query-cache";
 import { useLiveRun, useLiveStatus } from "@/components/data/stream/use-live";
 import type { Reading } from "@/lib/model/assessment";
@@ -29,8 +29,10 @@ export interface Order {
 
 /** Tells the lab to do something. What comes of it arrives by the socket, in order. */
 export function useOrder() {
+  // Next can be meant twice within a second, so `OrderButton` tells a double click itself.
+  const send = useSend(0);
   return useMutation({
-    mutationFn: ({ method, route, body }: Order) => sendApi(method ?? "POST", `lab/${route}`, body),
+    mutationFn: ({ method, route, body }: Order) => send(method ?? "POST", `lab/${route}`, body),
   });
 }
 

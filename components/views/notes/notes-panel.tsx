@@ -1,48 +1,52 @@
 import { useMutation } from "@tanstack/react-query";
 import { MessageSquarePlus, Pencil, Trash2 } from "lucide-react";
 import { Popover } from "radix-ui";
-import { useEffect, useRef, useState, type KeyboardEvent, type SyntheticEvent } from "react";
+import { useEffect, useRef } from "react";
 import { setParams, useParam } from "@/components/data/address/address";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { useReplay } from "@/components/data/replay/use-replay";
-import { ErrorAnswer, sendApi } from "@/components/data/stream/fetch-api";
-import { rememberAuthor, rememberedAuthor, useSession } from "@/components/data/use-session";
+import { useDraft } from "@/components/data/use-draft";
+import { createSend, useSend } from "@/components/data/use-send";
+import { useSession } from "@/components/data/use-session";
 import { Popup } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
 import { Fetched } from "@/components/ui/fetched";
 import { useKeys } from "@/components/ui/keys";
 import { Failure } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
-import { isoTime } from "@/lib/model/fields";
-import { NOTE_LIMITS, type Note } from "@/lib/model/note";
+import { signatureOf, type Note } from "@/lib/model/note";
 import { formatTime } from "@/lib/util/format";
-import { intervalOf } from "@/lib/util/interval";
-import { TimeField } from "../timeline/time-field";
+import { intervalOf, type Interval } from "@/lib/util/interval";
+import { NoteForm, type NoteDraft } from "./note-form";
 import type { useNotes } from "./use-notes";
 
 interface NotesPanelProps {
   notes: ReturnType<typeof useNotes>;
   /** The moment or the range that a new note is about. */
-  target: Draft;
+  target: Pick<NoteDraft, "from" | "to">;
+  /** Brings a time into view, if it is not. */
+  reveal?: (time: Interval) => void;
   today: number;
   go: (at: number) => void;
 }
 
-export function NotesPanel({ notes, target, ...rest }: NotesPanelProps) {
+export function NotesPanel({ notes, target, reveal, ...rest }: NotesPanelProps) {
   const role = useSession()?.role;
-  const canEdit = useReplay().canEdit && role === "editor";
-  const [draft, setDraft] = useState<Draft>();
-  const add = () => setDraft(draft ?? target);
+  const replay = useReplay();
+  const canEdit = replay.canEdit && role === "editor";
+  const [draft, setDraft] = useDraft<NoteDraft>(`note ${replay.incident ?? ""}`);
+  const add = () => setDraft(draft ?? { ...target, text: "", send: createSend() });
   useKeys(({ key }) => (key === "n" && canEdit ? add : undefined));
 
   function edit(note: Note) {
     const { from, to } = intervalOf(note);
-    setDraft(draft ?? { ...note, from, to: to > from ? to : undefined });
+    const when = { from, to: to > from ? to : undefined };
+    setDraft(draft ?? { ...when, text: note.text, original: note, send: createSend() });
   }
 
-  function close(saved?: Note) {
-    if (saved) setParams({ note: saved.id });
-    setDraft(undefined);
+  function show(saved: Note) {
+    reveal?.(intervalOf(saved));
+    setParams({ note: saved.id });
   }
 
   const aside = (
@@ -53,11 +57,11 @@ export function NotesPanel({ notes, target, ...rest }: NotesPanelProps) {
         Add a note
       </Popover.Trigger>
       <Popup
-        label={draft?.id ? "Edit the note" : "New note"}
+        label={draft?.original ? "Edit the note" : "New note"}
         side="top"
         style={{ width: "min(30rem, 100vw - 1.5rem)" }}
       >
-        {draft && <NoteForm draft={draft} onDone={close} />}
+        {draft && <NoteForm draft={draft} onChange={setDraft} onSaved={show} />}
       </Popup>
     </Popover.Root>
   );
@@ -121,7 +125,7 @@ function Row({ note, today, go, onEdit }: RowProps) {
         {to > from && ` to ${formatTime(to, zone, from)}`}
       </button>
       <p className="min-w-0 flex-1 py-1 wrap-anywhere whitespace-pre-wrap max-sm:order-last max-sm:basis-full">
-        <span className="mr-2 font-medium">{note.author}</span> {note.text}
+        <span className="mr-2 font-medium">{signatureOf(note)}</span> {note.text}
       </p>
       {onEdit && (
         <div className="ml-auto flex">
@@ -138,8 +142,9 @@ function Row({ note, today, go, onEdit }: RowProps) {
 const quiet = "grid size-7 place-items-center rounded-md text-muted hover:bg-line hover:text-ink";
 
 function Delete({ id }: { id: string }) {
+  const send = useSend();
   const { mutate, isPending, error, reset } = useMutation({
-    mutationFn: () => sendApi("DELETE", `notes/${encodeURIComponent(id)}`),
+    mutationFn: () => send("DELETE", `notes/${encodeURIComponent(id)}`),
   });
   return (
     <Popover.Root onOpenChange={reset}>
@@ -158,98 +163,4 @@ function Delete({ id }: { id: string }) {
       </Popup>
     </Popover.Root>
   );
-}
-
-/** A note being written. It has an `id` once the server has it. */
-interface Draft {
-  id?: string;
-  from: number;
-  to?: number;
-  text?: string;
-  author?: string;
-}
-
-const field = "mt-1 w-full rounded-md border bg-surface px-2 text-sm text-ink";
-
-/** It closes only when the note is saved or given up, so a failure never loses the text. */
-function NoteForm({ draft, onDone }: { draft: Draft; onDone: (saved?: Note) => void }) {
-  const user = useSession()?.user;
-  const [text, setText] = useState(draft.text ?? "");
-  const [author, setAuthor] = useState(() => draft.author ?? rememberedAuthor());
-  const [from, setFrom] = useState(draft.from);
-  const [to, setTo] = useState(draft.to);
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: () =>
-      save(draft.id, {
-        text,
-        author: user === undefined ? author : undefined,
-        from: isoTime(from),
-        to: to === undefined ? undefined : isoTime(to),
-      }),
-    onSuccess(saved) {
-      if (draft.id === undefined && user === undefined) rememberAuthor(saved.author);
-      onDone(saved);
-    },
-  });
-
-  function submit(event: SyntheticEvent) {
-    event.preventDefault();
-    if (!isPending) mutate();
-  }
-
-  function submitOnEnter(event: KeyboardEvent<HTMLFormElement>) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
-      event.currentTarget.requestSubmit();
-  }
-
-  return (
-    <form onSubmit={submit} onKeyDown={submitOnEnter} className="space-y-3">
-      <label className="block text-xs text-muted">
-        Note
-        <textarea
-          autoFocus
-          required
-          rows={4}
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-          className={`${field} block py-1.5`}
-        />
-      </label>
-      <div className="flex gap-3 max-sm:flex-col">
-        <TimeField label="At" required start={from} onChange={(at = draft.from) => setFrom(at)} />
-        <TimeField label="Until, for a range" start={to} onChange={setTo} />
-      </div>
-      {user === undefined ? (
-        <label className="block text-xs text-muted">
-          Author
-          <input
-            required
-            autoComplete="name"
-            maxLength={NOTE_LIMITS.author}
-            value={author}
-            onChange={(event) => setAuthor(event.target.value)}
-            className={`${field} h-8`}
-          />
-        </label>
-      ) : (
-        <p className="text-xs wrap-anywhere text-muted">It will be signed {user}.</p>
-      )}
-      {error && <Failure lead="The note was not saved." error={error} />}
-      <div className="flex justify-end gap-2">
-        <button type="button" className="button" onClick={() => onDone()}>
-          Cancel
-        </button>
-        <button className="button-primary">{isPending ? "Saving…" : "Save note"}</button>
-      </div>
-    </form>
-  );
-}
-
-async function save(id: string | undefined, body: object): Promise<Note> {
-  if (id === undefined) return sendApi<Note>("POST", "notes", body);
-  return sendApi<Note>("PUT", `notes/${encodeURIComponent(id)}`, body).catch((error: unknown) => {
-    // Someone has deleted it meanwhile, and these words must not go with it.
-    if (error instanceof ErrorAnswer && error.status === 404) return save(undefined, body);
-    throw error;
-  });
 }

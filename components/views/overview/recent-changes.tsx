@@ -1,9 +1,9 @@
 import { History } from "lucide-react";
 import { memo, useMemo } from "react";
 import { useChoice } from "@/components/data/address/address";
+import { useUpstreamNames } from "@/components/data/replay/use-upstream-names";
 import type { FeedFilter } from "@/components/data/stream/fetched-lists";
 import { useFeed } from "@/components/data/stream/use-fetched";
-import { usePart } from "@/components/data/stream/use-stream";
 import { Segmented } from "@/components/ui/controls";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
@@ -52,7 +52,7 @@ export const RecentChanges = memo(function RecentChanges({ className }: { classN
 
 /** When the feed is `full`, a burst at or near its end may have begun earlier. */
 function ChangeList({ feed, full }: { feed: StreamEvent[]; full: boolean }) {
-  const upstreams = usePart("upstreams");
+  const upstreams = useUpstreamNames(feed);
   const changes = useMemo(() => recentChanges(feed, upstreams), [feed, upstreams]);
   const { kept, arrived, pointer } = useSteadyRows(changes);
   if (kept.length === 0) return <Empty Icon={History} title="Nothing has changed yet" />;

@@ -5,11 +5,11 @@ import { NO_TIME } from "@/components/data/replay/frame";
 import { changeEvents } from "@/components/data/replay/steps";
 import { useKept } from "@/components/data/replay/use-kept";
 import { usePlayer, useReplay, useShown } from "@/components/data/replay/use-replay";
+import { useUpstreamNames } from "@/components/data/replay/use-upstream-names";
 import { ErrorAnswer, reasonOf } from "@/components/data/stream/fetch-api";
 import type { FeedFilter } from "@/components/data/stream/fetched-lists";
 import { useFeed } from "@/components/data/stream/use-fetched";
 import { useLiveRun } from "@/components/data/stream/use-live";
-import { usePart } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
 import { PlaceLink } from "@/components/ui/place-link";
@@ -98,8 +98,9 @@ const newest: FeedFilter = { types: changeEvents, limit: 10 };
 /** The newest change as of the cursor, so that a step says where it has landed. */
 function LastChange({ className }: { className?: string }) {
   const { playing, stuck } = usePlayer();
-  const upstreams = usePart("upstreams");
-  const [change] = (useFeed(newest).data ?? []).flatMap((event) => {
+  const feed = useFeed(newest).data ?? [];
+  const upstreams = useUpstreamNames(feed);
+  const [change] = feed.flatMap((event) => {
     const told = describeEvent(event, upstreams);
     return told ? [{ ...told, at: event.at }] : [];
   });

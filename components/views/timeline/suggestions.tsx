@@ -106,7 +106,7 @@ function Row({ suggestion, isOpen, today, go, zoomTo }: RowProps) {
               <ZoomIn aria-hidden className="size-3.5" />
               Zoom to it
             </button>
-            <ExportButton range={range} />
+            <ExportButton range={range} title={title} />
             <SaveIncident range={range} title={title} />
           </div>
         </Collapsible.Content>

@@ -5,8 +5,8 @@ import { Fetched, Skeleton } from "@/components/ui/fetched";
 import { NoMatch } from "@/components/ui/empty";
 import { Panel } from "@/components/ui/panel";
 import { entryFilter, inOrder, noteEntry } from "@/lib/timeline/entries";
-import { around, SHORTEST_MS } from "@/lib/timeline/zoom";
-import { lengthOf, type Interval } from "@/lib/util/interval";
+import { around, pan, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { lengthOf, middleOf, type Interval } from "@/lib/util/interval";
 import { NotesPanel } from "../notes/notes-panel";
 import { useNotes } from "../notes/use-notes";
 import { EntryList } from "./entry-list";
@@ -96,6 +96,10 @@ function Panels() {
           </section>
           <NotesPanel
             notes={notes}
+            reveal={(time) =>
+              inRange(time) ||
+              view.show(pan(range, (time.from - middleOf(range)) / lengthOf(range)))
+            }
             target={selection ?? { from: at ?? Math.min(range.to, known.to) }}
             today={lists.today}
             go={go}

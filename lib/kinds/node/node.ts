@@ -109,6 +109,15 @@ export function isUp({ status, stale, warning }: UpstreamNode): boolean {
   return !stale && !warning && status === "healthy";
 }
 
+/**
+ * When Watchglass stopped observing, for a node that is stale for that reason. Its `observedAt` is
+ * then only the last result that changed something, since the others are not recorded.
+ */
+export function lostSightAt({ stale, observedAt, trail }: UpstreamNode): string | undefined {
+  const since = trail.at(-1)?.at;
+  return stale && since && observedAt && since > observedAt ? since : undefined;
+}
+
 /** Older records tell of a probe that got no connection only in its reason. */
 const UNREACHED = /^(connection (refused|timed out)|no connection within|no route to host)|DNS/;
 

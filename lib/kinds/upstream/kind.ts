@@ -31,9 +31,9 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   lanes: { kind: "nodes", title: "Nodes" },
   strip: ({ strip = [] }) => strip,
   describe: {
-    "upstream.removed": ({ upstream }, { upstreams }) => ({
+    "upstream.removed": ({ upstream, name }, { upstreams }) => ({
       mark: "deleted",
-      subject: upstreams.get(upstream)?.name ?? upstream,
+      subject: name ?? upstreams.get(upstream)?.name ?? upstream,
       happened: "was removed",
       lane: upstream,
     }),

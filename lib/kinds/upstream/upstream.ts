@@ -62,7 +62,7 @@ export const upstreamEvents = [
     ...upstreamSpec.shape,
     nodes: z.array(z.strictObject({ address: z.string(), weight: z.number() })),
   }),
-  event("upstream.removed", { upstream }),
+  event("upstream.removed", { upstream, name: z.string().optional() }),
 ] as const;
 
 export function upstreamName({ id, name }: Pick<Upstream, "id" | "name">): string {

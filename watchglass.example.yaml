@@ -29,6 +29,10 @@ etcd:
   #   metrics: [http://10.0.1.1:2381]
   #   cluster: prod # whose trouble it then explains
 
+# A standalone APISIX, which has no etcd.
+# apisixFiles:
+#   - { name: edge, file: ./apisix.yaml, gateways: [http://127.0.0.1:9090] }
+
 # Upstreams that are in no etcd, in APISIX's upstream schema.
 upstreams:
   - id: payments

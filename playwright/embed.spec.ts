@@ -38,6 +38,7 @@ async function startSite(teardown: Teardown) {
   const backend = await teardown.keep(startBackend());
   await etcd.put("/apisix/upstreams/1", upstream("shop", [backend.address]));
   await etcd.put("/apisix/upstreams/2", upstream("hidden", [backend.address]));
+  await etcd.put("/apisix/routes/1", JSON.stringify({ uri: "/", upstream_id: 1 }));
   const endpoints = [etcd.url];
   const { url } = await teardown.keep(
     startWatchglass({

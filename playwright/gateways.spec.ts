@@ -26,7 +26,7 @@ test("gateways' verdicts stand beside ours, and what is wrong is a finding", asy
   const forgetful = await started(startControlApi(says("unhealthy", { tcp_failure: 2 })));
   const idle = await started(startControlApi());
 
-  const active = { timeout: 3, healthy: { interval: 0.5 }, unhealthy: { interval: 0.5 } };
+  const active = { timeout: 3, healthy: { interval: 1 }, unhealthy: { interval: 1 } };
   const nodes = { [up.address]: 1, [dead.address]: 1 };
   const put = (path: string, value: object) => etcd.put(`/apisix/${path}`, JSON.stringify(value));
   await put("upstreams/1", { name: "payments", nodes, checks: { active } });

@@ -2,7 +2,7 @@ import type { EventOf, RecordedEvent } from "@/lib/core/events";
 import type { Snapshot } from "@/lib/core/state";
 import type { WatchSpec } from "@/lib/kinds/watch/watch";
 
-export type SourceKind = WatchSpec["kind"];
+export type SourceKind = Exclude<WatchSpec["kind"], "file">;
 export const sourceKinds: SourceKind[] = ["etcd", "kubernetes"];
 
 export const faultKinds = ["cut", "silence", "catch-up cut", "compaction", "restart"] as const;

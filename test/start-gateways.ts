@@ -16,7 +16,7 @@ export function startGateways(
   upstream = forgotten,
   { hosts = ["a.test"], probe = true, lookup, version } = {},
 ) {
-  const store = startStore({ "upstreams/1": upstream }, { lookup });
+  const store = startStore({ "upstreams/1": upstream, "routes/1": { upstream_id: 1 } }, { lookup });
   const { prober, reporter } = store;
   prober.configureOwner("etcd/gw", { probe, hasGateways: true });
   const gateways = hosts.map((host) => ({

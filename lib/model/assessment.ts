@@ -58,6 +58,8 @@ export interface Assessment extends Standing {
   name: string;
   /** What it belongs to, or what it covers. */
   context?: string;
+  /** What else a search finds it by. */
+  keywords?: string;
   place: Place;
   /** Whether it counts as up, where its tone does not say: a draining cluster is Ready. */
   isUp?: boolean;

@@ -15,6 +15,7 @@ export async function checkCommand({ config: file, connect }: CheckFlags): Promi
   if (!connect) await warnOfKubeconfigs(config);
   const sources = [
     plural(config.etcd.length, "etcd source"),
+    ...(config.apisixFiles.length > 0 ? [plural(config.apisixFiles.length, "APISIX file")] : []),
     plural(config.upstreams.length, "upstream"),
     plural(config.clusters.length, "cluster"),
     ...(config.alerts ? [plural(config.alerts.receivers.length, "alert receiver")] : []),

@@ -108,8 +108,8 @@ export class ConfigFollower {
 
 /** Whether a running source would stop or start again, or what a receiver was told be forgotten. */
 function takesAway(running: Config, next: Config): boolean {
-  const partsOf = ({ etcd, upstreams, clusters, alerts }: Config) => [
-    ...[...etcd, ...upstreams, ...clusters],
+  const partsOf = ({ etcd, apisixFiles, upstreams, clusters, alerts }: Config) => [
+    ...[...etcd, ...apisixFiles, ...upstreams, ...clusters],
     ...(alerts ? ["alerts", ...alerts.receivers] : []),
   ];
   const kept = partsOf(next);

@@ -12,7 +12,7 @@ export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<v
   process.on("SIGHUP", () => follower.ask());
   const config = await follower.load();
   const log = createLog();
-  if (config.etcd.length + config.upstreams.length + config.clusters.length === 0) {
+  if ([config.etcd, config.apisixFiles, config.upstreams, config.clusters].flat().length === 0) {
     log.warn("Nothing to watch: name sources with --config, --etcd or --kubeconfig");
   }
   const { serve } = await import("../serve");

@@ -7,7 +7,7 @@ import type { Config } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import { acrossKeys, listOf, unique, type Complain } from "./fields";
-import { namesKnownClusters, etcdSchema } from "./etcd-schema";
+import { apisixFileSchema, etcdSchema, namesKnownClusters } from "./etcd-schema";
 import { pathField, type Surroundings } from "./paths";
 import { defaultCheck, probesSchema } from "./probes-schema";
 import { isHost, serverSchema } from "./server-schema";
@@ -36,6 +36,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       changes: z.strictObject({ show: fieldPaths, hide: fieldPaths }).prefault({}),
       defaultCheck: defaultCheck.optional(),
       etcd: z.array(etcdSchema(surroundings)).check(unique("name")).default([]),
+      apisixFiles: z.array(apisixFileSchema(surroundings)).check(unique("name")).default([]),
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),
       clusters: z.array(clusterSchema(surroundings)).check(unique("name")).default([]),
       alerts: alertsSchema.optional(),
@@ -45,6 +46,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       acrossKeys(oneDefaultCheck),
       acrossKeys(memberNamesAreFree),
       acrossKeys(namesKnownClusters),
+      acrossKeys(fileNamesAreFree),
     )
     .transform(({ probes, defaultCheck, ...rest }) => ({
       probes: { ...probes, defaultCheck: probes.defaultCheck ?? defaultCheck },
@@ -66,6 +68,20 @@ function memberNamesAreFree({ clusters }: Record<string, unknown>, complain: Com
     const parent = typeof name === "string" ? /^(.+)\/[^/]+$/.exec(name)?.[1] : undefined;
     if (parent !== undefined && hubs.some((hub) => valueAt(hub, ["name"]) === parent)) {
       complain(["clusters", index, "name"], "must not be HUB/NAME, which names a Karmada member");
+    }
+  });
+}
+
+function fileNamesAreFree(
+  { etcd, apisixFiles }: Record<string, unknown>,
+  complain: Complain,
+): void {
+  if (!Array.isArray(etcd) || !Array.isArray(apisixFiles)) return;
+  const taken = etcd.map((source) => valueAt(source, ["name"]));
+  apisixFiles.forEach((source, index) => {
+    const name = valueAt(source, ["name"]);
+    if (name !== undefined && taken.includes(name)) {
+      complain(["apisixFiles", index, "name"], "must not be the name of an etcd source");
     }
   });
 }

@@ -11,6 +11,7 @@ export interface Config {
   probes: ProbesConfig;
   changes: ChangesConfig;
   etcd: EtcdConfig[];
+  apisixFiles: ApisixFileConfig[];
   upstreams: StaticUpstream[];
   clusters: ClusterConfig[];
   /** Absent unless the file sets it, and then nothing is judged. */
@@ -131,6 +132,14 @@ export interface EtcdConfig {
   password?: string;
   /** Paths of PEM files, and the name that etcd's certificate has, if not that of the endpoint. */
   tls?: { ca?: string; cert?: string; key?: string; sni?: string };
+}
+
+/** What any source of APISIX's config has. */
+export type ApisixSource = Pick<EtcdConfig, "name" | "probe" | "gateways" | "defaultCheck">;
+
+/** A standalone gateway's `apisix.yaml` or `apisix.json`. */
+export interface ApisixFileConfig extends ApisixSource {
+  file: string;
 }
 
 /** The id of the watch that `karmada: true` adds to a cluster. */

@@ -61,6 +61,19 @@ export const DESCRIPTIONS = new Map(
     "etcd.gateways.version":
       "Its version of APISIX, such as 3.9.1. By default the gateway is asked.",
     "etcd.defaultCheck": `Probes this source's upstreams that have no checks. ${DEFAULT_CHECK}`,
+    apisixFiles: "The files of standalone APISIX gateways, which have no etcd.",
+    "apisixFiles.name": "The watch's id. Unique among these and etcd, without /, and not static.",
+    "apisixFiles.file": "Its apisix.yaml or apisix.json, relative to this file.",
+    "apisixFiles.probe": "false watches the config and dials no node.",
+    "apisixFiles.gateways":
+      "Each instance of APISIX: the URL of its Control API, or a map that says more.",
+    "apisixFiles.gateways.control":
+      "The URL of its Control API. A bare host means http://HOST:9090.",
+    "apisixFiles.gateways.metrics": "The URL of its Prometheus metrics, which give its version.",
+    "apisixFiles.gateways.staleAfter": `How long its config may be behind the file. ${DURATION}`,
+    "apisixFiles.gateways.version":
+      "Its version of APISIX, such as 3.9.1. By default the gateway is asked.",
+    "apisixFiles.defaultCheck": `Probes this source's upstreams that have no checks. ${DEFAULT_CHECK}`,
     upstreams: "Upstreams that are in no etcd, in APISIX's upstream schema.",
     "upstreams.id": "Unique. It is shown as static/ID.",
     "upstreams.nodes": 'Addresses and weights, as in { "10.0.0.1:80": 1 }, or a list of nodes.',

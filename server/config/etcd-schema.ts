@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { EtcdConfig } from "./config";
+import type { ApisixFileConfig, EtcdConfig } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
 import {
@@ -14,7 +14,7 @@ import {
   type Complain,
 } from "./fields";
 import { gatewayList } from "./gateway-schema";
-import { readableFileField, type Surroundings } from "./paths";
+import { pathField, readableFileField, type Surroundings } from "./paths";
 import { defaultCheck } from "./probes-schema";
 
 const ENDPOINT = /^(?:(https?):\/\/)?([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?\/?$/i;
@@ -96,6 +96,17 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
           source.layout === "raw" ? (prefix ?? "") : (prefix ?? "/apisix").replace(/\/*$/, "/"),
       };
     });
+}
+
+/** The file need not exist yet: like an etcd that is down, it does not stop the start. */
+export function apisixFileSchema(surroundings: Surroundings): z.ZodType<ApisixFileConfig> {
+  return z.strictObject({
+    name,
+    file: pathField(surroundings),
+    probe: toggle.default(true),
+    gateways: gatewayList,
+    defaultCheck: defaultCheck.optional(),
+  });
 }
 
 function together(one: string, other: string) {

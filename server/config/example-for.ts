@@ -65,6 +65,14 @@ export const EXAMPLES = {
       ],
     },
   ],
+  apisixFiles: [
+    {
+      name: "edge",
+      file: "./apisix.yaml",
+      probe: true,
+      gateways: [{ control: "http://127.0.0.1:9090" }],
+    },
+  ],
   upstreams: [
     {
       id: "payments",
@@ -121,6 +129,7 @@ const SHORT = new Map([
   ["auth", '{ mode: token, token: "${WATCHGLASS_TOKEN}" }'],
   ["mode", "token"],
   ["etcd", "[ { name: gw, endpoints: [ http://127.0.0.1:2379 ] } ]"],
+  ["apisixFiles", "[ { name: edge, file: ./apisix.yaml } ]"],
   ["gateways", "[ http://127.0.0.1:9090 ]"],
   ["upstreams", '[ { id: payments, nodes: { "127.0.0.1:8080": 1 } } ]'],
   ["checks", "{ active: { http_path: /health } }"],

@@ -29,6 +29,7 @@ test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, c
       history: { dir: "/etc/wg/data", retention: 14 * 86_400_000, maxSize: 2 * 1024 ** 3 },
       probes: { deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
       etcd: [],
+      apisixFiles: [],
       upstreams: [],
       clusters: [],
     });

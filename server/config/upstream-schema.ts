@@ -106,7 +106,7 @@ function checksSchema(object: ObjectOf) {
   });
   const active = outcomes(whole(1, 254).optional());
   const passive = outcomes(whole(0, 254).optional());
-  // APISIX's Admin API takes whole seconds only. Its checker takes less, and so do we.
+  // APISIX takes whole seconds only. Our own config may ask for less.
   const interval = seconds(0.01).optional();
 
   return object({
@@ -180,12 +180,17 @@ export const splitUpstreamSchema = upstreamSchema.transform(
 
 const address = text.refine((key) => splitAddress(key) !== undefined);
 
-/** An upstream in the config file, where an unknown key is a typo. */
-export const staticUpstreamSchema = strict({
+const staticShape = {
   id,
   ...upstreamShape(strict, address),
   ...unused("desc", "labels", "create_time", "update_time", "discovery_args"),
   ...unused("timeout", "retry_timeout", "hash_on", "key", "keepalive_pool", "tls"),
-}).refine(hasNodes, nodesRequired);
+};
+
+/** Every key that an upstream may have in APISIX 3.18. */
+export const UPSTREAM_KEYS: ReadonlySet<string> = new Set(Object.keys(staticShape));
+
+/** An upstream in the config file, where an unknown key is a typo. */
+export const staticUpstreamSchema = strict(staticShape).refine(hasNodes, nodesRequired);
 export type StaticUpstream = z.infer<typeof staticUpstreamSchema>;
 export const staticChecksSchema = checksSchema(strict);

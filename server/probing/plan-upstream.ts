@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { isUpTo } from "@/lib/kinds/gateway/version";
 import { NOT_PROBED, type CheckSpec } from "@/lib/kinds/node/node";
 import { unprobedWords } from "@/lib/kinds/upstream/unchecked";
 import { INVALID_NOTE, type UpstreamSpec } from "@/lib/kinds/upstream/upstream";
@@ -9,7 +10,7 @@ import { bracketed, splitAddress } from "../util/address";
 const DEFAULT_CONCURRENCY = 10;
 
 /** An upstream as its owner has read it. */
-export interface Definition extends Pick<UpstreamSpec, "watch" | "routes"> {
+export interface Definition extends Pick<UpstreamSpec, "watch" | "routes" | "opaque"> {
   id: string;
   /** Absent when no valid value has been seen. */
   upstream?: ApisixUpstream;
@@ -25,6 +26,8 @@ export interface Policy {
   defaultCheck?: Checks;
   methods: readonly string[];
   hasGateways: boolean;
+  /** The versions of APISIX that its gateways are known to run. */
+  versions?: readonly string[];
 }
 
 /** The nodes that the gateways have reported for a service. */
@@ -53,8 +56,11 @@ export function planUpstream(
   discovered?: Discovered,
 ): UpstreamPlan {
   const { id, watch, routes, upstream, inSplit } = definition;
-  if (!upstream) {
-    const spec = { watch, routes, invalid: true, notes: [INVALID_NOTE] };
+  const { opaque } = definition;
+  const unused = (watch !== undefined && !routes.some(({ enabled }) => enabled)) || undefined;
+  if (!upstream || opaque) {
+    const why = opaque ? { opaque, notes: [] } : { invalid: true, notes: [INVALID_NOTE] };
+    const spec = { name: upstream?.name, watch, routes, unused, ...why };
     return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
   }
   const service = discoveryOf(upstream);
@@ -65,13 +71,18 @@ export function planUpstream(
   const { nodes, unreadable } = readNodes(found ? withNodes(upstream, found) : upstream);
 
   const own = upstream.checks?.active;
-  const wanted = policy.probe ? (own ?? policy.defaultCheck?.active) : undefined;
+  const wanted = policy.probe ? (asRun(own, policy) ?? policy.defaultCheck?.active) : undefined;
   const refusal = wanted && refusalOf(wanted, policy);
   const active = refusal === undefined ? wanted : undefined;
   const check = active && checkSpec(active);
   const defaultCheck = active && !own ? true : undefined;
   const unprobed = check ? undefined : whyUnprobed(upstream, policy, refusal);
   const undiscovered = service && !found ? whyUndiscovered(definition, policy) : undefined;
+
+  const request = active && own && watch !== undefined ? publicRequest(upstream, own) : undefined;
+  // From 3.18 a node's name wins over the check's host. Where that is in doubt, what was written wins.
+  const { versions = [] } = policy;
+  const prefersName = own !== undefined && versions.length > 0 && !versions.some(isBefore318);
 
   const notes = [
     ...(discovery ? [discoveryNote(policy, found)] : []),
@@ -86,13 +97,16 @@ export function planUpstream(
   return {
     id,
     spec: {
-      ...{ name: upstream.name, watch, discovery, undiscovered },
-      ...{ check, unprobed, refusal, defaultCheck, notes, routes },
+      ...{ name: upstream.name, watch, discovery, undiscovered, unused },
+      ...{ check, request, unprobed, refusal, defaultCheck, notes, routes },
     },
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),
     nodes: nodes.map((node) => ({
       ...node,
-      target: active && check && probeTarget(node, upstream, active, check),
+      target:
+        active &&
+        check &&
+        probeTarget(node, hostHeader(node, upstream, active, prefersName), active, check),
     })),
     gatewayChecks:
       upstream.checks && !inSplit
@@ -113,6 +127,24 @@ export function discoveryOf(upstream: ApisixUpstream | undefined): UpstreamSpec[
 /** From APISIX 3.3 a report holds no weights. */
 function withNodes(upstream: ApisixUpstream, { addresses }: Discovered): ApisixUpstream {
   return { ...upstream, nodes: Object.fromEntries(addresses.map((address) => [address, 1])) };
+}
+
+function isBefore318(version: string): boolean {
+  return isUpTo(version, "3.17");
+}
+
+/** Before 3.18 a check is always a GET with no body. */
+function asRun(active: ActiveCheck | undefined, { versions = [] }: Policy) {
+  const isOld = versions.length > 0 && versions.every(isBefore318);
+  return active && isOld ? { ...active, http_method: undefined, http_req_body: undefined } : active;
+}
+
+function publicRequest({ pass_host, upstream_host }: ApisixUpstream, active: ActiveCheck) {
+  const { type, req_headers = [], http_req_body, http_path = "/" } = active;
+  const hasSecret = req_headers.length > 0 || http_req_body || publicPath(http_path) !== http_path;
+  if (hasSecret && type !== "tcp") return undefined;
+  const { host, http_method, https_verify_certificate, concurrency } = active;
+  return { pass_host, upstream_host, host, http_method, https_verify_certificate, concurrency };
 }
 
 function refusalOf({ type, http_method = "GET" }: ActiveCheck, { methods }: Policy) {
@@ -262,14 +294,13 @@ export interface ProbeTarget {
 
 function probeTarget(
   node: ConfiguredNode,
-  upstream: ApisixUpstream,
+  host: string,
   active: ActiveCheck,
   { type, timeoutMs }: CheckSpec,
 ): ProbeTarget {
   const target = { host: node.host, port: active.port ?? node.port, timeoutMs };
   if (type === "tcp") return target;
 
-  const host = hostHeader(node, upstream, active);
   const request = httpRequest(active, host);
   if (type === "http") return { ...target, request };
 
@@ -286,10 +317,16 @@ function safePath(path: string): string {
   return path.replace(/\p{Cc}/gu, encodeURIComponent);
 }
 
-function hostHeader(node: ConfiguredNode, upstream: ApisixUpstream, active: ActiveCheck): string {
+function hostHeader(
+  node: ConfiguredNode,
+  upstream: ApisixUpstream,
+  active: ActiveCheck,
+  prefersName: boolean,
+): string {
   const rewritten = upstream.pass_host === "rewrite" ? upstream.upstream_host : undefined;
   const domain = isIP(node.host) ? undefined : node.host;
-  return rewritten ?? domain ?? active.host ?? bracketed(node.host);
+  const preferred = prefersName || upstream.pass_host === "node" ? domain : undefined;
+  return rewritten ?? preferred ?? active.host ?? bracketed(node.host);
 }
 
 /** The bytes that the gateway sends, in its order. The schema has vetted the method and host. */

@@ -13,6 +13,7 @@ import { LoadMeter, REVIEW_MS, type Demand } from "./load-meter";
 import type { Services } from "./node-checker";
 import type { Observer } from "./observer";
 import type { Definition, Policy } from "./plan-upstream";
+import { recallUpstream } from "./recall-upstream";
 import { Resolver, systemLookup, type Lookup } from "./resolver";
 import { Scheduler } from "./scheduler";
 import { UpstreamChecker, type Memory } from "./upstream-checker";
@@ -147,6 +148,16 @@ export class Prober {
         upstreams.set(id, new UpstreamChecker(definition, policy, this.services, memories.get(id)));
       memories.delete(id);
     }
+  }
+
+  /** Probes what an earlier run recorded, for an owner that cannot read its upstreams yet. */
+  recall(name: string): void {
+    const memories = [...this.owner(name).memories.values()];
+    this.amend(
+      name,
+      memories.flatMap((memory) => recallUpstream(memory) ?? []),
+      [],
+    );
   }
 
   upstreamsOf(name: string): UpstreamChecker[] {

@@ -1,4 +1,5 @@
 import { staticUpstreams } from "../probing/plan-upstream";
+import { apisixFileSources } from "./apisix/standalone/run-file";
 import type { SourceKind } from "./context";
 import { clusterSources } from "./run-cluster";
 import { etcdSources } from "./run-etcd";
@@ -23,5 +24,6 @@ export const sourceKinds: SourceKind[] = [
   staticSource,
   etcdSources,
   etcdHealthSources,
+  apisixFileSources,
   clusterSources,
 ];

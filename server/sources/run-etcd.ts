@@ -8,6 +8,7 @@ import { ApisixStore } from "./apisix/apisix-store";
 import { ownerOf } from "../probing/prober";
 import { summariseApisix } from "./apisix/summarise-apisix";
 import { emptyPrefix } from "./apisix/empty-prefix";
+import { followSource } from "./apisix/follow-source";
 import { reportIfEmpty } from "./source-empty";
 import type { SourceContext, SourceKind } from "./context";
 
@@ -20,10 +21,10 @@ export const etcdSources: SourceKind = {
       run: (context) =>
         config.endpoints.length > 0 ? runEtcd(config, context) : Promise.resolve(),
     })),
-  sweep({ etcd }, { reporter, prober, keptValues, state }, isRunning) {
+  sweep({ etcd, apisixFiles }, { reporter, prober, keptValues, state }, isRunning) {
     const { gateways, findings, upstreams } = state();
     const isOrphan = ({ source }: { source?: string }) =>
-      source !== undefined && !isRunning(`etcd ${source}`);
+      source !== undefined && !isRunning(`etcd ${source}`) && !isRunning(`file ${source}`);
     for (const { id } of [...gateways.values()].filter(isOrphan)) {
       reporter.emit({ type: "gateway.removed", gateway: id });
     }
@@ -37,7 +38,11 @@ export const etcdSources: SourceKind = {
     );
     keptValues.retain(gatewayConfigs);
     for (const watch of new Set([...upstreams.values()].map(({ watch }) => watch))) {
-      if (watch === undefined || gatewayConfigs.some(({ name }) => name === watch)) continue;
+      if (
+        watch === undefined ||
+        [...gatewayConfigs, ...apisixFiles].some(({ name }) => name === watch)
+      )
+        continue;
       prober.reconcile(ownerOf(watch), []);
     }
   },
@@ -45,7 +50,7 @@ export const etcdSources: SourceKind = {
 
 /** Watches one etcd prefix and, where it holds a gateway's config, its upstreams and gateways. */
 async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void> {
-  const { name, prefix, probe, defaultCheck, gateways, layout, audit } = config;
+  const { name, prefix, gateways, layout, audit } = config;
   const { reporter, prober, watches, keptValues, signal } = context;
   const gateway =
     layout === "apisix"
@@ -54,7 +59,7 @@ async function runEtcd(config: EtcdConfig, context: SourceContext): Promise<void
           store: new ApisixStore({ name, prefix, prober, reporter, values: keptValues.of(config) }),
         }
       : undefined;
-  prober.configureOwner(ownerOf(name), { probe, defaultCheck, hasGateways: gateways.length > 0 });
+  if (gateway) followSource(config, prefix, gateway.store, context);
   const ledger = new ConfigLedger(prefix);
   const isCompared = gateways.some(({ metrics }) => metrics !== undefined);
   const store = gateway && isCompared ? ledger.before(gateway.store) : gateway?.store;

@@ -111,10 +111,11 @@ function Routes({ routes }: Pick<Upstream, "routes">) {
   if (routes.length === 0) return <p className="text-muted">No route is known to lead here.</p>;
   return (
     <ul className="space-y-1">
-      {routes.map(({ id, label, enabled }) => (
+      {routes.map(({ id, label, matches, enabled }) => (
         <li key={id} className="flex items-baseline justify-between gap-4">
           <span className="min-w-0 wrap-anywhere">
             {label ?? id} {!enabled && <span className="text-muted">(disabled)</span>}
+            {matches && <span className="block text-xs text-muted">{matches.join(", ")}</span>}
           </span>
           {label !== undefined && <code className="truncate text-xs text-muted">{id}</code>}
         </li>

@@ -1,7 +1,7 @@
 import { usePart } from "@/components/data/stream/use-stream";
 import { Notice } from "@/components/ui/notice";
 import { Time } from "@/components/ui/time";
-import { findingReadings, worstFindingsFirst } from "@/lib/kinds/finding/assess";
+import { readFinding, worstFindingsFirst } from "@/lib/kinds/finding/assess";
 import type { Finding } from "@/lib/kinds/finding/finding";
 import type { UpstreamNode } from "@/lib/kinds/node/node";
 import type { Upstream } from "@/lib/kinds/upstream/upstream";
@@ -18,8 +18,8 @@ export function NodeFindings({ node, upstream }: { node: UpstreamNode; upstream:
   }
 
   const findings = worstFindingsFirst([...usePart("findings").values()].filter(bearsOnNode));
-  return findings.map(({ id, kind, object = upstream.id, message, since }) => (
-    <Notice key={id} tone={findingReadings[kind].tone}>
+  return findings.map(({ id, object = upstream.id, message, since, ...finding }) => (
+    <Notice key={id} tone={readFinding(finding).tone}>
       {object !== upstream.id && <span className="font-medium">{object}: </span>}
       {message}{" "}
       <span className="text-muted">

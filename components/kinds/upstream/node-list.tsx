@@ -108,6 +108,9 @@ function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamN
         <span className="truncate font-mono text-xs text-muted @max-md:hidden">{upstream.id}</span>
       )}
       {(members.length === 0 || isOut) && <Status reading={reading} className="shrink-0 text-xs" />}
+      {upstream.unused && members.length > 0 && (
+        <Status reading={{ tone: "off", label: "Unused" }} className="shrink-0 text-xs" />
+      )}
       {members[0]?.configStale && (
         <Status reading={{ tone: "stale", label: "Config stale" }} className="text-xs" />
       )}

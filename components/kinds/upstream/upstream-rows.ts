@@ -2,7 +2,12 @@ import type { State } from "@/lib/core/state";
 import { readNode } from "@/lib/kinds/node/assess";
 import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
 import { assessUpstream } from "@/lib/kinds/upstream/assess";
-import { perUpstream, upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
+import {
+  keywordsOf,
+  perUpstream,
+  upstreamName,
+  type Upstream,
+} from "@/lib/kinds/upstream/upstream";
 import type { Tone } from "@/lib/model/assessment";
 import { compareNames } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
@@ -31,9 +36,9 @@ export function inListOrder(upstreams: State["upstreams"]): Upstream[] {
 }
 
 const rowsOf = perUpstream((upstream, members) => {
-  const { id, name, routes } = upstream;
+  const { id } = upstream;
   return {
-    about: [id, name, ...routes.map((route) => route.label)].join("\n"),
+    about: keywordsOf(upstream),
     heading: { id, kind: "upstream" as const, upstream, members },
     members: members.map((node) => ({ id: nodeKey(node), kind: "node" as const, node })),
   };

@@ -95,7 +95,7 @@ function Selected({ id }: { id: string }) {
 
 function NoUpstreams() {
   const unread = [...usePart("watches").values()].find(
-    (watch) => watch.kind === "etcd" && watch.status !== "live",
+    (watch) => watch.kind !== "kubernetes" && watch.status !== "live",
   );
   return (
     <Empty Icon={Network} title="No upstreams" config={`${etcdSample}\n${upstreamSample}`}>

@@ -25,7 +25,7 @@ export function WatchDetail({ watch }: { watch: Watch }) {
   return (
     <Detail
       title={watch.id}
-      subtitle={`${watch.kind === "etcd" ? "etcd" : "Kubernetes"} · ${watch.target}`}
+      subtitle={`${{ etcd: "etcd", kubernetes: "Kubernetes", file: "File" }[watch.kind]} · ${watch.target}`}
       reading={reading}
       list={{ view: "watches" }}
     >

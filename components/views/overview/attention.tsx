@@ -65,8 +65,12 @@ function countedSubjects(state: State): Subject[] {
 
 function Found({ state, query }: { state: State; query: string }) {
   const matches = search(query);
-  const found = countedSubjects(state)
-    .filter(({ key, name, context }) => matches(name, context, key))
+  // An upstream is found through its nodes, if it has any.
+  const empty = subjectsOf(state, "upstreams").filter(
+    ({ key }) => state.upstreams.get(key)?.addresses.length === 0,
+  );
+  const found = [...countedSubjects(state), ...empty]
+    .filter(({ key, name, context, keywords }) => matches(name, context, key, keywords))
     .sort((a, b) => compareTones(a.reading.tone, b.reading.tone));
   return found.length > 0 ? <Subjects subjects={found} /> : <NoMatch what="name" params={["q"]} />;
 }

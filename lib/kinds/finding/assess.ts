@@ -13,7 +13,7 @@ import { gatewaysOf } from "../gateway/assess";
 import { nodePlace } from "../node/assess";
 import { isDown, isUnreached, isUp, nodeKey, upstreamOf } from "../node/node";
 import { upstreamPlace } from "../upstream/assess";
-import { notProbed, sourceOf, trafficOf, unlisted } from "../upstream/upstream";
+import { notProbed, notUsed, sourceOf, trafficOf, unlisted } from "../upstream/upstream";
 import type { Finding, FindingKind, FindingTopic } from "./finding";
 
 export const FINDINGS_LANE = { id: "Findings", name: "Findings" };
@@ -73,13 +73,27 @@ const words: Record<FindingKind, Words | undefined> = {
   unlisted_status: undefined,
 };
 
+/** A mistake in the config stands whoever uses it. A failure of nodes that get no traffic hurts nobody. */
+export function readFinding({
+  kind,
+  address,
+  unused,
+}: Pick<Finding, "kind" | "address" | "unused">): Reading {
+  const reading = findingReadings[kind];
+  const isOfNodes =
+    address !== undefined || kind === "all_nodes_down" || kind === "unlisted_status";
+  return unused && isOfNodes ? { tone: "off", label: `${reading.label}, unused` } : reading;
+}
+
 export function assessFinding(finding: Finding, { upstreams }: Readable): Assessment {
   const { kind, object, address, message: reason, since } = finding;
   const name = findingName(finding, upstreams);
-  const standing = { reading: findingReadings[kind], reason, since };
+  const standing = { reading: readFinding(finding), reason, since };
   const about = { ...standing, name, place: findingPlace(finding) };
   const [title, several] = words[kind] ?? [];
-  if (!title || several === undefined) return { ...about, lane: false, faults: [] };
+  if (!title || several === undefined || standing.reading.tone === "off") {
+    return { ...about, lane: false, faults: [] };
+  }
 
   const upstream = object === undefined ? undefined : upstreams.get(object);
   const fault: Fault = {
@@ -123,7 +137,7 @@ export function findingPlace({ kind, source, object, key, address }: FindingTopi
 }
 
 export function worstFindingsFirst(findings: Iterable<Finding>): Finding[] {
-  const toneOf = ({ kind }: Finding) => findingReadings[kind].tone;
+  const toneOf = (finding: Finding) => readFinding(finding).tone;
   return [...findings].sort(
     (a, b) => compareTones(toneOf(a), toneOf(b)) || compareNames(a.id, b.id),
   );
@@ -139,8 +153,8 @@ export const findingAlerts: AlertRule[] = [
     severity: "critical",
     ending(source, state) {
       const nodes = [...state.nodes.values()].filter(
-        ({ upstream, status }) =>
-          status !== "unchecked" && (source === "all" || sourceOf(upstream) === source),
+        ({ upstream, status, unused }) =>
+          status !== "unchecked" && !unused && (source === "all" || sourceOf(upstream) === source),
       );
       if (nodes.length === 0) return unlisted(source, state, "no node is probed any more");
       const isReached = nodes.some((node) => isUp(node) || (isDown(node) && !isUnreached(node)));
@@ -159,6 +173,7 @@ export const findingAlerts: AlertRule[] = [
       if (!node) return unlisted(upstreamOf(key), state);
       if (node.status === "unchecked") return notProbed;
       if (isUp(node)) return well;
+      if (node.unused) return unlisted(node.upstream, state, notUsed);
       const gateways = gatewaysOf(state.gateways, sourceOf(node.upstream));
       if (gateways.length === 0) return unlisted(node.upstream, state, "its gateways were removed");
       const agree = gateways.every(({ verdicts }) =>

@@ -42,7 +42,11 @@ const findingSpec = findingTopic.extend({
 export type FindingSpec = z.infer<typeof findingSpec>;
 
 /** Something wrong that no single status shows. */
-export const findingRow = findingSpec.extend({ since: time });
+export const findingRow = findingSpec.extend({
+  since: time,
+  /** It is about an upstream that no enabled route uses. */
+  unused: z.boolean().optional(),
+});
 export type Finding = z.infer<typeof findingRow>;
 
 export const findingEvents = [

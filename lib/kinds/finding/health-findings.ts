@@ -4,7 +4,7 @@ import { groupBy } from "@/lib/util/group-by";
 import { getsTraffic } from "../node/checker";
 import { isDoubted, isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
 import { hasNoNodes } from "../upstream/assess";
-import type { Upstream } from "../upstream/upstream";
+import { configOf, type Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
 
 const KINDS: FindingKind[] = [
@@ -53,8 +53,9 @@ export function healthFindings(state: State, maxRate: number | undefined): Findi
     .concat(standing);
 }
 
-function isProbed({ status }: UpstreamNode): boolean {
-  return status !== "unchecked";
+/** The nodes of an unused upstream are often long gone, which says nothing of the network. */
+function isProbed(node: UpstreamNode): boolean {
+  return node.status !== "unchecked" && !(node.unused && isUnreached(node));
 }
 
 function hasResult(node: UpstreamNode): boolean {
@@ -83,8 +84,7 @@ function noNodeReachable(source?: string): FindingSpec {
 
 function findingOf(upstream: Upstream, { watches }: State, kind: FindingKind, message: string) {
   const { id: object, watch: source } = upstream;
-  const prefix = source === undefined ? undefined : watches.get(source)?.target;
-  const key = prefix === undefined ? undefined : prefix + object.split("/", 3).slice(1).join("/");
+  const key = configOf(upstream, watches)[0]?.key;
   return { id: `${kind}:${object}`, kind, source, object, key, message };
 }
 

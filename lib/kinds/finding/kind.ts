@@ -9,6 +9,7 @@ import {
   findingPlace,
   findingReadings,
   FINDINGS_LANE,
+  readFinding,
 } from "./assess";
 import {
   findingEvents,
@@ -25,8 +26,12 @@ export const findingKind: Kind<Finding, typeof findingEvents> = {
   keyOf: ({ id }) => id,
   events: findingEvents,
   apply: {
-    "finding.raised": ({ seq, at, type, again, ...finding }, { findings }) =>
-      findings.set(finding.id, { ...finding, since: findings.get(finding.id)?.since ?? at }),
+    "finding.raised": ({ seq, at, type, again, ...finding }, { findings, upstreams }) =>
+      findings.set(finding.id, {
+        ...finding,
+        since: findings.get(finding.id)?.since ?? at,
+        ...(upstreams.get(finding.object ?? "")?.unused && { unused: true }),
+      }),
     "finding.cleared": ({ id }, { findings }) => findings.delete(id),
   },
   elapse: undefined,
@@ -34,12 +39,13 @@ export const findingKind: Kind<Finding, typeof findingEvents> = {
   unobserved: () => undefined,
   assess: assessFinding,
   lanes: { kind: "other", title: "Other" },
-  strip: ({ kind, since }) => [{ at: since, value: findingReadings[kind] }],
+  strip: (finding) => [{ at: finding.since, value: readFinding(finding) }],
   // The nodes' own events already tell of an unlisted status.
   describe: {
     "finding.raised": (event, state) => {
       if (event.again || event.kind === "unlisted_status") return undefined;
-      const { tone: mark, label } = findingReadings[event.kind];
+      const { unused } = state.upstreams.get(event.object ?? "") ?? {};
+      const { tone: mark, label } = readFinding({ ...event, unused });
       const happened = `has a finding: ${label.toLowerCase()}`;
       return { ...about(event, state), mark, happened, detail: event.message };
     },
@@ -53,7 +59,11 @@ export const findingKind: Kind<Finding, typeof findingEvents> = {
   gauges: [],
   cards: ["overview", "upstreams", "watches", "clusters", "timeline"],
   isOnCard: picksFinding,
-  forCard: (finding) => ({ ...redactFinding(finding), since: finding.since }),
+  forCard: (finding) => ({
+    ...redactFinding(finding),
+    since: finding.since,
+    unused: finding.unused,
+  }),
 };
 
 export function picksFinding({ kind, source, object, address }: FindingTopic, card: CardScope) {

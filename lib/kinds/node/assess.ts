@@ -1,6 +1,7 @@
 import type { Readable } from "@/lib/core/state";
 import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
 import {
+  isFailing,
   problemId,
   staleReading,
   type Assessment,
@@ -12,7 +13,9 @@ import type { Place } from "@/lib/model/place";
 import { heldSince } from "@/lib/model/trail";
 import {
   configOf,
+  keywordsOf,
   notProbed,
+  notUsed,
   trafficOf,
   unlisted,
   upstreamName,
@@ -20,6 +23,7 @@ import {
 } from "../upstream/upstream";
 import {
   isDoubted,
+  isDown,
   isUnreached,
   isUp,
   nodeKey,
@@ -40,6 +44,7 @@ export const nodeReadings: Record<State, Reading> = {
   unknown: { tone: "unknown", label: "Unknown" },
   unchecked: { tone: "off", label: "Unchecked" },
   stale: staleReading,
+  unused: { tone: "off", label: "Failing, unused" },
 };
 
 const doubtful: Reading = { tone: "warn", label: "Doubtful" };
@@ -48,9 +53,16 @@ const MAY_BE_OLD =
 
 const down = { kind: "node_down", is: "is down", several: "upstream nodes are down" };
 
+/** Told apart from the other stale nodes, among which it would be lost. */
+const lastSeenDown = {
+  is: "was down when last seen",
+  several: "upstream nodes were down when last seen",
+};
+
 const faultOf: Record<State, typeof down | undefined> = {
   healthy: undefined,
   unchecked: undefined,
+  unused: undefined,
   unhealthy: down,
   mostly_unhealthy: down,
   mostly_healthy: {
@@ -72,10 +84,11 @@ const faultOf: Record<State, typeof down | undefined> = {
 };
 
 export function nodeState(
-  node: Pick<UpstreamNode, "status" | "warning"> & { stale?: boolean },
+  node: Pick<UpstreamNode, "status" | "warning" | "unused"> & { stale?: boolean },
 ): State {
   if (node.stale) return "stale";
-  return node.warning && node.status === "healthy" ? "warning" : node.status;
+  const state = node.warning && node.status === "healthy" ? "warning" : node.status;
+  return node.unused && isFailing(nodeReadings[state].tone) ? "unused" : state;
 }
 
 /** The reading of `assessNode` alone, for a pass over thousands. */
@@ -99,6 +112,7 @@ export function assessNode(
     ...standing,
     name: node.address,
     context,
+    keywords: upstream && keywordsOf(upstream),
     place: nodePlace(nodeKey(node)),
     ...(node.weight <= 0 && { standby: true as const }),
     lane: { id: node.upstream, name: context },
@@ -117,6 +131,9 @@ export function nodeStanding(node: UpstreamNode): Standing {
   const reading = readNode(node);
   if (isDoubted(node))
     return { reading, reason: `${node.reason}; ${MAY_BE_OLD}`, since: node.since };
+  if (nodeState(node) === "unused") {
+    return { reading, reason: `${node.reason}, but ${notUsed}`, since: node.since };
+  }
   if (!node.stale) return { reading, reason: node.reason, since: node.since };
   const reason = `result overdue; last known ${nodeReadings[node.status].label.toLowerCase()}`;
   return { reading, reason, since: node.trail.at(-1)?.at ?? node.since };
@@ -127,6 +144,8 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
   const fault = faultOf[isDoubted(node) ? "mostly_healthy" : nodeState(node)];
   if (!fault) return [];
   const { address, stale, trail, pod } = node;
+  const { is, several } =
+    stale && !node.unused && isDown({ ...node, stale: false }) ? lastSeenDown : fault;
   const cutOff = !stale && isUnreached(node) ? ["all", upstream.watch ?? "all"] : [];
   return [
     {
@@ -139,8 +158,8 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
       subject: nodeKey(node),
       shared: address,
       name: `${address} in ${upstreamName(upstream)}`,
-      title: `${address} ${fault.is}`,
-      several: fault.several,
+      title: `${address} ${is}`,
+      several,
       reason: pod ? `${standing.reason}; it is ${describePods([pod])}` : standing.reason,
       dependsOn: [
         ...(pod && !stale ? causesOfPod(pod) : []),
@@ -166,6 +185,7 @@ export const nodeAlerts: AlertRule[] = [
       const node = state.nodes.get(key);
       if (!node) return unlisted(upstreamOf(key), state);
       if (node.status === "unchecked") return notProbed;
+      if (node.unused && !isUp(node)) return unlisted(node.upstream, state, notUsed);
       return isUp(node) ? well : unsure(nodeStanding(node).reason);
     },
     place: nodePlace,

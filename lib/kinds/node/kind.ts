@@ -1,6 +1,6 @@
 import type { EventOf } from "@/lib/core/events";
 import type { Draft, Readable } from "@/lib/core/state";
-import { readTrail } from "@/lib/model/assessment";
+import { isFailing, readTrail } from "@/lib/model/assessment";
 import type { Kind } from "@/lib/model/kind";
 import { extend } from "@/lib/model/trail";
 import { nodeCards, picksNode } from "../upstream/upstream";
@@ -49,7 +49,13 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
       const now = nodeState({ status: event.to, warning: event.warning });
       const { tone, label } = nodeReadings[now];
       const happened = `${now === "warning" ? "gives an" : "is"} ${label.toLowerCase()}`;
-      return { ...about(event, state), mark: tone, happened, detail: event.reason };
+      const isHarmless = isFailing(tone) && state.upstreams.get(event.upstream)?.unused;
+      return {
+        ...about(event, state),
+        mark: isHarmless ? "off" : tone,
+        happened,
+        detail: event.reason,
+      };
     },
     "node.stale": (event, state) => ({
       ...about(event, state),
@@ -92,7 +98,7 @@ function observe(event: EventOf<"node.status" | "node.observed">, { nodes }: Dra
       observedAt: probed ? at : null,
       stale: false,
       ...(node.listed && status === "healthy" && { listed: "earlier" as const }),
-      trail: extend(node.trail, at, nodeState({ status, warning })),
+      trail: extend(node.trail, at, nodeState({ status, warning, unused: node.unused })),
     };
   });
 }

@@ -60,7 +60,9 @@ export const nodeRow = z.strictObject({
    */
   listed: z.enum(["earlier", "since_failing"]).optional(),
   ...behind,
-  trail: trailOf(z.enum([...nodeStatus.options, "warning", "stale"])),
+  /** No enabled route uses its upstream. */
+  unused: z.boolean().optional(),
+  trail: trailOf(z.enum([...nodeStatus.options, "warning", "stale", "unused"])),
 });
 export type UpstreamNode = z.infer<typeof nodeRow>;
 
@@ -101,7 +103,7 @@ export function wentDownAt({ downSince, since }: UpstreamNode): string {
 
 /** It fails its probes, but may only be an old address that nothing will be sent to. */
 export function isDoubted(node: UpstreamNode): boolean {
-  return node.listed === "earlier" && isDown(node);
+  return node.listed === "earlier" && !node.unused && isDown(node);
 }
 
 /** `mostly_healthy` is not enough: a dead node passes through it whenever its checker starts anew. */

@@ -19,6 +19,8 @@ import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
 import {
   configOf,
   isInvalid,
+  keywordsOf,
+  notUsed,
   perUpstream,
   trafficOf,
   unlisted,
@@ -73,7 +75,7 @@ function chainOf(pods: Pod[], objects: Readable["objects"]): string | undefined 
 const assessMembers = perUpstream((upstream, members): Assessment => {
   const nodes = inUse(members);
   const outage =
-    !upstream.partial && nodes.every(isDown) && !nodes.some(isDoubted)
+    !upstream.partial && !upstream.unused && nodes.every(isDown) && !nodes.some(isDoubted)
       ? allDown(upstream, nodes, members)
       : undefined;
   const [best] = nodes.toSorted((a, b) => compareTones(readNode(b).tone, readNode(a).tone));
@@ -120,7 +122,10 @@ function assessEmpty(upstream: Upstream, { at }: Pick<Readable, "at">): Assessme
       ...about(upstream, { reading: { tone: "off", label }, reason, since }),
       lane: false,
       faults: [],
-      unchecked: unknown ? [{ what: `upstream ${upstreamName(upstream)}`, ...unknown }] : [],
+      unchecked:
+        unknown && !upstream.unused
+          ? [{ what: `upstream ${upstreamName(upstream)}`, ...unknown }]
+          : [],
     };
   }
   const outage = outageOf(upstream, "no nodes", {
@@ -161,6 +166,7 @@ function staleConfig({ id, watch }: Upstream, [node]: UpstreamNode[]): Fault | u
 function about(upstream: Upstream, { reading, reason, since }: Standing) {
   return {
     name: upstreamName(upstream),
+    keywords: keywordsOf(upstream),
     place: upstreamPlace(upstream.id),
     reading,
     reason,
@@ -192,6 +198,7 @@ export const upstreamAlerts: AlertRule[] = [
       const nodes = inUse(membersOf(upstream, state.nodes));
       if (nodes.length === 0) return endingOfEmpty(upstream, state);
       if (nodes.some(isUp)) return well;
+      if (upstream.unused) return unlisted(id, state, notUsed);
       if (nodes.every(({ status }) => status === "unchecked")) {
         return upstream.refilled ? well : removed("its nodes are not probed");
       }

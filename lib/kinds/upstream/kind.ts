@@ -1,6 +1,8 @@
 import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import type { Kind } from "@/lib/model/kind";
+import { extend } from "@/lib/model/trail";
+import { nodeState } from "../node/assess";
 import { NO_RESULT, noCounts, nodeKey, NOT_PROBED, type UpstreamNode } from "../node/node";
 import { assessUpstream, hasNoNodes, upstreamAlerts } from "./assess";
 import {
@@ -44,11 +46,11 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   isOnCard: (upstream, card) =>
     [undefined, ...upstream.addresses].some((address) => picksNode(upstream, address, card)),
   forCard(upstream, card) {
-    const { id, name, watch, discovery, emptySince, strip } = upstream;
+    const { id, name, watch, discovery, opaque, unused, emptySince, strip } = upstream;
     const addresses = upstream.addresses.filter((address) => picksNode(upstream, address, card));
     const isRouted = upstream.routes.some(({ enabled }) => enabled);
     return {
-      ...{ id, name, addresses, emptySince, strip },
+      ...{ id, name, addresses, opaque, unused, emptySince, strip },
       watch: card.shows("watches", watch) ? watch : undefined,
       discovery: discovery && { ...discovery, type: "", service: "" },
       invalid: isInvalid(upstream) || undefined,
@@ -77,6 +79,13 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     ...(strip && { strip }),
   });
 
+  const { unused } = spec;
+  if (before && before.unused !== unused) {
+    for (const { id, object } of draft.findings.values()) {
+      if (object === upstream) draft.findings.update(id, () => ({ unused }));
+    }
+  }
+
   const configStale = spec.watch !== undefined && draft.watches.get(spec.watch)?.status !== "live";
   for (const { address, weight } of nodes) {
     const key = nodeKey({ upstream, address });
@@ -84,8 +93,17 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     const isUnchecked = !spec.check && node.status === "unchecked";
     const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
     const listed = spec.discovery && (node.listed ?? "earlier");
-    draft.nodes.set(key, { ...node, weight, reason, configStale, listed });
+    draft.nodes.set(key, { ...withUse(node, unused, at), weight, reason, configStale, listed });
   }
+}
+
+function withUse<Node extends Omit<UpstreamNode, "weight" | "configStale">>(
+  node: Node,
+  unused: boolean | undefined,
+  at: string,
+): Node {
+  if (node.unused === unused) return node;
+  return { ...node, unused, trail: extend(node.trail, at, nodeState({ ...node, unused })) };
 }
 
 function removeNodes(draft: Draft, upstream: string, keep: ReadonlySet<string>): void {

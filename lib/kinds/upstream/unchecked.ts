@@ -44,6 +44,17 @@ const undiscoveredWords: Record<NonNullable<Upstream["undiscovered"]>, Words> = 
   },
 };
 
+const opaqueWords: Record<NonNullable<Upstream["opaque"]>, Words> = {
+  plugin: {
+    why: "Its checks belong to the ai-proxy-multi plugin and send each provider's key, so only the gateway runs them.",
+    fix: "List the endpoints under upstreams in Watchglass's config, with a check of their own.",
+  },
+  variables: {
+    why: "Its nodes or its check use ${{VARIABLES}}, whose values only the gateway knows.",
+    fix: "Point the source's file at a copy that has them filled in.",
+  },
+};
+
 const invalid: Words = {
   why: "Its value is invalid and no valid one has been seen, so its nodes are not known.",
   fix: "Mend the value. Its finding says what is wrong.",
@@ -58,6 +69,7 @@ const denied: Words = {
 export function whyNodesUnknown(upstream: Upstream): Words | undefined {
   const { discovery, undiscovered = "not_reported" } = upstream;
   if (isInvalid(upstream)) return invalid;
+  if (upstream.opaque) return opaqueWords[upstream.opaque];
   return discovery && !discovery.empty ? undiscoveredWords[undiscovered] : undefined;
 }
 

@@ -3,7 +3,7 @@ import type { Readable, State } from "@/lib/core/state";
 import { removed, unsure, type Ending } from "@/lib/model/alert-rule";
 import { keptStrip, type Affected, type ObjectRef } from "@/lib/model/assessment";
 import type { CardScope } from "@/lib/model/card";
-import { event, time } from "@/lib/model/fields";
+import { count, event, time } from "@/lib/model/fields";
 import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
 
 const upstreamSpec = z.strictObject({
@@ -27,6 +27,25 @@ const upstreamSpec = z.strictObject({
   undiscovered: z.enum(["static", "no_gateways", "no_check", "not_reported"]).optional(),
   /** No valid value has been seen, so it lists no nodes, though a gateway may hold some. */
   invalid: z.boolean().optional(),
+  /** Its nodes cannot be read: they are a plugin's own, or are given by the gateway's variables. */
+  opaque: z.enum(["plugin", "variables"]).optional(),
+  /** It is in a gateway's config, and no enabled route uses it, so its failures hurt nobody. */
+  unused: z.boolean().optional(),
+  /**
+   * The rest of what its probes need, under APISIX's names. It is absent where they also need what
+   * may be secret: a header, a body or a query.
+   */
+  request: z
+    .strictObject({
+      pass_host: z.enum(["pass", "node", "rewrite"]),
+      upstream_host: z.string(),
+      host: z.string(),
+      http_method: z.string(),
+      https_verify_certificate: z.boolean(),
+      concurrency: count,
+    })
+    .partial()
+    .optional(),
   /** Why a check that is set is not run. It is the reason of each node. */
   refusal: z.string().optional(),
   /** The check is our `defaultCheck`: the gateway itself has none. */
@@ -35,7 +54,13 @@ const upstreamSpec = z.strictObject({
   notes: z.array(z.string()),
   /** The routes whose traffic goes here. */
   routes: z.array(
-    z.strictObject({ id: z.string(), label: z.string().optional(), enabled: z.boolean() }),
+    z.strictObject({
+      id: z.string(),
+      label: z.string().optional(),
+      /** Its URIs and hosts, but for the one that is its label. */
+      matches: z.array(z.string()).optional(),
+      enabled: z.boolean(),
+    }),
   ),
 });
 export type UpstreamSpec = z.infer<typeof upstreamSpec>;
@@ -105,11 +130,26 @@ export function configOf(
   { id, watch: source, routes }: Upstream,
   watches: Readable["watches"],
 ): ObjectRef[] {
-  const prefix = source === undefined ? undefined : watches.get(source)?.target;
+  const watch = source === undefined ? undefined : watches.get(source);
+  const prefix = watch?.kind === "file" ? "/" : watch?.target;
   if (source === undefined || prefix === undefined) return [];
   const ids = [id, ...routes.slice(0, 3).map((route) => route.id)];
   const keys = ids.map((each) => prefix + each.split("/", 3).slice(1).join("/"));
   return [...new Set(keys)].map((key) => ({ source, key }));
+}
+
+const keywords = new WeakMap<Upstream, string>();
+
+/** All that a search finds an upstream by. A card's own filter goes by less: see `picksNode`. */
+export function keywordsOf(upstream: Upstream): string {
+  const { id, name, routes } = upstream;
+  const text =
+    keywords.get(upstream) ??
+    [id, name, ...routes.flatMap(({ id, label, matches = [] }) => [id, label, ...matches])].join(
+      "\n",
+    );
+  keywords.set(upstream, text);
+  return text;
 }
 
 export const nodeCards = ["overview", "upstreams", "timeline"] as const;
@@ -136,6 +176,7 @@ export function unlisted(upstream: string, state: State, why?: string): Ending {
     : unsure("a gateway that reports its nodes does not answer");
 }
 
+export const notUsed = "no enabled route uses it";
 export const notProbed = removed("it is no longer probed");
 
 /**

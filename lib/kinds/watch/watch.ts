@@ -12,7 +12,7 @@ export const watchStatus = z.enum(["syncing", "live", "retrying", "failed"]);
 export type WatchStatus = z.infer<typeof watchStatus>;
 
 const watchSpec = z.strictObject({
-  kind: z.enum(["etcd", "kubernetes"]),
+  kind: z.enum(["etcd", "kubernetes", "file"]),
   /** The cluster that a Kubernetes watch belongs to. */
   cluster: z.string().optional(),
   /** What is watched, in words: `/apisix/`, or `deployments.apps in shop`. */

@@ -33,6 +33,7 @@ test("the metrics follow nodes, watches and clusters, and pass promtool", async 
   const checks = { active: { timeout: 10, healthy: { interval: 1 }, unhealthy: { interval: 1 } } };
   const upstream = JSON.stringify({ nodes: { [backend.address]: 1 }, checks });
   await etcd.put('/apisix/upstreams/a"b', upstream);
+  await etcd.put("/apisix/routes/used", JSON.stringify({ upstream_id: 'a"b' }));
   const { url } = await serveForTest({
     alerts: { fireAfter: "0s" },
     etcd: [{ name: "gw", endpoints: [`127.0.0.1:${link.port}`] }],

@@ -4,6 +4,8 @@ import type { Config, EtcdConfig } from "@/server/config/config";
 import { denyList } from "@/server/probing/deny-list";
 import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
 import { readReport } from "@/server/sources/apisix/gateways/read-report";
+import { NO_PREFIX } from "@/server/sources/apisix/standalone/file-source";
+import { readObjects } from "@/server/sources/apisix/standalone/read-objects";
 import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { errorCode, messageOf } from "@/server/util/errors";
 import { attempt, failure, tryWatch, type Fault, type Outcome, type Result } from "./outcome";
@@ -20,6 +22,12 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
       tryEtcdHealth(source, signal),
       ...source.gateways.map(({ control: url }) =>
         attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, source.prefix, signal)),
+      ),
+    ]),
+    ...config.apisixFiles.flatMap(({ name, file, gateways }) => [
+      attempt(`file ${name}`, signal, () => tryFile(file)),
+      ...gateways.map(({ control: url }) =>
+        attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, NO_PREFIX, signal)),
       ),
     ]),
     ...config.clusters.map((cluster) => tryCluster(cluster, isDenied, signal)),
@@ -44,6 +52,14 @@ function tryEtcd(config: EtcdConfig, signal: AbortSignal): Promise<Outcome>[] {
       }
     }),
   );
+}
+
+async function tryFile(file: string): Promise<Result> {
+  try {
+    return { detail: `read ${plural((await readObjects(file)).size, "object")}` };
+  } catch (error) {
+    return { fault: "invalid", detail: messageOf(error) };
+  }
 }
 
 /** For a shell, since the line is there to be pasted. */

@@ -8,11 +8,20 @@ import {
   upstreamSchema,
   type ApisixUpstream,
 } from "@/server/config/upstream-schema";
+import { valueAt } from "@/server/config/data-path";
 import { parseJson } from "@/server/util/parse";
+import { rejectionOf, type Rejection } from "./rejections";
 import { unknownCheckKeys } from "./unknown-check-keys";
 
 /** The kinds that bear on where traffic goes. Nothing is kept of any other value. */
-const KINDS = ["upstreams", "routes", "stream_routes", "services", "plugin_configs"] as const;
+const KINDS = [
+  "upstreams",
+  "routes",
+  "stream_routes",
+  "services",
+  "plugin_configs",
+  "global_rules",
+] as const;
 export type Kind = (typeof KINDS)[number];
 
 export interface Location {
@@ -40,29 +49,35 @@ const trafficSplit = tolerant({
   ).optional(),
 });
 
-/** With `regex_uri`, `http_to_https` or a filter, some requests go on to the upstream. */
-const fixedRedirect = z.object({
-  uri: z.string(),
-  disable: z.literal(false).optional(),
-  _meta: z
-    .object({ disable: z.literal(false).optional(), filter: z.never().optional() })
-    .optional(),
-});
+/** These answer every request themselves, so a route's upstream is only there for the schema. */
+const ANSWERING = [
+  ...["ai-proxy", "ai-proxy-multi", "mocking", "public-api"],
+  ...["aws-lambda", "azure-functions", "openfunction", "openwhisk"],
+];
 
-/** A plugin's settings are secret. Only the names are kept, and where requests are sent. */
+function readPlugins(all: Record<string, unknown>) {
+  const isOn = (name: string) =>
+    name in all && !valueAt(all[name], ["disable"]) && !valueAt(all[name], ["_meta", "disable"]);
+  const isAlwaysOn = (name: string) => isOn(name) && !valueAt(all[name], ["_meta", "filter"]);
+  // With `regex_uri` or `http_to_https`, some requests go on to the upstream.
+  const redirect = valueAt(all.redirect, ["uri"]) === undefined ? [] : ["redirect"];
+  const instances = isOn("ai-proxy-multi") && valueAt(all["ai-proxy-multi"], ["instances"]);
+  return {
+    names: Object.keys(all),
+    "traffic-split": all["traffic-split"],
+    answering: [...ANSWERING, ...redirect].filter(isAlwaysOn),
+    hasChecks: Array.isArray(instances) && instances.some((each) => valueAt(each, ["checks"])),
+  };
+}
+
+/** A plugin's settings are secret. Only the names are kept, and where they send traffic. */
 const plugins = z.preprocess(
-  (value) =>
-    isTable(value)
-      ? {
-          names: Object.keys(value),
-          "traffic-split": value["traffic-split"],
-          redirectsAll: fixedRedirect.safeParse(value.redirect).success,
-        }
-      : value,
+  (value) => (isTable(value) ? readPlugins(value) : value),
   tolerant({
     names: z.array(text),
     "traffic-split": trafficSplit.optional(),
-    redirectsAll: z.boolean().optional(),
+    answering: z.array(text),
+    hasChecks: z.boolean(),
   }),
 );
 
@@ -88,8 +103,18 @@ const holderSchema = tolerant({
 /** An object of any kind. Under `upstreams`, it has nothing but `upstream`. */
 export type ApisixObject = z.infer<typeof holderSchema>;
 
+/** A value that can be read, which is not to say that a gateway takes it. */
+export interface Content {
+  object: ApisixObject;
+  /** The sentences about its unknown check keys. */
+  unknownKeys: string[];
+  rejection?: Rejection;
+  /** Its upstream depends on the gateway's environment, and is left empty here. */
+  hasVariables?: boolean;
+}
+
 export type Parsed =
-  | { valid: true; object: ApisixObject; unknownKeys: string[] }
+  | ({ valid: true } & Content)
   /** `reason` never quotes the value. */
   | { valid: false; reason: string; definesUpstream: boolean };
 
@@ -120,10 +145,23 @@ function parse(kind: Kind, value: Buffer): Parsed {
   const definesUpstream = kind === "upstreams" || (isTable(json) && "upstream" in json);
   if (json === undefined) return { valid: false, reason: "not JSON", definesUpstream };
 
-  const result = (kind === "upstreams" ? bareUpstream : holderSchema).safeParse(json);
+  const upstream = kind === "upstreams" ? json : valueAt(json, ["upstream"]);
+  const hasVariables = value.includes("${{") && usesVariables(upstream);
+  const blank = { name: valueAt(upstream, ["name"]), nodes: [] };
+  const result =
+    kind === "upstreams"
+      ? bareUpstream.safeParse(hasVariables ? blank : json)
+      : holderSchema.safeParse(hasVariables ? { ...(json as object), upstream: blank } : json);
   if (!result.success) return { valid: false, reason: describe(result.error), definesUpstream };
-  const upstream = kind === "upstreams" ? json : isTable(json) && json.upstream;
-  return { valid: true, object: result.data, unknownKeys: unknownCheckKeys(upstream) };
+  if (hasVariables) return { valid: true, object: result.data, unknownKeys: [], hasVariables };
+  const faults = { unknownKeys: unknownCheckKeys(upstream), rejection: rejectionOf(upstream) };
+  return { valid: true, object: result.data, ...faults };
+}
+
+/** A standalone gateway fills `${{NAME}}` in from its own environment. */
+function usesVariables(upstream: unknown): boolean {
+  const probed = ["nodes", "checks", "scheme", "pass_host", "upstream_host", "retries"];
+  return JSON.stringify(probed.map((key) => valueAt(upstream, [key]))).includes("${{");
 }
 
 /** Every entry of an object's traffic-split, with the path that names an upstream written there. */
@@ -139,6 +177,11 @@ export function splitEntries(path: string, object: ApisixObject | undefined) {
 /** No key has such a path, since nested keys are skipped. */
 export function splitPath(holder: string, rule: number, entry: number): string {
   return `${holder}/traffic-split/${rule}.${entry}`;
+}
+
+/** Names the endpoints that the ai-proxy-multi of an object checks for itself. */
+export function pluginChecksPath(holder: string): string {
+  return `${holder}/ai-proxy-multi`;
 }
 
 /** The path of the key that holds what `path` names. */

@@ -168,7 +168,7 @@ describe("the routes of an upstream", () => {
       "routes/8": { upstream_id: "1", uris: ["/old"], status: 0 },
     });
     expect(upstream(one).routes).toEqual([
-      { id: "gw/routes/7", label: "shop", enabled: true },
+      { id: "gw/routes/7", label: "shop", matches: ["/shop"], enabled: true },
       { id: "gw/routes/8", label: "/old", enabled: false },
     ]);
   });
@@ -177,7 +177,7 @@ describe("the routes of an upstream", () => {
     const route = { upstream_id: 1, name: "shop", uri: "/shop" };
     const { put, prober, upstream } = start({ [one]: plain, "routes/7": route });
     const amend = vi.spyOn(prober, "amend");
-    put("routes/7", { ...route, uri: "/store" });
+    put("routes/7", { ...route, priority: 5 });
     expect(amend.mock.calls.flatMap(([, definitions]) => definitions)).toEqual([]);
     put("routes/7", { ...route, name: "store" });
     expect(upstream(one).routes).toMatchObject([{ label: "store", enabled: true }]);

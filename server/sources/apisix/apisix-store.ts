@@ -6,9 +6,18 @@ import { ownerOf, type Prober } from "@/server/probing/prober";
 import type { Reporter } from "@/server/recorder/reporter";
 import { syncFindings } from "../sync-findings";
 import type { Consumer, Item, Update } from "../watch/source";
-import { holderOf, locate, parseObject, splitEntries } from "./apisix-object";
+import {
+  holderOf,
+  locate,
+  parseObject,
+  pluginChecksPath,
+  splitEntries,
+  type Content,
+  type Parsed,
+} from "./apisix-object";
 import { configProblems, referencesOf, type StoredValue } from "./config-problems";
 import { LinkIndex } from "./link-index";
+import { isRefused } from "./rejections";
 import { resolveRoute } from "./resolve-route";
 
 export interface ApisixStoreOptions {
@@ -20,14 +29,23 @@ export interface ApisixStoreOptions {
   reporter: Reporter;
   /** What the source held before a reload. The store goes on from it, and writes to it. */
   values?: StoredValues;
+  /** A standalone gateway loads its file afresh each time, and so keeps no last valid value. */
+  isStandalone?: boolean;
 }
 
 interface Stored extends StoredValue {
   identity: string;
   fingerprint?: string;
+  hasVariables?: boolean;
+  /** The value as it is now, and the last before it that a gateway took. */
+  latest: Parsed;
+  accepted?: Content;
 }
 
 export type StoredValues = Map<string, Stored>;
+
+/** A global rule is a route for every request, since its traffic-split can send any of them anywhere. */
+const ROUTING = ["routes", "stream_routes", "global_rules"];
 
 type Route = UpstreamSpec["routes"][number];
 
@@ -44,6 +62,8 @@ export class ApisixStore implements Consumer<Buffer> {
   private readonly routes = new Map<string, Route>();
   /** From any object to the keys that it names by id. */
   private readonly references = new LinkIndex();
+  private versions: readonly string[] = [];
+  private hasListed = false;
 
   constructor(private readonly options: ApisixStoreOptions) {
     this.stored = options.values ?? new Map<string, Stored>();
@@ -56,11 +76,25 @@ export class ApisixStore implements Consumer<Buffer> {
   }
 
   update(updates: readonly Update<Buffer>[]): void {
-    const affected = this.relink(
+    this.apply(
       updates.flatMap((update) =>
         update.kind === "put" ? this.put(update.item) : this.delete(update.key),
       ),
     );
+  }
+
+  /** Which values a gateway refuses depends on its version. */
+  setVersions(versions: readonly string[]): void {
+    this.versions = versions;
+    const inDoubt = [...this.stored.values()].filter(
+      ({ latest }) => latest.valid && latest.rejection?.isOfKey,
+    );
+    for (const stored of inDoubt) this.stored.set(stored.path, this.judge(stored));
+    if (this.hasListed) this.apply(inDoubt.map(({ path }) => path));
+  }
+
+  private apply(changed: string[]): void {
+    const affected = this.relink(changed);
     const before = affected.flatMap((path) => this.definitions.get(path) ?? []);
     const after = affected.flatMap((path) => this.define(path));
     const removed = new Set(before.map(({ id }) => id));
@@ -71,6 +105,7 @@ export class ApisixStore implements Consumer<Buffer> {
 
   private readAll(items: readonly Item<Buffer>[]): void {
     const { name, prefix, prober } = this.options;
+    this.hasListed = true;
     const listed = new Set(items.map((item) => item.key));
     const gone = [...this.stored.keys()]
       .map((path) => prefix + path)
@@ -94,12 +129,36 @@ export class ApisixStore implements Consumer<Buffer> {
     const kept = previous?.identity === identity ? previous : undefined;
     if (fingerprint !== undefined && kept?.fingerprint === fingerprint) return [];
 
-    const parsed = parseObject(location.kind, value);
-    const content = parsed.valid
-      ? { object: parsed.object, unknownKeys: parsed.unknownKeys }
-      : { object: kept?.object, unknownKeys: kept?.unknownKeys ?? [], fault: parsed };
-    this.stored.set(location.path, { ...location, identity, fingerprint, ...content });
+    const latest = parseObject(location.kind, value);
+    const accepted = kept && !kept.fault && kept.latest.valid ? kept.latest : kept?.accepted;
+    this.stored.set(
+      location.path,
+      this.judge({ ...location, identity, fingerprint, latest, accepted }),
+    );
     return [location.path];
+  }
+
+  /** Works out which value is in use, and what is wrong with the latest. */
+  private judge(value: Omit<Stored, "unknownKeys">): Stored {
+    const { latest, accepted } = value;
+    const using = (content: Content | undefined, fault?: Stored["fault"]): Stored => {
+      const { object, unknownKeys = [], hasVariables } = content ?? {};
+      return { ...value, object, unknownKeys, hasVariables, fault };
+    };
+    const rejection = latest.valid && latest.rejection;
+    const refused = rejection && isRefused(rejection, this.versions) ? rejection : undefined;
+    if (latest.valid && !refused) {
+      // What came before holds secrets, and is needed only if the versions can turn the verdict.
+      return { ...using(latest), accepted: rejection ? accepted : undefined };
+    }
+    const { reason, definesUpstream } = latest.valid
+      ? { reason: refused?.reason ?? "", definesUpstream: true }
+      : latest;
+    const fault = { reason, definesUpstream };
+    const readable = latest.valid ? latest : undefined;
+    if (this.options.isStandalone) return using(undefined, { ...fault, fallback: "dropped" });
+    if (accepted) return using(accepted, { ...fault, fallback: "last" });
+    return using(readable, { ...fault, fallback: readable ? "itself" : "none" });
   }
 
   /** Returns the path, if anything changed. */
@@ -139,14 +198,14 @@ export class ApisixStore implements Consumer<Buffer> {
 
   private destinationsOf(path: string): string[] {
     const stored = this.stored.get(path);
-    const isRoute = stored?.kind === "routes" || stored?.kind === "stream_routes";
+    const isRoute = stored !== undefined && ROUTING.includes(stored.kind);
     const find = (other: string) => this.stored.get(other)?.object;
     return isRoute && stored.object ? resolveRoute(stored, stored.object, find) : [];
   }
 
   /** Reads again the upstreams that a key holds. */
   private define(path: string): Definition[] {
-    const { object, fault } = this.stored.get(path) ?? {};
+    const { object, fault, hasVariables } = this.stored.get(path) ?? {};
     const found: Definition[] = splitEntries(path, object).flatMap(({ path, upstream }) =>
       upstream ? { ...this.originOf(path), upstream, inSplit: true } : [],
     );
@@ -154,10 +213,14 @@ export class ApisixStore implements Consumer<Buffer> {
       found.unshift({
         ...this.originOf(path),
         upstream: { name: object.name, ...object.upstream },
+        opaque: hasVariables ? "variables" : undefined,
         hasPluginConfig: object.plugin_config_id !== undefined,
       });
     } else if (!object && fault?.definesUpstream) {
       found.push(this.originOf(path));
+    }
+    if (object?.plugins?.hasChecks) {
+      found.push({ ...this.originOf(pluginChecksPath(path)), opaque: "plugin" });
     }
     if (found.length > 0) this.definitions.set(path, found);
     else this.definitions.delete(path);
@@ -175,9 +238,15 @@ export class ApisixStore implements Consumer<Buffer> {
 
   private describeRoute(path: string): Route {
     const route = this.stored.get(path)?.object;
-    const uri = route?.uri ?? route?.uris?.[0];
-    const label = route?.name ?? (uri && publicPath(uri));
-    return { id: this.idOf(path), label, enabled: route?.status !== 0 };
+    const service = this.stored.get(`services/${route?.service_id ?? ""}`)?.object;
+    const uris = [route?.uri ?? [], route?.uris ?? []].flat().map(publicPath);
+    const hosts = route?.host ?? route?.hosts ?? route?.sni ?? service?.hosts ?? [];
+    const label = route?.name ?? uris[0];
+    const matches = [uris, hosts].flat().filter((each) => each !== label);
+    return {
+      ...{ id: this.idOf(path), label, enabled: route?.status !== 0 },
+      ...(matches.length > 0 && { matches }),
+    };
   }
 
   private inspect(path: string): void {

@@ -46,7 +46,7 @@ test.each([
     "checks.active.interval is ignored: did you mean healthy.interval or unhealthy.interval?",
   ],
   [{ checks: { activ: {} } }, "checks.activ is ignored: did you mean active?"],
-  [{ check: {} }, "check is ignored: did you mean checks?"],
+  [{ check: {} }, "check sets no check: did you mean checks?"],
   [
     checked({ "X-Token: hunter2": 1, constructor: 1 }),
     "checks.active has a key that APISIX does not know, and ignores.",
@@ -61,7 +61,9 @@ test.each([
   ],
 ])("an upstream with %j is told: %s", (fields, message) => {
   const upstream = { nodes: {}, ...fields };
-  expect(startStore({ "upstreams/1": upstream, "routes/7": { upstream } }).findings()).toEqual([
+  const findings = startStore({ "upstreams/1": upstream, "routes/7": { upstream } }).findings();
+  // APISIX also refuses some of these outright, which has its own tests.
+  expect(findings.filter((each) => !each.includes("The value is invalid"))).toEqual([
     `/apisix/upstreams/1: ${message}`,
     `/apisix/routes/7: ${message}`,
   ]);

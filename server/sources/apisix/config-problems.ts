@@ -3,13 +3,21 @@ import { formatList } from "@/lib/util/format";
 import { splitEntries, type ApisixObject, type Location } from "./apisix-object";
 
 export interface StoredValue extends Location {
-  /** The last valid value, which the gateway goes on using. */
+  /** The last valid value, which the gateway goes on using. With none, one that it refuses. */
   object?: ApisixObject;
   /** The sentences about that value's unknown check keys. */
   unknownKeys: string[];
   /** Set while the stored value is invalid. */
-  fault?: { reason: string; definesUpstream: boolean };
+  fault?: { reason: string; definesUpstream: boolean; fallback: keyof typeof consequences };
 }
+
+const consequences = {
+  last: "The last valid value is still in use.",
+  none: "No valid value has been seen, though a gateway may still hold one.",
+  itself:
+    "No valid value has been seen, so its nodes are shown as written, though a gateway serves older ones or none.",
+  dropped: "A standalone gateway leaves it out.",
+};
 
 /** One value may have any number of faults, and a finding is read by a person. */
 const MOST_SENTENCES = 5;
@@ -23,7 +31,10 @@ export function configProblems(
     .filter(({ target }) => !exists(target))
     .map(({ field, target }) => `${field} names ${target}, which does not exist.`);
   const sentences = [
-    ["invalid_value", fault ? [invalid(fault.reason, object !== undefined)] : []],
+    [
+      "invalid_value",
+      fault ? [`The value is invalid: ${fault.reason}. ${consequences[fault.fallback]}`] : [],
+    ],
     ["dangling_reference", [...new Set(dangling)]],
     ["unknown_check_key", unknownKeys],
     ["missing_check_block", missingBlocks(object)],
@@ -45,13 +56,6 @@ export function referencesOf(path: string, object: ApisixObject | undefined) {
       named("upstream_id in traffic-split", "upstreams", upstream_id),
     ),
   ];
-}
-
-function invalid(reason: string, hasValid: boolean): string {
-  const consequence = hasValid
-    ? "The last valid value is still in use."
-    : "No valid value has been seen, though a gateway may still hold one.";
-  return `The value is invalid: ${reason}. ${consequence}`;
 }
 
 function missingBlocks(object: ApisixObject | undefined): string[] {

@@ -13,7 +13,6 @@ const serving = one(reported(alive));
 
 function start() {
   const lab = startGateways(service);
-  lab.put("routes/1", { uri: "/pay", upstream_id: 1 });
   const outages = () =>
     healthOf(lab.reporter.state()).problems.filter(({ kind }) => kind === "upstream_down");
   return { ...lab, outages };

@@ -1,4 +1,4 @@
-import { splitPath, type ApisixObject, type Location } from "./apisix-object";
+import { pluginChecksPath, splitPath, type ApisixObject, type Location } from "./apisix-object";
 
 /** The paths of the upstreams that can get a route's traffic, as in `upstreams/1`. Any may not exist. */
 export function resolveRoute(
@@ -11,11 +11,6 @@ export function resolveRoute(
   const service = servicePath === undefined ? undefined : find(servicePath);
   const config = configPath === undefined ? undefined : find(configPath);
 
-  const redirector = [route, config, service].find((each) =>
-    each?.plugins?.names.includes("redirect"),
-  );
-  if (redirector?.plugins?.redirectsAll) return [];
-
   const fromService = [pathOf("upstreams", service?.upstream_id), service?.upstream && servicePath];
   const usual = [
     pathOf("upstreams", route.upstream_id),
@@ -23,13 +18,20 @@ export function resolveRoute(
     ...(kind === "stream_routes" ? fromService.toReversed() : fromService),
   ].find(isDefined);
 
-  const splitter = [
+  const holders = [
     { path, object: route },
     { path: configPath, object: config },
     { path: servicePath, object: service },
-  ].find(({ object }) => object?.plugins?.["traffic-split"]);
-  const reached = destinations(splitter?.path ?? path, splitter?.object, usual);
-  return [...new Set(reached.filter(isDefined))];
+  ];
+  const splitter = holders.find(({ object }) => object?.plugins?.["traffic-split"]);
+  const checker = holders.find(({ object }) => object?.plugins?.hasChecks)?.path;
+  // Of one plugin's settings, those nearest to the route count.
+  const plugins = holders.flatMap(({ object }) => object?.plugins ?? []);
+  const isAnswered = plugins.some((own) =>
+    own.answering.some((name) => plugins.find(({ names }) => names.includes(name)) === own),
+  );
+  const reached = isAnswered ? [] : destinations(splitter?.path ?? path, splitter?.object, usual);
+  return [...new Set([...reached, checker && pluginChecksPath(checker)].filter(isDefined))];
 }
 
 /** The first rule that matches decides, and a request that matches none goes the usual way. */

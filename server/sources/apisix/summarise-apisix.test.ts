@@ -100,7 +100,7 @@ describe("planted secrets", () => {
 
   test("reach no summary", () => {
     const summaries = Object.entries(estate(80)).map(([path, value]) => summarise(path, value));
-    expect(summaries.filter((summary) => summary && !summary.invalid)).toHaveLength(8);
+    expect(summaries.filter((summary) => summary && !summary.invalid)).toHaveLength(9);
     expect(JSON.stringify(summaries)).not.toContain("SECRET");
   });
 
@@ -119,7 +119,7 @@ describe("planted secrets", () => {
     }));
     new ApisixStore({ name: "gw", prefix: "/apisix/", prober, reporter }).replace(items);
 
-    await expect.poll(() => new Set(reporter.sightings.map(({ key }) => key)).size).toBe(10);
+    await expect.poll(() => new Set(reporter.sightings.map(({ key }) => key)).size).toBe(11);
     expect(requests[0]).toContain("Authorization: SECRET");
     expect(JSON.stringify([reporter.events, reporter.sightings])).not.toContain("SECRET");
   });

@@ -15,7 +15,7 @@ export function unknownCheckKeys(upstream: unknown): string[] {
   if ("checks" in upstream) return [...new Set(walk(upstream.checks, checksKeys, "checks"))];
   return Object.keys(upstream)
     .filter((key) => isNear(key, "checks") || /^health_?checks?$/i.test(key))
-    .map((key) => `${key} is ignored: did you mean checks?`);
+    .map((key) => `${key} sets no check: did you mean checks?`);
 }
 
 function walk(value: unknown, { properties }: Keys, path: string): string[] {

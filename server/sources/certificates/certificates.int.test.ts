@@ -99,6 +99,7 @@ test("etcd's, ours for it, an HTTPS node's and an SSL object's are named, and so
     4: { cert: "$secret://vault/1/site/cert" },
   };
   await etcd.put("/apisix/upstreams/1", JSON.stringify({ nodes, checks }));
+  await etcd.put("/apisix/routes/1", JSON.stringify({ upstream_id: 1 }));
   for (const [id, value] of Object.entries(ssls))
     await etcd.put(`/apisix/ssls/${id}`, JSON.stringify(value));
 

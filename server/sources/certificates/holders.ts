@@ -35,7 +35,9 @@ export function ofCluster(cluster: string, { certificates, signal }: Context): C
 export function ofNodes(certificates: Certificates) {
   return (key: string, certificate: X509Certificate): void => {
     const isWanted = ({ nodes, upstreams }: State) =>
-      nodes.has(key) && upstreams.get(upstreamOf(key))?.check?.type === "https";
+      nodes.has(key) &&
+      !nodes.get(key)?.unused &&
+      upstreams.get(upstreamOf(key))?.check?.type === "https";
     const name = key.slice(key.lastIndexOf("@") + 1);
     certificates.see({ role: "node", name, key, isWanted }, [certificate]);
   };

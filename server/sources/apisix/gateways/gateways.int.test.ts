@@ -5,7 +5,11 @@ import { stopAfterTest } from "@/test/stop-after-test";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 
-const active = { timeout: 5, healthy: { interval: 0.1 }, unhealthy: { interval: 0.1 } };
+const active = {
+  timeout: 5,
+  healthy: { interval: 1 },
+  unhealthy: { interval: 1, http_failures: 1 },
+};
 const checked = ({ address }) => ({ nodes: { [address]: 1 }, checks: { active } });
 
 test("verdicts and findings are in the state, and come back after a reload and a restart", async () => {
@@ -119,7 +123,7 @@ test("a denied loopback address gets no connection until a reload allows it", as
   await expect.poll(server.state).toMatchObject({ nodes: [{ status: "unchecked" }] });
   expect(backend.connections).toBe(0);
 
-  await server.reload({ upstreams, probes: { maxRate: 2 } });
+  await server.reload({ upstreams, probes: { maxRate: 0.5 } });
   await expect
     .poll(server.state)
     .toMatchObject({ nodes: [{ status: "healthy" }], findings: [{ kind: "probes_slowed" }] });

@@ -1,0 +1,135 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
+import { LineCounter, parseDocument, type ScalarTag } from "yaml";
+import { isRecord } from "@/server/config/data-path";
+import { whyUnreadable } from "@/server/config/paths";
+import { Refused } from "@/server/sources/watch/source";
+import { mebibytes } from "@/server/util/errors";
+import { parseJson } from "@/server/util/parse";
+
+/** Parsing holds up the whole process, and YAML takes far longer for its size. */
+const MOST_BYTES = { yaml: 2 * 2 ** 20, json: 32 * 2 ** 20 };
+/** Any other section that is no list is passed over. */
+const LISTS = [
+  "routes",
+  "stream_routes",
+  "services",
+  "upstreams",
+  "plugin_configs",
+  "global_rules",
+];
+
+/** The gateway's parser follows YAML 1.1 in this. */
+const yesOrNo: ScalarTag = {
+  tag: "tag:yaml.org,2002:bool",
+  default: true,
+  test: /^(?:yes|Yes|YES|no|No|NO)$/,
+  resolve: (text) => /^y/i.test(text),
+};
+
+/** Stand in for the braces of a variable, which YAML would take for a map. */
+const [OPEN, CLOSE] = ["\uE000", "\uE001"];
+
+/**
+ * The objects of a standalone gateway's file as JSON, by the keys that the gateway gives them. The
+ * file holds secrets, so no error quotes it.
+ */
+export async function readObjects(file: string): Promise<Map<string, Buffer>> {
+  try {
+    const trouble = whyUnreadable(file);
+    if (trouble) throw invalid(trouble);
+    // A pipe would hang the read.
+    if (!(await stat(file)).isFile()) throw invalid("is not a plain file");
+    const format = /\.json$/i.test(file) ? "json" : "yaml";
+    const bytes = await buffer(createReadStream(file, { end: MOST_BYTES[format] }));
+    if (bytes.length > MOST_BYTES[format]) {
+      throw invalid(
+        `is larger than ${mebibytes(MOST_BYTES[format])}, the limit for ${format.toUpperCase()}`,
+      );
+    }
+    if (bytes.includes(0)) throw invalid("must be saved as UTF-8");
+    // A variable's default may be a secret, and its value is the gateway's to know.
+    const text = new TextDecoder()
+      .decode(bytes)
+      .replace(/\$\{\{ *(\w+)[^{}\n]*\}\}/g, `$$${OPEN}$1${CLOSE}`);
+    return objectsOf(format === "json" ? fromJson(text) : fromYaml(text));
+  } catch (error) {
+    throw error instanceof Refused ? invalid(`${file} ${error.message}`) : error;
+  }
+}
+
+function invalid(message: string): Refused {
+  return new Refused("invalid", message);
+}
+
+function fromJson(text: string): unknown {
+  const data = parseJson(text);
+  if (data === undefined) throw invalid("is not valid JSON, or is only half written");
+  return data;
+}
+
+function fromYaml(text: string): unknown {
+  if (!text.trimEnd().endsWith("#END")) {
+    throw invalid(
+      "does not end with #END, so APISIX takes it for half written and does not load it",
+    );
+  }
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+    ...{ schema: "core", resolveKnownTags: false, customTags: [yesOrNo], merge: true },
+    ...{ stringKeys: true, uniqueKeys: false, prettyErrors: false, lineCounter },
+  });
+  const [error] = document.errors;
+  if (error) {
+    const what = error.code.toLowerCase().replaceAll("_", " ");
+    throw invalid(`is not valid YAML: ${what} in line ${lineCounter.linePos(error.pos[0]).line}`);
+  }
+  try {
+    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
+  } catch {
+    throw invalid("has an alias that leads nowhere, or that multiplies without bound");
+  }
+}
+
+function objectsOf(data: unknown): Map<string, Buffer> {
+  if (!isRecord(data)) throw invalid("must be a map, with lists such as routes and upstreams");
+  const objects = new Map<string, Buffer>();
+  let size = 0;
+  for (const [kind, list] of Object.entries(data)) {
+    if (!Array.isArray(list)) {
+      const isEmpty = list === null || (isRecord(list) && Object.keys(list).length === 0);
+      if (LISTS.includes(kind) && !isEmpty) throw invalid(`must have a list under ${kind}`);
+      continue;
+    }
+    // Of two with one id, the later answers to it.
+    for (const [index, item] of [...(list as unknown[]).entries()].reverse()) {
+      const byPlace = `/${kind}/arr_${index + 1}`;
+      const id = idOf(item);
+      const byId = id === undefined ? byPlace : `/${kind}/${id}`;
+      const value = Buffer.from(toJson(item));
+      size += value.length;
+      if (size > MOST_BYTES.json) throw invalid("has aliases that multiply without bound");
+      objects.set(objects.has(byId) ? byPlace : byId, value);
+    }
+  }
+  return objects;
+}
+
+function idOf(item: unknown): string | undefined {
+  const id = isRecord(item) ? (item.id ?? item.username) : undefined;
+  const isId = typeof id === "number" || (typeof id === "string" && id !== "");
+  return isId ? unmask(String(id)).replaceAll("/", "%2F") : undefined;
+}
+
+function toJson(item: unknown): string {
+  try {
+    return unmask(JSON.stringify(item));
+  } catch {
+    throw invalid("has an alias inside what it stands for, or is nested too deeply");
+  }
+}
+
+function unmask(text: string): string {
+  return text.replaceAll(OPEN, "{{").replaceAll(CLOSE, "}}");
+}

@@ -103,7 +103,7 @@ test("Karmada's verdict stands beside ours, and goes stale with its hub", async 
   await expect(details).toContainText("only what Karmada last said");
   await expect(details).not.toContainText("Karmada says not reachable");
   await details.getByRole("link", { name: "hub" }).click();
-  await expect(details).toContainText("Nodes ready, last known");
+  await expect(details).toContainText("Nodes, last known");
   await expect(details).toContainText("2 watches are not live");
   hubLink.heal();
 });

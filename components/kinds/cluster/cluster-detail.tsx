@@ -1,23 +1,22 @@
-import { useClock, useShownState } from "@/components/data/stream/use-stream";
+import { useClock } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { History, LatencyChart } from "@/components/ui/charts/time-chart";
 import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
-import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Countdown, Lasting, LastSeen, Time } from "@/components/ui/time";
+import type { Whole } from "@/lib/core/fleet";
 import { kinds } from "@/lib/kinds";
 import { assessCluster, observedReadings, readyReadings } from "@/lib/kinds/cluster/assess";
 import type { Cluster } from "@/lib/kinds/cluster/cluster";
-import { assessWatch } from "@/lib/kinds/watch/assess";
-import type { Watch } from "@/lib/kinds/watch/watch";
 import { readTrail } from "@/lib/model/assessment";
 import { capitalise, formatDuration } from "@/lib/util/format";
+import { ControlPlane } from "./control-plane";
 import { HealthPath } from "./health-path";
 import { KarmadaVerdict } from "./karmada-verdict";
-import { NodeCount } from "./node-count";
+import { Certificates, Problems, Warnings, Watches } from "./lists";
 
-export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches: Watch[] }) {
+export function ClusterDetail({ cluster, whole }: { cluster: Cluster; whole: Whole }) {
   const { name, pending, karmada } = cluster;
   const { others, ...foremost } = assessCluster(cluster);
   const probed = karmada?.probed ?? true;
@@ -27,7 +26,7 @@ export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches:
       subtitle={
         cluster.server ?? (probed ? "Its address is not known" : "Known only through Karmada")
       }
-      reading={foremost.reading}
+      reading={whole.reading}
       list={{ view: "clusters" }}
     >
       <Part>
@@ -39,12 +38,17 @@ export function ClusterDetail({ cluster, watches }: { cluster: Cluster; watches:
         {pending && <PendingFlip pending={pending} />}
         {probed && <OurVerdict cluster={cluster} />}
       </Part>
+      <ControlPlane cluster={cluster} />
+      <Problems groups={whole.groups} />
       {karmada && <KarmadaVerdict karmada={karmada} />}
+      <Warnings cluster={name} />
       {probed && <Probes cluster={cluster} />}
+      <Certificates picks={(certificate) => certificate.cluster === name} />
       {!karmada && (
-        <Part title="Its watches">
-          <Watches watches={watches} />
-        </Part>
+        <Watches picks={(watch) => watch.cluster === name}>
+          None. List resources under this cluster’s <code className="text-xs">watch</code> in the
+          config.
+        </Watches>
       )}
     </Detail>
   );
@@ -62,7 +66,6 @@ function OurVerdict({ cluster }: { cluster: Cluster }) {
         {observed ? <Status reading={observedReadings[observed]} /> : "nothing yet"}
         {observed && <Since at={cluster.observedSince} stale={stale} />}
       </Fact>
-      {!cluster.karmada && <NodeCount nodes={cluster.nodes} frozenSince={cluster.frozenSince} />}
       <Fact name="Last probe">
         <LastSeen at={cluster.observedAt} fresh={!cluster.stale} />
         <div className="text-xs font-normal text-muted">
@@ -119,36 +122,5 @@ function PendingFlip({ pending }: { pending: NonNullable<Cluster["pending"]> }) 
         <div className="h-full rounded-full bg-fill" style={{ width: `${100 * share}%` }} />
       </div>
     </Notice>
-  );
-}
-
-function Watches({ watches }: { watches: Watch[] }) {
-  const state = useShownState();
-  if (watches.length === 0) {
-    return (
-      <p className="text-muted">
-        None. List resources under this cluster’s <code className="text-xs">watch</code> in the
-        config.
-      </p>
-    );
-  }
-  return (
-    <ul className="divide-y overflow-hidden rounded-md border">
-      {watches.map((watch) => (
-        <li key={watch.id}>
-          <PlaceLink
-            to={{ view: "watches", watch: watch.id }}
-            data-row
-            className="row grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_6rem_minmax(0,3fr)]"
-          >
-            <span className="truncate font-medium">{watch.target}</span>
-            <Status reading={assessWatch(watch, state).reading} />
-            <span className="truncate text-muted @max-xl:col-span-2">
-              {capitalise(assessWatch(watch, state).reason)}
-            </span>
-          </PlaceLink>
-        </li>
-      ))}
-    </ul>
   );
 }

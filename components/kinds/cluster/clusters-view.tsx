@@ -1,25 +1,35 @@
 import { Boxes } from "lucide-react";
+import { useMemo, useState } from "react";
 import { useParam } from "@/components/data/address/address";
-import { usePart } from "@/components/data/stream/use-stream";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { SearchField } from "@/components/ui/controls";
 import { Missing, Split } from "@/components/ui/detail";
 import { clusterSample, Empty } from "@/components/ui/empty";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
+import { fleetOf, type Whole } from "@/lib/core/fleet";
+import type { State } from "@/lib/core/state";
 import { kinds } from "@/lib/kinds";
-import { assessCluster } from "@/lib/kinds/cluster/assess";
-import type { Cluster } from "@/lib/kinds/cluster/cluster";
-import { capitalise, compareNames } from "@/lib/util/format";
-import { groupBy } from "@/lib/util/group-by";
+import { capitalise } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
 import { ClusterDetail } from "./cluster-detail";
+import { EtcdDetail } from "./etcd-detail";
 
+/** The clusters, and each etcd that backs none of them. */
 export function ClustersView() {
-  const clusters = usePart("clusters");
-  const watchesOf = groupBy(usePart("watches").values(), (watch) => watch.cluster);
+  const state = useShownState();
+  const fleet = useMemo(() => fleetOf(state), [state]);
   const query = useParam("q") ?? "";
-  const chosen = useParam("cluster");
-  const ordered = [...clusters.values()].sort((a, b) => compareNames(a.name, b.name));
-  const [first] = ordered;
+  const [cluster, etcd] = [useParam("cluster"), useParam("etcd")];
+  const chosen = cluster ?? (etcd === undefined ? undefined : `etcd ${etcd}`);
+  const listed = fleet.filter(
+    (whole) =>
+      whole.table === "clusters" ||
+      idOf(whole) === chosen ||
+      !state.etcds.get(whole.key)?.backs.some((name) => state.clusters.has(name)),
+  );
+  // The details stay with what was worst when the view opened.
+  const [opened] = useState(() => listed[0] && idOf(listed[0]));
+  const first = listed.find((whole) => idOf(whole) === opened) ?? listed[0];
   if (!first) {
     return (
       <Empty Icon={Boxes} title="No clusters" config={clusterSample}>
@@ -30,10 +40,12 @@ export function ClustersView() {
   }
 
   const matches = search(query);
-  const rows = ordered.filter(({ name, server }) => matches(name, server)).map(toRow);
-  const selected = chosen ?? first.name;
-  const cluster = clusters.get(selected);
-
+  const rows = listed
+    .filter((whole) => matches(idOf(whole), state.clusters.get(whole.key)?.server))
+    .map((whole) => toRow(whole, state));
+  const selected = chosen ?? idOf(first);
+  const whole = fleet.find((each) => idOf(each) === selected);
+  const what = cluster === undefined ? selected : `cluster ${selected}`;
   return (
     <Split
       title="Clusters"
@@ -42,23 +54,31 @@ export function ClustersView() {
       toolbar={<SearchField label="Search clusters" className="flex-1" />}
       list={<SourceList what="cluster" rows={rows} selected={selected} query={query} />}
       detail={
-        cluster ? (
-          <ClusterDetail key={selected} cluster={cluster} watches={watchesOf.get(selected) ?? []} />
+        whole ? (
+          <Details key={selected} whole={whole} />
         ) : (
-          <Missing what={`cluster ${selected}`} list={{ view: "clusters" }} />
+          <Missing what={what} list={{ view: "clusters" }} />
         )
       }
     />
   );
 }
 
-function toRow(cluster: Cluster): SourceRow {
-  const { reading, reason, others } = assessCluster(cluster);
-  return {
-    id: cluster.name,
-    reading,
-    reason: [reason, ...others.map((other) => other.reason)].map(capitalise).join(" · "),
-    trail: kinds.clusters.strip(cluster),
-    place: { view: "clusters", cluster: cluster.name },
-  };
+function Details({ whole }: { whole: Whole }) {
+  const { clusters, etcds } = useShownState();
+  const [cluster, etcd] = [clusters.get(whole.key), etcds.get(whole.key)];
+  if (whole.table === "etcds") return etcd && <EtcdDetail etcd={etcd} whole={whole} />;
+  return cluster && <ClusterDetail cluster={cluster} whole={whole} />;
+}
+
+/** No cluster's name has a space in it. */
+function idOf({ table, key }: Whole): string {
+  return table === "etcds" ? `etcd ${key}` : key;
+}
+
+function toRow(whole: Whole, { clusters, etcds }: State): SourceRow {
+  const { table, key, reading, reason, place } = whole;
+  const cluster = table === "clusters" && clusters.get(key);
+  const trail = cluster ? kinds.clusters.strip(cluster) : (etcds.get(key)?.strip ?? []);
+  return { id: idOf(whole), reading, reason: capitalise(reason), trail, place };
 }

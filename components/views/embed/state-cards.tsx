@@ -10,6 +10,7 @@ import {
 import { upstreamRows } from "@/components/kinds/upstream/upstream-rows";
 import { Strip } from "@/components/ui/charts/strip";
 import { Mark } from "@/components/ui/status";
+import { fleetOf } from "@/lib/core/fleet";
 import { healthOf, subjectsOf, type Subject } from "@/lib/core/health";
 import { kindOf, tableNames, type AnyRow, type TableName } from "@/lib/core/state";
 import { kinds } from "@/lib/kinds";
@@ -116,8 +117,9 @@ export function WatchesCard(card: Card) {
 }
 
 export function ClustersCard(card: Card) {
-  const clusters = usePart("clusters");
-  const all = useSubjects("clusters");
+  const state = useShownState();
+  const { clusters } = state;
+  const all = useMemo(() => fleetOf(state).filter(({ table }) => table === "clusters"), [state]);
   function stripOf({ key }: CardRow) {
     const cluster = clusters.get(key);
     return cluster && { trail: kinds.clusters.strip(cluster) };

@@ -5,7 +5,7 @@ import { Skeleton } from "@/components/ui/fetched";
 import { Mark } from "@/components/ui/status";
 import { groupProblems } from "@/lib/core/problems";
 import { formatNumber } from "@/lib/util/format";
-import { ProblemRow } from "../overview/rows";
+import { ProblemRow } from "@/components/ui/problem-rows";
 
 /** A wait that ended this long ago is no longer part of the moment. */
 const WAIT_LINGERS_MS = 12_000;

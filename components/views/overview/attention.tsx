@@ -14,7 +14,7 @@ import { kindOf, tableNames, type State } from "@/lib/core/state";
 import { compareTones } from "@/lib/model/assessment";
 import { formatNumber } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
-import { ProblemRow, SubjectRow } from "./rows";
+import { ProblemRow, SubjectRow } from "@/components/ui/problem-rows";
 
 const MOST_SHOWN = 25;
 

@@ -104,7 +104,7 @@ function elapse(certificate: Certificate, at: string): Certificate {
   };
 }
 
-function assessCertificate(certificate: Certificate): Assessment {
+export function assessCertificate(certificate: Certificate): Assessment {
   const { id, holders, holderCount, commonName, endsAt, urgency, since } = certificate;
   const name = certificateName(certificate);
   const about = { name: capitalise(name), place: placeOf(certificate), since };

@@ -35,6 +35,7 @@ export function assessMember(member: EtcdMember, { etcds }: Readable): Assessmen
     name: memberKey(member),
     context: `member of etcd ${etcd}`,
     place: etcdPlace(etcd),
+    sources: [etcd, ...(etcds.get(etcd)?.backs ?? [])],
   };
   if (stale) return { ...about, reading: staleReading, reason: "not observed", since, faults: [] };
 

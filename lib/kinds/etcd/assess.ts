@@ -39,6 +39,7 @@ export function assessEtcd(etcd: Etcd): Assessment {
     name: etcd.name,
     context: etcd.backs.length > 0 ? `etcd of ${formatList(etcd.backs)}` : "etcd",
     place: etcdPlace(etcd.name),
+    sources: [etcd.name, ...etcd.watches, ...etcd.backs],
     reading,
     reason,
     since,

@@ -1,10 +1,10 @@
 import { ChevronRight } from "lucide-react";
 import { Collapsible } from "radix-ui";
 import type { ReactNode } from "react";
-import { cx } from "@/components/ui/cx";
-import { PlaceLink } from "@/components/ui/place-link";
-import { Mark } from "@/components/ui/status";
-import { Lasting } from "@/components/ui/time";
+import { cx } from "./cx";
+import { PlaceLink } from "./place-link";
+import { Mark } from "./status";
+import { Lasting } from "./time";
 import type { Subject } from "@/lib/core/health";
 import { summarise, type Problem, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf } from "@/lib/core/state";

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { useRecording } from "@/components/data/replay/use-replay";
-import { fetchApi } from "@/components/data/stream/fetch-api";
-import { queryKeys } from "@/components/data/stream/query-cache";
-import { PlaceLink } from "@/components/ui/place-link";
-import { Mark } from "@/components/ui/status";
+import { useRecording } from "../data/replay/use-replay";
+import { fetchApi } from "../data/stream/fetch-api";
+import { queryKeys } from "../data/stream/query-cache";
+import { PlaceLink } from "./place-link";
+import { Mark } from "./status";
 import type { EventOf } from "@/lib/core/events";
 import type { Problem } from "@/lib/core/problems";
 import { describeFields } from "@/lib/kinds/watch/diff-summaries";

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { FaultAction } from "@/lib/protocol/lab";
 import type { Logger } from "@/server/util/log";
 import { onAbort } from "@/server/util/signals";
 import { rollOut, type DemoCluster } from "./cluster";
 import { openSale, weights, type DemoGateway } from "./gateway";
 import { workloads } from "./manifests";
+import type { Target } from "./target";
 import type { World } from "./world";
 
 const editedRoutes = ["routes/products", "routes/search", "routes/cart", "routes/account"];
@@ -56,6 +58,7 @@ export class BackgroundFaults {
 
   constructor(
     private readonly world: World,
+    private readonly targets: readonly Target[],
     private readonly log: Logger,
     private readonly signal: AbortSignal,
   ) {}
@@ -91,7 +94,19 @@ export class BackgroundFaults {
       await this.compactPastWatch(signal);
       await calm();
       await this.drainApiServer(round, signal);
+      await calm();
+      await this.hold("config-payments", "mistype", signal);
+      await calm();
+      await this.hold("cluster-node", "kill", signal);
     }
+  }
+
+  /** Makes one of the faults that can be made by hand, for long enough to read what it explains. */
+  private async hold(id: string, action: FaultAction, signal: AbortSignal) {
+    const target = this.targets.find((each) => each.id === id);
+    this.log.info(`Demo: ${action} ${id}`);
+    await target?.actions[action]?.run();
+    await sleep(20_000, undefined, { signal }).finally(target?.heal);
   }
 
   private async failNode(round: number, signal: AbortSignal) {

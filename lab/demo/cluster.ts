@@ -2,10 +2,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { startApiServer, type ApiServerOptions, type LabApiServer } from "../api-server";
 import { startBalancer, type Balancer } from "../balancer";
-import { startEtcd, type LabEtcd } from "../etcd";
+import { startControllerManager, startScheduler } from "../controllers";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
+import { playKubelets, type DemoController } from "./kubelets";
 import {
   deploymentManifest,
   deploymentStatus,
@@ -17,8 +18,7 @@ import {
 
 export interface DemoCluster {
   name: string;
-  etcd: LabEtcd;
-  /** The first replica, which takes the lab's own writes. */
+  /** The first replica. */
   api: LabApiServer;
   replicas: LabApiServer[];
   /** A lone replica has none. */
@@ -27,13 +27,19 @@ export interface DemoCluster {
   link: FaultProxy;
   url: string;
   kubeconfig: string;
+  nodes: string[];
+  /** Without them, the demo writes what they would. */
+  controllers: DemoController[];
+  /** Waits out a restart or a full etcd, and gives the object's generation. */
+  write: (method: string, path: string, body?: object) => Promise<number>;
 }
 
 export interface ClusterPlan {
   name: string;
   region: string;
   replicas: number;
-  server: Pick<ApiServerOptions, "shutdownDelaySeconds" | "users" | "auditLog">;
+  server: Pick<ApiServerOptions, "etcd" | "shutdownDelaySeconds" | "users" | "auditLog">;
+  hasControllers: boolean;
 }
 
 const deployments = `/apis/apps/v1/namespaces/${namespace}/deployments`;
@@ -44,52 +50,72 @@ export async function startCluster(
   teardown: Teardown,
   signal: AbortSignal,
 ): Promise<DemoCluster> {
-  const etcd = await teardown.keep(startEtcd({ signal }));
-  const options = { ...plan.server, etcd, signal };
+  const options = { ...plan.server, signal };
   const api = await teardown.keep(startApiServer(options));
   const replicas = [api];
   while (replicas.length < plan.replicas) {
     replicas.push(await teardown.keep(startApiServer({ ...options, keys: api.keys })));
   }
   const balancer = replicas.length > 1 ? await teardown.keep(startBalancer(replicas)) : undefined;
-  const link = await teardown.keep(startFaultProxy((balancer ?? api).port));
+  const { port } = balancer ?? api;
+  const link = await teardown.keep(startFaultProxy(port));
   const url = `https://${loopback}:${link.port}`;
+  const serving = () => replicas.find((replica) => replica.phase() === "running") ?? api;
 
-  const write = writer(api, signal);
+  const write = writer(serving, signal);
   await write("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
-  for (const zone of ["a", "b", "c"]) {
-    await write("POST", "/api/v1/nodes", nodeManifest(region, zone));
+  const nodes = ["a", "b", "c"].map((zone) => nodeManifest(region, zone));
+  for (const node of nodes) {
+    await write("POST", "/api/v1/nodes", node);
+    // A new node is tainted as not ready, and the controller that lifts that does not run.
+    await write("PATCH", `/api/v1/nodes/${node.metadata.name}`, { spec: { taints: null } });
   }
   for (const workload of workloads) {
     const generation = await write("POST", deployments, deploymentManifest(workload, 0));
+    if (plan.hasControllers) continue;
     const status = deploymentStatus(workload, generation, workload.replicas);
     await write("PATCH", `${deployments}/${workload.name}/status`, status);
   }
+
+  const controllers: DemoController[] = [];
+  if (plan.hasControllers) {
+    const reach = { server: api, url: `https://${loopback}:${port}`, signal };
+    const manager = await teardown.keep(startControllerManager(reach));
+    const scheduler = await teardown.keep(startScheduler(reach));
+    controllers.push(
+      { name: "kube-controller-manager", process: manager, isWanted: true },
+      { name: "kube-scheduler", process: scheduler, isWanted: true },
+    );
+    const playing = playKubelets(serving, controllers, signal);
+    teardown.add(() => playing);
+  }
   const kubeconfig = api.kubeconfig({ server: url });
-  return { name, etcd, api, replicas, balancer, link, url, kubeconfig };
+  const names = nodes.map(({ metadata }) => metadata.name);
+  return { name, api, replicas, balancer, link, url, kubeconfig, nodes: names, controllers, write };
 }
 
-/** Changes a deployment's image, then writes its status replica by replica, as its controller would. */
+/** Changes a deployment's image. Where no controller runs, writes its status as one would. */
 export async function rollOut(
-  { api }: DemoCluster,
+  { write, controllers }: DemoCluster,
   workload: Workload,
   release: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const write = writer(api, signal);
   const path = `${deployments}/${workload.name}`;
   const generation = await write("PATCH", path, deploymentManifest(workload, release));
   for (let updated = 1; updated <= workload.replicas; updated++) {
     await sleep(1500, undefined, { signal });
+    if (controllers.length > 0) continue;
     await write("PATCH", `${path}/status`, deploymentStatus(workload, generation, updated));
   }
 }
 
-/** A write waits out a restart of the server, and gives the object's generation. */
-function writer(api: LabApiServer, signal: AbortSignal) {
-  return async (method: string, path: string, body: object): Promise<number> => {
+function writer(serving: () => LabApiServer, signal: AbortSignal): DemoCluster["write"] {
+  return async (method, path, body) => {
     for (;;) {
-      const answer = await api.request(method, path, body, { signal }).catch(() => undefined);
+      const answer = await serving()
+        .request(method, path, body, { signal })
+        .catch(() => undefined);
       if (answer && answer.status < 300) return written.parse(answer.body).metadata.generation;
       if (answer && answer.status < 500 && answer.status !== 429) {
         throw new Error(`${method} ${path} was refused: ${JSON.stringify(answer.body)}`);

@@ -1,35 +1,45 @@
-import type { FaultAction, FaultTarget } from "@/lib/protocol/lab";
-import type { LabApiServer } from "../api-server";
+import type { Logger } from "@/server/util/log";
 import type { EtcdSnapshot, LabEtcd } from "../etcd";
 import type { FaultProxy } from "../fault-proxy";
-import type { DemoNode } from "./gateway";
+import { clusterTargets } from "./cluster-targets";
+import { renewCertificate, type DemoGateway, type DemoNode } from "./gateway";
+import { paymentChecks } from "./shop";
+import { broken, switched, whole, type Target } from "./target";
 import type { World } from "./world";
 
 /** Longer than the timeout of any of the shop's checks. */
 const SLOW_MS = 4000;
 
-export interface Target extends Pick<FaultTarget, "id" | "kind" | "group" | "name"> {
-  condition: () => FaultTarget["condition"];
-  /** Each resolves once the fault has been made, and not when Watchglass has seen it. */
-  actions: Partial<Record<FaultAction, { isPossible: () => boolean; run: () => unknown }>>;
-  heal: () => unknown;
-}
-
 /** What can be broken by hand: only what the demo started. */
-export function faultTargets({ gateway, eu, us }: World): Target[] {
+export function faultTargets(world: World, log: Logger, signal: AbortSignal): Target[] {
+  const { gateway, eu, us } = world;
   return [
     ...gateway.nodes.map(nodeTarget),
     linkTarget("gateway", gateway.link),
     etcdTarget("gateway", gateway.etcd, gateway.firstSnapshot),
-    ...[eu, us].flatMap(({ name, link, replicas }) => [
-      linkTarget(name, link),
-      ...replicas.map((replica, index) => apiServerTarget(name, index + 1, replica)),
-    ]),
+    ...configTargets(gateway),
+    ...[eu, us].map(({ name, link }) => linkTarget(name, link)),
+    ...clusterTargets(world, log, signal),
   ];
 }
 
-const whole = (label: string) => ({ label, isBroken: false });
-const broken = (label: string) => ({ label, isBroken: true });
+function configTargets({ store }: DemoGateway): Target[] {
+  const about = { kind: "config", group: "gateway" } as const;
+  const timeOutAfter = (seconds: number) => () =>
+    store.patch("upstreams/payments", paymentChecks(seconds));
+  return [
+    switched(
+      { ...about, id: "config-payments", name: "Timeout of Payments" },
+      ["3 s", timeOutAfter(3)],
+      [["mistype", "0.03 s", timeOutAfter(0.03)]],
+    ),
+    switched(
+      { ...about, id: "config-certificate", name: "Certificate" },
+      ["Ends in a year", () => renewCertificate(store, 365)],
+      [["expire", "Ends in 2 days", () => renewCertificate(store, 2)]],
+    ),
+  ];
+}
 
 function nodeTarget(node: DemoNode): Target {
   const { backend } = node;
@@ -105,41 +115,4 @@ async function compactIfWritten(etcd: LabEtcd) {
   await etcd.compact().catch((error: unknown) => {
     if (!String(error).includes("has been compacted")) throw error;
   });
-}
-
-function apiServerTarget(cluster: string, number: number, api: LabApiServer): Target {
-  const conditions = {
-    running: whole("Running"),
-    starting: broken("Starting"),
-    draining: broken("Draining"),
-    stopped: broken("Stopped"),
-  };
-  const is = (phase: keyof typeof conditions) => api.phase() === phase;
-  return {
-    id: `api-server-${cluster}-${number}`,
-    kind: "api-server",
-    group: cluster,
-    name: `API server ${number}`,
-    condition: () => conditions[api.phase()],
-    actions: {
-      drain: { isPossible: () => is("running"), run: () => void api.drain() },
-      stop: { isPossible: () => is("running") || is("draining"), run: api.kill },
-      start: { isPossible: () => is("stopped"), run: api.start },
-    },
-    async heal() {
-      if (is("draining")) await api.kill();
-      await api.start();
-    },
-  };
-}
-
-export function describeTarget({ condition, actions, heal, ...target }: Target): FaultTarget {
-  return {
-    ...target,
-    condition: condition(),
-    actions: Object.entries(actions).map(([action, { isPossible }]) => ({
-      action: action as FaultAction,
-      isPossible: isPossible(),
-    })),
-  };
 }

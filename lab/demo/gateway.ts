@@ -4,7 +4,7 @@ import { startEtcd, type EtcdSnapshot, type LabEtcd } from "../etcd";
 import type { EtcdWriter } from "../etcd-writer";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import type { Teardown } from "../teardown";
-import { folders, objects, pools, prefix, route } from "./shop";
+import { fakeSecret, folders, objects, pools, prefix, route } from "./shop";
 
 export interface DemoNode {
   /** The key of the upstream that it belongs to. */
@@ -37,6 +37,7 @@ export async function startGateway(teardown: Teardown, signal: AbortSignal): Pro
     await store.patch(key, holder ? { ...holder, upstream: settings } : settings);
   }
   for (const [key, fields] of Object.entries(objects)) await store.patch(key, fields);
+  await renewCertificate(store, 365);
   await openSale(store);
   return { etcd, link, store, nodes, firstSnapshot: await etcd.snapshot() };
 }
@@ -60,6 +61,14 @@ export function weights(nodes: DemoNode[], pool: string, canaryWeight = 100) {
   return Object.fromEntries(
     members.map((node) => [node.backend.address, node === members.at(-1) ? canaryWeight : 100]),
   );
+}
+
+/** Gives the shop a certificate that ends in so many days. */
+export async function renewCertificate(store: GatewayStore, days: number): Promise<void> {
+  const snis = ["shop.example.com"];
+  const notAfter = new Date(Date.now() + days * 86_400_000);
+  const { cert } = await (await createAuthority()).issueServer({ names: snis, notAfter });
+  await store.patch("ssls/shop", { snis, cert, key: `${fakeSecret}-tls` });
 }
 
 /** Replaces the last sale with the next: a route deleted, one added and one changed. */

@@ -6,7 +6,8 @@ import { takingTurns } from "@/server/util/steps";
 import { Run, saveRun } from "../scenarios/run";
 import type { Scenario, Watchglass } from "../scenarios/scenario";
 import { activities, BackgroundFaults } from "./activity";
-import { describeTarget, faultTargets, type Target } from "./fault-targets";
+import { faultTargets } from "./fault-targets";
+import { describeTarget, type Target } from "./target";
 import type { World } from "./world";
 
 const REPORT_MS = 200;
@@ -29,8 +30,9 @@ export class Lab {
   private readonly inTurn = takingTurns();
 
   constructor(private readonly options: LabOptions) {
-    this.targets = faultTargets(options.world);
-    this.background = new BackgroundFaults(options.world, options.log, options.signal);
+    const { world, log, signal } = options;
+    this.targets = faultTargets(world, log, signal);
+    this.background = new BackgroundFaults(world, this.targets, log, signal);
   }
 
   /** Runs the shop and its background faults. It ends only by throwing, when aborted. */

@@ -1,4 +1,4 @@
-/** The Kubernetes objects of the demo's clusters. No controller runs, so they carry their status. */
+/** The Kubernetes objects of the demo's clusters, and the statuses that no real program writes there. */
 
 export interface Workload {
   name: string;
@@ -6,13 +6,13 @@ export interface Workload {
 }
 
 export const namespace = "shop";
+export const podsPath = `/api/v1/namespaces/${namespace}/pods`;
 
 export const workloads: Workload[] = [
   { name: "storefront", replicas: 4 },
   { name: "catalog", replicas: 3 },
   { name: "checkout", replicas: 3 },
   { name: "payments", replicas: 2 },
-  { name: "search", replicas: 3 },
   { name: "accounts", replicas: 2 },
 ];
 
@@ -22,16 +22,68 @@ export function nodeManifest(region: string, zone: string) {
     "topology.kubernetes.io/region": region,
     "topology.kubernetes.io/zone": region + zone,
   };
+  const capacity = { cpu: "8", memory: "32Gi", pods: "110" };
   return {
     metadata: { name: `worker-${region}${zone}`, labels },
-    status: {
-      capacity: { cpu: "8", memory: "32Gi", pods: "110" },
-      conditions: [
-        condition("MemoryPressure", "False", "KubeletHasSufficientMemory"),
-        condition("DiskPressure", "False", "KubeletHasNoDiskPressure"),
-        condition("Ready", "True", "KubeletReady"),
-      ],
+    status: { capacity, allocatable: capacity, ...nodeStatus("ready").status },
+  };
+}
+
+export function nodeStatus(is: "ready" | "dead" | "pressed") {
+  const conditions = [
+    is === "pressed"
+      ? condition("MemoryPressure", "True", "KubeletHasInsufficientMemory")
+      : condition("MemoryPressure", "False", "KubeletHasSufficientMemory"),
+    condition("DiskPressure", "False", "KubeletHasNoDiskPressure"),
+    is === "dead"
+      ? condition("Ready", "Unknown", "NodeStatusUnknown")
+      : condition("Ready", "True", "KubeletReady"),
+  ];
+  return { status: { conditions } };
+}
+
+/** A pod of the StatefulSet `search`. On the host's network, its address is that of a backend. */
+export function searchPod(index: number, nodeName: string, containerPort: number) {
+  const owner = { apiVersion: "apps/v1", kind: "StatefulSet", name: "search", uid: "search" };
+  const image = "registry.example.com/shop/search:8.4.1";
+  return {
+    metadata: { name: `search-${index}`, ownerReferences: [{ ...owner, controller: true }] },
+    spec: {
+      nodeName,
+      hostNetwork: true,
+      containers: [{ name: "app", image, ports: [{ containerPort }] }],
     },
+  };
+}
+
+export function podStatus(is: "running" | "crashing", podIP?: string) {
+  const ready = is === "running";
+  const crashing = {
+    ...{ name: "app", image: "app", imageID: "", ready, restartCount: 6 },
+    state: { waiting: { reason: "CrashLoopBackOff" } },
+    lastState: { terminated: { reason: "OOMKilled", exitCode: 137 } },
+  };
+  const conditions = [
+    { type: "PodScheduled", status: "True" },
+    { type: "Ready", status: ready ? "True" : "False" },
+  ];
+  return {
+    status: { phase: "Running", podIP, conditions, containerStatuses: ready ? null : [crashing] },
+  };
+}
+
+/** It must be asked about each new pod of the shop, and nothing listens on its port. */
+export function deadWebhook(url: string) {
+  const rule = {
+    apiGroups: [""],
+    apiVersions: ["v1"],
+    operations: ["CREATE"],
+    resources: ["pods"],
+  };
+  const webhook = { name: "policy.example.com", clientConfig: { url }, rules: [rule] };
+  return {
+    metadata: { name: "policy" },
+    webhooks: [{ ...webhook, sideEffects: "None", admissionReviewVersions: ["v1"] }],
   };
 }
 
@@ -42,8 +94,9 @@ export function deploymentManifest({ name, replicas }: Workload, release: number
     metadata: { name, labels },
     spec: {
       replicas,
+      revisionHistoryLimit: 1,
       selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers } },
+      template: { metadata: { labels }, spec: { containers, terminationGracePeriodSeconds: 0 } },
     },
   };
 }

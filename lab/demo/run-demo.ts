@@ -11,7 +11,7 @@ import { messageOf } from "@/server/util/errors";
 import { scratchDir } from "@/server/util/folders";
 import type { Logger } from "@/server/util/log";
 import { scoped } from "@/server/util/signals";
-import { ensureBinaries } from "../install/ensure-binaries";
+import { ensureBinaries, ensureControllers } from "../install/ensure-binaries";
 import { LabUnavailable } from "../install/lab-unavailable";
 import type { Watchglass } from "../scenarios/scenario";
 import { scenarios } from "../scenarios/scenarios";
@@ -61,10 +61,11 @@ async function runLab(options: DemoOptions, teardown: Teardown): Promise<void> {
   const signal = teardown.or(options.signal);
   setMaxListeners(0, signal);
   await checkPort({ host, port }, signal);
-  await ensureBinaries({ progress: (message) => log.info(message), signal });
-
-  log.info("Starting etcd, three API servers and the shop's backends");
-  const world = await startWorld(teardown, signal).catch((error: unknown) => {
+  const installing = { progress: (message: string) => log.info(message), signal };
+  await ensureBinaries(installing);
+  const hasControllers = await ensureControllers(installing);
+  log.info("Starting two clusters, a gateway's etcd and the shop's backends");
+  const world = await startWorld(hasControllers, teardown, signal).catch((error: unknown) => {
     signal.throwIfAborted();
     throw LabUnavailable.notStarting(messageOf(error));
   });

@@ -22,6 +22,16 @@ function checked(active: object, intervalSeconds = 1) {
 
 const healthz = checked({ http_path: "/healthz" });
 
+export function paymentChecks(timeout: number) {
+  return checked({
+    type: "https",
+    timeout,
+    http_path: "/status",
+    https_verify_certificate: false,
+    req_headers: [`Authorization: Bearer ${fakeSecret}-probe`],
+  });
+}
+
 export const pools: Pool[] = [
   {
     key: "upstreams/storefront",
@@ -41,16 +51,7 @@ export const pools: Pool[] = [
   {
     key: "upstreams/payments",
     latenciesMs: [64, 81],
-    upstream: {
-      name: "Payments",
-      scheme: "https",
-      ...checked({
-        type: "https",
-        http_path: "/status",
-        https_verify_certificate: false,
-        req_headers: [`Authorization: Bearer ${fakeSecret}-probe`],
-      }),
-    },
+    upstream: { name: "Payments", scheme: "https", ...paymentChecks(3) },
   },
   {
     key: "upstreams/search",
@@ -121,5 +122,4 @@ export const objects: Record<string, object> = {
     username: "warehouse",
     plugins: { "basic-auth": { username: "warehouse", password: `${fakeSecret}-warehouse` } },
   },
-  "ssls/shop": { snis: ["shop.example.com"], cert: "demo-certificate", key: `${fakeSecret}-tls` },
 };

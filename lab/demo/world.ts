@@ -1,18 +1,22 @@
 import type { Side } from "@/lib/protocol/lab";
+import { startEtcd } from "../etcd";
+import { startEtcdCluster, type LabEtcdCluster } from "../etcd-cluster";
 import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
-import { startCluster, type ClusterPlan, type DemoCluster } from "./cluster";
-import { startGateway, type DemoGateway } from "./gateway";
-import { namespace } from "./manifests";
+import { startCluster, type DemoCluster } from "./cluster";
+import { startGateway, type DemoGateway, type DemoNode } from "./gateway";
+import { namespace, podsPath, podStatus, searchPod } from "./manifests";
 import { prefix } from "./shop";
 
 /** Everything that the demo watches. */
 export interface World {
   gateway: DemoGateway;
-  /** Two replicas behind a balancer. */
-  eu: DemoCluster;
+  /** Two replicas behind a balancer, on three members of etcd. */
+  eu: DemoCluster & { etcd: LabEtcdCluster };
   /** One replica. */
   us: DemoCluster;
+  /** The nodes of the Search upstream, which are all pods on this cluster node of `eu`. */
+  search: { host: string; pods: { name: string; node: DemoNode }[] };
 }
 
 /** The sections of a config file that name sources. */
@@ -24,42 +28,87 @@ export interface Sources {
 /** Users of `us` with a token and no permissions: one for each side of a scenario. */
 export const sideUsers: Record<Side, string> = { naive: "naive-client", ours: "watchglass" };
 
-const euPlan: ClusterPlan = {
-  name: "prod-eu",
-  region: "eu-west-1",
-  replicas: 2,
-  server: { shutdownDelaySeconds: 8 },
-};
+/** Small, so that it is quick to fill. */
+export const euEtcd = { name: "eu-etcd", quotaBytes: 32 * 2 ** 20 };
 
-const usPlan: ClusterPlan = {
-  name: "prod-us",
-  region: "us-east-2",
-  replicas: 1,
-  server: { shutdownDelaySeconds: 10, users: Object.values(sideUsers) },
-};
-
-export async function startWorld(teardown: Teardown, signal: AbortSignal): Promise<World> {
-  const gateway = startGateway(teardown, signal);
-  const eu = startCluster(euPlan, teardown, signal);
-  const us = startCluster(usPlan, teardown, signal);
+export async function startWorld(
+  hasControllers: boolean,
+  teardown: Teardown,
+  signal: AbortSignal,
+): Promise<World> {
+  async function startEu() {
+    const names = ["etcd-a", "etcd-b", "etcd-c"];
+    const flags = ["--auto-compaction-retention=3m"];
+    const etcd = await teardown.keep(startEtcdCluster({ ...euEtcd, names, flags, signal }));
+    const server = {
+      etcd: { url: etcd.members.map(({ url }) => url).join() },
+      shutdownDelaySeconds: 8,
+    };
+    const plan = { name: "prod-eu", region: "eu-west-1", replicas: 2, server, hasControllers };
+    return { ...(await startCluster(plan, teardown, signal)), etcd };
+  }
+  async function startUs() {
+    const etcd = await teardown.keep(startEtcd({ signal }));
+    const server = { etcd, shutdownDelaySeconds: 10, users: Object.values(sideUsers) };
+    const plan = {
+      name: "prod-us",
+      region: "us-east-2",
+      replicas: 1,
+      server,
+      hasControllers: false,
+    };
+    return startCluster(plan, teardown, signal);
+  }
+  const starting = [startGateway(teardown, signal), startEu(), startUs()] as const;
   // If one fails, the others must still be in the teardown before it runs.
-  await Promise.allSettled([gateway, eu, us]);
-  return { gateway: await gateway, eu: await eu, us: await us };
+  await Promise.allSettled(starting);
+  const [gateway, eu, us] = await Promise.all(starting);
+  return { gateway, eu, us, search: await placeSearch(gateway, eu) };
+}
+
+async function placeSearch({ nodes }: DemoGateway, eu: DemoCluster): Promise<World["search"]> {
+  const host = eu.nodes.at(-1) ?? "";
+  const pods = [];
+  for (const [index, node] of nodes.filter(({ pool }) => pool === "upstreams/search").entries()) {
+    const pod = searchPod(index, host, node.backend.port);
+    await eu.write("POST", podsPath, pod);
+    await eu.write(
+      "PATCH",
+      `${podsPath}/${pod.metadata.name}/status`,
+      podStatus("running", loopback),
+    );
+    pods.push({ name: pod.metadata.name, node });
+  }
+  return { host, pods };
 }
 
 export function sourcesOf({ gateway, eu, us }: World): Sources {
+  const endpoints = eu.etcd.members.map(({ url }) => url);
   return {
-    etcd: [{ name: "gateway", endpoints: [`http://${loopback}:${gateway.link.port}`], prefix }],
-    // The restart of a lone replica must fit in its threshold on a slow machine.
-    clusters: [watching(eu, "4s"), watching(us, "60s")],
+    etcd: [
+      { name: "gateway", endpoints: [`http://${loopback}:${gateway.link.port}`], prefix },
+      {
+        name: euEtcd.name,
+        endpoints,
+        cluster: eu.name,
+        layout: "raw",
+        prefix: "/registry/namespaces/",
+      },
+    ],
+    clusters: [
+      { ...watching(eu, "4s", "pods"), apiServers: eu.replicas.map(({ url }) => url) },
+      // The restart of a lone replica must fit in its threshold on a slow machine.
+      watching(us, "60s"),
+    ],
   };
 }
 
-function watching({ name, kubeconfig }: DemoCluster, failureThreshold: string) {
+function watching({ name, kubeconfig }: DemoCluster, failureThreshold: string, ...more: string[]) {
+  const ofShop = ["deployments.apps", ...more].map((resource) => ({ resource, namespace }));
   return {
     name,
     kubeconfig,
     probe: { interval: "1s", failureThreshold, successThreshold: "3s" },
-    watch: [{ resource: "nodes" }, { resource: "deployments.apps", namespace }],
+    watch: [{ resource: "nodes" }, ...ofShop],
   };
 }

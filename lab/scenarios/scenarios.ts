@@ -1,6 +1,7 @@
 import { falseOffline } from "./false-offline/false-offline";
 import { forgottenNode } from "./forgotten-node/forgotten-node";
+import { fullEtcd } from "./full-etcd/full-etcd";
 import type { Scenario } from "./scenario";
 import { silentWatch } from "./silent-watch/silent-watch";
 
-export const scenarios: Scenario[] = [forgottenNode, silentWatch, falseOffline];
+export const scenarios: Scenario[] = [forgottenNode, silentWatch, falseOffline, fullEtcd];

@@ -9,7 +9,12 @@ import { place } from "./answers";
 const text = z.string();
 const tone = z.enum(tones);
 
-export const scenarioIds = ["forgotten-node", "silent-watch", "false-offline"] as const;
+export const scenarioIds = [
+  "forgotten-node",
+  "silent-watch",
+  "false-offline",
+  "full-etcd",
+] as const;
 
 /** `narrated` leaves time to read each step aloud, `quick` hardly any, and `manual` waits to be told. */
 export const paces = ["narrated", "quick", "manual"] as const;
@@ -92,13 +97,21 @@ export const faultActions = [
   "drain",
   "stop",
   "start",
+  "grow",
+  "fill",
+  "corrupt",
+  "squeeze",
+  "crash",
+  "add",
+  "mistype",
+  "expire",
 ] as const;
 export type FaultAction = (typeof faultActions)[number];
 
 /** A part of the lab that can be broken by hand. */
 const faultTarget = z.object({
   id: text,
-  kind: z.enum(["node", "link", "etcd", "api-server"]),
+  kind: z.enum(["node", "link", "etcd", "api-server", "controller", "object", "config"]),
   /** What it belongs to: an upstream, a source or a cluster. */
   group: text,
   name: text,

@@ -14,7 +14,10 @@ const headings: Record<FaultTarget["kind"], string> = {
   link: "Links",
   etcd: "etcd",
   "api-server": "API servers",
-  node: "Nodes",
+  controller: "Controllers",
+  object: "Cluster objects",
+  config: "Gateway config",
+  node: "Upstream nodes",
 };
 
 const backgrounds: Record<LabState["background"], Reading> = {

@@ -82,7 +82,7 @@ export const falseOffline = scenario<Setup>({
       place: cluster,
       async act({ etcd, scorecard, ours, reads }, { until }) {
         scorecard.begin("outage");
-        etcd.freeze();
+        for (const member of etcd.members) member.freeze();
         await until("real requests to fail", () => reads.failed >= STREAK);
         await until("the naive checker to go offline", () => isNaiveOffline(scorecard));
         await until("Watchglass to say not Ready, and name etcd", () => {
@@ -99,7 +99,7 @@ export const falseOffline = scenario<Setup>({
       place: cluster,
       async act(setup, stage) {
         setup.scorecard.begin("calm");
-        setup.etcd.thaw();
+        for (const member of setup.etcd.members) member.thaw();
         await untilWell(setup, stage);
         await stage.until(`the watches of ${setup.name} to be live`, () =>
           [...stage.watchglass.state().watches.values()]

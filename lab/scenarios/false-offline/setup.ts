@@ -25,7 +25,7 @@ export async function setUp(stage: Stage) {
   const [first, second] = replicas;
   if (!balancer || !first || !second) throw new Error(`${name} needs two replicas and a balancer`);
   const restart = new RollingRestart(balancer, stage);
-  teardown.add(etcd.thaw);
+  teardown.add(() => etcd.members.forEach(({ thaw }) => thaw()));
 
   /** What Watchglass shows, unless that is stale. */
   function ours(): Cluster | undefined {

@@ -1,5 +1,6 @@
 import { expect } from "@playwright/test";
 import type { LabScenario } from "@/lib/protocol/lab";
+import { expectAccessible } from "./expect-accessible";
 import { coloured, goToView, link, open, region } from "./fixtures";
 import {
   answers,
@@ -124,6 +125,38 @@ test("a checker that reads only the status goes offline in a rolling restart, an
   await expect(answers(page, "failing checks")).toHaveText([/^None/, /etcd/]);
   await expect(page.getByRole("figure", { name: "Real requests" })).toContainText(/Failed: [1-9]/);
   await expect(lane(page, "prod-eu")).toBeInViewport();
+  await demo.isAsFound();
+});
+
+test("/readyz passes over a full etcd, which Watchglass warns of and then names", async ({
+  page,
+  demo,
+}) => {
+  await runQuickly(page, "Full etcd");
+  await untilDone(page);
+
+  await expect(answers(page, "Was there a warning")).toHaveText(["No", /^Yes, /]);
+  await expect(answers(page, "show an outage")).toHaveText([/^0 of \d\d/, /^\d\d+ of \d\d/]);
+  await expect(answers(page, "as the cause")).toHaveText([/^Nothing/, /eu-etcd is out of space$/]);
+  await demo.isAsFound();
+});
+
+test("a cluster's picture shows the member of its etcd that is down", async ({ page, demo }) => {
+  await open(page, "/clusters?cluster=prod-eu");
+  const members = region(page, "etcd").getByRole("listitem");
+  await expect(members).toHaveText([/etcd-aUp/, /etcd-bUp/, /etcd-cUp/]);
+  await expect(region(page, "API servers").getByRole("listitem")).toHaveText([/Ready/, /Ready/]);
+
+  await demo.call("POST", "lab/faults", { target: "etcd-prod-eu-etcd-b", action: "drain" });
+  await expect(members).toHaveText([/etcd-aUp/, /etcd-bDown/, /etcd-cUp/]);
+  await expect(region(page, "Details")).toContainText("etcd member etcd-b of eu-etcd is down");
+  await expectAccessible(page);
+  await region(page, "etcd").getByRole("link", { name: "eu-etcd" }).click();
+  await expect(region(page, "Details")).toContainText(
+    "2 of 3 members are up, and no more can fail",
+  );
+
+  await demo.call("DELETE", "lab/faults");
   await demo.isAsFound();
 });
 

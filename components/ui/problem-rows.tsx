@@ -32,7 +32,11 @@ export function SubjectRow({ subject, gone }: { subject: Subject; gone?: boolean
 /** A problem, or several that are alike, with what it explains folded under it. */
 export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolean }) {
   const { problems, explained, parts } = group;
-  const problem = summarise(problems);
+  const own = summarise(problems);
+  // A cause hurts the routes that its effects do.
+  const felt = explained.flatMap(({ redundant, affects }) => (redundant ? [] : affects));
+  const affects = [...new Map(felt.map((each) => [each.upstream, each])).values()];
+  const problem = own.affects.length > 0 ? own : { ...own, affects };
   const isFailure = isFailing(problem.tone) && !gone && problem.objects.length > 0;
   return (
     <li>

@@ -1,6 +1,7 @@
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { serveForTest } from "@/test/serve-for-test";
+import { hasControllers } from "../binaries";
 import { freePort } from "../free-port";
 import { runDemo } from "./run-demo";
 
@@ -15,6 +16,9 @@ const fault = (target, action) => call("POST", "lab/faults", { target, action })
 const state = () => call("GET", "state");
 const watch = async (id) => (await state()).watches.find((each) => each.id === id);
 const cluster = async (name) => (await state()).clusters.find((each) => each.name === name);
+const problems = async () => (await call("GET", "health")).problems;
+const patiently = { timeout: 90_000, interval: 250 };
+const untilWell = () => expect.poll(problems, patiently).toEqual([]);
 const causes = async () =>
   (await call("GET", "events?type=watch.resynced&watch=gateway")).events.map(({ cause }) => cause);
 
@@ -33,6 +37,64 @@ afterAll(async () => {
   stopper.abort();
   await ended;
 });
+
+test("a rolling restart of etcd, API servers and controllers, amid rollouts, pages nobody", async () => {
+  await untilWell();
+  const { targets } = await call("GET", "lab");
+  const restarted = targets.filter(
+    ({ group, actions }) => group === "prod-eu" && actions.some(({ action }) => action === "drain"),
+  );
+  expect(restarted).toHaveLength(hasControllers() ? 7 : 5);
+  const conditionOf = (id) => async () =>
+    (await call("GET", "lab")).targets.find((each) => each.id === id).condition.label;
+  for (const { id, kind } of restarted) {
+    await fault(id, "drain");
+    await expect.poll(conditionOf(id), patiently).toMatch(/Stopped|Shut down/);
+    await fault(id, kind === "api-server" ? "start" : "heal");
+    await expect.poll(conditionOf(id), patiently).toBe("Running");
+    await untilWell();
+  }
+  const seen = async (type) => (await call("GET", `events?type=${type}&limit=1000`)).events;
+  const newLeaders = async () =>
+    (await seen("controller.observed")).filter((each) => each.holderWas);
+  await expect
+    .poll(async () => (await newLeaders()).length, patiently)
+    .toBeGreaterThanOrEqual(restarted.length - 5);
+  await untilWell();
+
+  expect(await seen("etcd.leader")).toContainEqual(
+    expect.objectContaining({ election: expect.anything() }),
+  );
+  expect(await seen("object.changed")).toContainEqual(
+    expect.objectContaining({ watch: "prod-eu/deployments.apps", change: "modified" }),
+  );
+  expect((await call("GET", "alerts")).alerts.filter(({ firedAt }) => firedAt)).toEqual([]);
+}, 300_000);
+
+test("each single fault is named, and its cause explains what follows from it", async () => {
+  const faults = [
+    ["etcd-prod-eu-etcd-b", "slow", "etcd_member_down:eu-etcd/etcd-b"],
+    ["etcd-prod-eu", "grow", "etcd_quota:eu-etcd"],
+    ["config-certificate", "expire", "certificate_expiring:gateway/"],
+    ["config-payments", "mistype", "upstream_down:gateway/upstreams/payments"],
+    ["cluster-node", "kill", "upstream_down:gateway/upstreams/search < kube_node_not_ready:"],
+    ["pod", "crash", "object_unhealthy:prod-eu/StatefulSet/shop/search"],
+    ["webhook", "add", "webhook_failing:prod-eu/policy.example.com"],
+    ["controller-prod-eu-kube-scheduler", "stop", "controller_down:prod-eu/kube-scheduler"],
+  ].slice(0, hasControllers() ? undefined : -2);
+  const named = async () =>
+    (await problems()).map(({ id, explainedBy }) => `${id} < ${explainedBy}`);
+  // A member that is held back would hold back the writes that the others need, so it goes last.
+  for (const [target, action] of faults.toReversed())
+    expect((await fault(target, action)).code).toBe(200);
+  const expected = faults.map(([, , problem]) => expect.stringContaining(problem));
+  await expect.poll(named, patiently).toEqual(expect.arrayContaining(expected));
+
+  await call("DELETE", "lab/faults");
+  await expect
+    .poll(named, patiently)
+    .toSatisfy((all) => !all.some((one) => faults.some(([, , problem]) => one.includes(problem))));
+}, 240_000);
 
 test.concurrent(
   "a node that is killed, revived or slowed is seen so by the probes",

@@ -7,7 +7,7 @@ import { processesWith } from "@/test/processes";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startBackend } from "../backend";
-import { findOnPath, requireBinary } from "../binaries";
+import { findOnPath, hasControllers, requireBinary } from "../binaries";
 import { freePort, listenOnFreePort } from "../free-port";
 import * as envtest from "../install/envtest";
 import { runDemo } from "./run-demo";
@@ -93,6 +93,7 @@ test("the demo shows a failing node, a resync and a drain in its first minute, h
   expect(distinct(ofType("object.changed").map((event) => event.watch))).toEqual([
     "gateway",
     "prod-eu/deployments.apps",
+    ...(hasControllers() ? ["prod-eu/pods"] : []),
     "prod-us/deployments.apps",
   ]);
   expect(JSON.stringify(events)).not.toContain(fakeSecret);

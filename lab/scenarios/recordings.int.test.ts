@@ -8,7 +8,7 @@ import { readIncident } from "@/server/queries/incidents/incident-file";
 import { fakeSecret } from "../demo/shop";
 import { scenarios } from "./scenarios";
 
-const ids = ["lab-forgotten-node", "lab-silent-watch", "lab-false-offline"];
+const ids = ["lab-forgotten-node", "lab-silent-watch", "lab-false-offline", "lab-full-etcd"];
 const fileOf = (id) => readFileSync(`recordings/${id}.watchglass`);
 const send = (server, method, path, body) =>
   fetch(`${server.url}/api/v1/${path}`, { method, body });
@@ -24,6 +24,11 @@ const keyEvents = {
     { type: "wait.ended", outcome: "deleted" },
     { type: "watch.status", to: "failed", error: expect.stringContaining("403") },
     { type: "watch.status", from: "failed", to: "live" },
+  ],
+  "full-etcd": [
+    { type: "etcd.observed", alarms: ["NOSPACE"] },
+    { type: "cluster.writes", status: "failing" },
+    { type: "cluster.writes", recovered: true },
   ],
   "false-offline": [
     { type: "cluster.observed", observed: "draining", ready: "True" },

@@ -35,7 +35,7 @@ export interface Problem {
   affects: Affected[];
   /** The watched objects that it depends on. `GET /api/v1/changes` has what changed in them. */
   objects: readonly ObjectRef[];
-  /** Others stand in for its subject, so by itself it fails no request. */
+  /** By itself it fails no request: others stand in for its subject, or its time has not come. */
   redundant: boolean;
   place: Place;
 }

@@ -98,7 +98,7 @@ export interface Fault extends Standing {
   /** The problems that it tells of itself, so that they need no entry beside it. */
   includes?: readonly string[];
   affects?: Affected;
-  /** It is of one of several that stand in for each other, so by itself it fails no request. */
+  /** By itself it fails no request: others stand in for its subject, or its time has not come. */
   redundant?: boolean;
   /** False keeps it on screen and out of the alerts, though its kind has an alert rule. */
   pages?: boolean;

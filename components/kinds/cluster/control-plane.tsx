@@ -17,7 +17,7 @@ import { assessEtcd, isHeard } from "@/lib/kinds/etcd/assess";
 import { etcdPlace, type Etcd } from "@/lib/kinds/etcd/etcd";
 import { assessObject, possiblyFrozen } from "@/lib/kinds/object/assess";
 import { needsAttention, type Reading, type Tone } from "@/lib/model/assessment";
-import { capitalise, compareNames, formatNumber } from "@/lib/util/format";
+import { capitalise, compareNames, formatNumber, plural } from "@/lib/util/format";
 
 const MOST_NODES = 5;
 
@@ -165,7 +165,7 @@ function nodeTier({ name, nodes, frozenSince }: Cluster, state: State): Tier {
     .sort((a, b) => compareNames(a.key, b.key));
   const reading = { tone: toneOf(nodes), label: "Ready" };
   const counted = {
-    name: `${formatNumber(nodes.ready)} of ${formatNumber(nodes.total)}`,
+    name: `${formatNumber(nodes.ready)} of ${plural(nodes.total, "node")}`,
     reading: frozenSince === undefined ? reading : possiblyFrozen(reading),
     reason: nodes.stale ? "its watch is not live" : "",
     note: nodes.filtered ? "of those selected" : undefined,

@@ -16,7 +16,7 @@ import { capitalise, formatNumber } from "@/lib/util/format";
 const MOST_PROBLEMS = 10;
 const FIRST_WARNINGS = 5;
 const columns =
-  "grid grid-cols-[minmax(0,1fr)_auto] items-baseline gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_8rem_minmax(0,3fr)]";
+  "grid grid-cols-[minmax(0,1fr)_auto] items-start gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_8rem_minmax(0,3fr)]";
 
 function List({ children }: { children: ReactNode }) {
   return <ul className="divide-y overflow-hidden rounded-md border">{children}</ul>;

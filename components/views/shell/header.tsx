@@ -27,14 +27,14 @@ export function Header() {
       </div>
       <nav
         aria-label="Views"
-        className="flex h-10 justify-between gap-1 max-[54rem]:order-last max-[54rem]:w-full max-sm:overflow-x-auto max-sm:overflow-y-hidden min-[54rem]:h-12 min-[54rem]:gap-4 xl:gap-6"
+        className="flex h-10 justify-between gap-3 max-[54rem]:order-last max-[54rem]:w-full max-sm:overflow-x-auto max-sm:overflow-y-hidden min-[54rem]:h-12 min-[54rem]:gap-4 xl:gap-6"
       >
         {offered.map((view) => (
           <PlaceLink
             key={view}
             to={{ view }}
             aria-current={view === present ? "page" : undefined}
-            className="relative flex items-center justify-center font-medium text-muted transition-colors after:absolute after:inset-x-0 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-sm:text-xs max-[28rem]:text-[0.6875rem] max-[28rem]:tracking-tight min-[54rem]:-mx-2 min-[54rem]:px-2 min-[54rem]:after:inset-x-2"
+            className="relative flex items-center justify-center font-medium text-muted transition-colors after:absolute after:inset-x-0 after:-bottom-px after:h-0.5 hover:text-ink aria-[current=page]:text-ink aria-[current=page]:after:bg-ink max-sm:text-xs min-[54rem]:-mx-2 min-[54rem]:px-2 min-[54rem]:after:inset-x-2"
           >
             {views[view].title}
           </PlaceLink>

@@ -82,10 +82,13 @@ export const fullEtcd = scenario<Setup>({
       lookAt: "Writes succeed again, and the problems end.",
       why: "The naive checker's history shows nothing at all.",
       place: cluster,
-      async act({ etcd, lab, seen, problem }, { until }) {
+      async act({ name, etcd, lab, seen, problem }, { until, watchglass }) {
         await reclaimEtcd(etcd.members);
         lab.isFilled = false;
         await until("real writes to succeed", () => seen.inARow.written >= STREAK);
+        await until(`Watchglass to see that ${name} takes writes`, () => {
+          return watchglass.state().clusters.get(name)?.writes?.status === "passing";
+        });
         await until(
           "the problems to end",
           () => !["etcd_alarm", "etcd_quota", "writes_failing"].some(problem),

@@ -133,6 +133,8 @@ export function assessCertificate(certificate: Certificate): Assessment {
     ...{ kind: "certificate_expiring", subject: id, reading, reason, since },
     title: `${name} ${words.one}`,
     several: `certificates ${words.many}`,
+    name,
+    redundant: urgency !== "expired",
     pages: urgency !== "warn",
     explains: urgency === "expired" ? failuresOf(certificate) : [],
   };

@@ -97,7 +97,8 @@ test("a port that is taken between its choice and the start is chosen again", as
   onTestFinished(() => choose.mockRestore());
 
   const etcd = await etcdForTest();
-  expect(choose).toHaveBeenCalledTimes(4);
+  // Each try takes a peer, a client and a metrics port.
+  expect(choose).toHaveBeenCalledTimes(6);
   expect(etcd.port).not.toBe(port);
 });
 

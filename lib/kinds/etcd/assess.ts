@@ -124,7 +124,8 @@ function alarm(etcd: Etcd): Fault | undefined {
     explains: consequences(etcd),
   });
   if (alarms.includes("CORRUPT")) {
-    const effect = "its members' data differ, and it refuses requests. Replace the corrupt member";
+    const effect =
+      "its members' data differ, and writes fail, though reads work. Replace the corrupt member";
     return raised("Corrupt", ["is corrupt", "are corrupt"], effect);
   }
   if (alarms.includes("NOSPACE")) {

@@ -88,6 +88,8 @@ async function alarmsOf(base: string, tls: Tls, signal: AbortSignal): Promise<st
     const query = new URLSearchParams(
       excluded.map((alarm): [string, string] => ["exclude", alarm]),
     );
+    // Otherwise 3.5 makes a linearizable read, which hangs on a member that lags.
+    query.set("serializable", "true");
     const { body } = await get(`${base}/health?${query.toString()}`, tls, signal);
     try {
       return healthReply.parse(JSON.parse(body));

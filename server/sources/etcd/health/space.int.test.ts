@@ -61,12 +61,13 @@ test("a large file that is mostly free pages is a warning that says to defragmen
   await seen.untilHealthy();
 });
 
-test("CORRUPT is an outage, which explains the watch that it stops", async () => {
+test("CORRUPT is an outage, though the watch stays live", async () => {
   const { etcd, seen } = await watchOne();
   await raiseAlarm(etcd, "Corrupt");
   expect(await seen.problem("etcd_alarm:gw")).toMatchObject({ tone: "bad", status: "Corrupt" });
   expect(await seen.problem("etcd_alarm:kube")).toMatchObject({ tone: "bad", status: "Corrupt" });
-  expect((await seen.problem("watch_down:gw")).explainedBy).toBe("etcd_alarm:gw");
+  await expect(etcd.put("/a", "1")).rejects.toThrow(/corrupt/);
+  expect((await seen.state()).watches[0].status).toBe("live");
 
   await disarmAlarms(etcd);
   await seen.untilHealthy();

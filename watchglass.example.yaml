@@ -21,7 +21,8 @@ etcd:
   - name: gw
     endpoints: [http://127.0.0.1:2379]
     prefix: /apisix
-    # gateways: [http://127.0.0.1:9090] # the Control API of each APISIX instance
+    # gateways: # each APISIX instance: its Control API, and metrics to show a stale config
+    #   - { control: "http://127.0.0.1:9090", metrics: "http://127.0.0.1:9091" }
     # username: watchglass
     # password: ${ETCD_PASSWORD}
     # tls: { ca: ./ca.pem, cert: ./client.pem, key: ./client-key.pem }

@@ -160,6 +160,36 @@ test("a cluster's picture shows the member of its etcd that is down", async ({ p
   await demo.isAsFound();
 });
 
+test("the usual checks pass while a cut-off gateway fails every request, and Watchglass names what it lacks", async ({
+  page,
+  demo,
+}) => {
+  await runQuickly(page, "The stale gateway");
+  await untilDone(page);
+
+  await expect(answers(page, "notice the outage")).toHaveText([
+    /^0 of [1-9]\d* rounds failed, while [1-9]\d* requests got a 502$/,
+    /s after the change$/,
+  ]);
+  await expect(answers(page, "Which changes")).toHaveText([
+    /^None/,
+    /routes\/lab-checkout \(modified\)/,
+  ]);
+  await expect(answers(page, "blame the connected")).toHaveText(["No", "No"]);
+  await expect(page.getByRole("figure", { name: "to the connected gateway" })).toContainText(
+    "502: 0",
+  );
+  await demo.isAsFound();
+
+  await region(page, "Steps").getByRole("button", { name: "What it lacks" }).click();
+  await page.getByRole("link", { name: "See it in Upstreams" }).click();
+  const gateways = page.getByRole("list", { name: "Gateways" });
+  const rowOf = (hasText: string) => gateways.getByRole("listitem").filter({ hasText });
+  await expect(rowOf("cut-off-gateway")).toContainText(/Stale config.*routes\/lab-checkout/);
+  await expect(rowOf("connected-gateway")).toContainText("In sync");
+  expect(await seriousFindings(page)).toEqual([]);
+});
+
 test("a node that is killed by hand is found by the ordinary probes, and nothing can be done over a dead link", async ({
   page,
   demo,

@@ -8,7 +8,13 @@ import { readIncident } from "@/server/queries/incidents/incident-file";
 import { fakeSecret } from "../demo/shop";
 import { scenarios } from "./scenarios";
 
-const ids = ["lab-forgotten-node", "lab-silent-watch", "lab-false-offline", "lab-full-etcd"];
+const ids = [
+  "lab-forgotten-node",
+  "lab-silent-watch",
+  "lab-false-offline",
+  "lab-full-etcd",
+  "lab-stale-gateway",
+];
 const fileOf = (id) => readFileSync(`recordings/${id}.watchglass`);
 const send = (server, method, path, body) =>
   fetch(`${server.url}/api/v1/${path}`, { method, body });
@@ -29,6 +35,10 @@ const keyEvents = {
     { type: "etcd.observed", alarms: ["NOSPACE"] },
     { type: "cluster.writes", status: "failing" },
     { type: "cluster.writes", recovered: true },
+  ],
+  "stale-gateway": [
+    { type: "gateway.config", status: "stale", reachesEtcd: false },
+    { type: "gateway.config", status: "current", reachesEtcd: true },
   ],
   "false-offline": [
     { type: "cluster.observed", observed: "draining", ready: "True" },

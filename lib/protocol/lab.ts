@@ -14,6 +14,7 @@ export const scenarioIds = [
   "silent-watch",
   "false-offline",
   "full-etcd",
+  "stale-gateway",
 ] as const;
 
 /** `narrated` leaves time to read each step aloud, `quick` hardly any, and `manual` waits to be told. */

@@ -63,7 +63,12 @@ test("real requests and their answers fit it", async () => {
     "state events notes incidents waits alerts silences session embed-tokens card/timeline";
   for (const route of lists.split(" ")) await call(`GET /${route}`);
 
-  for (const id of ["lab-forgotten-node", "lab-silent-watch", "lab-false-offline"]) {
+  for (const id of [
+    "lab-forgotten-node",
+    "lab-silent-watch",
+    "lab-false-offline",
+    "lab-stale-gateway",
+  ]) {
     for (const route of ["state", "events", "timeline"])
       await call(`GET /incidents/{id}/${route}`, { id });
     await call("GET /incidents/{id}/objects", { id, query: "watch=gateway" });

@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { karmadaHub } from "@/test/karmada-hub";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
+import { startControlApi } from "@/test/control-api";
 import { runBin } from "@/test/run-bin";
 import { serveForTest } from "@/test/serve-for-test";
 import { allowWatching, write } from "@/test/watch-kube";
@@ -108,6 +109,27 @@ test("each gateway is polled once, and what is not a Control API is told apart",
       /^FAIL {2}gateway \S+\/guarded: credentials: .*401/,
       /^FAIL {2}gateway https:\S+: TLS: /,
       /^FAIL {2}gateway \S+: unreachable: /,
+    ),
+  );
+});
+
+test("a gateway's metrics are tried too, and must hold its revisions", async () => {
+  const index = 'apisix_etcd_modify_indexes{key="routes"} 7\n';
+  const replies = { "/good": index, "/cut": `${index}apisix_etcd_reachable 0\n` };
+  const api = await startControlApi((response, url) => response.end(replies[url] ?? "{}"));
+  onTestFinished(api.stop);
+  const gateways = ["good", "cut", "off"].map((name) => ({
+    control: `${api.url}/${name}`,
+    metrics: `${api.url}/${name}`,
+  }));
+  const { lines } = await check({
+    etcd: [{ name: "gw", endpoints: guarded.url, ...reader, gateways }],
+  });
+  expect(lines.filter((line) => line.includes("metrics http"))).toEqual(
+    matching(
+      /^ok {4}metrics \S+: its config is at revision 7$/,
+      /^FAIL {2}metrics \S+: not ready: .*cannot reach etcd$/,
+      /^FAIL {2}metrics \S+: invalid: .*prometheus plugin$/,
     ),
   );
 });

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { useParam } from "@/components/data/address/address";
 import { usePart } from "@/components/data/stream/use-stream";
-import { Detail, Part } from "@/components/ui/detail";
+import { Detail } from "@/components/ui/detail";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark, Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
@@ -12,12 +12,12 @@ import {
   readFinding,
   worstFindingsFirst,
 } from "@/lib/kinds/finding/assess";
-import { gatewayReadings } from "@/lib/kinds/gateway/assess";
-import { gatewayName } from "@/lib/kinds/gateway/gateway";
-import { tally, type Reading } from "@/lib/model/assessment";
+import { assessGateway } from "@/lib/kinds/gateway/assess";
+import { needsAttention, tally, type Reading } from "@/lib/model/assessment";
 import { allFindings } from "@/lib/model/place";
-import { capitalise, compareNames, formatNumber, plural } from "@/lib/util/format";
+import { formatNumber, plural, uncapitalise } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
+import { GatewayList, readGateway } from "./gateway-list";
 
 const MOST_SHOWN = 100;
 
@@ -32,9 +32,7 @@ function useSummary(): Reading {
 export function FindingsBar() {
   const summary = useSummary();
   const findings = usePart("findings");
-  const gateways = tally(
-    [...usePart("gateways").values()].map(({ status }) => gatewayReadings[status]),
-  );
+  const gateways = tally([...usePart("gateways").values()].map(readGateway));
   if (findings.size + gateways.length === 0) return null;
   return (
     <PlaceLink
@@ -42,11 +40,11 @@ export function FindingsBar() {
       keep={["q", "show"]}
       className="row relative flex shrink-0 flex-wrap items-center gap-x-5 gap-y-1 border-b py-2 pr-9 pl-4"
     >
-      <Status reading={summary} />
+      {findings.size > 0 && <Status reading={summary} />}
       {gateways.map(({ tone, label, count }) => (
         <span key={label} className="flex items-center gap-1.5 text-muted">
           <Mark of={tone} />
-          {plural(count, "gateway")} {label.toLowerCase()}
+          {plural(count, "gateway")}: {uncapitalise(label)}
         </span>
       ))}
       {findings.has("probes_slowed") && (
@@ -61,45 +59,20 @@ export function FindingsBar() {
 }
 
 export function FindingsDetail() {
+  const summary = useSummary();
+  const troubles = [...usePart("gateways").values()].map((each) => assessGateway(each).reading);
+  const [worst] = tally([summary, ...troubles]).filter(({ tone }) => needsAttention(tone));
   return (
     <Detail
       title="Gateways and findings"
       subtitle="What is wrong that no single status shows"
-      reading={useSummary()}
+      reading={worst ?? summary}
       list={{ view: "upstreams" }}
       closable
     >
-      <Gateways />
+      <GatewayList />
       <Findings />
     </Detail>
-  );
-}
-
-function Gateways() {
-  const gateways = [...usePart("gateways").values()].sort((a, b) => compareNames(a.id, b.id));
-  if (gateways.length === 0) return null;
-  return (
-    <Part title="Gateways">
-      <ul aria-label="Gateways" className="space-y-1.5">
-        {gateways.map((gateway) => (
-          <li key={gateway.id} className="grid grid-cols-[minmax(0,1fr)_auto] gap-x-4">
-            <span className="truncate">
-              <span className="mr-1 font-medium">{gatewayName(gateway)}</span>{" "}
-              <span className="text-muted">{gateway.source}</span>
-            </span>
-            <Status reading={gatewayReadings[gateway.status]} />
-            {gateway.error !== undefined && (
-              <>
-                <span className="wrap-anywhere text-muted">{capitalise(gateway.error)}</span>
-                <span className="text-right text-muted">
-                  <Lasting since={gateway.since} />
-                </span>
-              </>
-            )}
-          </li>
-        ))}
-      </ul>
-    </Part>
   );
 }
 

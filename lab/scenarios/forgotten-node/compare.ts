@@ -1,8 +1,8 @@
 import { formatNumber, plural } from "@/lib/util/format";
 import type { Comparison, Figure } from "@/lib/protocol/lab";
 import type { Setup } from "./setup";
-import type { ModelGateway } from "./model-gateway";
-import type { Traffic } from "./traffic";
+import type { ModelGateway } from "../model-gateway/model-gateway";
+import type { Traffic } from "../model-gateway/traffic";
 
 const notYet: Figure = { text: "Not counted yet", tone: "unknown" };
 

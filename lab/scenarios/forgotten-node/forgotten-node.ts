@@ -1,12 +1,12 @@
 import { gatewayId } from "@/lib/kinds/gateway/gateway";
 import { scenario, type Stage } from "../scenario";
-import { coupons, orders, setUp, remove, source, upstreamId, type Setup } from "./setup";
+import { remove, source, upstreamId } from "../model-gateway/staging";
+import { coupons, orders, setUp, type Setup } from "./setup";
 import { compare } from "./compare";
-import type { ModelGateway } from "./model-gateway";
-import { statusOf } from "./traffic";
+import type { ModelGateway } from "../model-gateway/model-gateway";
+import { moreRequests, statusOf } from "../model-gateway/traffic";
 
-/** Enough of each for a chart to show a steady line. */
-const REQUESTS = 10;
+/** Enough for a chart to show a steady line. */
 const PROBES = 3;
 
 const deadNode = ({ dead }: Setup) => ({ view: "upstreams", q: "lab-", node: dead }) as const;
@@ -56,7 +56,7 @@ export const forgottenNode = scenario<Setup>({
         );
         const running = Object.values(traffic).map((client) => client.run(signal));
         teardown.add(() => Promise.all(running));
-        await moreRequests(setup, stage);
+        await moreRequests(setup.traffic, stage);
       },
     },
     {
@@ -73,7 +73,7 @@ export const forgottenNode = scenario<Setup>({
             watchStatus(stage) === "retrying" &&
             Object.values(setup.gateways).every(({ isWatching }) => !isWatching()),
         );
-        await moreRequests(setup, stage);
+        await moreRequests(setup.traffic, stage);
       },
     },
     {
@@ -87,7 +87,7 @@ export const forgottenNode = scenario<Setup>({
         await store.patch(`routes/${orders}`, { priority: 10 });
         await remove(coupons, stage);
         await etcd.compact();
-        await moreRequests(setup, stage);
+        await moreRequests(setup.traffic, stage);
       },
     },
     {
@@ -124,12 +124,12 @@ export const forgottenNode = scenario<Setup>({
         );
         if (runLog.lapses > 0) throw new Error("Watchglass did not keep the dead node dead");
         reached.add("resync");
-        await moreRequests(setup, stage);
+        await moreRequests(setup.traffic, stage);
       },
     },
     {
       title: "The fix that leaks",
-      doing: "The node of the deleted Lab coupons counts the probes that still reach it.",
+      doing: "A node of the deleted Lab coupons counts the probes that still reach it.",
       lookAt:
         "The probe charts. The leaky gateway goes on probing. The reconciling gateway stopped at its resync.",
       why: "Keeping every checker ends the 502s, but probes deleted upstreams for ever. Reconciling does neither harm.",
@@ -157,13 +157,4 @@ function watchStatus({ watchglass }: Stage) {
 function hasItDown({ controlUrl: url }: ModelGateway, { dead }: Setup, { watchglass }: Stage) {
   const gateway = watchglass.state().gateways.get(gatewayId({ source, url }));
   return gateway?.verdicts[dead]?.status === "unhealthy";
-}
-
-async function moreRequests({ traffic }: Setup, { until }: Stage): Promise<void> {
-  await Promise.all(
-    Object.values(traffic).map((client) => {
-      const target = client.total + REQUESTS;
-      return until("requests to pass through the gateways", () => client.total >= target);
-    }),
-  );
 }

@@ -1,30 +1,25 @@
 import { startBackend } from "@/lab/backend";
-import { prefix, route } from "@/lab/demo/shop";
-import { sourcesOf } from "@/lab/demo/world";
+import { prefix } from "@/lab/demo/shop";
 import { loopback } from "@/lab/free-port";
 import type { RecordedEvent } from "@/lib/core/events";
 import { gatewayName } from "@/lib/kinds/gateway/gateway";
 import { nodeKey } from "@/lib/kinds/node/node";
-import { until, type Stage } from "../scenario";
-import { startModelGateway, type ModelGateway, type Policy } from "./model-gateway";
-import { serveHttp } from "./serve-http";
-import { Traffic } from "./traffic";
+import type { Stage } from "../scenario";
+import {
+  checks,
+  introduce,
+  source,
+  upstreamId,
+  writeRoute,
+  writeUpstream,
+} from "../model-gateway/staging";
+import { startModelGateway, type ModelGateway, type Policy } from "../model-gateway/model-gateway";
+import { serveHttp } from "../model-gateway/serve-http";
+import { Traffic } from "../model-gateway/traffic";
 
-/** The demo's etcd source, and so its watch. */
-export const source = "gateway";
 /** The ids of the upstream with the dead node and of the one that is deleted, and of their routes. */
 export const orders = "lab-orders";
 export const coupons = "lab-coupons";
-
-/** A checker takes 4 s to find a dead node: time for requests and a poll, even on a busy machine. */
-const checks = {
-  active: {
-    http_path: "/healthz",
-    timeout: 3,
-    healthy: { interval: 1, successes: 2 },
-    unhealthy: { interval: 1, http_failures: 3, tcp_failures: 4, timeouts: 3 },
-  },
-};
 
 export interface Setup {
   gateways: Record<"drops" | "leaks" | "reconciles", ModelGateway>;
@@ -45,7 +40,7 @@ type Prober = Policy | "Watchglass";
 /** Starts the nodes and the gateways, writes their config, and tells Watchglass of them. */
 export async function setUp(stage: Stage): Promise<Setup> {
   const { world, watchglass, teardown } = stage;
-  const { link, store } = world.gateway;
+  const { link } = world.gateway;
   const live = await teardown.keep(startBackend());
   const dead = await startBackend();
   await dead.kill();
@@ -66,22 +61,16 @@ export async function setUp(stage: Stage): Promise<Setup> {
     reconciles: await start("reconciles"),
   };
 
-  // It runs before the gateways and nodes stop, so that their end is not recorded as an outage.
-  teardown.add(() => putBack(stage));
-  const sources = sourcesOf(world);
-  const controlUrls = Object.values(gateways).map(({ controlUrl }) => controlUrl);
-  const etcd = sources.etcd.map((it) =>
-    it.name === source ? { ...it, gateways: controlUrls } : it,
-  );
-  await watchglass.reload({ ...sources, etcd });
+  const controls = Object.values(gateways).map(({ controlUrl }) => ({ control: controlUrl }));
+  await introduce(controls, [orders, coupons], stage);
 
   async function write(id: string, name: string, addresses: string[]) {
-    const nodes = Object.fromEntries(addresses.map((address) => [address, 1]));
-    await store.patch(`upstreams/${id}`, { name, type: "roundrobin", retries: 0, nodes, checks });
-    await store.patch(`routes/${id}`, route(name, `/${id}`, { upstream_id: id }));
+    await writeUpstream(id, name, addresses, stage);
+    await writeRoute(id, name, id, stage);
   }
   await write(orders, "Lab orders", [live.address, dead.address]);
-  await write(coupons, "Lab coupons", [couponsNode]);
+  // APISIX up to 3.12 does not check an upstream with one node.
+  await write(coupons, "Lab coupons", [couponsNode, live.address]);
 
   // A resync that an earlier fault left owing is over by then, and is not counted as this run's.
   await stage.until("Watchglass to see the lab's upstreams", () =>
@@ -102,17 +91,6 @@ export async function setUp(stage: Stage): Promise<Setup> {
     countProbes,
     reached: new Set(),
   };
-}
-
-/** As Watchglass names it. */
-export function upstreamId(id: string): string {
-  return `${source}/upstreams/${id}`;
-}
-
-/** The route goes first, so that it never names an upstream that is gone. */
-export async function remove(id: string, { world }: Stage): Promise<void> {
-  await world.gateway.store.delete(`routes/${id}`);
-  await world.gateway.store.delete(`upstreams/${id}`);
 }
 
 /** A node that counts the probes that reach it, by who sent them. */
@@ -136,34 +114,6 @@ async function startCouponsNode({ tally, teardown }: Stage) {
     }),
   );
   return { probes, countProbes: () => void (isCounting = true), address };
-}
-
-async function putBack(stage: Stage): Promise<void> {
-  const { world, watchglass } = stage;
-  world.gateway.link.heal();
-  try {
-    for (const id of [orders, coupons]) await remove(id, stage);
-  } finally {
-    await watchglass.reload(sourcesOf(world));
-  }
-
-  const revision = BigInt(await world.gateway.etcd.revision());
-  function hasCaughtUp() {
-    const watch = watchglass.state().watches.get(source);
-    return watch?.status === "live" && BigInt(watch.revision) >= revision;
-  }
-  // When the demo ends in the middle of a run, Watchglass has stopped and will never catch up.
-  const hasStopped = () =>
-    watchglass.api("GET", "lab").then(
-      () => false,
-      () => true,
-    );
-  // The run's own signal has aborted by now.
-  await until(
-    "Watchglass to see the lab's upstreams go",
-    () => hasCaughtUp() || hasStopped(),
-    new AbortController().signal,
-  );
 }
 
 /** What Watchglass has recorded of the run's watch and of its dead node. */

@@ -77,14 +77,28 @@ export function describeChange({ path, change }: LackedChange): string {
   return `${path} (${change})`;
 }
 
-/** The one judgement of a gateway's config. `fault` is set where it is a problem. */
-export function readSync(sync: ConfigSync): { reading: Reading; reason: string; fault?: Trouble } {
+interface SyncReading {
+  reading: Reading;
+  reason: string;
+  /** What `reason` says of a stale config beside its changes and revisions. */
+  notes?: string[];
+  /** Set where it is a problem. */
+  fault?: Trouble;
+}
+
+/** The one judgement of a gateway's config. */
+export function readSync(sync: ConfigSync): SyncReading {
   const { status, obstacle, error, lacks, reachesEtcd } = sync;
   if (lacks && status === "stale") {
     const reading: Reading = sync.doubtful
       ? { tone: "warn", label: "Maybe stale" }
       : readings.stale;
-    return { reading, reason: whatItLacks(sync, lacks), fault: "stale_config" };
+    return {
+      reading,
+      reason: whatItLacks(sync, lacks),
+      notes: notesOn(sync),
+      fault: "stale_config",
+    };
   }
   if (reachesEtcd === false) {
     const reason = "it cannot reach etcd, so it will miss the next change";
@@ -103,18 +117,24 @@ export function readSync(sync: ConfigSync): { reading: Reading; reason: string; 
 }
 
 function whatItLacks(sync: ConfigSync, lacks: NonNullable<ConfigSync["lacks"]>): string {
-  const { revision, etcdRevision, reachesEtcd, workersDiffer, doubtful } = sync;
+  const { revision, etcdRevision } = sync;
   const since = formatMoment(Date.parse(lacks.since), "utc");
   const named = formatSome(lacks.changes.map(describeChange), lacks.count);
   return [
     `it lacks ${plural(lacks.count, "change")}, since ${since}${lacks.changes.length > 0 ? `: ${named}` : ""}`,
-    revision !== etcdRevision && `It is at revision ${revision}, and etcd at ${etcdRevision}`,
+    ...(revision === etcdRevision
+      ? []
+      : [`It is at revision ${revision}, and etcd at ${etcdRevision}`]),
+    ...notesOn(sync),
+  ].join(". ");
+}
+
+function notesOn({ reachesEtcd, workersDiffer, doubtful }: ConfigSync): string[] {
+  return [
     reachesEtcd === false && "It cannot reach etcd",
     workersDiffer && "Only some of its workers are behind",
     doubtful && "Only its health report shows this, and that is also old if no request has come",
-  ]
-    .filter(Boolean)
-    .join(". ");
+  ].filter((note) => typeof note === "string");
 }
 
 const troubles = {

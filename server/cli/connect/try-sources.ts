@@ -2,15 +2,14 @@ import { setMaxListeners } from "node:events";
 import { plural } from "@/lib/util/format";
 import type { Config, EtcdConfig } from "@/server/config/config";
 import { denyList } from "@/server/probing/deny-list";
-import { fetchReport } from "@/server/sources/apisix/gateways/fetch-report";
-import { readReport } from "@/server/sources/apisix/gateways/read-report";
 import { NO_PREFIX } from "@/server/sources/apisix/standalone/file-source";
 import { readObjects } from "@/server/sources/apisix/standalone/read-objects";
 import { EtcdSource } from "@/server/sources/etcd/etcd-source";
-import { errorCode, messageOf } from "@/server/util/errors";
-import { attempt, failure, tryWatch, type Fault, type Outcome, type Result } from "./outcome";
+import { messageOf } from "@/server/util/errors";
+import { attempt, failure, tryWatch, type Outcome, type Result } from "./outcome";
 import { tryCluster } from "./try-cluster";
 import { tryEtcdHealth } from "./try-etcd-health";
+import { tryGateways } from "./try-gateways";
 
 /** Tries every source at once, with the server's own adapters. The outcomes are in the file's order. */
 export async function trySources(config: Config, signal: AbortSignal): Promise<Outcome[]> {
@@ -20,15 +19,11 @@ export async function trySources(config: Config, signal: AbortSignal): Promise<O
     ...config.etcd.flatMap((source) => [
       ...tryEtcd(source, signal),
       tryEtcdHealth(source, signal),
-      ...source.gateways.map(({ control: url }) =>
-        attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, source.prefix, signal)),
-      ),
+      ...tryGateways(source, signal),
     ]),
     ...config.apisixFiles.flatMap(({ name, file, gateways }) => [
       attempt(`file ${name}`, signal, () => tryFile(file)),
-      ...gateways.map(({ control: url }) =>
-        attempt(`gateway ${url}`, signal, (signal) => tryGateway(url, NO_PREFIX, signal)),
-      ),
+      ...tryGateways({ gateways, prefix: NO_PREFIX }, signal),
     ]),
     ...config.clusters.map((cluster) => tryCluster(cluster, isDenied, signal)),
   ]);
@@ -65,23 +60,4 @@ async function tryFile(file: string): Promise<Result> {
 /** For a shell, since the line is there to be pasted. */
 function quoted(text: string): string {
   return /^[\w/.-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-async function tryGateway(url: string, prefix: string, signal: AbortSignal): Promise<Result> {
-  let answered = false;
-  try {
-    const json = await fetchReport(url, signal);
-    answered = true;
-    const { targets } = readReport(json, prefix);
-    return { detail: `is checking ${plural(targets.size, "upstream")}` };
-  } catch (error) {
-    return { fault: answered ? "invalid" : faultOf(error), detail: messageOf(error) };
-  }
-}
-
-function faultOf(error: unknown): Fault {
-  if (/CERT|SSL|TLS|^UNABLE_TO_VERIFY|^EPROTO$/.test(errorCode(error) ?? "")) return "TLS";
-  const status = /HTTP (\d+)/.exec(messageOf(error))?.[1];
-  if (status === undefined) return "unreachable";
-  return status === "401" || status === "403" ? "credentials" : "invalid";
 }

@@ -93,6 +93,7 @@ export class ConfigLedger implements Consumer<Buffer> {
     const revision = highest(indexes.values());
     const lacks: Lack[] = [];
     const passedOver: string[] = [];
+    let newest = 0n;
     const compared = [...this.kinds].flatMap(([name, kind]) => {
       const index = indexes.get(name);
       const isOff = index === undefined || (index === 0n && OPTIONAL_KINDS.includes(name));
@@ -101,9 +102,9 @@ export class ConfigLedger implements Consumer<Buffer> {
 
     for (const { kind, index } of compared) {
       const live = [...kind.live.values()];
-      const newer = live.filter(
-        (entry) => entry.revision > index && !entry.isBroken && !invalid.has(entry.path),
-      );
+      const valid = live.filter(({ path, isBroken }) => !isBroken && !invalid.has(path));
+      const newer = valid.filter((entry) => entry.revision > index);
+      newest = highest([newest, highest(valid.map((entry) => entry.revision))]);
       // The index falls when its key is deleted, so one that no live key explains has not.
       const couldBe = (entry: Entry) => entry.created <= index && index <= entry.revision;
       const held = live.some(couldBe)
@@ -129,8 +130,7 @@ export class ConfigLedger implements Consumer<Buffer> {
       .map(({ lack }) => lack)
       .filter((lack) => first && lack.revision >= first.revision && lack.revision > revision);
     const all = [...new Set([...lacks, ...later])].sort(byRevision);
-    const etcdRevision = highest([revision, all.at(-1)?.revision ?? 0n]);
-    return { revision, etcdRevision, lacks: all, passedOver };
+    return { revision, etcdRevision: first ? newest : revision, lacks: all, passedOver };
   }
 }
 

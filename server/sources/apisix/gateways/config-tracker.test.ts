@@ -60,7 +60,7 @@ describe.each(versions)("APISIX %s with its etcd link cut", (version) => {
       { path: "routes/gone", change: "deleted" },
     ]);
     const gauges = () => gatewayKind.gauges.map(({ read }) => read(gateway())[0]?.[1]);
-    expect(gauges()).toEqual([1, 1, last, last + 5]);
+    expect(gauges()).toEqual([1, 1, last, last + 4]);
 
     phase("caught up").forEach((line) => hear(line));
     says.report = {};

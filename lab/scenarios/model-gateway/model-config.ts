@@ -18,6 +18,8 @@ export interface ConfigListener {
 export class ModelConfig {
   isLive = false;
   private readonly objects = new Map<string, ApisixObject>();
+  /** Of the values that it has accepted. */
+  private readonly revisions = new Map<string, number>();
   private readonly source: EtcdSource;
 
   /** `prefix` ends in a slash. */
@@ -40,6 +42,17 @@ export class ModelConfig {
     return active && { nodes: readNodes(upstream).nodes, check: checkSpec(active) };
   }
 
+  checkedKeys(): string[] {
+    return [...this.objects.keys()].filter((key) => this.upstream(key));
+  }
+
+  /** The highest revision among the objects of a kind that it holds, so a deletion can lower it. */
+  indexOf(kind: string): number {
+    const own = new RegExp(`^${kind}/[^/]+$`);
+    const held = [...this.revisions].filter(([key]) => own.test(key.slice(this.prefix.length)));
+    return Math.max(0, ...held.map(([, revision]) => revision));
+  }
+
   async follow(listener: ConfigListener, signal: AbortSignal): Promise<void> {
     let cursor: Cursor | undefined;
     let hasListed = false;
@@ -51,7 +64,7 @@ export class ModelConfig {
         cursor = { ...cursor, revision };
         for (const update of updates) {
           if (update.kind === "put") this.put(update.item);
-          else this.objects.delete(update.key);
+          else for (const held of [this.objects, this.revisions]) held.delete(update.key);
           listener.changed(update.kind === "put" ? update.item.key : update.key);
         }
       },
@@ -76,13 +89,15 @@ export class ModelConfig {
   private async list(signal: AbortSignal): Promise<Cursor> {
     const { cursor, items } = await this.source.list(signal);
     this.objects.clear();
+    this.revisions.clear();
     for (const item of items) this.put(item);
     return cursor;
   }
 
-  private put({ key, value }: Item<Buffer>): void {
+  private put({ key, value, revision }: Item<Buffer>): void {
     const kind = locate(key, this.prefix)?.kind;
     const parsed = kind && parseObject(kind, value);
     if (parsed?.valid) this.objects.set(key, parsed.object);
+    if (parsed?.valid !== false) this.revisions.set(key, Number(revision));
   }
 }

@@ -2,6 +2,7 @@ import { get, type IncomingMessage, type ServerResponse } from "node:http";
 import { Teardown } from "@/lab/teardown";
 import { ModelChecker } from "./model-checker";
 import { ModelConfig } from "./model-config";
+import { healthReport, metrics, serverInfo } from "./model-replies";
 import { serveHttp } from "./serve-http";
 
 /**
@@ -9,6 +10,8 @@ import { serveHttp } from "./serve-http";
  * to 3.6, and the second of a fix for it that was rejected.
  */
 export type Policy = "drops-checkers" | "never-releases" | "reconciles";
+
+const METRICS_PATH = "/apisix/prometheus/metrics";
 
 /** What a room is told to call each. */
 const names: Record<Policy, string> = {
@@ -24,6 +27,8 @@ export interface ModelGateway {
   url: string;
   /** Its Control API. The path is its name, so that a finding says which model it is. */
   controlUrl: string;
+  metricsUrl: string;
+  hasUpstream: (id: string) => boolean;
   isWatching: () => boolean;
   resyncs: () => number;
   stop: () => Promise<void>;
@@ -31,6 +36,8 @@ export interface ModelGateway {
 
 export interface ModelOptions {
   policy: Policy;
+  /** By default its policy's. */
+  name?: string;
   /** etcd's URL. */
   endpoint: string;
   /** Without the last slash, as in `/apisix`. */
@@ -42,10 +49,10 @@ export function startModelGateway(options: ModelOptions): Promise<ModelGateway> 
   return Teardown.onFailure((teardown) => launch(options, teardown));
 }
 
-async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Teardown) {
+async function launch(options: ModelOptions, teardown: Teardown) {
+  const { policy, name = names[policy], endpoint, prefix } = options;
   const config = new ModelConfig(endpoint, `${prefix}/`);
   const checkers = new Map<string, ModelChecker>();
-  const name = names[policy];
   const controlPath = `/${name.replace(" ", "-")}`;
   let resyncs = 0;
 
@@ -68,16 +75,17 @@ async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Tear
     resyncs++;
   }
 
-  /** As in APISIX, a checker starts with its upstream's first request. */
-  function checkerOf(key: string): ModelChecker | undefined {
+  /** As in APISIX up to 3.12, a checker starts with the first request, and never for one node. */
+  function pick(key: string) {
     const upstream = config.upstream(key);
-    if (upstream && !checkers.has(key)) checkers.set(key, new ModelChecker(upstream, policy));
-    return upstream && checkers.get(key);
+    if (!upstream || upstream.nodes.length < 2) return upstream?.nodes[0];
+    if (!checkers.has(key)) checkers.set(key, new ModelChecker(upstream, policy));
+    return checkers.get(key)?.pick();
   }
 
   function forward({ url: path = "/" }: IncomingMessage, response: ServerResponse) {
     const key = config.route(path);
-    const node = key === undefined ? undefined : checkerOf(key)?.pick();
+    const node = key === undefined ? undefined : pick(key);
     if (!node) return void response.writeHead(key === undefined ? 404 : 503).end();
     const request = get({ host: node.host, port: node.port, path, agent: false }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode ?? 502)),
@@ -86,10 +94,14 @@ async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Tear
     response.on("close", () => request.destroy());
   }
 
-  function report({ url }: IncomingMessage, response: ServerResponse) {
-    if (url !== `${controlPath}/v1/healthcheck`) return void response.writeHead(404).end();
-    const entries = [...checkers].map(([name, it]) => ({ name, type: "http", nodes: it.report() }));
-    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(entries));
+  const replies = new Map([
+    [`${controlPath}/v1/healthcheck`, () => JSON.stringify(healthReport(config, checkers))],
+    [`${controlPath}/v1/server_info`, () => JSON.stringify(serverInfo)],
+    [METRICS_PATH, () => metrics(config)],
+  ]);
+  function report({ url = "" }: IncomingMessage, response: ServerResponse) {
+    const reply = replies.get(url);
+    response.writeHead(reply ? 200 : 404).end(reply?.());
   }
 
   teardown.add(() => [...checkers.keys()].forEach(release));
@@ -102,6 +114,8 @@ async function launch({ policy, endpoint, prefix }: ModelOptions, teardown: Tear
     name,
     url: `http://${front.address}`,
     controlUrl: `http://${control.address}${controlPath}`,
+    metricsUrl: `http://${control.address}${METRICS_PATH}`,
+    hasUpstream: (id: string) => config.upstream(`${prefix}/upstreams/${id}`) !== undefined,
     isWatching: () => config.isLive,
     resyncs: () => resyncs,
     stop: () => teardown.run(),

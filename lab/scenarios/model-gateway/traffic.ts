@@ -1,8 +1,11 @@
 import { pause } from "@/server/util/signals";
+import type { Stage } from "../scenario";
 import type { ModelGateway } from "./model-gateway";
 
 /** One request at a time, so ten a second at the most. */
 const BETWEEN_MS = 100;
+/** Enough for a chart to show a steady line. */
+const REQUESTS = 10;
 
 /** The status of one real request through a gateway. */
 export async function statusOf({ url }: ModelGateway, uri: string): Promise<number> {
@@ -34,4 +37,13 @@ export class Traffic {
       await pause(BETWEEN_MS, signal);
     }
   }
+}
+
+export async function moreRequests(clients: Record<string, Traffic>, { until }: Stage) {
+  await Promise.all(
+    Object.values(clients).map((client) => {
+      const target = client.total + REQUESTS;
+      return until("requests to pass through the gateways", () => client.total >= target);
+    }),
+  );
 }

@@ -73,22 +73,24 @@ test("a rolling restart of etcd, API servers and controllers, amid rollouts, pag
 
 test("each single fault is named, and its cause explains what follows from it", async () => {
   const faults = [
-    ["etcd-prod-eu-etcd-b", "slow", "etcd_member_down:eu-etcd/etcd-b"],
     ["etcd-prod-eu", "grow", "etcd_quota:eu-etcd"],
     ["config-certificate", "expire", "certificate_expiring:gateway/"],
     ["config-payments", "mistype", "upstream_down:gateway/upstreams/payments"],
     ["cluster-node", "kill", "upstream_down:gateway/upstreams/search < kube_node_not_ready:"],
-    ["pod", "crash", "object_unhealthy:prod-eu/StatefulSet/shop/search"],
+    ["pod", "crash", "object_unhealthy:prod-eu/Pod/shop/search-0"],
     ["webhook", "add", "webhook_failing:prod-eu/policy.example.com"],
     ["controller-prod-eu-kube-scheduler", "stop", "controller_down:prod-eu/kube-scheduler"],
   ].slice(0, hasControllers() ? undefined : -2);
   const named = async () =>
     (await problems()).map(({ id, explainedBy }) => `${id} < ${explainedBy}`);
-  // A member that is held back would hold back the writes that the others need, so it goes last.
-  for (const [target, action] of faults.toReversed())
-    expect((await fault(target, action)).code).toBe(200);
+  for (const [target, action] of faults) expect((await fault(target, action)).code).toBe(200);
   const expected = faults.map(([, , problem]) => expect.stringContaining(problem));
   await expect.poll(named, patiently).toEqual(expect.arrayContaining(expected));
+
+  // A member that is held back stalls the API servers that ask it, which would hide the rest.
+  faults.push(["etcd-prod-eu-etcd-b", "slow", "etcd_member_down:eu-etcd/etcd-b"]);
+  await fault("etcd-prod-eu-etcd-b", "slow");
+  await expect.poll(named, patiently).toContainEqual(expect.stringContaining(faults.at(-1)[2]));
 
   await call("DELETE", "lab/faults");
   await expect

@@ -114,6 +114,8 @@ test("whatever is planted where a secret can be is named, and is neither shown n
     "annotations",
     "req_headers",
     "set-headers",
+    ...["data", "binaryData", "extraEnv", "environment", "podAnnotations"],
+    ...["SSHKey", "PINCode", "passcode", "accesskey"],
   );
   const harmless = fc.array(
     fc.constantFrom("spec", "plugins", "config", "type", "name", "count", 0),
@@ -159,4 +161,19 @@ test("text that is not known to be safe is hidden wherever it stands", () => {
   );
   expect(fields).toEqual([{ path: "plugins.a.type" }]);
   expect(outlines.join()).not.toMatch(/hunter2|"123456"/);
+});
+
+test("a Secret that another object carries is hidden, and so is a value named by the field beside it", () => {
+  const work = (n) => ({
+    spec: {
+      manifests: [{ kind: "Secret", data: { url: `c2VjcmV0${n}` } }],
+      settings: [{ key: "db.password", value: 9753120 + n }],
+      replicas: n,
+    },
+  });
+  expect(inCluster("Work", work(1), work(2), { show: ["spec.*"] }).fields).toEqual([
+    { path: "spec.manifests[0].data.url" },
+    { path: "spec.settings[0].value" },
+    { path: "spec.replicas", before: 1, after: 2 },
+  ]);
 });

@@ -59,7 +59,7 @@ export function apisixFields(prefix: string, policy: FieldPolicy): FieldTracker<
       const isOpen = OPEN_KINDS.test(key.slice(prefix.length));
       return outline(object, {
         isNoise: (_parent, name, depth) => depth === 0 && name === "update_time",
-        isSecret: () => !isOpen,
+        isSecret: !isOpen,
         nameOf: ({ name, host, port, upstream_id }, list) =>
           list === "nodes" && typeof host === "string"
             ? [host, ...(typeof port === "number" ? [port] : [])].join(":")
@@ -86,7 +86,7 @@ export function kubeFields(policy: FieldPolicy): FieldTracker<KubeObject> {
           depth === 0
             ? name === "kind" || name === "apiVersion"
             : depth === 1 && parent === "metadata" && KUBE_NOISE.has(name),
-        isSecret: (field) => isSecretKind || field === "data" || field === "binaryData",
+        isSecret: isSecretKind,
         nameOf: (item, list) =>
           KEYED_LISTS.has(list)
             ? item.key

@@ -23,8 +23,8 @@ type Node = number | [Json] | { [name: string]: Node };
 export interface OutlineRules {
   /** The paths of fields that change with every write, and so tell nothing. */
   isNoise: (parent: string, name: string, depth: number) => boolean;
-  /** Whether no value of the object, or of this top-level field of it, may be shown. */
-  isSecret: (topField: string) => boolean;
+  /** Whether no value of the object may be shown. */
+  isSecret: boolean;
   /** The name that an item of a list goes by. */
   nameOf: (item: Record<string, unknown>, list: string) => unknown;
   /** The texts that its summary shows already. */
@@ -81,9 +81,12 @@ export function outline(object: Record<string, unknown>, rules: OutlineRules): s
       ? named(value, own, hidden && own !== "env" ? undefined : nameOf)
       : Object.entries(value);
     const parts = [];
+    // In `{ key: "password", value: 1234 }`, the name of the value stands beside it.
+    const isPair =
+      !isItem && [value.name, value.key].some((it) => typeof it === "string" && hides(it));
     for (const [name, child] of children) {
       if (!isItem && isNoise(own, name, depth)) continue;
-      const isHidden = hidden || hides(name) || (depth === 0 && isSecret(name));
+      const isHidden = hidden || hides(name) || (isPair && name === "value");
       const next = isAskedFor ? childPath(path, name, isItem) : "";
       parts.push(
         `${JSON.stringify(name)}:${walk(child, isItem ? names : [own, name], isHidden, next, depth + 1)}`,
@@ -91,7 +94,7 @@ export function outline(object: Record<string, unknown>, rules: OutlineRules): s
     }
     return isItem ? `{"${ITEMS}":{${parts.join()}}}` : `{${parts.join()}}`;
   }
-  return walk(object, ["", ""], false, "", 0);
+  return walk(object, ["", ""], isSecret, "", 0);
 }
 
 /** By index, unless every item has a name of its own. */

@@ -1,23 +1,26 @@
 // Which values of a watched object may be shown. The names of its fields always may.
 
-const CREDENTIAL_PARTS = /passw|passphrase|pwd|secret|token|credential|api_?key|private|cookie/i;
+const CREDENTIAL_PARTS =
+  /passw|passphrase|(pass|pin)code|pwd|secret|token|credential|(api|access)_?key|private|cookie/i;
 const CREDENTIAL_WORDS = new Set(
   "pass auth authn authorization key keys cert certs pin otp totp salt seed signature session jwt hmac dsn".split(
     " ",
   ),
 );
-/** These hold whatever their owner put there. */
-const FREE_FORM = /^(env|envFrom|annotations|stringData|vars)$|header/i;
+/** These hold whatever their owner put there. One object may carry another, so at any depth. */
+const FREE_FORM = /^(data|binaryData|stringData|vars)$|header|annotations/i;
+/** As in `envFrom`, and in the `extraEnv` of a chart's values. */
+const ENVIRONMENT = /^(envs?|environment)$/i;
 
 /** Whether nothing under a field, or in a kind of object, may ever be shown. */
 export function isSecretName(name: string): boolean {
   // APISIX's choice of Host header.
   if (name === "pass_host") return false;
-  const words = name.split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])/);
+  const words = name.split(/[^A-Za-z]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/);
   return (
     FREE_FORM.test(name) ||
     CREDENTIAL_PARTS.test(name) ||
-    words.some((word) => CREDENTIAL_WORDS.has(word.toLowerCase()))
+    words.some((word) => CREDENTIAL_WORDS.has(word.toLowerCase()) || ENVIRONMENT.test(word))
   );
 }
 

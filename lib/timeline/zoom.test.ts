@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { lengthOf } from "../util/interval";
-import { axisTicks, LONGEST_MS, parseRange, SHORTEST_MS, typedRange, zoom } from "./zoom";
+import {
+  axisTicks,
+  LONGEST_MS,
+  parseRange,
+  SHORTEST_MS,
+  typedRange,
+  zoom,
+  timeTicks,
+} from "./zoom";
 
 const HOUR = 3_600_000;
 
@@ -44,3 +52,13 @@ test.each([
     expect([range, remark]).toEqual([shown, expect.stringMatching(words)]);
   },
 );
+
+test("a week's chart has a tick at each local midnight, and a day's at every sixth hour", () => {
+  const to = Date.parse("2026-03-10T07:50:00Z");
+  const ticks = (hours, offsetMs) =>
+    timeTicks({ from: to - hours * 3_600_000, to }, offsetMs).map((at) =>
+      new Date(at).toISOString().slice(11, 16),
+    );
+  expect(ticks(7 * 24, 2 * 3_600_000)).toEqual(Array(7).fill("22:00"));
+  expect(ticks(24, 0)).toEqual(["12:00", "18:00", "00:00", "06:00"]);
+});

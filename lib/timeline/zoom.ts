@@ -87,8 +87,9 @@ export function parseRange(from = "", to = ""): Interval | undefined {
   return range.from >= 0 && range.from < range.to && range.to < YEAR_9000 ? range : undefined;
 }
 
-/** Round times in the window, for an axis. */
-export function timeTicks({ from, to }: Interval): number[] {
+/** Round times in the window, for an axis. A fifth of an hour or more would not be round. */
+export function timeTicks({ from, to }: Interval, offsetMs = 0): number[] {
+  if (to - from >= HOUR) return axisTicks({ from, to }, 7, offsetMs).ticks;
   const step = (to - from) / 5;
   const first = Math.ceil(from / step) * step;
   return Array.from({ length: 5 }, (_, index) => first + index * step);

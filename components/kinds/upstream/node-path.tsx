@@ -1,5 +1,4 @@
 import { ChevronRight } from "lucide-react";
-import { Fragment } from "react";
 import { useShownState } from "@/components/data/stream/use-stream";
 import { Part } from "@/components/ui/detail";
 import { PlaceLink } from "@/components/ui/place-link";
@@ -51,14 +50,16 @@ export function NodePath({ node, upstream }: { node: UpstreamNode; upstream: Ups
   const isStale = pod.watch !== undefined && state.watches.get(pod.watch)?.status !== "live";
   return (
     <Part title={`From the route to the cluster node, in ${pod.cluster}`}>
-      <div className="flex flex-wrap items-stretch gap-1.5">
+      <ol className="flex flex-wrap gap-x-1 gap-y-1.5">
         {stops.map((stop, index) => (
-          <Fragment key={stop.kind}>
-            {index > 0 && <ChevronRight aria-hidden className="size-3.5 self-center text-muted" />}
+          <li key={stop.kind} className="flex max-w-full gap-1">
+            {index > 0 && (
+              <ChevronRight aria-hidden className="size-3.5 shrink-0 self-center text-muted" />
+            )}
             <Box {...stop} />
-          </Fragment>
+          </li>
         ))}
-      </div>
+      </ol>
       {isStale && (
         <p className="text-muted">
           The watch on its pod is not live, so the address may have moved.
@@ -84,7 +85,7 @@ function stopsOf({ cluster, key, watch, owners, node }: Pod, state: State): Stop
 }
 
 function Box({ kind, name, reading, place }: Stop) {
-  const layout = "flex max-w-full min-w-0 flex-col rounded-md border px-2.5 py-1.5 text-xs";
+  const layout = "flex max-w-full min-w-0 flex-col rounded-md border px-2 py-1.5 text-xs";
   const content = (
     <>
       <span className="text-muted">{kind}</span>

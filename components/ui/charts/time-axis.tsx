@@ -12,7 +12,10 @@ import { Segmented } from "../controls";
 import { cx } from "../cx";
 
 export function tickLabel(at: number, zone: TimeZone, { from, to }: Interval): string {
-  if (to - from > 2 * 86_400_000) return formatTime(at, zone, 0).slice(5, 16);
+  if (to - from > 2 * 86_400_000) {
+    // At noon, since a change of the clocks moves some ticks an hour off midnight.
+    return formatTime(at + 43_200_000, zone, 0).slice(5, 10);
+  }
   const time = formatTime(at, zone);
   return to - from > 60_000 ? time.slice(0, 5) : time;
 }

@@ -18,7 +18,7 @@ import type { Reading } from "@/lib/model/assessment";
 import type { Trail } from "@/lib/model/trail";
 import type { SeriesId } from "@/lib/protocol/socket";
 import { timeTicks } from "@/lib/timeline/zoom";
-import { formatAge, formatDuration, formatNumber, formatTime } from "@/lib/util/format";
+import { formatAge, formatDuration, formatNumber, formatTime, zoneOffset } from "@/lib/util/format";
 import { cx } from "../cx";
 import { Strip } from "./strip";
 import { tickLabel } from "./time-axis";
@@ -75,7 +75,7 @@ function TimeChart(props: TimeChartProps) {
           height={22}
           allowDataOverflow
           domain={[window.from, window.to]}
-          ticks={timeTicks(window).filter(inner)}
+          ticks={timeTicks(window, zoneOffset(window.to, zone)).filter(inner)}
           tickFormatter={(at: number) => tickLabel(at, zone, window)}
         />
         <YAxis

@@ -29,7 +29,7 @@ export function RangeForm({ view }: { view: View }) {
     <Popover.Root open={isOpen} onOpenChange={setOpen}>
       <Popover.Trigger title="Type a range" className="button">
         <CalendarClock aria-hidden className="size-3.5 text-muted" />
-        {formatTime(from, zone, to)} to {view.following ? "now" : formatTime(to, zone)}
+        {formatTime(from, zone, to)} to {view.following ? "now" : formatTime(to, zone, from)}
       </Popover.Trigger>
       <Popup label="Range" align="start">
         <Fields view={view} onDone={show} />

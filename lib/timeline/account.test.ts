@@ -183,3 +183,20 @@ test("neither a restart nor a removal is told as a recovery", () => {
     "Node a of pay stopped being checked after 1 min",
   ]);
 });
+
+test("a name that says what it is does not have that said again", () => {
+  const node = {
+    cluster: "prod",
+    watch: "prod/nodes",
+    kind: "Node",
+    key: "n4",
+    id: "prod/Node/n4",
+  };
+  const story = estate().liveWatch("prod/nodes", { cluster: "prod" });
+  story.at(100).add({
+    ...{ type: "object.unhealthy", ...node, problem: "kube_node_not_ready", tone: "bad" },
+    ...{ label: "Not ready", reason: "", pages: true, managed: false, again: false },
+  });
+  story.at(120).add({ type: "object.cleared", ...node, how: "recovered" });
+  expect(suggest(story)[0].told.at(-1)).toMatch(/^Cluster node n4 of prod \w+ after 20 s$/);
+});

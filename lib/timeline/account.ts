@@ -1,6 +1,6 @@
 import type { EventOf } from "../core/events";
 import { joinObjects, MOST_OBJECTS } from "../core/problems";
-import { kindOf } from "../core/state";
+import { kindOf, type TableName } from "../core/state";
 import { describeFields } from "../kinds/watch/diff-summaries";
 import { compareTones, type ObjectRef } from "../model/assessment";
 import {
@@ -202,13 +202,17 @@ function countOf(episodes: Episode[]): number {
   return new Set(episodes.map(({ member }) => member.key)).size;
 }
 
+const SELF_NAMED = new Set<TableName>(["certificates", "webhooks", "objects"]);
+
 /** "node 10.0.0.1:80 of payments", "200 nodes of 12 upstreams", "3 clusters". */
 function nameOf(episodes: Some<Episode>): string {
   const { table, name, group: upstream } = episodes[0].member;
   // The upstream that follows says which kind of node it is.
   const nouns = table === "nodes" ? (["node", "nodes"] as const) : kindOf(table).nouns;
   const count = countOf(episodes);
-  const named = count === 1 ? `${nouns[0]} ${name}` : plural(count, ...nouns);
+  // Some names say what they are already.
+  const one = SELF_NAMED.has(table) ? name : `${nouns[0]} ${name}`;
+  const named = count === 1 ? one : plural(count, ...nouns);
   if (!upstream || table !== "nodes") return named;
   const upstreams = new Set(episodes.map(({ member }) => member.group?.id)).size;
   return `${named} of ${upstreams === 1 ? upstream.name : plural(upstreams, "upstream")}`;

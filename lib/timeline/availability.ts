@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { observedReadings } from "../kinds/cluster/assess";
+import { objectId } from "../kinds/object/object";
+import type { ObjectRef } from "../model/assessment";
 import { count, isoTime, time } from "../model/fields";
 import { compareNames } from "../util/format";
 import { lengthOf, overlap, without, type Interval } from "../util/interval";
@@ -73,9 +75,17 @@ interface Step {
   at: number;
   from: Counter | undefined;
   to: Counter | undefined;
-  cause: string | undefined;
+  cause: Cause | undefined;
+}
+/** The failure of a row, and what the row depends on. */
+interface Cause {
+  text: string;
+  objects: readonly ObjectRef[];
 }
 type Counter = State | `standby ${State}`;
+
+/** Kubernetes takes up to a minute to call a dead node not Ready, so its pods fail first. */
+const NODE_GRACE_MS = 2 * 60_000;
 
 /** Adds up how long each upstream, cluster and etcd was up, from the turns that the timeline draws. */
 export class Availabilities {
@@ -84,6 +94,8 @@ export class Availabilities {
     { about: Pick<Availability, keyof typeof subject>; steps: Step[] }
   >();
   private readonly rows = new Map<string, { steps: Step[]; last?: Step }>();
+  /** When each object was failing, by its id. */
+  private readonly failing = new Map<string, (Interval & { title: string })[]>();
 
   constructor(
     private readonly range: Interval,
@@ -92,6 +104,7 @@ export class Availabilities {
 
   add(turn: Turn): void {
     const { member, reason, words } = turn;
+    if (member.table === "objects") this.noteObject(turn);
     const kind = REPORTED[member.table];
     if (!kind) return;
     let row = this.rows.get(member.key);
@@ -107,10 +120,34 @@ export class Availabilities {
     const to = counterOf(turn);
     if (to === row.last?.to) return;
     const lead = words?.title ?? member.name;
-    const cause = to?.endsWith("down") ? (reason ? `${lead}: ${reason}` : lead) : undefined;
+    const cause = to?.endsWith("down")
+      ? { text: reason ? `${lead}: ${reason}` : lead, objects: member.related?.objects ?? [] }
+      : undefined;
     // A turn may be dated back, but not past the one before it.
     row.last = { at: Math.max(turn.at, row.last?.at ?? -Infinity), from: row.last?.to, to, cause };
     row.steps.push(row.last);
+  }
+
+  private noteObject({ member, at, reading, words }: Turn): void {
+    const times = this.failing.get(member.id) ?? [];
+    const last = times.at(-1);
+    if (last?.to === Infinity) last.to = at;
+    if (reading?.tone === "bad" && words) {
+      times.push({ from: at, to: Infinity, title: words.title });
+      this.failing.set(member.id, times);
+    }
+  }
+
+  /** With the cluster node of the row's pod, if that was failing as the outage began. */
+  private explain({ text, objects }: Cause, { from, to }: Interval): string {
+    const start = { from, to: Math.min(to, from + NODE_GRACE_MS) };
+    const host = objects
+      .flatMap(
+        ({ source, key }) =>
+          this.failing.get(objectId({ cluster: source, kind: "Node", key })) ?? [],
+      )
+      .find((time) => lengthOf(overlap(time, start)) > 0);
+    return host ? `${text}; it is a pod, and its ${host.title}` : text;
   }
 
   /** One subject at a time, so that the caller can let other work run between them. */
@@ -118,7 +155,7 @@ export class Availabilities {
     for (const { about, steps } of this.subjects.values()) {
       const ms = { up: 0, degraded: 0, down: 0, unobserved: 0 };
       const outages: Outage[] = [];
-      for (const { state, cause = "", ...during } of spansOf(steps, this.range.to)) {
+      for (const { state, cause, ...during } of spansOf(steps, this.range.to)) {
         const held = overlap(during, this.range);
         if (lengthOf(held) <= 0) continue;
         const observed = without([held], this.gaps);
@@ -132,7 +169,7 @@ export class Availabilities {
           from,
           to,
           ms: observedMs,
-          cause,
+          cause: cause ? this.explain(cause, during) : "",
           ongoing: during.to >= this.range.to,
         });
       }
@@ -175,10 +212,10 @@ function counterOf({ reading, standby }: Turn): Counter | undefined {
 function* spansOf(
   steps: Step[],
   end: number,
-): Generator<Interval & { state: State; cause?: string }> {
+): Generator<Interval & { state: State; cause?: Cause }> {
   const counts = new Map<Counter | undefined, number>();
-  let open: { from: number; state: State; cause?: string } | undefined;
-  let lastCause: string | undefined;
+  let open: { from: number; state: State; cause?: Cause } | undefined;
+  let lastCause: Cause | undefined;
   steps.sort((a, b) => a.at - b.at);
   for (const [index, { at, from, to, cause }] of steps.entries()) {
     counts.set(from, (counts.get(from) ?? 0) - 1).set(to, (counts.get(to) ?? 0) + 1);
@@ -212,7 +249,14 @@ export function worstAvailabilityFirst(a: Availability, b: Availability): number
   );
 }
 
+/** What went unseen for over a tenth of its time is not green, however well it was when seen. */
+export function availabilityTone({ upMs, degradedMs, downMs, unobservedMs }: Availability) {
+  if (downMs > 0) return "bad";
+  if (degradedMs > 0) return "warn";
+  return unobservedMs * 10 > upMs + unobservedMs ? "stale" : "ok";
+}
+
 /** Rounded down, so that an outage never reads as 100%. */
 export function formatAvailability(share: number | null): string {
-  return share === null ? "not observed" : `${Math.floor(share * 100_000) / 1000}%`;
+  return share === null ? "not observed" : `${Math.floor(share * 100_000 + 1e-9) / 1000}%`;
 }

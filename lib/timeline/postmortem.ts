@@ -1,7 +1,7 @@
 import type { RootContent } from "mdast";
 import type { EventOf } from "../core/events";
-import { changedFields, describeFields, isRoutine } from "../kinds/watch/diff-summaries";
-import { capitalise, formatAge, formatSome, formatTime, plural } from "../util/format";
+import { describeFields } from "../kinds/watch/diff-summaries";
+import { capitalise, formatLength, formatSome, formatTime, plural } from "../util/format";
 import { heading, list, markdown, paragraph, table } from "../util/markdown";
 import { formatAvailability, type Report } from "./availability";
 import type { TimelineExport } from "./export";
@@ -9,10 +9,25 @@ import { laneTitles, type Suggestion, type TimelineEntry } from "./timeline";
 
 const MOST_FIELDS = 10;
 
+/** The changes of a range that say something, in order, and how many others there were. */
+export interface TellingChanges {
+  listed: EventOf<"object.changed">[];
+  /** Those past the most that are listed. */
+  more: number;
+  /** Those of a status alone, or of no known field. */
+  routine: number;
+  /** Where there were too many to read, the time of the last that was. */
+  readUntil?: string;
+}
+
 type Clock = (at: number | string) => string;
 
 /** A draft of a postmortem: impact, the order of events, changes, pages, and what is not known. */
-export function toPostmortem(timeline: TimelineExport, report: Report): string {
+export function toPostmortem(
+  timeline: TimelineExport,
+  report: Report,
+  changed: TellingChanges,
+): string {
   const { title, from, to, caveats, suggestions, entries } = timeline;
   const time = clockFrom(from);
   const happenings = entries.filter(({ event }) => event?.type !== "object.changed");
@@ -22,7 +37,7 @@ export function toPostmortem(timeline: TimelineExport, report: Report): string {
     heading(3, "Impact"),
     ...outages(report, time),
     ...suggestions.flatMap((suggestion) => account(suggestion, time)),
-    ...changes(entries, time),
+    ...changes(changed, time),
     heading(3, "Pages"),
     ...pages(report, time),
     heading(3, "What happened"),
@@ -43,7 +58,7 @@ export function reportToMarkdown(report: Report): string {
     name,
     kind,
     formatAvailability(availability),
-    ...[ms.upMs, ms.degradedMs, ms.downMs, ms.unobservedMs].map(formatAge),
+    ...[ms.upMs, ms.degradedMs, ms.downMs, ms.unobservedMs].map(formatLength),
   ]);
   return markdown([
     ...opening("Report", Date.parse(report.from), Date.parse(report.to)),
@@ -72,8 +87,8 @@ function outages({ outages: all, moreOutages }: Report, time: Clock): RootConten
   if (all.length === 0) return [paragraph("No upstream, cluster or etcd was seen to be down.")];
   const items = all.map(({ kind, name, from, to, ms, cause, ongoing }) => {
     const end = ongoing
-      ? `for ${formatAge(ms)}, and had not recovered by ${time(to)}`
-      : `and recovered at ${time(to)}, after ${formatAge(ms)}`;
+      ? `for ${formatLength(ms)}, and had not recovered by ${time(to)}`
+      : `and recovered at ${time(to)}, after ${formatLength(ms)}`;
     return `${capitalise(`${kind} ${name}`)} was down from ${time(from)} ${end}. Cause: ${cause}`;
   });
   return [
@@ -85,7 +100,7 @@ function outages({ outages: all, moreOutages }: Report, time: Clock): RootConten
 function pages({ pages: all, morePages }: Report, time: Clock): RootContent[] {
   if (all.length === 0) return [paragraph("No page is recorded.")];
   const items = all.map(({ at, receiver, label, names, count, since }) => {
-    const delay = formatAge(Date.parse(at) - Date.parse(since));
+    const delay = formatLength(Date.parse(at) - Date.parse(since));
     return `${time(at)} ${receiver} was paged, ${delay} after the failure was first seen. ${label}: ${formatSome(names, count)}`;
   });
   return [
@@ -102,26 +117,23 @@ function account({ title, ongoing, steps, coincidence }: Suggestion, time: Clock
   ];
 }
 
-/** That something was modified is no row: it takes a field to say so. */
-function changes(entries: TimelineEntry[], time: Clock): RootContent[] {
-  const all = entries.flatMap(({ event }) => (event?.type === "object.changed" ? [event] : []));
-  const telling = all.filter(
-    (event) =>
-      event.change !== "modified" || (!isRoutine(event) && changedFields(event).length > 0),
-  );
-  const rest = all.length - telling.length;
-  const rows = telling.map((event) => [
+function changes({ listed, more, routine, readUntil }: TellingChanges, time: Clock): RootContent[] {
+  const rows = listed.map((event) => [
     time(event.at),
     `${event.key} in ${event.watch}`,
     whatChanged(event),
     event.by ?? "",
   ]);
+  const rest = [
+    more > 0 && `And ${plural(more, "more change")}, which a shorter range lists.`,
+    routine > 0 && `${plural(routine, "change")} touched only a status, or no field that is known.`,
+    readUntil !== undefined && `Changes after ${time(readUntil)} were too many to read.`,
+  ].filter((line) => line !== false);
+  if (rows.length + rest.length === 0) return [];
   return [
-    ...(all.length > 0 ? [heading(3, "Changes")] : []),
+    heading(3, "Changes"),
     ...(rows.length > 0 ? [table(["Time", "Object", "Change", "By the client"], rows)] : []),
-    ...(rest > 0
-      ? [paragraph(`${plural(rest, "change")} touched only a status, or no field that is known.`)]
-      : []),
+    ...rest.map(paragraph),
   ];
 }
 
@@ -141,12 +153,12 @@ function unobserved({ gapMs, subjects }: Report): RootContent[] {
     .filter(({ unobservedMs }) => unobservedMs - gapMs >= 1000)
     .sort((a, b) => b.unobservedMs - a.unobservedMs);
   const named = blind.map(
-    ({ kind, name, unobservedMs }) => `${kind} ${name} (${formatAge(unobservedMs)})`,
+    ({ kind, name, unobservedMs }) => `${kind} ${name} (${formatLength(unobservedMs)})`,
   );
   return [
     paragraph(
       gapMs > 0
-        ? `Watchglass itself observed nothing for ${formatAge(gapMs)}.`
+        ? `Watchglass itself observed nothing for ${formatLength(gapMs)}.`
         : "Watchglass has no gap in this range.",
     ),
     ...(named.length > 0

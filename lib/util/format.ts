@@ -48,6 +48,15 @@ export function formatAge(ms: number): string {
   return `${Math.floor(ms / HOUR)} h${minutes > 0 ? ` ${minutes} min` : ""}`;
 }
 
+/** A length of time that will be quoted, in two units: "1 min 24 s", "3 h 5 min", "2 d 23 h". */
+export function formatLength(ms: number): string {
+  if (ms > 0 && ms < SECOND) return "under 1 s";
+  const rest = ms >= 2 * DAY ? ms % DAY : ms >= MINUTE && ms < HOUR ? ms % MINUTE : 0;
+  const unit = ms >= 2 * DAY ? HOUR : SECOND;
+  if (rest < unit) return formatAge(ms);
+  return `${formatAge(ms)} ${formatAge(rest - (rest % unit))}`;
+}
+
 /** A measured or configured length of time: "0.4 ms", "120 ms", "1.5 s", "5 min". */
 export function formatDuration(ms: number): string {
   if (ms < 10) return `${formatNumber(ms)} ms`;

@@ -126,7 +126,8 @@ export function* trendOf(
   return { stepMs, points: [...steps.values()], unobserved: without([range], observed) };
 }
 
-const CHANGES_READ = 50;
+const CHANGES_AT_A_TIME = 50;
+const MOST_CHANGES_READ = 1000;
 
 /** The last changes to some objects in a range, newest first, but for those that are routine. */
 export function changesTo(
@@ -135,11 +136,17 @@ export function changesTo(
   range: Interval,
 ): EventOf<"object.changed">[] {
   return objects
-    .flatMap(({ source, key }) =>
-      history
-        .read({ ...range, types: ["object.changed"], key, order: "desc", limit: CHANGES_READ })
-        .filter((event) => event.type === "object.changed")
-        .filter((event) => sourceOfWatch(event.watch) === source && !isRoutine(event)),
-    )
+    .flatMap(({ source, key }) => {
+      const query = { ...range, types: ["object.changed"], key, order: "desc" } as const;
+      const telling = (page: RecordedEvent[]) =>
+        page
+          .filter((event) => event.type === "object.changed")
+          .filter((event) => sourceOfWatch(event.watch) === source && !isRoutine(event));
+      const last = history.read({ ...query, limit: CHANGES_AT_A_TIME });
+      const found = telling(last);
+      // A rollout buries the edit that began it under its status.
+      const mayBeBuried = last.length === CHANGES_AT_A_TIME && found.length < last.length;
+      return mayBeBuried ? telling(history.read({ ...query, limit: MOST_CHANGES_READ })) : found;
+    })
     .sort((a, b) => b.seq - a.seq);
 }

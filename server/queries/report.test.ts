@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { isoTime } from "@/lib/model/fields";
+import { availabilityTone, formatAvailability } from "@/lib/timeline/availability";
+import { formatLength } from "@/lib/util/format";
 import { anyHistory } from "@/test/any-history";
 import { second, Story } from "@/test/story";
 import { timelineOf } from "@/test/timeline-of";
@@ -183,4 +185,68 @@ test("a long chart joins its points, keeps a spike, and says what was not observ
       { from: second(50), to: second(80) },
     ],
   });
+});
+
+const change = (key, fields, change = "modified") => ({
+  ...{ type: "object.changed", watch: "prod/all", revision: "1", inferred: false },
+  ...{ key, change, fields },
+});
+const limitCut = [{ path: "spec.limit", before: 5000, after: 5 }, { path: "status.seen" }];
+
+/** One edit, amid a rollout's churn. */
+function rollout() {
+  const story = night().at(85);
+  for (let n = 0; n < 300; n++) story.add(change(`shop/web-${n}`, undefined, "added"));
+  story.at(86).add(change("shop/web", limitCut));
+  for (let n = 0; n < 300; n++) story.add(change("shop/web", [{ path: "status.replicas" }]));
+  return story;
+}
+
+test("the postmortem lists an edit however busy its watch, and counts the rest", async () => {
+  const { request } = timelineOf(rollout(), 100);
+  const text = await (await request("timeline.md")).text();
+  expect(text).toContain("| shop/web in prod/all | `spec.limit:` 5000 → 5<br>and 1 more field |");
+  expect(text).toContain("And 280 more changes");
+  expect(text).toContain("300 changes touched only a status");
+  for (const filter of [{ lanes: "nodes" }, { q: "pay" }])
+    expect(await (await request("timeline.md", filter)).text()).not.toContain("### Changes");
+});
+
+test("the edit before a problem is found under the status changes that followed it", async () => {
+  const objects = JSON.stringify([{ source: "prod", key: "shop/web" }]);
+  const answer = await timelineOf(rollout(), 100).request("changes", { objects, before: iso(90) });
+  expect((await answer.json()).changes.map(({ fields }) => fields)).toEqual([limitCut]);
+});
+
+test.each([
+  ["n4", "b:1: connection refused; it is a pod, and its cluster node n4 of prod is not ready"],
+  ["n5", "b:1: connection refused"],
+])("an outage names a dead cluster node only if its pod is on it: %s", async (key, cause) => {
+  const pod = { cluster: "prod", key: "shop/web-1", owners: [], node: "n4" };
+  const story = new Story()
+    .liveWatch("prod/nodes", { cluster: "prod" })
+    .upstream("pay", ["b:1"])
+    .add({ type: "nodes.tied", upstream: "pay", nodes: [{ address: "b:1", pod }] });
+  story.at(10).node("pay", "b:1", "unhealthy", refused);
+  story.at(50).add({
+    ...{ type: "object.unhealthy", cluster: "prod", watch: "prod/nodes", kind: "Node", key },
+    ...{ id: `prod/Node/${key}`, problem: "kube_node_not_ready", tone: "bad", label: "Not ready" },
+    ...{ reason: "NodeStatusUnknown", pages: true, managed: false, again: false },
+  });
+  expect((await reportOf(story, 55)).outages).toMatchObject([{ cause }]);
+});
+
+test("a length or a share that will be quoted loses nothing that matters", () => {
+  const lengths = [0, 400, 59_999, 60_500, 84_000, 3_900_000, 71.5 * 3_600_000];
+  expect(lengths.map(formatLength).join(", ")).toBe(
+    "0 s, under 1 s, 59 s, 1 min, 1 min 24 s, 1 h 5 min, 2 d 23 h",
+  );
+  expect([0.57, 1 - 1 / 2_592_000_000].map(formatAvailability)).toEqual(["57%", "99.999%"]);
+});
+
+test("100% of a range that was mostly not observed is not green", async () => {
+  const toneOf = async (range) =>
+    (await reportOf(night(), 600, range)).subjects.map(availabilityTone);
+  expect(await toneOf({ from: 45, to: 85 })).toEqual(["stale"]);
+  expect(await toneOf({ from: 45, to: 600 })).toEqual(["ok"]);
 });

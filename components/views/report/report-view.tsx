@@ -14,9 +14,14 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
 import { isoTime } from "@/lib/model/fields";
-import { formatAvailability, type Availability, type Report } from "@/lib/timeline/availability";
+import {
+  availabilityTone,
+  formatAvailability,
+  type Availability,
+  type Report,
+} from "@/lib/timeline/availability";
 import { around, parseRange, presets } from "@/lib/timeline/zoom";
-import { formatAge, formatNumber, formatSome, plural } from "@/lib/util/format";
+import { formatLength, formatNumber, formatSome, plural } from "@/lib/util/format";
 import { intervalOf, type Interval } from "@/lib/util/interval";
 import { search } from "@/lib/util/search";
 import { RangeForm } from "../timeline/range-form";
@@ -100,7 +105,7 @@ function Summary({ report, isCut }: { report: Report; isCut: boolean }) {
       </span>{" "}
       from <Time at={from} /> to <Time at={to} />.{isCut && " Nothing is kept from before that."}
       {gapMs > 0 &&
-        ` Watchglass itself observed nothing for ${formatAge(gapMs)}, which counts neither as up nor as down.`}
+        ` Watchglass itself observed nothing for ${formatLength(gapMs)}, which counts neither as up nor as down.`}
     </p>
   );
 }
@@ -130,9 +135,9 @@ function Subjects({ subjects }: { subjects: Availability[] }) {
             <th className={cx(cell, "w-1/4 max-md:hidden")}>
               <span className="sr-only">Shares of the time</span>
             </th>
-            <th className={cx(cell, "w-30 text-right")}>Availability</th>
+            <th className={cx(cell, "w-36 text-right sm:w-30")}>Availability</th>
             {parts.slice(1).map(({ title }) => (
-              <th key={title} className={cx(cell, "w-28 text-right max-sm:hidden")}>
+              <th key={title} className={cx(cell, "w-32 text-right max-sm:hidden")}>
                 {title}
               </th>
             ))}
@@ -160,14 +165,12 @@ function Subjects({ subjects }: { subjects: Availability[] }) {
 }
 
 function SubjectRow(row: Availability) {
-  const { kind, name, availability, downMs, degradedMs } = row;
-  const mark =
-    availability === null ? "stale" : downMs > 0 ? "bad" : degradedMs > 0 ? "warn" : "ok";
+  const { kind, name, availability } = row;
   return (
     <tr>
       <th scope="row" className={cx(cell, "text-left font-medium")}>
         <span className="flex items-center gap-2">
-          <Mark of={mark} />
+          <Mark of={availabilityTone(row)} />
           <span title={name} className="truncate">
             {name} <span className="ml-1 font-normal text-muted">{kind}</span>
           </span>
@@ -191,14 +194,14 @@ function SubjectRow(row: Availability) {
       <td className={cx(cell, "text-right font-medium")}>
         {formatAvailability(availability)}
         {availability !== null && row.unobservedMs >= 1000 && (
-          <span className="block text-2xs font-normal text-muted sm:hidden">
-            {formatAge(row.unobservedMs)} unseen
+          <span className="block text-2xs font-normal whitespace-normal text-muted sm:hidden">
+            {formatLength(row.unobservedMs)} not observed
           </span>
         )}
       </td>
       {parts.slice(1).map(({ field }) => (
         <td key={field} className={cx(cell, "text-right text-muted max-sm:hidden")}>
-          {row[field] === 0 ? "–" : row[field] < 1000 ? "under 1 s" : formatAge(row[field])}
+          {row[field] === 0 ? "–" : formatLength(row[field])}
         </td>
       ))}
     </tr>
@@ -215,7 +218,7 @@ function Outages({ outages, moreOutages }: Report) {
             at={from}
             during={intervalOf({ from, to })}
             detail={cause}
-            aside={`${formatAge(ms)}${ongoing ? ", not over" : ""}`}
+            aside={`${formatLength(ms)}${ongoing ? ", not over" : ""}`}
           >
             {name} <span className="ml-1 font-normal text-muted">{kind}</span>
           </EventRow>
@@ -237,7 +240,7 @@ function Pages({ pages, morePages }: Report) {
             at={at}
             during={intervalOf({ from: since, to: at })}
             detail={formatSome(names, count)}
-            aside={`after ${formatAge(Date.parse(at) - Date.parse(since))}`}
+            aside={`after ${formatLength(Date.parse(at) - Date.parse(since))}`}
           >
             {label} <span className="ml-1 font-normal text-muted">to {receiver}</span>
           </EventRow>
@@ -270,7 +273,9 @@ function EventRow(props: {
         </span>
         <span className="min-w-0 flex-1 wrap-anywhere">
           <span className="block font-medium">{children}</span>
-          <span className="line-clamp-2 text-muted">{detail}</span>
+          <span title={detail} className="line-clamp-2 text-muted">
+            {detail}
+          </span>
         </span>
         <span className="shrink-0 text-muted">{aside}</span>
       </PlaceLink>

@@ -34,14 +34,20 @@ export function changedFields({ fields, before, after }: EventOf<"object.changed
   }));
 }
 
-/** `spec.replicas: 3 → 5`, for the first few fields, and then how many more there are. */
+/**
+ * `spec.replicas: 3 → 5`, for the first few fields, and then how many more there are. A status is
+ * told only where nothing else changed.
+ */
 export function describeFields(event: EventOf<"object.changed">, most: number): string[] {
   const all = changedFields(event);
-  const told = all.slice(0, most).map(({ path, before, after, change }) => {
-    if (before === undefined && after === undefined) return `${path} ${change ?? "changed"}`;
-    const missing = event.fields && !change ? "hidden" : "none";
-    return `${path}: ${before ?? missing} → ${after ?? missing}`;
-  });
+  const asked = all.filter(({ path }) => !isStatusPath(path));
+  const told = (asked.length > 0 ? asked : all)
+    .slice(0, most)
+    .map(({ path, before, after, change }) => {
+      if (before === undefined && after === undefined) return `${path} ${change ?? "changed"}`;
+      const missing = event.fields && !change ? "hidden" : "none";
+      return `${path}: ${before ?? missing} → ${after ?? missing}`;
+    });
   const rest = all.length - told.length + (event.moreFields ?? 0);
   return rest > 0 ? [...told, `and ${plural(rest, "more field")}`] : told;
 }

@@ -111,6 +111,8 @@ test("both forms list gaps, and say what they leave out", async () => {
 
   const { rows, blocks } = await readMarkdown(await request("timeline.md", params));
   expect(rows.slice(1).map((row) => row.slice(1, 3))).toEqual([
+    ...Array.from({ length: 20 }, (_, n) => [`/k${n} in gw`, "Added"]),
+    ["Lane", "What"],
     ["Gap", "Watchglass missed 20 s"],
     ["Changes", "600 changes in gw"],
   ]);

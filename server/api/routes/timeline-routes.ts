@@ -10,7 +10,9 @@ import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import type { Interval } from "@/lib/util/interval";
 import { buildReport } from "@/server/queries/report";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
+import { tellingChanges } from "@/server/queries/timeline/changes";
 import { reportToCsv, toCsv } from "@/server/queries/timeline/to-csv";
+import { runGently } from "@/server/util/steps";
 import { HttpError } from "../http-error";
 import { openRange, range, wholeNumber } from "../query";
 import { route } from "../route";
@@ -75,7 +77,11 @@ export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
   async function exported(asked: Asked, limits: ListLimits) {
     const { recording, timeline, filter } = await build(asked, limits);
     const notes = recording.history.notes(timeline);
-    return toExport(recording.title ?? "Timeline", timeline, notes, filter);
+    return {
+      recording,
+      filter,
+      told: toExport(recording.title ?? "Timeline", timeline, notes, filter),
+    };
   }
 
   const reportQuery: z.ZodType<Partial<Interval>> = scope === "incident" ? openRange : range;
@@ -123,8 +129,13 @@ export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
       query,
       answer: "text/markdown",
       async handle(asked) {
-        const timeline = await exported(asked, listLimits.markdown);
-        return asMarkdown(asked.c, toPostmortem(timeline, await report(asked)));
+        const { recording, filter, told } = await exported(asked, listLimits.markdown);
+        const { signal } = asked.c.req.raw;
+        const changes = await unlessGivenUp(
+          runGently(tellingChanges(recording.history, told, filter), signal),
+          signal,
+        );
+        return asMarkdown(asked.c, toPostmortem(told, await report(asked), changes));
       },
     }),
     "GET /timeline.csv": route({
@@ -132,8 +143,8 @@ export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
       query,
       answer: "text/csv",
       async handle(asked) {
-        const table = await exported(asked, listLimits.csv);
-        return asCsv(asked.c, `timeline-${isoTime(table.from)}`, toCsv(table));
+        const { told } = await exported(asked, listLimits.csv);
+        return asCsv(asked.c, `timeline-${isoTime(told.from)}`, toCsv(told));
       },
     }),
   };

@@ -1,6 +1,9 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import type { EventOf } from "@/lib/core/events";
+import { changedFields, isRoutine } from "@/lib/kinds/watch/diff-summaries";
 import { denseEntry, entryFilter, eventEntry, type Slot, type Slots } from "@/lib/timeline/entries";
 import { MOST_LANES, type LaneTicks } from "@/lib/timeline/lanes";
+import type { TellingChanges } from "@/lib/timeline/postmortem";
 import { SUMMARY_EDITION } from "@/lib/timeline/summary";
 import type { TimelineEntry, TimelineFilter } from "@/lib/timeline/timeline";
 import { groupBy } from "@/lib/util/group-by";
@@ -70,6 +73,47 @@ export async function listChanges(history: History, options: Options, signal: Ab
     if (count > 0) entries.push(denseEntry({ ...slot, count }));
   }
   return { entries, unsearched };
+}
+
+const MOST_EDITS = 200;
+/** Pods come and go by the thousand. */
+const MOST_ADDED_OR_DELETED = 20;
+const MOST_READ = 200_000;
+
+/**
+ * The changes that a postmortem lists, however dense the stretch that they lie in. That something
+ * was modified is no row: it takes a field to say so.
+ */
+export function* tellingChanges(
+  history: History,
+  { from, to }: Interval,
+  filter: TimelineFilter,
+): Steps<TellingChanges> {
+  if (!filter.kinds.includes("changes")) return { listed: [], more: 0, routine: 0 };
+  const isWanted = entryFilter(filter);
+  const edits: EventOf<"object.changed">[] = [];
+  const others: typeof edits = [];
+  let [read, telling, routine] = [0, 0, 0];
+  let readUntil: string | undefined;
+  for (const event of eachEvent(history, { from, to, types: ["object.changed"] })) {
+    if (event.type !== "object.changed") continue;
+    if (++read > MOST_READ) {
+      readUntil = event.at;
+      break;
+    }
+    if (read % 500 === 0) yield;
+    const entry = filter.q === "" ? undefined : eventEntry(event, new Map());
+    if (entry && !isWanted(entry)) continue;
+    const isEdit = event.change === "modified";
+    if (isEdit && (isRoutine(event) || changedFields(event).length === 0)) routine++;
+    else {
+      telling++;
+      const like = isEdit ? edits : others;
+      if (like.length < (isEdit ? MOST_EDITS : MOST_ADDED_OR_DELETED)) like.push(event);
+    }
+  }
+  const listed = [...edits, ...others].sort((a, b) => a.seq - b.seq);
+  return { listed, more: telling - listed.length, routine, readUntil };
 }
 
 const EVENTS_AT_A_TIME = 5000;

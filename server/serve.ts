@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
+import { ownersOf } from "./config/owner-schema";
 import type { State } from "@/lib/core/state";
 import { createAlerts } from "./alerts/alerting";
 import { openAccessControl } from "./api/access/access-control";
@@ -95,6 +96,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     recorder.close();
     throw error;
   });
+  tellOwners(config, recorder);
   await sources.apply(config);
   alerts.apply(config, url);
   log.info(`Watchglass is at ${url}`);
@@ -108,10 +110,18 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
       recorder.journal.retention.limits = next.history;
+      tellOwners(next, recorder);
       alerts.apply(next, url);
       const changes = await sources.apply(next);
       if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
     },
     rejectConfig: (problems) => recorder.emit({ type: "config.rejected", problems }),
   };
+}
+
+function tellOwners(config: Config, recorder: Recorder): void {
+  const owners = ownersOf(config);
+  const { owners: told = { sources: {}, clusters: {} } } = recorder.current().run;
+  if (JSON.stringify(owners) !== JSON.stringify(told))
+    recorder.emit({ type: "config.owners", ...owners });
 }

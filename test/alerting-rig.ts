@@ -39,8 +39,7 @@ export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = [
     items: [],
     async change(edit) {
       if (world.diskIsFull) throw new Error("no space left on device");
-      record: ((event) => world.recorded.push(event),
-        (stored.items = structuredClone(edit(stored.items))));
+      stored.items = structuredClone(edit(stored.items));
     },
   };
   let state, alerting;
@@ -88,8 +87,11 @@ export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = [
         await new Promise(setImmediate);
       }
     },
-    async restart() {
+    reload: (alerts) =>
+      alerting.configure(parseConfig({ alerts }, { dir: "/" }).alerts, "https://ops.test/wg"),
+    async restart(meanwhile?: () => void) {
       await alerting.settle();
+      meanwhile?.();
       story.add({ type: "run.started", run: "two", demo: false });
       start();
     },

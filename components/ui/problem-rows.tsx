@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { Collapsible } from "radix-ui";
 import type { ReactNode } from "react";
+import { formatLabels } from "@/lib/model/labels";
 import { cx } from "./cx";
 import { PlaceLink } from "./place-link";
 import { Mark } from "./status";
@@ -41,6 +42,11 @@ export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolea
   return (
     <li>
       <ProblemLink problem={problem} gone={gone} />
+      {!gone && problem.runbook !== undefined && (
+        <p className="-mt-1 mb-2 pl-10.5 text-xs text-muted">
+          <RunbookLink url={problem.runbook} />
+        </p>
+      )}
       {isFailure && <ChangesBefore objects={problem.objects} since={problem.since} />}
       {!gone && problems.length > 1 && <Under label="Each of them" problems={problems} />}
       {!gone && parts.length > 0 && (
@@ -53,6 +59,16 @@ export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolea
         />
       )}
     </li>
+  );
+}
+
+/** An imported incident can name any address, so only a web page is linked to. */
+export function RunbookLink({ url }: { url: string }) {
+  if (!/^https?:\/\//.test(url)) return null;
+  return (
+    <a href={url} target="_blank" rel="noreferrer" className="underline hover:text-ink">
+      Runbook
+    </a>
   );
 }
 
@@ -91,7 +107,12 @@ function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
       reading={{ tone, label: status }}
       reason={detail}
       {...{ since, place, gone }}
-      under={<Affects subject={subject} affects={affects} />}
+      under={
+        <>
+          <Affects subject={subject} affects={affects} />
+          <p className="truncate font-mono text-xs text-muted">{formatLabels(problem.labels)}</p>
+        </>
+      }
     >
       <span className="font-medium">{title}</span>
     </Row>

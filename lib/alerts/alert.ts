@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { labelMap } from "../model/labels";
 import { time } from "../model/fields";
 import { alertRules } from "./rules";
 import type { Silence } from "./silence";
@@ -7,7 +8,7 @@ export const alertKinds = alertRules.map(({ kind }) => kind);
 export type AlertKind = string;
 export const alertKind = z.enum(alertKinds, `must be one of ${alertKinds.join(", ")}`);
 
-export const receiverTypes = ["webhook", "slack", "alertmanager"] as const;
+export const receiverTypes = ["webhook", "slack", "alertmanager", "pagerduty", "teams"] as const;
 export type ReceiverType = (typeof receiverTypes)[number];
 
 /** One spell of one kind of trouble in one subject. */
@@ -23,6 +24,9 @@ export const alertSchema = z.object({
   problem: z.string().optional(),
   /** Set for a node: its address, and its upstream's name. */
   node: z.object({ address: z.string(), upstream: z.string() }).optional(),
+  /** Its subject's labels, with its `cluster`, `source` and `upstream`. */
+  labels: labelMap.optional(),
+  runbook: z.string().optional(),
   /** What followed from it when it was last seen failing, in words. */
   explains: z.string().optional(),
   /** What was wrong when it fired. That is its `reason` again once it has ended. */
@@ -37,6 +41,9 @@ export const alertSchema = z.object({
   ended: z.object({ at: time, how: z.enum(["recovered", "removed"]), why: z.string() }).optional(),
 });
 export type Alert = z.infer<typeof alertSchema>;
+
+/** All that routes an alert, or silences it. */
+export type Routed = Pick<Alert, "kind" | "subject"> & Partial<Pick<Alert, "name" | "labels">>;
 
 export function alertId({ kind, subject }: Pick<Alert, "kind" | "subject">): string {
   return `${kind}:${subject}`;
@@ -62,6 +69,8 @@ export interface ListedAlert extends Alert {
   state: AlertState;
   /** The id of the silence that covers it for longest. */
   silence?: string;
+  /** There are receivers, and none of them takes it. */
+  unrouted?: boolean;
   /** Set for a firing alert that is held back from at least one receiver. */
   heldBack?: { from: HeldBack[]; fromAll: boolean };
 }

@@ -1,3 +1,4 @@
+import { routingLabels } from "../core/ownership";
 import { faultsOf, healthOf } from "../core/health";
 import { chainOf, problemIdOf, titleOf, type Problem } from "../core/problems";
 import type { State } from "../core/state";
@@ -7,7 +8,7 @@ import type { Alert } from "./alert";
 import { ruleAfter, ruleFor } from "./rules";
 
 /** The alert by which a problem pages. */
-export interface Cause extends Pick<Alert, "kind" | "subject" | "name"> {
+export interface Cause extends Pick<Alert, "kind" | "subject" | "name" | "labels"> {
   /** Set while its own threshold runs: the earliest that the trouble can have begun, in epoch ms. */
   comingSince?: number;
 }
@@ -17,14 +18,15 @@ export function causesIn(state: State): (problem: string | undefined) => Cause[]
   const problems = problemsIn(state);
   const faults = groupBy(faultsOf(state), problemIdOf);
   const alertsOf = (id: string) =>
-    (faults.get(id) ?? []).flatMap(({ kind, subject, name, pages = true }): Cause[] => {
+    (faults.get(id) ?? []).flatMap(({ kind, subject, name, owner, pages = true }): Cause[] => {
       if (!pages) return [];
+      const labels = owner && routingLabels(owner);
       const rule = ruleFor(kind);
-      if (rule) return [{ kind: rule.kind, subject, name }];
+      if (rule) return [{ kind: rule.kind, subject, name, labels }];
       const next = ruleAfter(kind);
       const comingSince = next?.follows?.began(subject, state);
       return next && comingSince !== undefined
-        ? [{ kind: next.kind, subject, name, comingSince }]
+        ? [{ kind: next.kind, subject, name, labels, comingSince }]
         : [];
     });
   const known = new Map<string, Cause[]>();

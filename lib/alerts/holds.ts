@@ -1,5 +1,5 @@
 import { groupBy } from "../util/group-by";
-import { alertId, type Alert, type HeldBack } from "./alert";
+import { alertId, type Alert, type HeldBack, type Routed } from "./alert";
 import type { Cause } from "./causes";
 import { isAsSevere } from "./rules";
 import { LONGEST_STEP_MS } from "./tracker";
@@ -7,31 +7,31 @@ import { LONGEST_STEP_MS } from "./tracker";
 /** A watch may wait 10 s before it tries again, and must then connect. */
 const LEAST_GRACE_MS = 15_000;
 
-type Named = Pick<Alert, "kind" | "subject">;
-
 /** How things stand with one receiver. */
 export interface Audience {
   name: string;
-  /** Whether it is among the receiver's kinds. */
-  takes: (alert: Named) => boolean;
+  /** Whether it is of the receiver's kinds, labels and severity. */
+  takes: (alert: Routed) => boolean;
   /** Whether the receiver turns down messages of its kind. */
-  refuses: (alert: Named) => boolean;
+  refuses: (alert: Routed) => boolean;
   /** Whether a message has left for it, and whether one has yet to arrive. */
-  hasHeard: (alert: Named) => boolean;
-  isOwed: (alert: Named) => boolean;
+  hasHeard: (alert: Routed) => boolean;
+  isOwed: (alert: Routed) => boolean;
 }
 
 interface Review {
   alerts: readonly Alert[];
   causesOf: (problem: string | undefined) => Cause[];
   audiences: readonly Audience[];
-  isSilenced: (alert: Named) => boolean;
+  isSilenced: (alert: Routed) => boolean;
   fireAfter: number;
   groupWait: number;
 }
 
 interface Hold {
   held: HeldBack;
+  /** With its labels, which are not kept over a restart. */
+  cause?: Routed;
   /** Once its cause has gone: for how much longer it must be seen failing before it is sent. */
   leftMs?: number;
 }
@@ -48,7 +48,7 @@ export class Holds {
     );
   }
 
-  of(alert: Named): HeldBack[] {
+  of(alert: Routed): HeldBack[] {
     return (this.holds.get(alertId(alert)) ?? []).map(({ held }) => held);
   }
 
@@ -62,7 +62,7 @@ export class Holds {
     const holds = new Map<string, Hold[]>();
 
     for (const audience of audiences) {
-      const isTold = (cause: Named) =>
+      const isTold = (cause: Routed) =>
         audience.takes(cause) && !isSilenced(cause) && !audience.refuses(cause);
       const taken = alerts.filter(audience.takes);
       const byProblem = groupBy(
@@ -87,7 +87,7 @@ export class Holds {
           const standsIn = alert.firedAt && !isSilenced(alert) && !("comingSince" in cause);
           if (standsIn && !tracked?.firedAt) early.add(alertId(cause));
           const is = tracked?.firedAt || standsIn ? "firing" : "coming";
-          hold = { held: { receiver: audience.name, by: { kind, subject, name, is } } };
+          hold = { held: { receiver: audience.name, by: { kind, subject, name, is } }, cause };
         } else {
           const before = this.holds.get(id)?.find(({ held }) => held.receiver === audience.name);
           hold = before && lapse(before, alert, { ...review, isTold, now, stepMs });
@@ -116,7 +116,7 @@ function leadersOf(same: readonly Alert[], { hasHeard, isOwed }: Audience) {
  * Gives a function that finds the surest of the causes that a receiver would be told of. An address
  * that thousands of upstreams share is as many causes of each, so a list is gone through only once.
  */
-function holdersAmong(alerts: ReadonlyMap<string, Alert>, isTold: (cause: Named) => boolean) {
+function holdersAmong(alerts: ReadonlyMap<string, Alert>, isTold: (cause: Routed) => boolean) {
   function sift(all: Cause[], kind: string) {
     const causes = all.filter((cause) => isAsSevere(cause.kind, kind) && isTold(cause));
     const standing = causes.filter(({ comingSince }) => comingSince === undefined);
@@ -139,16 +139,16 @@ function holdersAmong(alerts: ReadonlyMap<string, Alert>, isTold: (cause: Named)
 }
 
 interface Lapse extends Pick<Review, "fireAfter" | "groupWait"> {
-  isTold: (cause: Named) => boolean;
+  isTold: (cause: Routed) => boolean;
   now: number;
   stepMs: number;
 }
 
 /** A hold that nothing supports any more ends once its alert is seen to fail by itself. */
-function lapse({ held, leftMs }: Hold, alert: Alert, context: Lapse): Hold | undefined {
+function lapse({ held, cause, leftMs }: Hold, alert: Alert, context: Lapse): Hold | undefined {
   const { isTold, now, stepMs, fireAfter, groupWait } = context;
   let left = Math.max(fireAfter, LEAST_GRACE_MS);
-  if (!isTold(held.by)) left = 0;
+  if (!isTold(cause ?? { ...held.by, labels: alert.labels })) left = 0;
   else if (leftMs !== undefined) left = leftMs - (isFailing(alert) ? stepMs : 0);
   else if (held.by.is === "coming") {
     // Nobody has been paged, so it keeps its own time, unless that has passed.
@@ -157,5 +157,5 @@ function lapse({ held, leftMs }: Hold, alert: Alert, context: Lapse): Hold | und
     if (dueInMs > -stepMs) left = dueInMs;
   }
   if (left <= 0 && isFailing(alert)) return undefined;
-  return { held: { ...held, by: { ...held.by, is: "gone" } }, leftMs: left };
+  return { held: { ...held, by: { ...held.by, is: "gone" } }, cause, leftMs: left };
 }

@@ -1,3 +1,5 @@
+import { routingLabels } from "../core/ownership";
+import { sameLabels } from "../model/labels";
 import { faultsOf } from "../core/health";
 import { problemIdOf } from "../core/problems";
 import type { State } from "../core/state";
@@ -95,11 +97,12 @@ export function failingIn(state: State, now: number): Map<string, Judgement> {
   for (const fault of faultsOf(state)) {
     const rule = ruleFor(fault.kind);
     if (!rule || fault.pages === false) continue;
-    const { subject, name, reason, shared, affects } = fault;
+    const { subject, name, reason, shared, affects, owner } = fault;
     const problem = problemIdOf(fault);
     const node = shared && affects ? { address: shared, upstream: affects.name } : undefined;
     const explains = effects.get(problem);
-    const seen = { kind: rule.kind, subject, name, reason, problem, node, explains };
+    const whose = { labels: owner && routingLabels(owner), runbook: owner?.runbook };
+    const seen = { kind: rule.kind, subject, name, reason, problem, node, explains, ...whose };
     const excuse = rule.excuse?.(subject, state, now);
     failing.set(alertId(seen), excuse === undefined ? { is: "failing", seen } : unsure(excuse));
   }
@@ -115,13 +118,14 @@ function follow(
 ): Alert | undefined {
   if (judgement.is === "failing") {
     const firedAt = alert.firedAt ?? (failedMs >= fireAfter ? isoTime(now) : undefined);
-    const { node, ...seen } = judgement.seen;
+    const { node, labels, ...seen } = judgement.seen;
     const cause = alert.cause ?? (firedAt && seen.reason);
     // Its name says all that `node` does, and is quicker to compare.
     const isSameNode = alert.node && alert.name === seen.name;
     return amend(alert, {
       ...seen,
       ...(!isSameNode && { node }),
+      ...(!sameLabels(labels, alert.labels) && { labels }),
       firedAt,
       cause,
       doubt: undefined,

@@ -1,3 +1,4 @@
+import { ownershipIn } from "./ownership";
 import { runKind } from "../kinds/run/kind";
 import {
   compareTones,
@@ -98,10 +99,13 @@ interface Survey {
 
 function surveyOf(state: State): Survey {
   const survey: Survey = { faults: [], unchecked: [], covered: [], passing: [] };
+  const ownerOf = ownershipIn(state);
   function take(assessment: Assessment): Tone {
     const { name, place, faults, unchecked = [], reading } = assessment;
-    for (const fault of faults)
-      survey.faults.push({ name, place, objects: objectsOf(assessment), ...fault });
+    for (const fault of faults) {
+      const owner = ownerOf(fault.affects?.upstream ?? fault.subject, place);
+      survey.faults.push({ name, place, objects: objectsOf(assessment), owner, ...fault });
+    }
     survey.unchecked.push(...unchecked);
     return reading.tone;
   }

@@ -1,3 +1,5 @@
+import { commonLabels, type Labels } from "../model/labels";
+import type { Ownership } from "./ownership";
 import {
   compareTones,
   problemId,
@@ -26,7 +28,9 @@ export interface Problem {
   several: string;
   detail: string;
   since: string;
-  labels: Record<string, string>;
+  /** Those that all of its subjects have. */
+  labels: Labels;
+  runbook?: string;
   /** The `id` of the problem that it follows from. */
   explainedBy?: string;
   /** The `id` of a problem that it makes together with others, as dead nodes make a dead upstream. */
@@ -45,6 +49,7 @@ export interface FoundFault extends Fault {
   name: string;
   place: Place;
   objects?: readonly ObjectRef[];
+  owner?: Ownership;
 }
 
 export const MOST_OBJECTS = 20;
@@ -153,7 +158,8 @@ function toProblem(id: string, same: [FoundFault, ...FoundFault[]]): Problem {
     several,
     detail: reason,
     since: same.reduce((oldest, { since }) => (since < oldest ? since : oldest), first.since),
-    labels: {},
+    labels: commonLabels([...new Set(same.map(({ owner }) => owner?.labels ?? {}))]),
+    runbook: first.owner?.runbook,
     objects:
       same.length === 1
         ? (first.objects ?? [])

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Labels } from "./labels";
 import type { StreamEvent } from "../core/events";
 import type { Draft, Readable } from "../core/state";
 import type { AlertRule } from "./alert-rule";
@@ -89,4 +90,9 @@ export function oneOf(
   labels: Record<string, string> = {},
 ): Sample[] {
   return values.map((value) => [{ ...labels, [label]: value }, Number(value === present)]);
+}
+
+/** An info series for each label, since a metric's own label names cannot follow the config. */
+export function labelSamples(of: Labels, labels: Labels = {}): Sample[] {
+  return Object.entries(labels).map(([label, value]) => [{ ...of, label, value }, 1]);
 }

@@ -115,6 +115,7 @@ export const alertReport = z.object({
     alertSchema.extend({
       state: z.enum(alertStates),
       silence: text.optional(),
+      unrouted: z.boolean().optional(),
       heldBack: z.object({ from: z.array(heldBack), fromAll: z.boolean() }).optional(),
     }),
   ),

@@ -7,6 +7,7 @@ import {
   type AlertReport,
   type AlertState,
   type ListedAlert,
+  type Routed,
 } from "@/lib/alerts/alert";
 import { causesIn } from "@/lib/alerts/causes";
 import { Holds } from "@/lib/alerts/holds";
@@ -24,6 +25,7 @@ import type { Logger } from "../util/log";
 import { every } from "../util/signals";
 import { Dispatcher } from "./dispatcher";
 import { Outbox, outboxEntry, OutboxSaver, type OutboxEntry } from "./outbox";
+import { takes } from "./routing";
 import { send, type SenderOptions } from "./send";
 import { Silences } from "./silences";
 
@@ -70,7 +72,7 @@ export class Alerting {
     const wasOn = this.settings !== undefined;
     this.settings = settings;
     this.base = base;
-    this.dispatcher.configure(settings);
+    this.dispatcher.configure(settings, this.outbox, base);
     if (!settings) {
       const now = this.options.now();
       const ended = this.tracker.alerts();
@@ -86,12 +88,13 @@ export class Alerting {
 
   tick(): void {
     const { settings, outbox, base, tracker, holds, options } = this;
+    this.dispatcher.sayFarewells();
     if (!settings) return;
     const state = options.state();
     const now = options.now();
     const { ended, changed } = tracker.advance(state, now, settings);
     const silenceOf = silencer(options.silences(), now);
-    const isSilenced = (alert: Pick<Alert, "kind" | "subject">) => silenceOf(alert) !== undefined;
+    const isSilenced = (alert: Routed) => silenceOf(alert) !== undefined;
     const audiences = this.dispatcher.audiences(outbox);
     const review = { alerts: tracker.alerts(), causesOf: causesIn(state), audiences, isSilenced };
     for (const id of holds.review({ ...settings, ...review }, now)) tracker.fire(id, now);
@@ -150,6 +153,7 @@ export class Alerting {
   }
 
   private listed(): ListedAlert[] {
+    const receivers = this.settings?.receivers ?? [];
     const silenceOf = silencer(this.options.silences(), this.options.now());
     return this.tracker.alerts().map((alert) => {
       const silence = silenceOf(alert)?.id;
@@ -157,7 +161,9 @@ export class Alerting {
       const { held: from, owed = [], heard = [] } = this.outbox.entryOf(alert) ?? {};
       const fromAll = owed.length + heard.length === 0;
       const heldBack = from && state === "firing" ? { from, fromAll } : undefined;
-      return { ...alert, state, silence, heldBack };
+      const unrouted =
+        (receivers.length > 0 && !receivers.some((to) => takes(to, alert))) || undefined;
+      return { ...alert, state, silence, heldBack, unrouted };
     });
   }
 

@@ -1,13 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AlertHistory } from "./history";
-import type { Alert, AlertKind, ReceiverStatus } from "@/lib/alerts/alert";
+import type { ReceiverStatus } from "@/lib/alerts/alert";
 import type { Audience } from "@/lib/alerts/holds";
-import { gravestFirst } from "@/lib/alerts/read-alert";
-import { groupBy } from "@/lib/util/group-by";
 import { HEARTBEAT, type AlertsConfig, type ReceiverConfig } from "../config/config";
-import { Sender, type SenderOptions, type Delivery } from "./send";
-import type { OutboxEntry, Outbox } from "./outbox";
-import { RESEND_MS, toAlertmanager, toHeartbeat, toSlack, toWebhook } from "./formats";
+import { inBatches, withdrawn } from "./alertmanager";
+import type { Outbox } from "./outbox";
+import { Receiver, type Tick } from "./receiver";
+import { takes } from "./routing";
+import { Sender, type Delivery, type SenderOptions } from "./send";
+
+/** How long an Alertmanager that has left the config is tried, with the end of what it was sent. */
+const FAREWELL_MS = 3_600_000;
 
 /** The receivers and the heartbeat's URL. Each has its own sender, so none waits for another. */
 export class Dispatcher {
@@ -16,10 +18,16 @@ export class Dispatcher {
   private beats = false;
   private ping: { url: string; interval: number; sender: Sender; at: number } | undefined;
 
+  private readonly farewells = new Set<{ sender: Sender; delivery: Delivery; until: number }>();
+
   constructor(private readonly options: SenderOptions) {}
 
   /** A receiver is known by its name, and keeps its counts when its other settings change. */
-  configure({ receivers = [], heartbeat }: Partial<AlertsConfig> = {}): void {
+  configure(settings: AlertsConfig | undefined, outbox: Outbox, base: string): void {
+    const { receivers = [], heartbeat } = settings ?? {};
+    for (const { config } of this.receivers.values()) {
+      if (config.type === "alertmanager") this.retire(config, receivers, outbox, base);
+    }
     this.beats = heartbeat !== undefined;
     const before = this.receivers;
     this.receivers = new Map(
@@ -39,6 +47,30 @@ export class Dispatcher {
     }
   }
 
+  sayFarewells(): void {
+    for (const farewell of this.farewells) {
+      if (farewell.until < this.options.now()) this.farewells.delete(farewell);
+      else farewell.sender.offer(() => farewell.delivery);
+    }
+  }
+
+  /** An Alertmanager would go on paging for a day with what it was sent under a name that has gone. */
+  private retire(receiver: ReceiverConfig, next: ReceiverConfig[], outbox: Outbox, base: string) {
+    const { name, url, headers, labels } = receiver;
+    if (next.some((each) => each.name === name)) return;
+    const heirs = next.filter((each) => each.url === url && isDeepStrictEqual(each.labels, labels));
+    const now = this.options.now();
+    const ends = outbox
+      .entries()
+      .filter(({ alert }) => alert.ended ?? !heirs.some((heir) => takes(heir, alert)))
+      .flatMap((entry) => withdrawn(entry, "its receiver was removed", { base, now, receiver }));
+    if (ends.length === 0) return;
+    const messages = inBatches(ends).map((body) => ({ url, headers, body }));
+    const delivery = { messages, delivered: (): void => void this.farewells.delete(farewell) };
+    const farewell = { sender: new Sender(name, this.options), delivery, until: now + FAREWELL_MS };
+    this.farewells.add(farewell);
+  }
+
   tick(tick: Tick): void {
     for (const receiver of this.receivers.values()) receiver.tick(tick);
     const { ping } = this;
@@ -48,9 +80,9 @@ export class Dispatcher {
   }
 
   audiences(outbox: Outbox): Audience[] {
-    return Array.from(this.receivers.values(), ({ config: { name, kinds }, refusedAt }) => ({
+    return Array.from(this.receivers.values(), ({ config, config: { name }, refusedAt }) => ({
       name,
-      takes: ({ kind }) => kinds.includes(kind),
+      takes: (alert) => takes(config, alert),
       refuses: ({ kind }) => refusedAt.has(kind),
       hasHeard: (alert) => outbox.entryOf(alert)?.heard.includes(name) ?? false,
       isOwed: (alert) => outbox.entryOf(alert)?.owed.includes(name) ?? false,
@@ -87,100 +119,5 @@ export class Dispatcher {
       })),
       ...(ping ? [{ name: HEARTBEAT, type: "heartbeat" as const, sender: ping.sender }] : []),
     ];
-  }
-}
-
-/** These may be about what one message holds, and not about the receiver. */
-const REFUSALS = [400, 413, 422];
-
-interface Tick {
-  settings: AlertsConfig;
-  outbox: Outbox;
-  history: AlertHistory;
-  base: string;
-  now: number;
-}
-
-/** Chooses what one receiver is sent next, and puts it in that receiver's form. */
-class Receiver {
-  readonly refusedAt = new Map<AlertKind, number>();
-  private resentAt = -Infinity;
-  private beatAt = -Infinity;
-
-  constructor(
-    readonly config: ReceiverConfig,
-    readonly sender: Sender,
-  ) {}
-
-  tick(tick: Tick): void {
-    const isAlertmanager = this.config.type === "alertmanager";
-    this.sender.offer(() => this.news(tick) ?? (isAlertmanager ? this.renewal(tick) : undefined));
-  }
-
-  /** The group that has waited longest. A kind that was refused goes behind the others. */
-  private news(tick: Tick): Delivery | undefined {
-    const { name } = this.config;
-    const { outbox, settings, now } = tick;
-    const groups = groupBy(outbox.owedTo(name), ({ alert }) => `${alert.kind} ${!alert.ended}`);
-    const [next] = [...groups.values()]
-      .map((entries) => ({
-        entries,
-        kind: entries[0].alert.kind,
-        since: entries.reduce((first, { owedSince }) => Math.min(first, owedSince), now),
-      }))
-      .filter(({ since }) => now - since >= settings.groupWait)
-      .map((group) => ({ ...group, turn: this.refusedAt.get(group.kind) ?? group.since }))
-      .sort((a, b) => a.turn - b.turn || a.since - b.since);
-    if (!next) return undefined;
-
-    const { entries, kind } = next;
-    const alerts = entries.map(({ alert }) => alert);
-    outbox.attempted(name, entries);
-    return {
-      messages: this.address(this.write(entries, tick)),
-      delivered: () => {
-        this.refusedAt.delete(kind);
-        outbox.delivered(name, entries);
-        tick.history.sent(name, alerts);
-      },
-      failed: ({ status = 0 }) => {
-        if (REFUSALS.includes(status)) this.refusedAt.set(kind, now);
-      },
-    };
-  }
-
-  private write(entries: OutboxEntry[], { outbox, base, now }: Tick): unknown[] {
-    const { name, type, labels } = this.config;
-    const alerts = entries.map(({ alert }) => alert).sort(gravestFirst) as [Alert, ...Alert[]];
-    if (type === "alertmanager") return toAlertmanager(alerts, { base, now, labels });
-    const firing = outbox.knownTo(name).filter(({ alert }) => alert.kind === alerts[0].kind).length;
-    return [(type === "slack" ? toSlack : toWebhook)({ alerts, firing, base })];
-  }
-
-  /** Silenced alerts that it has heard of are renewed too, or it would take them for resolved. */
-  private renewal({ settings: { heartbeat }, outbox, base, now }: Tick): Delivery | undefined {
-    const { name, labels } = this.config;
-    const context = { base, now, labels };
-    const beats = heartbeat !== undefined && now - this.beatAt >= heartbeat.interval;
-    const resends = now - this.resentAt >= RESEND_MS;
-    const alerts = (resends ? outbox.knownTo(name) : [])
-      .filter(({ heard }) => heard.includes(name))
-      .map(({ alert }) => alert);
-    const bodies = [
-      ...(beats ? [toHeartbeat(heartbeat.interval, context)] : []),
-      ...toAlertmanager(alerts, context),
-    ];
-    const delivered = () => {
-      if (beats) this.beatAt = now;
-      if (resends) this.resentAt = now;
-    };
-    if (bodies.length > 0) return { messages: this.address(bodies), delivered };
-    delivered();
-    return undefined;
-  }
-
-  private address(bodies: unknown[]) {
-    const { url, headers } = this.config;
-    return bodies.map((body) => ({ url, headers, body }));
   }
 }

@@ -1,7 +1,7 @@
+import { createHash } from "node:crypto";
 import { alertId, type Alert } from "@/lib/alerts/alert";
 import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
 import { ruleOf } from "@/lib/alerts/rules";
-import { isoTime } from "@/lib/model/fields";
 import type { Place } from "@/lib/model/place";
 import { formatList, formatMoment, formatNumber, plural } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
@@ -62,19 +62,19 @@ function detailOf({ reason, doubt, ended }: Alert): string {
   return doubt === undefined ? clip(reason) : `${clip(reason)}; now: ${clip(doubt)}`;
 }
 
-function linkTo(base: string, { view, ...params }: Place): string {
+export function linkTo(base: string, { view, ...params }: Place): string {
   const query = new URLSearchParams(params).toString();
   return `${base}/${view === "overview" ? "" : view}${query && `?${query}`}`;
 }
 
 /** One line of bounded length, whatever a watched system has said. */
-function clip(text: string, most = 300): string {
+export function clip(text: string, most = 300): string {
   const line = text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, " ");
   return line.length > most ? `${line.slice(0, most - 1).replace(/\p{Cs}$/u, "")}…` : line;
 }
 
 /** For a receiver that may show this text alone. */
-function descriptionOf(alert: Alert): string {
+export function descriptionOf(alert: Alert): string {
   const explained = explainedBy(alert);
   return explained ? `${detailOf(alert)}. It explains: ${explained}` : detailOf(alert);
 }
@@ -100,6 +100,8 @@ export function toWebhook(group: AlertGroup) {
       name: clip(alert.name),
       detail: descriptionOf(alert),
       problem: alert.problem,
+      labels: alert.labels ?? {},
+      runbook: alert.runbook,
       explains: explainedBy(alert),
       startsAt: alert.since,
       endsAt: alert.ended?.at,
@@ -123,7 +125,11 @@ export function toSlack(group: AlertGroup) {
     ...things.slice(0, MOST_IN_SLACK).flatMap((same) => {
       const [alert] = same;
       const moment = formatMoment(Date.parse(alert.ended?.at ?? alert.since), "utc");
-      const when = link(linkTo(base, momentPlace(alert)), moment);
+      const runbook =
+        alert.runbook === undefined
+          ? ""
+          : ` ${link(alert.runbook.replaceAll("|", "%7C"), "Runbook")}`;
+      const when = link(linkTo(base, momentPlace(alert)), moment) + runbook;
       const line = `${quote(clip(nameOf(same), 200))} ${quote(clip(detailOf(alert)))} ${when}`;
       const explained = explainedBy(alert);
       return explained ? [line, `It explains: ${quote(explained)}`] : line;
@@ -156,56 +162,68 @@ function quote(text: string): string {
     .replace(/@|:(?=\/\/)/g, "$&\u200b")}\``;
 }
 
-/** Alertmanager forgets its alerts when it restarts. */
-export const RESEND_MS = 60_000;
-/** Long, because Alertmanager calls an alert resolved when this runs out, whether it is or not. */
-const LEASE_MS = 24 * 3_600_000;
-const HEARTBEATS_MISSED = 4;
-const BATCH = 500;
+const MOST_IN_TEAMS = 10;
 
-interface Context {
-  base: string;
-  now: number;
-  labels: Record<string, string>;
+/** An Adaptive Card for a workflow's webhook. Teams reads no Markdown in a `TextRun`. */
+export function toTeams(group: AlertGroup) {
+  const { alerts, base } = group;
+  const things = byAddress(alerts);
+  const line = (...inlines: object[]) => ({ type: "RichTextBlock", inlines });
+  const run = (text: string, style = {}) => ({ type: "TextRun", text, ...style });
+  const open = (title: string, url: string) => ({ type: "Action.OpenUrl", title, url });
+  const [{ ended, runbook }] = alerts;
+  const omitted = things.length - MOST_IN_TEAMS;
+  const content = {
+    type: "AdaptiveCard",
+    version: "1.2",
+    body: [
+      line(run(titleOf(group), { weight: "Bolder", color: ended ? "Default" : "Attention" })),
+      ...things
+        .slice(0, MOST_IN_TEAMS)
+        .map((same) =>
+          line(
+            run(`${clip(nameOf(same), 200)}: `, { weight: "Bolder" }),
+            run(descriptionOf(same[0])),
+          ),
+        ),
+      ...(omitted > 0 ? [line(run(`and ${formatNumber(omitted)} more`))] : []),
+    ],
+    actions: [
+      open("See the moment", linkTo(base, momentPlace(alerts[0]))),
+      ...(runbook === undefined ? [] : [open("Runbook", runbook)]),
+    ],
+  };
+  const contentType = "application/vnd.microsoft.card.adaptive";
+  return { type: "message", attachments: [{ contentType, contentUrl: null, content }] };
 }
 
-/** Bodies for `POST /api/v2/alerts`. Labels are an alert's identity, so none of them can change. */
-export function toAlertmanager(alerts: readonly Alert[], { base, now, labels }: Context) {
-  const all = alerts.map((alert) => {
-    const { kind, subject, since, ended } = alert;
-    const name = kind.replace(/(?:^|_)(.)/g, (_, first: string) => first.toUpperCase());
-    return {
-      labels: {
-        severity: ruleOf(kind).severity,
-        ...labels,
-        alertname: `Watchglass${name}`,
-        kind,
-        subject,
-      },
-      annotations: {
-        summary: `${ruleOf(kind).label}: ${clip(alert.name)}`,
-        description: descriptionOf(alert),
-        subject_url: linkTo(base, subjectPlace(alert)),
-        resolution: ended?.how,
-      },
-      startsAt: since,
-      endsAt: ended?.at ?? isoTime(now + LEASE_MS),
-      generatorURL: linkTo(base, momentPlace(alert)),
-    };
-  });
-  return Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) =>
-    all.slice(index * BATCH, (index + 1) * BATCH),
-  );
+/** One PagerDuty alert stands for an address, however many upstreams share it. */
+export function dedupKey({ kind, subject, node }: Alert): string {
+  const key = `watchglass:${kind}:${node?.address ?? subject}`;
+  return Buffer.byteLength(key) > 255 ? createHash("sha256").update(key).digest("hex") : key;
 }
 
-export function toHeartbeat(intervalMs: number, { base, now, labels }: Context) {
-  return [
-    {
-      labels: { ...labels, alertname: "WatchglassHeartbeat", kind: "heartbeat", severity: "none" },
-      annotations: { summary: "Fires for as long as Watchglass runs. Page on its absence." },
-      startsAt: isoTime(now),
-      endsAt: isoTime(now + HEARTBEATS_MISSED * intervalMs),
-      generatorURL: `${base}/alerts`,
+/** An event of the Events API v2, for alerts that have the same `dedupKey`. */
+export function toPagerDuty({ alerts, base }: Omit<AlertGroup, "firing">, routingKey = "") {
+  const [alert] = alerts;
+  const { kind, since, labels = {}, runbook, ended } = alert;
+  const about = { routing_key: routingKey, dedup_key: dedupKey(alert) };
+  if (ended) return { ...about, event_action: "resolve" };
+  const { label, severity } = ruleOf(kind);
+  return {
+    ...about,
+    event_action: "trigger",
+    payload: {
+      summary: `${label}: ${clip(nameOf(alerts))}: ${clip(alert.reason)}`,
+      source: labels.cluster ?? labels.source ?? "watchglass",
+      severity,
+      timestamp: since,
+      component: clip(alert.name),
+      class: kind,
+      custom_details: { detail: descriptionOf(alert), labels },
     },
-  ];
+    client: "Watchglass",
+    client_url: linkTo(base, momentPlace(alert)),
+    links: runbook === undefined ? [] : [{ href: runbook, text: "Runbook" }],
+  };
 }

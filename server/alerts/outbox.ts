@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { labelMap, sameLabels, type Labels } from "@/lib/model/labels";
 import { alertId, alertSchema, heldBack, type Alert, type HeldBack } from "@/lib/alerts/alert";
 import { groupBy } from "@/lib/util/group-by";
-import type { ReceiverConfig } from "../config/config";
 import type { RecordList } from "../store/records";
 import type { Logger } from "../util/log";
 import { messageOf } from "../util/errors";
+import { takes, type Route } from "./routing";
 
 /** Resolutions that may wait for receivers that are down. Firing alerts are never dropped. */
 export const MAX_ENDED = 20_000;
@@ -20,6 +21,8 @@ export const outboxEntry = z.object({
   silenced: z.boolean(),
   /** The receivers that are told of its cause instead. They have not heard, and are not owed. */
   held: z.array(heldBack).optional(),
+  /** The labels by which each Alertmanager knows it. */
+  sentAs: z.array(z.object({ receiver: z.string(), labels: labelMap })).optional(),
 });
 export type OutboxEntry = z.infer<typeof outboxEntry>;
 
@@ -28,7 +31,7 @@ interface Standing {
   ended: readonly Alert[];
   isSilenced: (alert: Alert) => boolean;
   heldOf: (alert: Alert) => HeldBack[];
-  receivers: readonly Pick<ReceiverConfig, "name" | "kinds">[];
+  receivers: readonly Route[];
 }
 
 /**
@@ -69,7 +72,7 @@ export class Outbox {
       const silenced = isSilenced(alert) || (known?.silenced === true && alert.doubt !== undefined);
       const held = silenced ? [] : heldOf(alert);
       const owed = receivers
-        .filter(({ kinds }) => !silenced && kinds.includes(alert.kind))
+        .filter((receiver) => !silenced && takes(receiver, alert))
         .map(({ name }) => name)
         .filter((to) => !held.some(({ receiver }) => receiver === to))
         .filter((to) => entry.silenced || entry.owed.includes(to) || !entry.heard.includes(to));
@@ -121,6 +124,13 @@ export class Outbox {
     }
   }
 
+  sentAs(receiver: string, entry: OutboxEntry, labels: Labels): void {
+    const all = entry.sentAs ?? [];
+    const own = all.find((each) => each.receiver === receiver);
+    if (own && sameLabels(own.labels, labels)) return;
+    this.amend(entry, { sentAs: [...all.filter((each) => each !== own), { receiver, labels }] });
+  }
+
   /** A cause is sent no later than the first alert that is held back for it would have been. */
   private hurryCauses(): void {
     for (const { held = [], owedSince } of this.firing.values()) {
@@ -143,10 +153,10 @@ export class Outbox {
 
   /** A receiver that was down all along hears of the end too, or it would never know of the alert. */
   private end(alert: Alert, now: number): void {
-    const { heard = [], owed = [] } = this.firing.get(alertId(alert)) ?? {};
+    const { heard = [], owed = [], sentAs } = this.firing.get(alertId(alert)) ?? {};
     const all = [...new Set([...heard, ...owed])];
     this.firing.delete(alertId(alert));
-    this.ended.push({ alert, owed: all, owedSince: now, heard, silenced: false });
+    this.ended.push({ alert, owed: all, owedSince: now, heard, sentAs, silenced: false });
     this.version++;
   }
 

@@ -1,6 +1,9 @@
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
+import { z } from "zod";
+import { environmentProxy, proxyAgent } from "../sources/kubernetes/credentials/route";
+import { readUpTo } from "@/server/util/parse";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 import { isoTime } from "@/lib/model/fields";
 import { Backoff } from "../util/backoff";
@@ -18,7 +21,7 @@ interface Message {
   body?: unknown;
 }
 
-/** It quotes neither the address nor the answer, which may echo the request and its secrets. */
+/** It quotes no address, and of the answer only plain words, since that may echo the request and its secrets. */
 export interface Failure {
   error: string;
   status?: number;
@@ -31,9 +34,11 @@ export type Send = (message: Message, signal: AbortSignal) => Promise<Failure | 
 export const send: Send = ({ url, headers, body }, signal) =>
   scoped(signal, async (scope) => {
     deadline(scope, TIMEOUT_MS, "timed out");
-    const request = (url.startsWith("https:") ? https : http).request(url, {
+    const isSecure = url.startsWith("https:");
+    const proxy = environmentProxy(url, process.env);
+    const request = (isSecure ? https : http).request(url, {
       method: body === undefined ? "GET" : "POST",
-      agent: false,
+      agent: proxy !== undefined && proxyAgent(proxy, isSecure, { signal: scope.signal }),
       headers: {
         "user-agent": "watchglass",
         ...(body !== undefined && { "content-type": "application/json" }),
@@ -43,8 +48,10 @@ export const send: Send = ({ url, headers, body }, signal) =>
     });
     request.on("error", () => undefined).end(JSON.stringify(body));
     const [response] = (await once(request, "response")) as [IncomingMessage];
+    const failure = judge(response);
+    const words = failure && (await ownWords(response));
     response.destroy();
-    return judge(response);
+    return failure && words ? { ...failure, error: `${failure.error}: ${words}` } : failure;
   }).catch((error: unknown) => ({ error: explain(error) }));
 
 function judge({ statusCode: status = 0, headers }: IncomingMessage): Failure | undefined {
@@ -54,6 +61,18 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Failure | 
   const askedMs = /^\d+$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now();
   const retryAfterMs = askedMs > 0 ? Math.min(askedMs, LONGEST_RETRY_AFTER_MS) : undefined;
   return { error: `it answered HTTP ${status}${note}`, status, retryAfterMs };
+}
+
+/** Slack's `channel_is_archived`, or the `message` of a JSON answer, if that is plain words. */
+async function ownWords(response: IncomingMessage): Promise<string | undefined> {
+  try {
+    const text = (await readUpTo(response, 2048)).bytes.toString().trim();
+    if (/^[a-z]{1,16}(_[a-z]{1,16}){1,5}$/.test(text)) return text;
+    const { message } = z.object({ message: z.string() }).parse(JSON.parse(text));
+    return /^[A-Z][a-z]{0,15}(,? [a-z]{1,16}){1,12}\.?$/.test(message) ? message : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function explain(error: unknown): string {

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { isActive, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
+import { isOpen, SILENCE_LIMITS, type Matcher, type Silence } from "@/lib/alerts/silence";
 import { isoTime } from "@/lib/model/fields";
 import type { RecordList } from "../store/records";
 import { Refusal } from "../util/errors";
+
+const FURTHEST_START_MS = 366 * 86_400_000;
 
 const endOf = ({ ended, expiresAt }: Silence) => ended?.at ?? expiresAt;
 
@@ -18,12 +20,19 @@ export class Silences {
     return this.stored.items.toSorted((a, b) => endOf(b).localeCompare(endOf(a)));
   }
 
-  async add(about: Pick<Silence, "kind" | "subject" | "reason" | "author">, durationMs: number) {
+  async add(about: Matcher & Pick<Silence, "startsAt" | "reason" | "author">, durationMs: number) {
     const now = this.now();
-    const times = { createdAt: isoTime(now), expiresAt: isoTime(now + durationMs) };
+    const start = about.startsAt === undefined ? now : Date.parse(about.startsAt);
+    if (start + durationMs <= now || start > now + FURTHEST_START_MS) {
+      const why =
+        start > now ? "is more than a year ahead" : "is so long ago that it would be over";
+      throw new Refusal("invalid", `startsAt ${why}`);
+    }
+    const startsAt = start > now ? isoTime(start) : undefined;
+    const times = { createdAt: isoTime(now), startsAt, expiresAt: isoTime(start + durationMs) };
     const silence: Silence = { id: randomUUID(), ...about, ...times };
     await this.change((items) => {
-      const active = items.filter((each) => isActive(each, now));
+      const active = items.filter((each) => isOpen(each, now));
       if (active.length >= SILENCE_LIMITS.active) {
         throw new Refusal(
           "conflict",
@@ -31,7 +40,7 @@ export class Silences {
         );
       }
       const past = items
-        .filter((each) => !isActive(each, now))
+        .filter((each) => !isOpen(each, now))
         .sort((a, b) => endOf(a).localeCompare(endOf(b)));
       return [...past.slice(-SILENCE_LIMITS.past), ...active, silence];
     });
@@ -43,7 +52,7 @@ export class Silences {
       const now = this.now();
       const silence = items.find((each) => each.id === id);
       if (!silence) throw new Refusal("not-found", "there is no silence with that id");
-      if (!isActive(silence, now)) throw new Refusal("conflict", "that silence is already over");
+      if (!isOpen(silence, now)) throw new Refusal("conflict", "that silence is already over");
       return items.with(items.indexOf(silence), { ...silence, ended: { at: isoTime(now), by } });
     });
     return this.stored.items.find((each) => each.id === id);

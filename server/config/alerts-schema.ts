@@ -2,32 +2,21 @@ import { z } from "zod";
 import { alertKind, alertKinds, receiverTypes } from "@/lib/alerts/alert";
 import { HEARTBEAT, type AlertsConfig } from "./config";
 import { isRecord, valueAt } from "./data-path";
+import { labelsField } from "./owner-schema";
 import { duration } from "./duration";
-import { acrossKeys, matching, oneOrMore, optional, text, unique, type Complain } from "./fields";
+import {
+  acrossKeys,
+  matching,
+  oneOrMore,
+  optional,
+  textMap,
+  unique,
+  webUrl,
+  type Complain,
+} from "./fields";
 
+const PAGERDUTY_URL = "https://events.pagerduty.com/v2/enqueue";
 const ALERTS_PATH = "/api/v2/alerts";
-
-const url = text.transform((given, context) => {
-  const parsed = URL.parse(given.trim());
-  if (parsed && /^https?:$/.test(parsed.protocol)) return parsed.href;
-  context.addIssue("must be an http:// or https:// URL");
-  return z.NEVER;
-});
-
-/** A fault names no key: in `{ Authorization: ab,cd }`, YAML takes half a secret for one. */
-function textMap(isKey: (key: string) => boolean, valuePattern: RegExp, rule: string) {
-  return z
-    .unknown()
-    .meta({ type: "object", additionalProperties: { type: ["string", "number"] } })
-    .transform((map, context): Record<string, string> => {
-      const pairs = Object.entries(isRecord(map) ? map : {}).map(
-        ([key, value]) => [key, text.safeParse(value).data?.trim() ?? ""] as const,
-      );
-      const isValid = pairs.every(([key, value]) => isKey(key) && valuePattern.test(value));
-      if (!isRecord(map) || !isValid) context.addIssue(rule);
-      return Object.fromEntries(pairs);
-    });
-}
 
 const headers = textMap(
   (name) => /^(?!(content-length|transfer-encoding)$)[\w-]+$/i.test(name),
@@ -47,20 +36,25 @@ const receiver = z
       (name) => name !== HEARTBEAT,
       "is taken by alerts.heartbeat",
     ),
-    type: z.enum(receiverTypes, "must be webhook, slack or alertmanager"),
-    url,
+    type: z.enum(receiverTypes, `must be one of ${receiverTypes.join(", ")}`),
+    url: webUrl.optional(),
+    routingKey: matching(/^\w{32}$/, "must be an integration key of 32 characters").optional(),
+    match: labelsField.optional(),
+    minSeverity: z.enum(["warning", "critical"], "must be warning or critical").optional(),
     headers: headers.optional(),
     labels: labels.optional(),
     kinds: oneOrMore(alertKind, ",").optional(),
   })
-  .check(acrossKeys(labelsAreAlertmanagers))
-  .transform(({ headers = {}, labels = {}, kinds = [...alertKinds], ...rest }) => ({
-    ...rest,
-    url: rest.type === "alertmanager" ? alertsEndpoint(rest.url) : rest.url,
-    headers,
-    labels,
-    kinds,
-  }));
+  .check(acrossKeys(keysFitType))
+  .transform(
+    ({ url = PAGERDUTY_URL, headers = {}, labels = {}, kinds = [...alertKinds], ...rest }) => ({
+      ...rest,
+      url: rest.type === "alertmanager" ? alertsEndpoint(url) : url,
+      headers,
+      labels,
+      kinds,
+    }),
+  );
 
 export const alertsSchema: z.ZodType<AlertsConfig> = z
   .strictObject({
@@ -69,7 +63,7 @@ export const alertsSchema: z.ZodType<AlertsConfig> = z
     groupWait: duration(0, "1h").prefault("10s"),
     receivers: z.array(receiver).check(unique("name")).default([]),
     heartbeat: z
-      .strictObject({ interval: duration(1000).prefault("1m"), url: optional(url) })
+      .strictObject({ interval: duration(1000).prefault("1m"), url: optional(webUrl) })
       .optional(),
   })
   .check(acrossKeys(heartbeatIsHeard));
@@ -81,7 +75,16 @@ function alertsEndpoint(base: string): string {
   return endpoint.href;
 }
 
-function labelsAreAlertmanagers({ type, labels }: Record<string, unknown>, complain: Complain) {
+function keysFitType(
+  { type, url, labels, routingKey }: Record<string, unknown>,
+  complain: Complain,
+) {
+  if (type === "pagerduty") {
+    if (routingKey === undefined) complain(["routingKey"], "is required");
+  } else {
+    if (url === undefined) complain(["url"], "is required");
+    if (routingKey !== undefined) complain(["routingKey"], "does nothing unless type is pagerduty");
+  }
   if (labels !== undefined && type !== "alertmanager") {
     complain(["labels"], "does nothing unless type is alertmanager");
   }

@@ -14,6 +14,7 @@ import {
   unique,
   type Complain,
 } from "./fields";
+import { ownerShape } from "./owner-schema";
 import { pathField, resolvePath, type Surroundings } from "./paths";
 
 const watch: z.ZodType<WatchConfig> = z
@@ -61,6 +62,7 @@ export function clusterSchema(surroundings: Surroundings): z.ZodType<ClusterConf
       inCluster: toggle.default(false),
       audit: duration(100).prefault("5m"),
       probe: probe.prefault({}),
+      ...ownerShape,
       karmada: toggle.default(false),
       builtInWatches: toggle.default(true),
       apiServers: listOf(apiServer)

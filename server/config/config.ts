@@ -1,3 +1,4 @@
+import type { Labels } from "@/lib/model/labels";
 import type { AlertKind, ReceiverType } from "@/lib/alerts/alert";
 import type { StaticUpstream } from "./upstream-schema";
 
@@ -29,7 +30,7 @@ export interface AlertsConfig {
   heartbeat?: { interval: number; url?: string };
 }
 
-/** Its URL and headers are secrets. */
+/** Its URL, headers and routing key are secrets. */
 export interface ReceiverConfig {
   name: string;
   type: ReceiverType;
@@ -37,7 +38,10 @@ export interface ReceiverConfig {
   url: string;
   headers: Record<string, string>;
   labels: Record<string, string>;
+  routingKey?: string;
   kinds: AlertKind[];
+  match?: Labels;
+  minSeverity?: "warning" | "critical";
 }
 
 interface ServerConfig {
@@ -108,7 +112,15 @@ export interface GatewayConfig {
   version?: string;
 }
 
-export interface EtcdConfig {
+/** Whose a source or a cluster is. */
+export interface Owned {
+  labels?: Labels;
+  /** The names of the labels that are taken from its objects. */
+  labelsFrom?: string[];
+  runbook?: string;
+}
+
+export interface EtcdConfig extends Owned {
   name: string;
   /** `scheme://host:port`, all with the same scheme. Empty if it is given by `metrics` alone. */
   endpoints: string[];
@@ -135,7 +147,10 @@ export interface EtcdConfig {
 }
 
 /** What any source of APISIX's config has. */
-export type ApisixSource = Pick<EtcdConfig, "name" | "probe" | "gateways" | "defaultCheck">;
+export type ApisixSource = Pick<
+  EtcdConfig,
+  "name" | "probe" | "gateways" | "defaultCheck" | keyof Owned
+>;
 
 /** A standalone gateway's `apisix.yaml` or `apisix.json`. */
 export interface ApisixFileConfig extends ApisixSource {
@@ -154,7 +169,7 @@ export interface ClusterAccess {
   inCluster?: boolean;
 }
 
-export interface ClusterConfig extends ClusterAccess {
+export interface ClusterConfig extends ClusterAccess, Owned {
   name: string;
   inCluster: boolean;
   /** How often each watch's cache is compared with the API server. */

@@ -14,6 +14,7 @@ import {
   type Complain,
 } from "./fields";
 import { gatewayList } from "./gateway-schema";
+import { ownerShape } from "./owner-schema";
 import { pathField, readableFileField, type Surroundings } from "./paths";
 import { defaultCheck } from "./probes-schema";
 
@@ -74,6 +75,7 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
         .check(together("cert", "key"))
         .optional(),
       gateways: gatewayList,
+      ...ownerShape,
       fronts: listOf(text).optional(),
       defaultCheck: defaultCheck.optional(),
     })
@@ -103,6 +105,7 @@ export function apisixFileSchema(surroundings: Surroundings): z.ZodType<ApisixFi
   return z.strictObject({
     name,
     file: pathField(surroundings),
+    ...ownerShape,
     probe: toggle.default(true),
     gateways: gatewayList,
     defaultCheck: defaultCheck.optional(),

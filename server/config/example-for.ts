@@ -19,6 +19,12 @@ const active = {
   },
 };
 
+const owned = {
+  labels: { env: "prod" },
+  labelsFrom: ["team"],
+  runbook: "https://wiki.example.com/on-call",
+};
+
 /** A valid value for every key, from which errors take their examples. */
 export const EXAMPLES = {
   server: {
@@ -49,6 +55,7 @@ export const EXAMPLES = {
       metrics: ["http://127.0.0.1:2381"],
       cluster: "prod",
       prefix: "/apisix",
+      ...owned,
       layout: "apisix",
       probe: true,
       audit: "5m",
@@ -69,6 +76,7 @@ export const EXAMPLES = {
     {
       name: "edge",
       file: "./apisix.yaml",
+      ...owned,
       probe: true,
       gateways: [{ control: "http://127.0.0.1:9090" }],
     },
@@ -88,6 +96,7 @@ export const EXAMPLES = {
       inCluster: false,
       audit: "5m",
       probe: { interval: "5s", timeout: "5s", failureThreshold: "30s", successThreshold: "30s" },
+      ...owned,
       karmada: false,
       builtInWatches: true,
       apiServers: ["https://10.0.1.1:6443", "https://10.0.1.2:6443"],
@@ -114,6 +123,8 @@ export const EXAMPLES = {
         url: "http://127.0.0.1:9093",
         headers: { Authorization: "Bearer ${ALERT_TOKEN}" },
         labels: { team: "platform" },
+        match: { team: "pay" },
+        minSeverity: "critical",
         kinds: ["upstream_down", "cluster_not_ready"],
       },
     ],
@@ -152,6 +163,7 @@ export function exampleFor(path: DataPath): string {
 }
 
 function exampleAt(path: DataPath): unknown {
+  if (path.at(-1) === "routingKey") return "${PAGERDUTY_KEY}";
   const inFirstItems = path.map((step) => (typeof step === "number" ? 0 : step));
   const check = path.indexOf("defaultCheck");
   if (check === -1) return valueAt(EXAMPLES, inFirstItems);

@@ -52,6 +52,28 @@ export const addressRange = text.pipe(
   z.string().trim().refine(isRange, "must be an IP address or a CIDR range, such as 10.0.0.0/8"),
 );
 
+export const webUrl = text.transform((given, context) => {
+  const parsed = URL.parse(given.trim());
+  if (parsed && /^https?:$/.test(parsed.protocol)) return parsed.href;
+  context.addIssue("must be an http:// or https:// URL");
+  return z.NEVER;
+});
+
+/** A fault names no key: in `{ Authorization: ab,cd }`, YAML takes half a secret for one. */
+export function textMap(isKey: (key: string) => boolean, valuePattern: RegExp, rule: string) {
+  return z
+    .unknown()
+    .meta({ type: "object", additionalProperties: { type: ["string", "number"] } })
+    .transform((map, context): Record<string, string> => {
+      const pairs = Object.entries(isRecord(map) ? map : {}).map(
+        ([key, value]) => [key, text.safeParse(value).data?.trim() ?? ""] as const,
+      );
+      const isValid = pairs.every(([key, value]) => isKey(key) && valuePattern.test(value));
+      if (!isRecord(map) || !isValid) context.addIssue(rule);
+      return Object.fromEntries(pairs);
+    });
+}
+
 export type Complain = (path: DataPath, rule: string) => void;
 
 /**

@@ -33,7 +33,7 @@ const KINDS = new Map([
   ["boolean", "true or false"],
 ]);
 
-const SECRET_KEYS = ["password", "token", "url"];
+const SECRET_KEYS = ["password", "token", "url", "routingKey"];
 
 /** Words for the issues that a schema has none of its own for. */
 const plainWords: z.core.$ZodErrorMap = (issue) => {

@@ -146,6 +146,7 @@ function upstreamShape(object: ObjectOf, address: z.ZodString) {
     discovery_type: text.optional(),
     checks: checksSchema(object).optional(),
     retries: count.optional(),
+    labels: z.unknown().optional(),
   };
 }
 
@@ -183,7 +184,7 @@ const address = text.refine((key) => splitAddress(key) !== undefined);
 const staticShape = {
   id,
   ...upstreamShape(strict, address),
-  ...unused("desc", "labels", "create_time", "update_time", "discovery_args"),
+  ...unused("desc", "create_time", "update_time", "discovery_args"),
   ...unused("timeout", "retry_timeout", "hash_on", "key", "keepalive_pool", "tls"),
 };
 

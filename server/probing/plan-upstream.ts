@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { takeLabels } from "@/lib/model/labels";
 import { isUpTo } from "@/lib/kinds/gateway/version";
 import { NOT_PROBED, type CheckSpec } from "@/lib/kinds/node/node";
 import { unprobedWords } from "@/lib/kinds/upstream/unchecked";
@@ -26,6 +27,7 @@ export interface Policy {
   defaultCheck?: Checks;
   methods: readonly string[];
   hasGateways: boolean;
+  labelsFrom?: readonly string[];
   /** The versions of APISIX that its gateways are known to run. */
   versions?: readonly string[];
 }
@@ -58,9 +60,14 @@ export function planUpstream(
   const { id, watch, routes, upstream, inSplit } = definition;
   const { opaque } = definition;
   const unused = (watch !== undefined && !routes.some(({ enabled }) => enabled)) || undefined;
+  // An upstream in the config file has all the labels that are written there.
+  const labels = takeLabels(
+    upstream?.labels,
+    watch === undefined ? undefined : (policy.labelsFrom ?? []),
+  );
   if (!upstream || opaque) {
     const why = opaque ? { opaque, notes: [] } : { invalid: true, notes: [INVALID_NOTE] };
-    const spec = { name: upstream?.name, watch, routes, unused, ...why };
+    const spec = { name: upstream?.name, labels, watch, routes, unused, ...why };
     return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
   }
   const service = discoveryOf(upstream);
@@ -97,7 +104,7 @@ export function planUpstream(
   return {
     id,
     spec: {
-      ...{ name: upstream.name, watch, discovery, undiscovered, unused },
+      ...{ name: upstream.name, labels, watch, discovery, undiscovered, unused },
       ...{ check, request, unprobed, refusal, defaultCheck, notes, routes },
     },
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),

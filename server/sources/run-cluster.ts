@@ -37,7 +37,7 @@ export const clusterSources: SourceKind = {
 
 /** Probes one cluster and runs its watches, all on the same credentials. */
 async function runCluster(config: ClusterConfig, context: SourceContext, place = 0): Promise<void> {
-  const { name, probe, audit, grace: graceMs, eventMessages } = config;
+  const { name, probe, audit, grace: graceMs, eventMessages, labelsFrom } = config;
   const { reporter, observer, watches, apis, signal } = context;
   const credentials = new CredentialStore(config);
   const hooks = { onCertificates: ofCluster(name, context) };
@@ -65,12 +65,15 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
   function judge(watch: WatchConfig): Consumer<KubeObject> {
     const options = { origin: { cluster: name, watch: idOf(watch.id) }, graceMs, page: watch.page };
     const tally = watch === nodeWatch ? countNodes(watch) : undefined;
-    const reporting = new ObjectReporter({ ...options, tally }, context);
+    const reporting = new ObjectReporter({ ...options, tally, labelsFrom }, context);
     return context.podAddresses.follow(name, idOf(watch.id), reporting, signal);
   }
 
   async function runMembers(): Promise<void> {
-    const members = new Members({ name, api, probe, watch: idOf(MEMBERS_WATCH) }, context);
+    const members = new Members(
+      { name, api, probe, labelsFrom, watch: idOf(MEMBERS_WATCH) },
+      context,
+    );
     members.markRecalledStale();
     await run({ id: MEMBERS_WATCH, ...MEMBERS }, members);
     await members.stopped();

@@ -1,5 +1,7 @@
 import { Boxes } from "lucide-react";
 import { useMemo, useState } from "react";
+import { ownershipIn } from "@/lib/core/ownership";
+import { formatLabels } from "@/lib/model/labels";
 import { useParam } from "@/components/data/address/address";
 import { useShownState } from "@/components/data/stream/use-stream";
 import { SearchField } from "@/components/ui/controls";
@@ -40,8 +42,15 @@ export function ClustersView() {
   }
 
   const matches = search(query);
+  const ownerOf = ownershipIn(state);
   const rows = listed
-    .filter((whole) => matches(idOf(whole), state.clusters.get(whole.key)?.server))
+    .filter((whole) =>
+      matches(
+        idOf(whole),
+        state.clusters.get(whole.key)?.server,
+        formatLabels(ownerOf(whole.key, whole.place).labels),
+      ),
+    )
     .map((whole) => toRow(whole, state));
   const selected = chosen ?? idOf(first);
   const whole = fleet.find((each) => idOf(each) === selected);

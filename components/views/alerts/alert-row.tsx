@@ -1,3 +1,5 @@
+import { RunbookLink } from "@/components/ui/problem-rows";
+import { formatLabels } from "@/lib/model/labels";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Lasting, Time } from "@/components/ui/time";
@@ -17,7 +19,7 @@ interface Props {
 }
 
 export function AlertRow({ alert, silence, onSilence }: Props) {
-  const { kind, subject, name, reason, doubt, since, explains, heldBack } = alert;
+  const { kind, subject, name, reason, doubt, since, explains, heldBack, labels, runbook } = alert;
   const label = ruleOf(kind).label;
   return (
     <li className="flex items-start gap-3 px-4 py-2.5">
@@ -43,6 +45,14 @@ export function AlertRow({ alert, silence, onSilence }: Props) {
             Held back from {formatList(held.map(({ receiver }) => receiver))}: {why}
           </p>
         ))}
+        {alert.unrouted && (
+          <p>
+            <Status reading={{ tone: "warn", label: "No receiver takes it" }} />
+          </p>
+        )}
+        <p className="font-mono text-xs leading-5 text-muted empty:hidden">
+          {formatLabels(labels)}
+        </p>
         <p className="mt-0.5 text-xs text-muted">
           <PlaceLink
             to={{ ...momentPlace(alert), incident: "" }}
@@ -52,6 +62,12 @@ export function AlertRow({ alert, silence, onSilence }: Props) {
             Since <Time at={since} />
           </PlaceLink>
           , <Lasting since={since} />
+          {runbook !== undefined && (
+            <>
+              {" "}
+              · <RunbookLink url={runbook} />
+            </>
+          )}
           {silence && (
             <>
               {" "}

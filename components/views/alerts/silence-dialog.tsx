@@ -1,12 +1,19 @@
 import { useMutation } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
+import { useCachedState } from "@/components/data/stream/use-live";
+import { faultsOf, subjectsOf } from "@/lib/core/health";
+import { ownershipIn, routingLabels } from "@/lib/core/ownership";
+import { tableNames } from "@/lib/core/state";
+import { isoTime } from "@/lib/model/fields";
+import { parseLabels, type Labels } from "@/lib/model/labels";
+import { formatSome } from "@/lib/util/format";
 import { useDraft } from "@/components/data/use-draft";
 import { useSend, type Send } from "@/components/data/use-send";
-import { Failure } from "@/components/ui/notice";
+import { Failure, Notice } from "@/components/ui/notice";
 import { alertKinds } from "@/lib/alerts/alert";
 import { ruleOf } from "@/lib/alerts/rules";
-import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
+import { matcher, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { fieldStyle, useSignature } from "./use-signature";
 
 export type Matcher = Pick<Silence, "kind" | "subject">;
@@ -18,10 +25,14 @@ const durations = {
   "1d": "1 day",
   "7d": "7 days",
 };
+const delays = { 1: "In 1 hour", 4: "In 4 hours", 12: "In 12 hours", 24: "In 1 day" };
+
 const label = "block flex-1 text-xs text-muted";
 
 interface Draft {
-  fields: Partial<Record<"kind" | "subject" | "duration" | "reason", string>>;
+  fields: Partial<
+    Record<"kind" | "subject" | "labels" | "startsIn" | "duration" | "reason", string>
+  >;
   send: Send;
 }
 
@@ -40,15 +51,26 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
       setDraft({ fields: { ...fields, [name]: target.value }, send }),
   });
 
+  const labels = parseLabels(fields.labels ?? "");
+  // Fixed, so that a write that is tried again is the same write.
+  const [openedAt] = useState(Date.now);
   function finish() {
     setDraft(undefined);
     onClose();
   }
 
   const { mutate, isPending, error } = useMutation({
-    mutationFn(form: FormData) {
-      const filled = [...form].filter(([, value]) => value !== "");
-      return send("POST", "silences", { ...Object.fromEntries(filled), author: sign() });
+    mutationFn() {
+      const { labels: typed, startsIn, ...plain } = fields;
+      const filled = Object.entries(plain).filter(([, value]) => value !== "");
+      if (!labels) throw new Error("Write each label as name=value, with commas between them.");
+      const planned = startsIn ? isoTime(openedAt + Number(startsIn) * 3_600_000) : undefined;
+      const more = {
+        labels: typed?.trim() ? labels : undefined,
+        startsAt: planned,
+        author: sign(),
+      };
+      return send("POST", "silences", { ...Object.fromEntries(filled), ...more });
     },
     onSuccess: finish,
   });
@@ -69,7 +91,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
           className="mt-3 space-y-3"
           onSubmit={(event) => {
             event.preventDefault();
-            if (!isPending) mutate(new FormData(event.currentTarget));
+            if (!isPending) mutate();
           }}
         >
           <div className="flex gap-3">
@@ -80,6 +102,17 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
                 {alertKinds.map((kind) => (
                   <option key={kind} value={kind}>
                     {ruleOf(kind).label}
+                  </option>
+                ))}
+              </select>
+            </label>
+            <label className={label}>
+              From
+              <select {...bind("startsIn")} className={fieldStyle}>
+                <option value="">Now</option>
+                {Object.entries(delays).map(([hours, words]) => (
+                  <option key={hours} value={hours}>
+                    {words}
                   </option>
                 ))}
               </select>
@@ -105,6 +138,15 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
             />
           </label>
           <label className={label}>
+            With the labels
+            <input
+              {...bind("labels")}
+              placeholder="env=prod, team=pay"
+              className={`${fieldStyle} font-mono`}
+            />
+          </label>
+          {labels && <Matches subject={fields.subject?.trim()} labels={labels} />}
+          <label className={label}>
             Why
             <input
               {...bind("reason")}
@@ -125,5 +167,33 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
         </form>
       </Dialog.Content>
     </Dialog.Root>
+  );
+}
+
+/** What is watched now and would be covered, whether or not it is failing. */
+function Matches({ subject, labels }: { subject: string | undefined; labels: Labels }) {
+  const state = useCachedState((all) => all);
+  if (!state || (!subject && Object.keys(labels).length === 0)) return null;
+  const matches = matcher({ subject: subject === "" ? undefined : subject, labels });
+  const ownerOf = ownershipIn(state);
+  const rows = tableNames.flatMap((table) => subjectsOf(state, table));
+  const names = [
+    ...rows.map(({ key, name, place }) => ({ subject: key, name, place })),
+    ...faultsOf(state),
+  ]
+    .filter(({ subject, name, place }) =>
+      matches({ kind: "", subject, name, labels: routingLabels(ownerOf(subject, place)) }),
+    )
+    .map(({ name }) => name);
+  return (
+    <div role="status">
+      {names.length === 0 ? (
+        <Notice tone="warn">This matches nothing that is watched now.</Notice>
+      ) : (
+        <p className="text-xs wrap-anywhere text-muted">
+          It matches {formatSome([...new Set(names)])}.
+        </p>
+      )}
+    </div>
   );
 }

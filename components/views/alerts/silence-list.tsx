@@ -1,21 +1,22 @@
 import { useMutation } from "@tanstack/react-query";
 import { Popover } from "radix-ui";
+import { formatLabels } from "@/lib/model/labels";
 import { useSend } from "@/components/data/use-send";
 import { useClock } from "@/components/data/stream/use-stream";
 import { Failure } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import { Popup } from "@/components/ui/controls";
-import { Ago, Countdown } from "@/components/ui/time";
+import { Ago, Countdown, Time } from "@/components/ui/time";
 import { ruleOf } from "@/lib/alerts/rules";
-import { isActive, type Silence } from "@/lib/alerts/silence";
+import { isActive, isOpen, type Silence } from "@/lib/alerts/silence";
 import { useSignature } from "./use-signature";
 
 const PAST_SHOWN = 5;
 
 export function SilenceList({ silences, canEdit }: { silences: Silence[]; canEdit: boolean }) {
   const { asOf } = useClock();
-  const active = silences.filter((silence) => isActive(silence, asOf));
-  const past = silences.filter((silence) => !isActive(silence, asOf)).slice(0, PAST_SHOWN);
+  const active = silences.filter((silence) => isOpen(silence, asOf));
+  const past = silences.filter((silence) => !isOpen(silence, asOf)).slice(0, PAST_SHOWN);
   return (
     <Panel title="Silences" className="">
       <ul className="divide-y wrap-anywhere">
@@ -24,7 +25,16 @@ export function SilenceList({ silences, canEdit }: { silences: Silence[]; canEdi
             <div className="min-w-0 flex-1">
               <About {...silence} />
               <p className="mt-0.5 text-xs text-muted">
-                Ends <Countdown to={silence.expiresAt} due="now" />
+                {isActive(silence, asOf) ? (
+                  <>
+                    Ends <Countdown to={silence.expiresAt} due="now" />
+                  </>
+                ) : (
+                  <>
+                    Planned from <Time at={silence.startsAt ?? silence.createdAt} /> to{" "}
+                    <Time at={silence.expiresAt} />
+                  </>
+                )}
               </p>
             </div>
             {canEdit && (
@@ -52,12 +62,13 @@ export function SilenceList({ silences, canEdit }: { silences: Silence[]; canEdi
   );
 }
 
-function About({ kind, subject, reason, author }: Silence) {
+function About({ kind, subject, labels, reason, author }: Silence) {
+  const what = [subject, formatLabels(labels)].filter(Boolean).join(", ");
   return (
     <>
       <p>
         <span className="mr-1 font-medium">{kind ? ruleOf(kind).label : "Every kind"}</span>{" "}
-        {subject ? <span className="font-mono text-xs">{subject}</span> : "everywhere"}
+        {what ? <span className="font-mono text-xs">{what}</span> : "everywhere"}
       </p>
       <p className="text-muted">
         {author}: {reason}

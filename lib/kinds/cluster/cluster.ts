@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { labelMap } from "@/lib/model/labels";
 import { keptStrip } from "@/lib/model/assessment";
 import { gistOf } from "@/lib/model/card";
 import { count, event, time } from "@/lib/model/fields";
@@ -71,6 +72,8 @@ const karmadaView = z.strictObject({
   /** The watch that this is read from. */
   watch: z.string(),
   syncMode: z.string().optional(),
+  /** Those of its Cluster object that the hub's config lists. */
+  labels: labelMap.optional(),
   /** False when the hub has no address or credentials for the member, so that this is all we know. */
   probed: z.boolean(),
   /** The Ready condition. Absent until Karmada has set one. */

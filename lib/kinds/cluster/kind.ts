@@ -211,7 +211,14 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
     };
     if (!karmada) return shown;
     const ready = karmada.ready && { ...karmada.ready, message: undefined };
-    const view = { ...karmada, hub: "", watch: named(karmada.watch), ready, taints: [] };
+    const view = {
+      ...karmada,
+      hub: "",
+      watch: named(karmada.watch),
+      ready,
+      taints: [],
+      labels: undefined,
+    };
     // Worded again, because it quotes both sides' reasons.
     const differs = karmada.disagreement && disagreement(view, shown);
     return { ...shown, karmada: { ...view, disagreement: differs } };

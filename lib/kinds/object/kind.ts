@@ -77,7 +77,7 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
   isOnCard: ({ cluster, gone }, card) =>
     !gone && card.is(["overview", "clusters"]) && card.shows("clusters", cluster),
   // A card may know that something is unhealthy, but not what it is called or what it says.
-  forCard: ({ message, owners, node, webhook, ...row }) => ({
+  forCard: ({ message, owners, node, webhook, labels, ...row }) => ({
     ...row,
     ...(row.kind !== "Node" && { id: `${row.cluster}/${row.kind}/${row.serial}`, key: "" }),
     reason: SEE_FULL_VIEW,

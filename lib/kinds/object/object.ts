@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { labelMap } from "@/lib/model/labels";
 import { keptStrip } from "@/lib/model/assessment";
 import { count, event, time } from "@/lib/model/fields";
 import { origin } from "./origin";
@@ -20,6 +21,8 @@ const unhealthyObject = z.strictObject({
   /** Its controller's own words. */
   message: z.string().optional(),
   pages: z.boolean(),
+  /** Those of its own that the config lists. */
+  labels: labelMap.optional(),
   /** The workloads that it belongs to, nearest first. */
   owners: z.array(z.object({ kind: z.string(), key: z.string() })).optional(),
   /** The cluster node of a pod. */

@@ -1,11 +1,11 @@
-import { describeAlertEvent } from "./alert-history";
 import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import { well } from "@/lib/model/alert-rule";
 import { problemId, type Assessment, type Fault } from "@/lib/model/assessment";
-import type { Description, Judged } from "@/lib/model/kind";
+import { labelSamples, type Description, type Judged } from "@/lib/model/kind";
 import { formatAge, formatList } from "@/lib/util/format";
-import { describeSlowdown, slowdownCauses, runEvents, type Gap, type ServerRun } from "./run";
+import { describeAlertEvent } from "./alert-history";
+import { describeSlowdown, runEvents, slowdownCauses, type Gap, type ServerRun } from "./run";
 
 const MAX_GAPS = 50;
 
@@ -49,6 +49,8 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
     "alert.sent": nothing,
     "alert.silenced": nothing,
     "alert.resolved": nothing,
+    "config.owners": ({ sources, clusters }, draft) =>
+      amend(draft, { owners: { sources, clusters } }),
     "config.reloaded": (_, draft) => amend(draft, { configRejected: undefined }),
     "config.rejected": ({ at, problems }, draft) =>
       amend(draft, { configRejected: { at, problems } }),
@@ -97,6 +99,22 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
     },
   ],
   gauges: [
+    {
+      name: "source_label_info",
+      help: "1 for each label that the config gives a source.",
+      read: ({ owners }) =>
+        Object.entries(owners?.sources ?? {}).flatMap(([source, { labels }]) =>
+          labelSamples({ source }, labels),
+        ),
+    },
+    {
+      name: "cluster_label_info",
+      help: "1 for each label that the config gives a cluster.",
+      read: ({ owners }) =>
+        Object.entries(owners?.clusters ?? {}).flatMap(([cluster, { labels }]) =>
+          labelSamples({ cluster }, labels),
+        ),
+    },
     {
       name: "probe_stretch_ratio",
       help: "Node probes asked for, over those made. It is 1 while intervals are kept.",

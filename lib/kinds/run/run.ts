@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { labelMap } from "@/lib/model/labels";
 import { alertEvents } from "./alert-history";
 import { count, event, time } from "@/lib/model/fields";
 import { formatDuration, formatNumber } from "@/lib/util/format";
@@ -45,6 +46,15 @@ const freshness = z.strictObject({
 });
 export type Freshness = z.infer<typeof freshness>;
 
+const byName = z.record(
+  z.string(),
+  z.strictObject({ labels: labelMap, runbook: z.string().optional() }),
+);
+
+/** The labels and runbooks that the config gives. */
+const owners = z.strictObject({ sources: byName, clusters: byName });
+export type Owners = z.infer<typeof owners>;
+
 /** This run of Watchglass itself. */
 export const runRow = z.strictObject({
   id: z.string(),
@@ -63,6 +73,7 @@ export const runRow = z.strictObject({
   recordingStopped: z.object({ at: time, error: z.string() }).optional(),
   /** Set while the config file differs from the running config because it is not usable. */
   configRejected: z.object({ at: time, problems: z.array(z.string()) }).optional(),
+  owners: owners.optional(),
 });
 export type ServerRun = z.infer<typeof runRow>;
 
@@ -96,6 +107,8 @@ export const runEvents = [
   event("config.reloaded", { added: names, changed: names, removed: names }),
   /** The file was read again and is not usable, so the config before it goes on running. */
   event("config.rejected", { problems: z.array(z.string()) }),
+  /** Sent when they differ from those in force, of which a run begins with none. */
+  event("config.owners", owners.shape),
   ...alertEvents,
 ] as const;
 

@@ -1,6 +1,6 @@
 import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
-import type { Kind } from "@/lib/model/kind";
+import { labelSamples, type Kind } from "@/lib/model/kind";
 import { extend } from "@/lib/model/trail";
 import { nodeState } from "../node/assess";
 import { NO_RESULT, noCounts, nodeKey, NOT_PROBED, type UpstreamNode } from "../node/node";
@@ -41,7 +41,13 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
     }),
   },
   alerts: upstreamAlerts,
-  gauges: [],
+  gauges: [
+    {
+      name: "upstream_label_info",
+      help: "1 for each label of an upstream's own.",
+      read: ({ id: upstream, labels }) => labelSamples({ upstream }, labels),
+    },
+  ],
   cards: nodeCards,
   isOnCard: (upstream, card) =>
     [undefined, ...upstream.addresses].some((address) => picksNode(upstream, address, card)),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { formatLabels, labelMap } from "@/lib/model/labels";
 import type { Readable, State } from "@/lib/core/state";
 import { removed, unsure, type Ending } from "@/lib/model/alert-rule";
 import { keptStrip, type Affected, type ObjectRef } from "@/lib/model/assessment";
@@ -8,6 +9,7 @@ import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
 
 const upstreamSpec = z.strictObject({
   name: z.string().optional(),
+  labels: labelMap.optional(),
   /** The watch that this config is read from. While it is not live, the config is stale. */
   watch: z.string().optional(),
   /** Set when the nodes are not in etcd, but come from the gateways' reports. */
@@ -145,9 +147,12 @@ export function keywordsOf(upstream: Upstream): string {
   const { id, name, routes } = upstream;
   const text =
     keywords.get(upstream) ??
-    [id, name, ...routes.flatMap(({ id, label, matches = [] }) => [id, label, ...matches])].join(
-      "\n",
-    );
+    [
+      id,
+      name,
+      formatLabels(upstream.labels),
+      ...routes.flatMap(({ id, label, matches = [] }) => [id, label, ...matches]),
+    ].join("\n");
   keywords.set(upstream, text);
   return text;
 }

@@ -1,5 +1,6 @@
 import type { Hono } from "hono";
 import { z } from "zod";
+import { labelsField } from "@/server/config/owner-schema";
 import * as answers from "@/lib/protocol/answers";
 import { alertKind } from "@/lib/alerts/alert";
 import { SILENCE_LIMITS, silenceSchema } from "@/lib/alerts/silence";
@@ -17,11 +18,20 @@ const silenceDraft = z
   .strictObject({
     kind: alertKind.optional(),
     subject: words(SILENCE_LIMITS.subject).optional(),
+    labels: labelsField
+      .refine((all) => Object.keys(all).length > 0, "must not be empty")
+      .optional(),
+    startsAt: z.iso
+      .datetime({
+        offset: true,
+        error: "must be a time with its zone, such as 2026-03-01T22:00:00Z",
+      })
+      .optional(),
     duration: duration(1000, "30d"),
     reason: words(SILENCE_LIMITS.reason),
     author,
   })
-  .refine(({ kind, subject }) => kind ?? subject, {
+  .refine(({ kind, subject, labels }) => kind ?? subject ?? labels, {
     path: ["kind"],
     error: "or subject is required: the subject * silences everything",
   });

@@ -20,6 +20,7 @@ export interface Hub {
   watch: string;
   /** Its members are probed as it is. */
   probe: ProbeConfig;
+  labelsFrom?: readonly string[];
 }
 
 interface Running extends Member {
@@ -80,7 +81,7 @@ export class Members implements Consumer<KubeObject> {
 
   private put({ key, value }: Item<KubeObject>): void {
     const name = this.nameOf(key);
-    const { access, view } = readMember(value);
+    const { access, view } = readMember(value, this.hub.labelsFrom);
     const before = this.running.get(name);
     const kept = before && isDeepStrictEqual(before.access, access) ? before : undefined;
     if (!kept) before?.stop();

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { takeLabels } from "@/lib/model/labels";
 import { readiness, type KarmadaView } from "@/lib/kinds/cluster/cluster";
 import { count } from "@/lib/model/fields";
 import type { KubeObject, Selection } from "../kubernetes/kube-source";
@@ -32,6 +33,7 @@ const condition = z.object({
 
 /** The allow-list of a Cluster object. */
 const clusterObject = z.object({
+  metadata: lenient(z.object({ labels: z.unknown() })),
   spec: lenient(
     z.object({
       syncMode: lenient(shown),
@@ -65,8 +67,8 @@ export interface Member {
   view: Omit<KarmadaView, "hub" | "watch">;
 }
 
-export function readMember(object: KubeObject): Member {
-  const { spec, status } = clusterObject.parse(object);
+export function readMember(object: KubeObject, labelsFrom: readonly string[] = []): Member {
+  const { metadata, spec, status } = clusterObject.parse(object);
   const access =
     spec?.apiEndpoint && spec.secretRef
       ? {
@@ -79,6 +81,7 @@ export function readMember(object: KubeObject): Member {
   const { conditions: [ready] = [], nodeSummary, kubernetesVersion } = status ?? {};
   const view = {
     syncMode: spec?.syncMode,
+    labels: takeLabels(metadata?.labels, labelsFrom),
     probed: access !== undefined,
     ready: ready && {
       status: ready.status,

@@ -1,3 +1,4 @@
+import { takeLabels } from "@/lib/model/labels";
 import { isKind, isManaged, judgeObject } from "@/lib/kinds/object/judge";
 import { isLeaving } from "@/lib/kinds/object/judge-node";
 import { objectId, type UnhealthyObject } from "@/lib/kinds/object/object";
@@ -14,6 +15,7 @@ export interface HealthOptions {
   graceMs: number;
   /** By default cluster nodes and APIServices page, and nothing else does. */
   page?: boolean;
+  labelsFrom?: readonly string[];
 }
 
 interface Followed {
@@ -124,7 +126,7 @@ export class ObjectHealth {
   }
 
   private toRow(key: string, object: KubeSummary, trouble: Trouble): UnhealthyObject {
-    const { origin, page } = this.options;
+    const { origin, page, labelsFrom = [] } = this.options;
     const { kind, node } = object;
     const { condition, problem = "object_unhealthy", ...words } = trouble;
     const isNode = isKind(object, "Node");
@@ -136,6 +138,7 @@ export class ObjectHealth {
       key,
       problem,
       pages: (page ?? (isNode || isKind(object, "APIService"))) && !(isNode && isLeaving(object)),
+      labels: takeLabels(object.labels, labelsFrom),
       owners: ownersOf(key, object),
       node,
       webhook: failingWebhookIn(trouble.message),

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import type { Owners } from "@/lib/kinds/run/run";
+import { LABEL_LIMITS } from "@/lib/model/labels";
+import type { Config, Owned } from "./config";
+import { listOf, nonEmptyText, optional, textMap, webUrl } from "./fields";
+
+const { count, name, value } = LABEL_LIMITS;
+const NAME = new RegExp(`^[\\w./-]{1,${name}}$`);
+
+export const labelsField = textMap(
+  (key) => NAME.test(key),
+  new RegExp(`^\\P{Cc}{1,${value}}$`, "u"),
+  `must map names of letters, digits and - _ . / to one line of text each, of up to ${value} characters`,
+).refine((labels) => Object.keys(labels).length <= count, `must not be more than ${count}`);
+
+/** The keys that say whose a source or a cluster is. */
+export const ownerShape = {
+  labels: labelsField.optional(),
+  labelsFrom: listOf(
+    nonEmptyText.pipe(z.string().regex(NAME, "must be the name of a label")),
+  ).optional(),
+  runbook: optional(webUrl),
+};
+
+export function ownersOf({ etcd, apisixFiles, clusters }: Config): Owners {
+  const byName = (all: (Owned & { name: string })[]) =>
+    Object.fromEntries(
+      all
+        .filter(({ labels, runbook }) => labels ?? runbook)
+        .map(({ name, labels = {}, runbook }) => [name, { labels, runbook }]),
+    );
+  return { sources: byName([...etcd, ...apisixFiles]), clusters: byName(clusters) };
+}

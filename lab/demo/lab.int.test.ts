@@ -62,6 +62,8 @@ test("a rolling restart of etcd, API servers and controllers, amid rollouts, pag
     .toBeGreaterThanOrEqual(restarted.length - 5);
   await untilWell();
 
+  const drained = (await seen("apiserver.observed")).filter(({ status }) => status === "draining");
+  expect(new Set(drained.map(({ name }) => name)).size).toBe(2);
   expect(await seen("etcd.leader")).toContainEqual(
     expect.objectContaining({ election: expect.anything() }),
   );

@@ -83,8 +83,14 @@ export type ChangedField = z.infer<typeof changedField>;
 
 /** What is reported, as opposed to asked for. A Lease is renewed in its spec. */
 export function isStatusPath(path: string): boolean {
-  return path.startsWith("status.") || path === "spec.renewTime";
+  return path.startsWith("status.") || REPORTED_ELSEWHERE.has(path);
 }
+
+/** What controllers report outside `status`. */
+const REPORTED_ELSEWHERE = new Set([
+  "spec.renewTime",
+  'metadata.annotations["deployment.kubernetes.io/revision"]',
+]);
 
 const watch = z.string();
 /** etcd's cluster id, or the API server's URL. */

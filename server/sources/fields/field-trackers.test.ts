@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { isRoutine } from "@/lib/kinds/watch/diff-summaries";
 import { summariseApisix } from "../apisix/summarise-apisix";
 import { summariseObject } from "../kubernetes/summarise-object";
 import { apisixFields, FieldPolicy, kubeFields } from "./field-trackers";
@@ -176,4 +177,13 @@ test("a Secret that another object carries is hidden, and so is a value named by
     { path: "spec.settings[0].value" },
     { path: "spec.replicas", before: 1, after: 2 },
   ]);
+});
+
+test.each([
+  ["deployment.kubernetes.io/revision", true],
+  ["nginx.ingress.kubernetes.io/limit-rps", false],
+])("a change to the annotation %s alone is folded away: %s", (name, isFolded) => {
+  const annotated = (value) => ({ metadata: { name: "web", annotations: { [name]: value } } });
+  const { fields } = inCluster("Deployment", annotated("1"), annotated("2"));
+  expect([fields.length, isRoutine({ change: "modified", fields })]).toEqual([1, isFolded]);
 });

@@ -49,6 +49,7 @@ clusters:
   - name: prod
     kubeconfig: ~/.kube/config
     context: prod
+    # apiServers: [https://10.0.1.1:6443, https://10.0.1.2:6443] # probe each replica by itself
     # karmada: true # a Karmada control plane: monitor its members too
     probe:
       interval: 5s

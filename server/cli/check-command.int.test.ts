@@ -12,6 +12,7 @@ import { serveForTest } from "@/test/serve-for-test";
 import { allowWatching, write } from "@/test/watch-kube";
 import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
+import { builtInsOf } from "@/server/sources/kubernetes/built-in";
 import { freePort } from "@/lab/free-port";
 
 const reader = { username: "watchglass", password: "open-sesame" };
@@ -43,7 +44,9 @@ async function check(config) {
   const { dir, write } = kubeconfigDir();
   write("w.yaml", config);
   const ended = await runBin(["check", "--config", "w.yaml", "--connect"], dir).ended;
-  return { ...ended, lines: ended.stdout.trimEnd().split("\n").slice(1) };
+  const ofBuiltIns = /^\w+ +built-in .*\n( .*\n)?/gm;
+  const lines = ended.stdout.replace(ofBuiltIns, "").trimEnd().split("\n").slice(1);
+  return { ...ended, lines, builtIns: ended.stdout.match(ofBuiltIns) ?? [] };
 }
 
 const matching = (...patterns) => patterns.map((pattern) => expect.stringMatching(pattern));
@@ -180,6 +183,36 @@ test("a watch that may be listed and not watched fails, with the rule that is mi
   expect(code).toBe(1);
 });
 
+test("a built-in watch that is refused names its rule and fails no check, unless it is turned off", async () => {
+  const kubeconfig = server.kubeconfig({ token: server.tokens.lister });
+  const { code, builtIns } = await check({
+    clusters: [
+      { name: "a", kubeconfig },
+      { name: "b", kubeconfig, builtInWatches: false },
+    ],
+  });
+  const leases = builtIns.find((line) => line.includes("a/leases"));
+  expect(leases).toMatch(/^warn {2}built-in a\/leases: RBAC: .*cannot list resource "leases"/);
+  expect(leases).toContain(
+    "a Role in kube-system: { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch] }",
+  );
+  expect(builtIns.join()).not.toContain("built-in b/");
+  expect(code).toBe(0);
+});
+
+test("each of a cluster's API servers is probed by itself", async () => {
+  const apiServers = [server.url, `127.0.0.1:${await freePort()}`];
+  const { lines } = await check({
+    clusters: [{ name: "a", kubeconfig: server.kubeconfig(), apiServers }],
+  });
+  expect(lines.slice(1)).toEqual(
+    matching(
+      /^ok {4}API server a\/127.0.0.1:\d+: \/readyz passes$/,
+      /^FAIL {2}API server a\/127.0.0.1:\d+: unreachable: connection refused$/,
+    ),
+  );
+});
+
 test("a member's Secret that may not be read is named, with the rule that is missing", async () => {
   await withMembers();
   const root = "/apis/rbac.authorization.k8s.io/v1";
@@ -219,7 +252,8 @@ test("the shipped RBAC and the documented etcd role are enough, for the check an
       { name: "hub", kubeconfig: server.kubeconfig({ token }), karmada: true, watch, audit },
     ],
   };
-  const { code, lines } = await check(config);
+  const { code, lines, builtIns } = await check(config);
+  expect(builtIns).toEqual(builtInsOf({ karmada: true }).map(() => expect.stringMatching(/^ok/)));
   expect(lines).toEqual(matching(...Array(7).fill(/^ok/)));
   expect(code).toBe(0);
 

@@ -37,13 +37,16 @@ async function connectTo(config: Config): Promise<void> {
   const { trySources } = await import("./connect/try-sources");
   const outcomes = await trySources(config, new AbortController().signal);
   for (const outcome of outcomes) console.log(formatOutcome(outcome));
-  const failed = outcomes.filter(({ fault }) => fault).length;
+  const failed = outcomes.filter(({ fault, optional }) => fault && !optional).length;
   if (failed > 0) throw new Error(`${failed} of ${plural(outcomes.length, "check")} failed`);
 }
 
 /** A server's words may hold control characters, which a terminal would obey. */
-function formatOutcome({ subject, fault, detail, advice }: Outcome): string {
-  const line = fault ? `FAIL  ${subject}: ${fault}: ${detail}` : `ok    ${subject}: ${detail}`;
+function formatOutcome({ subject, fault, optional, detail, advice }: Outcome): string {
+  const verdict = optional ? "warn" : "FAIL";
+  const line = fault
+    ? `${verdict}  ${subject}: ${fault}: ${detail}`
+    : `ok    ${subject}: ${detail}`;
   const lines = advice ? [line, `      ${advice}`] : [line];
   return lines.map((text) => text.replace(/\p{Cc}+/gu, " ")).join("\n");
 }

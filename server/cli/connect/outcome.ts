@@ -20,6 +20,8 @@ export interface Outcome {
   subject: string;
   /** Absent when all is well. */
   fault?: Fault;
+  /** It only leaves something unchecked, so it fails no check. */
+  optional?: boolean;
   detail: string;
   /** The rule or permission that is missing. */
   advice?: string;

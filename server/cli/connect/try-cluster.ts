@@ -4,8 +4,10 @@ import { MEMBERS_WATCH, type ClusterConfig } from "@/server/config/config";
 import { MemberCredentials } from "@/server/sources/karmada/member-credentials";
 import { MEMBERS, readMember, type MemberAccess } from "@/server/sources/karmada/read-member";
 import type { KubeApi } from "@/server/sources/kubernetes/api";
+import { builtInsOf } from "@/server/sources/kubernetes/built-in";
 import { kubeApiWith } from "@/server/sources/kubernetes/create-kube-api";
 import { CredentialStore } from "@/server/sources/kubernetes/credentials/credential-store";
+import { forReplica } from "@/server/sources/kubernetes/credentials/replica";
 import { discover, type Resource } from "@/server/sources/kubernetes/discover";
 import {
   KubeSource,
@@ -14,6 +16,7 @@ import {
 } from "@/server/sources/kubernetes/kube-source";
 import { askHealth, type Reply } from "@/server/sources/kubernetes/probe/ask-health";
 import { observeHealth } from "@/server/sources/kubernetes/probe/observe-health";
+import { nameOf } from "@/server/sources/kubernetes/probe/probe-api-servers";
 import { rbacRule } from "@/server/sources/kubernetes/rbac-rule";
 import { Refused, type Item } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
@@ -32,15 +35,34 @@ export async function tryCluster(
   const credentials = new CredentialStore(config, { showPluginErrors: true });
   await credentials.warmUp(signal);
   const api = kubeApiWith(credentials);
+  const probing = attempt(`cluster ${name}`, signal, (signal) =>
+    tryProbe(api, probe.timeout, signal),
+  );
   const outcomes = await Promise.all([
-    attempt(`cluster ${name}`, signal, (signal) => tryProbe(api, probe.timeout, signal)),
+    probing,
+    ...config.apiServers.map((server) =>
+      attempt(`API server ${name}/${nameOf(server)}`, signal, (signal) =>
+        tryProbe(kubeApiWith(forReplica(credentials, server)), probe.timeout, signal),
+      ),
+    ),
     ...config.watch.map((watch) =>
       attempt(`watch ${name}/${watch.id}`, signal, (signal) => trySelection(api, watch, signal)),
     ),
     config.karmada ? tryMembers(config, api, isDenied, signal) : Promise.resolve([]),
+    // They would only repeat what is wrong with a cluster that fails its probe.
+    probing.then(({ fault }) => (fault ? [] : tryBuiltIns(config, api, signal))),
   ]);
   api.close();
   return outcomes.flat();
+}
+
+function tryBuiltIns(config: ClusterConfig, api: KubeApi, signal: AbortSignal) {
+  return Promise.all(
+    (config.builtInWatches ? builtInsOf(config) : []).map(async ({ id, selection }) => {
+      const work = (signal: AbortSignal) => trySelection(api, selection, signal);
+      return { ...(await attempt(`built-in ${config.name}/${id}`, signal, work)), optional: true };
+    }),
+  );
 }
 
 async function tryMembers(

@@ -6,6 +6,7 @@ import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { Teardown } from "@/lab/teardown";
 import { SERVICE_ACCOUNT_DIR } from "@/server/sources/kubernetes/credentials/kubeconfig";
+import { watchControlPlane } from "@/test/control-plane";
 import { serveForTest } from "@/test/serve-for-test";
 
 // The one thing that only a kubelet can give: the folder where a pod finds its token.
@@ -14,9 +15,11 @@ vi.mock("@/server/sources/kubernetes/credentials/kubeconfig", async (original) =
   return { ...(await original()), SERVICE_ACCOUNT_DIR: scratchDir("account").path };
 });
 
-const objects = ["rbac.yaml", "kubernetes.yaml"]
-  .flatMap((file) => parseAllDocuments(readFileSync(join(import.meta.dirname, file), "utf8")))
-  .map((document) => document.toJS());
+const read = (...files) =>
+  files
+    .flatMap((file) => parseAllDocuments(readFileSync(join(import.meta.dirname, file), "utf8")))
+    .map((document) => document.toJS());
+const objects = read("rbac.yaml", "kubernetes.yaml");
 const the = (kind) => objects.find((object) => object.kind === kind);
 const pod = the("Deployment").spec.template;
 const [container] = pod.spec.containers;
@@ -32,6 +35,10 @@ function create(object) {
   const path = `${group}${scope}/${kind.toLowerCase()}s?fieldValidation=Strict`;
   return server.request("POST", path, object);
 }
+
+const statusesOf = ({ builtIns }) => [
+  ...new Set(Object.values(builtIns).map(({ status }) => status)),
+];
 
 beforeAll(async () => {
   server = await teardown.keep(startApiServer({ etcd: await teardown.keep(startEtcd()) }));
@@ -79,11 +86,70 @@ test("the ConfigMap's config, under the service account, has every watch live an
     clusters: [{ name: "local", observed: "ready", ready: "True" }],
   });
 
+  await expect.poll(async () => statusesOf((await state()).clusters[0])).toEqual(["live"]);
+
   // The kubelet has no token, and nobody else gets in without one.
   for (const probe of [container.startupProbe, container.livenessProbe, container.readinessProbe]) {
     expect((await fetch(url + probe.httpGet.path)).status).toBe(200);
   }
   expect((await fetch(`${url}/api/v1/state`)).status).toBe(401);
+});
+
+test("with the last release's RBAC all is quiet, and the rule that it names is enough", async () => {
+  const apiVersion = "rbac.authorization.k8s.io/v1";
+  const metadata = { name: "earlier" };
+  async function allow(kind, where, rules) {
+    const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind, ...metadata };
+    const common = { apiVersion, metadata: { ...metadata, ...where } };
+    await create({ ...common, kind, rules });
+    await create({
+      ...common,
+      kind: `${kind}Binding`,
+      roleRef,
+      subjects: [{ kind: "User", ...metadata }],
+    });
+  }
+  await allow("ClusterRole", {}, [
+    { apiGroups: [""], resources: ["nodes"], verbs: ["list", "watch"] },
+    { apiGroups: ["apps"], resources: ["deployments"], verbs: ["list", "watch"] },
+  ]);
+  const kubeconfig = server.kubeconfig({
+    clientCertificate: await server.authority.issueClient(metadata),
+  });
+  const watch = [
+    { resource: "nodes", name: "none" },
+    { resource: "deployments.apps", namespace: "default" },
+  ];
+  const { cluster, health, problems, paged, state, change } = await watchControlPlane({
+    kubeconfig,
+    watch,
+  });
+  await expect.poll(async () => statusesOf(await cluster()())).toEqual(["refused"]);
+  await expect.poll(problems).toEqual({});
+  expect((await state()).watches).toMatchObject([{ status: "live" }, { status: "live" }]);
+
+  const leases = async () =>
+    (await health()).unchecked.find(({ what }) => /controllers/.test(what));
+  const [, namespace, rule] = /^Add to a Role in (\S+): (.*)$/.exec((await leases()).fix);
+  await allow("Role", { namespace }, [parse(rule)]);
+  await expect.poll(cluster()).toMatchObject({ builtIns: { leases: { status: "live" } } });
+  expect(await leases()).toBeUndefined();
+
+  await change({ builtInWatches: false });
+  await expect.poll(async () => statusesOf(await cluster()())).toEqual(["off"]);
+  expect((await state()).controllers).toEqual([]);
+  expect(paged()).toEqual([]);
+});
+
+test("on a Karmada hub, the manifests apply before any member joins, and spread no namespace", async () => {
+  const [namespace, ...rules] = read("karmada-namespace.yaml", "rbac-karmada.yaml");
+  for (const object of [namespace, ...rules])
+    expect(await create(object)).toMatchObject({ status: 201 });
+  for (const { metadata } of [namespace, the("Namespace")]) {
+    expect(metadata.labels).toMatchObject({ "namespace.karmada.io/skip-auto-propagation": "true" });
+  }
+  // Deleting these must not take the members' Secrets with it.
+  expect(rules.map(({ kind }) => kind)).not.toContain("Namespace");
 });
 
 test.each([

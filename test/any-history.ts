@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { eventSchema } from "@/lib/core/events";
 import { isoTime } from "@/lib/model/fields";
 import { observedState, readiness } from "@/lib/kinds/cluster/cluster";
+import { controllerStatus } from "@/lib/kinds/controller/controller";
 import { nodeStatus } from "@/lib/kinds/node/node";
 import { resyncCause, watchStatus } from "@/lib/kinds/watch/watch";
 import { second, Story } from "./story";
@@ -110,6 +111,10 @@ const joined = (one, { arbitrary, weight }) => ({
   arbitrary: fc.tuple(one, arbitrary).map(([a, b]) => ({ ...a, ...b })),
   weight,
 });
+const builtIn = fc.constantFrom("leases", "karmada-manager");
+const builtInState = fc
+  .constantFrom("live", "down", "refused")
+  .map((status) => ({ status, checks: "", target: "", error: PRIVATE }));
 const ties = [
   body("watch.added", { watch, cluster, kind: "kubernetes", target: "/", silenceLimitMs: 1 }, 4),
   body("watch.status", {
@@ -129,6 +134,33 @@ const ties = [
     ...{ cluster, hub: PRIVATE, watch, probed: fc.boolean(), taints: [] },
     ready: fc.record({ status: oneOf(readiness), message: cause }),
   }),
+  body("cluster.karmada", { cluster, hub: cluster, watch, probed: true, taints: [] }, 1),
+  body("cluster.builtin", { cluster, id: builtIn, state: builtInState }, 1),
+  body("cluster.writes", { cluster, status: fc.constantFrom("passing", "failing") }, 1),
+  body(
+    "controller.observed",
+    {
+      ...{ cluster, watch: builtIn, status: oneOf(controllerStatus), holder: PRIVATE },
+      ...{
+        name: fc.constantFrom("kube-controller-manager", "karmada-controller-manager"),
+        silentSince: at,
+      },
+    },
+    1,
+  ),
+  body(
+    "apiserver.observed",
+    {
+      ...{
+        cluster,
+        name: PRIVATE,
+        by: "probe",
+        status: fc.constantFrom("down", "unknown", "stale"),
+      },
+      ...{ reason: cause, failedChecks: [], lasting: fc.boolean() },
+    },
+    1,
+  ),
   joined(finding, body("finding.raised", { message: PRIVATE, again: false }, 4)),
   body("finding.cleared", { id: finding.map(({ id }) => id) }),
   joined(gateway, body("gateway.status", { url: "g", to: "unreachable", error: cause })),

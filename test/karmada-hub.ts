@@ -26,11 +26,11 @@ export async function karmadaHub(server) {
 
   return {
     /** A Push member whose API server is `member`. */
-    async join(name, member, { spec = {}, secret = {} } = {}) {
+    async join(name, member, { spec = {}, secret = {}, status = undefined } = {}) {
       const stringData = { token: member.adminToken, caBundle: member.authority.cert, ...secret };
       await write(server, "POST", secrets, { metadata: { name }, stringData });
       const secretRef = { namespace, name };
-      await create(name, { syncMode: "Push", apiEndpoint: member.url, secretRef, ...spec });
+      await create(name, { syncMode: "Push", apiEndpoint: member.url, secretRef, ...spec }, status);
     },
     register: (name, status = undefined) => create(name, { syncMode: "Pull" }, status),
     patch: (name, body) => write(server, "PATCH", `${path}/${name}`, body),

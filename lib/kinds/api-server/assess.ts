@@ -23,6 +23,11 @@ export const apiServerReadings: Record<ApiServerStatus, Reading> = {
 /** A Lease shows that its holder can write, and not that it is ready. */
 const renewing: Reading = { tone: "ok", label: "Running" };
 
+/** One for all of them, so that a card's timeline shows no address. */
+export function laneOf(cluster: string) {
+  return { id: `${cluster}/api-servers`, name: `${cluster}/API servers` };
+}
+
 export function assessApiServer(server: ApiServer): Assessment {
   const { id, cluster, by, status, reason, since } = server;
   const reading = by === "lease" && status === "ready" ? renewing : apiServerReadings[status];
@@ -30,6 +35,7 @@ export function assessApiServer(server: ApiServer): Assessment {
   return {
     name: id,
     context: cluster,
+    lane: laneOf(cluster),
     place: clusterPlace(cluster),
     reading,
     reason,

@@ -5,7 +5,7 @@ import { uncapitalise } from "@/lib/util/format";
 import { LEASES_WATCH } from "../cluster/built-in";
 import { clusterPlace } from "../cluster/cluster";
 import { apiServerEvents, apiServerId, apiServerRow, type ApiServer } from "./api-server";
-import { apiServerAlerts, apiServerReadings, assessApiServer } from "./assess";
+import { apiServerAlerts, apiServerReadings, assessApiServer, laneOf } from "./assess";
 
 export const apiServerKind: Kind<ApiServer, typeof apiServerEvents> = {
   nouns: ["API server", "API servers"],
@@ -56,7 +56,14 @@ export const apiServerKind: Kind<ApiServer, typeof apiServerEvents> = {
       if (status === was || !(isNews || status === "down")) return undefined;
       const [id, { tone: mark, label }] = [apiServerId(event), apiServerReadings[status]];
       const happened = `is ${uncapitalise(label)}`;
-      return { subject: id, lane: id, place: clusterPlace(cluster), mark, happened, detail };
+      return {
+        subject: id,
+        lane: laneOf(cluster).id,
+        place: clusterPlace(cluster),
+        mark,
+        happened,
+        detail,
+      };
     },
   },
   alerts: apiServerAlerts,

@@ -194,21 +194,21 @@ function ownFault(cluster: Cluster, own: Standing): Fault | undefined {
   const kind = faultKinds.get(own.reading);
   if (kind === undefined) return undefined;
   const { name, karmada } = cluster;
+  const found = fault(cluster, kind, own);
+  const agent = problemId("controller_down", controllerId({ cluster: name, name: KARMADA_AGENT }));
   if (karmada && goesByKarmada(cluster)) {
-    const agent = problemId(
-      "controller_down",
-      controllerId({ cluster: name, name: KARMADA_AGENT }),
-    );
-    return {
-      ...fault(cluster, kind, own),
-      dependsOn: karmada.stale ? causesOfStale(karmada) : [agent],
-    };
+    return { ...found, dependsOn: karmada.stale ? causesOfStale(karmada) : [agent] };
+  }
+  if (kind === "cluster_not_ready" && karmada) {
+    // An agent dies with its member. But of one that we never reached, the agent is all the news.
+    const tie = cluster.reached ? { explains: [agent] } : { dependsOn: [agent] };
+    return { ...found, ...tie, described: true };
   }
   const dependsOn = [
     ...(own.reading === failingProbes ? [problemId("cluster_flapping", name)] : []),
     ...(kind === "cluster_unauthorized" ? [problemId("karmada_secret_missing", name)] : []),
   ];
-  return { ...fault(cluster, kind, own), dependsOn, described: true };
+  return { ...found, dependsOn, described: true };
 }
 
 function secretMissing(cluster: Cluster): Fault | undefined {

@@ -83,10 +83,10 @@ function faultOf({ id, cluster, hub = cluster, name, status }: Controller, stand
   if (status === "unconfirmed")
     return fault("controller_unknown", "not known yet", whyUnheard(hub));
   if (status !== "lapsed") return [];
-  const causes = [problemId("writes_failing", hub), ...clusterTrouble(hub)];
-  // An agent runs inside its member.
-  if (hub !== cluster) causes.push(problemId("cluster_not_ready", cluster));
-  return fault("controller_down", "down", causes);
+  return fault("controller_down", "down", [
+    problemId("writes_failing", hub),
+    ...clusterTrouble(hub),
+  ]);
 }
 
 export const controllerAlerts: AlertRule[] = [
@@ -97,8 +97,7 @@ export const controllerAlerts: AlertRule[] = [
     excuse(id, { controllers, clusters }) {
       const { cluster = "", hub = cluster } = controllers.get(id) ?? {};
       if (clusters.get(hub)?.writes?.status === "failing") return `writes to ${hub} are failing`;
-      const dead = [hub, cluster].find((name) => clusters.get(name)?.ready === "False");
-      return dead === undefined ? undefined : `cluster ${dead} is not ready`;
+      return clusters.get(hub)?.ready === "False" ? `cluster ${hub} is not ready` : undefined;
     },
     ending(id, { controllers }) {
       const controller = controllers.get(id);

@@ -69,7 +69,7 @@ export const controllerKind: Kind<Controller, typeof controllerEvents> = {
   ],
   cards: ["overview", "clusters", "timeline"],
   isOnCard: ({ cluster }, card) => card.shows("clusters", cluster),
-  forCard: ({ holder, ...rest }) => rest,
+  forCard: ({ holder, hub, ...rest }) => rest,
 };
 
 function goneStale(row: Controller, since: string): Controller {

@@ -177,10 +177,10 @@ export class CardFilter {
     });
   }
 
-  /** The reducer settles a cluster by the watches that tell of it, so the card must have them. */
+  /** The reducer settles a cluster by its nodes' watch, and a member by its hub, which a card may lack. */
   private ofCluster(name: string, event: StreamEvent): Told {
     const cluster = this.snapshot.clusters.get(name);
     if (!cluster) return false;
-    return cluster.nodes?.watch === "" || cluster.karmada?.watch === "" ? OUTDATED : event;
+    return cluster.nodes?.watch === "" || cluster.karmada ? OUTDATED : event;
   }
 }

@@ -115,6 +115,31 @@ test("a Secret is read again from time to time, and outlasts its hub but not its
   await expect.poll(current).toMatch(/^Secret karmada-cluster\/one cannot be read .* HTTP 404/);
 });
 
+test("a Secret that goes missing is named, and its last copy serves through the failure threshold", async () => {
+  await hub.join("one", server, { secret: { token: "first" } });
+  const api = createKubeApi({ kubeconfig: [server.kubeconfig()] });
+  onTestFinished(() => api.close());
+  const access = { endpoint: server.url, secret: { namespace: "karmada-cluster", name: "one" } };
+  const [patient, hasty] = [60_000, 200].map((outliveMs) => {
+    const told = [];
+    const options = { retryMs: 20, routineMs: 20, outliveMs, onMissing: (name) => told.push(name) };
+    const credentials = new MemberCredentials(api, access, () => false, options);
+    return () =>
+      credentials.current(AbortSignal.timeout(30_000)).then(
+        ({ identity }) => [identity.authorization, ...told],
+        () => ["none", ...told],
+      );
+  });
+  expect([await patient(), await hasty()]).toEqual([["Bearer first"], ["Bearer first"]]);
+
+  await hub.clear();
+  const missing = "Secret karmada-cluster/one";
+  await expect.poll(hasty).toEqual(["none", missing]);
+  await expect.poll(patient).toEqual(["Bearer first", missing]);
+  await hub.join("one", server, { secret: { token: "second" } });
+  await expect.poll(patient).toEqual(["Bearer second", missing, undefined]);
+});
+
 test("a member is trusted by its caBundle, unless it skips verification", async () => {
   await hub.join("one", server, { secret: { caBundle: (await createAuthority()).cert } });
   const { cluster } = await watchHub();

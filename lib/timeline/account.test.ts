@@ -116,9 +116,22 @@ test("a mass failure is one sentence, and so is its end", () => {
   }
   expect(suggest(story).map(({ told }) => told)).toEqual([
     [
-      "100 nodes of 2 upstreams were unhealthy: timeout",
-      "100 nodes of 2 upstreams recovered after 40 s",
+      "50 nodes of 2 upstreams were unhealthy: timeout",
+      "50 nodes of 2 upstreams recovered after 40 s",
     ],
+  ]);
+});
+
+test("an address that upstreams share is counted once", () => {
+  const story = new Story();
+  const upstreams = ["u1", "u2", "u3", "u4"];
+  for (const id of upstreams) story.upstream(id, ["db:1"]).node(id, "db:1", "healthy");
+  for (const id of upstreams) story.at(100).node(id, "db:1", "unhealthy");
+  expect(suggest(story)).toMatchObject([
+    {
+      title: "Node db:1 of 4 upstreams unhealthy",
+      told: ["Node db:1 of 4 upstreams was unhealthy"],
+    },
   ]);
 });
 

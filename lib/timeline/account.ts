@@ -198,8 +198,11 @@ function worstOf(episodes: Some<Episode>): Episode {
   );
 }
 
+/** An address is one node, however many upstreams share it. */
 function countOf(episodes: Episode[]): number {
-  return new Set(episodes.map(({ member }) => member.key)).size;
+  return new Set(
+    episodes.map(({ member }) => (member.table === "nodes" ? member.name : member.key)),
+  ).size;
 }
 
 const SELF_NAMED = new Set<TableName>(["certificates", "webhooks", "objects"]);

@@ -31,8 +31,10 @@ export const alertSchema = z.object({
   explains: z.string().optional(),
   /** What was wrong when it fired. That is its `reason` again once it has ended. */
   cause: z.string().optional(),
-  /** When it was first seen failing. */
+  /** When its fault was first found. */
   since: time,
+  /** When the failures began that led to its fault, if they had a threshold to pass first. */
+  firstSeen: time.optional(),
   /** Absent while it is pending. */
   firedAt: time.optional(),
   /** Why it is not seen failing at this moment, although it has not ended. */

@@ -19,7 +19,7 @@ export interface Debounce {
   resolveAfter: number;
 }
 
-type Seen = Omit<Alert, "since" | "firedAt" | "doubt" | "ended">;
+type Seen = Omit<Alert, "since" | "firstSeen" | "firedAt" | "doubt" | "ended">;
 
 /** What the state says of one alert. */
 export type Judgement = Ending | { is: "failing"; seen: Seen };
@@ -53,7 +53,7 @@ export class Tracker {
     const stepMs = Math.min(now - (this.last ?? now), LONGEST_STEP_MS);
     this.last = now;
     const failing = failingIn(state, now);
-    let changed = this.open(failing, now);
+    let changed = this.open(failing, state, now);
     const ended: Alert[] = [];
 
     for (const [id, tracked] of this.tracked) {
@@ -79,11 +79,13 @@ export class Tracker {
     if (tracked) tracked.alert = { ...tracked.alert, firedAt: isoTime(now) };
   }
 
-  private open(failing: ReadonlyMap<string, Judgement>, now: number): boolean {
+  private open(failing: ReadonlyMap<string, Judgement>, state: State, now: number): boolean {
     const before = this.tracked.size;
     for (const [id, judgement] of failing) {
       if (judgement.is !== "failing" || this.tracked.has(id)) continue;
-      const alert = { ...judgement.seen, since: isoTime(now) };
+      const { seen } = judgement;
+      const firstSeen = ruleOf(seen.kind).firstSeen?.(seen.subject, state);
+      const alert = { ...seen, since: isoTime(now), ...(firstSeen && { firstSeen }) };
       this.tracked.set(id, { alert, sameMs: 0, failedMs: 0 });
     }
     return this.tracked.size > before;

@@ -18,6 +18,8 @@ export interface AlertRule {
    * waits for that. `began` is the earliest that the trouble can have begun, in epoch ms.
    */
   follows?: { fault: string; began: (subject: string, state: State) => number | undefined };
+  /** When its subject was first seen to fail, where a threshold must run before that is a fault. */
+  firstSeen?: (subject: string, state: State) => string | undefined;
   label: string;
   /** `critical` fails requests, or blinds us. `warning` is what redundancy is for. */
   severity: "critical" | "warning";

@@ -275,3 +275,23 @@ test("the history has the firing, each page and the end, and a resolution quotes
   );
   expect(world.sent("a")[1].alerts[0].detail).toBe("it has recovered; was: connection refused");
 });
+
+test("a node is recorded as failing from its first failed probe, and an upstream from its last node's", async () => {
+  const world = rig();
+  await world.pass(5);
+  world.turn("mostly_healthy");
+  await world.pass(4);
+  world.turn("unhealthy");
+  await world.pass(51);
+  world.turn("mostly_healthy", ["b:80", "spare:80"]);
+  await world.pass(4);
+  world.turn("unhealthy", ["b:80", "spare:80"]);
+  await world.pass(50);
+  const since = (kind) =>
+    world.recorded.find((event) => event.type === "alert.sent" && event.kind === kind).alerts[0]
+      .since;
+  expect(["node_down", "upstream_down"].map((kind) => Date.parse(since(kind)))).toEqual([
+    second(5),
+    second(60),
+  ]);
+});

@@ -49,7 +49,12 @@ function byKind(all: readonly Alert[]) {
     label: ruleOf(kind).label,
     alerts: alike
       .slice(0, MOST_RECORDED)
-      .map(({ subject, name, reason, since }) => ({ subject, name, reason, since })),
+      .map(({ subject, name, reason, since, firstSeen = since }) => ({
+        subject,
+        name,
+        reason,
+        since: firstSeen,
+      })),
     count: alike.length,
   }));
 }

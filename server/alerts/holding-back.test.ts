@@ -66,6 +66,14 @@ describe("a dead API server", () => {
     },
   );
 
+  test("is recorded as failing from its first failed probe, and not from Ready=False", async () => {
+    const world = cluster({ isDown: dead });
+    await world.until(60);
+    expect(world.recorded.filter(({ type }) => type === "alert.sent")).toMatchObject([
+      { kind: "cluster_not_ready", alerts: [{ since: isoTime(second(10)) }] },
+    ]);
+  });
+
   test("is no later when its threshold takes one more probe", async () => {
     const world = cluster({ isDown: within(11, Infinity), areDown: dead, threshold: 31 });
     await world.until(200);

@@ -136,13 +136,13 @@ function byProbes(cluster: Cluster): Standing {
     };
   }
   const reading = readProbes(cluster);
-  const failingSince = heldSince(
-    observedTrail,
-    (was) => was !== "stale" && impliedBy(was) === "False",
-  );
-  const began = failingSince ?? observedSince;
+  const began = failingSince(cluster) ?? observedSince;
   const latest = ready === "False" || since > began ? since : began;
   return { reading, reason: probeReason(reading, ready, reason), since: latest };
+}
+
+function failingSince({ observedTrail }: Cluster): string | undefined {
+  return heldSince(observedTrail, (was) => was !== "stale" && impliedBy(was) === "False");
 }
 
 /** While a threshold runs, the last probe and Ready say different things, and both are told. */
@@ -335,6 +335,10 @@ export const clusterAlerts: AlertRule[] = [
         const seen = Date.parse(cluster.pending?.since ?? cluster.observedSince);
         return seen - Math.max(cluster.intervalMs, LEAST_LAG_MS);
       },
+    },
+    firstSeen(name, { clusters }) {
+      const cluster = clusters.get(name);
+      return cluster && failingSince(cluster);
     },
     label: "Cluster not Ready",
     severity: "critical",

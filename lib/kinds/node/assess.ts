@@ -172,6 +172,11 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
   ];
 }
 
+/** Its first failed probe, which comes a threshold before it is down. */
+export function failingSince({ trail }: UpstreamNode): string | undefined {
+  return heldSince(trail, (was) => was === "mostly_healthy" || faultOf[was] === down);
+}
+
 export function nodePlace(node: string): Place {
   return { view: "upstreams", node };
 }
@@ -179,6 +184,10 @@ export function nodePlace(node: string): Place {
 export const nodeAlerts: AlertRule[] = [
   {
     kind: "node_down",
+    firstSeen(key, { nodes }) {
+      const node = nodes.get(key);
+      return node && failingSince(node);
+    },
     label: "Node down",
     severity: "warning",
     ending(key, state) {

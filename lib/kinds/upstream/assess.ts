@@ -11,7 +11,7 @@ import {
 } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
-import { readNode } from "../node/assess";
+import { failingSince, readNode } from "../node/assess";
 import { isDoubted, isDown, isUp, wentDownAt, type UpstreamNode } from "../node/node";
 import { describePods, objectsOfPod, type Pod } from "../node/pod";
 import { objectId } from "../object/object";
@@ -190,6 +190,14 @@ const membersOf = perUpstream((_, members) => members);
 export const upstreamAlerts: AlertRule[] = [
   {
     kind: "upstream_down",
+    firstSeen(id, state) {
+      const upstream = state.upstreams.get(id);
+      const nodes = upstream ? inUse(membersOf(upstream, state.nodes)) : [];
+      return nodes
+        .flatMap((node) => failingSince(node) ?? [])
+        .sort()
+        .at(-1);
+    },
     label: "No healthy node",
     severity: "critical",
     ending(id, state) {

@@ -11,9 +11,14 @@ import { ruleAfter, ruleFor } from "./rules";
 export interface Cause extends Pick<Alert, "kind" | "subject" | "name" | "labels"> {
   /** Set while its own threshold runs: the earliest that the trouble can have begun, in epoch ms. */
   comingSince?: number;
+  /** It is no cause, but what the problem makes, as a dead node makes a dead upstream. */
+  isWhole?: boolean;
 }
 
-/** Gives a function that finds the alerts of all that explains a problem, the root cause first. */
+/**
+ * Gives a function that finds the alerts of all that explains a problem, the root cause first,
+ * and then those of what it makes.
+ */
 export function causesIn(state: State): (problem: string | undefined) => Cause[] {
   const problems = problemsIn(state);
   const faults = groupBy(faultsOf(state), problemIdOf);
@@ -29,11 +34,21 @@ export function causesIn(state: State): (problem: string | undefined) => Cause[]
         ? [{ kind: next.kind, subject, name, labels, comingSince }]
         : [];
     });
+  const wholes = groupBy(
+    faultsOf(state).flatMap((whole) => whole.madeOf?.map((part) => ({ part, whole })) ?? []),
+    ({ part }) => part,
+  );
   const known = new Map<string, Cause[]>();
   return (problem = "") => {
     const cause = problems.get(problem)?.explainedBy ?? "";
-    const found = known.get(cause) ?? chainOf(cause, problems).reverse().flatMap(alertsOf);
-    known.set(cause, found);
+    const key = wholes.has(problem) ? `made by ${problem}` : cause;
+    const found = known.get(key) ?? [
+      ...chainOf(cause, problems).reverse().flatMap(alertsOf),
+      ...(wholes.get(problem) ?? [])
+        .flatMap(({ whole }) => alertsOf(problemIdOf(whole)))
+        .map((alert) => ({ ...alert, isWhole: true })),
+    ];
+    known.set(key, found);
     return found;
   };
 }

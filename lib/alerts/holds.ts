@@ -7,6 +7,9 @@ import { LONGEST_STEP_MS } from "./tracker";
 /** A watch may wait 10 s before it tries again, and must then connect. */
 const LEAST_GRACE_MS = 15_000;
 
+/** Nodes that die together are seen to within this time. */
+const TOGETHER_MS = 15_000;
+
 /** How things stand with one receiver. */
 export interface Audience {
   name: string;
@@ -120,19 +123,23 @@ function holdersAmong(alerts: ReadonlyMap<string, Alert>, isTold: (cause: Routed
   function sift(all: Cause[], kind: string) {
     const causes = all.filter((cause) => isAsSevere(cause.kind, kind) && isTold(cause));
     const standing = causes.filter(({ comingSince }) => comingSince === undefined);
+    const pending = standing.flatMap((cause) => {
+      const alert = alerts.get(alertId(cause));
+      return alert && isFailing(alert) ? { cause, since: Date.parse(alert.since) } : [];
+    });
     const sure =
       standing.find((cause) => alerts.get(alertId(cause))?.firedAt) ??
-      standing.find((cause) => {
-        const pending = alerts.get(alertId(cause));
-        return pending && isFailing(pending);
-      });
-    return { sure, coming: causes.filter(({ comingSince }) => comingSince !== undefined) };
+      pending.find(({ cause }) => !cause.isWhole)?.cause;
+    const [whole] = pending.sort((a, b) => a.since - b.since);
+    return { sure, whole, coming: causes.filter(({ comingSince }) => comingSince !== undefined) };
   }
   const sifted = new Map<Cause[], Record<string, ReturnType<typeof sift>>>();
   return ({ kind, since }: Alert, causes: Cause[]): Cause | undefined => {
     const byKind = sifted.get(causes) ?? {};
     sifted.set(causes, byKind);
-    const { sure, coming } = (byKind[kind] ??= sift(causes, kind));
+    const { sure, whole, coming } = (byKind[kind] ??= sift(causes, kind));
+    // A node that died long before the rest must not cut short the wait of its upstream's page.
+    if (!sure && whole && whole.since - Date.parse(since) <= TOGETHER_MS) return whole.cause;
     // One that began later did not cause it, and a cause that comes and goes would hold it for ever.
     return sure ?? coming.find(({ comingSince = Infinity }) => comingSince <= Date.parse(since));
   };

@@ -122,7 +122,9 @@ test("silences and what was told survive a restart, and a receiver's secrets sta
   const end = () => post(again, `silences/${silence.id}/end`, { author: "next shift" });
   expect((await end()).body).toMatchObject({ author: "on call", ended: { by: "next shift" } });
   expect((await end()).status).toBe(409);
-  await expect.poll(titles).toEqual(["Firing: No healthy node (1)", "Firing: Node down (1)"]);
+  // The receiver was told of the upstream before the restart, so its only node is no news.
+  await expect.poll(async () => (await again.get("alerts")).heldBack).toBe(1);
+  expect(titles()).toEqual(["Firing: No healthy node (1)"]);
 });
 
 test("a real API server that is cut off is one page, and one resolution", async () => {

@@ -325,3 +325,52 @@ describe("a dead address that five upstreams share", () => {
     expect(pages(world)).toEqual([`${70 + UNHELD_S} Firing: Node down (1 address in 4 upstreams)`]);
   });
 });
+
+describe("nodes that take their upstream with them", () => {
+  const UPSTREAM = "Firing: No healthy node (1)";
+  const receivers = [hook("a"), hook("n", "webhook", { kinds: "node_down" })];
+  /** Each address dies at its second, and `heals` may bring it back. */
+  async function kill(deaths, heals = {}, settings = {}) {
+    const world = rig({ receivers, ...settings });
+    world.story.upstream(UP, Object.keys(deaths));
+    world.turn("healthy", Object.keys(deaths));
+    await world.pass(200, (time) => {
+      const due = (times) => Object.keys(times).filter((address) => times[address] === time);
+      world.turn("unhealthy", due(deaths));
+      world.turn("healthy", due(heals));
+    });
+    return world;
+  }
+
+  test.each([
+    [{}, 10 + UNHELD_S],
+    [{ fireAfter: 0, groupWait: 0 }, 10],
+  ])(
+    "an only node is one page, and a receiver of nodes alone has its own, with %j",
+    async (settings, at) => {
+      const world = await kill({ "a:80": 10 }, { "a:80": 100 }, settings);
+      expect(world.titles()).toEqual([UPSTREAM, "Resolved: No healthy node (1 recovered)"]);
+      expect(pages(world)[0]).toBe(`${at} ${UPSTREAM}`);
+      expect(pages(world, "n")[0]).toBe(`${at} Firing: Node down (1)`);
+    },
+  );
+
+  test("two that die together are one page, no later than the first's own", async () => {
+    const world = await kill({ "a:80": 10, "b:80": 14 });
+    expect(pages(world)).toEqual([`${10 + UNHELD_S} ${UPSTREAM}`]);
+  });
+
+  test("a blip of the last one is no critical page", async () => {
+    const world = await kill({ "a:80": 10, "b:80": 39 }, { "b:80": 42 });
+    expect(pages(world)).toEqual([`${10 + UNHELD_S} Firing: Node down (1)`]);
+  });
+
+  test("one that stays down when the upstream is back is told of then", async () => {
+    const world = await kill({ "a:80": 10, "b:80": 10 }, { "b:80": 100 });
+    expect(world.titles().toSorted()).toEqual([
+      UPSTREAM,
+      "Firing: Node down (1)",
+      "Resolved: No healthy node (1 recovered)",
+    ]);
+  });
+});

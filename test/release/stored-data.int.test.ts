@@ -191,7 +191,7 @@ describe("a data folder of the release", () => {
       "static/batch-2@127.0.0.1:8003": "silenced",
     });
     // The oldest goes first, so whatever was going to be repeated has come by now.
-    const news = [`node_down:${fresh}`, "upstream_down:static/new"];
+    const news = ["upstream_down:static/new"];
     await expect.poll(() => toldTo(chat)).toEqual(expect.arrayContaining(news));
     await expect
       .poll(async () => (await server.get("alerts")).receivers)

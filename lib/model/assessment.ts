@@ -72,6 +72,8 @@ export interface Assessment extends Standing {
   /** The clusters and sources that it depends on, beside those of its `place` and its `objects`. */
   sources?: readonly string[];
   faults: readonly Fault[];
+  /** The labels of trouble that is no fault now, and was not seen to end: it is hidden, or out of sight. */
+  unended?: readonly string[];
   unchecked?: readonly Unchecked[];
 }
 

@@ -8,7 +8,7 @@ import { isNotable } from "./troubles";
 import { laneMember, type LaneMember, type TimelineListener, type Turn } from "./turns";
 
 /** Raise it when this shape changes, or what is said of events. Summaries are then written again. */
-export const SUMMARY_EDITION = 5;
+export const SUMMARY_EDITION = 6;
 
 /** A summary's entries of one kind, which need not be read if they are only to be counted. */
 export interface EntryBatch extends Interval {
@@ -102,8 +102,8 @@ export function summaryReader(
       const standing = standings[turns[index + 3] ?? 0];
       if (!member || !standing || toldAt > until) continue;
       const at = toldAt - (turns[index + 1] ?? 0);
-      const { reading, reason, words, isMended, standby } = standing;
-      listener.onTurn({ member, at, reading, reason, words, isMended, standby }, toldAt);
+      const { reading, reason, words, isMended, standby, beneath } = standing;
+      listener.onTurn({ member, at, reading, reason, words, isMended, standby, beneath }, toldAt);
     }
     for (const [, event] of events.slice(heard)) listener.onEvent(event);
   };

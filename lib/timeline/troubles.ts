@@ -48,7 +48,8 @@ export interface Occurrence extends Step {
 
 interface Tally extends Episode {
   lastFrom: number;
-  current: Stage | undefined;
+  /** The stages that have not been seen to end. */
+  open: Stage[];
   /** It was found at a start, before the row had been seen well. */
   foundAtStart: boolean;
 }
@@ -68,7 +69,7 @@ export class Troubles {
     this.startedAt = Date.parse(start.run.startedAt);
   }
 
-  addTurn({ member, at, reading, reason, words, isMended }: Turn): void {
+  addTurn({ member, at, reading, reason, words, isMended, beneath }: Turn): void {
     // A finding is raised anew at each start, so it is told as a occurrence.
     if (member.table === "findings") return;
     let known = this.rows.get(member.key);
@@ -93,20 +94,20 @@ export class Troubles {
       if (!tally || tally.to !== undefined) return;
       tally.troubledMs += at - tally.lastFrom;
       tally.to = at;
-      tally.current = undefined;
+      tally.open = [];
       tally.removed = reading?.tone !== "ok" && !isMended;
     } else if (reading.tone === "bad" || reading.tone === "warn") {
       const foundAtStart = !known.seenWell && this.isStartUp(at);
       const stage = { at, reading, reason, words, times: 1 };
       if (tally && !isOver(tally, at)) {
-        enter(tally, stage);
+        enter(tally, stage, beneath);
         return;
       }
       known.latest = {
         member,
         stages: [stage],
         worst: stage,
-        current: stage,
+        open: [stage],
         from: at,
         to: undefined,
         removed: undefined,
@@ -147,7 +148,7 @@ export function isNotable(event: RecordedEvent): boolean {
   return event.type === "run.started" || occurrenceOf(event) !== undefined;
 }
 
-function enter(tally: Tally, next: Stage): void {
+function enter(tally: Tally, next: Stage, beneath: readonly string[] = []): void {
   if (tally.to !== undefined) {
     tally.to = undefined;
     tally.lastFrom = next.at;
@@ -155,8 +156,13 @@ function enter(tally: Tally, next: Stage): void {
   }
   const known = tally.stages.find((stage) => isSameStage(stage, next));
   if (!known) tally.stages.push(next);
-  else if (known !== tally.current) known.times += 1;
-  tally.current = known ?? next;
+  else if (!tally.open.includes(known)) known.times += 1;
+  // Worse trouble can hide a stage, so it ends none.
+  const goOn = tally.open.filter(
+    ({ reading }) =>
+      beneath.includes(reading.label) || compareTones(next.reading.tone, reading.tone) < 0,
+  );
+  tally.open = [...new Set([...goOn, known ?? next])];
   if (compareTones(next.reading.tone, tally.worst.reading.tone) < 0) tally.worst = next;
 }
 

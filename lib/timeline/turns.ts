@@ -3,6 +3,7 @@ import { Fold, turnedAt, type RowId } from "../core/reduce";
 import { kindOf, tableNames, type Readable, type State, type TableName } from "../core/state";
 import { isSilent } from "../kinds/watch/assess";
 import {
+  compareTones,
   isFailing,
   objectsOf,
   sourcesOf,
@@ -39,6 +40,8 @@ export interface Turn {
   /** It has left its lane, and is still there: it only has a lane while it is in trouble. */
   isMended?: boolean;
   standby?: Assessment["standby"];
+  /** The labels of other trouble that goes on beneath this reading, or may. */
+  beneath?: readonly string[];
 }
 
 export function laneMember(
@@ -130,7 +133,11 @@ export class RowFollower {
       this.listeners.onFault?.(fault, assessment, member, isOver);
     for (const fault of untold(told.faults, faults)) tell(fault, false);
     // What nobody can see any more has not been seen to end.
-    if (tone !== "stale") for (const fault of untold(faults, told.faults)) tell(fault, true);
+    if (tone === "stale" || tone === "unknown") return;
+    for (const fault of untold(faults, told.faults)) {
+      const isHidden = compareTones(tone, fault.reading.tone) < 0 && tone !== last?.reading?.tone;
+      if (!isHidden && !assessment.unended?.includes(fault.reading.label)) tell(fault, true);
+    }
   }
 
   private turn(turn: Turn): void {
@@ -169,14 +176,17 @@ function see(table: TableName, id: string, state: Readable) {
 
 function turnTo(
   member: LaneMember,
-  { reading, reason, faults, standby }: Assessment,
+  { reading, reason, faults, unended = [], standby }: Assessment,
   at: string,
 ): Turn {
   // Nodes turn by the hundred thousand, and an account has words of its own for them.
   const isWorded = member.table !== "nodes" && isFailing(reading.tone);
   const fault = isWorded ? faults.find((each) => each.reading.label === reading.label) : undefined;
   const words = fault && { title: fault.title, several: fault.several };
-  return { member, at: Date.parse(at), reading, reason, words, standby };
+  const labels = isWorded ? [...faults.map((each) => each.reading.label), ...unended] : [];
+  const others = labels.filter((label) => label !== reading.label);
+  const beneath = others.length > 0 ? others : undefined;
+  return { member, at: Date.parse(at), reading, reason, words, standby, beneath };
 }
 
 /** The failures among `faults` that are not among `others`, and that no event tells of. */

@@ -50,6 +50,8 @@ export const karmadaReadings: Record<Readiness, Reading> = {
 };
 
 const failingProbes: Reading = { tone: "warn", label: "Failing probes" };
+const shortOfNodes: Reading = { tone: "warn", label: "Short of nodes" };
+const disputed: Reading = { tone: "warn", label: "Disputed by Karmada" };
 const recovering: Reading = { tone: "warn", label: "Recovering" };
 
 /** Ready after its thresholds, unless the last probe says something that Ready would hide. */
@@ -113,6 +115,10 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
     others,
     isUp: ready === "True" && !stale,
     faults,
+    unended: [
+      ...((short ?? nodesUnheard(cluster) ?? (stale && cluster.nodes)) ? [shortOfNodes.label] : []),
+      ...(karmada && (karmada.stale || stale) ? [disputed.label] : []),
+    ],
     unchecked: [
       ...uncheckedOf(cluster),
       ...builtInsUnchecked(cluster),
@@ -246,13 +252,13 @@ function dispute(cluster: Cluster): Fault | undefined {
   const { name, karmada, observedSince } = cluster;
   if (!karmada?.disagreement) return undefined;
   const began = [observedSince, karmada.ready?.since ?? observedSince].map((at) => Date.parse(at));
-  const disputed = fault(cluster, "karmada_dispute", {
-    reading: { tone: "warn", label: "Disputed by Karmada" },
+  const found = fault(cluster, "karmada_dispute", {
+    reading: disputed,
     reason: karmada.disagreement,
     since: isoTime(Math.max(...began)),
   });
   const causes = ["cluster_not_ready", "cluster_failing_probes", "cluster_unauthorized"];
-  return { ...disputed, dependsOn: causes.map((cause) => problemId(cause, name)) };
+  return { ...found, dependsOn: causes.map((cause) => problemId(cause, name)) };
 }
 
 function nodesDown(cluster: Cluster): Fault | undefined {
@@ -265,7 +271,7 @@ function nodesDown(cluster: Cluster): Fault | undefined {
     down === 1 ? "is" : "are",
   ];
   const short = fault(cluster, "kube_node_not_ready", {
-    reading: { tone: "warn", label: "Short of nodes" },
+    reading: shortOfNodes,
     reason: `${share} ${are} not ready: ${formatSome(names, down)}`,
     since: nodes.since,
   });

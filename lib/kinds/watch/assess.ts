@@ -28,6 +28,7 @@ export const watchReadings: Record<WatchStatus, Reading> = {
 };
 
 const stalled: Reading = { tone: "stale", label: "Stalled" };
+const unauditedReading: Reading = { tone: "warn", label: "Unaudited" };
 const DOWN = [stalled, watchReadings.retrying, watchReadings.failed].map(({ label }) => label);
 
 /** It says that it is live, but its source has not shown so within the limit. */
@@ -71,6 +72,7 @@ export function assessWatch(watch: Watch, state: Readable): Assessment {
     since,
     isUp: isLive,
     faults,
+    unended: watch.audit?.error === undefined ? [] : [unauditedReading.label],
     unchecked: watch.gateways === 0 ? [{ what: `the gateways of ${watch.id}`, ...noGateways }] : [],
   };
 }
@@ -144,7 +146,7 @@ function unaudited(watch: Watch, isLive: boolean): Fault | undefined {
   const { audit } = watch;
   if (!isLive || audit?.error === undefined) return undefined;
   return fault(watch, "watch_unaudited", "unaudited", {
-    reading: { tone: "warn", label: "Unaudited" },
+    reading: unauditedReading,
     reason: audit.error,
     since: audit.failingSince ?? audit.at,
   });

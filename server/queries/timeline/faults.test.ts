@@ -140,3 +140,61 @@ test("a cluster node that is no longer heard of has not recovered", async () => 
   expect(entries.map(({ happened }) => happened)).not.toContain("recovered");
   expect(suggestions).toMatchObject([{ ongoing: true }]);
 });
+
+test.each([
+  ["as an older release counted it", {}],
+  ["with a fault of its own", { down: { count: 1, names: ["n1"] } }],
+])("a cut link does not end a NotReady node, %s", async (_, more) => {
+  const story = healthyEstate();
+  const nodes = {
+    watch: "prod/nodes",
+    filtered: false,
+    ready: 2,
+    total: 3,
+    notReady: ["n1"],
+    ...more,
+  };
+  const watch = (from, to) =>
+    story.add({ type: "watch.status", watch: "prod/nodes", from, to, reconnects: 0 });
+  story.at(100).add({ type: "cluster.nodes", cluster: "prod", nodes });
+  story.at(120);
+  watch("live", "retrying");
+  story
+    .at(122)
+    .cluster("prod", "unreachable", "True")
+    .at(150)
+    .cluster("prod", "unreachable", "False");
+  story.at(160).cluster("prod", "ready", "False").at(170).cluster("prod", "ready", "True");
+  watch("retrying", "live");
+  steps.clusterNodes(story.at(200), false);
+  const { entries, suggestions } = await timelineOf(story, 210).get({ from: 50 });
+  expect(entries.filter(({ happened }) => happened.startsWith("no longer"))).toEqual([]);
+  const account = suggestions.flatMap(told);
+  expect(account).toContainEqual(expect.stringMatching(/^100 .*1 of 3 nodes is not ready/));
+  expect(account.filter((line) => line.includes("times"))).toEqual([]);
+});
+
+test("a watch that loses its link has not been audited meanwhile", async () => {
+  const story = healthyEstate();
+  const watch = (from, to) => ({ type: "watch.status", watch: "gw", from, to, reconnects: 0 });
+  steps.audit(story.at(100), true);
+  story.at(120).add(watch("live", "retrying")).at(130).add(watch("retrying", "live"));
+  const { entries, suggestions } = await timelineOf(story, 140).get({ from: 50 });
+  expect(entries.filter(({ happened }) => happened.startsWith("no longer"))).toEqual([]);
+  expect(suggestions.flatMap(told)).toContain("100 Watch gw was unaudited: denied");
+});
+
+test("a problem that is seen to end beside another is told to, and counts again when it is back", async () => {
+  const story = healthyEstate();
+  steps.karmada(story.at(100), true);
+  steps.clusterNodes(story.at(110), true);
+  steps.karmada(story.at(120), false);
+  steps.karmada(story.at(130), true);
+  const { entries, suggestions } = await timelineOf(story, 140).get({ from: 50 });
+  expect(entries.map(({ happened }) => happened)).toContain(
+    "no longer shows a problem: disputed by Karmada",
+  );
+  expect(suggestions.flatMap(told)).toContainEqual(
+    expect.stringContaining("disputed by Karmada, 2 times"),
+  );
+});

@@ -23,7 +23,8 @@ const MOST_SHOWN = 100;
 
 function useSummary(): Reading {
   const findings = [...usePart("findings").values()];
-  const [worst] = tally(findings.map(readFinding));
+  const upstreams = usePart("upstreams");
+  const [worst] = tally(findings.map((finding) => readFinding(finding, upstreams)));
   if (!worst) return { tone: "off", label: "No findings" };
   return { tone: worst.tone, label: plural(findings.length, "finding") };
 }
@@ -94,7 +95,7 @@ function Findings() {
               className="row grid grid-cols-[minmax(0,1fr)_auto] gap-x-4 gap-y-0.5 px-4 py-2.5 sm:px-5"
             >
               <span className="font-medium wrap-anywhere">{findingName(finding, upstreams)}</span>
-              <Status reading={readFinding(finding)} className="self-start" />
+              <Status reading={readFinding(finding, upstreams)} className="self-start" />
               <span className="col-span-2 wrap-anywhere">{finding.message}</span>
               <code className="truncate text-xs text-muted">{finding.key}</code>
               <span className="text-right text-xs text-muted">

@@ -3,6 +3,7 @@ import { unsure, well, type AlertRule } from "@/lib/model/alert-rule";
 import {
   compareTones,
   problemId,
+  staleReading,
   type Assessment,
   type Fault,
   type Reading,
@@ -74,11 +75,12 @@ const words: Record<FindingKind, Words | undefined> = {
 };
 
 /** A mistake in the config stands whoever uses it. A failure of nodes that get no traffic hurts nobody. */
-export function readFinding({
-  kind,
-  address,
-  unused,
-}: Pick<Finding, "kind" | "address" | "unused">): Reading {
+export function readFinding(
+  { kind, object = "", address, unused }: Pick<Finding, "kind" | "object" | "address" | "unused">,
+  upstreams?: Readable["upstreams"],
+): Reading {
+  // That an upstream has no nodes is no fresher than the upstream.
+  if (kind === "no_nodes" && upstreams?.get(object)?.staleSince) return staleReading;
   const reading = findingReadings[kind];
   const isOfNodes =
     address !== undefined || kind === "all_nodes_down" || kind === "unlisted_status";
@@ -88,7 +90,7 @@ export function readFinding({
 export function assessFinding(finding: Finding, { upstreams }: Readable): Assessment {
   const { kind, object, address, message: reason, since } = finding;
   const name = findingName(finding, upstreams);
-  const standing = { reading: readFinding(finding), reason, since };
+  const standing = { reading: readFinding(finding, upstreams), reason, since };
   const about = { ...standing, name, place: findingPlace(finding) };
   const [title, several] = words[kind] ?? [];
   if (!title || several === undefined || standing.reading.tone === "off") {

@@ -128,15 +128,33 @@ function assessEmpty(upstream: Upstream, { at }: Pick<Readable, "at">): Assessme
           : [],
     };
   }
-  const outage = outageOf(upstream, "no nodes", {
-    reading: { tone: "bad", label: "No nodes" },
-    reason: `${discovery ? "discovery yields" : "it has"} no nodes, so its routes answer 503`,
-    since,
-  });
+  const fault =
+    lastKnownEmpty(upstream) ??
+    outageOf(upstream, "no nodes", {
+      reading: { tone: "bad", label: "No nodes" },
+      reason: `${discovery ? "discovery yields" : "it has"} no nodes, so its routes answer 503`,
+      since,
+    });
   return {
-    ...about(upstream, outage),
+    ...about(upstream, fault),
     lane: { id, name: upstreamName(upstream) },
-    faults: [outage],
+    faults: [fault],
+  };
+}
+
+function lastKnownEmpty(upstream: Upstream): Fault | undefined {
+  const { id, watch = "", staleSince: since } = upstream;
+  if (since === undefined) return undefined;
+  return {
+    kind: "upstream_stale",
+    subject: id,
+    title: `upstream ${upstreamName(upstream)} had no nodes when last seen`,
+    several: "upstreams had no nodes when last seen",
+    reading: staleReading,
+    reason: "its watch is not live; last known to have no nodes",
+    since,
+    dependsOn: ["down", "syncing", "stale"].map((how) => problemId(`watch_${how}`, watch)),
+    affects: trafficOf(upstream),
   };
 }
 
@@ -182,6 +200,7 @@ function endingOfEmpty(upstream: Upstream, state: State): Ending {
   if (trafficOf(upstream).routeCount === 0) {
     return unlisted(upstream.id, state, "it has no nodes, and no enabled route uses it");
   }
+  if (upstream.staleSince) return unsure("its watch is not live");
   return unsure(isInvalid(upstream) ? "its value is invalid" : "its nodes are not known");
 }
 

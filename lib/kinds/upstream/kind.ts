@@ -26,9 +26,14 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
       removeNodes(draft, upstream, new Set());
       draft.upstreams.delete(upstream);
     },
+    "watch.added": followWatch,
+    "watch.status": followWatch,
   },
   elapse: undefined,
-  unobserved: (upstream) => upstream,
+  unobserved: (upstream, since) =>
+    upstream.addresses.length === 0 && upstream.watch !== undefined
+      ? { ...upstream, staleSince: upstream.staleSince ?? since }
+      : upstream,
   assess: assessUpstream,
   lanes: { kind: "nodes", title: "Nodes" },
   strip: ({ strip = [] }) => strip,
@@ -52,11 +57,11 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   isOnCard: (upstream, card) =>
     [undefined, ...upstream.addresses].some((address) => picksNode(upstream, address, card)),
   forCard(upstream, card) {
-    const { id, name, watch, discovery, opaque, unused, emptySince, strip } = upstream;
+    const { id, name, watch, discovery, opaque, unused, emptySince, staleSince, strip } = upstream;
     const addresses = upstream.addresses.filter((address) => picksNode(upstream, address, card));
     const isRouted = upstream.routes.some(({ enabled }) => enabled);
     return {
-      ...{ id, name, addresses, opaque, unused, emptySince, strip },
+      ...{ id, name, addresses, opaque, unused, emptySince, staleSince, strip },
       watch: card.shows("watches", watch) ? watch : undefined,
       discovery: discovery && { ...discovery, type: "", service: "" },
       invalid: isInvalid(upstream) || undefined,
@@ -76,12 +81,15 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
   const wasOut = before !== undefined && hasNoNodes(before);
   const { strip, emptySince = at } = wasOut ? before : { strip: before?.strip };
   const refilled = !spec.check && (before?.refilled ?? before?.addresses.length === 0);
+  const staleSince = isUnheard(spec.watch, draft) ? (before?.staleSince ?? at) : undefined;
   removeNodes(draft, upstream, new Set(addresses));
   draft.upstreams.set(upstream, {
     id: upstream,
     ...spec,
     addresses,
-    ...(addresses.length === 0 ? { emptySince } : refilled && { refilled }),
+    ...(addresses.length === 0
+      ? { emptySince, ...(staleSince && { staleSince }) }
+      : refilled && { refilled }),
     ...(strip && { strip }),
   });
 
@@ -110,6 +118,21 @@ function withUse<Node extends Omit<UpstreamNode, "weight" | "configStale">>(
 ): Node {
   if (node.unused === unused) return node;
   return { ...node, unused, trail: extend(node.trail, at, nodeState({ ...node, unused })) };
+}
+
+function isUnheard(watch: string | undefined, { watches }: Draft): boolean {
+  const status = watch === undefined ? undefined : watches.get(watch)?.status;
+  return status !== undefined && status !== "live";
+}
+
+/** Nodes are probed whatever becomes of the watch. That there are none is only the watch's word. */
+function followWatch({ at, watch }: { at: string; watch: string }, draft: Draft): void {
+  const isStale = isUnheard(watch, draft);
+  for (const { id, watch: source, addresses, staleSince } of draft.upstreams.values()) {
+    if (source !== watch || addresses.length > 0 || isStale === (staleSince !== undefined))
+      continue;
+    draft.upstreams.update(id, () => ({ staleSince: isStale ? at : undefined }));
+  }
 }
 
 function removeNodes(draft: Draft, upstream: string, keep: ReadonlySet<string>): void {

@@ -72,6 +72,8 @@ export const upstreamRow = upstreamSpec.extend({
   addresses: z.array(z.string()),
   /** Set while it has no nodes. */
   emptySince: time.optional(),
+  /** Set while it has no nodes and its watch is not live, so that it may have some by now. */
+  staleSince: time.optional(),
   /** It was empty, and has not been probed since. Getting nodes was then all the recovery there is. */
   refilled: z.boolean().optional(),
   strip: keptStrip,

@@ -3,7 +3,7 @@ import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
 import { getsTraffic } from "../node/checker";
 import { isDoubted, isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
-import { hasNoNodes } from "../upstream/assess";
+import { hasNoNodes, mayBeAnswered } from "../upstream/assess";
 import { configOf, type Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
 
@@ -93,7 +93,9 @@ function noNodes(upstream: Upstream, state: State): FindingSpec[] {
   const cause = upstream.discovery
     ? "Discovery yields no nodes: a gateway that checked some now has none"
     : "It has no nodes";
-  const message = `${cause}. APISIX answers 503 to every request that a route sends here.`;
+  const message = mayBeAnswered(upstream)
+    ? `${cause}. A request fails unless its route's own code answers it.`
+    : `${cause}. APISIX answers 503 to every request that a route sends here.`;
   return [findingOf(upstream, state, "no_nodes", message)];
 }
 

@@ -41,3 +41,17 @@ test("an empty upstream is only last known in a gap, and after a start", () => {
   );
   expect(said(story.liveWatch("gw").state)).toBe(OUT);
 });
+
+test("an empty upstream whose routes run code is unchecked, unless it lost its nodes or another needs it", () => {
+  const coded = { id: "gw/routes/2", enabled: true, mayAnswer: true };
+  const { state } = configured([], [coded]);
+  expect(healthOf(state)).toMatchObject({
+    problems: [],
+    unchecked: [{ why: expect.stringContaining("may answer") }],
+  });
+  expect(ending(state)).toBe("removed");
+  const hedged =
+    "bad No nodes: it has no nodes, so a request fails unless its route's own code answers it";
+  expect(said(configured([], [coded], configured(["a:1"], [coded])).state)).toBe(hedged);
+  expect(said(configured([], [coded, route]).state)).toBe(hedged);
+});

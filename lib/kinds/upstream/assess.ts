@@ -15,7 +15,7 @@ import { failingSince, readNode } from "../node/assess";
 import { isDoubted, isDown, isUp, wentDownAt, type UpstreamNode } from "../node/node";
 import { describePods, objectsOfPod, type Pod } from "../node/pod";
 import { objectId } from "../object/object";
-import { uncheckedNodes, whyNodesUnknown } from "./unchecked";
+import { answerUnknown, uncheckedNodes, whyNodesUnknown } from "./unchecked";
 import {
   configOf,
   isInvalid,
@@ -108,15 +108,26 @@ function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNod
 /** APISIX answers 503 for an upstream with no nodes, and an ingress controller writes one when no pod is ready. */
 export function hasNoNodes(upstream: Upstream): boolean {
   const isEmpty = upstream.addresses.length === 0 && !whyNodesUnknown(upstream);
-  return isEmpty && trafficOf(upstream).routeCount > 0;
+  return isEmpty && needsNodes(upstream);
+}
+
+/** A route that runs code may answer by itself, but nodes that it once had were there to be used. */
+function needsNodes({ routes, emptied, discovery }: Upstream): boolean {
+  const hadNodes = emptied === true || discovery !== undefined;
+  return routes.some(({ enabled, mayAnswer }) => enabled && (hadNodes || !mayAnswer));
+}
+
+export function mayBeAnswered({ routes }: Upstream): boolean {
+  return routes.some(({ enabled, mayAnswer }) => enabled && mayAnswer);
 }
 
 function assessEmpty(upstream: Upstream, { at }: Pick<Readable, "at">): Assessment {
   const { id, discovery, emptySince: since = at } = upstream;
   if (!hasNoNodes(upstream)) {
-    const unknown = whyNodesUnknown(upstream);
+    const hidden = whyNodesUnknown(upstream);
+    const unknown = hidden ?? (mayBeAnswered(upstream) ? answerUnknown : undefined);
     const [label, reason] = unknown
-      ? ["Nodes not known", uncapitalise(unknown.why.slice(0, -1))]
+      ? [hidden ? "Nodes not known" : "Empty", uncapitalise(unknown.why.slice(0, -1))]
       : ["Empty", "it has no nodes, and no enabled route uses it"];
     return {
       ...about(upstream, { reading: { tone: "off", label }, reason, since }),
@@ -128,11 +139,14 @@ function assessEmpty(upstream: Upstream, { at }: Pick<Readable, "at">): Assessme
           : [],
     };
   }
+  const result = mayBeAnswered(upstream)
+    ? "a request fails unless its route's own code answers it"
+    : "its routes answer 503";
   const fault =
     lastKnownEmpty(upstream) ??
     outageOf(upstream, "no nodes", {
       reading: { tone: "bad", label: "No nodes" },
-      reason: `${discovery ? "discovery yields" : "it has"} no nodes, so its routes answer 503`,
+      reason: `${discovery ? "discovery yields" : "it has"} no nodes, so ${result}`,
       since,
     });
   return {
@@ -200,6 +214,8 @@ function endingOfEmpty(upstream: Upstream, state: State): Ending {
   if (trafficOf(upstream).routeCount === 0) {
     return unlisted(upstream.id, state, "it has no nodes, and no enabled route uses it");
   }
+  if (!needsNodes(upstream))
+    return unlisted(upstream.id, state, "its routes may answer by themselves");
   if (upstream.staleSince) return unsure("its watch is not live");
   return unsure(isInvalid(upstream) ? "its value is invalid" : "its nodes are not known");
 }

@@ -57,18 +57,25 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   isOnCard: (upstream, card) =>
     [undefined, ...upstream.addresses].some((address) => picksNode(upstream, address, card)),
   forCard(upstream, card) {
-    const { id, name, watch, discovery, opaque, unused, emptySince, staleSince, strip } = upstream;
+    const { id, name, watch, discovery, opaque, unused, emptySince, emptied, staleSince, strip } =
+      upstream;
     const addresses = upstream.addresses.filter((address) => picksNode(upstream, address, card));
-    const isRouted = upstream.routes.some(({ enabled }) => enabled);
+    const kinds = new Set(
+      upstream.routes.filter(({ enabled }) => enabled).map(({ mayAnswer }) => mayAnswer),
+    );
     return {
-      ...{ id, name, addresses, opaque, unused, emptySince, staleSince, strip },
+      ...{ id, name, addresses, opaque, unused, emptySince, emptied, staleSince, strip },
       watch: card.shows("watches", watch) ? watch : undefined,
       discovery: discovery && { ...discovery, type: "", service: "" },
       invalid: isInvalid(upstream) || undefined,
       partial: addresses.length < upstream.addresses.length || undefined,
       notes: [],
       // A card learns that it takes traffic, and not from where.
-      routes: isRouted ? [{ id: "", enabled: true }] : [],
+      routes: Array.from(kinds, (mayAnswer) => ({
+        id: "",
+        enabled: true,
+        ...(mayAnswer && { mayAnswer }),
+      })),
     };
   },
 };
@@ -81,6 +88,7 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
   const wasOut = before !== undefined && hasNoNodes(before);
   const { strip, emptySince = at } = wasOut ? before : { strip: before?.strip };
   const refilled = !spec.check && (before?.refilled ?? before?.addresses.length === 0);
+  const emptied = before && (before.addresses.length > 0 || before.emptied);
   const staleSince = isUnheard(spec.watch, draft) ? (before?.staleSince ?? at) : undefined;
   removeNodes(draft, upstream, new Set(addresses));
   draft.upstreams.set(upstream, {
@@ -88,7 +96,7 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     ...spec,
     addresses,
     ...(addresses.length === 0
-      ? { emptySince, ...(staleSince && { staleSince }) }
+      ? { emptySince, ...(emptied && { emptied }), ...(staleSince && { staleSince }) }
       : refilled && { refilled }),
     ...(strip && { strip }),
   });

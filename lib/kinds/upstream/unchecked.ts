@@ -60,6 +60,11 @@ const invalid: Words = {
   fix: "Mend the value. Its finding says what is wrong.",
 };
 
+export const answerUnknown: Words = {
+  why: "It has no nodes, and its routes run code that may answer without one.",
+  fix: "Give it nodes, or take it off the routes if they need none.",
+};
+
 const denied: Words = {
   why: "The address is in probes.deny.",
   fix: "Take its range out of probes.deny, if Watchglass may connect there.",

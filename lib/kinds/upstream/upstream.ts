@@ -62,6 +62,8 @@ const upstreamSpec = z.strictObject({
       /** Its URIs and hosts, but for the one that is its label. */
       matches: z.array(z.string()).optional(),
       enabled: z.boolean(),
+      /** It runs code that may answer before a node is picked. */
+      mayAnswer: z.boolean().optional(),
     }),
   ),
 });
@@ -74,6 +76,8 @@ export const upstreamRow = upstreamSpec.extend({
   emptySince: time.optional(),
   /** Set while it has no nodes and its watch is not live, so that it may have some by now. */
   staleSince: time.optional(),
+  /** It has no nodes, and was seen with some. */
+  emptied: z.boolean().optional(),
   /** It was empty, and has not been probed since. Getting nodes was then all the recovery there is. */
   refilled: z.boolean().optional(),
   strip: keptStrip,

@@ -10,6 +10,7 @@ import {
 } from "@/server/config/upstream-schema";
 import { valueAt } from "@/server/config/data-path";
 import { parseJson } from "@/server/util/parse";
+import { answering, answeringPlugins } from "./answering-plugins";
 import { rejectionOf, type Rejection } from "./rejections";
 import { unknownCheckKeys } from "./unknown-check-keys";
 
@@ -49,23 +50,14 @@ const trafficSplit = tolerant({
   ).optional(),
 });
 
-/** These answer every request themselves, so a route's upstream is only there for the schema. */
-const ANSWERING = [
-  ...["ai-proxy", "ai-proxy-multi", "mocking", "public-api"],
-  ...["aws-lambda", "azure-functions", "openfunction", "openwhisk"],
-];
-
 function readPlugins(all: Record<string, unknown>) {
   const isOn = (name: string) =>
     name in all && !valueAt(all[name], ["disable"]) && !valueAt(all[name], ["_meta", "disable"]);
-  const isAlwaysOn = (name: string) => isOn(name) && !valueAt(all[name], ["_meta", "filter"]);
-  // With `regex_uri` or `http_to_https`, some requests go on to the upstream.
-  const redirect = valueAt(all.redirect, ["uri"]) === undefined ? [] : ["redirect"];
   const instances = isOn("ai-proxy-multi") && valueAt(all["ai-proxy-multi"], ["instances"]);
   return {
     names: Object.keys(all),
     "traffic-split": all["traffic-split"],
-    answering: [...ANSWERING, ...redirect].filter(isAlwaysOn),
+    answering: answeringPlugins(all),
     hasChecks: Array.isArray(instances) && instances.some((each) => valueAt(each, ["checks"])),
   };
 }
@@ -76,7 +68,7 @@ const plugins = z.preprocess(
   tolerant({
     names: z.array(text),
     "traffic-split": trafficSplit.optional(),
-    answering: z.array(text),
+    answering: z.record(z.string(), answering),
     hasChecks: z.boolean(),
   }),
 );
@@ -98,6 +90,8 @@ const holderSchema = tolerant({
   service_id: id.optional(),
   plugin_config_id: id.optional(),
   plugins: plugins.optional(),
+  /** Lua that runs in place of plugins. Only that there is some is kept. */
+  script: z.unknown().transform(Boolean).optional(),
 });
 
 /** An object of any kind. Under `upstreams`, it has nothing but `upstream`. */

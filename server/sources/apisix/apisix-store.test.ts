@@ -161,6 +161,41 @@ describe("the routes of an upstream", () => {
     expect(start({ [`${kind}/7`]: route, ...estate }).used()).toEqual(expected);
   });
 
+  const abort = (more) => ({ "fault-injection": { abort: { http_status: 200, ...more } } });
+  const returns = { actions: [["return", { code: 403 }]] };
+  test.each([
+    [{ mocking: { response_example: "{}" } }, []],
+    [{ "public-api": [] }, []],
+    [{ "aws-lambda": { function_uri: "https://fn.test" } }, []],
+    [abort(), []],
+    [abort({ percentage: 100 }), []],
+    [{ workflow: { rules: [returns] } }, []],
+    [abort({ percentage: 99 }), [undefined]],
+    [abort({ vars: [[["arg_a", "==", "1"]]] }), [undefined]],
+    [{ "fault-injection": { delay: { duration: 1 } } }, [undefined]],
+    [{ workflow: { rules: [{ case: [["uri", "==", "/a"]], ...returns }] } }, [undefined]],
+    [{ mocking: { _meta: { disable: true } } }, [undefined]],
+    [{ "serverless-pre-function": { functions: ["return f"] } }, [true]],
+    [{ "serverless-post-function": { phase: "log", functions: ["return f"] } }, [undefined]],
+  ])("with %j, on the route or its service, may answer by themselves: %j", (plugins, expected) => {
+    for (const more of [{ plugins }, { service_id: "s" }]) {
+      const { upstream } = start({
+        [one]: plain,
+        "services/s": { plugins },
+        "routes/7": { upstream_id: 1, ...more },
+      });
+      expect(upstream(one).routes.map(({ mayAnswer }) => mayAnswer)).toEqual(expected);
+    }
+  });
+
+  test("may answer by themselves with a script", () => {
+    const { upstream } = start({
+      [one]: plain,
+      "routes/7": { upstream_id: 1, script: "return {}" },
+    });
+    expect(upstream(one).routes).toMatchObject([{ mayAnswer: true }]);
+  });
+
   test("are labelled, and say when they are disabled", () => {
     const { upstream } = start({
       ...estate,

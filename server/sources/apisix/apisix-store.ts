@@ -18,7 +18,7 @@ import {
 import { configProblems, referencesOf, type StoredValue } from "./config-problems";
 import { LinkIndex } from "./link-index";
 import { isRefused } from "./rejections";
-import { resolveRoute } from "./resolve-route";
+import { answeringOf, resolveRoute } from "./resolve-route";
 
 export interface ApisixStoreOptions {
   /** The etcd source's name, which is also its watch's id. */
@@ -243,9 +243,12 @@ export class ApisixStore implements Consumer<Buffer> {
     const hosts = route?.host ?? route?.hosts ?? route?.sni ?? service?.hosts ?? [];
     const label = route?.name ?? uris[0];
     const matches = [uris, hosts].flat().filter((each) => each !== label);
+    const find = (other: string) => this.stored.get(other)?.object;
+    const mayAnswer = route && answeringOf(route, find).includes("perhaps");
     return {
       ...{ id: this.idOf(path), label, enabled: route?.status !== 0 },
       ...(matches.length > 0 && { matches }),
+      ...(mayAnswer && { mayAnswer }),
     };
   }
 

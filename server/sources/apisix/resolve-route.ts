@@ -1,3 +1,4 @@
+import type { Answering } from "./answering-plugins";
 import { pluginChecksPath, splitPath, type ApisixObject, type Location } from "./apisix-object";
 
 /** The paths of the upstreams that can get a route's traffic, as in `upstreams/1`. Any may not exist. */
@@ -25,13 +26,26 @@ export function resolveRoute(
   ];
   const splitter = holders.find(({ object }) => object?.plugins?.["traffic-split"]);
   const checker = holders.find(({ object }) => object?.plugins?.hasChecks)?.path;
-  // Of one plugin's settings, those nearest to the route count.
-  const plugins = holders.flatMap(({ object }) => object?.plugins ?? []);
-  const isAnswered = plugins.some((own) =>
-    own.answering.some((name) => plugins.find(({ names }) => names.includes(name)) === own),
-  );
+  const isAnswered = answeringOf(route, find).includes("always");
   const reached = isAnswered ? [] : destinations(splitter?.path ?? path, splitter?.object, usual);
   return [...new Set([...reached, checker && pluginChecksPath(checker)].filter(isDefined))];
+}
+
+/** What may answer a route's requests before a node is picked. Of each plugin, the nearest settings count. */
+export function answeringOf(
+  route: ApisixObject,
+  find: (path: string) => ApisixObject | undefined,
+): Answering[] {
+  const shared = [
+    pathOf("plugin_configs", route.plugin_config_id),
+    pathOf("services", route.service_id),
+  ];
+  const holders = [route, ...shared.filter(isDefined).map(find)];
+  if (holders.some((each) => each?.script)) return ["perhaps"];
+  const nearest = (name: string) => holders.find((each) => each?.plugins?.names.includes(name));
+  return holders
+    .flatMap((each) => Object.keys(each?.plugins?.answering ?? {}))
+    .flatMap((name) => nearest(name)?.plugins?.answering[name] ?? []);
 }
 
 /** The first rule that matches decides, and a request that matches none goes the usual way. */

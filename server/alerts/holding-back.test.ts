@@ -271,9 +271,8 @@ describe("losing our own network", () => {
 
   test("if it is silenced, no upstream is held back for a mere node", async () => {
     const world = await cutOff({}, [silence("no_node_reachable")]);
-    expect(world.titles().slice(0, 2)).toEqual([
-      "Firing: Node down (6)",
-      "Firing: No healthy node (3)",
+    expect(pages(world).filter((page) => page.includes("Firing"))).toEqual([
+      `${10 + UNHELD_S} Firing: No healthy node (3)`,
     ]);
   });
 });
@@ -283,7 +282,7 @@ test("an upstream's page is not held back for the warning about its only node", 
   world.story.upstream(UP, ["a:80"]);
   world.turn("unhealthy");
   await world.pass(45);
-  expect(world.titles().sort()).toEqual(["Firing: No healthy node (1)", "Firing: Node down (1)"]);
+  expect(world.titles()).toEqual(["Firing: No healthy node (1)"]);
 });
 
 describe("a dead address that five upstreams share", () => {

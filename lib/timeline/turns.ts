@@ -133,7 +133,7 @@ export class RowFollower {
       this.listeners.onFault?.(fault, assessment, member, isOver);
     for (const fault of untold(told.faults, faults)) tell(fault, false);
     // What nobody can see any more has not been seen to end.
-    if (tone === "stale" || tone === "unknown") return;
+    if (tone === "stale" || (hasLane && tone === "unknown")) return;
     for (const fault of untold(faults, told.faults)) {
       const isHidden = compareTones(tone, fault.reading.tone) < 0 && tone !== last?.reading?.tone;
       if (!isHidden && !assessment.unended?.includes(fault.reading.label)) tell(fault, true);

@@ -116,6 +116,7 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
     isUp: ready === "True" && !stale,
     faults,
     unended: [
+      ...others.map(({ reading }) => reading.label),
       ...((short ?? nodesUnheard(cluster) ?? (stale && cluster.nodes)) ? [shortOfNodes.label] : []),
       ...(karmada && (karmada.stale || stale) ? [disputed.label] : []),
     ],

@@ -85,6 +85,29 @@ test("a dead member pages only once it has been away for longer than a restart",
   expect([judged(10), judged(20)]).toEqual([["unsure"], ["failing"]]);
 });
 
+test("a member that is dead and leaderless by turns is named, and one restart is not", () => {
+  const { hear } = surveyed();
+  const withC = (c) => [report("a"), report("b"), c];
+  const starting = report("c", { hasLeader: false, leader: undefined });
+  const looping = (now) => withC(now % 4 < 2 ? silent("c") : starting);
+  hear(4, withC(report("c")));
+  expect(ids(hear(4, looping))).toEqual([]);
+  hear(4, withC(report("c")));
+  expect(ids(hear(10, looping))).toEqual([]);
+  expect(ids(hear(1, looping))).toEqual(["etcd_member_down:gw/c"]);
+});
+
+test("a balancer that gives a dead member and a leaderless one by turns is an outage", () => {
+  const { story, hear } = surveyed();
+  hear(2, [report("a")]);
+  const alone = report("a", { hasLeader: false, leader: undefined });
+  const byTurns = (now) => [now % 2 ? silent("a") : alone];
+  expect(ids(hear(14, byTurns))).toEqual(["etcd_no_quorum:gw"]);
+  const recorded = story.events.length;
+  hear(60, byTurns);
+  expect(story.events).toHaveLength(recorded);
+});
+
 test("the warning of leaders that keep changing ends by itself", () => {
   const { story, hear } = surveyed();
   const changing = (now) => [report("a", { leader: "abc"[now % 3], term: now + 2 })];

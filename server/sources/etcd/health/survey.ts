@@ -16,6 +16,8 @@ const HOLD_MS: Partial<Record<MemberObservation["status"] | Etcd["status"], numb
   leaderless: 4000,
   no_leader: 4000,
 };
+/** Troubles that take turns, as in a crash loop or behind a balancer, count once they add up to this. */
+const MIXED_MS = 10_000;
 /** A member lags if it has not applied what was committed this long ago. */
 const LAG_MS = 5000;
 /** A balancer shows one member at a time, so each one's size is remembered for a while. */
@@ -26,10 +28,16 @@ const SIZE_STEP = { share: 0.05, leastBytes: 64 * 1024, everyMs: 10_000 };
 class Hold<Seen extends { status: keyof typeof HOLD_MS }> {
   private pending: { status: Seen["status"]; since: number } | undefined;
   private settled: Seen | undefined;
+  /** Since when it has been in one trouble or another, with none let through. */
+  private troubledSince: number | undefined;
 
   see(seen: Seen, now: number): Seen | undefined {
     if (this.pending?.status !== seen.status) this.pending = { status: seen.status, since: now };
-    const hasLasted = now - this.pending.since >= (HOLD_MS[seen.status] ?? 0);
+    const holdMs = HOLD_MS[seen.status];
+    const isUntold = holdMs !== undefined && !(this.settled && this.settled.status in HOLD_MS);
+    this.troubledSince = isUntold ? (this.troubledSince ?? now) : undefined;
+    const hasLasted =
+      now - this.pending.since >= (holdMs ?? 0) || now - (this.troubledSince ?? now) >= MIXED_MS;
     if (hasLasted || seen.status === this.settled?.status) this.settled = seen;
     return this.settled;
   }

@@ -74,6 +74,12 @@ export function failureReason(error: unknown): string {
   return REASONS.get(code) ?? `${what} failed (${code})`;
 }
 
+/** The same words for a failure of which only the message is left, as gRPC leaves it. */
+export function plainly(message: string): string {
+  const [, code = ""] = /^(?:connect|read|write|getaddrinfo) (E[A-Z_]+)\b/.exec(message) ?? [];
+  return REASONS.get(code) ?? message;
+}
+
 /** A limit, as a refusal names it. */
 export function mebibytes(bytes: number): string {
   return `${bytes / 2 ** 20} MiB`;

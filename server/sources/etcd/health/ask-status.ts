@@ -1,4 +1,4 @@
-import { messageOf } from "@/server/util/errors";
+import { messageOf, plainly } from "@/server/util/errors";
 import { onAbort } from "@/server/util/signals";
 import { Refused } from "../../watch/source";
 import { EtcdConnection, type Access } from "../etcd-connection";
@@ -41,7 +41,7 @@ export class StatusAsker {
       return { address, is: "report", report };
     } catch (cause) {
       this.hangUp();
-      const error = messageOf(cause);
+      const error = plainly(messageOf(cause));
       if (!(cause instanceof Refused)) return { address, is: "failed", error };
       if (cause.reason === "tls") return { address, is: "untrusted", error };
       this.refusal = { at: performance.now(), answer: { address, is: "refused", error } };

@@ -121,6 +121,8 @@ export function judgePod(pod: KubeSummary): Verdict {
 /** One exit is not a loop. The kubelet begins to back off at the second. */
 function crashOf(container: Container): Trouble | undefined {
   const { waiting, terminated, lastTermination, restarts } = container;
+  // A runtime also says OOMKilled of an init container that lost a child and then did its job.
+  if (terminated?.exitCode === 0) return undefined;
   const last = terminated ?? (waiting && lastTermination);
   const reason = `${exitOf(container, last)}, after ${plural(restarts, "restart")}`;
   if (last?.reason === "OOMKilled") return { tone: "bad", label: "Out of memory", reason };

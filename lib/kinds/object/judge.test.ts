@@ -52,6 +52,7 @@ test.each([
   ["a crash-looping pod", pod(crashLoop), "bad Crash-looping"],
   ["a pod that has exited once", pod({ state: crashLoop.lastState }), "busy Not ready yet, then Not ready"],
   ["an OOM-killed pod", pod(oom), "bad Out of memory"],
+  ["a ready pod whose init container outlived an OOM kill", summaryOf("Pod", { status: { phase: "Running", conditions: [is("Ready=True")], initContainerStatuses: [{ name: "init", state: { terminated: { reason: "OOMKilled", exitCode: 0 } } }] } }), "ok Ready"],
   ["a pod that loops on OOM", pod({ ...crashLoop, lastState: oom.state }), "bad Out of memory"],
   ["a Job's crashing pod", pod(crashLoop, ofJob), "busy Retrying"],
   ["a Job's failed pod", summaryOf("Pod", { metadata: ofJob, status: { phase: "Failed" } }), "off Failed"],

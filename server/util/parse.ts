@@ -1,3 +1,10 @@
+import type { z } from "zod";
+
+/** A field that is left out when it has the wrong type, so that it cannot hide the rest. */
+export function lenient<Schema extends z.ZodType>(schema: Schema) {
+  return schema.optional().catch(undefined);
+}
+
 /** `JSON.parse` quotes its input when it fails, and that may be a secret, so its error is dropped. */
 export function parseJson(text: string): unknown {
   try {

@@ -2,16 +2,12 @@ import { z } from "zod";
 import { takeLabels } from "@/lib/model/labels";
 import { readiness, type KarmadaView } from "@/lib/kinds/cluster/cluster";
 import { count } from "@/lib/model/fields";
+import { lenient } from "@/server/util/parse";
 import type { KubeObject, Selection } from "../kubernetes/kube-source";
 
 export const MEMBERS: Selection = { resource: "clusters.cluster.karmada.io" };
 
 const MAX_TEXT = 500;
-
-/** One field of the wrong type must not hide a member, so it is left out. */
-function lenient<Schema extends z.ZodType>(schema: Schema) {
-  return schema.optional().catch(undefined);
-}
 
 function listOf<Item>(item: z.ZodType<Item>) {
   return z

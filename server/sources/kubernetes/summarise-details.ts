@@ -5,14 +5,11 @@ import {
   safeMessage,
   type KubeSummary,
 } from "@/lib/kinds/watch/kube-summary";
+import { lenient } from "@/server/util/parse";
 
 const MOST_ENDPOINTS = 100;
 
-/** A custom resource may use any of these names for something else, which is then left out. */
-export function lenient<Schema extends z.ZodType>(schema: Schema) {
-  return schema.optional().catch(undefined);
-}
-
+// A custom resource may use any of these names for something else.
 const text = lenient(z.string());
 const number = lenient(z.number());
 const flag = lenient(z.boolean());

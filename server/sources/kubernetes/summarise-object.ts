@@ -6,7 +6,8 @@ import {
   type KubeSummary,
 } from "@/lib/kinds/watch/kube-summary";
 import type { Summary } from "@/lib/model/fields";
-import { detailsOf, lenient } from "./summarise-details";
+import { lenient } from "@/server/util/parse";
+import { detailsOf } from "./summarise-details";
 
 const text = lenient(z.string());
 const number = lenient(z.number());

@@ -50,6 +50,8 @@ export interface Kind<Row, Events extends readonly EventSchema[]> extends Judged
   unobserved: (row: Row, since: string, state: Readable) => Row | undefined;
   /** The part of the timeline that it is drawn in. */
   lanes: { kind: string; title: string };
+  /** For a row that is there only in trouble: since when its source has been heard without a break. */
+  heardSince?: (row: Row, state: Readable) => string | undefined;
   /** Its readings over the recent past. */
   strip: (row: Row) => Trail<Reading>;
   /** The cards that can show its rows, and whether a card with a filter shows this one. */

@@ -12,6 +12,8 @@ import { laneMember } from "./turns";
 
 const MOST_LANES = 6;
 const BUCKET_MS = 1000;
+/** It is not green: a trouble that has cleared leaves no row to say that it was there. */
+const watched: Reading = { tone: "off", label: "Watched" };
 
 /** A lane of the recent past, as a strip draws it. */
 export interface RecentLane {
@@ -47,7 +49,7 @@ export function recentLanes(state: State, kind: LaneKind): RecentLane[] {
   }).map((lane) => ({
     id: lane.id,
     name: lane.name,
-    trail: toTrail(lane),
+    trail: withLeadUp(toTrail(lane), lane.id, tracks, state),
     resyncs: lane.ticks.map(({ at, label }) => ({ at: isoTime(at), value: label as ResyncCause })),
     place: placeOf(lane.id, names, tracks, state),
   }));
@@ -118,6 +120,20 @@ function placeOf(lane: string, tables: TableName[], tracks: Track[], state: Stat
     : (tracks.find(({ member }) => member.group?.id === lane)?.member ?? {});
   const row = table && id !== undefined ? state[table].get(id) : undefined;
   return table && row && kindOf(table).assess(row, state).place;
+}
+
+/** The time before a lane's first trouble is not hatched, where all of its sources were heard. */
+function withLeadUp(trail: Trail<Reading>, lane: string, tracks: Track[], state: State) {
+  const [first] = trail;
+  let at = "";
+  for (const { table, id, group } of tracks.map(({ member }) => member)) {
+    if ((group?.id ?? id) !== lane) continue;
+    const row = state[table].get(id);
+    const since = row && kindOf(table).heardSince?.(row, state);
+    if (since === undefined) return trail;
+    if (since > at) at = since;
+  }
+  return first && at !== "" && at < first.at ? [{ at, value: watched }, ...trail] : trail;
 }
 
 /** The worse of two neighbours has won their bucket, so it is the one that knows when they met. */

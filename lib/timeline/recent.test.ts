@@ -82,6 +82,21 @@ describe("a lane", () => {
     ]);
   });
 
+  test("of unhealthy objects is hatched only before their watch was live", () => {
+    const story = new Story().at(10).liveWatch("deployments").at(20);
+    story.add({
+      type: "object.unhealthy",
+      ...{ cluster: "eu", watch: "deployments", id: "eu/Deployment/a/b", kind: "Deployment" },
+      ...{ key: "a/b", problem: "object_unhealthy", tone: "bad", label: "Unavailable" },
+      ...{ reason: "", pages: false, managed: true, again: false },
+    });
+    expect(drawn(recentLanes(story.state, "objects")[0], story)).toEqual([
+      [0, 10, "hatched"],
+      [10, 20, "Watched"],
+      [20, 100, "Unavailable"],
+    ]);
+  });
+
   test("is kept for what had trouble, and the calm ones are folded into one", () => {
     const story = new Story();
     for (let id = 1; id <= 20; id++)

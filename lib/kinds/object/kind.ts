@@ -3,7 +3,7 @@ import { SEE_FULL_VIEW } from "@/lib/model/card";
 import type { Description, Kind } from "@/lib/model/kind";
 import { assessObject, laneOf, nameOf, objectAlerts, objectPlace, predicatesOf } from "./assess";
 import { objectEvents, objectRow, type ObjectEnding, type ObjectRow } from "./object";
-import { followOrigins, markStale } from "./origin";
+import { followOrigins, heardSince, markStale } from "./origin";
 import { explain } from "./verdict";
 
 /** Longer than an alert takes to resolve. */
@@ -44,6 +44,7 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
   unobserved: settle,
   assess: assessObject,
   lanes: { kind: "objects", title: "Objects" },
+  heardSince,
   strip: ({ strip = [] }) => strip,
   describe: {
     "object.unhealthy": (event) => {

@@ -23,6 +23,13 @@ export function isHeard({ cluster, watch, builtIn = "" }: Origin, state: Readabl
   return status === "live" && silentSince === undefined;
 }
 
+export function heardSince(origin: Origin, state: Readable): string | undefined {
+  if (!isHeard(origin, state)) return undefined;
+  const { cluster, watch, builtIn = "" } = origin;
+  if (watch !== undefined) return state.watches.get(watch)?.since;
+  return state.clusters.get(cluster)?.builtIns?.[builtIn]?.since;
+}
+
 /** What a watch that is not live last said is stale. Gives the same row if nothing has turned. */
 export function markStale<Row extends Origin & { staleSince?: string }>(
   row: Row,

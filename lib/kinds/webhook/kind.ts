@@ -5,7 +5,7 @@ import type { Kind } from "@/lib/model/kind";
 import { formatSome } from "@/lib/util/format";
 import { clusterPlace } from "../cluster/cluster";
 import { objectId } from "../object/object";
-import { followOrigins, markStale, whyStale } from "../object/origin";
+import { followOrigins, heardSince, markStale, whyStale } from "../object/origin";
 import {
   webhookEvents,
   webhookId,
@@ -40,6 +40,7 @@ export const webhookKind: Kind<WebhookRow, typeof webhookEvents> = {
   unobserved: markStale,
   assess: assessWebhook,
   lanes: { kind: "objects", title: "Objects" },
+  heardSince,
   strip: ({ strip = [] }) => strip,
   describe: {
     "webhook.failing": (event) =>

@@ -97,6 +97,19 @@ const holderSchema = tolerant({
 /** An object of any kind. Under `upstreams`, it has nothing but `upstream`. */
 export type ApisixObject = z.infer<typeof holderSchema>;
 
+/** What can still be read of a value that is invalid: each field that is sound by itself. */
+function outlineOf(kind: Kind, json: unknown): ApisixObject | undefined {
+  if (kind === "upstreams" || !isTable(json)) return undefined;
+  const fields = Object.entries(json).filter(([key]) => OUTLINE.includes(key));
+  const sound = fields.map(([key, value]) => holderSchema.safeParse({ [key]: value }).data);
+  return Object.assign("upstream" in json ? { upstream: {} } : {}, ...sound) as ApisixObject;
+}
+
+const OUTLINE = [
+  ...["name", "uri", "uris", "host", "hosts", "sni", "status"],
+  ...["upstream_id", "service_id", "plugin_config_id", "plugins"],
+];
+
 /** A value that can be read, which is not to say that a gateway takes it. */
 export interface Content {
   object: ApisixObject;
@@ -110,7 +123,7 @@ export interface Content {
 export type Parsed =
   | ({ valid: true } & Content)
   /** `reason` never quotes the value. */
-  | { valid: false; reason: string; definesUpstream: boolean };
+  | { valid: false; reason: string; definesUpstream: boolean; outline?: ApisixObject };
 
 /** Undefined for other kinds, for a folder's `init_dir` marker, and for nested keys. */
 export function locate(key: string, prefix: string): Location | undefined {
@@ -146,7 +159,10 @@ function parse(kind: Kind, value: Buffer): Parsed {
     kind === "upstreams"
       ? bareUpstream.safeParse(hasVariables ? blank : json)
       : holderSchema.safeParse(hasVariables ? { ...(json as object), upstream: blank } : json);
-  if (!result.success) return { valid: false, reason: describe(result.error), definesUpstream };
+  if (!result.success) {
+    const outline = outlineOf(kind, json);
+    return { valid: false, reason: describe(result.error), definesUpstream, outline };
+  }
   if (hasVariables) return { valid: true, object: result.data, unknownKeys: [], hasVariables };
   const faults = { unknownKeys: unknownCheckKeys(upstream), rejection: rejectionOf(upstream) };
   return { valid: true, object: result.data, ...faults };

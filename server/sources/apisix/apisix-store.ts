@@ -12,6 +12,7 @@ import {
   parseObject,
   pluginChecksPath,
   splitEntries,
+  type ApisixObject,
   type Content,
   type Parsed,
 } from "./apisix-object";
@@ -170,7 +171,7 @@ export class ApisixStore implements Consumer<Buffer> {
   /** Brings the indexes up to date, and returns every path that the changed ones bear on. */
   private relink(changed: string[]): string[] {
     for (const path of changed) {
-      const named = referencesOf(path, this.stored.get(path)?.object);
+      const named = referencesOf(path, this.routingOf(path));
       this.references.set(
         path,
         named.map(({ target }) => target),
@@ -199,8 +200,17 @@ export class ApisixStore implements Consumer<Buffer> {
   private destinationsOf(path: string): string[] {
     const stored = this.stored.get(path);
     const isRoute = stored !== undefined && ROUTING.includes(stored.kind);
-    const find = (other: string) => this.stored.get(other)?.object;
-    return isRoute && stored.object ? resolveRoute(stored, stored.object, find) : [];
+    const route = isRoute && this.routingOf(path);
+    return route ? resolveRoute(stored, route, (other) => this.routingOf(other)) : [];
+  }
+
+  /**
+   * With no valid value, where it was meant to send traffic. A gateway may hold an older value, or
+   * take what we cannot read, so its upstream must not pass for unused.
+   */
+  private routingOf(path: string): ApisixObject | undefined {
+    const { object, latest } = this.stored.get(path) ?? {};
+    return object ?? (latest?.valid ? latest.object : latest?.outline);
   }
 
   /** Reads again the upstreams that a key holds. */
@@ -237,8 +247,8 @@ export class ApisixStore implements Consumer<Buffer> {
   }
 
   private describeRoute(path: string): Route {
-    const route = this.stored.get(path)?.object;
-    const service = this.stored.get(`services/${route?.service_id ?? ""}`)?.object;
+    const route = this.routingOf(path);
+    const service = this.routingOf(`services/${route?.service_id ?? ""}`);
     const uris = [route?.uri ?? [], route?.uris ?? []].flat().map(publicPath);
     const hosts = route?.host ?? route?.hosts ?? route?.sni ?? service?.hosts ?? [];
     const label = route?.name ?? uris[0];

@@ -3,6 +3,7 @@ import { failingIn } from "@/lib/alerts/tracker";
 import { ruleOf } from "@/lib/alerts/rules";
 import { healthOf, subjectsOf } from "@/lib/core/health";
 import { healthFindings } from "@/lib/kinds/finding/health-findings";
+import { keywordsOf } from "@/lib/kinds/upstream/upstream";
 import { project } from "@/lib/protocol/cards/project";
 import aiRoute from "@/test/data/ai-route.json";
 import { startStore } from "@/test/start-store";
@@ -43,6 +44,29 @@ test("a dead upstream pages only while an enabled route uses it", async () => {
   const rules = [{ weighted_upstreams: [{ upstream_id: 1 }] }];
   lab.put("global_rules/1", { plugins: { "traffic-split": { rules } } });
   expect(pages(lab)).toEqual(["node_down", "upstream_down"]);
+});
+
+test.each([
+  { "routes/1": { upstream_id: 1, priority: "${{RANK}}" } },
+  { "routes/1": { upstream_id: 1, status: "on", plugins: 5 } },
+  { "routes/1": { service_id: "s" }, "services/s": { upstream_id: 1, name: 5 } },
+])("a dead upstream pages though %j has never been valid", async (values) => {
+  const lab = startStore({ "routes/ok": { upstream: at(1980) }, "upstreams/1": at(1), ...values });
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(pages(lab)).toEqual(["node_down", "upstream_down"]);
+  lab.put("routes/1", { upstream_id: 1, status: 0, priority: "high" });
+  lab.remove("services/s");
+  expect(pages(lab)).toEqual([]);
+});
+
+test("a route whose own upstream has never been valid is unchecked, and is found by its URI", () => {
+  const upstream = { nodes: 5, tls: { client_key: "hunter2" } };
+  const lab = startStore({ "routes/1": { name: "Basket", uri: "/cart?key=hunter2", upstream } });
+  const state = lab.reporter.state();
+  expect(healthOf(state).unchecked).toMatchObject([{ why: expect.stringContaining("invalid") }]);
+  expect(keywordsOf(lab.upstream("routes/1")).split("\n")).toContain("/cart");
+  expect(pages(lab)).toEqual([]);
+  expect(JSON.stringify(lab.reporter.events)).not.toContain("hunter2");
 });
 
 test("unused nodes that are long gone are no sign that the network is", async () => {

@@ -90,6 +90,9 @@ test.each([
   ["routes: [&a { id: 1, hunter2: *a }]\n#END", "apisix.yaml", /alias/],
   [Buffer.from("routes: []\n#END", "utf16le"), "apisix.yaml", /UTF-8/],
   ['{ "routes": [{ "key": "hunter2"', "apisix.json", /not valid JSON/],
+  ['{ "routes": [\n{ "key": "hunter2" }\n{}\n] }', "apisix.json", /JSON in line 3,/],
+  ['{ "routes": [\r\n{ "key": "hunter2" },\r\n]\r\n}', "apisix.json", /JSON in line 3,/],
+  ['{ "routes": [\n{ "key":\nhunter2\n}], "upstreams": [] }', "apisix.json", /JSON in line 3,/],
   [`${" ".repeat(2 * 2 ** 20)}#END`, "apisix.yaml", /larger than 2 MiB/],
 ])("bad file %# is refused with its cause, and is not quoted", async (text, name, cause) => {
   const { message } = await read(text, name).catch((error) => error);

@@ -5,8 +5,7 @@ import { LineCounter, parseDocument, type ScalarTag } from "yaml";
 import { isRecord } from "@/server/config/data-path";
 import { whyUnreadable } from "@/server/config/paths";
 import { Refused } from "@/server/sources/watch/source";
-import { mebibytes } from "@/server/util/errors";
-import { parseJson } from "@/server/util/parse";
+import { mebibytes, messageOf } from "@/server/util/errors";
 
 /** Parsing holds up the whole process, and YAML takes far longer for its size. */
 const MOST_BYTES = { yaml: 2 * 2 ** 20, json: 32 * 2 ** 20 };
@@ -64,9 +63,23 @@ function invalid(message: string): Refused {
 }
 
 function fromJson(text: string): unknown {
-  const data = parseJson(text);
-  if (data === undefined) throw invalid("is not valid JSON, or is only half written");
-  return data;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const at = faultIn(text, messageOf(error));
+    const line = at === undefined ? "" : ` in line ${text.slice(0, at).split("\n").length}`;
+    throw invalid(`is not valid JSON${line}, or is only half written`);
+  }
+}
+
+/** V8 gives a position, or else quotes ten characters each side of it. Those may be secret. */
+function faultIn(text: string, message: string): number | undefined {
+  const position = / at position (\d+)(?: \(.*\))?$/.exec(message)?.[1];
+  if (position !== undefined) return Number(position);
+  const quoted = /^Unexpected token '.', \.{3}"(.*)"(?:\.{3})? is not/s.exec(message)?.[1];
+  if (quoted === undefined) return undefined;
+  const at = text.indexOf(quoted);
+  return at >= 0 && at === text.lastIndexOf(quoted) ? at + 10 : undefined;
 }
 
 function fromYaml(text: string): unknown {

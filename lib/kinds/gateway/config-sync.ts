@@ -23,6 +23,7 @@ const obstacle = z.enum([
   "scrape_failed",
   "watch_not_live",
   "other_history",
+  "unknown_object",
 ]);
 export type Obstacle = z.infer<typeof obstacle>;
 
@@ -64,7 +65,9 @@ const obstacles: Record<Obstacle, string> = {
   no_indexes: "its metrics give no etcd revisions",
   scrape_failed: "its metrics cannot be read",
   watch_not_live: "our own watch is not live, so there is nothing to compare it with",
-  other_history: "it holds a revision that etcd has not reached, as after a restore",
+  other_history:
+    "it holds a revision newer than any key in etcd, as after a restore or a missed deletion",
+  unknown_object: "it holds an object that is not in etcd, so it may have missed a deletion",
 };
 
 const fixes: Partial<Record<Obstacle, string>> = {

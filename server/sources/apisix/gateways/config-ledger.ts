@@ -33,6 +33,8 @@ export interface Comparison {
   /** Oldest first. */
   lacks: Lack[];
   passedOver: string[];
+  /** It holds an object that etcd does not, and whose deletion we did not see. */
+  holdsUnknown: boolean;
 }
 
 /** When each key of a prefix was last written, to tell what a gateway lacks. It keeps no values. */
@@ -94,22 +96,26 @@ export class ConfigLedger implements Consumer<Buffer> {
     const lacks: Lack[] = [];
     const passedOver: string[] = [];
     let newest = 0n;
+    let holdsUnknown = false;
     const compared = [...this.kinds].flatMap(([name, kind]) => {
       const index = indexes.get(name);
       const isOff = index === undefined || (index === 0n && OPTIONAL_KINDS.includes(name));
-      return isOff ? [] : { kind, index };
+      return isOff ? [] : { name, kind, index };
     });
 
-    for (const { kind, index } of compared) {
+    for (const { name, kind, index } of compared) {
       const live = [...kind.live.values()];
       const valid = live.filter(({ path, isBroken }) => !isBroken && !invalid.has(path));
       const newer = valid.filter((entry) => entry.revision > index);
       newest = highest([newest, highest(valid.map((entry) => entry.revision))]);
       // The index falls when its key is deleted, so one that no live key explains has not.
       const couldBe = (entry: Entry) => entry.created <= index && index <= entry.revision;
-      const held = live.some(couldBe)
+      const isLive = live.some(couldBe);
+      const held = isLive
         ? undefined
         : [...kind.deleted.values()].findLast(({ last }) => couldBe(last));
+      // The index of another kind may be that of a nested key, such as a consumer's credential.
+      holdsUnknown ||= !isLive && !held && index > 0n && CORE_KINDS.includes(name);
       const [only] = newer;
       // Its watch went on past this one, which breaks a rule that we do not know, such as a plugin's.
       if (only && newer.length === 1 && !held && only.revision < revision) {
@@ -130,7 +136,13 @@ export class ConfigLedger implements Consumer<Buffer> {
       .map(({ lack }) => lack)
       .filter((lack) => first && lack.revision >= first.revision && lack.revision > revision);
     const all = [...new Set([...lacks, ...later])].sort(byRevision);
-    return { revision, etcdRevision: first ? newest : revision, lacks: all, passedOver };
+    return {
+      revision,
+      etcdRevision: first ? newest : revision,
+      lacks: all,
+      passedOver,
+      holdsUnknown,
+    };
   }
 }
 

@@ -170,6 +170,20 @@ describe("a config is never called stale", () => {
     ]);
   });
 
+  test("when it holds a key that went before we first looked, but it is not current either", async () => {
+    const later = { key: "/apisix/services/1", value: {}, mod_revision: 14 };
+    const { says, wait, problems, ending } = startReplay([...keys, later], { metrics: true });
+    says.metrics = indexes({ routes: 13, services: 14 });
+    await wait(90);
+    expect([problems(), ending()]).toMatchObject([
+      [{ kind: "gateway_config_unknown", detail: expect.stringContaining("missed a deletion") }],
+      "unsure",
+    ]);
+    says.metrics = indexes({ services: 14 });
+    await wait(11);
+    expect([problems(), ending()]).toEqual([[], "well"]);
+  });
+
   test.each([
     ["is closed", refused],
     ["gives no metrics", ["{}"]],

@@ -118,7 +118,7 @@ export class ConfigTracker {
     if (isStillAhead) return unknown("other_history");
     if (isAhead) return this.byMetrics;
 
-    const { lacks, passedOver, ...revisions } = ledger.compare(indexes, ours.invalid);
+    const { lacks, passedOver, holdsUnknown, ...revisions } = ledger.compare(indexes, ours.invalid);
     const known = {
       revision: String(revisions.revision),
       etcdRevision: String(revisions.etcdRevision),
@@ -127,6 +127,7 @@ export class ConfigTracker {
     };
     const [oldest] = lacks;
     if (oldest) return this.fallBehind(known, oldest, lacks, [...indexes].join(), at);
+    if (holdsUnknown) return { ...known, ...unknown("unknown_object") };
 
     const { lag } = this;
     this.currentAt = at;

@@ -107,7 +107,7 @@ function outlineOf(kind: Kind, json: unknown): ApisixObject | undefined {
 
 const OUTLINE = [
   ...["name", "uri", "uris", "host", "hosts", "sni", "status"],
-  ...["upstream_id", "service_id", "plugin_config_id", "plugins"],
+  ...["upstream_id", "service_id", "plugin_config_id", "plugins", "script"],
 ];
 
 /** A value that can be read, which is not to say that a gateway takes it. */

@@ -253,7 +253,7 @@ export class ApisixStore implements Consumer<Buffer> {
     const hosts = route?.host ?? route?.hosts ?? route?.sni ?? service?.hosts ?? [];
     const label = route?.name ?? uris[0];
     const matches = [uris, hosts].flat().filter((each) => each !== label);
-    const find = (other: string) => this.stored.get(other)?.object;
+    const find = (other: string) => this.routingOf(other);
     const mayAnswer = route && answeringOf(route, find).includes("perhaps");
     return {
       ...{ id: this.idOf(path), label, enabled: route?.status !== 0 },

@@ -56,7 +56,10 @@ export class ConfigLedger implements Consumer<Buffer> {
   }
 
   replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
-    if (shortcut) return this.update(shortcut);
+    if (shortcut) {
+      this.update(shortcut);
+      return;
+    }
     this.epoch += 1;
     this.revision = 0n;
     this.kinds = emptyKinds();

@@ -65,7 +65,11 @@ function under(outer: Ownership, labels?: Labels, within?: Labels): Ownership {
   };
 }
 
-/** All that an alert is routed and silenced by. */
-export function routingLabels({ labels, within }: Ownership): Labels {
-  return { ...labels, ...within };
+const routed = new WeakMap<Ownership, Labels>();
+
+/** All that an alert is routed and silenced by. The nodes of an upstream share one copy. */
+export function routingLabels(owner: Ownership): Labels {
+  const labels = routed.get(owner) ?? { ...owner.labels, ...owner.within };
+  routed.set(owner, labels);
+  return labels;
 }

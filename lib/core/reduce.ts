@@ -128,7 +128,7 @@ export class Fold {
   }
 
   private table(name: TableName): Table<AnyRow> {
-    return this.draft[name] as Table<AnyRow>;
+    return this.draft[name];
   }
 }
 

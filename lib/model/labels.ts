@@ -19,7 +19,8 @@ export function takeLabels(own: unknown, listed?: readonly string[]): Labels | u
 
 /** Values match exactly, so `shop` does not match `workshop`. */
 export function hasLabels(labels: Labels | undefined, wanted: Labels | undefined): boolean {
-  return Object.entries(wanted ?? {}).every(([name, value]) => labels?.[name] === value);
+  for (const name in wanted) if (labels?.[name] !== wanted[name]) return false;
+  return true;
 }
 
 export function sameLabels(a: Labels | undefined, b: Labels | undefined): boolean {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
-import { isIPv6, type AddressInfo, type Socket } from "node:net";
+import { type AddressInfo, type Socket } from "node:net";
 import type { Hono } from "hono";
 import type { Recorder } from "../recorder/recorder";
 import { bracketed } from "../util/address";

@@ -91,7 +91,7 @@ describe("a bad file", () => {
       "    example: server: { host: 127.0.0.1, port: 4680 }",
       "w.yaml:5: etcd[0].name: needs the environment variable NAME, which is not set",
       "    example: ${NAME:-default}",
-      "w.yaml:5: etcd[0].endpoints: is required",
+      "w.yaml:5: etcd[0].endpoints: is required, unless the etcd is given by its metrics alone",
       "    example: endpoints: [ https://127.0.0.1:2379 ]",
       "w.yaml:6: etcd[0].audit: must be a duration with a unit (ms, s, m, h or d), such as 500ms or 1m30s",
       "    example: audit: 5m",

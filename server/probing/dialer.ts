@@ -6,7 +6,7 @@ import {
   createSecureContext,
   type ConnectionOptions,
   type SecureContext,
-  type TLSSocket,
+  TLSSocket,
 } from "node:tls";
 import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
 import type { CheckSpec } from "@/lib/kinds/node/node";
@@ -185,7 +185,8 @@ function converse(
     wire.caller = {
       connected: tls ? () => step("handshake") : send,
       secured() {
-        const certificate = (wire.socket as TLSSocket).getPeerX509Certificate();
+        const { socket } = wire;
+        const certificate = socket instanceof TLSSocket && socket.getPeerX509Certificate();
         if (certificate) onCertificate?.(certificate);
         send();
       },

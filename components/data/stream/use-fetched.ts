@@ -1,7 +1,6 @@
 import {
   infiniteQueryOptions,
   useInfiniteQuery,
-  useQuery,
   useQueryClient,
   type QueryKey,
 } from "@tanstack/react-query";

@@ -27,6 +27,6 @@ export function metrics(config: ModelConfig): string {
 }
 
 /** Lua writes an empty list as `{}`. */
-function asLua<Item>(list: Item[]): object {
+function asLua(list: unknown[]): object {
   return list.length > 0 ? list : {};
 }

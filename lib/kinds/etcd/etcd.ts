@@ -90,7 +90,7 @@ export function etcdPlace(name: string): Place {
   return { view: "clusters", etcd: name };
 }
 
-export function quorumOf({ total }: Voters): number {
+function quorumOf({ total }: Voters): number {
   return Math.floor(total / 2) + 1;
 }
 

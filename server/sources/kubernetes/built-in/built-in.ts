@@ -75,7 +75,7 @@ async function run(builtIn: BuiltIn, context: ClusterContext): Promise<void> {
   const consumer = builtIn.consumer({ ...context, id, list });
   let current: BuiltInStatus | undefined;
   let refusals = 0;
-  let wasLive = false;
+  const past = { wasLive: false };
 
   function report(status: BuiltInStatus, why?: Pick<BuiltInState, "error" | "rule">): void {
     if (status === current) return;
@@ -91,7 +91,7 @@ async function run(builtIn: BuiltIn, context: ClusterContext): Promise<void> {
       if (event.type !== "watch.status") return;
       if (event.to === "live") {
         refusals = 0;
-        wasLive = true;
+        past.wasLive = true;
         report("live");
       } else if (current !== "refused") {
         report(event.to === "syncing" ? "syncing" : "down", { error: event.error });
@@ -110,7 +110,7 @@ async function run(builtIn: BuiltIn, context: ClusterContext): Promise<void> {
       if (error === signal.reason) return;
       if (!isRefusal(error)) throw error;
       const rule = error.reason === "permission" ? ruleToAdd(builtIn) : undefined;
-      const isDoubted = wasLive && refusals < REFUSALS_DOUBTED;
+      const isDoubted = past.wasLive && refusals < REFUSALS_DOUBTED;
       report(isDoubted ? "down" : "refused", { error: error.message, rule });
       await pause(Math.min(REFUSED_PAUSE.firstMs * 2 ** refusals++, REFUSED_PAUSE.mostMs), signal);
     }

@@ -65,7 +65,8 @@ test("a reload leaves untouched sources alone, and a bad file leaves them all", 
   const restarts = events.filter(({ type }) =>
     /\.(added|listed|resynced|configured|removed)$/.test(type),
   );
-  expect(restarts.map(({ type, watch }) => `${type} ${watch}`).sort()).toEqual([
+  expect(restarts.map(({ type, watch, watches }) => `${type} ${watch ?? watches}`).sort()).toEqual([
+    "etcd.configured gw,new",
     "watch.added new",
     "watch.listed new",
     "watch.removed old",

@@ -1,3 +1,4 @@
+import { watchEtcdCertificates } from "./certificates/holders";
 import { membersOf } from "@/lib/kinds/etcd-member/member";
 import type { EtcdConfig } from "../config/config";
 import type { Observer } from "../probing/observer";
@@ -59,6 +60,8 @@ async function runEtcdHealth(plan: EtcdPlan, context: SourceContext): Promise<vo
   const { reporter, state, observer, signal } = context;
   const { name: etcd, watches, backs } = plan;
   reporter.emit({ type: "etcd.configured", etcd, watches, backs });
+  // Where there is a watch, it looks at them.
+  if (watches.length === 0) watchEtcdCertificates(plan, context);
   const survey = new Survey(etcd, reporter, {
     members: membersOf(state().etcdMembers, etcd).map(({ name }) => name),
     space: state().etcds.get(etcd)?.space?.is,

@@ -90,14 +90,15 @@ export function Warnings({ cluster }: { cluster: string }) {
 }
 
 export function Certificates({ picks }: { picks: (certificate: Certificate) => boolean }) {
-  const certificates = [...useShownState().certificates.values()].filter(picks);
+  const state = useShownState();
+  const certificates = [...state.certificates.values()].filter(picks);
   if (certificates.length === 0) return null;
   return (
     <Part title="Certificates">
       <List>
         {certificates.map((certificate) => (
           <li key={certificate.id} className={columns}>
-            <Cells {...assessCertificate(certificate)} />
+            <Cells {...assessCertificate(certificate, state)} />
           </li>
         ))}
       </List>

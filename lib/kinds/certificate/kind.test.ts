@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { ruleOf } from "@/lib/alerts/rules";
 import { failingIn } from "@/lib/alerts/tracker";
 import { healthOf } from "@/lib/core/health";
 import { isoTime } from "@/lib/model/fields";
@@ -28,5 +29,16 @@ test.each([
     const state = story.stateAt(days * DAY);
     expect(healthOf(state).problems).toMatchObject(problems);
     expect(failingIn(state, second(days * DAY)).size > 0).toBe(pages);
+  },
+);
+
+test.each([
+  ["unreachable", "False", "unsure"],
+  ["ready", "True", "removed"],
+])(
+  "long after a start, the alert of an unseen certificate whose cluster is %s ends only if that answers",
+  (observed, ready, is) => {
+    const { state } = new Story().at(600).cluster("prod", observed, ready);
+    expect(ruleOf("certificate_expiring").ending(seen.id, state).is).toBe(is);
   },
 );

@@ -1,3 +1,4 @@
+import type { Readable, State } from "@/lib/core/state";
 import { removed, unsure } from "@/lib/model/alert-rule";
 import { problemId, type Assessment, type Reading } from "@/lib/model/assessment";
 import type { Kind } from "@/lib/model/kind";
@@ -13,6 +14,8 @@ import {
   type Certificate,
   type Urgency,
 } from "./certificate";
+import { isHeard } from "../etcd/assess";
+import { etcdPlace } from "../etcd/etcd";
 
 const LANE = { id: "Certificates", name: "Certificates" };
 /** After a start, each certificate is met again within this time, unless its holder is down. */
@@ -64,8 +67,9 @@ export const certificateKind: Kind<Certificate, typeof certificateEvents> = {
       kind: "certificate_expiring",
       label: "Certificate expiring",
       severity: "critical",
-      ending: (_, { at, run }) =>
-        Date.parse(at) - Date.parse(run.startedAt) < SETTLING_MS
+      ending: (id, state) =>
+        Date.parse(state.at) - Date.parse(state.run.startedAt) < SETTLING_MS ||
+        isHolderSilent(id, state)
           ? unsure("it has not been looked for yet")
           : removed("it is no longer in use"),
       place: () => ({ view: "overview" }),
@@ -94,6 +98,14 @@ export const certificateKind: Kind<Certificate, typeof certificateEvents> = {
   }),
 };
 
+/** An id begins with its cluster or its source. While that is silent, nothing shows what it serves. */
+function isHolderSilent(id: string, { clusters, watches, etcds }: State): boolean {
+  const owner = /^(.*)\/(?:apiServer|etcd|client|ssl)\//.exec(id)?.[1] ?? "";
+  const [cluster, watch, etcd] = [clusters.get(owner), watches.get(owner), etcds.get(owner)];
+  if (cluster) return cluster.stale || (cluster.observed ?? "unreachable") === "unreachable";
+  return watch ? watch.status !== "live" : etcd !== undefined && !isHeard(etcd);
+}
+
 function elapse(certificate: Certificate, at: string): Certificate {
   const urgency = urgencyAt(certificate, at);
   if (urgency === certificate.urgency) return certificate;
@@ -104,10 +116,10 @@ function elapse(certificate: Certificate, at: string): Certificate {
   };
 }
 
-export function assessCertificate(certificate: Certificate): Assessment {
+export function assessCertificate(certificate: Certificate, state: Readable): Assessment {
   const { id, holders, holderCount, commonName, endsAt, urgency, since } = certificate;
   const name = certificateName(certificate);
-  const about = { name: capitalise(name), place: placeOf(certificate), since };
+  const about = { name: capitalise(name), place: placeOf(certificate, state), since };
   if (endsAt === undefined) {
     const why = "The SSL object holds no certificate that can be read, or only a reference to one.";
     return {
@@ -147,7 +159,8 @@ function failuresOf({ role, cluster, source }: Certificate): string[] {
   return source === undefined || role === "ssl" ? [] : [problemId("watch_down", source)];
 }
 
-function placeOf({ cluster, source, holders: [q] }: Certificate): Place {
+function placeOf({ cluster, source, holders: [q] }: Certificate, { watches }: Readable): Place {
   if (cluster !== undefined) return { view: "clusters", cluster };
-  return source === undefined ? { view: "upstreams", q } : { view: "watches", watch: source };
+  if (source === undefined) return { view: "upstreams", q };
+  return watches.get(source) ? { view: "watches", watch: source } : etcdPlace(source);
 }

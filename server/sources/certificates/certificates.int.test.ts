@@ -56,7 +56,7 @@ test("an API server's and our own are named, only the nearer pages, and a renewa
   await expect
     .poll(() => expiring(server))
     .toEqual(["bad: The API server certificate of prod ends within 3 days", ours]);
-  await expect.poll(server.paged).toEqual(["The API server certificate of prod"]);
+  await expect.poll(server.paged).toEqual(["the API server certificate of prod"]);
 
   await restartWith(inDays(365));
   await expect.poll(() => expiring(server)).toEqual([ours]);
@@ -120,4 +120,21 @@ test("etcd's, ours for it, an HTTPS node's and an SSL object's are named, and so
   await etcd.delete("/apisix/upstreams/1");
   await expect.poll(() => expiring(server)).toEqual(named.slice(0, 2));
   expect(JSON.stringify([await server.events(), await server.state()])).not.toMatch(/BEGIN|vault/);
+});
+
+test("the certificates of an etcd that is given by its metrics alone are read too", async () => {
+  const authority = await createAuthority();
+  const tls = await authority.issueServer(inDays(2));
+  const { address } = await stopAfterTest(startBackend({ tls }));
+  const client = await authority.issueClient({ name: "root", ...inDays(10) });
+  const { certFile: cert, keyFile: key } = await writeKeyPair(scratchForTest(), "ours", client);
+  const server = await serveForTest({
+    etcd: [{ name: "db", metrics: [`https://${address}`], tls: { cert, key } }],
+  });
+  await expect
+    .poll(() => expiring(server))
+    .toEqual([
+      "bad: The certificate of etcd db ends within 3 days",
+      "warn: Our client certificate for db ends within 14 days",
+    ]);
 });

@@ -44,9 +44,12 @@ export function ofNodes(certificates: Certificates) {
 }
 
 /** A watch stays on one member for months, so each endpoint gets a handshake of its own now and then. */
-export function watchEtcdCertificates(config: EtcdConfig, { certificates, signal }: Context): void {
+export function watchEtcdCertificates(
+  config: Pick<EtcdConfig, "name" | "tls" | "endpoints" | "metrics">,
+  { certificates, signal }: Context,
+): void {
   const { name: source, tls } = config;
-  const secure = config.endpoints
+  const secure = [...config.endpoints, ...(config.metrics ?? [])]
     .map((each) => new URL(each))
     .filter((url) => url.protocol === "https:");
   const isWanted = () => !signal.aborted;

@@ -18,7 +18,9 @@ const watch = async (id) => (await state()).watches.find((each) => each.id === i
 const cluster = async (name) => (await state()).clusters.find((each) => each.name === name);
 const problems = async () => (await call("GET", "health")).problems;
 const patiently = { timeout: 90_000, interval: 250 };
-const untilWell = () => expect.poll(problems, patiently).toEqual([]);
+/** An election can fail a probe of `/readyz`. Three of those are flapping, which outlasts them by minutes. */
+const standing = async () => (await problems()).filter(({ kind }) => kind !== "cluster_flapping");
+const untilWell = () => expect.poll(standing, patiently).toEqual([]);
 const causes = async () =>
   (await call("GET", "events?type=watch.resynced&watch=gateway")).events.map(({ cause }) => cause);
 

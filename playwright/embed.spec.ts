@@ -39,6 +39,7 @@ async function startSite(teardown: Teardown) {
   await etcd.put("/apisix/upstreams/1", upstream("shop", [backend.address]));
   await etcd.put("/apisix/upstreams/2", upstream("hidden", [backend.address]));
   await etcd.put("/apisix/routes/1", JSON.stringify({ uri: "/", upstream_id: 1 }));
+  await etcd.put("/keys/consumers/web", JSON.stringify({ username: "web" }));
   const endpoints = [etcd.url];
   const { url } = await teardown.keep(
     startWatchglass({

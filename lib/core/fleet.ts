@@ -49,7 +49,10 @@ export function fleetOf(state: State): Whole[] {
     .map(assessEtcd)
     .map((own) => whole("etcds", own, [own.reason]));
   return [...clusters, ...etcds].sort(
-    (a, b) => compareTones(a.reading.tone, b.reading.tone) || compareNames(a.name, b.name),
+    (a, b) =>
+      compareTones(a.reading.tone, b.reading.tone) ||
+      compareNames(a.table, b.table) ||
+      compareNames(a.name, b.name),
   );
 }
 

@@ -27,7 +27,7 @@ export function Header() {
       </div>
       <nav
         aria-label="Views"
-        className="flex h-10 justify-between gap-3 max-[54rem]:order-last max-[54rem]:w-full max-sm:overflow-x-auto max-sm:overflow-y-hidden min-[54rem]:h-12 min-[54rem]:gap-4 xl:gap-6"
+        className="flex h-10 justify-between gap-3 max-[54rem]:order-last max-[54rem]:w-full max-sm:grid max-sm:h-auto max-sm:auto-rows-[2.25rem] max-sm:grid-cols-5 max-sm:gap-y-0 max-sm:gap-x-1 min-[54rem]:h-12 min-[54rem]:gap-4 xl:gap-6"
       >
         {offered.map((view) => (
           <PlaceLink

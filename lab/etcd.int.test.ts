@@ -1,5 +1,6 @@
 import { Etcd3 } from "etcd3";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { processesWith } from "@/test/processes";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { startEtcd } from "./etcd";
 import { startEtcdCluster } from "./etcd-cluster";
@@ -40,6 +41,10 @@ test("a restore lowers the revision under the same cluster id, and a replacement
 test("a frozen etcd answers nothing until it thaws", async () => {
   const etcd = await etcdForTest();
   etcd.freeze();
+  // A signal takes hold a moment after it is sent.
+  const states = () =>
+    processesWith(`--listen-client-urls=${etcd.url}`).map(({ state }) => state[0]);
+  await expect.poll(states).toContain("T");
   await expect(read(etcd, {}, { deadline: Date.now() + 300 })).rejects.toThrow("DEADLINE");
   etcd.thaw();
   expect(await etcd.revision()).toBe("1");

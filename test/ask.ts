@@ -34,9 +34,12 @@ export function askSocket({ url }, extraHeaders = {}, options = {}) {
     ...options,
   });
   onTestFinished(() => void socket.close());
+  // More can arrive with the snapshot, before the caller can listen.
+  const heard = [];
+  socket.onAny((...message) => heard.push(message));
   return new Promise((resolve) =>
     socket
-      .once("snapshot", (snapshot) => resolve(Object.assign(socket, { snapshot })))
+      .once("snapshot", (snapshot) => resolve(Object.assign(socket, { snapshot, heard })))
       .once("connect_error", () => resolve(undefined)),
   );
 }

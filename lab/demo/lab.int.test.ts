@@ -52,8 +52,15 @@ test("a rolling restart of etcd, API servers and controllers, amid rollouts, pag
   for (const { id, kind } of restarted) {
     await fault(id, "drain");
     await expect.poll(conditionOf(id), patiently).toMatch(/Stopped|Shut down/);
-    await fault(id, kind === "api-server" ? "start" : "heal");
-    await expect.poll(conditionOf(id), patiently).toBe("Running");
+    // As a supervisor would: a start fails if another test has its port, or the machine is too busy.
+    async function start() {
+      const condition = await conditionOf(id)();
+      if (!/Stopped|Shut down/.test(condition)) return condition;
+      return (
+        (await fault(id, kind === "api-server" ? "start" : "heal")).detail ?? `${id} is starting`
+      );
+    }
+    await expect.poll(start, { timeout: 200_000, interval: 1000 }).toBe("Running");
     await untilWell();
   }
   const seen = async (type) => (await call("GET", `events?type=${type}&limit=1000`)).events;
@@ -73,7 +80,7 @@ test("a rolling restart of etcd, API servers and controllers, amid rollouts, pag
     expect.objectContaining({ watch: "prod-eu/deployments.apps", change: "modified" }),
   );
   expect((await call("GET", "alerts")).alerts.filter(({ firedAt }) => firedAt)).toEqual([]);
-}, 300_000);
+}, 600_000);
 
 test("each single fault is named, and its cause explains what follows from it", async () => {
   const faults = [

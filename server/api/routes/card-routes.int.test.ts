@@ -19,17 +19,20 @@ const upstream = (name, { address }) =>
 /** Folds a card's stream to the letter of the protocol, and keeps every message. */
 async function openCard(server, query, headers) {
   const socket = await askSocket(server, headers, { query, transports: ["websocket"] });
-  const card = { socket, state: fromSnapshot(socket.snapshot), got: [socket.snapshot], beats: [] };
-  socket.onAny((...message) => card.got.push(message));
-  socket.on("snapshot", (snapshot) => (card.state = fromSnapshot(snapshot)));
-  socket.on("batch", ({ after, events }) => {
-    expect(after).toBe(card.state.seq);
-    card.state = reduce(card.state, events);
-  });
-  socket.on("heartbeat", (heartbeat) => {
-    expect(heartbeat.seq).toBe(card.state.seq);
-    card.beats.push(heartbeat);
-  });
+  const card = { socket, state: fromSnapshot(socket.snapshot), got: socket.heard, beats: [] };
+  function hear(name, message) {
+    if (name === "snapshot") card.state = fromSnapshot(message);
+    if (name === "batch") {
+      expect(message.after).toBe(card.state.seq);
+      card.state = reduce(card.state, message.events);
+    }
+    if (name === "heartbeat") {
+      expect(message.seq).toBe(card.state.seq);
+      card.beats.push(message);
+    }
+  }
+  for (const [name, message] of socket.heard) hear(name, message);
+  socket.onAny(hear);
   card.nodes = () => [...card.state.nodes.values()];
   return card;
 }

@@ -64,7 +64,7 @@ export function watchEtcdCertificates(
     for (const { host: name, hostname, port } of secure) {
       const host = hostname.replace(/^\[|\]$/g, "");
       const socket = connect({
-        ...{ host, port: Number(port || 443), key, cert, ALPNProtocols: ["h2"] },
+        ...{ host, port: Number(port || 443), key, cert, ALPNProtocols: ["h2", "http/1.1"] },
         servername: [tls?.sni, host].find((each) => each && !isIP(each)),
         // Nothing is sent, and a certificate that has expired must be seen too.
         rejectUnauthorized: false,

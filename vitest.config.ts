@@ -39,6 +39,7 @@ export default defineConfig({
     maxWorkers: 6,
     // A new process would spend much of its life growing its heap.
     execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=64"],
+    globalSetup: "test/build-threads.ts",
     setupFiles: "test/after-each-file.ts",
     projects: [
       ...projects("unit", mocking, {

@@ -1,4 +1,5 @@
 import { chmod, readFile, rm, writeFile } from "node:fs/promises";
+import { buildThreads } from "./build-threads.js";
 import { ensurePackages } from "./ensure-packages.js";
 import { step } from "./run.js";
 import { announce, Failure, root } from "./script.js";
@@ -17,7 +18,11 @@ const shared = [
 
 /** @type {import("./when-changed.js").Target[]} */
 const targets = [
-  { inputs: ["server", "lab", ...shared], output: bin, build: buildServer },
+  {
+    inputs: ["server", "lab", "scripts/build-threads.js", ...shared],
+    output: bin,
+    build: buildServer,
+  },
   {
     inputs: [
       "app",
@@ -57,6 +62,7 @@ async function buildServer() {
   }).catch(() => {
     throw new Failure("the server did not build");
   });
+  await buildThreads();
   await chmod(bin, 0o755);
 }
 

@@ -1,5 +1,6 @@
 // Loaded into the server under test with --import. It answers each message with a reading.
 import { monitorEventLoopDelay } from "node:perf_hooks";
+import { isMainThread } from "node:worker_threads";
 
 export interface Reading {
   /** User and system, of all its threads, since the start. */
@@ -14,7 +15,8 @@ export interface Reading {
 
 const RESOLUTION_MS = 10;
 const delay = monitorEventLoopDelay({ resolution: RESOLUTION_MS });
-delay.enable();
+// Threads are given the same --import.
+if (isMainThread) delay.enable();
 
 process.on("message", (message) => {
   const longestStallMs = Math.max(0, delay.max / 1e6 - RESOLUTION_MS);

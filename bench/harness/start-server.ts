@@ -6,12 +6,22 @@ import { freePort, loopback } from "@/lab/free-port";
 import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "./benchmark";
 import type { Reading } from "./gauge-main";
+import { lastRelease } from "./last-release";
 import { until } from "./until";
 
 export type BenchServer = Awaited<ReturnType<typeof startServer>>;
 
 /** Runs the built `watchglass serve` as a user would. BENCH_PROFILE names a folder for CPU profiles. */
-export async function startServer(config: object, context: BenchContext, dataDir?: string) {
+export function startServer(config: object, context: BenchContext, dataDir?: string) {
+  return startBin("dist/watchglass.js", config, context, dataDir);
+}
+
+/** The same for the last release, to measure against. `config` must be one that it knows. */
+export async function startLastRelease(config: object, context: BenchContext, dataDir?: string) {
+  return startBin(await lastRelease(), config, context, dataDir);
+}
+
+async function startBin(bin: string, config: object, context: BenchContext, dataDir?: string) {
   const { teardown, signal } = context;
   const { path: dir, remove } = scratchDir("bench");
   teardown.add(remove);
@@ -21,7 +31,7 @@ export async function startServer(config: object, context: BenchContext, dataDir
   await writeFile(file, JSON.stringify({ server: { port }, history, ...config }));
 
   const profiles = process.env.BENCH_PROFILE;
-  const child = fork("dist/watchglass.js", ["serve", "--config", file], {
+  const child = fork(bin, ["serve", "--config", file], {
     stdio: ["ignore", "ignore", "inherit", "ipc"],
     execArgv: [
       "--expose-gc",

@@ -60,7 +60,7 @@ export function GatewayList() {
 }
 
 function ConfigStanding({ config, watch }: { config: Config; watch: string }) {
-  const { revision, etcdRevision, lacks, passedOver } = config;
+  const { revision, etcdRevision, lacks, passedOver, unconfirmed } = config;
   const { reading, reason, notes } = readSync(config);
   const isPlain = lacks === undefined && reading.tone !== "ok";
   return (
@@ -89,6 +89,11 @@ function ConfigStanding({ config, watch }: { config: Config; watch: string }) {
           </p>
           <LackedChanges {...lacks} watch={watch} />
         </div>
+      )}
+      {unconfirmed && (
+        <p className="col-span-2 wrap-anywhere text-muted">
+          Its metrics cannot show whether it has the latest change to {formatSome(unconfirmed)}.
+        </p>
       )}
       {passedOver && (
         <p className="col-span-2 wrap-anywhere text-muted">

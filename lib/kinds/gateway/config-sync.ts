@@ -40,10 +40,12 @@ export const configSync = z.strictObject({
   lacks: z.strictObject({ since: time, count, changes: z.array(lackedChange) }).optional(),
   /** Changes that it lacks although it took later ones, so that it has probably rejected them. */
   passedOver: z.array(z.string()).optional(),
+  /** Changes that its metrics cannot show, and that no later change has vouched for. */
+  unconfirmed: z.array(z.string()).optional(),
   /** It has been seen to take changes, and has not been stale since. */
   following: z.boolean().optional(),
-  /** Only old nodes in its report show it, and an idle gateway keeps those after a reload too. */
-  doubtful: z.boolean().optional(),
+  /** Why a gateway that is in sync could look the same. */
+  doubtful: z.enum(["report", "plugins"]).optional(),
   workersDiffer: z.boolean().optional(),
   /** Its own `apisix_etcd_reachable`. */
   reachesEtcd: z.boolean().optional(),
@@ -74,6 +76,11 @@ const fixes: Partial<Record<Obstacle, string>> = {
   no_metrics_url: "Write the gateway as { control: URL, metrics: URL }.",
   standalone: "Check in your deployment that each gateway has the same file.",
   no_indexes: "Turn on APISIX's prometheus plugin, and check the gateway's metrics URL.",
+};
+
+const doubts: Record<NonNullable<ConfigSync["doubtful"]>, string> = {
+  report: "Only its health report shows this, and that is also old if no request has come",
+  plugins: "It reaches etcd, and may only have rejected a plugin's new settings: see its error log",
 };
 
 export function describeChange({ path, change }: LackedChange): string {
@@ -113,7 +120,10 @@ export function readSync(sync: ConfigSync): SyncReading {
   }
   const reading = readings[status];
   if (lacks) return { reading, reason: whatItLacks(sync, lacks) };
-  if (status === "current") return { reading, reason: "it holds etcd's newest changes" };
+  if (status === "current") {
+    const shown = sync.unconfirmed ? ", as far as its metrics can show" : "";
+    return { reading, reason: `it holds etcd's newest changes${shown}` };
+  }
   const why = obstacle ? obstacles[obstacle] : "its metrics have not answered yet";
   const reason = error === undefined ? why : `${why}: ${error}`;
   return { reading, reason, fault: status === "unknown" ? "config_unknown" : undefined };
@@ -136,7 +146,7 @@ function notesOn({ reachesEtcd, workersDiffer, doubtful }: ConfigSync): string[]
   return [
     reachesEtcd === false && "It cannot reach etcd",
     workersDiffer && "Only some of its workers are behind",
-    doubtful && "Only its health report shows this, and that is also old if no request has come",
+    doubtful && doubts[doubtful],
   ].filter((note) => typeof note === "string");
 }
 
@@ -167,17 +177,26 @@ export function syncFault({ id, source, config }: Gateway, name: string): Fault 
 }
 
 export function syncUnchecked({ config }: Gateway, name: string): Unchecked[] {
-  const { obstacle, error, passedOver = [] } = config ?? {};
+  const { obstacle, error, passedOver = [], unconfirmed } = config ?? {};
   const fix = obstacle && fixes[obstacle];
   if (obstacle && fix !== undefined) {
     const why = `Whether it is current is not known: ${obstacles[obstacle]}${error ? ` (${error})` : ""}.`;
     return [{ what: `the config of gateway ${name}`, why, fix }];
   }
-  return passedOver.map((path) => ({
+  const rejected = passedOver.map((path) => ({
     what: `${path} on gateway ${name}`,
     why: "The gateway took later changes and not this one, so it has probably rejected the value.",
     fix: "Look for the key in the gateway's error log, and write a valid value.",
   }));
+  if (!unconfirmed) return rejected;
+  return [
+    ...rejected,
+    {
+      what: `the latest change to ${formatSome(unconfirmed)} on gateway ${name}`,
+      why: "A gateway's metrics show no deletion of an older key, and no write of a plugin config, a consumer group, plugin metadata or a secret.",
+      fix: "The next write of a route or an upstream shows whether its watch goes on.",
+    },
+  ];
 }
 
 export const staleConfigAlert: AlertRule = {

@@ -117,8 +117,9 @@ export function picksGateway(gateway: Pick<Gateway, "source" | "url">, card: Car
 /** The keys that it lacks are names of routes, upstreams and consumers. */
 function redactSync<Sync extends ConfigSync>(sync: Sync): Sync {
   const lacks = sync.lacks && { ...sync.lacks, changes: [] };
-  const hidden = { passedOver: undefined, revision: undefined, etcdRevision: undefined };
-  return { ...sync, ...hidden, error: redactError(sync.error), lacks };
+  const keys = { passedOver: undefined, unconfirmed: undefined };
+  const revisions = { revision: undefined, etcdRevision: undefined };
+  return { ...sync, ...keys, ...revisions, error: redactError(sync.error), lacks };
 }
 
 function gauge(

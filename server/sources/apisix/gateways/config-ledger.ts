@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
 import type { LackedChange } from "@/lib/kinds/gateway/config-sync";
 import type { Consumer, Item, Update } from "@/server/sources/watch/source";
+import { isRecord } from "@/server/config/data-path";
 import { parseJson } from "@/server/util/parse";
 import { locate } from "../apisix-object";
 
@@ -8,6 +10,8 @@ const CORE_KINDS = ["routes", "upstreams", "services"];
 const OPTIONAL_KINDS = ["ssls", "consumers", "global_rules", "stream_routes", "protos"];
 /** The kinds that `apisix_etcd_modify_indexes` covers. */
 export const INDEXED_KINDS = [...CORE_KINDS, ...OPTIONAL_KINDS];
+/** What a gateway reads, and no index covers. */
+const UNINDEXED_KINDS = ["plugin_configs", "consumer_groups", "plugin_metadata", "secrets"];
 /** For each kind. Only a stuck gateway needs them, to name what it lacks. */
 const MOST_DELETIONS = 1000;
 
@@ -20,6 +24,8 @@ interface Entry {
   revision: bigint;
   seenAt: number;
   isBroken: boolean;
+  /** A digest of its plugins' settings, and the revision at which they last changed. */
+  plugins?: { digest: string; revision: bigint };
 }
 
 export interface Lack extends Omit<LackedChange, "revision"> {
@@ -33,6 +39,10 @@ export interface Comparison {
   /** Oldest first. */
   lacks: Lack[];
   passedOver: string[];
+  /** All that it is seen to lack has new settings for a plugin, whose schema we do not know. */
+  mayHaveRejected: boolean;
+  /** Changes that no index can show, and that are later than all that it is known to hold. */
+  unconfirmed: string[];
   /** It holds an object that etcd does not, and whose deletion we did not see. */
   holdsUnknown: boolean;
 }
@@ -44,6 +54,8 @@ export class ConfigLedger implements Consumer<Buffer> {
   /** The last revision that is known to have touched the prefix. */
   revision = 0n;
   private kinds = emptyKinds();
+  /** The revisions of deletions, and of writes to kinds with no index. */
+  private readonly unindexed = new Map<string, bigint>();
 
   constructor(private readonly prefix: string) {}
 
@@ -63,6 +75,7 @@ export class ConfigLedger implements Consumer<Buffer> {
     this.epoch += 1;
     this.revision = 0n;
     this.kinds = emptyKinds();
+    this.unindexed.clear();
     this.update(items.map((item) => ({ kind: "put", item })));
   }
 
@@ -75,6 +88,9 @@ export class ConfigLedger implements Consumer<Buffer> {
       const path = key.slice(this.prefix.length);
       const [folder = "", name, ...nested] = path.split("/");
       const kind = this.kinds.get(folder);
+      const isUnindexed = kind ? update.kind === "delete" : UNINDEXED_KINDS.includes(folder);
+      this.unindexed.delete(path);
+      if (name && isUnindexed) dropOldest(this.unindexed.set(path, revision));
       if (!kind || !name || nested.length > 0) continue;
 
       const last = kind.live.get(path);
@@ -83,12 +99,25 @@ export class ConfigLedger implements Consumer<Buffer> {
         const { identity, value } = update.item;
         // The store judges the kinds that it reads.
         const isBroken = !locate(key, this.prefix) && parseJson(value.toString()) === undefined;
-        kind.live.set(path, { path, created: BigInt(identity), revision, seenAt, isBroken });
+        const digest = digestOfPlugins(value);
+        const plugins =
+          digest === last?.plugins?.digest
+            ? last?.plugins
+            : digest
+              ? { digest, revision }
+              : undefined;
+        kind.live.set(path, {
+          path,
+          created: BigInt(identity),
+          revision,
+          seenAt,
+          isBroken,
+          plugins,
+        });
       } else if (last) {
         kind.live.delete(path);
         kind.deleted.set(path, { last, lack: { path, change: "deleted", revision, seenAt } });
-        const [oldest = ""] = kind.deleted.keys();
-        if (kind.deleted.size > MOST_DELETIONS) kind.deleted.delete(oldest);
+        dropOldest(kind.deleted);
       }
     }
   }
@@ -100,6 +129,7 @@ export class ConfigLedger implements Consumer<Buffer> {
     const passedOver: string[] = [];
     let newest = 0n;
     let holdsUnknown = false;
+    let mayHaveRejected = true;
     const compared = [...this.kinds].flatMap(([name, kind]) => {
       const index = indexes.get(name);
       const isOff = index === undefined || (index === 0n && OPTIONAL_KINDS.includes(name));
@@ -119,12 +149,14 @@ export class ConfigLedger implements Consumer<Buffer> {
         : [...kind.deleted.values()].findLast(({ last }) => couldBe(last));
       // The index of another kind may be that of a nested key, such as a consumer's credential.
       holdsUnknown ||= !isLive && !held && index > 0n && CORE_KINDS.includes(name);
-      const [only] = newer;
-      // Its watch went on past this one, which breaks a rule that we do not know, such as a plugin's.
-      if (only && newer.length === 1 && !held && only.revision < revision) {
-        passedOver.push(only.path);
+      const arePlugins = newer.every(({ plugins }) => plugins && plugins.revision > index);
+      const wentPast = !held && newer.every((entry) => entry.revision < revision);
+      // Its watch went on past these, which break a rule that we do not know, such as a plugin's.
+      if (wentPast && (arePlugins || newer.length === 1)) {
+        for (const { path } of newer) passedOver.push(path);
         continue;
       }
+      mayHaveRejected &&= arePlugins && !held;
       for (const { path, created, revision, seenAt } of newer) {
         lacks.push({ path, change: created > index ? "added" : "modified", revision, seenAt });
       }
@@ -139,14 +171,29 @@ export class ConfigLedger implements Consumer<Buffer> {
       .map(({ lack }) => lack)
       .filter((lack) => first && lack.revision >= first.revision && lack.revision > revision);
     const all = [...new Set([...lacks, ...later])].sort(byRevision);
+    const unconfirmed = [...this.unindexed].filter(([, at]) => at > revision).map(([path]) => path);
     return {
       revision,
       etcdRevision: first ? newest : revision,
       lacks: all,
       passedOver,
+      mayHaveRejected,
+      unconfirmed,
       holdsUnknown,
     };
   }
+}
+
+function digestOfPlugins(value: Buffer): string | undefined {
+  const object = value.includes('"plugins"') ? parseJson(value.toString()) : undefined;
+  const plugins = isRecord(object) ? object.plugins : undefined;
+  const hasAny = isRecord(plugins) && Object.keys(plugins).length > 0;
+  return hasAny ? hash("sha1", JSON.stringify(plugins)) : undefined;
+}
+
+function dropOldest(changes: Map<string, unknown>): void {
+  const [oldest = ""] = changes.keys();
+  if (changes.size > MOST_DELETIONS) changes.delete(oldest);
 }
 
 function emptyKinds() {

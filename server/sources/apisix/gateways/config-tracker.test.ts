@@ -160,6 +160,42 @@ describe("a config is never called stale", () => {
     ]);
   });
 
+  test("with a page when all that it lacks is a plugin's new settings, which it may have rejected", async () => {
+    const { put, says, wait, problems, pages } = await inSync();
+    const limited = (uri, count) => ({ ...route(uri), plugins: { "limit-count": { count } } });
+    put("routes/2", limited("/a", "many"), 13);
+    await wait(41);
+    expect([problems(), pages()]).toMatchObject([
+      [{ status: "Maybe stale", detail: expect.stringContaining("may only have rejected") }],
+      [],
+    ]);
+
+    put("routes/2", limited("/a", 5), 14);
+    says.metrics = indexes({ routes: 14 });
+    await wait(11);
+    expect(problems()).toEqual([]);
+
+    // It has taken these settings before, so they are not what holds it up.
+    put("routes/2", limited("/b", 5), 15);
+    await wait(41);
+    expect(pages()).toEqual(["gateway_stale_config"]);
+  });
+
+  test("when no index can show a change, which is unchecked until it takes a later one", async () => {
+    const { put, remove, says, wait, problems, health } = await inSync();
+    put("plugin_configs/1", { plugins: {} }, 13);
+    remove("routes/1", 14);
+    await wait(41);
+    expect([problems(), health().unchecked]).toMatchObject([
+      [],
+      [{ what: "The latest change to plugin_configs/1 and routes/1 on gateway a.test" }],
+    ]);
+    put("routes/3", route(), 15);
+    says.metrics = indexes({ routes: 15 });
+    await wait(11);
+    expect(health().unchecked).toEqual([]);
+  });
+
   test("when etcd was restored, but it is not called current either", async () => {
     const { list, wait, statuses, problems } = await inSync();
     list(keys.slice(0, 2));
@@ -271,6 +307,14 @@ describe("a config is stale", () => {
     expect(replay.problems()).toMatchObject([
       { kind: "gateway_stale_config", detail: expect.stringContaining(named) },
     ]);
+  });
+
+  test("and pages when it lacks a plugin's new settings and cannot reach etcd", async () => {
+    const { put, says, wait, pages } = await inSync();
+    put("routes/2", { ...route(), plugins: { cors: {} } }, 13);
+    says.metrics = [...indexes(), "apisix_etcd_reachable 0"];
+    await wait(41);
+    expect(pages()).toEqual(["gateway_stale_config"]);
   });
 
   test("when the key that it lacks is written over and over", async () => {

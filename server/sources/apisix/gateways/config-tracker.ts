@@ -84,7 +84,8 @@ export class ConfigTracker {
     const { byMetrics } = this;
     const isUnchecked = byMetrics.status === "unchecked";
     if (!isLive) return isUnchecked ? byMetrics : unknown("watch_not_live");
-    if (byMetrics.status === "stale" || byMetrics.obstacle === "other_history") return byMetrics;
+    const isStale = byMetrics.status === "stale" && !byMetrics.doubtful;
+    if (isStale || byMetrics.obstacle === "other_history") return byMetrics;
 
     // Indexes show every write, so beside them the report adds only the deletion of an older key.
     const signs = [...(this.signs?.values() ?? [])].filter(
@@ -101,7 +102,7 @@ export class ConfigTracker {
       return { ...byMetrics, status: "behind", lacks: lacksOf(signs) };
     }
     this.wasClear = false;
-    const doubtful = old.every(({ change }) => change !== "deleted") || undefined;
+    const doubtful = old.every(({ change }) => change !== "deleted") ? "report" : undefined;
     return { ...byMetrics, status: "stale", lacks: lacksOf(old), doubtful, following: undefined };
   }
 
@@ -118,15 +119,21 @@ export class ConfigTracker {
     if (isStillAhead) return unknown("other_history");
     if (isAhead) return this.byMetrics;
 
-    const { lacks, passedOver, holdsUnknown, ...revisions } = ledger.compare(indexes, ours.invalid);
+    const comparison = ledger.compare(indexes, ours.invalid);
+    const { lacks, passedOver, unconfirmed, holdsUnknown } = comparison;
     const known = {
-      revision: String(revisions.revision),
-      etcdRevision: String(revisions.etcdRevision),
-      passedOver: passedOver.length > 0 ? passedOver : undefined,
+      revision: String(comparison.revision),
+      etcdRevision: String(comparison.etcdRevision),
+      passedOver: firstFew(passedOver),
       reachesEtcd,
     };
     const [oldest] = lacks;
-    if (oldest) return this.fallBehind(known, oldest, lacks, [...indexes].join(), at);
+    if (oldest) {
+      const sync = this.fallBehind(known, oldest, lacks, [...indexes].join(), at);
+      // A value that one worker took is valid.
+      const isInDoubt = comparison.mayHaveRejected && reachesEtcd !== false && !sync.workersDiffer;
+      return isInDoubt && sync.status === "stale" ? { ...sync, doubtful: "plugins" } : sync;
+    }
     if (holdsUnknown) return { ...known, ...unknown("unknown_object") };
 
     const { lag } = this;
@@ -134,7 +141,7 @@ export class ConfigTracker {
     if (lag && at - lag.seenAt > WORKER_MEMORY * this.gateway.staleAfter) this.lag = undefined;
     else if (lag?.hasRelapsed && lag.sync.status === "stale") return lag.sync;
     this.following = true;
-    return { ...known, status: "current" };
+    return { ...known, status: "current", unconfirmed: firstFew(unconfirmed) };
   }
 
   private fallBehind(
@@ -174,6 +181,10 @@ function unchecked(obstacle: Obstacle): ConfigSync {
 
 function unknown(obstacle: Obstacle): ConfigSync {
   return { status: "unknown", obstacle };
+}
+
+function firstFew(paths: string[]): string[] | undefined {
+  return paths.length > 0 ? paths.slice(0, MOST_NAMED) : undefined;
 }
 
 function lacksOf(all: (LackedChange & { since: number })[]): ConfigSync["lacks"] {

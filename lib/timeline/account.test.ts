@@ -3,7 +3,8 @@ import { second, Story } from "@/test/story";
 import { emptyState } from "../core/state";
 import { isoTime } from "../model/fields";
 import { giveAccount } from "./account";
-import { groupTroubles, Troubles } from "./troubles";
+import { groupTroubles } from "./trouble-groups";
+import { Troubles } from "./troubles";
 import { RowFollower } from "./turns";
 
 function suggest({ events }, { from = 0, to = 10_000, gaps = [], changes = [] } = {}) {
@@ -88,6 +89,27 @@ test("trouble that comes together along a dependency is one incident, told in or
     "Node a of pay recovered after 28 s (30 s since the first sign of trouble)",
     "Cluster prod recovered after 1 min",
   ]);
+});
+
+test("upstreams of one gateway that fail together are one incident only if something ties them", () => {
+  const failing = (...addresses) => {
+    const story = estate();
+    const nodes = addresses.map((address, n) => [`gw/upstreams/${n}`, address]);
+    for (const [n, [id, address]] of nodes.entries())
+      story.upstream(id, [address], { name: `u${n}`, watch: "gw" }).node(id, address, "healthy");
+    story.at(100);
+    for (const [id, address] of nodes) story.node(id, address, "unhealthy");
+    return story;
+  };
+  const titles = (story) => suggest(story).map(({ title }) => title);
+
+  expect(titles(failing("x", "y"))).toEqual(["Node x of u0 unhealthy", "Node y of u1 unhealthy"]);
+  expect(titles(failing("x", "y", "x"))).toEqual([
+    "Node x of 2 upstreams unhealthy",
+    "Node y of u1 unhealthy",
+  ]);
+  expect(titles(failing("x", "y").add(resync("compacted", 2)))).toHaveLength(1);
+  expect(titles(failing("w", "x", "y", "z"))).toEqual(["4 nodes of 4 upstreams unhealthy"]);
 });
 
 test("a node that stays down does not draw in trouble an hour later", () => {

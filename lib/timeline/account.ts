@@ -15,14 +15,8 @@ import {
 import { groupBy } from "../util/group-by";
 import { lengthOf, overlap, type Interval } from "../util/interval";
 import type { Step, Suggestion } from "./timeline";
-import {
-  isSameStage,
-  LEAD_MS,
-  type Episode,
-  type Occurrence,
-  type Stage,
-  type TroubleGroup,
-} from "./troubles";
+import { LEAD_MS, type TroubleGroup } from "./trouble-groups";
+import { isSameStage, type Episode, type Occurrence, type Stage } from "./troubles";
 
 /** More of one kind than this are told in one sentence. */
 const MOST_NAMED = 3;

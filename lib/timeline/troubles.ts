@@ -2,7 +2,6 @@ import type { RecordedEvent } from "../core/events";
 import type { State } from "../core/state";
 import { describeCounts, resyncCauses } from "../kinds/watch/watch";
 import { compareTones, sourceOfWatch, type Reading } from "../model/assessment";
-import type { Interval } from "../util/interval";
 import type { Step } from "./timeline";
 import type { LaneMember, Turn } from "./turns";
 
@@ -44,6 +43,8 @@ export interface Occurrence extends Step {
   trouble: boolean;
   /** The cluster or source that it is about. Without one, it bears on all. */
   source?: string;
+  /** The upstream that it is about, where it is about no more. */
+  upstream?: string;
 }
 
 interface Tally extends Episode {
@@ -70,7 +71,7 @@ export class Troubles {
   }
 
   addTurn({ member, at, reading, reason, words, isMended, beneath }: Turn): void {
-    // A finding is raised anew at each start, so it is told as a occurrence.
+    // A finding is raised anew at each start, so it is told as an occurrence.
     if (member.table === "findings") return;
     let known = this.rows.get(member.key);
     if (!known) this.rows.set(member.key, (known = { latest: undefined, seenWell: false }));
@@ -207,6 +208,7 @@ function occurrenceOf(event: RecordedEvent): Omit<Occurrence, "at"> | undefined 
         text,
         trouble: true,
         source: event.source && sourceOfWatch(event.source),
+        upstream: event.object,
       };
     }
     case "config.reloaded":
@@ -218,88 +220,4 @@ function occurrenceOf(event: RecordedEvent): Omit<Occurrence, "at"> | undefined 
     default:
       return undefined;
   }
-}
-
-/** Trouble that begins this soon after other trouble has ended belongs with it. */
-const NEAR_MS = 15_000;
-/** A node that has been down for a week does not make the week one incident. */
-const REACH_MS = 5 * 60_000;
-/** How far before the trouble an account looks for what coincides with it. */
-export const LEAD_MS = 30_000;
-
-export interface TroubleGroup extends Interval {
-  episodes: Episode[];
-  occurrences: Occurrence[];
-}
-
-/** Groups the trouble that touches a range, where it came together and has a source in common. */
-export function groupTroubles(
-  episodes: readonly Episode[],
-  occurrences: readonly Occurrence[],
-  range: Interval,
-): TroubleGroup[] {
-  const seeds = [
-    ...episodes.map((episode) => ({
-      from: episode.from,
-      to: episode.to ?? range.to,
-      episodes: [episode],
-      sources: episode.member.related?.sources ?? [],
-    })),
-    ...occurrences.flatMap(({ trouble, at, source }) =>
-      trouble
-        ? { from: at, to: at, episodes: [], sources: source === undefined ? [] : [source] }
-        : [],
-    ),
-  ].sort((a, b) => a.from - b.from);
-
-  const closed: OpenGroup[] = [];
-  let open: OpenGroup[] = [];
-  for (const { from, to, episodes: own, sources } of seeds) {
-    if (from > range.to) break;
-    closed.push(...open.filter(({ reach }) => reach < from));
-    open = open.filter(({ reach }) => reach >= from);
-    const reach = Math.min(to + NEAR_MS, from + REACH_MS);
-    const seed = { from, to, reach, episodes: own, occurrences: [], sources: new Set(sources) };
-    const [first, ...others] = open.filter((group) => isRelated(group, sources));
-    if (!first) open.push(seed);
-    else {
-      for (const other of [...others, seed]) absorb(first, other);
-      open = open.filter((group) => !others.includes(group));
-    }
-  }
-
-  const groups = [...closed, ...open].sort((a, b) => a.from - b.from);
-  let index = 0;
-  for (const occurrence of occurrences.toSorted((a, b) => a.at - b.at)) {
-    const { at, source } = occurrence;
-    while ((groups[index]?.reach ?? Infinity) < at) index++;
-    for (let next = index, group; (group = groups[next]) && group.from - LEAD_MS <= at; next++) {
-      if (at <= group.reach && isRelated(group, source === undefined ? [] : [source]))
-        group.occurrences.push(occurrence);
-    }
-  }
-  return groups.filter(({ to }) => to >= range.from);
-}
-
-interface OpenGroup extends TroubleGroup {
-  /** Until when more trouble joins it. */
-  reach: number;
-  sources: Set<string>;
-}
-
-/** What names no source, as a reload of the config does not, bears on all. */
-function isRelated(group: OpenGroup, sources: readonly string[]): boolean {
-  return (
-    sources.length === 0 ||
-    group.sources.size === 0 ||
-    sources.some((source) => group.sources.has(source))
-  );
-}
-
-function absorb(group: OpenGroup, other: OpenGroup): void {
-  for (const episode of other.episodes) group.episodes.push(episode);
-  for (const source of other.sources) group.sources.add(source);
-  group.from = Math.min(group.from, other.from);
-  group.to = Math.max(group.to, other.to);
-  group.reach = Math.max(group.reach, other.reach);
 }

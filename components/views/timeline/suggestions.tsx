@@ -6,7 +6,7 @@ import { Empty } from "@/components/ui/empty";
 import { Mark } from "@/components/ui/status";
 import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import type { Suggestion } from "@/lib/timeline/timeline";
-import { LEAD_MS } from "@/lib/timeline/troubles";
+import { LEAD_MS } from "@/lib/timeline/trouble-groups";
 import { formatDuration, formatTime } from "@/lib/util/format";
 import { lengthOf, type Interval } from "@/lib/util/interval";
 import { ExportButton, SaveIncident } from "../incidents/actions";

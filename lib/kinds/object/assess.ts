@@ -12,7 +12,7 @@ import type { Place } from "@/lib/model/place";
 import { capitalise, formatNumber, uncapitalise } from "@/lib/util/format";
 import { CONTROLLER_MANAGER, controllerId, SCHEDULER } from "../controller/controller";
 import { webhookId } from "../webhook/webhook";
-import { objectId, type ObjectRow, type UnhealthyObject } from "./object";
+import { objectId, type ObjectRow, type UnhealthyObject, UNNAMED } from "./object";
 import { whyStale } from "./origin";
 import { explain } from "./verdict";
 
@@ -30,7 +30,11 @@ export function assessObject(row: ObjectRow, state: Readable): Assessment {
   const standing = standingOf(row);
   const about = { ...standing, name: nameOf(row), context: row.cluster, place: objectPlace(row) };
   if (row.gone) return { ...about, lane: false, faults: [] };
-  return { ...about, lane: laneOf(row), faults: [faultOf(row, standing, state)] };
+  const { cluster: source, key, owners = [], node = "" } = row;
+  const objects = [key, ...owners.map((owner) => owner.key), node]
+    .filter((each) => each !== "")
+    .map((each) => ({ source, key: each }));
+  return { ...about, objects, lane: laneOf(row), faults: [faultOf(row, standing, state)] };
 }
 
 function standingOf(row: ObjectRow): Standing {
@@ -100,7 +104,8 @@ function causesOf({ cluster, owners = [], node, webhook, awaits }: ObjectRow): s
 /** "Deployment shop/web of prod". On a card it has no key, and is "a Deployment of prod". */
 export function nameOf({ cluster, kind, key }: Named): string {
   const noun = kind === "Node" ? "cluster node" : kind;
-  return `${key === "" ? `${/^[AEIOU]/.test(noun) ? "an" : "a"} ${noun}` : `${noun} ${key}`} of ${cluster}`;
+  const isUnnamed = key === "" || key.startsWith(UNNAMED);
+  return `${isUnnamed ? `${/^[AEIOU]/.test(noun) ? "an" : "a"} ${noun}` : `${noun} ${key}`} of ${cluster}`;
 }
 
 function pluralOf(kind: string): string {

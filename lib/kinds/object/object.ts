@@ -62,6 +62,9 @@ export const objectEvents = [
   event("object.cordoned", { ...named, cordoned: z.boolean() }),
 ] as const;
 
+/** Starts the key that stands for a name on a card. No Kubernetes name has it. */
+export const UNNAMED = "#";
+
 /** `prod/Deployment/shop/web`. It is the subject of the object's problem and of its alert. */
 export function objectId({ cluster, kind, key }: Record<"cluster" | "kind" | "key", string>) {
   return `${cluster}/${kind}/${key}`;

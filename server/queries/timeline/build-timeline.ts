@@ -14,7 +14,7 @@ import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
 import { worstSpans, type Span } from "@/lib/timeline/spans";
 import type { EntryBatch } from "@/lib/timeline/summary";
 import type { Timeline, TimelineEntry, TimelineFilter } from "@/lib/timeline/timeline";
-import { groupTroubles } from "@/lib/timeline/troubles";
+import { groupTroubles } from "@/lib/timeline/trouble-groups";
 import { roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
 import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
 import { changesTo, type Recording } from "../recording";

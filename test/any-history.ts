@@ -176,6 +176,7 @@ const ties = [
     error: cause,
     lacks: fc.constant({ since: at, count: 1, changes: [{ path: PRIVATE, change: "added" }] }),
     passedOver: fc.constant([PRIVATE]),
+    unconfirmed: fc.constant([PRIVATE]),
   }),
   body("gateway.discovered", { gateway: "w1@g", upstream, addresses: fc.array(address) }, 1),
   body("gateway.removed", { gateway: gateway.map((one) => one.gateway) }, 1),
@@ -282,26 +283,34 @@ function watchStep(story, watch, isWrong) {
   });
 }
 
-const anyStep = fc.record({
-  name: fc.constantFrom(...Object.keys(steps), "restart"),
-  isWrong: fc.boolean(),
-  seconds: fc.constantFrom(1, 4, 9, 20, 45, 310),
-});
+export const anyEstateHistory = historyOfSteps(healthyEstate, steps);
 
-/** The healthy estate, and then any steps: the events of each are a batch, at a time of its own. */
-export const anyEstateHistory = fc.array(anyStep, { minLength: 12, maxLength: 24 }).map((all) => {
-  const story = healthyEstate();
-  const batches = [story.events.slice(0, 1), story.events.slice(1)];
-  let now = 0;
-  for (const { name, isWrong, seconds } of all) {
-    const [count, unseenSince] = [story.events.length, isoTime(second(now))];
-    story.heartbeat((now += seconds));
-    if (name === "restart") {
-      story.add({ type: "run.started", run: `run${now}`, demo: false, unseenSince });
-      story.add({ type: "observation.gap", cause: "restart", from: unseenSince, to: told(story) });
-      if (!isWrong) healthyEstate(story);
-    } else steps[name](story, isWrong);
-    batches.push(story.events.slice(count));
-  }
-  return batches.map((batch) => batch.map((event) => eventSchema.parse(event)));
-});
+/** A healthy estate, and then any steps: the events of each are a batch, at a time of its own. */
+export function historyOfSteps(healthy, steps) {
+  const anyStep = fc.record({
+    name: fc.constantFrom(...Object.keys(steps), "restart"),
+    isWrong: fc.boolean(),
+    seconds: fc.constantFrom(1, 4, 9, 20, 45, 310),
+  });
+  return fc.array(anyStep, { minLength: 12, maxLength: 24 }).map((all) => {
+    const story = healthy();
+    const batches = [story.events.slice(0, 1), story.events.slice(1)];
+    let now = 0;
+    for (const { name, isWrong, seconds } of all) {
+      const [count, unseenSince] = [story.events.length, isoTime(second(now))];
+      story.heartbeat((now += seconds));
+      if (name === "restart") {
+        story.add({ type: "run.started", run: `run${now}`, demo: false, unseenSince });
+        story.add({
+          type: "observation.gap",
+          cause: "restart",
+          from: unseenSince,
+          to: told(story),
+        });
+        if (!isWrong) healthy(story);
+      } else steps[name](story, isWrong);
+      batches.push(story.events.slice(count));
+    }
+    return batches.map((batch) => batch.map((event) => eventSchema.parse(event)));
+  });
+}

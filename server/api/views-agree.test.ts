@@ -9,6 +9,7 @@ import { CardFilter } from "@/lib/protocol/cards/card-filter";
 import { laneKindOf } from "@/lib/timeline/lanes";
 import { recentLanes } from "@/lib/timeline/recent-lanes";
 import { laneKinds } from "@/lib/timeline/timeline";
+import { anyControlPlaneHistory } from "@/test/any-control-plane";
 import { anyEstateHistory } from "@/test/any-history";
 import { recordingOf, throughFile, timelineIn } from "@/test/timeline-of";
 import { stateAt } from "../queries/recording";
@@ -23,6 +24,12 @@ const verdictOf = ({ tone, problems }) => ({
   tone,
   problems: problems.map((each) => `${each.id} ${each.tone} ${"explainedBy" in each}`).sort(),
 });
+
+/** A card is not told which object, webhook, certificate or API server it is. */
+function withoutNames({ tone, problems }) {
+  const named = /^(object_\w+|kube_node_\w+|webhook_\w+|certificate_\w+|api_server_\w+):\S+/;
+  return { tone, problems: problems.map((each) => each.replace(named, "$1")).sort() };
+}
 
 function scraped(state) {
   const text = finish(stateMetrics(state, new Map()));
@@ -67,10 +74,23 @@ function expectLanesToShow(tones, state) {
   }
 }
 
-test("for any history, live and replayed health, lanes, metrics and cards agree", async () => {
+/** Nobody saw this moment, so nothing reads as well, and every lane is stale. */
+async function expectGapAt(at, own, file) {
+  const state = stateAt(own.history, at);
+  expect(healthOf(stateAt(file.history, at))).toEqual(healthOf(state));
+  expect(healthOf(state).tone).not.toBe("ok");
+  const rows = tableNames.flatMap((table) => subjectsOf(state, table));
+  expect(rows.filter(({ reading }) => reading.tone === "ok")).toEqual([]);
+  const { lanes } = await timelineIn(own, { from: at - 100, to: at + 100 });
+  const drawn = lanes.flatMap(({ spans }) => spans.map(({ reading }) => reading.tone));
+  expect(new Set(drawn)).toEqual(new Set(["stale"]));
+}
+
+/** Gives the problems that the histories have reached. */
+async function expectViewsToAgree(anyHistory) {
   const reached = new Set();
   await fc.assert(
-    fc.asyncProperty(anyEstateHistory, async (batches) => {
+    fc.asyncProperty(anyHistory, async (batches) => {
       const own = recordingOf(batches, 4);
       const file = await throughFile(own);
       let server = reduce(emptyState, batches.slice(0, 2).flat());
@@ -85,10 +105,15 @@ test("for any history, live and replayed health, lanes, metrics and cards agree"
         for (const { history } of [own, file])
           expect(healthOf(stateAt(history, at))).toEqual(health);
         expect(scraped(server)).toEqual(verdictOf(health));
-        expect(verdictOf(healthOf(card(events, server)))).toEqual(verdictOf(health));
+        const onCard = verdictOf(healthOf(card(events, server)));
+        expect(withoutNames(onCard)).toEqual(withoutNames(verdictOf(health)));
         const tones = overviewTones(live);
         expectLanesToShow(tones, live);
         for (const { kind, status } of health.problems) reached.add(`${kind} ${status}`);
+        if (batch.some(({ type }) => type === "observation.gap")) {
+          await expectGapAt(at - 500, own, file);
+          reached.add("gap");
+        }
         if (index % 4 !== 3 && live.seq < own.latest().seq) continue;
 
         // The history as it was then, so that nothing later is known in hindsight.
@@ -102,8 +127,13 @@ test("for any history, live and replayed health, lanes, metrics and cards agree"
     }),
     { seed: 12, numRuns: 25 },
   );
-  expect([...reached]).toEqual(
+  return [...reached];
+}
+
+test("for any history, live and replayed health, lanes, metrics and cards agree", async () => {
+  expect(await expectViewsToAgree(anyEstateHistory)).toEqual(
     expect.arrayContaining([
+      "gap",
       "kube_node_not_ready Short of nodes",
       "cluster_flapping Flapping",
       "cluster_stuck_draining Stuck draining",
@@ -119,6 +149,18 @@ test("for any history, live and replayed health, lanes, metrics and cards agree"
       "node_in_doubt Mostly healthy",
       "dead_node_in_use Down and in use",
       "watch_stale Stale",
+    ]),
+  );
+}, 120_000);
+
+test("they agree for any history of a control plane and its objects too", async () => {
+  const reached = await expectViewsToAgree(anyControlPlaneHistory);
+  expect(reached.map((each) => each.split(" ")[0])).toEqual(
+    expect.arrayContaining([
+      ...["gap", "etcd_member_down", "etcd_no_quorum", "etcd_alarm", "etcd_quota"],
+      ...["api_server_down", "controller_down", "writes_failing", "builtin_watch_down"],
+      ...["kube_node_not_ready", "object_unhealthy", "webhook_failing"],
+      ...["certificate_expiring", "gateway_stale_config"],
     ]),
   );
 }, 120_000);

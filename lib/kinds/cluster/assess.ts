@@ -90,7 +90,8 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
         short,
       ]
     : [];
-  const faults = [flaps, ownFault(cluster, own), ...hidden, builtInsDown(cluster)]
+  const unheard = builtInsDown(cluster);
+  const faults = [flaps, ownFault(cluster, own), ...hidden, unheard]
     .filter((fault) => fault !== undefined)
     // Each such node has a fault of its own, except in history from before nodes were judged.
     .filter((fault) => fault !== short || !cluster.nodes?.down);
@@ -102,6 +103,7 @@ export function assessCluster(cluster: Cluster): Assessment & { others: Standing
     ...hidden,
     unwatched(cluster),
     nodesUnheard(cluster),
+    unheard,
   ]
     .filter((standing) => standing !== undefined)
     .sort((a, b) => (stale ? 0 : compareTones(a.reading.tone, b.reading.tone)))

@@ -19,7 +19,8 @@ export const memberReadings: Record<EtcdMember["status"], Reading> = {
   lagging: { tone: "warn", label: "Lagging" },
   cut_off: { tone: "warn", label: "Cut off" },
   leaderless: { tone: "warn", label: "Without a leader" },
-  down: { tone: "bad", label: "Down" },
+  // One member is what redundancy is for. The loss of too many is the etcd's own fault.
+  down: { tone: "warn", label: "Down" },
   unlisted: { tone: "off", label: "Not checked" },
   refused: { tone: "off", label: "Not checked" },
   unknown: { tone: "unknown", label: "Unknown" },
@@ -44,8 +45,6 @@ export function assessMember(member: EtcdMember, { etcds }: Readable): Assessmen
   const is = reading.label.toLowerCase();
   const fault: Fault = {
     ...standing,
-    // One member is what redundancy is for. The loss of too many is the etcd's own fault.
-    reading: { ...reading, tone: "warn" },
     kind: "etcd_member_down",
     subject: memberKey(member),
     name: `etcd member ${name} of ${etcd}`,

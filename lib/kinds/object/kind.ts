@@ -1,8 +1,15 @@
 import type { Draft, Readable } from "@/lib/core/state";
-import { SEE_FULL_VIEW } from "@/lib/model/card";
+import { SEE_FULL_VIEW, type CardScope } from "@/lib/model/card";
 import type { Description, Kind } from "@/lib/model/kind";
 import { assessObject, laneOf, nameOf, objectAlerts, objectPlace, predicatesOf } from "./assess";
-import { objectEvents, objectRow, type ObjectEnding, type ObjectRow } from "./object";
+import {
+  objectEvents,
+  objectRow,
+  type ObjectEnding,
+  type ObjectRow,
+  objectId,
+  UNNAMED,
+} from "./object";
 import { followOrigins, heardSince, markStale } from "./origin";
 import { explain } from "./verdict";
 
@@ -77,13 +84,33 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
   cards: ["overview", "clusters"],
   isOnCard: ({ cluster, gone }, card) =>
     !gone && card.is(["overview", "clusters"]) && card.shows("clusters", cluster),
-  // A card may know that something is unhealthy, but not what it is called or what it says.
-  forCard: ({ message, owners, node, webhook, labels, ...row }) => ({
-    ...row,
-    ...(row.kind !== "Node" && { id: `${row.cluster}/${row.kind}/${row.serial}`, key: "" }),
-    reason: SEE_FULL_VIEW,
-  }),
+  forCard,
 };
+
+/** A card may know that something is unhealthy, and what with, but not what it is called or says. */
+function forCard(object: ObjectRow, { state: { objects } }: CardScope): ObjectRow {
+  const { message, owners, node = "", labels, ...row } = object;
+  const { cluster, kind, serial } = row;
+  /** By its own row, or else by the first of its parts that is unhealthy. */
+  const aliasOf = (owner: { kind: string; key: string }) => {
+    const isPart = (other: ObjectRow) =>
+      other.cluster === cluster &&
+      other.owners?.some((each) => each.kind === owner.kind && each.key === owner.key);
+    const known =
+      objects.get(objectId({ cluster, ...owner })) ?? [...objects.values()].find(isPart);
+    return { kind: owner.kind, key: `${UNNAMED}${known?.serial ?? serial}` };
+  };
+  return {
+    ...row,
+    ...(kind !== "Node" && {
+      id: objectId({ cluster, kind, key: `${UNNAMED}${serial}` }),
+      key: "",
+    }),
+    ...(owners && { owners: owners.map(aliasOf) }),
+    ...(objects.has(objectId({ cluster, kind: "Node", key: node })) && node !== "" && { node }),
+    reason: SEE_FULL_VIEW,
+  };
+}
 
 function settle(row: ObjectRow, at: string, state: Readable): ObjectRow {
   if (row.gone) return row;

@@ -6,6 +6,8 @@ export interface RequestOptions {
   signal: AbortSignal;
   /** `application/json` unless given. */
   accept?: string;
+  /** Lets the server compress the body, which must then be read with `bodyOf`. */
+  gzip?: boolean;
   /** Dial anew and close afterwards, where a kept-alive connection would hide a change. */
   newConnection?: boolean;
 }

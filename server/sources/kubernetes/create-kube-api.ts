@@ -54,6 +54,7 @@ export function kubeApiWith(
       ...credentials.headers,
       ...(identity.authorization && { authorization: identity.authorization }),
       accept,
+      ...(request.gzip && { "accept-encoding": "gzip" }),
       "user-agent": "watchglass",
     };
 

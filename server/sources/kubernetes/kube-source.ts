@@ -16,7 +16,7 @@ import {
   type Source,
 } from "../watch/source";
 import type { KubeApi } from "./api";
-import { discover, type Resource } from "./discover";
+import { discover, forgetDiscovery, type Resource } from "./discover";
 import { assertOk, eventError, getJson } from "./responses";
 import { summariseObject } from "./summarise-object";
 
@@ -211,7 +211,10 @@ export class KubeSource implements Source<KubeObject> {
       );
     } catch (error) {
       // A CRD was removed, or stopped serving this version. It may come back under another.
-      if (error instanceof Refused && error.reason === "not-found") this.resource = undefined;
+      if (this.resource && error instanceof Refused && error.reason === "not-found") {
+        this.resource = undefined;
+        forgetDiscovery(this.api);
+      }
       throw error;
     }
   }

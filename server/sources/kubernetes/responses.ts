@@ -1,4 +1,6 @@
 import type { IncomingMessage } from "node:http";
+import { pipeline, type Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { z } from "zod";
 import { parseJson, readUpTo } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
@@ -16,11 +18,18 @@ export interface JsonOptions {
   accept?: string;
 }
 
+/** The body as it was before any compression. An error on either side comes out of the result. */
+export function bodyOf(response: IncomingMessage): Readable {
+  if (response.headers["content-encoding"] !== "gzip") return response;
+  return pipeline(response, createGunzip({ chunkSize: 2 ** 16 }), () => undefined);
+}
+
 /** Throws the server's own words unless the reply is a 200 that may be JSON. */
 export async function assertOk(response: IncomingMessage): Promise<void> {
   const isPage = /html|xml/.test(response.headers["content-type"] ?? "");
   if (response.statusCode === 200 && !isPage) return;
-  throw responseError(response, (await readUpTo(response, MAX_ERROR_BYTES)).bytes.toString());
+  const { bytes } = await readUpTo(bodyOf(response), MAX_ERROR_BYTES);
+  throw responseError(response, bytes.toString());
 }
 
 export function getJson<Reply>(
@@ -31,9 +40,11 @@ export function getJson<Reply>(
 ): Promise<Reply> {
   return scoped(signal, async (scope) => {
     const timer = deadline(scope, patienceMs, `no answer within ${patienceMs / 1000} s`);
-    const response = await api.get(path, { signal: scope.signal, accept });
+    const response = await api.get(path, { signal: scope.signal, accept, gzip: true });
     await assertOk(response);
-    const { bytes, whole } = await readUpTo(response, MAX_JSON_BYTES, () => timer.refresh());
+    const { bytes, whole } = await readUpTo(bodyOf(response), MAX_JSON_BYTES, () =>
+      timer.refresh(),
+    );
     const [route] = path.split("?", 1);
     if (!whole) throw new Error(`the answer to ${route ?? path} is larger than 500 MiB`);
 

@@ -1,4 +1,3 @@
-import { ownershipIn } from "./ownership";
 import { runKind } from "../kinds/run/kind";
 import {
   compareTones,
@@ -8,6 +7,14 @@ import {
   type Unchecked,
 } from "../model/assessment";
 import {
+  commonLabels,
+  formatLabels,
+  groupByLabel,
+  type Belonging,
+  type LabelGroup,
+  type Labels,
+} from "../model/labels";
+import {
   capitalise,
   formatList,
   formatNumber,
@@ -16,14 +23,18 @@ import {
   uncapitalise,
 } from "../util/format";
 import { groupBy } from "../util/group-by";
+import { ownerOf, routingLabels } from "./ownership";
 import {
+  chainOf,
   groupProblems,
+  problemIdOf,
   problemsOf,
   titleOf,
   type FoundFault,
   type Problem,
   type ProblemGroup,
 } from "./problems";
+import { narrow } from "./selection";
 import { kindOf, tableNames, type State, type TableName } from "./state";
 
 const MOST_CLAUSES = 3;
@@ -40,6 +51,8 @@ export interface Health {
   unchecked: Unchecked[];
   /** Set for a moment that nobody observed. */
   lastKnown?: State["lastKnown"];
+  /** Set under a label selector: how many problems it leaves out. */
+  elsewhere?: number;
 }
 
 /** A row's assessment, and which row it is. */
@@ -48,9 +61,13 @@ export interface Subject extends Assessment {
   key: string;
 }
 
-export function subjectsOf(state: State, table: TableName): Subject[] {
+export function subjectsOf(state: State, table: TableName, selector?: Labels): Subject[] {
   const { assess } = kindOf(table);
-  return [...state[table]].map(([key, row]) => ({ table, key, ...assess(row, state) }));
+  return [...narrow(state, selector)[table]].map(([key, row]) => ({
+    table,
+    key,
+    ...assess(row, state),
+  }));
 }
 
 function countOf(table: TableName, count: number): string {
@@ -59,8 +76,33 @@ function countOf(table: TableName, count: number): string {
 
 const judged = new WeakMap<State, { health: Health; faults: FoundFault[] }>();
 
-export function healthOf(state: State): Health {
-  return judge(state).health;
+const selected = new WeakMap<State, Health>();
+
+/** With a selector: of what that takes in, with the causes of its problems wherever they lie. */
+export function healthOf(state: State, selector?: Labels): Health {
+  if (!selector || state.lastKnown) return judge(state).health;
+  const rows = narrow(state, selector);
+  const health = selected.get(rows) ?? judgeSelection(state, rows, formatLabels(selector));
+  selected.set(rows, health);
+  return health;
+}
+
+/** The problems by their value of a label, worst first. Each stays with what explains it. */
+export function problemsByLabel(
+  state: State,
+  selector: Labels | undefined,
+  name: string,
+): LabelGroup<ProblemGroup>[] {
+  const faults = groupBy(faultsOf(state), problemIdOf);
+  const labelsOf = ({ problems: [{ id }] }: ProblemGroup) =>
+    commonLabels(faults.get(id)?.map(({ owner }) => (owner ? routingLabels(owner) : {})) ?? []);
+  const apart = groupProblems(healthOf(state, selector).problems, Infinity);
+  return groupByLabel(apart, name, labelsOf, "first").map(({ title, items }) => ({
+    title,
+    items: groupProblems(
+      items.flatMap(({ problems, parts, explained }) => [...problems, ...parts, ...explained]),
+    ),
+  }));
 }
 
 /** The faults of every row, before those that are one problem are joined. */
@@ -71,22 +113,41 @@ export function faultsOf(state: State): readonly FoundFault[] {
 function judge(state: State) {
   const known = judged.get(state);
   if (known) return known;
-  const survey = surveyOf(state);
-  const { at, lastKnown } = state;
-  const faults = lastKnown ? [unobserved(lastKnown)] : survey.faults;
-  if (faults.length === 0 && survey.covered.length === 0 && survey.passing.length === 0) {
-    faults.push(nothingChecked(state, survey.unchecked));
-  }
-  const problems = problemsOf(faults);
-  const [tone = "ok" as const] = problems.map((problem) => problem.tone).sort(compareTones);
-  const headline = problems.length > 0 ? headlineOf(problems) : allClear(survey);
-  const unchecked = joinUnchecked(survey.unchecked);
-  const result = {
-    health: { at, tone, headline, covers: survey.covered, problems, unchecked, lastKnown },
-    faults,
-  };
+  const survey = surveyOf(state, state);
+  const faults = state.lastKnown ? [unobserved(state.lastKnown)] : survey.faults;
+  if (faults.length === 0 && isEmpty(survey)) faults.push(nothingChecked(state, survey.unchecked));
+  const result = { health: verdictOn(state, survey, faults), faults };
   judged.set(state, result);
   return result;
+}
+
+function judgeSelection(state: State, rows: State, labels: string): Health {
+  const whole = judge(state);
+  const byId = new Map(whole.health.problems.map((problem) => [problem.id, problem]));
+  const survey = surveyOf(state, rows);
+  const own = new Set(survey.faults.map(problemIdOf));
+  const shown = new Set([...own].flatMap((id) => chainOf(id, byId)));
+  const causes = whole.faults.filter((fault) => {
+    const id = problemIdOf(fault);
+    return shown.has(id) && !own.has(id);
+  });
+  const faults = [...survey.faults, ...causes];
+  if (faults.length === 0 && isEmpty(survey)) faults.push(nothingSelected(state, labels));
+  const health = verdictOn(state, survey, faults, ` for ${labels}`);
+  return { ...health, elsewhere: byId.size - shown.size };
+}
+
+function verdictOn(
+  { at, lastKnown }: State,
+  survey: Survey,
+  faults: FoundFault[],
+  scope = "",
+): Health {
+  const problems = problemsOf(faults);
+  const [tone = "ok" as const] = problems.map((problem) => problem.tone).sort(compareTones);
+  const headline = problems.length > 0 ? headlineOf(problems) : allClear(survey, scope);
+  const unchecked = joinUnchecked(survey.unchecked);
+  return { at, tone, headline, covers: survey.covered, problems, unchecked, lastKnown };
 }
 
 interface Survey {
@@ -97,25 +158,29 @@ interface Survey {
   passing: string[];
 }
 
-function surveyOf(state: State): Survey {
+function isEmpty({ covered, passing }: Survey): boolean {
+  return covered.length === 0 && passing.length === 0;
+}
+
+/** Judges the rows of `part`, each in the light of the whole state. */
+function surveyOf(state: State, part: State): Survey {
   const survey: Survey = { faults: [], unchecked: [], covered: [], passing: [] };
-  const ownerOf = ownershipIn(state);
-  function take(assessment: Assessment): Tone {
+  function take(assessment: Assessment, belonging: () => Belonging): Tone {
     const { name, place, faults, unchecked = [], reading } = assessment;
     for (const fault of faults) {
-      const owner = ownerOf(fault.affects?.upstream ?? fault.subject, place);
+      const owner = ownerOf(state, belonging());
       survey.faults.push({ name, place, objects: objectsOf(assessment), owner, ...fault });
     }
     survey.unchecked.push(...unchecked);
     return reading.tone;
   }
-  take(runKind.assess(state.run, state));
+  take(runKind.assess(state.run, state), () => ({}));
   for (const table of tableNames.toReversed()) {
-    const { assess, counted, nouns } = kindOf(table);
+    const { assess, belongsTo, counted, nouns } = kindOf(table);
     let healthy = 0;
-    for (const row of state[table].values()) {
+    for (const row of part[table].values()) {
       const assessment = assess(row, state);
-      const tone = take(assessment);
+      const tone = take(assessment, () => belongsTo(row));
       if (counted && tone === "ok") healthy += 1;
       if (counted && tone === "busy") {
         survey.passing.push(
@@ -164,11 +229,19 @@ function nothingChecked({ run }: State, unchecked: Unchecked[]): FoundFault {
   return overall("nothing_checked", title, { reading, reason, since: run.startedAt });
 }
 
+function nothingSelected({ run }: State, labels: string): FoundFault {
+  return overall("nothing_checked", `nothing is being checked for ${labels}`, {
+    reading: { tone: "unknown", label: "Unknown" },
+    reason: "nothing that is checked has these labels, which are matched exactly",
+    since: run.startedAt,
+  });
+}
+
 /** It says what it covers. */
-function allClear({ covered, passing }: Survey): string {
+function allClear({ covered, passing }: Survey, scope: string): string {
   const aside = passing.length > 0 ? `${capitalise(formatSome(passing))}. ` : "";
   if (covered.length === 0) return aside.trim();
-  return `${aside}Everything ${aside && "else "}checked is healthy: ${formatList(covered)}.`;
+  return `${aside}Everything ${aside && "else "}checked${scope} is healthy: ${formatList(covered)}.`;
 }
 
 /** The whole picture in one sentence. */

@@ -1,8 +1,10 @@
+import { upstreamOf } from "../kinds/node/node";
 import { sourceOf, upstreamName } from "../kinds/upstream/upstream";
 import { sourceOfWatch } from "../model/assessment";
-import type { Labels } from "../model/labels";
+import { commonLabels, formatLabels, type Belonging, type Labels } from "../model/labels";
 import type { Place } from "../model/place";
-import type { State } from "./state";
+import { groupBy } from "../util/group-by";
+import { kindOf, type State, type TableName } from "./state";
 
 /** Whose something is. */
 export interface Ownership {
@@ -15,45 +17,89 @@ export interface Ownership {
 
 const nobody: Ownership = { labels: {}, within: {} };
 
-/** Gives a function that finds the ownership of a row or a fault, by its id and where it is shown. */
-export function ownershipIn(state: State): (subject: string, place: Place) => Ownership {
+const finders = new WeakMap<State, (belonging: Belonging) => Ownership>();
+
+export function ownerOf(state: State, belonging: Belonging): Ownership {
+  const find = finders.get(state) ?? finderIn(state);
+  finders.set(state, find);
+  return find(belonging);
+}
+
+/** The ownership of the row with that key. */
+export function ownerOfRow(state: State, table: TableName, key: string): Ownership {
+  const row = state[table].get(key);
+  return row ? ownerOf(state, kindOf(table).belongsTo(row)) : nobody;
+}
+
+/** What a place shows, for an event, whose row may be gone. */
+export function shownAt(place: Place | undefined): Belonging {
+  if (place?.view === "upstreams")
+    return { upstream: place.node ? upstreamOf(place.node) : place.q };
+  if (place?.view === "clusters") return { cluster: place.cluster, source: place.etcd };
+  return place?.view === "watches" ? { watch: place.watch } : {};
+}
+
+function finderIn(state: State): (belonging: Belonging) => Ownership {
   const { sources = {}, clusters = {} } = state.run.owners ?? {};
-  const [ofSources, ofClusters] = [sources, clusters].map((all) => new Map(Object.entries(all)));
-  // Thousands of nodes may fail in one upstream.
-  const ofUpstreams = new Map<string, Ownership>();
+  const ofSources = new Map(Object.entries(sources));
+  const ofClusters = new Map(Object.entries(clusters));
 
-  function cluster(name: string): Ownership {
+  const cluster = remembered((name) => {
     const { karmada } = state.clusters.get(name) ?? {};
-    const own = ofClusters?.get(karmada?.hub ?? name);
-    return under({ ...nobody, ...own }, karmada?.labels, { cluster: name });
-  }
+    const { labels = {}, runbook } = ofClusters.get(karmada?.hub ?? name) ?? {};
+    return under({ labels, within: {}, runbook }, karmada?.labels, { cluster: name });
+  });
 
-  function source(name: string): Ownership {
+  const source = remembered((name) => {
     const [backed] = state.etcds.get(name)?.backs ?? [];
     const outer = backed === undefined ? nobody : cluster(backed);
-    const { labels, runbook = outer.runbook } = ofSources?.get(name) ?? {};
+    const { labels, runbook = outer.runbook } = ofSources.get(name) ?? {};
     return { ...under(outer, labels, { source: name }), runbook };
-  }
+  });
 
-  function upstream(id: string): Ownership {
+  const upstream = remembered((id) => {
     const row = state.upstreams.get(id);
     const name = sourceOf(id);
     if (!row) return state.watches.has(name) ? source(name) : nobody;
-    const known =
-      ofUpstreams.get(id) ?? under(source(name), row.labels, { upstream: upstreamName(row) });
-    ofUpstreams.set(id, known);
-    return known;
+    return under(source(name), row.labels, { upstream: upstreamName(row) });
+  });
+
+  let byAddress: Map<string, { upstream: string }[]> | undefined;
+  function nodes(addresses: readonly string[]): Ownership {
+    const index = (byAddress ??= groupBy([...state.nodes.values()], ({ address }) => address));
+    const all = addresses
+      .flatMap((each) => index.get(each) ?? [])
+      .map((node) => upstream(node.upstream));
+    return {
+      labels: commonLabels(all.map(({ labels }) => labels)),
+      within: commonLabels(all.map(({ within }) => within)),
+      runbook: all[0]?.runbook,
+    };
   }
 
-  return (subject, place) => {
-    const own = state.objects.get(subject)?.labels;
-    if (place.view === "upstreams") return upstream(subject.replace(/@[^@]*$/, ""));
-    if (place.view === "clusters" && place.etcd !== undefined) return source(place.etcd);
-    if (place.view === "clusters" && place.cluster !== undefined)
-      return under(cluster(place.cluster), own);
-    if (place.view !== "watches" || place.watch === undefined) return nobody;
-    const name = sourceOfWatch(place.watch);
-    return name === place.watch ? source(name) : under(cluster(name), own);
+  function watch(id: string): Ownership {
+    const name = sourceOfWatch(id);
+    return name === id ? source(name) : cluster(name);
+  }
+
+  function inherited(of: Belonging): Ownership {
+    if (of.upstream !== undefined) return upstream(of.upstream);
+    if (of.addresses !== undefined) return nodes(of.addresses);
+    if (of.watch !== undefined) return watch(of.watch);
+    if (of.cluster !== undefined) return cluster(of.cluster);
+    return of.source === undefined ? nobody : source(of.source);
+  }
+
+  return (of) => (of.labels ? under(inherited(of), of.labels) : inherited(of));
+}
+
+/** Thousands of rows may have one owner. */
+function remembered(find: (name: string) => Ownership): (name: string) => Ownership {
+  const known = new Map<string, Ownership>();
+  return (name) => {
+    const owner = known.get(name) ?? find(name);
+    known.set(name, owner);
+    return owner;
   };
 }
 
@@ -67,9 +113,18 @@ function under(outer: Ownership, labels?: Labels, within?: Labels): Ownership {
 
 const routed = new WeakMap<Ownership, Labels>();
 
-/** All that an alert is routed and silenced by. The nodes of an upstream share one copy. */
+/** All that a thing is selected by, and its alert routed and silenced. The nodes of an upstream share one copy. */
 export function routingLabels(owner: Ownership): Labels {
   const labels = routed.get(owner) ?? { ...owner.labels, ...owner.within };
   routed.set(owner, labels);
   return labels;
+}
+
+const words = new WeakMap<Ownership, string>();
+
+/** Its labels as a search finds them: `team=pay`. */
+export function labelWords(owner: Ownership): string {
+  const text = words.get(owner) ?? formatLabels(owner.labels);
+  words.set(owner, text);
+  return text;
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Labels } from "./labels";
+import type { Belonging, Labels } from "./labels";
 import type { StreamEvent } from "../core/events";
 import type { Draft, Readable } from "../core/state";
 import type { AlertRule } from "./alert-rule";
@@ -41,6 +41,8 @@ export interface Kind<Row, Events extends readonly EventSchema[]> extends Judged
   /** Checks a row that comes from a file. A field that was added later is optional. */
   row: z.ZodObject & z.ZodType<Row>;
   keyOf: (row: Row) => string;
+  /** Where it has its labels and its runbook from. */
+  belongsTo: (row: Row) => Belonging;
   /**
    * What the passing of time makes of a row: another, that same row, or nothing if it is to go. When that
    * turns, the server records a heartbeat, so a replay turns with it.

@@ -26,8 +26,11 @@ export function ownersOf({ etcd, apisixFiles, clusters }: Config): Owners {
   const byName = (all: (Owned & { name: string })[]) =>
     Object.fromEntries(
       all
-        .filter(({ labels, runbook }) => labels ?? runbook)
-        .map(({ name, labels = {}, runbook }) => [name, { labels, runbook }]),
+        .filter(({ labels, labelsFrom, runbook }) => labels ?? labelsFrom ?? runbook)
+        .map(({ name, labels = {}, labelsFrom, runbook }) => [
+          name,
+          { labels, labelsFrom, runbook },
+        ]),
     );
   return { sources: byName([...etcd, ...apisixFiles]), clusters: byName(clusters) };
 }

@@ -70,7 +70,7 @@ function tellListeners(): void {
 }
 
 /** These apply to every view, and so travel with every link. */
-const CARRIED = ["theme", "tz", "range", "incident", "at"];
+const CARRIED = ["theme", "tz", "range", "incident", "at", "labels", "group"];
 
 export function useView(): ViewName {
   const pathname = useAddress((address) => address.pathname);

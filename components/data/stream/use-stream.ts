@@ -8,9 +8,11 @@ import {
 } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { healthOf, subjectsOf, type Health, type Subject } from "@/lib/core/health";
+import { narrow } from "@/lib/core/selection";
 import { emptyState, type State, type TableName } from "@/lib/core/state";
 import type { SeriesPage } from "@/lib/protocol/answers";
 import type { Point, SeriesId } from "@/lib/protocol/socket";
+import { useSelector } from "../address/use-labels";
 import { seriesRange, type Frame } from "../replay/frame";
 import { usePreload, useShown, type Shown } from "../replay/use-replay";
 import { fetchApi } from "./fetch-api";
@@ -35,6 +37,11 @@ export function useShownState(): State {
   const { status, frame } = useShown();
   const data = useCachedState((state) => state, status === "live");
   return (status === "live" ? data : frame?.state) ?? emptyState;
+}
+
+/** The rows that the label filter takes in, for lists and counts. */
+export function useSelected(): State {
+  return narrow(useShownState(), useSelector());
 }
 
 export function useHealth(): Health {

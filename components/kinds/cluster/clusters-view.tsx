@@ -1,6 +1,6 @@
 import { Boxes } from "lucide-react";
 import { useMemo, useState } from "react";
-import { ownershipIn } from "@/lib/core/ownership";
+import { ownerOfRow } from "@/lib/core/ownership";
 import { formatLabels } from "@/lib/model/labels";
 import { useParam } from "@/components/data/address/address";
 import { useShownState } from "@/components/data/stream/use-stream";
@@ -42,13 +42,12 @@ export function ClustersView() {
   }
 
   const matches = search(query);
-  const ownerOf = ownershipIn(state);
   const rows = listed
     .filter((whole) =>
       matches(
         idOf(whole),
         state.clusters.get(whole.key)?.server,
-        formatLabels(ownerOf(whole.key, whole.place).labels),
+        formatLabels(ownerOfRow(state, whole.table, whole.key).labels),
       ),
     )
     .map((whole) => toRow(whole, state));

@@ -1,6 +1,6 @@
 import { ChevronRight } from "lucide-react";
 import { useParam } from "@/components/data/address/address";
-import { usePart } from "@/components/data/stream/use-stream";
+import { usePart, useSelected } from "@/components/data/stream/use-stream";
 import { Detail } from "@/components/ui/detail";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark, Status } from "@/components/ui/status";
@@ -22,7 +22,7 @@ import { GatewayList, readGateway } from "./gateway-list";
 const MOST_SHOWN = 100;
 
 function useSummary(): Reading {
-  const findings = [...usePart("findings").values()];
+  const findings = [...useSelected().findings.values()];
   const upstreams = usePart("upstreams");
   const [worst] = tally(findings.map((finding) => readFinding(finding, upstreams)));
   if (!worst) return { tone: "off", label: "No findings" };
@@ -32,8 +32,8 @@ function useSummary(): Reading {
 /** The way to the findings and gateways, from above the list. The rate cap is named in it. */
 export function FindingsBar() {
   const summary = useSummary();
-  const findings = usePart("findings");
-  const gateways = tally([...usePart("gateways").values()].map(readGateway));
+  const findings = useSelected().findings;
+  const gateways = tally([...useSelected().gateways.values()].map(readGateway));
   if (findings.size + gateways.length === 0) return null;
   return (
     <PlaceLink
@@ -61,7 +61,7 @@ export function FindingsBar() {
 
 export function FindingsDetail() {
   const summary = useSummary();
-  const troubles = [...usePart("gateways").values()].map((each) => assessGateway(each).reading);
+  const troubles = [...useSelected().gateways.values()].map((each) => assessGateway(each).reading);
   const [worst] = tally([summary, ...troubles]).filter(({ tone }) => needsAttention(tone));
   return (
     <Detail
@@ -79,7 +79,7 @@ export function FindingsDetail() {
 
 function Findings() {
   const upstreams = usePart("upstreams");
-  const all = usePart("findings");
+  const all = useSelected().findings;
   const matches = search(useParam("q") ?? "");
   const found = worstFindingsFirst(all.values()).filter((finding) =>
     matches(findingName(finding, upstreams), finding.key, finding.message),

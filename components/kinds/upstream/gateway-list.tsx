@@ -1,4 +1,4 @@
-import { usePart } from "@/components/data/stream/use-stream";
+import { usePart, useSelected } from "@/components/data/stream/use-stream";
 import { Part } from "@/components/ui/detail";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark, Status } from "@/components/ui/status";
@@ -23,7 +23,7 @@ export function readGateway(gateway: Gateway): Reading {
 
 /** Whether each gateway answers, and its config revision against etcd's. */
 export function GatewayList() {
-  const gateways = [...usePart("gateways").values()].sort(
+  const gateways = [...useSelected().gateways.values()].sort(
     (a, b) => compareNames(a.source, b.source) || compareNames(a.url, b.url),
   );
   if (gateways.length === 0) return null;

@@ -4,6 +4,7 @@ import { Strip } from "@/components/ui/charts/strip";
 import { TimeAxis } from "@/components/ui/charts/time-axis";
 import { cx } from "@/components/ui/cx";
 import { NoMatch } from "@/components/ui/empty";
+import { GroupHeading } from "@/components/ui/group-heading";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
@@ -59,7 +60,7 @@ interface Props {
 export function NodeList({ rows, selected, filter }: Props) {
   const { all, pointer } = useSteadyRows(rows, filter);
   const layout = useLayout();
-  if (all.length === 0) return <NoMatch what="node" params={["q", "show"]} />;
+  if (all.length === 0) return <NoMatch what="node" params={["q", "show", "labels"]} />;
   return (
     <>
       <div
@@ -87,6 +88,8 @@ export function NodeList({ rows, selected, filter }: Props) {
         {...pointer}
       >
         {({ row, gone }) => {
+          if (row.kind === "group")
+            return <GroupHeading title={row.id} className="h-full border-t" />;
           if (row.kind === "upstream")
             return <Heading upstream={row.upstream} members={row.members} />;
           if (gone) return <Departed node={row.node} />;

@@ -12,7 +12,7 @@ const { state } = new Story()
   .node("auth", "h:9", "healthy");
 
 const list = (query: string, show: NodeFilter) =>
-  upstreamRows(inListOrder(state.upstreams), state.nodes, { query, show });
+  upstreamRows(inListOrder(state.upstreams), state, { query, show });
 const ids = (query: string, show: NodeFilter) => list(query, show).rows.map((row) => row.id);
 
 test("rows are in order of name and address, whatever their health", () => {
@@ -37,9 +37,35 @@ test("a search needs every word, and the counts are of what it found", () => {
 
 test("an upstream with no nodes is among the down while a route uses it", () => {
   const routes = [{ id: "gw/routes/1", enabled: true }];
-  const { upstreams, nodes } = new Story()
-    .upstream("used", [], { routes })
-    .upstream("idle", []).state;
-  const { rows, counts } = upstreamRows(inListOrder(upstreams), nodes, { query: "", show: "down" });
+  const other = new Story().upstream("used", [], { routes }).upstream("idle", []).state;
+  const { rows, counts } = upstreamRows(inListOrder(other.upstreams), other, {
+    query: "",
+    show: "down",
+  });
   expect([rows.map(({ id }) => id), counts.down]).toEqual([["used"], 1]);
+});
+
+test("labels filter exactly, group with the unlabelled last, and are found by the search", () => {
+  const labelled = new Story()
+    .add({ type: "config.owners", sources: { gw: { labels: { env: "prod" } } }, clusters: {} })
+    .upstream("gw/a", [], { labels: { team: "workshop" } })
+    .upstream("gw/b", [])
+    .upstream("c", [], { labels: { team: "shop" } }).state;
+  const found = (filter) =>
+    upstreamRows(inListOrder(labelled.upstreams), labelled, {
+      query: "",
+      show: "all",
+      ...filter,
+    }).rows.map(({ id }) => id);
+
+  expect(found({ selector: { team: "shop" } })).toEqual(["c"]);
+  expect(found({ query: "env=prod" })).toEqual(["gw/a", "gw/b"]);
+  expect(found({ group: "team" })).toEqual([
+    "team=shop",
+    "c",
+    "team=workshop",
+    "gw/a",
+    "No team",
+    "gw/b",
+  ]);
 });

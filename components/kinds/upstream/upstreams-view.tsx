@@ -1,7 +1,8 @@
 import { Network } from "lucide-react";
 import { useMemo } from "react";
 import { useChoice, useParam } from "@/components/data/address/address";
-import { usePart } from "@/components/data/stream/use-stream";
+import { useFilterKey, useGroupLabel, useSelector } from "@/components/data/address/use-labels";
+import { usePart, useShownState } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { SearchField, Segmented } from "@/components/ui/controls";
 import { deferred } from "@/components/ui/deferred";
@@ -24,8 +25,9 @@ const filters: [NodeFilter, string][] = [
 ];
 
 export function UpstreamsView() {
-  const upstreams = usePart("upstreams");
-  const nodes = usePart("nodes");
+  const state = useShownState();
+  const { upstreams } = state;
+  const [selector, group, filter] = [useSelector(), useGroupLabel(), useFilterKey()];
   const query = useParam("q") ?? "";
   const selected = useParam("node");
   const showsFindings = useParam("panel") === "findings";
@@ -33,8 +35,8 @@ export function UpstreamsView() {
   const [show, setShow] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
   const ordered = useMemo(() => inListOrder(upstreams), [upstreams]);
   const { rows, counts } = useMemo(
-    () => upstreamRows(ordered, nodes, { query, show }),
-    [ordered, nodes, query, show],
+    () => upstreamRows(ordered, state, { query, show, selector, group }),
+    [ordered, state, query, show, selector, group],
   );
   if (upstreams.size === 0 && !hasMore) return <NoUpstreams />;
 
@@ -72,7 +74,7 @@ export function UpstreamsView() {
       list={
         <>
           <FindingsBar />
-          <NodeList rows={rows} selected={selected} filter={`${show} ${query}`} />
+          <NodeList rows={rows} selected={selected} filter={`${show} ${filter}`} />
         </>
       }
       detail={

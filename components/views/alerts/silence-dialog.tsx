@@ -3,7 +3,7 @@ import { Dialog } from "radix-ui";
 import { useState } from "react";
 import { useCachedState } from "@/components/data/stream/use-live";
 import { faultsOf, subjectsOf } from "@/lib/core/health";
-import { ownershipIn, routingLabels } from "@/lib/core/ownership";
+import { ownerOfRow, routingLabels } from "@/lib/core/ownership";
 import { tableNames } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { parseLabels, type Labels } from "@/lib/model/labels";
@@ -175,14 +175,17 @@ function Matches({ subject, labels }: { subject: string | undefined; labels: Lab
   const state = useCachedState((all) => all);
   if (!state || (!subject && Object.keys(labels).length === 0)) return null;
   const matches = matcher({ subject: subject === "" ? undefined : subject, labels });
-  const ownerOf = ownershipIn(state);
   const rows = tableNames.flatMap((table) => subjectsOf(state, table));
   const names = [
-    ...rows.map(({ key, name, place }) => ({ subject: key, name, place })),
+    ...rows.map(({ table, key, name }) => ({
+      subject: key,
+      name,
+      owner: ownerOfRow(state, table, key),
+    })),
     ...faultsOf(state),
   ]
-    .filter(({ subject, name, place }) =>
-      matches({ kind: "", subject, name, labels: routingLabels(ownerOf(subject, place)) }),
+    .filter(({ subject, name, owner }) =>
+      matches({ kind: "", subject, name, labels: owner ? routingLabels(owner) : {} }),
     )
     .map(({ name }) => name);
   return (

@@ -88,7 +88,7 @@ export function UpstreamsCard(card: Card) {
   const all = useSubjects("nodes");
   const [show] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
   const listed = useMemo(() => {
-    const { rows } = upstreamRows([...state.upstreams.values()], state.nodes, { query: "", show });
+    const { rows } = upstreamRows([...state.upstreams.values()], state, { query: "", show });
     const wanted = new Set(rows.map(({ id }) => id));
     const others = [...subjectsOf(state, "findings"), ...subjectsOf(state, "upstreams")];
     const unshown = others.filter(({ lane, faults }) => lane !== false && faults.length > 0);

@@ -1,28 +1,41 @@
 import { ChevronRight, CircleCheck, CircleDashed } from "lucide-react";
 import { Collapsible } from "radix-ui";
-import { useMemo } from "react";
+import { Fragment, useMemo, type ReactNode } from "react";
 import { useChoice, useParam } from "@/components/data/address/address";
+import { useFilterKey, useGroupLabel, useSelector } from "@/components/data/address/use-labels";
 import { useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
 import { cx } from "@/components/ui/cx";
 import { Empty, NoMatch } from "@/components/ui/empty";
+import { GroupHeading } from "@/components/ui/group-heading";
 import { Panel } from "@/components/ui/panel";
 import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/steady-rows";
-import { healthOf, subjectsOf, type Subject } from "@/lib/core/health";
+import { healthOf, problemsByLabel, subjectsOf, type Subject } from "@/lib/core/health";
+import { labelWords, ownerOfRow, routingLabels } from "@/lib/core/ownership";
 import { groupProblems, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf, tableNames, type State } from "@/lib/core/state";
 import { compareTones } from "@/lib/model/assessment";
+import { groupByLabel, type Labels } from "@/lib/model/labels";
 import { formatNumber } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
 import { ProblemRow, SubjectRow } from "@/components/ui/problem-rows";
 
 const MOST_SHOWN = 25;
 
+/** A row, with the title of its group when the list is grouped by a label. */
+type Headed<Row> = Row & { heading?: string };
+
 /** The problems, worst first, or what a search has found. */
 export function Attention({ className }: { className: string }) {
   const query = useParam("q");
   const state = useShownState();
-  const groups = useMemo(() => groupProblems(healthOf(state).problems), [state]);
+  const [selector, label] = [useSelector(), useGroupLabel()];
+  const groups = useMemo((): Headed<ProblemGroup>[] => {
+    if (label === undefined) return groupProblems(healthOf(state, selector).problems);
+    return problemsByLabel(state, selector, label).flatMap(({ title, items }) =>
+      items.map((group) => ({ ...group, id: `${title} ${group.id}`, heading: title })),
+    );
+  }, [state, selector, label]);
   return (
     <Panel
       title={query === undefined ? "Needs attention" : "Found"}
@@ -44,47 +57,79 @@ export function Attention({ className }: { className: string }) {
   );
 }
 
-function Problems({ groups }: { groups: ProblemGroup[] }) {
-  const { all, pointer } = useSteadyRows(groups.slice(0, MOST_SHOWN));
+function Problems({ groups }: { groups: Headed<ProblemGroup>[] }) {
+  const { all, pointer } = useSteadyRows(groups.slice(0, MOST_SHOWN), useFilterKey());
   return (
     <div className="flex flex-1 flex-col" {...pointer}>
       {all.length === 0 && <AllClear />}
-      <ul className="divide-y">
-        {all.map(({ row, gone }) => (
-          <ProblemRow key={row.id} group={row} gone={gone} />
-        ))}
-      </ul>
+      <Rows rows={all}>{(row, gone) => <ProblemRow group={row} gone={gone} />}</Rows>
       <Rest count={groups.length - MOST_SHOWN} />
     </div>
   );
 }
 
-function countedSubjects(state: State): Subject[] {
-  return tableNames.flatMap((table) => (kindOf(table).counted ? subjectsOf(state, table) : []));
+interface RowsProps<Row> {
+  rows: { row: Headed<Row>; gone: boolean }[];
+  children: (row: Row, gone: boolean) => ReactNode;
+}
+
+function Rows<Row extends { id: string }>({ rows, children }: RowsProps<Row>) {
+  return (
+    <ul className="divide-y">
+      {rows.map(({ row, gone }, index) => (
+        <Fragment key={row.id}>
+          {row.heading !== undefined && row.heading !== rows[index - 1]?.row.heading && (
+            <li>
+              <GroupHeading title={row.heading} />
+            </li>
+          )}
+          {children(row, gone)}
+        </Fragment>
+      ))}
+    </ul>
+  );
+}
+
+function countedSubjects(state: State, selector: Labels | undefined): Subject[] {
+  return tableNames.flatMap((table) =>
+    kindOf(table).counted ? subjectsOf(state, table, selector) : [],
+  );
 }
 
 function Found({ state, query }: { state: State; query: string }) {
+  const selector = useSelector();
   const matches = search(query);
   // An upstream is found through its nodes, if it has any.
-  const empty = subjectsOf(state, "upstreams").filter(
+  const empty = subjectsOf(state, "upstreams", selector).filter(
     ({ key }) => state.upstreams.get(key)?.addresses.length === 0,
   );
-  const found = [...countedSubjects(state), ...empty]
-    .filter(({ key, name, context, keywords }) => matches(name, context, key, keywords))
+  const found = [...countedSubjects(state, selector), ...empty]
+    .filter(({ table, key, name, context, keywords }) =>
+      matches(name, context, key, keywords, labelWords(ownerOfRow(state, table, key))),
+    )
     .sort((a, b) => compareTones(a.reading.tone, b.reading.tone));
-  return found.length > 0 ? <Subjects subjects={found} /> : <NoMatch what="name" params={["q"]} />;
+  return found.length > 0 ? (
+    <Subjects subjects={found} />
+  ) : (
+    <NoMatch what="name" params={["q", "labels"]} />
+  );
 }
 
 function Subjects({ subjects }: { subjects: Subject[] }) {
-  const rows = subjects.slice(0, MOST_SHOWN).map((each) => ({ id: each.table + each.key, each }));
-  const { all, pointer } = useSteadyRows(rows, useParam("q"));
+  const [state, label] = [useShownState(), useGroupLabel()];
+  const first = subjects.slice(0, MOST_SHOWN).map((each) => ({ id: each.table + each.key, each }));
+  const labelsOf = ({ each }: { each: Subject }) =>
+    routingLabels(ownerOfRow(state, each.table, each.key));
+  const rows =
+    label === undefined
+      ? first
+      : groupByLabel(first, label, labelsOf, "first").flatMap(({ title, items }) =>
+          items.map((row) => ({ ...row, heading: title })),
+        );
+  const { all, pointer } = useSteadyRows(rows, useFilterKey());
   return (
     <div {...pointer}>
-      <ul className="divide-y">
-        {all.map(({ row, gone }) => (
-          <SubjectRow key={row.id} subject={row.each} gone={gone} />
-        ))}
-      </ul>
+      <Rows rows={all}>{(row, gone) => <SubjectRow subject={row.each} gone={gone} />}</Rows>
       <Rest count={subjects.length - MOST_SHOWN} />
     </div>
   );
@@ -100,7 +145,8 @@ function AllClear() {
 
 function Healthy({ state }: { state: State }) {
   const [fold, setFold] = useChoice("healthy", ["folded", "shown"]);
-  const { covers } = healthOf(state);
+  const selector = useSelector();
+  const { covers } = healthOf(state, selector);
   if (covers.length === 0) return null;
 
   return (
@@ -121,7 +167,9 @@ function Healthy({ state }: { state: State }) {
       <Collapsible.Content className="max-h-96 overflow-y-auto border-t">
         {fold === "shown" && (
           <Subjects
-            subjects={countedSubjects(state).filter(({ reading }) => reading.tone === "ok")}
+            subjects={countedSubjects(state, selector).filter(
+              ({ reading }) => reading.tone === "ok",
+            )}
           />
         )}
       </Collapsible.Content>

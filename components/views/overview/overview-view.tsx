@@ -1,18 +1,15 @@
 import { Radar } from "lucide-react";
 import { Popover } from "radix-ui";
 import { memo } from "react";
+import { useSelector } from "@/components/data/address/use-labels";
 import { useIsLive } from "@/components/data/replay/use-replay";
-import {
-  useClock,
-  useHealth,
-  useLinkStatus,
-  useShownState,
-} from "@/components/data/stream/use-stream";
+import { useClock, useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
 import { Popup, SearchField } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
 import { clusterSample, Empty, etcdSample } from "@/components/ui/empty";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
+import { healthOf } from "@/lib/core/health";
 import { tableNames } from "@/lib/core/state";
 import type { Unchecked } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
@@ -47,7 +44,7 @@ export function OverviewView() {
 }
 
 const Headline = memo(function Headline({ className }: { className: string }) {
-  const { tone, headline, unchecked, lastKnown } = useHealth();
+  const { tone, headline, unchecked, lastKnown } = healthOf(useShownState(), useSelector());
   const sentence = lastKnown?.headline ?? headline;
   const live = useLinkStatus() === "live";
   const isPresent = useIsLive();

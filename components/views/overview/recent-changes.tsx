@@ -1,9 +1,11 @@
 import { History } from "lucide-react";
 import { memo, useMemo } from "react";
 import { useChoice } from "@/components/data/address/address";
+import { useSelector } from "@/components/data/address/use-labels";
 import { useUpstreamNames } from "@/components/data/replay/use-upstream-names";
 import type { FeedFilter } from "@/components/data/stream/fetched-lists";
 import { useFeed } from "@/components/data/stream/use-fetched";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { Segmented } from "@/components/ui/controls";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
@@ -14,8 +16,9 @@ import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Time } from "@/components/ui/time";
 import { healthEvents } from "@/lib/core/describe";
 import type { StreamEvent } from "@/lib/core/events";
+import { selectsPlace } from "@/lib/core/selection";
 import { BURST_MS, recentChanges, type RecentChange } from "@/lib/timeline/recent-changes";
-import { formatNumber } from "@/lib/util/format";
+import { formatNumber, plural } from "@/lib/util/format";
 
 const feeds = {
   health: { types: healthEvents, limit: 100 },
@@ -53,9 +56,20 @@ export const RecentChanges = memo(function RecentChanges({ className }: { classN
 /** When the feed is `full`, a burst at or near its end may have begun earlier. */
 function ChangeList({ feed, full }: { feed: StreamEvent[]; full: boolean }) {
   const upstreams = useUpstreamNames(feed);
-  const changes = useMemo(() => recentChanges(feed, upstreams), [feed, upstreams]);
+  const [state, selector] = [useShownState(), useSelector()];
+  const isShown = useMemo(() => selector && selectsPlace(state, selector), [state, selector]);
+  const changes = useMemo(
+    () => recentChanges(feed, upstreams, isShown),
+    [feed, upstreams, isShown],
+  );
   const { kept, arrived, pointer } = useSteadyRows(changes);
-  if (kept.length === 0) return <Empty Icon={History} title="Nothing has changed yet" />;
+  if (kept.length === 0) {
+    const title =
+      selector && feed.length > 0
+        ? `None of the last ${plural(feed.length, "event")} has these labels`
+        : "Nothing has changed yet";
+    return <Empty Icon={History} title={title} />;
+  }
   const endsAt = Date.parse(feed.at(-1)?.at ?? "");
   const isNearEnd = ({ at }: RecentChange, index: number) =>
     index === kept.length - 1 || Date.parse(at) - endsAt <= BURST_MS;

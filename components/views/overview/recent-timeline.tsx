@@ -1,7 +1,8 @@
 import { memo } from "react";
-import { useShownState } from "@/components/data/stream/use-stream";
+import { useSelected } from "@/components/data/stream/use-stream";
 import { Legend, Strip } from "@/components/ui/charts/strip";
 import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
+import { Name } from "@/components/ui/name";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { useSteadyRows } from "@/components/ui/steady-rows";
@@ -35,7 +36,7 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
 });
 
 function EveryLane() {
-  const state = useShownState();
+  const state = useSelected();
   return [...laneTitles].map(([kind, title]) => (
     <Lanes key={kind} title={title} lanes={recentLanes(state, kind)} />
   ));
@@ -51,9 +52,7 @@ const Lanes = memo(function Lanes({ title, lanes }: { title: string; lanes: Rece
         {all.map(({ row: { id, name, trail, resyncs, place }, gone }) => {
           const content = (
             <>
-              <span title={name} className="truncate">
-                {name}
-              </span>
+              <Name name={name} />
               {!gone && <Strip trail={trail} resyncs={resyncs} />}
             </>
           );

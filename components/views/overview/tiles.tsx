@@ -1,10 +1,12 @@
-import { memo, type ReactNode } from "react";
-import { useClock, usePart, useSubjects } from "@/components/data/stream/use-stream";
+import { memo, useMemo, type ReactNode } from "react";
+import { useSelector } from "@/components/data/address/use-labels";
+import { useClock, useSelected, useShownState } from "@/components/data/stream/use-stream";
 import { kindViews } from "@/components/kinds";
 import { cx } from "@/components/ui/cx";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Ago } from "@/components/ui/time";
+import { subjectsOf } from "@/lib/core/health";
 import type { TableName } from "@/lib/core/state";
 import { resyncCauses } from "@/lib/kinds/watch/watch";
 import { countsAsUp, tally } from "@/lib/model/assessment";
@@ -26,14 +28,15 @@ export const Tiles = memo(function Tiles({ className }: { className: string }) {
 
 function HealthTile(props: { title: string; good: string; table: TableName; to: Place }) {
   const { title, good, table, to } = props;
-  const subjects = useSubjects(table);
+  const [state, selector] = [useShownState(), useSelector()];
+  const subjects = useMemo(() => subjectsOf(state, table, selector), [state, table, selector]);
   const counts = tally(subjects.map((subject) => subject.reading));
   const others = counts.filter(({ tone }) => tone !== "ok");
   const fine = subjects.filter(countsAsUp);
   if (subjects.length === 0) {
     return (
       <Tile title={title} to={to} figure="–" unit="">
-        None configured
+        {selector ? "None with these labels" : "None configured"}
       </Tile>
     );
   }
@@ -64,7 +67,7 @@ function HealthTile(props: { title: string; good: string; table: TableName; to: 
 
 function ResyncTile() {
   const { now } = useClock();
-  const recent = [...usePart("watches").values()]
+  const recent = [...useSelected().watches.values()]
     .flatMap(({ id, resyncTrail }) => resyncTrail.map((resync) => ({ watch: id, ...resync })))
     .map((resync) => ({ ...resync, age: now - Date.parse(resync.at) }))
     .filter(({ age }) => age < RECENT_MS)

@@ -22,6 +22,7 @@ import { ReplayKeys } from "../replay/controls";
 import { ReplayBanner, ReplayFailure } from "../replay/replay-banner";
 import { Banners, OverloadBanner, SetAsideBanner, SignedOutBanner } from "./banners";
 import { Header } from "./header";
+import { LabelBar } from "./label-bar";
 
 const screens: Partial<Record<ViewName, ComponentType>> = {
   overview: OverviewView,
@@ -98,6 +99,7 @@ function Main() {
           <ReplayBanner at={shown.at} />
         </>
       )}
+      {view !== "incidents" && view !== "lab" && <LabelBar />}
       <div
         key={view}
         id="view"

@@ -12,6 +12,7 @@ export const apiServerKind: Kind<ApiServer, typeof apiServerEvents> = {
   counted: true,
   row: apiServerRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ cluster }) => ({ cluster }),
   events: apiServerEvents,
   apply: {
     "apiserver.observed": ({ seq, at, type, was, ...seen }, draft) => {

@@ -41,6 +41,8 @@ export const certificateKind: Kind<Certificate, typeof certificateEvents> = {
   counted: false,
   row: certificateRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ role, cluster, source, holders }) =>
+    role === "node" ? { addresses: holders } : { cluster, source },
   events: certificateEvents,
   apply: {
     "certificate.seen": ({ seq, at, type, ...seen }, { certificates }) => {

@@ -25,6 +25,7 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
   counted: true,
   row: clusterRow,
   keyOf: ({ name }) => name,
+  belongsTo: ({ name }) => ({ cluster: name }),
   events: clusterEvents,
   apply: {
     "cluster.configured": ({ seq, at, type, cluster: name, server, ...spec }, draft) => {

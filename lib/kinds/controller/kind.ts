@@ -9,6 +9,7 @@ export const controllerKind: Kind<Controller, typeof controllerEvents> = {
   counted: true,
   row: controllerRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ cluster }) => ({ cluster }),
   events: controllerEvents,
   apply: {
     "controller.observed": ({ seq, at, type, holderWas, recovered, ...seen }, draft) => {

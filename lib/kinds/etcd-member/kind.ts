@@ -9,6 +9,7 @@ export const etcdMemberKind: Kind<EtcdMember, typeof memberEvents> = {
   counted: false,
   row: memberRow,
   keyOf: memberKey,
+  belongsTo: ({ etcd }) => ({ source: etcd }),
   events: memberEvents,
   apply: {
     "etcd.member": ({ seq, at, type, from, voters, ...member }, { etcdMembers }) => {

@@ -24,6 +24,7 @@ export const etcdKind: Kind<Etcd, typeof etcdEvents> = {
   counted: true,
   row: etcdRow,
   keyOf: ({ name }) => name,
+  belongsTo: ({ name }) => ({ source: name }),
   events: etcdEvents,
   apply: {
     "etcd.configured": ({ etcd: name, watches, backs, at }, { etcds }) =>

@@ -24,6 +24,7 @@ export const findingKind: Kind<Finding, typeof findingEvents> = {
   counted: false,
   row: findingRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ source, object }) => ({ source, upstream: object }),
   events: findingEvents,
   apply: {
     "finding.raised": ({ seq, at, type, again, ...finding }, { findings, upstreams }) =>

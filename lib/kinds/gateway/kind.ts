@@ -15,6 +15,7 @@ export const gatewayKind: Kind<Gateway, typeof gatewayEvents> = {
   counted: true,
   row: gatewayRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ source }) => ({ source }),
   events: gatewayEvents,
   apply: {
     "gateway.status": ({ gateway: id, source, url, to: status, error, at }, { gateways }) => {

@@ -12,6 +12,7 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
   counted: true,
   row: nodeRow,
   keyOf: nodeKey,
+  belongsTo: ({ upstream }) => ({ upstream }),
   events: nodeEvents,
   apply: {
     "node.status": observe,

@@ -27,6 +27,7 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
   counted: false,
   row: objectRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ cluster, labels }) => ({ cluster, labels }),
   events: objectEvents,
   apply: {
     "object.unhealthy": ({ seq, at, type, again, ...object }, draft) => {

@@ -48,7 +48,11 @@ export type Freshness = z.infer<typeof freshness>;
 
 const byName = z.record(
   z.string(),
-  z.strictObject({ labels: labelMap, runbook: z.string().optional() }),
+  z.strictObject({
+    labels: labelMap,
+    labelsFrom: z.array(z.string()).optional(),
+    runbook: z.string().optional(),
+  }),
 );
 
 /** The labels and runbooks that the config gives. */

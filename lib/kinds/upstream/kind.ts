@@ -19,6 +19,7 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   counted: false,
   row: upstreamRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ id }) => ({ upstream: id }),
   events: upstreamEvents,
   apply: {
     "upstream.configured": configure,

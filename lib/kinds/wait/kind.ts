@@ -23,6 +23,7 @@ export const waitKind: Kind<Wait, typeof waitEvents> = {
   counted: false,
   row: waitRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ watch }) => ({ watch }),
   events: waitEvents,
   apply: {
     "wait.started": ({ seq, at: startedAt, type, wait: id, ...wanted }, { waits }) =>

@@ -13,6 +13,7 @@ export const warningKind: Kind<Warnings, typeof warningEvents> = {
   counted: false,
   row: warningsRow,
   keyOf: ({ cluster }) => cluster,
+  belongsTo: ({ cluster }) => ({ cluster }),
   events: warningEvents,
   apply: {
     "warnings.seen": ({ at, cluster, seen, dropped, total }, draft) => {

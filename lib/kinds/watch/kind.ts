@@ -35,6 +35,7 @@ export const watchKind: Kind<Watch, typeof watchEvents> = {
   counted: true,
   row: watchRow,
   keyOf: ({ id }) => id,
+  belongsTo: ({ id }) => ({ watch: id }),
   events: watchEvents,
   apply: {
     "watch.added": ({ seq, at, type, watch: id, resumed, ...spec }, { watches }) => {

@@ -21,6 +21,7 @@ export const webhookKind: Kind<WebhookRow, typeof webhookEvents> = {
   counted: false,
   row: webhookRow,
   keyOf: webhookId,
+  belongsTo: ({ cluster }) => ({ cluster }),
   events: webhookEvents,
   apply: {
     "webhook.failing": ({ seq, at, type, again, ...webhook }, draft) => {

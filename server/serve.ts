@@ -17,7 +17,9 @@ import { serveHttp } from "./api/serve-http";
 import type { Config } from "./config/config";
 import { logTrouble } from "./recorder/log-trouble";
 import { Incidents, labRecordings } from "./queries/incidents/incidents";
-import { ownRecording, Recorder, type BatchListener } from "./recorder/recorder";
+import { Queries } from "./queries/queries";
+import { ownReader } from "./recorder/own-reader";
+import { Recorder, type BatchListener } from "./recorder/recorder";
 import { createSources } from "./sources/create-sources";
 import { Watches } from "./sources/watches";
 import { localRecords } from "./store/local-records";
@@ -67,11 +69,12 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   onAbort(options.signal, () => running.abort());
 
   const sources = createSources({ recorder, watches, log, signal });
+  const queries = new Queries(log);
   // The watches' caches run ahead of the committed state, and are level with it as a batch ends.
   const own = () =>
-    recorder.whenCommitted().then(() => ownRecording(recorder, (id) => watches.cacheOf(id)));
+    recorder.whenCommitted().then(() => ownReader(recorder, queries, (id) => watches.cacheOf(id)));
   const records = localRecords(config.history.dir, recorder.journal, log);
-  const incidents = new Incidents(records.incidents, own, labRecordings());
+  const incidents = new Incidents(records.incidents, queries, own, labRecordings());
   const alerts = await createAlerts({ records, recorder, log, signal });
   const routes = [
     recordingRoutes(own),
@@ -91,8 +94,9 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     lab,
     log,
     signal,
-  }).catch((error: unknown) => {
+  }).catch(async (error: unknown) => {
     running.abort();
+    await queries.close();
     recorder.close();
     throw error;
   });
@@ -104,7 +108,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
   return {
     url,
     closed: stopped
-      .then(() => Promise.all([sources.stopped(), alerts.stopped()]))
+      .then(() => Promise.all([sources.stopped(), alerts.stopped(), queries.close()]))
       .then(() => recorder.close()),
     state: () => recorder.committed(),
     subscribe: (listener) => recorder.subscribe(listener),

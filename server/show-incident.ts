@@ -7,6 +7,7 @@ import { recordingRoutes } from "./api/routes/recording-routes";
 import { serveHttp } from "./api/serve-http";
 import type { Config } from "./config/config";
 import { Incidents } from "./queries/incidents/incidents";
+import { Queries } from "./queries/queries";
 import { Recorder } from "./recorder/recorder";
 import type { ServeOptions, Serving } from "./serve";
 import { memoryJournal } from "./store/sqlite-journal";
@@ -28,9 +29,14 @@ export async function showIncident(
     put: refuse,
     remove: refuse,
   };
-  const incidents = new Incidents(files, refuse);
-  const recording = await incidents.open(ID);
-  const pages = options.pages ?? (await loadPages(server.basePath));
+  const queries = new Queries(log);
+  const incidents = new Incidents(files, queries, refuse);
+  async function stopReading(error: unknown): Promise<never> {
+    await queries.close();
+    throw error;
+  }
+  await incidents.check(ID).catch(stopReading);
+  const pages = options.pages ?? (await loadPages(server.basePath).catch(stopReading));
 
   // The pages learn from the socket which incident to show.
   const recorder = new Recorder({
@@ -43,16 +49,16 @@ export async function showIncident(
   writes.on(["POST", "PUT", "DELETE"], "*", refuse);
   const routes = [
     writes,
-    recordingRoutes(() => recording, "incident"),
+    recordingRoutes(() => incidents.open(ID), "incident"),
     incidentRoutes(incidents, recorder),
   ];
   const access = await openAccessControl({ server }, undefined, log);
   const { url, stopped } = await serveHttp({ access, routes, pages, recorder, log, signal }).catch(
     (error: unknown) => {
       recorder.close();
-      throw error;
+      return stopReading(error);
     },
   );
   log.info(`Watchglass is at ${url}`);
-  return { url, closed: stopped.then(() => recorder.close()) };
+  return { url, closed: stopped.then(() => queries.close()).then(() => recorder.close()) };
 }

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { ownRecording, Recorder } from "@/server/recorder/recorder";
+import { Recorder } from "@/server/recorder/recorder";
 import { openJournal } from "@/server/store/open-journal";
 import { SteadyClock } from "@/server/util/clock";
 import { scratchForTest } from "./scratch-for-test";
@@ -38,7 +38,10 @@ export function recorderForTest({ dir = scratchForTest(), limits = {}, ...option
   /** With all that was emitted, which the server would wait for. */
   function own() {
     recorder.flush();
-    return ownRecording(recorder);
+    const [history, to] = [recorder.history(), recorder.committedUpTo()];
+    const extent = { from: history.oldest()?.at ?? to, to };
+    const outage = recorder.journal.outage?.error;
+    return { history, outage, extent, latest: () => recorder.current() };
   }
   return { recorder, journal, dir, close, own };
 }

@@ -5,7 +5,8 @@ import { createApi } from "@/server/api/create-api";
 import { recordingRoutes } from "@/server/api/routes/recording-routes";
 import { cutSlice } from "@/server/queries/incidents/cut-slice";
 import { writeIncident } from "@/server/queries/incidents/incident-file";
-import { loadIncident } from "@/server/queries/incidents/incidents";
+import { loadIncident } from "@/server/queries/incidents/load-incident";
+import { answer } from "@/server/queries/questions";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
 import { memoryJournal } from "@/server/store/sqlite-journal";
 import { second } from "./story";
@@ -17,7 +18,9 @@ export function timelineOf({ events }, until, { notes = [], checkpoints = [] } =
   const states = [reduce(emptyState, events.slice(0, 1)), ...checkpoints];
   history.load({ notes, checkpoints: states.map(toSnapshot) });
   const extent = { from: second(0), to: second(until) };
-  const routes = recordingRoutes(() => ({ history, extent, latest: () => emptyState }));
+  const recording = { history, extent, latest: () => emptyState };
+  const ask = (question, signal) => answer(recording, question, signal);
+  const routes = recordingRoutes(() => ({ extent, ask }));
   const api = createApi([routes], () => undefined);
 
   function request(route, { from = 0, to = until, ...rest } = {}) {

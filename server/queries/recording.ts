@@ -1,12 +1,13 @@
 import type { EventOf, RecordedEvent } from "@/lib/core/events";
 import { duringGap, reduce } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
+import type { Gap } from "@/lib/kinds/run/run";
 import { isRoutine } from "@/lib/kinds/watch/diff-summaries";
 import { sourceOfWatch, type ObjectRef } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
-import type { WatchedObject } from "@/lib/protocol/answers";
 import { endOf, type Trend } from "@/lib/protocol/series";
+import type { RollupBlock } from "@/lib/protocol/slice";
 import type { Point } from "@/lib/protocol/socket";
 import { roundStep } from "@/lib/timeline/zoom";
 import { floorTo, intervalOf, overlap, without, type Interval } from "@/lib/util/interval";
@@ -24,21 +25,34 @@ export interface Recording {
   extent: Interval;
   /** The state at its end. */
   latest(): State;
-  /** A watch's objects at its end, where they are at hand without asking the history. */
-  cacheOf?: (watch: string) => ObjectPages | undefined;
 }
 
-export interface PageQuery {
-  /** The last key of the page before. */
-  afterKey?: string;
-  limit: number;
-  search?: string;
-  /** Only the object with exactly this key. */
-  key?: string;
+/** A history with a gap that is still going on, and so is not recorded yet. */
+export function withGap(history: History, gap: Gap): History {
+  const begun = (range: Interval) => (Date.parse(gap.from) <= range.to ? [gap] : []);
+  return { ...history, gaps: (range) => [...history.gaps(range), ...begun(range)] };
 }
 
-interface ObjectPages {
-  page(query: PageQuery): { objects: WatchedObject[]; total: number; more: boolean };
+/**
+ * A history with the roll-ups that were not saved when it was asked. If their minute has been saved
+ * since, that is passed over, or its probes would count twice.
+ */
+export function withUnsaved(history: History, blocks: readonly RollupBlock[]): History {
+  const [first] = blocks;
+  if (!first) return history;
+  return {
+    ...history,
+    rollups: (range) => [...history.rollups(range), ...blocks],
+    *coarseRollups(range) {
+      for (const block of history.coarseRollups(range)) if (block.from < first.from) yield block;
+    },
+    points: (id, range) => [
+      ...history.points(id, range).filter(({ at, ms }) => ms === undefined || at < first.from),
+      ...blocks
+        .flatMap(({ series }) => series[id] ?? [])
+        .map(([at, count, mean, max]) => ({ at, count, mean, max })),
+    ],
+  };
 }
 
 const PAGE = 2000;

@@ -1,7 +1,7 @@
 import { emptyState, type State } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
-import { foldUpTo } from "../queries/recording";
+import { foldUpTo, withGap } from "../queries/recording";
 import { writeSummary } from "../queries/timeline/scan-health";
 import type { Commit, History, Journal } from "../store/journal";
 import { HistoryRefused } from "../store/migrate";
@@ -72,14 +72,21 @@ export class GuardedJournal {
   /** What has been recorded, with an outage that is still going on as a gap. */
   get history(): History {
     const journal = this.opened?.journal ?? this.empty;
+    const gap = this.unrecorded();
+    return gap ? withGap(journal, gap) : journal;
+  }
+
+  /** The outage that is going on, up to now. */
+  unrecorded(): Gap | undefined {
     const { outage } = this;
-    if (!outage) return journal;
+    if (!outage) return undefined;
     const to = isoTime(this.clock.now() + 1);
-    const gap: Gap = { cause: "unrecorded", from: isoTime(outage.from), to, detail: outage.error };
-    return {
-      ...journal,
-      gaps: (range) => [...journal.gaps(range), ...(outage.from <= range.to ? [gap] : [])],
-    };
+    return { cause: "unrecorded", from: isoTime(outage.from), to, detail: outage.error };
+  }
+
+  /** Resolves once what is written in slices after a commit is in the file too. */
+  whenWritten(): Promise<void> {
+    return this.writes.whenIdle();
   }
 
   /** Makes a change to the journal, and says whether it was made. */

@@ -3,7 +3,7 @@ import { isoTime } from "@/lib/model/fields";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { cutSlice } from "../queries/incidents/cut-slice";
 import { writeIncident } from "../queries/incidents/incident-file";
-import { loadIncident } from "../queries/incidents/incidents";
+import { loadIncident } from "../queries/incidents/load-incident";
 import { pointsOf } from "../queries/recording";
 import { MOST_FINE_NODES } from "./rollups";
 

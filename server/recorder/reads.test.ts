@@ -1,13 +1,17 @@
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { isoTime } from "@/lib/model/fields";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { metricsRoute } from "../api/metrics/metrics-route";
 import { recordingRoutes } from "../api/routes/recording-routes";
+import { Queries } from "../queries/queries";
 import { sqliteJournal } from "../store/sqlite-journal";
-import { ownRecording } from "./recorder";
+import { ownReader } from "./own-reader";
+
+const queries = new Queries(console);
+afterAll(() => queries.close());
 
 const at = isoTime(NOON + 500);
 const range = `from=${isoTime(NOON)}&to=${isoTime(NOON + 1000)}`;
@@ -36,7 +40,7 @@ test.each([
   const { clock, pass } = handClock();
   const open = () => ({ journal: sqliteJournal(db), isStillThere: () => true });
   const { recorder } = recorderForTest({ open, clock });
-  const own = () => ownRecording(recorder);
+  const own = () => ownReader(recorder, queries);
   const alerts = () => ({ firing: {}, heldBack: {}, receivers: [] });
   const app = recordingRoutes(own).route("/", metricsRoute(recorder, alerts, stopper.signal));
 

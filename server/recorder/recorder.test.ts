@@ -8,7 +8,7 @@ import { scratchForTest } from "@/test/scratch-for-test";
 import { pointsOf, stateAt } from "../queries/recording";
 import { openJournal } from "../store/open-journal";
 import { sqliteJournal } from "../store/sqlite-journal";
-import { ownRecording } from "./recorder";
+import { ownReader } from "./own-reader";
 
 beforeEach(
   () =>
@@ -124,10 +124,7 @@ test("sources see their events at once, and clients only once they are committed
     seq,
     "1",
   ]);
-  expect([Date.parse(shown.at), ownRecording(recorder).extent.to]).toEqual([
-    NOON + 999,
-    NOON + 999,
-  ]);
+  expect([Date.parse(shown.at), ownReader(recorder).extent.to]).toEqual([NOON + 999, NOON + 999]);
   expect([journal.read({ after: seq, limit: 9 }), answered.mock.calls]).toEqual([[], []]);
 
   const foreseen = recorder.withPending();

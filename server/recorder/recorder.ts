@@ -5,7 +5,6 @@ import type { State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Interval } from "@/lib/util/interval";
-import type { Recording } from "../queries/recording";
 import type { Commit, History, StoredObject } from "../store/journal";
 import { SteadyClock } from "../util/clock";
 import { GuardedJournal, type Opener, type Past } from "./guarded-journal";
@@ -282,18 +281,4 @@ function accountOf({ aliveAt, setAside }: Past, until: number): EventBody[] {
   return [
     { type: "observation.gap", cause: "restart", from: isoTime(aliveAt), to: isoTime(until) },
   ];
-}
-
-/** The server's own history, as far as it is committed. */
-export function ownRecording(recorder: Recorder, cacheOf?: Recording["cacheOf"]): Recording {
-  const history = recorder.history();
-  const to = recorder.committedUpTo();
-  const extent = { from: history.oldest()?.at ?? to, to };
-  return {
-    history,
-    outage: recorder.journal.outage?.error,
-    extent,
-    latest: () => recorder.current(),
-    cacheOf,
-  };
 }

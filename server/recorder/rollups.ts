@@ -51,16 +51,17 @@ export class Rollups {
 
   /** The buckets up to `to` that the journal lacks, as one block or none. */
   unsaved(to: number, { withNodes = true } = {}): RollupBlock[] {
-    const ids = [...this.others.keys()];
-    if (withNodes) for (const key of this.nodes.keys()) ids.push(NODE + key);
-    const { nodes, others } = this.unsavedFrom;
-    const from = floorTo(Math.min(others, withNodes ? nodes : Infinity), BUCKET_MS);
-    const series: RollupBlock["series"] = {};
-    for (const id of from <= to ? ids : []) {
-      const points = this.unsavedPoints(id, to);
-      if (points.length > 0) series[id] = points.map((p) => [p.at, p.count, p.mean, p.max]);
+    return this.blockOf(this.ids(withNodes), this.firstUnsaved(withNodes), to);
+  }
+
+  /** The same, of one series or of all, in blocks that are each quick to make. */
+  *unsavedParts(to: number, only?: string): Generator<RollupBlock> {
+    // Saving may go on between two parts, and must not make the later ones begin later.
+    const [from, since] = [this.firstUnsaved(true), { ...this.unsavedFrom }];
+    const ids = only === undefined ? this.ids(true) : [only];
+    for (let start = 0; start < ids.length; start += NODES_AT_A_TIME) {
+      yield* this.blockOf(ids.slice(start, start + NODES_AT_A_TIME), from, to, since);
     }
-    return Object.keys(series).length > 0 ? [{ from, to, series }] : [];
   }
 
   /** Saves the buckets that are over and, with `partial`, the one that is still filling. */
@@ -123,6 +124,26 @@ export class Rollups {
       if (length % NODES_AT_A_TIME === 0) yield;
     }
     return { from, to, points };
+  }
+
+  private ids(withNodes: boolean): string[] {
+    const ids = [...this.others.keys()];
+    if (withNodes) for (const key of this.nodes.keys()) ids.push(NODE + key);
+    return ids;
+  }
+
+  private firstUnsaved(withNodes: boolean): number {
+    const { nodes, others } = this.unsavedFrom;
+    return floorTo(Math.min(others, withNodes ? nodes : Infinity), BUCKET_MS);
+  }
+
+  private blockOf(ids: string[], from: number, to: number, since = this.unsavedFrom) {
+    const series: RollupBlock["series"] = {};
+    for (const id of from <= to ? ids : []) {
+      const points = this.find(id)?.points(id.startsWith(NODE) ? since.nodes : since.others, to);
+      if (points?.length) series[id] = points.map((p) => [p.at, p.count, p.mean, p.max]);
+    }
+    return Object.keys(series).length > 0 ? [{ from, to, series }] : [];
   }
 
   private find(id: string): Ring | undefined {

@@ -5,6 +5,7 @@ const SLICE_MS = 10;
 /** Runs long work in order, in slices between which the event loop is free. */
 export class WorkQueue {
   private queue: Steps[] = [];
+  private readonly awaitingIdle: (() => void)[] = [];
   private timer: NodeJS.Timeout | undefined;
 
   /** `attempt` runs a slice, and says whether it could. If not, all that was waiting is given up. */
@@ -15,6 +16,12 @@ export class WorkQueue {
 
   get isIdle(): boolean {
     return this.queue.length === 0;
+  }
+
+  /** Resolves once all is done, or given up. */
+  whenIdle(): Promise<void> {
+    if (this.isIdle) return Promise.resolve();
+    return new Promise((resolve) => this.awaitingIdle.push(resolve));
   }
 
   add(steps: Steps): void {
@@ -30,6 +37,7 @@ export class WorkQueue {
     clearTimeout(this.timer);
     this.timer = undefined;
     this.queue = [];
+    for (const resolve of this.awaitingIdle.splice(0)) resolve();
   }
 
   private work(forMs: number): void {

@@ -64,8 +64,16 @@ export interface CoarseBlock extends Interval {
   points: (Omit<Point, "at" | "ms"> & { id: string })[];
 }
 
+/** Where another thread can read a history. */
+export interface HistoryFile {
+  path: string;
+  /** Differs each time that the path is opened, since it may by then name another file. */
+  opening: string;
+}
+
 /** The past: the server's own, or an incident's. Times are epoch ms. */
 export interface History {
+  file?: HistoryFile;
   /** The oldest moment that can be asked for, and the last event before it. */
   oldest(): Mark | undefined;
   /** The newest checkpoint at or before a moment. */

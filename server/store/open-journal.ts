@@ -8,6 +8,8 @@ import { sqliteJournal } from "./sqlite-journal";
 
 /** Checking every page of a larger file would hold up the start. Its damage shows when it is met. */
 const CHECKED_UP_TO_BYTES = 256 * 2 ** 20;
+/** A reader that meets a commit half made takes the write lock for a moment, to look again. */
+const BUSY_MS = 25;
 
 export interface OpenJournal {
   journal: Journal;
@@ -78,7 +80,7 @@ function openOrSetAside(file: string, knownCorrupt: boolean) {
   for (const suffix of ["", "-wal", "-shm"]) {
     if (existsSync(file + suffix)) renameSync(file + suffix, setAside + suffix);
   }
-  return { journal: sqliteJournal(new Database(file, { timeout: 0 })), setAside };
+  return { journal: sqliteJournal(new Database(file, { timeout: BUSY_MS })), setAside };
 }
 
 function openIfSound(file: string): Journal | undefined {
@@ -91,7 +93,7 @@ function openIfSound(file: string): Journal | undefined {
     );
     if (own && wanted && own !== wanted) chmodSync(side, wanted);
   }
-  const db = new Database(file, { timeout: 0 });
+  const db = new Database(file, { timeout: BUSY_MS });
   try {
     // Checked before anything is written, so that a corrupt file is set aside as it was found.
     const checked = sizeOf(file) <= CHECKED_UP_TO_BYTES;

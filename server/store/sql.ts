@@ -3,9 +3,10 @@ import type { Database, Statement } from "better-sqlite3";
 export type Sql = ReturnType<typeof sqlOn>;
 
 /** Runs statements, and prepares each only once. */
-export function sqlOn(db: Database) {
+export function sqlOn(db: Database, beforeEach?: () => void) {
   const prepared = new Map<string, Statement>();
   function statement(text: string): Statement {
+    beforeEach?.();
     const known = prepared.get(text) ?? db.prepare(text);
     prepared.set(text, known);
     return known;

@@ -1,4 +1,3 @@
-import type { Database } from "better-sqlite3";
 import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/model/note";
 import type { Interval } from "@/lib/util/interval";
@@ -7,13 +6,12 @@ import { EventTable } from "./event-table";
 import type { History } from "./journal";
 import { ObjectTables } from "./object-tables";
 import { RollupTables } from "./rollup-tables";
-import { sqlOn } from "./sql";
+import type { Sql } from "./sql";
 import { SummaryTable } from "./summary-table";
 
 export type Tables = ReturnType<typeof tablesOf>;
 
-export function tablesOf(db: Database) {
-  const sql = sqlOn(db);
+export function tablesOf(sql: Sql) {
   const events = new EventTable(sql);
   return {
     sql,

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import Database from "better-sqlite3";
 import type { RecordedEvent } from "@/lib/core/events";
 import type { Gap } from "@/lib/kinds/run/run";
@@ -8,6 +9,7 @@ import type { Commit, Journal, Mark } from "./journal";
 import { migrate } from "./migrate";
 import type { Baseline } from "./object-tables";
 import { pack, packState } from "./packed";
+import { sqlOn } from "./sql";
 import { sqliteHistory, tablesOf, type Tables } from "./sqlite-history";
 
 export function memoryJournal(): Journal {
@@ -16,7 +18,7 @@ export function memoryJournal(): Journal {
 
 export function sqliteJournal(db: Database.Database): Journal {
   migrate(db);
-  const tables = tablesOf(db);
+  const tables = tablesOf(sqlOn(db));
   const { sql, events, checkpoints, objects, rollups, summaries } = tables;
   const history = sqliteHistory(tables);
 
@@ -60,6 +62,7 @@ export function sqliteJournal(db: Database.Database): Journal {
 
   return {
     ...history,
+    file: db.memory ? undefined : { path: db.name, opening: randomUUID() },
 
     append(commit) {
       const baselines = baselinesOf(commit);

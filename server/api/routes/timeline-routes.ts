@@ -1,28 +1,16 @@
-import type { Context } from "hono";
 import { z } from "zod";
 import * as answers from "@/lib/protocol/answers";
-import { isoTime } from "@/lib/model/fields";
 import { reportSchema } from "@/lib/timeline/availability";
-import type { ListLimits } from "@/lib/timeline/entries";
-import { toExport } from "@/lib/timeline/export";
-import { reportToMarkdown, toPostmortem } from "@/lib/timeline/postmortem";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
-import type { Interval } from "@/lib/util/interval";
-import { buildReport } from "@/server/queries/report";
-import { buildTimeline } from "@/server/queries/timeline/build-timeline";
-import { tellingChanges } from "@/server/queries/timeline/changes";
-import { reportToCsv, toCsv } from "@/server/queries/timeline/to-csv";
-import { runGently } from "@/server/util/steps";
+import { overlap, type Interval } from "@/lib/util/interval";
+import type { Reader } from "@/server/queries/queries";
 import { HttpError } from "../http-error";
 import { openRange, range, wholeNumber } from "../query";
 import { route } from "../route";
-import type { RecordingOf, Scope } from "./recording-routes";
+import { download, relay, type ReaderOf, type Scope } from "./relay";
 
-const listLimits = {
-  view: { entries: 300, perSlot: 20, changesPerSlot: 4 },
-  markdown: { entries: 500, perSlot: 40, changesPerSlot: 10 },
-  csv: { entries: 20_000, perSlot: 20_000, changesPerSlot: 20_000 },
-} satisfies Record<string, ListLimits>;
+const MARKDOWN = { "content-type": "text/markdown; charset=utf-8" };
+const csv = (name: string, at: number) => download("text/csv; charset=utf-8", name, at, ".csv");
 
 const kindsRule = `must be a list of ${laneKinds.join(", ")}`;
 
@@ -44,121 +32,81 @@ const rangeQuery = z.object({
 });
 const openQuery = rangeQuery.partial({ from: true, to: true });
 
-interface Asked {
-  c: Context;
-  id: string;
-  query: z.output<typeof openQuery>;
+type OpenQuery = z.output<typeof openQuery>;
+
+function timelineIn({ extent }: Reader, query: OpenQuery) {
+  const { from = extent.from, to = extent.to, buckets } = query;
+  if (from > to) throw new HttpError(400, "to must not be before from");
+  return { from, to, buckets, filter: { q: query.q, kinds: query.lanes, expand: query.expand } };
 }
 
-/** A browser that zooms on gives up its last question, which is no failure of ours. */
-export function unlessGivenUp<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return work.catch((error: unknown) => {
-    throw signal.aborted ? new HttpError(400, "the request was given up") : error;
-  });
+function reportOn({ extent }: Reader, query: Partial<Interval>) {
+  const { from = extent.from, to = extent.to } = query;
+  return { from, to };
 }
 
-/** The timeline of a recording: for the view, for a postmortem and for a spreadsheet. */
-export function timelineRoutes(recordingOf: RecordingOf, scope: Scope) {
-  const query: z.ZodType<Asked["query"]> = scope === "incident" ? openQuery : rangeQuery;
-
-  async function build({ c, id, query }: Asked, limits: ListLimits) {
-    const recording = await recordingOf(id);
-    const { from = recording.extent.from, to = recording.extent.to, buckets } = query;
-    if (from > to) throw new HttpError(400, "to must not be before from");
-    const filter = { q: query.q, kinds: query.lanes, expand: query.expand };
-    const { signal } = c.req.raw;
-    const timeline = await unlessGivenUp(
-      buildTimeline(recording, { from, to, buckets, filter, limits }, signal),
-      signal,
-    );
-    return { recording, timeline, filter };
-  }
-
-  async function exported(asked: Asked, limits: ListLimits) {
-    const { recording, timeline, filter } = await build(asked, limits);
-    const notes = recording.history.notes(timeline);
-    return {
-      recording,
-      filter,
-      told: toExport(recording.title ?? "Timeline", timeline, notes, filter),
-    };
-  }
-
+/** The timeline and the report of a recording: for the view, for a postmortem and for a spreadsheet. */
+export function timelineRoutes(readerOf: ReaderOf, scope: Scope) {
+  const query: z.ZodType<OpenQuery> = scope === "incident" ? openQuery : rangeQuery;
   const reportQuery: z.ZodType<Partial<Interval>> = scope === "incident" ? openRange : range;
-  async function report({
-    c,
-    id,
-    query: asked,
-  }: Omit<Asked, "query"> & { query: Partial<Interval> }) {
-    const recording = await recordingOf(id);
-    const { from = recording.extent.from, to = recording.extent.to } = asked;
-    const { signal } = c.req.raw;
-    return unlessGivenUp(buildReport(recording, { from, to }, signal), signal);
-  }
 
   return {
     "GET /report": route({
       summary: "Availability, outages and pages",
       query: reportQuery,
       answer: reportSchema,
-      handle: report,
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        return relay(c, reader, { ask: "report", ...reportOn(reader, query) });
+      },
     }),
     "GET /report.md": route({
       summary: "The report as Markdown",
       query: reportQuery,
       answer: "text/markdown",
-      handle: async (asked) => asMarkdown(asked.c, reportToMarkdown(await report(asked))),
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        return relay(c, reader, { ask: "reportMarkdown", ...reportOn(reader, query) }, MARKDOWN);
+      },
     }),
     "GET /report.csv": route({
       summary: "The report for a spreadsheet",
       query: reportQuery,
       answer: "text/csv",
-      async handle(asked) {
-        const told = await report(asked);
-        return asCsv(asked.c, `report-${told.from}`, reportToCsv(told));
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        const wanted = reportOn(reader, query);
+        const { from } = overlap(wanted, reader.extent);
+        return relay(c, reader, { ask: "reportCsv", ...wanted }, csv("report", from));
       },
     }),
     "GET /timeline": route({
       summary: "Lanes, entries and suggested incidents",
       query,
       answer: answers.timeline,
-      handle: async (asked) => (await build(asked, listLimits.view)).timeline,
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        return relay(c, reader, { ask: "timeline", ...timelineIn(reader, query) });
+      },
     }),
     "GET /timeline.md": route({
       summary: "The timeline for a postmortem",
       query,
       answer: "text/markdown",
-      async handle(asked) {
-        const { recording, filter, told } = await exported(asked, listLimits.markdown);
-        const { signal } = asked.c.req.raw;
-        const changes = await unlessGivenUp(
-          runGently(tellingChanges(recording.history, told, filter), signal),
-          signal,
-        );
-        return asMarkdown(asked.c, toPostmortem(told, await report(asked), changes));
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        return relay(c, reader, { ask: "postmortem", ...timelineIn(reader, query) }, MARKDOWN);
       },
     }),
     "GET /timeline.csv": route({
       summary: "The timeline for a spreadsheet",
       query,
       answer: "text/csv",
-      async handle(asked) {
-        const { told } = await exported(asked, listLimits.csv);
-        return asCsv(asked.c, `timeline-${isoTime(told.from)}`, toCsv(told));
+      async handle({ c, id, query }) {
+        const reader = await readerOf(id);
+        const wanted = timelineIn(reader, query);
+        return relay(c, reader, { ask: "timelineCsv", ...wanted }, csv("timeline", wanted.from));
       },
     }),
   };
-}
-
-function asMarkdown(c: Context, text: string) {
-  return c.body(text, 200, { "content-type": "text/markdown; charset=utf-8" });
-}
-
-/** `name` ends with an ISO time, which loses what a file's name cannot hold. */
-function asCsv(c: Context, name: string, text: string) {
-  const file = name.replace(/(?<=\d)[-:]|\.\d+/g, "");
-  return c.body(text, 200, {
-    "content-type": "text/csv; charset=utf-8",
-    "content-disposition": `attachment; filename="${file}.csv"`,
-  });
 }

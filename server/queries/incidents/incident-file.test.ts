@@ -8,7 +8,7 @@ import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { stateAt } from "../recording";
 import { memoryJournal } from "@/server/store/sqlite-journal";
 import { cutSlice } from "./cut-slice";
-import { loadIncident } from "./incidents";
+import { loadIncident } from "./load-incident";
 import { writeIncident } from "./incident-file";
 
 const createdAt = "2026-01-02T00:00:00.000Z";

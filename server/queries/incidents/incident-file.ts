@@ -9,7 +9,7 @@ import {
   incidentHead,
   type IncidentHead,
 } from "@/lib/protocol/incident";
-import { note } from "@/lib/model/note";
+import { note, type Note } from "@/lib/model/note";
 import { checkpointMark, objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";
@@ -151,6 +151,18 @@ export async function writeIncident(head: IncidentHead, slice: Slice): Promise<B
   const file = await pipeline(chunks(lines(head, slice)), createGzip(), buffer);
   if (file.length > INCIDENT_LIMITS.compressedBytes) throw tooLong();
   return file;
+}
+
+/** A file without one note, and with others. */
+export async function renoted(file: Uint8Array, without: string | undefined, added: Note[]) {
+  const { head, slice } = await readIncident(asBuffer(file));
+  const notes = [...slice.notes.filter(({ id }) => id !== without), ...added];
+  return writeIncident(head, { ...slice, notes });
+}
+
+/** A `Buffer` arrives from another thread as plain bytes. */
+export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
 }
 
 function* lines({ title, from, to, createdAt }: IncidentHead, slice: Slice): Generator<object> {

@@ -1,26 +1,20 @@
-import { reduce } from "@/lib/core/reduce";
-import { toSnapshot } from "@/lib/core/state";
 import type { Note } from "@/lib/model/note";
 import type { Incident, IncidentsPage } from "@/lib/protocol/answers";
 import type { IncidentHead } from "@/lib/protocol/incident";
 import { scenarioIds } from "@/lib/protocol/lab";
-import type { Interval } from "@/lib/util/interval";
+import { intervalOf, type Interval } from "@/lib/util/interval";
 import { incidentFolder } from "@/server/store/local-records";
 import type { IncidentRecords } from "@/server/store/records";
-import { memoryJournal } from "@/server/store/sqlite-journal";
 import { messageOf, Refusal } from "@/server/util/errors";
 import { packageRoot } from "@/server/util/folders";
 import { takingTurns } from "@/server/util/steps";
-import { eachEvent, stateAt, type Recording } from "../recording";
-import { cutSlice } from "./cut-slice";
-import { readHead, readIncident, writeIncident } from "./incident-file";
-import { hash, randomBytes } from "node:crypto";
+import type { Queries, Reader } from "../queries";
+import type { Bytes } from "../questions";
+import { asBuffer, readHead } from "./incident-file";
+import { randomBytes, randomUUID, subtle } from "node:crypto";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 
 const SAVED = "saved-";
-/** An open incident is a database in memory, so only the last few stay open. */
-const MOST_OPEN = 2;
 
 type LabRecordings = Pick<IncidentRecords, "ids" | "get">;
 
@@ -39,14 +33,16 @@ export function labRecordings(dir = join(packageRoot(), "recordings")): LabRecor
 /** The saved, imported and shipped incidents. Nothing here can start a probe or open a connection. */
 export class Incidents {
   private readonly heads = new Map<string, IncidentHead>();
-  private readonly opened = new Map<string, Promise<Recording>>();
-  /** One change at a time: each holds a whole incident in memory, and two may touch one file. */
+  /** What the queries' thread knows each file by. A file that changes gets another. */
+  private readonly keys = new Map<string, string>();
+  /** One change at a time, since two may touch one file. */
   private readonly inTurn = takingTurns();
 
   constructor(
     private readonly files: IncidentRecords,
+    private readonly queries: Queries,
     /** The server's own history, which saved incidents are cut from. */
-    private readonly own: () => Promise<Recording>,
+    private readonly own: () => Promise<Reader>,
     private readonly shipped?: LabRecordings,
   ) {}
 
@@ -78,10 +74,9 @@ export class Incidents {
 
   save(title: string, range: Interval): Promise<Incident> {
     return this.inTurn(async () => {
-      const { slice, ...kept } = await cutSlice(await this.own(), range);
-      const head = { title, ...kept, createdAt: new Date().toISOString() };
+      const file = await (await this.own()).ask({ ask: "export", title, ...range });
       const id = SAVED + randomBytes(6).toString("hex");
-      await this.files.put(id, await writeIncident(head, slice));
+      await this.files.put(id, asBuffer(file));
       return this.describe(id);
     });
   }
@@ -89,10 +84,15 @@ export class Incidents {
   /** The same file gets the same id, however often it is imported. */
   import(file: Buffer): Promise<Incident> {
     return this.inTurn(async () => {
-      const recording = await loadIncident(file);
-      const id = `imported-${hash("sha256", file).slice(0, 12)}`;
-      await this.files.put(id, file);
-      this.keepOpen(id, Promise.resolve(recording));
+      const hash = Buffer.from(await subtle.digest("SHA-256", file as Bytes)).toString("hex");
+      const id = `imported-${hash.slice(0, 12)}`;
+      try {
+        await this.queries.open(this.keyOf(id), file);
+        await this.files.put(id, file);
+      } catch (error) {
+        this.forget(id);
+        throw error;
+      }
       return this.describe(id);
     });
   }
@@ -104,10 +104,9 @@ export class Incidents {
         const added = after && isWithin(after, range) ? [after] : [];
         if (origin !== "saved" || (added.length === 0 && !(before && isWithin(before, range))))
           continue;
-        const { head, slice } = await readIncident(await this.files.get(id));
-        const notes = [...slice.notes.filter((note) => note.id !== before?.id), ...added];
-        await this.files.put(id, await writeIncident(head, { ...slice, notes }));
-        this.opened.delete(id);
+        const file = await this.queries.renote(await this.files.get(id), before?.id, added);
+        await this.files.put(id, asBuffer(file));
+        this.forget(id);
       }
     });
   }
@@ -120,14 +119,18 @@ export class Incidents {
       }
       await this.files.remove(id);
       this.heads.delete(id);
-      this.opened.delete(id);
+      this.forget(id);
     });
   }
 
-  open(id: string): Promise<Recording> {
-    const opening = this.opened.get(id) ?? this.load(id);
-    this.keepOpen(id, opening);
-    return opening;
+  /** Reads all of it, where `open` reads only the first line until something is asked. */
+  async check(id: string): Promise<void> {
+    await this.queries.open(this.keyOf(id), await this.read(id));
+  }
+
+  async open(id: string): Promise<Reader> {
+    const extent = intervalOf(await this.describe(id));
+    return this.queries.incident(this.keyOf(id), extent, () => this.read(id));
   }
 
   private async ids(): Promise<string[]> {
@@ -144,58 +147,18 @@ export class Incidents {
     return this.shipped && (await this.isShipped(id)) ? this.shipped.get(id) : this.files.get(id);
   }
 
-  private async load(id: string): Promise<Recording> {
-    try {
-      return await loadIncident(await this.read(id));
-    } catch (error) {
-      this.opened.delete(id);
-      throw error;
-    }
+  private keyOf(id: string): string {
+    const key = this.keys.get(id) ?? randomUUID();
+    this.keys.set(id, key);
+    return key;
   }
 
-  private keepOpen(id: string, recording: Promise<Recording>): void {
-    this.opened.delete(id);
-    this.opened.set(id, recording);
-    for (const oldest of [...this.opened.keys()].slice(0, -MOST_OPEN)) this.opened.delete(oldest);
+  private forget(id: string): void {
+    this.queries.forget(this.keyOf(id));
+    this.keys.delete(id);
   }
 }
 
 function isWithin({ from, to = from }: Note, range: { from: string; to: string }): boolean {
   return Date.parse(to) >= Date.parse(range.from) && Date.parse(from) <= Date.parse(range.to);
-}
-
-const ROWS_AT_A_TIME = 5000;
-
-/** Puts a file into a journal in memory, so the same code replays it as replays history. */
-export async function loadIncident(file: Buffer): Promise<Recording> {
-  const { head, slice } = await readIncident(file);
-  const { events, objects, rollups, marks, ...rest } = slice;
-  const history = memoryJournal();
-  history.load({ ...rest, objects: [] });
-  for (const block of rollups) {
-    history.load({ rollups: [block] });
-    await nextTurn();
-  }
-
-  for (let start = 0; start < Math.max(events.length, objects.length); start += ROWS_AT_A_TIME) {
-    const end = start + ROWS_AT_A_TIME;
-    history.load({ events: events.slice(start, end), objects: objects.slice(start, end) });
-    await nextTurn();
-  }
-  const given = new Set(rest.checkpoints.map(({ seq }) => seq));
-  // Format 1 has no marks, and a long replay still needs checkpoints.
-  const spaced = events.filter((_, index) => (index + 1) % ROWS_AT_A_TIME === 0);
-  for (const { seq, at } of marks.length > 0 ? marks : spaced) {
-    const moment = new Date(at);
-    const base = history.checkpoint(moment.getTime());
-    if (!base || given.has(seq) || base.seq > seq) continue;
-    const state = reduce(base, eachEvent(history, { after: base.seq, before: seq + 1 }));
-    history.load({ checkpoints: [toSnapshot({ ...state, at: moment.toISOString() })] });
-    await nextTurn();
-  }
-
-  const extent = { from: Date.parse(head.from), to: Date.parse(head.to) };
-  const latest = stateAt(history, extent.to);
-  if (!latest) throw new Refusal("invalid", "the incident file has no starting state");
-  return { title: head.title, history, extent, latest: () => latest };
 }

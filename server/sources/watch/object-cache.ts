@@ -1,4 +1,3 @@
-import type { WatchedObject } from "@/lib/protocol/answers";
 import {
   added,
   deleted,
@@ -7,7 +6,7 @@ import {
   type Change,
   type KnownObject,
 } from "@/server/queries/diff";
-import type { PageQuery } from "@/server/queries/recording";
+import { pageOf, type PageQuery } from "@/server/queries/object-pages";
 import { inSlices } from "@/server/util/steps";
 import { HistoryLost, type FieldTracker, type Item, type Update } from "./source";
 
@@ -52,19 +51,8 @@ export class ObjectCache {
     return changes;
   }
 
-  page({ afterKey, limit, search, key: only }: PageQuery) {
-    const all =
-      only === undefined
-        ? (this.sortedKeys ??= [...this.byKey.keys()].sort())
-        : [only].filter((key) => this.byKey.has(key));
-    const needle = search?.toLowerCase();
-    const keys = needle ? all.filter((key) => key.toLowerCase().includes(needle)) : all;
-    const rest = afterKey === undefined ? keys : keys.filter((key) => key > afterKey);
-    const objects = rest.slice(0, limit).flatMap((key): WatchedObject[] => {
-      const entry = this.byKey.get(key);
-      return entry ? [{ key, revision: entry.revision, summary: entry.summary }] : [];
-    });
-    return { objects, total: keys.length, more: rest.length > limit };
+  page(query: PageQuery) {
+    return pageOf(this.byKey, () => (this.sortedKeys ??= [...this.byKey.keys()].sort()), query);
   }
 }
 

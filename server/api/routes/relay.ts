@@ -1,0 +1,30 @@
+import type { Context } from "hono";
+import type { Reader } from "@/server/queries/queries";
+import type { Question } from "@/server/queries/questions";
+
+/** `id` is the incident's, where the path has one. */
+export type ReaderOf = (id: string) => Reader | Promise<Reader>;
+
+/** An incident is taken whole where a range is left out. All of history is never meant. */
+export type Scope = "history" | "incident";
+
+const JSON_TYPE = { "content-type": "application/json" };
+
+/** Sends on the answer of the queries' thread, unread. */
+export async function relay(
+  c: Context,
+  reader: Reader,
+  question: Question,
+  headers: Record<string, string> = JSON_TYPE,
+): Promise<Response> {
+  return c.body(await reader.ask(question, c.req.raw.signal), 200, headers);
+}
+
+/** The headers of a file that is named after a moment, which loses what a name cannot hold. */
+export function download(type: string, name: string, at: number, extension: string) {
+  const time = new Date(at).toISOString().replace(/[-:]|\.\d+/g, "");
+  return {
+    "content-type": type,
+    "content-disposition": `attachment; filename="${name}-${time}${extension}"`,
+  };
+}

@@ -1,0 +1,28 @@
+import Database from "better-sqlite3";
+import { messageOf, Refusal } from "../util/errors";
+import type { History } from "./journal";
+import { sqlOn } from "./sql";
+import { sqliteHistory, tablesOf } from "./sqlite-history";
+
+/**
+ * A read-only connection to a history that another thread is writing. All that is read between two
+ * pauses is of one commit, so pruning cannot take the events from behind a checkpoint.
+ */
+export function readHistory(path: string): History & { close(): void } {
+  const db = connect(path);
+  const [begin, end] = [db.prepare("BEGIN"), db.prepare("COMMIT")];
+  function beforeEach(): void {
+    if (db.inTransaction) return;
+    begin.run();
+    queueMicrotask(() => db.inTransaction && end.run());
+  }
+  return { ...sqliteHistory(tablesOf(sqlOn(db, beforeEach))), close: () => void db.close() };
+}
+
+function connect(path: string): Database.Database {
+  try {
+    return new Database(path, { readonly: true });
+  } catch (cause) {
+    throw new Refusal("unavailable", `the history cannot be read: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -8,12 +8,13 @@ interface Props {
 
 /** The router shows this in place of any page that it refuses, at that page's address. */
 export default async function SignInPage({ searchParams }: Props) {
-  const [sent, { theme, token }] = await Promise.all([headers(), searchParams]);
+  const [sent, { theme, token, unsaved }] = await Promise.all([headers(), searchParams]);
   return (
     <div data-theme={theme}>
       <SignIn
         {...signInRefusal.parse(JSON.parse(sent.get(REFUSAL_HEADER) ?? "{}"))}
         hasEmbedToken={Boolean(token)}
+        isSignOutUnsaved={unsaved !== undefined}
         seemsFramed={sent.get("sec-fetch-dest") === "iframe"}
       />
     </div>

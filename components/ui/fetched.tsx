@@ -1,6 +1,6 @@
 import { RefreshCw, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { Notice } from "./notice";
+import { Notice, Reason } from "./notice";
 
 interface FetchedProps<Data> {
   query: {
@@ -20,7 +20,7 @@ export function Fetched<Data>({ query, what, children }: FetchedProps<Data>) {
     return (
       <div role="alert" className="p-4">
         <Notice tone="warn">
-          Could not load {what}. {query.error.message}{" "}
+          Could not load {what}. <Reason error={query.error} />{" "}
           <button className="font-medium underline" onClick={() => query.refetch()}>
             Try again
           </button>

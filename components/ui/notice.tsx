@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import { needsAttention, type Tone } from "@/lib/model/assessment";
-import { reasonOf, Unconfirmed } from "../data/stream/fetch-api";
+import { isSignedOut, reasonOf, Unconfirmed } from "../data/stream/fetch-api";
 import { cx } from "./cx";
+import { SignInLink } from "./sign-in-link";
 import { Mark } from "./status";
 
 /** Something about the selected thing that must not be overlooked. */
@@ -20,6 +21,16 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }) 
   );
 }
 
+/** A dialog hides the page's banner, so an ended sign-in has its link wherever it is met. */
+export function Reason({ error }: { error: Error }) {
+  if (!isSignedOut(error)) return reasonOf(error);
+  return (
+    <>
+      You are signed out. <SignInLink />, then try again here.
+    </>
+  );
+}
+
 interface FailureProps {
   lead: string;
   error: Error;
@@ -35,7 +46,7 @@ export function Failure({ lead, error, children }: FailureProps) {
         <strong className="font-medium">
           {isUnknown ? "It is not known whether that was done." : lead}
         </strong>{" "}
-        {reasonOf(error)} {children}
+        <Reason error={error} /> {children}
       </Notice>
     </div>
   );

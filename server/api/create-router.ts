@@ -24,6 +24,13 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
     const { path, url } = locate(request.url ?? "", basePath);
     request.url = url;
     const line = { method: request.method ?? "", path };
+    const { oidc } = access;
+    if (line.method === "GET" && oidc?.handles(path)) {
+      return (_, response) =>
+        void oidc.serve(path, request, response).then((failed) => {
+          if (failed) signInPage(request, failed.problem, failed.next)(request, response);
+        });
+    }
     const problem = refusalOf(request, line);
     if (problem) {
       if (isApiPath(path) || !suitsSignInPage(problem, request)) throw problem;
@@ -56,10 +63,14 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
   }
 
   /** It stands in for the page at that page's address, so a reload after signing in is enough. */
-  function signInPage(request: IncomingMessage, problem: HttpError): RequestListener {
+  function signInPage(
+    request: IncomingMessage,
+    problem: HttpError,
+    failedOnWayTo?: string,
+  ): RequestListener {
+    explain(request, problem, failedOnWayTo);
     request.method = "GET";
     request.url = request.url?.replace(/^[^?]*/, SIGN_IN_PATH);
-    explain(request, problem);
     return (_, response) => {
       response.statusCode = problem.status;
       response.setHeaders(new Headers(problem.headers));
@@ -68,8 +79,17 @@ export function createRouter({ api, pages, access }: RouterOptions): RequestList
   }
 
   /** Every way to the sign-in page leads through here, so what a client sent is never read. */
-  function explain({ headers }: IncomingMessage, problem: HttpError | undefined): void {
-    const refusal: SignInRefusal = { mode: access.mode, detail: problem?.message };
+  function explain(
+    { headers, url = "/" }: IncomingMessage,
+    problem: HttpError | undefined,
+    failedOnWayTo?: string,
+  ): void {
+    const refusal: SignInRefusal = {
+      mode: access.mode,
+      detail: problem?.message,
+      next: failedOnWayTo ?? url,
+      hasFailed: failedOnWayTo !== undefined,
+    };
     // A user's name may be in any script, and a header may not.
     headers[REFUSAL_HEADER] = JSON.stringify(refusal).replace(
       /[^ -~]/g,

@@ -1,8 +1,8 @@
 import type { Hono } from "hono";
 import { generateSpecs } from "hono-openapi";
 import { description, version } from "@/package.json";
-import { COOKIE } from "./access/access-control";
 import { isPublic } from "./access/caller";
+import { SESSION_COOKIE } from "./access/cookies";
 import { KEY_FORM, KEY_HEADER, takesKey } from "./idempotency";
 
 const keyParameter = {
@@ -24,7 +24,12 @@ export async function describeApi(api: Hono, basePath: string) {
       components: {
         securitySchemes: {
           bearer: { type: "http", scheme: "bearer" },
-          signIn: { type: "apiKey", in: "cookie", name: COOKIE },
+          signIn: {
+            type: "apiKey",
+            in: "cookie",
+            name: SESSION_COOKIE,
+            description: "A browser is given this name with a suffix, and either is taken",
+          },
         },
       },
     },

@@ -6,7 +6,7 @@ import type { Recorder } from "../recorder/recorder";
 import { bracketed } from "../util/address";
 import { errorCode, messageOf } from "../util/errors";
 import type { Logger } from "../util/log";
-import { onAbort } from "../util/signals";
+import { every, onAbort } from "../util/signals";
 import type { AccessControl } from "./access/access-control";
 import { LIMITS } from "./access/limits";
 import { createApi } from "./create-api";
@@ -42,7 +42,9 @@ export async function serveHttp({ routes, metrics, pages, ...options }: HttpOpti
   http.maxConnections = LIMITS.connections;
   const { url, stopped } = await listen(http, server, signal);
   attachStream(http, options);
-  return { url: url + basePath, stopped };
+  const saveSignIns = () => access.signIns.retry();
+  every(1000, signal, () => void saveSignIns());
+  return { url: url + basePath, stopped: stopped.then(saveSignIns) };
 }
 
 /** The browser renders such a page again, and often succeeds, so nobody else would notice. */

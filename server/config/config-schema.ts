@@ -15,7 +15,7 @@ import { staticUpstreamSchema } from "./upstream-schema";
 
 export const EXPOSED_RULE =
   "is not a loopback address, and anyone who can reach it could read all that Watchglass shows. " +
-  "Set auth.mode in the config file: token or proxy for a sign-in, or none to accept that";
+  "Set auth.mode in the config file: token, oidc or proxy for a sign-in, or none to accept that";
 
 const fieldPaths = listOf(
   z.string().min(1, "must be the path of a field, such as spec.host"),

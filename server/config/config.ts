@@ -6,7 +6,7 @@ import type { StaticUpstream } from "./upstream-schema";
 export interface Config {
   server: ServerConfig;
   /** Absent unless the file sets it, which listening beyond loopback requires. */
-  auth?: { mode: "none" } | TokenAuth | ProxyAuth;
+  auth?: { mode: "none" } | TokenAuth | ProxyAuth | OidcAuth;
   /** `maxSize` is in bytes. */
   history: { dir: string; retention: number; maxSize: number };
   probes: ProbesConfig;
@@ -68,15 +68,31 @@ interface TokenAuth {
   trustedProxies: string[];
 }
 
-export interface ProxyAuth extends Omit<TokenAuth, "mode" | "token"> {
-  mode: "proxy";
-  /** Lets scripts read without the proxy. */
+/** Users have names, and their groups decide what they may do. */
+export interface GroupAuth extends Omit<TokenAuth, "mode" | "token"> {
+  /** Lets scripts read without being a user. */
   token?: string;
-  userHeader: string;
-  groupsHeader: string;
-  /** In these two, `*` is everyone whom the proxy names. */
+  /** In these two, `*` is every user. */
   editorGroups: string[];
   viewerGroups: string[];
+}
+
+export interface ProxyAuth extends GroupAuth {
+  mode: "proxy";
+  userHeader: string;
+  groupsHeader: string;
+}
+
+export interface OidcAuth extends GroupAuth {
+  mode: "oidc";
+  issuer: string;
+  clientId: string;
+  /** A public client has none. */
+  clientSecret?: string;
+  /** Beside `openid`. Without them, the provider's own list decides. */
+  scopes?: string[];
+  userClaim?: string;
+  groupsClaim: string;
 }
 
 /** APISIX's `checks`. */

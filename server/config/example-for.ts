@@ -152,6 +152,16 @@ const SHORT = new Map([
   ["receivers", RECEIVERS],
 ]);
 
+/** No one `auth` can hold these and a proxy's keys. */
+const OIDC = {
+  issuer: "https://id.example.com",
+  clientId: "watchglass",
+  clientSecret: "${OIDC_SECRET}",
+  scopes: ["profile", "email", "groups"],
+  userClaim: "email",
+  groupsClaim: "groups",
+};
+
 /** A line of YAML that is valid at `path`, or else at the nearest key above it. */
 export function exampleFor(path: DataPath): string {
   const key = path.at(-1);
@@ -165,6 +175,7 @@ export function exampleFor(path: DataPath): string {
 function exampleAt(path: DataPath): unknown {
   if (path.at(-1) === "routingKey") return "${PAGERDUTY_KEY}";
   const inFirstItems = path.map((step) => (typeof step === "number" ? 0 : step));
+  if (path[0] === "auth" && String(path[1]) in OIDC) return valueAt(OIDC, inFirstItems.slice(1));
   const check = path.indexOf("defaultCheck");
   if (check === -1) return valueAt(EXAMPLES, inFirstItems);
   return valueAt({ active, ...active }, inFirstItems.slice(check + 1));

@@ -33,7 +33,7 @@ const KINDS = new Map([
   ["boolean", "true or false"],
 ]);
 
-const SECRET_KEYS = ["password", "token", "url", "routingKey"];
+const SECRET_KEYS = ["password", "token", "clientSecret", "url", "routingKey"];
 
 /** Words for the issues that a schema has none of its own for. */
 const plainWords: z.core.$ZodErrorMap = (issue) => {

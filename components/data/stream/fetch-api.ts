@@ -25,6 +25,16 @@ export class ErrorAnswer extends Error {
   }
 }
 
+/** Whether signing in would mend it. An embed token in the address wins over a sign-in. */
+export function isSignedOut(error: Error): boolean {
+  return error instanceof ErrorAnswer && error.status === 401 && !embedToken();
+}
+
+/** A framed card has no cookie, only the embed token in its address. */
+function embedToken(): string | null {
+  return new URLSearchParams(window.location.search).get("token");
+}
+
 /** A write that may or may not have been done. */
 export class Unconfirmed extends Error {
   constructor(
@@ -86,8 +96,7 @@ async function request(route: string, params: Params, init: RequestInit): Promis
   const slow = init.body instanceof Blob || SLOW_ROUTE.test(route);
   const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : TIMEOUT_MS);
   const headers = new Headers(init.headers);
-  // A framed card has no cookie, only the embed token in its address.
-  const token = new URLSearchParams(window.location.search).get("token");
+  const token = embedToken();
   if (token) headers.set("authorization", `Bearer ${encodeURIComponent(token)}`);
   const response = await fetch(appPath(`/api/v1/${route}`, params), {
     ...init,
@@ -95,8 +104,11 @@ async function request(route: string, params: Params, init: RequestInit): Promis
     signal: init.signal ? AbortSignal.any([init.signal, timeout]) : timeout,
     // Otherwise Chromium queues a request behind an earlier one for the same address.
     cache: "no-store",
+    redirect: "manual",
   }).catch(unreachable);
   if (response.ok) return response;
+  // The API redirects nowhere, so this is a proxy that wants a sign-in.
+  if (response.type === "opaqueredirect") throw new ErrorAnswer(401, "You are signed out.", true);
 
   const { status } = response;
   const { data } = problem.safeParse(await response.json().catch(() => undefined));

@@ -1,13 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { LogOut, UserRound } from "lucide-react";
 import { Popover } from "radix-ui";
-import type { Session } from "@/lib/protocol/access";
-import { sendApi } from "@/components/data/stream/fetch-api";
+import { SIGN_IN_PATH, type Session } from "@/lib/protocol/access";
+import { appPath } from "@/components/data/address/paths";
+import { ErrorAnswer, sendApi } from "@/components/data/stream/fetch-api";
 import { useLiveLink } from "@/components/data/stream/use-live";
 import { Failure } from "@/components/ui/notice";
 import { Popup } from "@/components/ui/controls";
 import { Time } from "@/components/ui/time";
-import { SignInLink } from "./sign-in-link";
+import { SignInLink } from "@/components/ui/sign-in-link";
 import { useSession } from "@/components/data/use-session";
 
 const roles = {
@@ -37,6 +38,10 @@ function Account({ mode, role, user, expiresAt }: Session) {
     mutationFn: () => sendApi("DELETE", "session"),
     // Whoever signs out does not mean to leave the data on screen.
     onSuccess: () => window.location.reload(),
+    onError(error) {
+      const isUnsaved = error instanceof ErrorAnswer && error.status === 503;
+      if (isUnsaved) window.location.assign(appPath(SIGN_IN_PATH, { unsaved: "1" }));
+    },
   });
 
   if (signedOut) {
@@ -54,7 +59,7 @@ function Account({ mode, role, user, expiresAt }: Session) {
         <p className="mt-0.5 text-muted">{roles[role]}</p>
       </div>
       {signOut.error && <Failure lead="You are still signed in." error={signOut.error} />}
-      {mode === "token" && (
+      {mode !== "proxy" && (
         <div className="flex items-center justify-between gap-3 border-t pt-3">
           <p className="text-xs text-muted">
             {expiresAt !== undefined && (

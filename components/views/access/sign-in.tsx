@@ -2,21 +2,25 @@
 
 import { LockKeyhole } from "lucide-react";
 import { useEffect, useRef, useState, useSyncExternalStore, type SyntheticEvent } from "react";
+import { appPath } from "@/components/data/address/paths";
 import { askSignedIn } from "@/components/data/ask-signed-in";
-import { reasonOf, sendApi } from "@/components/data/stream/fetch-api";
+import { ErrorAnswer, reasonOf, sendApi } from "@/components/data/stream/fetch-api";
 import { Failure, Notice } from "@/components/ui/notice";
-import type { SignInRefusal } from "@/lib/protocol/access";
+import { OIDC_START_PATH, SIGN_IN_PATH, type SignInRefusal } from "@/lib/protocol/access";
+import { SignInLink } from "@/components/ui/sign-in-link";
 import { DeadEnd } from "../shell/dead-end";
 import { Logo } from "../shell/logo";
-import { SignInLink } from "./sign-in-link";
 
 const ASK_EVERY_MS = 3000;
 
+const ownSignIn = {
+  title: "Sign in to Watchglass",
+  advice: "It opens in a new tab. A card on another site needs an embed token.",
+};
+
 const wordings = {
-  token: {
-    title: "Sign in to Watchglass",
-    advice: "It opens in a new tab. A card on another site needs an embed token.",
-  },
+  token: ownSignIn,
+  oidc: ownSignIn,
   proxy: {
     title: "You have not been let in",
     advice: "Sign-in is done by a proxy in front of Watchglass. Show this to whoever runs it.",
@@ -29,14 +33,18 @@ const wordings = {
 
 interface SignInProps extends SignInRefusal {
   hasEmbedToken: boolean;
+  isSignOutUnsaved: boolean;
   /** Over plain http, browsers do not tell the server. */
   seemsFramed: boolean;
 }
 
-export function SignIn({ mode, detail, hasEmbedToken, seemsFramed }: SignInProps) {
+export function SignIn(props: SignInProps) {
+  const { mode, detail, hasFailed, hasEmbedToken, isSignOutUnsaved, seemsFramed } = props;
   const isFramed = useBrowserFact(() => window.self !== window.top, seemsFramed);
   const lacking = hasEmbedToken || mode === "none" ? "embed" : mode;
-  useReloadOnceSignedIn(detail !== undefined && lacking === "token");
+  const isOwn = lacking === "token" || lacking === "oidc";
+  // After a failure the address is that of the attempt, which a reload would only repeat.
+  useReloadOnceSignedIn(detail !== undefined && isOwn && !hasFailed);
 
   if (detail === undefined) {
     return mode === "none" ? (
@@ -47,7 +55,7 @@ export function SignIn({ mode, detail, hasEmbedToken, seemsFramed }: SignInProps
   }
 
   const { title, advice } = wordings[lacking];
-  const reason = lacking !== "token" && reasonOf({ message: detail });
+  const reason = (!isOwn || hasFailed) && reasonOf({ message: detail });
   const link = mode !== "none" && <SignInLink className="button-primary" />;
   if (isFramed) {
     return (
@@ -70,9 +78,18 @@ export function SignIn({ mode, detail, hasEmbedToken, seemsFramed }: SignInProps
       <Logo />
       <div className="card w-full space-y-4 p-5 shadow-xs sm:p-6">
         <h1 className="text-lg font-semibold tracking-tight">{title}</h1>
-        {lacking === "token" ? (
-          <TokenForm />
-        ) : (
+        {isSignOutUnsaved && (
+          <div role="alert">
+            <Notice tone="warn">
+              This browser is signed out, but the server could not write that down, and keeps
+              trying. If it restarts first, a copy of the old cookie would still sign in. Its log
+              has the cause.
+            </Notice>
+          </div>
+        )}
+        {lacking === "token" && <TokenForm />}
+        {lacking === "oidc" && <ProviderLinks {...props} />}
+        {!isOwn && (
           <>
             <Notice tone="warn">{reason}</Notice>
             <p className="text-muted">{advice}</p>
@@ -101,6 +118,37 @@ function useReloadOnceSignedIn(isWaiting: boolean): void {
       clearInterval(timer);
     };
   }, [isWaiting]);
+}
+
+function ProviderLinks({ next, detail = "", hasFailed }: SignInRefusal) {
+  // The server is never sent the fragment.
+  const hash = useBrowserFact(() => window.location.hash, "");
+  const params = { next: next.startsWith(SIGN_IN_PATH) ? SIGN_IN_PATH : next + hash };
+  return (
+    <>
+      {hasFailed ? (
+        <Failure lead="That sign-in did not work." error={new Error(detail)} />
+      ) : (
+        <p className="text-muted">
+          You sign in with your organisation’s account, and come back here.
+        </p>
+      )}
+      <a
+        href={appPath(OIDC_START_PATH, params)}
+        className="button-primary h-9! w-full justify-center text-sm!"
+      >
+        {hasFailed ? "Try again" : "Sign in"}
+      </a>
+      <p className="text-center text-xs">
+        <a
+          href={appPath(OIDC_START_PATH, { ...params, afresh: "1" })}
+          className="text-muted underline hover:text-ink"
+        >
+          Use another account
+        </a>
+      </p>
+    </>
+  );
 }
 
 /** It stands at the address of the page that was asked for, so a reload shows that page. */
@@ -165,7 +213,10 @@ function TokenForm() {
 }
 
 async function signIn(token: string): Promise<void> {
-  await sendApi("POST", "session", { token });
+  // Here a 401 means a wrong token, and not a sign-in that has ended.
+  await sendApi("POST", "session", { token }).catch((error: unknown) => {
+    throw error instanceof ErrorAnswer ? new Error(error.message) : error;
+  });
   if ((await askSignedIn()) === "signed out") {
     throw new Error("The token is right, but this browser did not keep the cookie.");
   }
@@ -174,6 +225,6 @@ async function signIn(token: string): Promise<void> {
 const never = () => () => undefined;
 
 /** Something that only the browser knows and that never changes. `guess` holds until hydration. */
-function useBrowserFact(read: () => boolean, guess: boolean): boolean {
+function useBrowserFact<Fact>(read: () => Fact, guess: Fact): Fact {
   return useSyncExternalStore(never, read, () => guess);
 }

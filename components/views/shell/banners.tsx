@@ -24,7 +24,7 @@ import { describeSlowdown, slowdownCauses } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import type { IncidentsPage } from "@/lib/protocol/answers";
 import { formatAge } from "@/lib/util/format";
-import { SignInLink } from "../access/sign-in-link";
+import { SignInLink } from "@/components/ui/sign-in-link";
 
 /** What holds for every view. */
 export function Banners() {

@@ -1,10 +1,19 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { Manager } from "socket.io-client";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { ask, askSocket } from "@/test/ask";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
+import { parseConfig } from "@/server/config/parse-config";
+import { openAccessControl } from "./access-control";
 import { LIMITS } from "./limits";
 import { GuessLimiter } from "./secrets";
 
@@ -131,6 +140,64 @@ describe("with a token", () => {
     await second.stop();
     const third = await serveForTest(withToken({ token: `${token}-2` }), first);
     expect(await status(third, STATE, cookie)).toBe(401);
+  });
+
+  test("two servers on one host have a cookie each, and one server's replicas have the same", async () => {
+    const nameOf = ({ cookie }) => cookie.split("=")[0];
+    const servers = [await serveForTest(withToken()), await serveForTest(withToken())];
+    const [one, other] = await Promise.all(servers.map(signIn));
+    expect(nameOf(one)).not.toBe(nameOf(other));
+    const both = { cookie: `${one.cookie}; ${other.cookie}` };
+    const { headers } = await ask(servers[0], "DELETE /api/v1/session", both);
+    expect(headers["set-cookie"]).toEqual([expect.stringContaining(`${nameOf(one)}=; Max-Age=0`)]);
+    expect(await Promise.all(servers.map((each) => status(each, STATE, both)))).toEqual([401, 200]);
+
+    const replica = { ...withToken(), server: { publicUrl: "https://ops.example" } };
+    const [first, second] = [await serveForTest(replica), await serveForTest(replica)];
+    expect(nameOf(await signIn(first))).toBe(nameOf(await signIn(second)));
+  });
+
+  test("a sign-out that cannot be written says so, and is written once it can be", async () => {
+    const first = await serveForTest(withToken());
+    const cookie = await signIn(first);
+    const file = join(first.dir, "data/sign-ins.json");
+    renameSync(file, `${file}.aside`);
+    mkdirSync(file);
+    expect(await ask(first, "DELETE /api/v1/session", cookie)).toMatchObject({
+      status: 503,
+      headers: { "set-cookie": [expect.stringContaining("=; Max-Age=0")] },
+      body: { detail: expect.stringContaining("would sign in after a restart") },
+    });
+    expect(await status(first, STATE, cookie)).toBe(401);
+
+    rmdirSync(file);
+    renameSync(`${file}.aside`, file);
+    await first.stop();
+    expect(await status(await serveForTest(withToken(), first), STATE, cookie)).toBe(401);
+  });
+
+  test("a sign-out or a revocation on another replica ends a socket's pass within 2 s", async () => {
+    const lists = {};
+    function list(name) {
+      const change = async (edit) => void (lists[name].items = edit(lists[name].items));
+      return (lists[name] ??= { items: [], change });
+    }
+    const open = () => openAccessControl(parseConfig(withToken(), { dir: "/" }), { list });
+    const [here, elsewhere] = [await open(), await open()];
+    const user = here.signIns.callerWith(await elsewhere.signIns.begin(60_000));
+    const minted = await elsewhere.embedTokens.mint({ label: "Portal", card: {} }, 60_000);
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const over = new Set();
+    for (const caller of [user, here.embedTokens.callerWith(minted.token)]) {
+      here.whenOver(caller, () => over.add(caller.role));
+    }
+    vi.advanceTimersByTime(2000);
+    expect([...over]).toEqual([]);
+    await elsewhere.signIns.end([user.id]);
+    await elsewhere.embedTokens.revoke(minted.id);
+    vi.advanceTimersByTime(1000);
+    expect([...over]).toEqual(["editor", "embed"]);
   });
 
   test("guessing shuts out one client behind the proxy, and nobody who is signed in", async () => {

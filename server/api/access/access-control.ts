@@ -1,5 +1,4 @@
 import type { IncomingMessage } from "node:http";
-import { parse as parseCookies } from "hono/utils/cookie";
 import { SOCKET_PATH } from "@/lib/protocol/socket";
 import { EMBED_PREFIX, type Config } from "@/server/config/config";
 import type { Records } from "@/server/store/records";
@@ -16,17 +15,18 @@ import {
   type RequestLine,
   type Caller,
 } from "./caller";
+import { Cookies, SESSION_COOKIE } from "./cookies";
+import { OidcFlow } from "./oidc-flow";
 import { GuessLimiter, isSameSecret } from "./secrets";
-import { SignIns, storedSignIn } from "./sign-ins";
+import { SignIns, storedSignIn, type Identity } from "./sign-ins";
 import { checkHost, checkOrigin, takesAnyName } from "./site-checks";
-
-export const COOKIE = "watchglass_session";
 
 export type AccessConfig = Pick<Config, "server" | "auth">;
 
 /** The one check that pages, API, metrics and socket all pass. */
 export class AccessControl {
   readonly mode;
+  readonly oidc: OidcFlow | undefined;
   private readonly guesses = new GuessLimiter();
   private readonly isTrusted;
   private readonly onEnd = new Set<(id: string) => void>();
@@ -35,9 +35,15 @@ export class AccessControl {
     readonly config: AccessConfig,
     readonly embedTokens: EmbedTokens,
     readonly signIns: SignIns,
+    log: Logger,
   ) {
-    const { auth } = config;
+    const { server, auth } = config;
     this.mode = auth?.mode ?? "none";
+    if (auth?.mode === "oidc") {
+      const signIn = (request: IncomingMessage, who: Identity) =>
+        this.signIn(request, auth.sessionLifetime, who);
+      this.oidc = new OidcFlow(server, auth, signIn, log);
+    }
     this.isTrusted = addressRanges(auth && auth.mode !== "none" ? auth.trustedProxies : []);
   }
 
@@ -59,9 +65,23 @@ export class AccessControl {
     return this.guesses.check(this.clientOf(request), () => isSameSecret(given, token));
   }
 
-  signInOf({ headers }: IncomingMessage): Caller | undefined {
-    const secret = parseCookies(headers.cookie ?? "", COOKIE)[COOKIE];
-    return secret === undefined ? undefined : this.signIns.callerWith(secret);
+  /** Gives the `Set-Cookie` line. A browser has one sign-in, so that signing out ends all of it. */
+  async signIn(request: IncomingMessage, lifetimeMs: number, who?: Identity): Promise<string> {
+    const cookies = new Cookies(request, this.config.server);
+    const replaced = this.signInsOf(request).map(({ caller }) => caller.id);
+    const secret = await this.signIns.begin(lifetimeMs, who, replaced);
+    return cookies.set(cookies.sessionName, secret, lifetimeMs);
+  }
+
+  /** The cookie goes and the sockets close even when it rejects, as `SignIns.end` may. */
+  async signOut(request: IncomingMessage, setCookie: (line: string) => void): Promise<void> {
+    const cookies = new Cookies(request, this.config.server);
+    const own = this.signInsOf(request);
+    for (const name of new Set([cookies.sessionName, ...own.map(({ name }) => name)])) {
+      setCookie(cookies.clear(name));
+    }
+    const ids = own.map(({ caller }) => caller.id);
+    await this.signIns.end(ids).finally(() => ids.forEach((id) => this.ended(id)));
   }
 
   /** Says that a sign-in or an embed token is no more, so that its sockets close. */
@@ -76,11 +96,10 @@ export class AccessControl {
 
   /** Calls `action` when the caller's pass ends or expires. Returns its own undo. */
   whenOver(caller: Caller, action: () => void): () => void {
-    const { id, expiresAt = Infinity } = caller;
-    const listener = (ended: string) => ended === id && action();
+    const listener = (ended: string) => ended === caller.id && action();
     this.onEnd.add(listener);
-    // A timer could not hold a year, and would run late on a machine that has slept.
-    const timer = setInterval(() => Date.now() >= expiresAt && action(), 500);
+    // Another replica may end it. And a timer could not hold a year, and runs late after a sleep.
+    const timer = setInterval(() => this.isOver(caller) && action(), 500);
     return () => {
       this.onEnd.delete(listener);
       clearInterval(timer);
@@ -107,7 +126,9 @@ export class AccessControl {
     if (!auth || auth.mode === "none") return { role: "editor" };
     const isProxied = auth.mode === "proxy" && this.isTrusted(request.socket.remoteAddress ?? "");
     const known =
-      auth.mode === "token" ? this.signInOf(request) : isProxied && proxiedCaller(request, auth);
+      auth.mode === "proxy"
+        ? isProxied && proxiedCaller(request, auth)
+        : this.signInsOf(request)[0]?.caller;
     if (known) return known;
     if (bearer !== undefined && this.token !== undefined) {
       if (!this.isToken(request, bearer)) throw unauthorized("the token is wrong");
@@ -115,11 +136,22 @@ export class AccessControl {
     }
 
     if (auth.mode === "token") throw unauthorized("sign in, or send the token as a bearer");
+    if (auth.mode === "oidc") throw unauthorized("you are not signed in");
     throw unauthorized(
       isProxied
         ? `the proxy named no user in ${auth.userHeader}`
         : `sign in through the proxy: ${request.socket.remoteAddress ?? ""} is not in auth.trustedProxies`,
     );
+  }
+
+  /** A cookie counts by its value, so a sign-in outlasts a change of our address or its name. */
+  private signInsOf(request: IncomingMessage) {
+    return new Cookies(request, this.config.server)
+      .startingWith(SESSION_COOKIE)
+      .flatMap(([name, secret]) => {
+        const caller = this.signIns.callerWith(secret);
+        return caller ? [{ name, caller }] : [];
+      });
   }
 
   /** The nearest address that is not one of our own proxies. */
@@ -162,8 +194,13 @@ export async function openAccessControl(
     (await records?.list("embed-tokens", storedEmbedToken)) ?? NOTHING,
   );
   const stored = (await records?.list("sign-ins", storedSignIn)) ?? NOTHING;
-  const signIns = new SignIns(stored, token ?? "", (err) =>
-    log.warn({ err }, "sign-ins will not survive a restart"),
-  );
-  return new AccessControl(config, embedTokens, signIns);
+  return new AccessControl(config, embedTokens, new SignIns(stored, signInKey(auth), log), log);
+}
+
+/** A role is settled at sign-in, so a sign-in must not outlast a change to what settled it. */
+function signInKey(auth: Config["auth"]): string {
+  if (auth?.mode !== "oidc") return auth?.mode === "token" ? auth.token : "";
+  const { issuer, clientId, groupsClaim, editorGroups, viewerGroups } = auth;
+  const groups = [editorGroups, viewerGroups].map((names) => names.toSorted());
+  return JSON.stringify([issuer, clientId, groupsClaim, groups]);
 }

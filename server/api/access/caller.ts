@@ -3,7 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { SIGN_IN_PATH, type Session } from "@/lib/protocol/access";
 import { SOCKET_PATH } from "@/lib/protocol/socket";
-import type { ProxyAuth } from "@/server/config/config";
+import type { GroupAuth, ProxyAuth } from "@/server/config/config";
 import { HttpError } from "../http-error";
 
 /** Who has made a request, as far as that decides what they may do. */
@@ -31,7 +31,7 @@ export function callerOf(from: IncomingMessage | Context): Caller {
   return caller;
 }
 
-/** Who wrote something: the user whom a proxy vouches for, or else whoever they say they are. */
+/** Who wrote something: the user who is signed in, or else whoever they say they are. */
 export function authorOf(c: Context, claimed: string | undefined): string {
   const author = callerOf(c).user ?? claimed;
   if (author === undefined) throw new HttpError(400, "author must be text that says who you are");
@@ -85,13 +85,23 @@ export function proxiedCaller(request: IncomingMessage, auth: ProxyAuth): Caller
   if (!user) return undefined;
 
   const groups = valuesOf(request, auth.groupsHeader).flatMap((list) => list.split(","));
-  const isIn = (wanted: string[]) =>
-    wanted.includes("*") || groups.some((group) => wanted.includes(group.trim()));
+  const role = roleOf(
+    user,
+    groups.map((group) => group.trim()),
+    auth,
+  );
   // The proxy's own session is out of sight, so a socket has to come through it again by then.
-  const expiresAt = Date.now() + auth.sessionLifetime;
-  if (isIn(auth.editorGroups)) return { role: "editor", user, expiresAt };
-  if (isIn(auth.viewerGroups)) return { role: "viewer", user, expiresAt };
-  throw new HttpError(403, `${user} is in none of the groups that may see Watchglass`);
+  return { role, user, expiresAt: Date.now() + auth.sessionLifetime };
+}
+
+/** Throws for a user who has none. `why` says how they came to have no groups. */
+export function roleOf(user: string, groups: string[], auth: GroupAuth, why?: string) {
+  const isIn = (wanted: string[]) =>
+    wanted.includes("*") || groups.some((group) => wanted.includes(group));
+  if (isIn(auth.editorGroups)) return "editor";
+  if (isIn(auth.viewerGroups)) return "viewer";
+  const detail = `${user} is in none of the groups that may see Watchglass`;
+  throw new HttpError(403, why === undefined ? detail : `${detail}: ${why}`);
 }
 
 /** Node reads a header's bytes as Latin-1, and proxies send names as UTF-8. */

@@ -5,5 +5,8 @@ export const LIMITS = {
   attempts: 10,
   attemptWindowMs: 60_000,
   signIns: 1000,
+  signInsOfUser: 50,
+  /** From leaving for the identity provider to coming back. */
+  signInAttemptMs: 15 * 60_000,
   embedTokens: 1000,
 };

@@ -1,4 +1,6 @@
+import { pino } from "pino";
 import { expect, test } from "vitest";
+import { LIMITS } from "./limits";
 import { SignIns } from "./sign-ins";
 
 const HOUR = 3_600_000;
@@ -12,21 +14,27 @@ function storedList() {
       stored.items = edit(stored.items);
     },
   };
-  return { stored, open: () => new SignIns(stored, "token", () => undefined) };
+  const logged = [];
+  const log = pino({}, { write: (line) => logged.push(line) });
+  return { stored, open: () => new SignIns(stored, "token", log), logged };
 }
 
-test("signing in and out works on a full disk, and is kept with the next change", async () => {
-  const { stored, open } = storedList();
+test("signing in and out works on a full disk, says what is not kept, and keeps it later", async () => {
+  const { stored, open, logged } = storedList();
   const signIns = open();
   const early = await signIns.begin(HOUR);
   stored.isFull = true;
   const late = await signIns.begin(HOUR);
-  await signIns.end(signIns.callerWith(early).id);
+  await expect(signIns.end([signIns.callerWith(early).id])).rejects.toThrow(
+    /the sign-out could not be written.*no space left/,
+  );
+  expect(logged.at(-1)).toContain("would sign in after a restart");
+  await signIns.retry();
   const roles = (of) => [early, late].map((secret) => of.callerWith(secret)?.role);
   expect(roles(signIns)).toEqual([undefined, "editor"]);
 
   stored.isFull = false;
-  await signIns.begin(HOUR);
+  await signIns.retry();
   expect(roles(open())).toEqual([undefined, "editor"]);
 });
 
@@ -34,6 +42,15 @@ test("two servers that share their records share their sign-ins", async () => {
   const { open } = storedList();
   const [one, other] = [open(), open()];
   const secrets = [await one.begin(HOUR), await other.begin(HOUR)];
-  await other.end(other.callerWith(secrets[0]).id);
+  await other.end([other.callerWith(secrets[0]).id]);
   expect(secrets.map((secret) => one.callerWith(secret)?.role)).toEqual([undefined, "editor"]);
+});
+
+test("one user's many sign-ins end only that user's oldest", async () => {
+  const signIns = storedList().open();
+  const as = (user) => signIns.begin(HOUR, { user, role: "viewer" });
+  const secrets = [await as("support"), await as("script"), await as("script")];
+  for (let count = 1; count < LIMITS.signInsOfUser; count++) await as("script");
+  const users = secrets.map((secret) => signIns.callerWith(secret)?.user);
+  expect(users).toEqual(["support", undefined, "script"]);
 });

@@ -1,12 +1,12 @@
-import type { Context, Hono } from "hono";
-import { deleteCookie, setCookie } from "hono/cookie";
+import type { HttpBindings } from "@hono/node-server";
+import type { Hono } from "hono";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/fields";
 import { embedToken, session } from "@/lib/protocol/access";
 import { card } from "@/lib/protocol/cards/card";
 import { duration } from "@/server/config/duration";
 import type { Logger } from "@/server/util/log";
-import { COOKIE, type AccessControl } from "../access/access-control";
+import type { AccessControl } from "../access/access-control";
 import { callerOf, incomingOf } from "../access/caller";
 import { HttpError } from "../http-error";
 import { words } from "../query";
@@ -16,18 +16,6 @@ import { listOf } from "@/lib/protocol/answers";
 /** Signing in and out, and embed tokens. */
 export function accessRoutes(access: AccessControl, log: Logger): Hono {
   const { server, auth } = access.config;
-  const cookie = (c: Context) => ({
-    path: server.basePath || "/",
-    httpOnly: true,
-    sameSite: "Lax" as const,
-    // The browser knows best: over plain http, as through a tunnel, it would drop a Secure cookie.
-    secure: (
-      c.req.header("origin") ??
-      c.req.header("x-forwarded-proto") ??
-      server.publicUrl
-    )?.startsWith("https"),
-  });
-
   return routes("Access and cards", {
     "GET /session": route({
       summary: "Who the caller is",
@@ -39,6 +27,7 @@ export function accessRoutes(access: AccessControl, log: Logger): Hono {
           ...caller,
           expiresAt: id === undefined || expiresAt === undefined ? undefined : isoTime(expiresAt),
           frameAncestors: server.frameAncestors,
+          publicUrl: server.publicUrl,
         };
       },
     }),
@@ -49,25 +38,21 @@ export function accessRoutes(access: AccessControl, log: Logger): Hono {
         if (auth?.mode !== "token") {
           throw new HttpError(
             409,
-            `there is no signing in here, since auth.mode is ${access.mode}`,
+            `there is no signing in with a token here, since auth.mode is ${access.mode}`,
           );
         }
         if (!access.isToken(incomingOf(c), token.trim()))
           throw new HttpError(401, "the token is wrong");
-        const secret = await access.signIns.begin(auth.sessionLifetime);
-        setCookie(c, COOKIE, secret, {
-          ...cookie(c),
-          maxAge: Math.ceil(auth.sessionLifetime / 1000),
-        });
+        c.header("set-cookie", await access.signIn(incomingOf(c), auth.sessionLifetime));
       },
     }),
     "DELETE /session": route({
       summary: "Sign out",
-      async handle({ c }) {
-        const id = access.signInOf(incomingOf(c))?.id;
-        if (id !== undefined) await access.signIns.end(id).then(() => access.ended(id));
-        deleteCookie(c, COOKIE, cookie(c));
-      },
+      // On the response itself, since an error's answer must have them too.
+      handle: ({ c }) =>
+        access.signOut(incomingOf(c), (line) =>
+          (c.env as HttpBindings).outgoing.appendHeader("set-cookie", line),
+        ),
     }),
     "GET /embed-tokens": route({
       summary: "Embed tokens, without their secrets",

@@ -6,7 +6,7 @@ export const labBinaries = ["etcd", "kube-apiserver"] as const;
 /** The envtest archive lacks these, so they can be had only from conda-forge. */
 export const controllerBinaries = ["kube-controller-manager", "kube-scheduler"] as const;
 export type ControllerBinary = (typeof controllerBinaries)[number];
-export type LabBinary = (typeof labBinaries)[number] | ControllerBinary;
+export type LabBinary = (typeof labBinaries)[number] | ControllerBinary | "kubectl";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -23,6 +23,8 @@ export function findOnPath(name: string, env: Environment): string | undefined {
 }
 
 export function findBinary(name: LabBinary, env: Environment): string | undefined {
+  // Tests compare us with one version of it, and a developer's own may be any, or a wrapper.
+  if (name === "kubectl") return findIn([binaryCache(env)], name);
   return (
     findIn([env.KUBEBUILDER_ASSETS ?? ""], name) ??
     findOnPath(name, env) ??

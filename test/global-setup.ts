@@ -3,12 +3,12 @@ import { json } from "node:stream/consumers";
 import { startApiServer } from "../lab/api-server";
 import { startEtcd } from "../lab/etcd";
 import { listenOnFreePort, loopback } from "../lab/free-port";
-import { ensureBinaries, ensureControllers } from "../lab/install/ensure-binaries";
+import { ensureBinaries, ensureControllers, ensureKubectl } from "../lab/install/ensure-binaries";
 import { Teardown } from "../lab/teardown";
 
 /**
- * Without etcd and kube-apiserver, the run fails here. Only the tests that need a controller manager
- * or a scheduler may skip, on a machine without conda, and never in CI.
+ * Without etcd and kube-apiserver, the run fails here. Only the tests that need a controller manager,
+ * a scheduler or kubectl may skip, on a machine without conda, and never in CI.
  */
 export default async function setup(project) {
   const progress = (message) => console.error(message);
@@ -16,6 +16,7 @@ export default async function setup(project) {
   if (!(await ensureControllers({ progress })) && process.env.CI) {
     throw new Error("CI needs kube-controller-manager and kube-scheduler");
   }
+  if (!(await ensureKubectl({ progress })) && process.env.CI) throw new Error("CI needs kubectl");
   const teardown = new Teardown();
   project.provide("sharedApiServer", await offerApiServer(teardown));
   return () => teardown.run();

@@ -8,6 +8,7 @@ const packages: Record<LabBinary, string> = {
   "kube-apiserver": KUBERNETES,
   "kube-controller-manager": KUBERNETES,
   "kube-scheduler": KUBERNETES,
+  kubectl: "kubernetes-client=1.34",
 };
 
 /** An installer for each of micromamba, mamba and conda that is on PATH. */

@@ -29,10 +29,19 @@ export function ensureBinaries(options: EnsureOptions): Promise<void> {
 }
 
 /** The same for the controller manager and the scheduler. Gives false, and says why, if it cannot. */
-export async function ensureControllers(options: EnsureOptions): Promise<boolean> {
+export function ensureControllers(options: EnsureOptions): Promise<boolean> {
+  return ensureFromConda(controllerBinaries, options);
+}
+
+/** The same for kubectl, which only tests run. */
+export function ensureKubectl(options: EnsureOptions): Promise<boolean> {
+  return ensureFromConda(["kubectl"], options);
+}
+
+async function ensureFromConda(wanted: readonly LabBinary[], options: EnsureOptions) {
   const { progress, env = process.env, installers = condaInstallers(env) } = options;
   try {
-    await ensure(controllerBinaries, { ...options, installers });
+    await ensure(wanted, { ...options, installers });
     return true;
   } catch (error) {
     if (!(error instanceof LabUnavailable)) throw error;
@@ -77,7 +86,12 @@ async function install(from: Installer, names: LabBinary[], cache: string, signa
       const staged = join(staging.path, name);
       await copyFile(join(fetched, name), staged);
       await chmod(staged, 0o755);
-      await runIn(staging.path, staged, ["--version"], signal);
+      await runIn(
+        staging.path,
+        staged,
+        name === "kubectl" ? ["version", "--client"] : ["--version"],
+        signal,
+      );
     }
     for (const name of names) await rename(join(staging.path, name), join(cache, name));
   } finally {

@@ -195,8 +195,11 @@ export class Availabilities {
 
 function counterOf({ reading, standby }: Turn): Counter | undefined {
   if (!reading) return undefined;
-  // A cluster that refuses our credentials may be well or ill.
-  const tone = reading.label === observedReadings.unauthorized.label ? "unknown" : reading.tone;
+  // A cluster that refuses our credentials, or that we cannot ask, may be well or ill.
+  const { unauthorized, misconfigured } = observedReadings;
+  const tone = [unauthorized.label, misconfigured.label].includes(reading.label)
+    ? "unknown"
+    : reading.tone;
   const state =
     tone === "bad"
       ? "down"

@@ -118,7 +118,7 @@ async function applyKubeconfig(overlay: Overlay, list: string, cwd: Surroundings
 async function contextsIn(kubeconfig: string[]): Promise<string[] | string> {
   if (kubeconfig.length === 0) return "must not be empty";
   try {
-    const names = [...(await readKubeconfig(kubeconfig)).context.keys()];
+    const names = [...(await readKubeconfig(kubeconfig)).context.keys()].filter(Boolean);
     return names.length > 0 ? names : "the kubeconfig has no contexts";
   } catch (error) {
     if (error instanceof Refused) return error.message;

@@ -87,7 +87,7 @@ describe("serve", () => {
         ],
         clusters: [
           { name: "down", observed: "unreachable", ready: "False" },
-          { name: "lost", observed: "unauthorized", ready: "Unknown" },
+          { name: "lost", observed: "misconfigured", ready: "Unknown" },
         ],
       });
     expect((await fetch(`${base}/readyz`)).status).toBe(200);

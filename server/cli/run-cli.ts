@@ -67,15 +67,23 @@ function createProgram(exitWith: (code: number) => void): Command {
   registerIncidentCommands(program);
   program
     .command("wait")
-    .description("wait until a Kubernetes object meets a condition; it needs no server")
-    .argument("<resource/name...>", "one object as kubectl takes it, such as deployment/web")
+    .description("wait until Kubernetes objects meet a condition; it needs no server")
+    .argument(
+      "<resource/name...>",
+      "as kubectl takes them: deployment/web, pods a b, or pods with -l or --all",
+    )
     .requiredOption(
       "--for <form>",
       "condition=TYPE[=STATUS], jsonpath={PATH}[=VALUE], rollout, create or delete; several are met in turn",
       (form: string, earlier: string[] | undefined) => [...(earlier ?? []), form],
     )
     .option("--timeout <duration>", "how long to wait; 0 checks once", "30s")
-    .option("-n, --namespace <name>", "the object's namespace (default: the context's)")
+    .option("--ignore-generation", "believe a status whose observedGeneration is behind")
+    .option("-l, --selector <labels>", "every object with these labels, such as app=web")
+    .option("--field-selector <fields>", "every object with these fields, such as spec.nodeName=a")
+    .option("--all", "every object of the type")
+    .option("-n, --namespace <name>", "the objects' namespace (default: the context's)")
+    .option("-A, --all-namespaces", "look in every namespace")
     .option(
       "--kubeconfig <file>",
       "the kubeconfig (default: KUBECONFIG or ~/.kube/config)",

@@ -2,16 +2,24 @@ import { constants } from "node:os";
 import { GoalError, parseGoals } from "@/lib/kinds/wait/parse-goals";
 import type { WaitOutcome, WaitProgress } from "@/lib/kinds/wait/wait";
 import { parseDuration } from "../config/duration";
+import type { KubeApi } from "../sources/kubernetes/api";
 import { kubeApiWith } from "../sources/kubernetes/create-kube-api";
 import { CredentialStore } from "../sources/kubernetes/credentials/credential-store";
+import { discover } from "../sources/kubernetes/discover";
+import { describeSelection, type Selection } from "../sources/kubernetes/kube-source";
 import { callerAccess } from "../sources/waits/caller-access";
-import { NAMESPACE, OBJECT_NAME, RESOURCE, runWait } from "../sources/waits/run-wait";
+import type { Ending } from "../sources/waits/goal-tracker";
+import { NAMESPACE } from "../sources/waits/run-wait";
+import { waitForAll } from "../sources/waits/wait-for-all";
 import { Refused } from "../sources/watch/source";
+import { readTargets, UsageError, type TargetFlags } from "./wait-targets";
 
-export interface WaitFlags {
+export interface WaitFlags extends TargetFlags {
   for: string[];
   timeout: string;
+  ignoreGeneration?: boolean;
   namespace?: string;
+  allNamespaces?: boolean;
   kubeconfig?: string;
   context?: string;
 }
@@ -28,16 +36,14 @@ const EXIT_CODES: Record<Exclude<WaitOutcome, "cancelled">, number> = {
   absent: 3,
   refused: 4,
 };
+const DISCOVERY_MS = 8000;
 const DAY_MS = 86_400_000;
 
-class UsageError extends Error {}
-
-/** Gives the exit code. Only a wait that is met writes to standard output. */
+/** Gives the exit code. Only an object that has met its goals is written to standard output. */
 export async function waitCommand(words: string[], flags: WaitFlags): Promise<number> {
   const stop = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"] as const) {
-    process.on(name, () => stop.abort(128 + constants.signals[name]));
-  }
+  const cancel = (name: NodeJS.Signals) => stop.abort(128 + constants.signals[name]);
+  process.on("SIGINT", cancel).on("SIGTERM", cancel);
   try {
     return await wait(words, flags, stop.signal);
   } catch (error) {
@@ -46,14 +52,19 @@ export async function waitCommand(words: string[], flags: WaitFlags): Promise<nu
     if (!isUsage) throw error;
     console.error(printable(`error: ${(error as Error).message}`));
     return USAGE;
+  } finally {
+    process.off("SIGINT", cancel).off("SIGTERM", cancel);
   }
 }
 
 async function wait(words: string[], flags: WaitFlags, signal: AbortSignal): Promise<number> {
-  const { resource, name } = readTarget(words);
+  const targets = readTargets(words, flags);
   const goals = parseGoals(flags.for);
   const timeoutMs = readTimeout(flags.timeout);
-  const caller = await callerAccess(flags, process.env);
+  const caller = await callerAccess(
+    { ...flags, context: flags.context === "" ? undefined : flags.context },
+    process.env,
+  );
   // As with kubectl, `-n ""` is the same as no flag.
   const namespace =
     flags.namespace === "" ? caller.namespace : (flags.namespace ?? caller.namespace);
@@ -62,33 +73,50 @@ async function wait(words: string[], flags: WaitFlags, signal: AbortSignal): Pro
   await credentials.load();
   await credentials.warmUp(signal);
 
-  const line = (label: string, text = "") => printable(`${resource}/${name} ${label}: ${text}`);
-  const onProgress = ({ lastSeen, error }: WaitProgress) => {
-    if (timeoutMs > 0) console.error(line(error ? "retrying" : "waiting", error ?? lastSeen));
+  const line = (subject: Selection, label: string, text = "") => {
+    const isPlain = subject.name !== undefined && !flags.allNamespaces;
+    return printable(
+      `${describeSelection(isPlain ? { ...subject, namespace: undefined } : subject)} ${label}: ${text}`,
+    );
   };
-  const api = kubeApiWith(credentials);
-  const selection = { resource, namespace, name };
-  const { outcome, detail } = await runWait(
-    { api, selection, goals, timeoutMs, onProgress },
-    signal,
-  );
-  api.close();
+  const onProgress = (subject: Selection, { lastSeen, error }: WaitProgress) => {
+    if (timeoutMs > 0)
+      console.error(line(subject, error ? "retrying" : "waiting", error ?? lastSeen));
+  };
+  const onEnding = (subject: Selection, { outcome, detail }: Ending) => {
+    const isLost = outcome === "absent" && subject.name !== undefined;
+    const hint = isLost ? ` (the namespace, if it has one, is ${namespace})` : "";
+    if (outcome === "met") console.log(line(subject, "condition met", detail));
+    else
+      console.error(
+        `error: ${line(subject, outcome === "timedOut" ? "timed out" : outcome, detail + hint)}`,
+      );
+  };
 
-  if (outcome === "met") console.log(line("condition met", detail));
-  else {
-    const hint = outcome === "absent" ? ` (the namespace, if it has one, is ${namespace})` : "";
-    console.error(`error: ${line(outcome === "timedOut" ? "timed out" : outcome, detail + hint)}`);
+  const api = kubeApiWith(credentials);
+  try {
+    const selections = targets.map((target) => ({
+      ...target,
+      namespace: flags.allNamespaces ? undefined : namespace,
+    }));
+    if (flags.allNamespaces) await refuseNamespacedNames(api, selections, signal);
+    const { ignoreGeneration } = flags;
+    const options = { api, selections, goals, ignoreGeneration, timeoutMs, onProgress, onEnding };
+    const outcome = await waitForAll(options, signal);
+    return outcome === "cancelled" ? Number(signal.reason) : EXIT_CODES[outcome];
+  } finally {
+    api.close();
   }
-  return outcome === "cancelled" ? Number(signal.reason) : EXIT_CODES[outcome];
 }
 
-/** kubectl takes `deploy/web` and `deploy web` alike. */
-function readTarget(words: string[]): { resource: string; name: string } {
-  const [resource = "", name = "", ...more] = words.flatMap((word) => word.split("/"));
-  if (more.length === 0 && RESOURCE.test(resource) && OBJECT_NAME.test(name)) {
-    return { resource, name };
+/** One name may stand for an object in each namespace, so kubectl refuses it with -A. */
+async function refuseNamespacedNames(api: KubeApi, selections: Selection[], signal: AbortSignal) {
+  const named = new Set(selections.filter(({ name }) => name).map(({ resource }) => resource));
+  for (const resource of named) {
+    const { namespaced } = await discover(api, resource, { signal, patienceMs: DISCOVERY_MS });
+    if (namespaced)
+      throw new UsageError(`${resource} cannot be found by name across all namespaces`);
   }
-  throw new UsageError(`"${words.join(" ")}" is not one RESOURCE/NAME, such as deployment/web`);
 }
 
 /** As in kubectl, a negative timeout is a week. A timer cannot hold 25 days. */

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { decodeText } from "../util/decode-text";
 import { ConfigError, type ConfigProblem } from "./config-error";
 import { isRecord, mapLeaves, type DataPath } from "./data-path";
 import { whyUnreadable } from "./paths";
@@ -49,20 +50,12 @@ function readText(file: string): string {
     const example = "--config watchglass.yaml";
     throw new ConfigError([{ flag: "--config", path: [], rule: `${file} ${trouble}`, example }]);
   }
-  const bytes = readFileSync(file);
-  try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
-  } catch {
-    const line = bytes.toString().split("\uFFFD")[0]?.split("\n").length;
-    const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
-    throw new ConfigError([{ file, line, path: [], rule: "must be saved as UTF-8", example }]);
-  }
-}
-
-/** PowerShell's `>` writes UTF-16 with a byte order mark. The decoder drops the mark. */
-function encodingOf([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  return first === 0xfe && second === 0xff ? "utf-16be" : "utf-8";
+  const text = decodeText(readFileSync(file));
+  const undecoded = text.indexOf("\uFFFD");
+  if (undecoded < 0) return text;
+  const line = text.slice(0, undecoded).split("\n").length;
+  const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
+  throw new ConfigError([{ file, line, path: [], rule: "must be saved as UTF-8", example }]);
 }
 
 /** YAML copied from a web page has no-break spaces before and after its keys. Values keep theirs. */

@@ -38,6 +38,7 @@ export const observedReadings: Record<ObservedState | "stale", Reading> = {
   draining: { tone: "busy", label: "Draining" },
   notReady: { tone: "bad", label: "Not ready" },
   unauthorized: { tone: "warn", label: "Unauthorized" },
+  misconfigured: { tone: "warn", label: "Misconfigured" },
   unreachable: { tone: "bad", label: "Unreachable" },
   stale: staleReading,
 };
@@ -57,7 +58,8 @@ const recovering: Reading = { tone: "warn", label: "Recovering" };
 /** Ready after its thresholds, unless the last probe says something that Ready would hide. */
 export function readProbes({ ready, observed }: Pick<Cluster, "ready" | "observed">): Reading {
   if (observed === undefined) return readyReadings[ready];
-  if (observed === "unauthorized") return observedReadings.unauthorized;
+  if (observed === "unauthorized" || observed === "misconfigured")
+    return observedReadings[observed];
   if (impliedBy(observed) === "False")
     return ready === "False" ? readyReadings.False : failingProbes;
   if (ready === "False") return recovering;
@@ -69,6 +71,7 @@ const faultKinds = new Map([
   [recovering, "cluster_not_ready"],
   [failingProbes, "cluster_failing_probes"],
   [observedReadings.unauthorized, "cluster_unauthorized"],
+  [observedReadings.misconfigured, "cluster_unauthorized"],
   [readyReadings.Unknown, "cluster_unknown"],
   [karmadaReadings.False, "karmada_not_ready"],
   [staleReading, "cluster_stale"],

@@ -23,6 +23,7 @@ export const observedState = z.enum([
   "draining",
   "notReady",
   "unauthorized",
+  "misconfigured",
   "unreachable",
 ]);
 export type ObservedState = z.infer<typeof observedState>;
@@ -205,7 +206,9 @@ export function followsDrain(cluster: Cluster | undefined, time: number): boolea
 
 /** A cluster that answered is described by its answer. One that did not, by an error. */
 export function redactReason(reason: string, observed: ObservedState | undefined): string {
-  return observed === "unreachable" || observed === "unauthorized" ? gistOf(reason) : reason;
+  return observed === "unreachable" || observed === "unauthorized" || observed === "misconfigured"
+    ? gistOf(reason)
+    : reason;
 }
 
 export function redactAnswer({ path, status, failedChecks }: HealthAnswer): HealthAnswer {

@@ -34,6 +34,7 @@ export function impliedBy(observed: ObservedState): Readiness {
     case "unreachable":
       return "False";
     case "unauthorized":
+    case "misconfigured":
       return "Unknown";
   }
 }

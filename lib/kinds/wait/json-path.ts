@@ -1,45 +1,4 @@
-/** The part of kubectl's JSONPath that waits take. It is parsed into steps, and never evaluated. */
-export type Step =
-  | { kind: "field"; name: string }
-  | { kind: "index"; index: number }
-  | { kind: "filter"; fields: string[]; equals: string | number | boolean };
-
-export const JSON_PATH_SUBSET =
-  "fields (.status.phase, with \\. for a dot in a name), indexes ([0], [-1]) " +
-  'and equality filters ([?(@.type=="Ready")])';
-
-const NAME = String.raw`(?:\\.|[^\s.,[\]{}()$@*=!<>'"\\])+`;
-const QUOTED = String.raw`"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'`;
-const LITERAL = String.raw`${QUOTED}|-?\d+(?:\.\d+)?|true|false`;
-const FIELD = String.raw`\.(?<field>${NAME})|\[(?<key>${QUOTED})\]`;
-const INDEX = String.raw`\[(?<index>-?\d+)\]`;
-const FILTER = String.raw`\[\?\( *@(?<fields>(?:\.${NAME})*) *== *(?<literal>${LITERAL}) *\)\]`;
-
-/** Reads as many steps as `text` starts with. As in kubectl, the first dot may be left out. */
-export function readSteps(text: string): { steps: Step[]; rest: string } {
-  const dotted = text.replace(/^\$(?=[.[])/, "").replace(new RegExp(`^(?=${NAME})`), ".");
-  const matches = [...dotted.matchAll(new RegExp(`${FIELD}|${INDEX}|${FILTER}`, "gy"))];
-  const length = matches.reduce((sum, [whole]) => sum + whole.length, 0);
-  return { steps: matches.map(({ groups = {} }) => toStep(groups)), rest: dotted.slice(length) };
-}
-
-function toStep(groups: Partial<Record<string, string>>): Step {
-  const { field, key, index, fields = "", literal = "" } = groups;
-  if (field !== undefined) return { kind: "field", name: unescaped(field) };
-  if (key !== undefined) return { kind: "field", name: unescaped(key.slice(1, -1)) };
-  if (index !== undefined) return { kind: "index", index: Number(index) };
-  const names = fields.match(new RegExp(NAME, "g")) ?? [];
-  return { kind: "filter", fields: names.map(unescaped), equals: toValue(literal) };
-}
-
-function toValue(literal: string): string | number | boolean {
-  if (/^["']/.test(literal)) return unescaped(literal.slice(1, -1));
-  return literal === "true" || literal === "false" ? literal === "true" : Number(literal);
-}
-
-function unescaped(text: string): string {
-  return text.replace(/\\(.)/g, "$1");
-}
+import type { Operand, Operator, Step } from "./parse-path";
 
 export interface Match {
   value: unknown;
@@ -47,24 +6,69 @@ export interface Match {
   parents: unknown[];
 }
 
-/** Every value that the steps lead to. A null is no value. */
-export function select(root: unknown, steps: readonly Step[]): Match[] {
-  let matches: Match[] = [{ value: root, parents: [] }];
-  for (const step of steps) {
-    matches = matches.flatMap(({ value: parent, parents }) =>
-      follow(parent, step)
-        .filter((value) => value !== undefined && value !== null)
-        .map((value) => ({ value, parents: [...parents, parent] })),
-    );
+/** Every value that the steps lead to, found as it is asked for. A null is no value. */
+export function select(root: unknown, steps: readonly Step[]): Iterable<Match> {
+  return steps.reduce(advance, [{ value: root, parents: [] }]);
+}
+
+function* advance(matches: Iterable<Match>, step: Step): Iterable<Match> {
+  for (const match of matches) {
+    yield* step.kind === "descend" ? descend(match) : below(match, follow(match.value, step));
   }
-  return matches;
+}
+
+function* descend(match: Match): Iterable<Match> {
+  const children = childrenOf(match.value);
+  if (children.length > 0) yield match;
+  for (const child of below(match, children)) yield* descend(child);
+}
+
+function below({ value: parent, parents }: Match, values: unknown[]): Match[] {
+  return values
+    .filter((value) => value !== undefined && value !== null)
+    .map((value) => ({ value, parents: [...parents, parent] }));
 }
 
 function follow(value: unknown, step: Step): unknown[] {
-  if (step.kind === "field") return [fieldOf(value, step.name)];
-  if (!Array.isArray(value)) return [];
-  if (step.kind === "index") return [value.at(step.index)];
-  return value.filter((item) => fieldOf(item, ...step.fields) === step.equals);
+  const items: unknown[] = Array.isArray(value) ? value : [];
+  switch (step.kind) {
+    case "field":
+      return [fieldOf(value, step.name)];
+    case "wildcard":
+    case "descend":
+      return childrenOf(value);
+    case "union":
+      return step.options.flatMap((option) => follow(value, option));
+    case "index":
+      return [items.at(step.index)];
+    case "slice":
+      return items.slice(step.from, step.to).filter((_, index) => index % step.stride === 0);
+    case "filter":
+      return items.filter((item) => {
+        const left = valueOf(step.left, item);
+        if (left === undefined || !step.test) return left !== undefined;
+        return compare(left, step.test.operator, valueOf(step.test.right, item));
+      });
+  }
+}
+
+function childrenOf(value: unknown): unknown[] {
+  return typeof value === "object" && value !== null ? Object.values(value) : [];
+}
+
+function valueOf(operand: Operand, item: unknown): unknown {
+  if (!Array.isArray(operand)) return operand;
+  const [first] = select(item, operand);
+  return first?.value;
+}
+
+/** Values of two types pass no test, where kubectl would end with an error. */
+function compare(left: unknown, operator: Operator, right: unknown): boolean {
+  if (typeof left !== typeof right || typeof left === "object") return false;
+  const [a, b] = [left, right] as [string | number, string | number];
+  return { "==": a === b, "!=": a !== b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b }[
+    operator
+  ];
 }
 
 /** Only an object's own fields count, so `.constructor` and `.length` lead nowhere. */

@@ -103,3 +103,67 @@ describe("rollout", () => {
     expect(judge("rollout", object).state).toBe(state);
   });
 });
+
+test.each([
+  ["{.a[?(@.n!=1)].n}=2", "met"],
+  ["{.a[?(@.n>=2)].n}=2", "met"],
+  ["{.a[?(@.n<=1)].n}=1", "met"],
+  ['{.a[?(@.n>"1")].n}', "pending"],
+  ["{.a[?(@.n==@.m)].n}=2", "met"],
+  ["{.a[5:9]}", "pending"],
+  ["{.a[::2].n}=1", "met"],
+  ["{..n}", "failed"],
+])("the path %s is %s", (path, state) => {
+  expect(judge(`jsonpath=${path}`, { a: [{ n: 1 }, { n: 2, m: 2 }] }).state).toBe(state);
+});
+
+describe("a state that an object never leaves", () => {
+  const holding = (...types) => ({ conditions: types.map((type) => ({ type, status: "True" })) });
+  const groups = { Job: "batch", CertificateSigningRequest: "certificates.k8s.io" };
+  const exited = {
+    phase: "Failed",
+    containerStatuses: [{ state: { terminated: { exitCode: 1 } } }],
+  };
+  const exitCode = "jsonpath={.status.containerStatuses[0].state.terminated.exitCode}=0";
+
+  test.each([
+    ["Job", holding("Failed"), "condition=complete", "failed"],
+    ["Job", holding("Failed"), "condition=failed", "met"],
+    ["Job", holding("Failed"), "jsonpath={.status.succeeded}=1", "failed"],
+    ["Job", holding("Failed"), "jsonpath={.metadata.labels.seen}", "pending"],
+    ["Job", holding("Failed"), "delete", "pending"],
+    ["Job", holding("FailureTarget"), "condition=complete", "failed"],
+    ["Job", holding("FailureTarget"), "condition=failed", "pending"],
+    ["Job", holding("Complete"), "condition=failed", "failed"],
+    ["Job", holding("SuccessCriteriaMet"), "condition=failed", "failed"],
+    ["Job", holding("SuccessCriteriaMet"), "condition=complete", "pending"],
+    ["Job", { ...holding("Suspended"), failed: 3 }, "condition=complete", "pending"],
+    ["Pod", { phase: "Succeeded" }, "condition=Ready", "failed"],
+    ["Pod", { phase: "Failed" }, READY_PATH, "failed"],
+    ["Pod", { phase: "Failed" }, "jsonpath={.status.phase}=Succeeded", "failed"],
+    ["Pod", { phase: "Failed", ...holding("Ready") }, "condition=Ready=false", "pending"],
+    ["Pod", exited, exitCode, "failed"],
+    ["Pod", { ...exited, phase: "Running" }, exitCode, "pending"],
+    ["Pod", { phase: "Pending" }, "condition=Ready", "pending"],
+    ["Namespace", { phase: "Terminating" }, "jsonpath={.status.phase}=Active", "failed"],
+    ["CertificateSigningRequest", holding("Denied"), "condition=Approved", "failed"],
+    ["CertificateSigningRequest", holding("Approved"), "condition=Denied", "failed"],
+    ["CertificateSigningRequest", holding("Approved"), "jsonpath={.status.certificate}", "pending"],
+    [
+      "CertificateSigningRequest",
+      holding("Approved", "Failed"),
+      "jsonpath={.status.certificate}",
+      "failed",
+    ],
+  ])("a %s with %j leaves %s %s", (kind, status, text, state) => {
+    expect(judgeGoal(parseGoals([text])[0], { kind, status }, { group: groups[kind] }).state).toBe(
+      state,
+    );
+  });
+
+  test("is not assumed of another group's Job", () => {
+    const job = { kind: "Job", status: holding("Failed") };
+    const [goal] = parseGoals(["condition=Complete"]);
+    expect(judgeGoal(goal, job, { group: "batch.volcano.sh" }).state).toBe("pending");
+  });
+});

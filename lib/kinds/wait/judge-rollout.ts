@@ -1,6 +1,6 @@
 import { conditionsOf } from "../watch/kube-summary";
 import { fieldOf } from "./json-path";
-import { unlessOutdated, type Verdict } from "./verdict";
+import type { Verdict } from "./verdict";
 
 export const ROLLOUT_KINDS = ["Deployment", "StatefulSet", "DaemonSet"];
 
@@ -13,10 +13,15 @@ export function judgeRollout(object: unknown): Verdict {
   if (!ROLLOUT_KINDS.includes(kind)) {
     return { state: "failed", seen: `rollout is for ${ROLLOUT_KINDS.join(", ")}, and not ${kind}` };
   }
+  if (fieldOf(object, "spec", "updateStrategy", "type") === "OnDelete") {
+    const seen =
+      "rollout is only for the RollingUpdate strategy: OnDelete replaces no pod by itself";
+    return { state: "failed", seen };
+  }
   const observed = fieldOf(object, "status", "observedGeneration");
   if (observed === undefined)
     return { state: "pending", seen: "no controller has observed it yet" };
-  return unlessOutdated(judgeProgress(kind, object), object, observed);
+  return { ...judgeProgress(kind, object), observed };
 }
 
 function judgeProgress(kind: string, object: unknown): Verdict {

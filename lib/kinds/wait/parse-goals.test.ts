@@ -22,21 +22,24 @@ test.each([
   ["jsonpath={.a[-1]}", { steps: [...fields("a"), { kind: "index", index: -1 }] }],
   [
     `jsonpath={.a[?(@.b.c == 'x=}]')].d}=1`,
-    { steps: [{}, { kind: "filter", fields: ["b", "c"], equals: "x=}]" }, {}], value: "1" },
+    {
+      steps: [{}, { kind: "filter", left: fields("b", "c"), test: { right: "x=}]" } }, {}],
+      value: "1",
+    },
   ],
-  ["jsonpath={.a[?(@.port==80)]}", { steps: [{}, { equals: 80 }] }],
-  ["jsonpath={.a[?(@.ready==true)]}", { steps: [{}, { equals: true }] }],
+  ["jsonpath={.a[?(@.port==80)]}", { steps: [{}, { test: { right: 80 } }] }],
+  ["jsonpath={.a[?(@.ready==true)]}", { steps: [{}, { test: { right: true } }] }],
 ])("%s is read", (text, goal) => {
   expect(parseGoals([text])).toMatchObject([goal]);
 });
 
 test.each([
-  "{.items[*].name}",
-  "{..name}",
-  "{.items[0:2]}",
-  "{.items[0,1]}",
-  '{.a[?(@.b!="x")]}',
-  "{.a[?(@.b>1)]}",
+  "{.items[0:2:0]}",
+  "{.items[a]}",
+  "{....name}",
+  "{.a[?(@.b=~/x/)]}",
+  "{.a[?(@.b==1 && @.c==2)]}",
+  "{.a[(@.length-1)]}",
   "{.a[?(process.exit())]}",
   "{range .items}{.a}{end}",
   "{.a}{.b}",
@@ -44,7 +47,7 @@ test.each([
   "{.a",
   "{}",
   "",
-])("the path %j is refused in words that name the subset", (path) => {
+])("the path %j is refused in words that say what a path may have", (path) => {
   expect(() => parseGoals([`jsonpath=${path}`])).toThrow(
     /it may have fields .* indexes .* filters/,
   );

@@ -1,4 +1,4 @@
-import { JSON_PATH_SUBSET, readSteps, type Step } from "./json-path";
+import { parsePath, PathError, QUOTED, type Step } from "./parse-path";
 
 /** What one `--for` asks. Without a `value`, a path only has to lead somewhere. */
 export type Goal =
@@ -34,18 +34,43 @@ function parseGoal(text: string): Goal {
   return { kind: "condition", type: unquoted(type), status: unquoted(status) };
 }
 
-/** kubectl's examples quote the path for a shell, and those quotes stay where there is no shell. */
+/** Up to the first "=" that is outside brackets, where one belongs to a filter or a key. */
+function pathEnd(text: string): number {
+  const quoted = new RegExp(QUOTED);
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charAt(at);
+    if (char === "\\") at++;
+    else if (char === "[") depth++;
+    else if (char === "]") depth--;
+    else if (depth === 0 && char === "=") return at;
+    else if (depth > 0) {
+      quoted.lastIndex = at;
+      if (quoted.test(text)) at = quoted.lastIndex - 1;
+    }
+  }
+  return text.length;
+}
+
+const STEPS =
+  "fields (.status.phase, with \\. for a dot in a name), indexes ([0], [-1], [1:3], [0,2], [*]), " +
+  '.* and .., and filters ([?(@.type=="Ready")])';
+
 function parseJsonPath(text: string): Goal {
-  const [opening = "", quote = "", brace] = /^(["']?)(\{)?/.exec(text) ?? [];
-  const closing = (brace ? "}" : "") + quote;
-  const { steps, rest } = readSteps(text.slice(opening.length));
-  const tail = rest.slice(closing.length);
-  if (steps.length === 0 || !rest.startsWith(closing) || !/^($|=(?!=))/.test(tail)) {
-    const where = rest === "" ? "ends too soon" : `cannot be read from ${rest}`;
-    throw new GoalError(`the path in jsonpath=${text} ${where}: it may have ${JSON_PATH_SUBSET}`);
+  const end = pathEnd(text);
+  // kubectl's examples quote the path for a shell, and those quotes stay where there is no shell.
+  const path = text.slice(0, end).replace(/^(["'])(.*)\1$/, "$2");
+  const tail = text.slice(end);
+  let steps: Step[];
+  try {
+    steps = parsePath(path.replace(/^\{(.*)\}$/, "$1"));
+    if (tail.startsWith("==")) throw new PathError(tail);
+  } catch (error) {
+    if (!(error instanceof PathError)) throw error;
+    const where = error.message === "" ? "ends too soon" : `cannot be read from ${error.message}`;
+    throw new GoalError(`the path in jsonpath=${text} ${where}: it may have ${STEPS}`);
   }
 
-  const path = text.slice(quote.length, text.length - tail.length - quote.length);
   if (tail === "") return { kind: "jsonpath", path, steps };
   const value = unquoted(tail.slice(1));
   if (value === "") throw new GoalError(`jsonpath=${text} needs a value after its "="`);

@@ -1,3 +1,4 @@
+import { Misconfigured } from "@/server/sources/kubernetes/api";
 import { Refused, type Cursor, type Source } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
 import { deadline, scoped } from "@/server/util/signals";
@@ -8,6 +9,7 @@ const LIMIT_MS = 15_000;
 export type Fault =
   | "TLS"
   | "credentials"
+  | "kubeconfig"
   | "RBAC"
   | "unreachable"
   | "unknown resource"
@@ -39,6 +41,7 @@ const FAULTS: Record<Refused["reason"], Fault> = {
 
 /** `grant` says what would allow a request that was forbidden. */
 export function failure(error: unknown, grant?: string): Result {
+  if (error instanceof Misconfigured) return { fault: "kubeconfig", detail: error.message };
   const fault = error instanceof Refused ? FAULTS[error.reason] : "unreachable";
   return { fault, detail: messageOf(error), advice: fault === "RBAC" ? grant : undefined };
 }

@@ -134,6 +134,8 @@ async function tryProbe(api: KubeApi, timeout: number, signal: AbortSignal): Pro
         fault: last?.kind === "untrusted" || /TLS/.test(detail) ? "TLS" : "unreachable",
         detail,
       };
+    case "misconfigured":
+      return { fault: "kubeconfig", detail };
     case "unauthorized": {
       if (last?.kind === "denied") return { fault: "denied", detail };
       if (readyz.status !== 403) return { fault: "credentials", detail };

@@ -16,6 +16,8 @@ export interface RequestOptions {
 export interface KubeApi {
   /** The server's URL without credentials, once the kubeconfig has been read. */
   readonly server: string | undefined;
+  /** The client that this one only wraps, and whose discovery it shares. */
+  readonly wraps?: KubeApi;
   /**
    * Resolves with the response's head, whatever its status; the caller reads or destroys the body.
    * A 401 makes the next request load its credentials again. Rejects with `Refused` when there are
@@ -33,4 +35,11 @@ export interface KubeApi {
 export function unusable(message: string, cause?: unknown): Refused {
   const error = new Refused("credentials", message);
   return cause === undefined ? error : Object.assign(error, { cause });
+}
+
+/** The kubeconfig, or a file that it names, is missing or of no use. No server has refused us. */
+export class Misconfigured extends Refused {
+  constructor(message: string) {
+    super("credentials", message);
+  }
 }

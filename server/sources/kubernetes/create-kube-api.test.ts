@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { inspect } from "node:util";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { kubeconfigDir } from "@/test/kubeconfig-dir";
 import { createAuthority } from "@/lab/certificates";
 import { Refused } from "../watch/source";
@@ -33,6 +33,7 @@ describe("a broken kubeconfig is refused, without being quoted", () => {
     ["users:\n- user:\n    token: hunter2: x", "is not valid YAML at line 3"],
     ["users:\n- user:\n    token: *hunter2", "is not valid YAML"],
     ["hunter2", "is not a YAML map"],
+    ["current-context: prd\ncontexts: [{ name: prod }]", 'no context "prd". Did you mean "prod"?'],
     ["current-context: a", 'has no context "a"'],
     ["current-context: a\ncontexts: [{ name: a, context: { cluster: b } }]", 'has no cluster "b"'],
   ])("%j %s", async (content, words) => {
@@ -42,11 +43,18 @@ describe("a broken kubeconfig is refused, without being quoted", () => {
   test.each([
     ["has no server", {}, {}],
     ["is not an http:// or https:// URL", { server: "ftp://127.0.0.1" }, {}],
-    ["URL holds credentials", { server: "https://u:hunter2@127.0.0.1:1" }, {}],
+    ["is not an http:// or https:// URL", { server: "ftp://u:hunter2@127.0.0.1" }, {}],
     ["proxy-url is not", { ...cluster, "proxy-url": "ftp://u:hunter2@127.0.0.1" }, {}],
     ["is not base64 of PEM", { ...cluster, "certificate-authority-data": "hunter2" }, {}],
     ["ca.crt does not exist", { ...cluster, "certificate-authority": "ca.crt" }, {}],
-    ["client-key does not exist", cluster, { "client-key": "-----BEGIN KEY-----hunter2" }],
+    [
+      "client-key does not exist",
+      cluster,
+      {
+        "client-certificate-data": btoa("-----BEGIN "),
+        "client-key": "-----BEGIN KEY-----hunter2",
+      },
+    ],
     ["missing or invalid token", cluster, { token: ["hunter2"] }],
     ["not one line of ASCII", cluster, { token: "hunter2\nx" }],
     ["nope does not exist", cluster, { tokenFile: "nope" }],
@@ -84,7 +92,11 @@ describe("an exec plugin", () => {
     write("plugin", `#!/bin/sh\ncd "$(dirname "$0")"\necho >> runs\n${script}`, 0o700);
     const exec = { apiVersion, command: "./plugin", args: ["--secret=hunter2"], ...keys };
     const read = (name) => readFileSync(`${dir}/${name}`, "utf8");
-    return { api: open(kubeconfig(cluster, { exec }), options), read };
+    return {
+      api: open(kubeconfig(cluster, { exec }), options),
+      read,
+      touch: () => kubeconfig(cluster, { exec }),
+    };
   }
 
   test.each([
@@ -107,9 +119,20 @@ describe("an exec plugin", () => {
     await expect.poll(() => refusal(api).then(() => read("runs").length)).toBeGreaterThan(1);
   });
 
-  test("that hangs times out", async () => {
-    const { api } = withPlugin("sleep 20", {}, { pluginTimeoutMs: 200 });
-    expect(await refusal(api)).toBe("exec plugin plugin did not finish within 0.2 s");
+  test("that hangs, as for a person, rests ever longer unless the kubeconfig is touched", async () => {
+    vi.useFakeTimers({ toFake: ["performance"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { api, touch } = withPlugin("sleep 20", {}, { pluginTimeoutMs: 200 });
+    const after = (minutes) => {
+      vi.advanceTimersByTime(minutes * 60_000);
+      return refusal(api);
+    };
+    expect(await after(0)).toContain("plugin did not finish within 0.2 s, and rests for 5 min");
+    expect(await after(4)).toContain("rests for 5 min");
+    expect(await after(2)).toContain("rests for 30 min");
+    expect(await after(29)).toContain("rests for 30 min");
+    touch();
+    expect(await after(0)).toContain("rests for 5 min");
   });
 
   test("that outlasts a request takes the blame, and ends on close with its children", async () => {

@@ -192,7 +192,7 @@ export async function discover(api: KubeApi, wanted: string, options: JsonOption
 
 /** For when something that was found has turned out to be gone. */
 export function forgetDiscovery(api: KubeApi): void {
-  answers.delete(api);
+  answers.delete(api.wraps ?? api);
 }
 
 function matching(served: GroupVersion[], qualifier: string): GroupVersion[] {
@@ -219,8 +219,9 @@ async function shared<Reply>(
   { since, signal }: { since: number; signal: AbortSignal },
   load: () => Promise<Reply>,
 ): Promise<Reply> {
-  const byPath = answers.get(api) ?? new Map<string, Answer>();
-  answers.set(api, byPath);
+  const owner = api.wraps ?? api;
+  const byPath = answers.get(owner) ?? new Map<string, Answer>();
+  answers.set(owner, byPath);
   for (;;) {
     let answer = byPath.get(path);
     if (!answer || answer.askedAt < since) {

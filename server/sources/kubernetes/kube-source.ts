@@ -100,6 +100,11 @@ export class KubeSource implements Source<KubeObject> {
       : undefined;
   }
 
+  /** The items of a list come without it. */
+  get apiVersion(): string | undefined {
+    return this.resource?.root.replace(/^\/apis?\//, "");
+  }
+
   list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<KubeObject>> {
     const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
     return this.withResource(signal, async (resource) => {

@@ -31,7 +31,7 @@ export const allowed = z.object({
     podSpec.extend({
       replicas: number,
       updateStrategy: lenient(
-        z.object({ rollingUpdate: lenient(z.object({ partition: number })) }),
+        z.object({ type: text, rollingUpdate: lenient(z.object({ partition: number })) }),
       ),
       template,
       jobTemplate: lenient(z.object({ spec: lenient(z.object({ template })) })),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Step } from "@/lib/kinds/wait/json-path";
+import type { Operand, Step } from "@/lib/kinds/wait/parse-path";
 import { GoalError, parseGoals, type Goal } from "@/lib/kinds/wait/parse-goals";
 import { conditionsOf } from "@/lib/kinds/watch/kube-summary";
 import { Refusal } from "@/server/util/errors";
@@ -28,10 +28,16 @@ export function isAllowedPath(steps: readonly Step[], schema: z.core.SomeType = 
     const field = Object.hasOwn(shape, step.name) ? shape[step.name] : undefined;
     return field !== undefined && isAllowedPath(rest, field);
   }
+  // Each of these multiplies the work that a short path can ask of the server.
+  if (step.kind === "descend" || step.kind === "union") return false;
+  if (step.kind === "wildcard" && schema instanceof z.ZodRecord) {
+    return isAllowedPath(rest, schema.valueType);
+  }
   if (!(schema instanceof z.ZodArray) || !isAllowedPath(rest, schema.element)) return false;
-  if (step.kind === "index") return true;
-  const compared = step.fields.map((name): Step => ({ kind: "field", name }));
-  return isAllowedPath(compared, schema.element);
+  if (step.kind !== "filter") return true;
+  const isAllowed = (operand?: Operand) =>
+    !Array.isArray(operand) || isAllowedPath(operand, schema.element);
+  return isAllowed(step.left) && isAllowed(step.test?.right);
 }
 
 /** The goals, unless one cannot be read or would test what the server may not show. */

@@ -47,6 +47,7 @@ export function askingTwice(api: KubeApi): KubeApi {
     get server() {
       return api.server;
     },
+    wraps: api,
     get,
     close: () => api.close(),
   };

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
-import { fieldOf } from "@/lib/kinds/wait/json-path";
 import { defaultKubeconfig } from "@/server/config/cluster-schema";
 import type { ClusterAccess } from "@/server/config/config";
 import { resolvePath } from "@/server/config/paths";
@@ -28,8 +27,6 @@ export async function callerAccess(
   }
 
   const merged = await readKubeconfig(kubeconfig);
-  const { name: context } = selectContext(merged, flags.context);
-  const own = fieldOf(merged.context.get(context)?.body, "namespace");
-  const isSet = typeof own === "number" || (typeof own === "string" && own !== "");
-  return { access: { kubeconfig, context }, namespace: isSet ? String(own) : "default" };
+  const { name: context, namespace = "default" } = selectContext(merged, flags.context);
+  return { access: { kubeconfig, context }, namespace };
 }

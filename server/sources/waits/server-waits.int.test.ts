@@ -74,7 +74,7 @@ test("what is outside the config or the allow-list, or makes no sense, starts no
     [{ key: "waits/" }, 400, "key must be"],
     [{ for: "jsonpath={.data.password}=guess" }, 400, "not a value on the allow-list"],
     [{ for: [DONE, "jsonpath={.metadata.annotations.a}"] }, 400, "allow-list"],
-    [{ for: "jsonpath={..a}" }, 400, "it may have fields"],
+    [{ for: "jsonpath={.a[b]}" }, 400, "it may have fields"],
     [{ for: [] }, 400, "for must be"],
     [{ timeout: "25h" }, 400, "timeout must be from 0ms to 24h"],
     [{ timeuot: "1s" }, 400, "timeuot"],

@@ -10,7 +10,8 @@ import { MEMBERS } from "../karmada/read-member";
 import type { KubeApi } from "../kubernetes/api";
 import { describeSelection } from "../kubernetes/kube-source";
 import { allowedFields, allowedGoals } from "./allowed-fields";
-import { runWait, type Ending, type WaitOptions } from "./run-wait";
+import { GoalTracker, type Ending } from "./goal-tracker";
+import { runWait, type WaitOptions } from "./run-wait";
 
 type WaitRequest = Pick<Wait, "watch" | "key" | "for"> & { timeout: number };
 
@@ -79,13 +80,12 @@ export class ServerWaits {
     const stop = new AbortController();
     this.running.set(id, { subject, scope, stop });
     reporter.emit({ type: "wait.started", wait: id, ...subject, timeoutMs });
+    const selector = [selection.labelSelector, selection.fieldSelector].filter(Boolean).join();
     const options: WaitOptions = {
       api: this.apiFor(id, scope.cluster),
       selection,
-      key: subject.key,
-      goals,
+      tracker: new GoalTracker({ goals, key: subject.key, selector, view: allowedFields }),
       timeoutMs,
-      view: allowedFields,
       onProgress: (progress) => reporter.emit({ type: "wait.observed", wait: id, ...progress }),
     };
     runWait(options, stop.signal).then(

@@ -1,8 +1,10 @@
+import { isatty } from "node:tty";
 import { isDeepStrictEqual } from "node:util";
 import type { ClusterAccess } from "@/server/config/config";
 import { onAbort } from "@/server/util/signals";
+import { Refused } from "../../watch/source";
 import { ExecPlugin, nameOf, pluginCall, type PluginCall } from "./exec-plugin";
-import { impersonation, staticIdentity, type Identity } from "./identity";
+import { impersonation, staticIdentity, urlIdentity, type Identity } from "./identity";
 import {
   inClusterContext,
   SERVICE_ACCOUNT_DIR,
@@ -10,9 +12,9 @@ import {
   selectContext,
   type Context,
 } from "./kubeconfig";
-import { resolveRoute, serverOf, type Route } from "./route";
+import { resolveRoute, serverOf, urlOf, type Route } from "./route";
 import { TrackedFiles } from "./tracked-files";
-import { unusable } from "../api";
+import { Misconfigured, unusable } from "../api";
 
 const PLUGIN_TIMEOUT_MS = 30_000;
 
@@ -20,7 +22,7 @@ export interface CredentialOptions {
   env?: NodeJS.ProcessEnv;
   serviceAccountDir?: string;
   pluginTimeoutMs?: number;
-  /** Lets an exec plugin write to our standard error. For commands, and never for the server's log. */
+  /** Lets an exec plugin use our terminal. For commands, and never for the server's log. */
   showPluginErrors?: boolean;
 }
 
@@ -82,7 +84,9 @@ export class CredentialStore implements CredentialSource {
 
   /** Reads and checks every file. It runs no plugin and dials nothing. */
   load(): Promise<Loaded> {
-    this.loading ??= this.refresh().finally(() => (this.loading = undefined));
+    this.loading ??= this.refresh()
+      .catch(asMisconfigured)
+      .finally(() => (this.loading = undefined));
     return this.loading;
   }
 
@@ -99,12 +103,13 @@ export class CredentialStore implements CredentialSource {
   private async refresh(): Promise<Loaded> {
     const { loaded } = this;
     if (loaded && !(await loaded.files.changed())) return loaded;
+    if (loaded) this.plugin?.wake();
     const files = new TrackedFiles();
     const context = await this.readContext(files);
     // Whoever runs `kubectl config use-context` does not mean to point this name at another cluster.
     this.context = context.name;
     this.server = serverOf(context.cluster);
-    this.loaded = await resolveContext(context, files, this.options.env ?? process.env);
+    this.loaded = await resolveContext(context, files, this.options);
     return this.loaded;
   }
 
@@ -130,15 +135,25 @@ export class CredentialStore implements CredentialSource {
 async function resolveContext(
   { cluster, user }: Context,
   files: TrackedFiles,
-  env: NodeJS.ProcessEnv,
+  { env = process.env, showPluginErrors = false }: CredentialOptions,
 ): Promise<Loaded> {
   const route = await resolveRoute(cluster, files, env);
-  const anonymous = { files, route, identity: {}, headers: user ? impersonation(user) : {} };
+  const inUrl = urlIdentity(urlOf(cluster));
+  const base = { files, route, identity: inUrl, headers: user ? impersonation(user) : {} };
   // Like kubectl, send no credentials in the clear. `kubectl proxy` adds its own.
-  if (!user || route.server.startsWith("http:")) return anonymous;
-  const identity = await staticIdentity(user, files);
-  if (!user.exec || identity.authorization || identity.cert) return { ...anonymous, identity };
-  return { ...anonymous, call: pluginCall({ ...user.exec, dir: user.dir }, cluster, route) };
+  if (!user || route.server.startsWith("http:")) return base;
+  const identity = { ...(await staticIdentity(user, files)), ...inUrl };
+  if (!user.exec || identity.authorization || identity.cert) return { ...base, identity };
+  const hasTerminal = showPluginErrors && isatty(0);
+  return {
+    ...base,
+    call: pluginCall({ ...user.exec, dir: user.dir }, cluster, route, hasTerminal),
+  };
+}
+
+function asMisconfigured(error: unknown): never {
+  if (!(error instanceof Refused)) throw error;
+  throw Object.assign(new Misconfigured(error.message), { cause: error.cause });
 }
 
 /** Stops waiting when the signal aborts. The work goes on, for whoever else is waiting for it. */

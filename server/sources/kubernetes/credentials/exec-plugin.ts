@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
+import { formatDuration } from "@/lib/util/format";
 import { errorCode } from "@/server/util/errors";
-import { parseJson } from "@/server/util/parse";
+import { Refused } from "../../watch/source";
 import { unusable } from "../api";
 import { bearer, keyPair, type Identity } from "./identity";
-import type { ClusterEntry, ExecEntry, Located } from "./kubeconfig";
+import type { ClusterEntry, ExecEntry, Located } from "./entries";
+import { parseGoYaml } from "./go-yaml";
 import type { Route } from "./route";
 
 const MIN_PAUSE_MS = 1000;
@@ -13,6 +15,15 @@ const MAX_PAUSE_MS = 10_000;
 /** Runs that are further apart than this are not retries. */
 const CALM_MS = 60_000;
 const RENEW_EARLY_MS = 30_000;
+/**
+ * After each run in a row that timed out. Such a plugin may be waiting for a person, and open a
+ * browser tab each time. It may as well have met an outage, so the first pause is short.
+ */
+const PAUSES_AFTER_TIMEOUT_MS = [5, 30, 120].map((minutes) => minutes * 60_000);
+/** For a person at our own terminal to sign in. */
+const INTERACTIVE_TIMEOUT_MS = 300_000;
+
+class TimedOut extends Refused {}
 
 /** Keeps an exec plugin's identity current, with one run at a time and a pause between runs. */
 export class ExecPlugin {
@@ -22,6 +33,7 @@ export class ExecPlugin {
   /** Monotonic. Infinity while a run is under way. */
   private restsUntil = 0;
   private pauseMs = MIN_PAUSE_MS;
+  private timeouts = 0;
 
   constructor(
     readonly call: PluginCall,
@@ -42,6 +54,12 @@ export class ExecPlugin {
     if (this.held?.identity === identity) this.held = undefined;
   }
 
+  /** Somebody has changed a file, so a plugin that timed out is worth another run. */
+  wake(): void {
+    if (this.timeouts > 0 && this.restsUntil !== Infinity) this.restsUntil = 0;
+    this.timeouts = 0;
+  }
+
   stop(): void {
     this.stopped.abort();
   }
@@ -53,12 +71,24 @@ export class ExecPlugin {
     const isRetry = this.lastRun !== undefined && restedMs < CALM_MS;
     this.pauseMs = isRetry ? Math.min(this.pauseMs * 2, MAX_PAUSE_MS) : MIN_PAUSE_MS;
     this.restsUntil = Infinity;
-    this.lastRun = this.run().finally(() => (this.restsUntil = performance.now() + this.pauseMs));
+    this.lastRun = this.run()
+      .catch((error: unknown) => this.failed(error))
+      .finally(() => (this.restsUntil = performance.now() + this.pauseMs));
     return this.lastRun;
+  }
+
+  private failed(error: unknown): never {
+    if (!(error instanceof TimedOut)) throw error;
+    this.pauseMs = PAUSES_AFTER_TIMEOUT_MS[this.timeouts++] ?? Math.max(...PAUSES_AFTER_TIMEOUT_MS);
+    throw unusable(
+      `${error.message}, and rests for ${formatDuration(this.pauseMs)}. If it needs a person, ` +
+        "sign in with kubectl, then touch the kubeconfig to have it run at once",
+    );
   }
 
   private async run(): Promise<Identity> {
     const issued = await runPlugin(this.call, { ...this.options, signal: this.stopped.signal });
+    this.timeouts = 0;
     const early = Math.min(RENEW_EARLY_MS, (issued.expiresAt - Date.now()) / 2);
     this.held = { ...issued, renewAt: issued.expiresAt - early };
     return issued.identity;
@@ -66,6 +96,8 @@ export class ExecPlugin {
 }
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
+/** How Go writes a time that was never set. */
+const NO_TIME = "0001-01-01T00:00:00Z";
 
 /** One way to call an exec plugin. Two calls that are equal give the same identity. */
 export interface PluginCall {
@@ -74,6 +106,8 @@ export interface PluginCall {
   env: Record<string, string>;
   apiVersion: string;
   installHint?: string;
+  /** It is given our terminal. */
+  interactive: boolean;
 }
 
 export interface PluginOptions {
@@ -90,7 +124,7 @@ interface Issued {
 
 const execCredential = z.object({
   apiVersion: z.string(),
-  kind: z.literal("ExecCredential"),
+  kind: z.literal("ExecCredential").optional(),
   status: z.object({
     token: z.string().nullish(),
     clientCertificateData: z.string().nullish(),
@@ -103,33 +137,41 @@ export function pluginCall(
   exec: Located<ExecEntry>,
   cluster: ClusterEntry,
   route: Route,
+  hasTerminal: boolean,
 ): PluginCall {
-  const { command, args, apiVersion, installHint } = exec;
-  if (exec.interactiveMode === "Always") {
+  const { command, args, apiVersion } = exec;
+  const interactive = hasTerminal && exec.interactiveMode !== "Never";
+  if (exec.interactiveMode === "Always" && !interactive) {
     throw unusable(`${nameOf(exec)} needs a terminal (interactiveMode: Always)`);
   }
   const spec = {
-    interactive: false,
+    interactive,
     cluster: exec.provideClusterInfo ? clusterInfo(cluster, route) : undefined,
   };
   const env = {
-    ...Object.fromEntries(exec.env.map(({ name, value }) => [name, value ?? ""])),
+    ...Object.fromEntries(exec.env.map(({ name, value }) => [name, value])),
     KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: "ExecCredential", spec }),
   };
   // A bare name is looked up on PATH, and any other path is relative to the kubeconfig.
   const path = command.includes("/") ? resolve(exec.dir, command) : command;
-  return { command: path, args, env, apiVersion, installHint };
+  return {
+    command: path,
+    args,
+    env,
+    apiVersion,
+    installHint: exec.installHint ?? undefined,
+    interactive,
+  };
 }
 
 function clusterInfo(cluster: ClusterEntry, route: Route) {
-  const { extensions } = cluster;
   return {
     server: route.server,
     "tls-server-name": route.serverName,
     "insecure-skip-tls-verify": route.insecure,
     "certificate-authority-data": route.ca && Buffer.from(route.ca).toString("base64"),
-    "proxy-url": cluster["proxy-url"],
-    config: extensions.find(({ name }) => name === "client.authentication.k8s.io/exec")?.extension,
+    "proxy-url": cluster.proxyUrl,
+    config: cluster.pluginConfig,
   };
 }
 
@@ -144,7 +186,7 @@ async function runPlugin(
   options: PluginOptions & { signal: AbortSignal },
 ): Promise<Issued> {
   const output = await capture(call, options);
-  const { apiVersion, status } = execCredential.safeParse(parseJson(output)).data ?? {};
+  const { apiVersion, status } = execCredential.safeParse(parseGoYaml(output).data).data ?? {};
   if (!status) throw unusable(`${nameOf(call)} did not print an ExecCredential`);
   if (apiVersion !== call.apiVersion) {
     throw unusable(`${nameOf(call)} answered in another version than ${call.apiVersion}`);
@@ -156,8 +198,8 @@ async function runPlugin(
   if (!identity.authorization && !identity.cert) {
     throw unusable(`${nameOf(call)} gave neither a token nor a certificate`);
   }
-  const expiry = status.expirationTimestamp;
-  return { identity, expiresAt: expiry ? Date.parse(expiry) : Infinity };
+  const expiry = status.expirationTimestamp ?? NO_TIME;
+  return { identity, expiresAt: expiry === NO_TIME ? Infinity : Date.parse(expiry) };
 }
 
 function capture(
@@ -167,22 +209,24 @@ function capture(
   const name = nameOf(call);
   const finished = new AbortController();
   const output = new Promise<string>((resolve, reject) => {
-    // In a process group of its own, so that the children of a wrapper script end with it.
+    // In a process group of its own, so that the children of a wrapper script end with it. One
+    // that asks a person stays in ours, which has the terminal.
     const child = spawn(call.command, call.args, {
       env: { ...env, ...call.env },
-      stdio: ["ignore", "pipe", showErrors ? "inherit" : "ignore"],
-      detached: true,
+      stdio: [call.interactive ? "inherit" : "ignore", "pipe", showErrors ? "inherit" : "ignore"],
+      detached: !call.interactive,
     });
     child.on("error", reject);
     if (child.pid === undefined) return;
-    const group = -child.pid;
+    const target = call.interactive ? child.pid : -child.pid;
 
-    const stop = (why: string) => {
-      reject(unusable(`${name} ${why}`));
+    const stop = (why: string, Failure = Refused) => {
+      reject(new Failure("credentials", `${name} ${why}`));
       child.stdout.destroy();
-      killGroup(group);
+      kill(target);
     };
-    const timer = setTimeout(stop, timeoutMs, `did not finish within ${timeoutMs / 1000} s`);
+    const limitMs = call.interactive ? INTERACTIVE_TIMEOUT_MS : timeoutMs;
+    const timer = setTimeout(stop, limitMs, `did not finish within ${limitMs / 1000} s`, TimedOut);
     finished.signal.addEventListener("abort", () => clearTimeout(timer));
     signal.addEventListener("abort", () => stop("was stopped"), { signal: finished.signal });
 
@@ -212,9 +256,9 @@ function explainStart(error: unknown, call: PluginCall): never {
   throw unusable(`${nameOf(call)} ${why}`, Object.assign(new Error(code), { code }));
 }
 
-function killGroup(group: number): void {
+function kill(target: number): void {
   try {
-    process.kill(group, "SIGKILL");
+    process.kill(target, "SIGKILL");
   } catch {
     // It has ended already.
   }

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
+import { unescape } from "node:querystring";
 import { createSecureContext } from "node:tls";
 import { unusable } from "../api";
-import type { Located, UserEntry } from "./kubeconfig";
+import type { Located, UserEntry } from "./entries";
 import { readPem } from "./route";
 import type { TrackedFiles } from "./tracked-files";
 
@@ -18,18 +19,19 @@ export async function staticIdentity(
   files: TrackedFiles,
 ): Promise<Identity> {
   const token = await tokenOf(user, files);
-  const cert = await readPem(user, "client-certificate", files);
-  const key = await readPem(user, "client-key", files);
+  const { dir, certData, certFile, keyData, keyFile } = user;
+  const cert = await readPem("client-certificate", { dir, data: certData, path: certFile }, files);
+  // client-go never looks at a key that has no certificate.
+  const key = cert && (await readPem("client-key", { dir, data: keyData, path: keyFile }, files));
   return { authorization: token ? bearer(token) : basic(user), ...keyPair(cert, key) };
 }
 
 async function tokenOf(user: Located<UserEntry>, files: TrackedFiles) {
-  if (user.tokenFile === undefined) return user.token ?? providerToken(user);
+  if (!user.tokenFile) return user.token ?? providerToken(user);
   // As in client-go, the file wins, and a token beside it stands in while it cannot be had.
   const path = resolve(user.dir, user.tokenFile);
-  const content = await (user.token
-    ? files.readIfPresent(path, "token file")
-    : files.read(path, "token file"));
+  const reading = files.read(path, "token file");
+  const content = await (user.token ? reading.catch(() => undefined) : reading);
   const token = content?.trim() ? content : user.token;
   if (token === undefined) throw unusable(`token file ${path} is empty`);
   return token;
@@ -44,6 +46,12 @@ function providerToken({ "auth-provider": provider }: UserEntry): string | undef
 
 function basic({ username, password = "" }: UserEntry): string | undefined {
   return username && `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
+}
+
+/** Go sends the user and the password of a URL, in place of any token. */
+export function urlIdentity({ username, password }: URL): Identity {
+  if (!username) return {};
+  return { authorization: basic({ username: unescape(username), password: unescape(password) }) };
 }
 
 export function bearer(token: string): string {
@@ -67,9 +75,9 @@ export function impersonation(user: UserEntry): Record<string, string[]> {
     ([key, values]) => [`impersonate-extra-${encodeURIComponent(key)}`, values] as const,
   );
   return {
-    "impersonate-user": user.as ? [user.as] : [],
+    "impersonate-user": user.impersonateUser ? [user.impersonateUser] : [],
     "impersonate-uid": user["as-uid"] ? [user["as-uid"]] : [],
-    "impersonate-group": user["as-groups"],
+    "impersonate-group": user["as-groups"] ?? [],
     ...Object.fromEntries(extra),
   };
 }

@@ -1,75 +1,28 @@
 import { isIPv6 } from "node:net";
 import { dirname } from "node:path";
-import { parseDocument } from "yaml";
+import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { TrackedFiles } from "./tracked-files";
 import { unusable } from "../api";
-
-/** Go reads null and "" as a field that is not set. */
-const text = z
-  .string()
-  .nullish()
-  .transform((value) => (value === "" || value === null ? undefined : value));
-const flag = z.boolean().nullish();
-/** Hand-written files leave `name: 1` and `value: true` unquoted. */
-const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
-
-function list<Item extends z.ZodType>(item: Item) {
-  return z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
-}
-
-const clusterEntry = z.object({
-  server: text,
-  "certificate-authority": text,
-  "certificate-authority-data": text,
-  "insecure-skip-tls-verify": flag,
-  "tls-server-name": text,
-  "proxy-url": text,
-  extensions: list(z.object({ name: text, extension: z.unknown().optional() })),
-});
-export type ClusterEntry = z.infer<typeof clusterEntry>;
-
-const execEntry = z.object({
-  apiVersion: z.string(),
-  command: z.string().min(1),
-  args: list(scalar),
-  env: list(z.object({ name: z.string(), value: scalar.nullish() })),
-  installHint: text,
-  provideClusterInfo: flag,
-  interactiveMode: text,
-});
-export type ExecEntry = z.infer<typeof execEntry>;
-
-const userEntry = z.object({
-  token: text,
-  tokenFile: text,
-  "client-certificate": text,
-  "client-certificate-data": text,
-  "client-key": text,
-  "client-key-data": text,
-  username: text,
-  password: text,
-  as: text,
-  "as-uid": text,
-  "as-groups": list(z.string()),
-  "as-user-extra": z.record(z.string(), z.array(z.string())).nullish(),
-  exec: execEntry.nullish(),
-  "auth-provider": z
-    .object({ name: z.string(), config: z.object({ "id-token": text }).nullish() })
-    .nullish(),
-});
-export type UserEntry = z.infer<typeof userEntry>;
-
-const contextEntry = z.object({ cluster: scalar.nullish(), user: scalar.nullish() });
+import {
+  check,
+  contextEntry,
+  list,
+  readCluster,
+  readUser,
+  scalar,
+  type ClusterEntry,
+  type Located,
+  type UserEntry,
+} from "./entries";
+import { parseGoYaml } from "./go-yaml";
+import { serverOf } from "./route";
+import { TrackedFiles } from "./tracked-files";
 
 /** An entry is checked only when it is used, so that a broken one does not take the others down. */
-const named = list(z.looseObject({ name: scalar.nullish() }));
+const named = list(z.looseObject({ name: scalar }).nullable());
 
 const kubeconfigFile = z.object({
-  "current-context": scalar.nullish(),
+  "current-context": scalar,
   clusters: named,
   users: named,
   contexts: named,
@@ -83,12 +36,11 @@ interface Kubeconfig extends Record<Kind, Map<string, { file: string; body: unkn
   currentContext?: string;
 }
 
-export type Located<Entry> = Entry & { dir: string };
-
 export interface Context {
   name: string;
   cluster: Located<ClusterEntry>;
   user?: Located<UserEntry>;
+  namespace?: string;
 }
 
 /** As in kubectl, a missing file is skipped, and the first to use a name wins. */
@@ -105,8 +57,8 @@ export async function readKubeconfig(
     const parsed = check(kubeconfigFile, parseYaml(content, file), `kubeconfig ${file}`);
     if (parsed["current-context"]) merged.currentContext ??= parsed["current-context"];
     for (const kind of KINDS) {
-      for (const { name, [kind]: body } of parsed[`${kind}s`]) {
-        if (name && !merged[kind].has(name)) merged[kind].set(name, { file, body });
+      for (const { name, [kind]: body } of parsed[`${kind}s`].filter((entry) => entry !== null)) {
+        if (!merged[kind].has(name)) merged[kind].set(name, { file, body });
       }
     }
   }
@@ -114,42 +66,47 @@ export async function readKubeconfig(
   return merged;
 }
 
-export function selectContext(config: Kubeconfig, name = config.currentContext): Context {
-  if (name === undefined) throw unusable("the kubeconfig has no current context: set context");
-  const context = lookUp(config, "context", name, contextEntry);
-  if (!context.cluster) throw unusable(`context "${name}" names no cluster`);
+/** As in client-go, a name that is left out is "", which an entry may have too. */
+export function selectContext(config: Kubeconfig, name = config.currentContext ?? ""): Context {
+  if (name === "" && !config.context.has(name)) {
+    throw unusable("the kubeconfig has no current context: set context");
+  }
+  const context = lookUp(config, "context", name, (body, what) => check(contextEntry, body, what));
+  if (context.cluster === "" && !config.cluster.has("")) {
+    throw unusable(`context "${name}" names no cluster`);
+  }
+  const cluster = lookUp(config, "cluster", context.cluster, readCluster);
+  // `kubectl proxy` takes no credentials, so its user need not exist.
+  const needsUser = context.user !== "" && /^https:/i.test(serverOf(cluster));
+  const hasUser = needsUser || config.user.has(context.user);
   return {
     name,
-    cluster: lookUp(config, "cluster", context.cluster, clusterEntry),
-    user: context.user ? lookUp(config, "user", context.user, userEntry) : undefined,
+    cluster,
+    user: hasUser ? lookUp(config, "user", context.user, readUser) : undefined,
+    namespace: context.namespace || undefined,
   };
 }
 
-function lookUp<Entry>(config: Kubeconfig, kind: Kind, name: string, schema: z.ZodType<Entry>) {
+function lookUp<Entry>(
+  config: Kubeconfig,
+  kind: Kind,
+  name: string,
+  read: (body: unknown, what: string) => Entry,
+): Located<Entry> {
   const entry = config[kind].get(name);
-  if (!entry) throw unusable(`the kubeconfig has no ${kind} "${name}"`);
-  const body = check(schema, entry.body, `${kind} "${name}" in ${entry.file}`);
-  return { ...body, dir: dirname(entry.file) };
+  if (entry)
+    return { ...read(entry.body, `${kind} "${name}" in ${entry.file}`), dir: dirname(entry.file) };
+  const names = [...config[kind].keys()];
+  const nearest = names.length > 0 ? closest(name, names) : undefined;
+  const hint = nearest && distance(name, nearest) <= 2 ? `. Did you mean "${nearest}"?` : "";
+  throw unusable(`the kubeconfig has no ${kind} "${name}"${hint}`);
 }
 
-function check<Output>(schema: z.ZodType<Output>, data: unknown, what: string): Output {
-  const result = schema.safeParse(data ?? {});
-  if (result.success) return result.data;
-  const key = result.error.issues[0]?.path.join(".");
-  throw unusable(key ? `${what} has a missing or invalid ${key}` : `${what} is not a YAML map`);
-}
-
-/** The parser's own messages quote the lines around a fault, and those may hold a token. */
 function parseYaml(content: string, file: string): unknown {
-  const document = parseDocument(content, { merge: true, uniqueKeys: false, logLevel: "error" });
-  const line = document.errors[0]?.linePos?.[0].line;
-  const invalid = `kubeconfig ${file} is not valid YAML${line ? ` at line ${line}` : ""}`;
-  if (document.errors.length > 0) throw unusable(invalid);
-  try {
-    return document.toJS();
-  } catch {
-    throw unusable(invalid);
-  }
+  const parsed = parseGoYaml(content);
+  if (!("faultAt" in parsed)) return parsed.data;
+  const where = parsed.faultAt ? ` at line ${parsed.faultAt}` : "";
+  throw unusable(`kubeconfig ${file} is not valid YAML${where}`);
 }
 
 export const SERVICE_ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -165,7 +122,7 @@ export function inClusterContext(env: NodeJS.ProcessEnv, dir: string): Context {
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
     name: "in-cluster",
-    cluster: { ...clusterEntry.parse({ server, "certificate-authority": "ca.crt" }), dir },
-    user: { ...userEntry.parse({ tokenFile: "token" }), dir },
+    cluster: { server, caFile: "ca.crt", skipTLSVerify: false, dir },
+    user: { tokenFile: "token", dir },
   };
 }

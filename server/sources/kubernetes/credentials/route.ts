@@ -6,7 +6,7 @@ import { HttpProxyAgent, HttpsProxyAgent } from "hpagent";
 import { SocksProxyAgent } from "socks-proxy-agent";
 import { isLoopback } from "@/server/util/address";
 import { unusable } from "../api";
-import type { ClusterEntry, Located } from "./kubeconfig";
+import type { ClusterEntry, Located } from "./entries";
 import type { TrackedFiles } from "./tracked-files";
 
 /** How to reach an API server, and how to know that it is the right one. */
@@ -23,21 +23,16 @@ export interface Route {
 }
 
 export function serverOf(cluster: ClusterEntry): string {
-  const { server } = cluster;
-  if (!server) throw unusable("the kubeconfig's cluster has no server");
-  const url = URL.parse(server.includes("://") ? server : `${impliedScheme(cluster)}://${server}`);
-  if (!url || !["http:", "https:"].includes(url.protocol)) {
-    throw unusable("the kubeconfig's server is not an http:// or https:// URL");
-  }
-  if (url.username || url.password) {
-    throw unusable("the kubeconfig's server URL holds credentials: move them to its user");
-  }
+  const url = urlOf(cluster);
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-function impliedScheme(cluster: ClusterEntry): string {
-  const ca = cluster["certificate-authority"] ?? cluster["certificate-authority-data"];
-  return ca !== undefined || cluster["insecure-skip-tls-verify"] ? "https" : "http";
+/** The server as it is written, which may be with a password. */
+export function urlOf({ server, caFile, caData, skipTLSVerify }: ClusterEntry): URL {
+  const scheme = (caFile ?? caData) !== undefined || skipTLSVerify ? "https" : "http";
+  const url = URL.parse(server.includes("://") ? server : `${scheme}://${server}`);
+  if (url && ["http:", "https:"].includes(url.protocol)) return url;
+  throw unusable("the kubeconfig's server is not an http:// or https:// URL");
 }
 
 export async function resolveRoute(
@@ -45,34 +40,32 @@ export async function resolveRoute(
   files: TrackedFiles,
   env: NodeJS.ProcessEnv,
 ): Promise<Route> {
-  const ca = await readPem(cluster, "certificate-authority", files);
-  const insecure = cluster["insecure-skip-tls-verify"] ?? false;
-  if (ca !== undefined && insecure) {
-    throw unusable("the kubeconfig sets both a certificate authority and insecure-skip-tls-verify");
-  }
-  const proxy = cluster["proxy-url"];
-  if (proxy !== undefined && !isProxyUrl(proxy)) {
+  const { dir, caData: data, caFile: path, skipTLSVerify: insecure, proxyUrl } = cluster;
+  if (proxyUrl !== undefined && !isProxyUrl(proxyUrl)) {
     throw unusable("the kubeconfig's proxy-url is not an http://, https:// or socks5:// URL");
   }
   const server = serverOf(cluster);
-  const serverName = cluster["tls-server-name"];
-  return { server, proxy: proxy ?? environmentProxy(server, env), ca, insecure, serverName };
+  const proxy = proxyUrl ?? environmentProxy(server, env);
+  if (server.startsWith("http:")) return { server, proxy, insecure };
+
+  const ca = await readPem("certificate-authority", { dir, data, path }, files);
+  if (ca !== undefined && insecure) {
+    throw unusable("the kubeconfig sets both a certificate authority and insecure-skip-tls-verify");
+  }
+  return { server, proxy, ca, insecure, serverName: cluster.tlsServerName };
 }
 
-type PemKey = "certificate-authority" | "client-certificate" | "client-key";
-
-/** Reads `KEY-data`, which is base64, or else the file that `KEY` names. */
+/** Reads `KEY-data`, which is base64, or else the file that `KEY` names. An empty file is none. */
 export async function readPem(
-  entry: Located<Partial<Record<PemKey | `${PemKey}-data`, string>>>,
-  key: PemKey,
+  key: "certificate-authority" | "client-certificate" | "client-key",
+  { dir, data, path }: Located<{ data?: string; path?: string }>,
   files: TrackedFiles,
 ): Promise<string | undefined> {
-  const data = entry[`${key}-data`];
-  const path = entry[key];
   const pem = data
     ? Buffer.from(data, "base64").toString()
-    : path && (await files.read(resolve(entry.dir, path), key));
-  if (pem === undefined || pem.includes("-----BEGIN ")) return pem;
+    : path && (await files.read(resolve(dir, path), key));
+  if (!pem && !data) return undefined;
+  if (pem?.includes("-----BEGIN ")) return pem;
   throw unusable(`the kubeconfig's ${data ? `${key}-data is not base64 of` : `${key} is not`} PEM`);
 }
 

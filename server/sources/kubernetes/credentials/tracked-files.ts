@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
+import { decodeText } from "@/server/util/decode-text";
 import { errorCode } from "@/server/util/errors";
 import { unusable } from "../api";
 
@@ -10,7 +11,7 @@ export class TrackedFiles {
     // Taken before the read, so that a write in between counts as a change.
     this.versions.set(path, await versionOf(path));
     try {
-      return await readFile(path, "utf8");
+      return decodeText(await readFile(path));
     } catch (error) {
       if (errorCode(error) === "ENOENT") return undefined;
       throw unusable(`${describe(path, what)} cannot be read (${errorCode(error) ?? "?"})`, error);

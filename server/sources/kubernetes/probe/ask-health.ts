@@ -5,7 +5,7 @@ import { Refused } from "@/server/sources/watch/source";
 import { errorCode, messageOf } from "@/server/util/errors";
 import { readUpTo } from "@/server/util/parse";
 import { onAbort } from "@/server/util/signals";
-import type { KubeApi } from "../api";
+import { Misconfigured, type KubeApi } from "../api";
 import { Denied } from "../credentials/route";
 
 const MAX_BODY_BYTES = 64 * 1024;
@@ -33,7 +33,10 @@ interface Asker {
 export type Reply = { path: string } & (
   | { kind: "answered"; status: number; body: HealthBody; latencyMs: number }
   /** `failed` may be the cluster's fault. The others say nothing about its health. */
-  | { kind: "failed" | "noCredentials" | "denied" | "untrusted" | "ownTrouble"; error: string }
+  | {
+      kind: "failed" | "misconfigured" | "noCredentials" | "denied" | "untrusted" | "ownTrouble";
+      error: string;
+    }
 );
 
 /** Asks one health path. A kept-alive connection would stay on one replica, so each is new. */
@@ -52,6 +55,8 @@ export async function askHealth(path: string, asker: Asker): Promise<Reply> {
       return { path, kind: "ownTrouble", error: "not asked: Watchglass is short of resources" };
     }
     if (error instanceof Denied) return { path, kind: "denied", error: error.message };
+    if (error instanceof Misconfigured)
+      return { path, kind: "misconfigured", error: error.message };
     if (error instanceof Refused) {
       const kind = error.reason === "tls" ? "untrusted" : "noCredentials";
       return { path, kind, error: error.message };

@@ -55,6 +55,8 @@ function judge(reply: Reply): Observation | undefined {
       return judgeAnswer(reply);
     case "failed":
       return observation(reply, "unreachable", reply.error);
+    case "misconfigured":
+      return observation(reply, "misconfigured", reply.error);
     case "noCredentials":
     case "denied":
       return observation(reply, "unauthorized", reply.error);

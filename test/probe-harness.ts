@@ -5,21 +5,37 @@ import { probesSchema } from "@/server/config/probes-schema";
 import { staticUpstreamSchema } from "@/server/config/upstream-schema";
 import { Observer } from "@/server/probing/observer";
 import { staticUpstreams } from "@/server/probing/plan-upstream";
-import { Prober, type ProberOptions } from "@/server/probing/prober";
+import { Prober } from "@/server/probing/prober";
+import { Runner } from "@/server/probing/runner";
 import { systemClocks } from "@/server/util/clock";
 import { CollectingReporter } from "./collecting-reporter";
 
+/** Joins a runner to a pool with no thread or socket between them, so that fake timers reach both. */
+export function runnerHere(options) {
+  let link;
+  const runner = new Runner({
+    gather: (flush) => queueMicrotask(flush),
+    send: (batch) => link?.hear(batch),
+    ...options,
+  });
+  const join = (pool, outlet = {}) =>
+    (link = pool.join({ name: "here", send: (orders) => runner.take(orders), ...outlet }));
+  return { runner, join };
+}
+
 /** A prober that stops with the test. `configure` takes upstreams as the config file has them. */
-export function startProber(options: Partial<ProberOptions> = {}) {
+export function startProber(options = {}) {
   const reporter = new CollectingReporter();
   const controller = new AbortController();
   const { signal } = controller;
   const observer = new Observer(reporter, signal, options.clocks ?? systemClocks);
-  const prober = new Prober({ reporter, observer, signal, ...options });
+  const { runner, join } = runnerHere({ observer, signal, ...options });
+  const prober = new Prober({ reporter, observer, signal, startRunner: join, ...options });
   onTestFinished(() => controller.abort());
   return {
     reporter,
     prober,
+    runner,
     observer,
     signal,
     state: () => reporter.state(),

@@ -52,19 +52,21 @@ export async function startBackend({ teardown, signal }: BenchContext, { logs = 
   return { ...controls, addresses, count, logFile: join(dir, "arrivals.log") };
 }
 
-/** The `upstreams` of a config: so many nodes on the backend, each probed every `interval` seconds. */
+/**
+ * The `upstreams` of a config: so many nodes on the backend, each probed every `interval` seconds.
+ * Each upstream has a path of its own, so no two nodes share a probe.
+ */
 export function upstreamsOn(
   addresses: string[],
   nodes: number,
   interval: number,
   name = "service",
 ) {
-  const checks = {
-    active: { http_path: "/health", healthy: { interval }, unhealthy: { interval } },
-  };
   return Array.from({ length: nodes / addresses.length }, (_, index) => ({
     id: `${name}-${index}`,
     nodes: Object.fromEntries(addresses.map((address) => [address, 1])),
-    checks,
+    checks: {
+      active: { http_path: `/${name}-${index}`, healthy: { interval }, unhealthy: { interval } },
+    },
   }));
 }

@@ -13,7 +13,9 @@ export type BenchServer = Awaited<ReturnType<typeof startServer>>;
 
 /** Runs the built `watchglass serve` as a user would. BENCH_PROFILE names a folder for CPU profiles. */
 export function startServer(config: object, context: BenchContext, dataDir?: string) {
-  return startBin("dist/watchglass.js", config, context, dataDir);
+  // One nginx stands in for thousands of nodes, on fewer addresses than they would have.
+  const probes = { maxRatePerAddress: 1_000_000 };
+  return startBin("dist/watchglass.js", { probes, ...config }, context, dataDir);
 }
 
 /** The same for the last release, to measure against. `config` must be one that it knows. */

@@ -19,12 +19,7 @@ export async function startCanaries(context: BenchContext) {
   }
 
   return {
-    upstreams: upstreamsOn(addresses.slice(0, 1), CANARIES, INTERVAL_MS / 1000, "canary").map(
-      ({ checks: { active }, ...upstream }) => ({
-        ...upstream,
-        checks: { active: { ...active, http_path: `/${upstream.id}` } },
-      }),
-    ),
+    upstreams: upstreamsOn(addresses.slice(0, 1), CANARIES, INTERVAL_MS / 1000, "canary"),
     /** A node's first probe is off its beat. */
     areOnTheirBeat: async () =>
       (await readArrivals()).filter((times) => times.length > 1).length === CANARIES,

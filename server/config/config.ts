@@ -110,6 +110,8 @@ export interface ProbesConfig {
   defaultCheck?: Checks;
   /** Probes a second, over all sources. Absent for no cap. */
   maxRate?: number;
+  /** Probes a second of any one IP address and port. */
+  maxRatePerAddress: number;
   /** CIDR ranges and single addresses that are never dialled. */
   deny: string[];
   /** The HTTP methods that a probe may use, in capitals. */

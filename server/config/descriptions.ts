@@ -34,6 +34,8 @@ export const DESCRIPTIONS = new Map(
     probes: "What holds for the probes of every upstream.",
     "probes.defaultCheck": `Probes the upstreams that have no checks. ${DEFAULT_CHECK}`,
     "probes.maxRate": "The most node probes a second, over all sources.",
+    "probes.maxRatePerAddress":
+      "The most node probes a second of any one IP address and port. The default is 100.",
     "probes.deny":
       "CIDR ranges and addresses that the probe of a node or Karmada member never dials, checked after DNS.",
     "probes.methods": "The HTTP methods that a node probe may use.",

@@ -47,7 +47,12 @@ export const EXAMPLES = {
   },
   history: { dir: "./data", retention: "14d", maxSize: "2GiB" },
   changes: { show: ["plugins.proxy-rewrite.uri"], hide: ["spec.replicas"] },
-  probes: { maxRate: 200, deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
+  probes: {
+    maxRate: 200,
+    maxRatePerAddress: 100,
+    deny: ["169.254.0.0/16", "fe80::/10"],
+    methods: ["GET", "HEAD"],
+  },
   etcd: [
     {
       name: "gw",

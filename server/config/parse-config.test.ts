@@ -27,7 +27,11 @@ test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, c
       server: { host: "127.0.0.1", port: 4680, basePath: "", allowedHosts: [], frameAncestors: [] },
       changes: { show: [], hide: [] },
       history: { dir: "/etc/wg/data", retention: 14 * 86_400_000, maxSize: 2 * 1024 ** 3 },
-      probes: { deny: ["169.254.0.0/16", "fe80::/10"], methods: ["GET", "HEAD"] },
+      probes: {
+        maxRatePerAddress: 100,
+        deny: ["169.254.0.0/16", "fe80::/10"],
+        methods: ["GET", "HEAD"],
+      },
       etcd: [],
       apisixFiles: [],
       upstreams: [],

@@ -27,18 +27,19 @@ export const defaultCheck: z.ZodType<Checks> = z
 
 const RATE_RULE = "must be a number of probes a second, above 0";
 
+const rate = z
+  .union([z.number(), z.string()], RATE_RULE)
+  .transform(Number)
+  .refine((perSecond) => Number.isFinite(perSecond) && perSecond > 0, RATE_RULE);
+
 const method = matching(/^[a-z]+$/i, "must be an HTTP method, such as POST").transform((name) =>
   name.toUpperCase(),
 );
 
 export const probesSchema = z.strictObject({
   defaultCheck: defaultCheck.optional(),
-  maxRate: optional(
-    z
-      .union([z.number(), z.string()], RATE_RULE)
-      .transform(Number)
-      .refine((rate) => Number.isFinite(rate) && rate > 0, RATE_RULE),
-  ),
+  maxRate: optional(rate),
+  maxRatePerAddress: rate.default(100),
   deny: listOf(addressRange).default(["169.254.0.0/16", "fe80::/10"]),
   methods: listOf(method).default(["GET", "HEAD"]),
 });

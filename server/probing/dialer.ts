@@ -1,4 +1,3 @@
-import type { X509Certificate } from "node:crypto";
 import { connect as connectTcp, isIP, type OnReadOpts, type Socket } from "node:net";
 import {
   checkServerIdentity,
@@ -8,22 +7,17 @@ import {
   type SecureContext,
   TLSSocket,
 } from "node:tls";
-import { outcomeOfStatus, type Outcome } from "@/lib/kinds/node/checker";
-import type { CheckSpec } from "@/lib/kinds/node/node";
 import { failureReason, HUNG_UP } from "../util/errors";
-import type { ProbeTarget } from "./plan-upstream";
+import type { Cancellation } from "./limits";
+import type { ProbeTarget, Reply } from "./protocol";
+import { TIMEOUTS_PER_PROBE } from "./timing";
+import type { TlsSession } from "./tls-session";
 
-/** The timeout is for each operation, so a peer that drips bytes needs a bound on the whole. */
-export const TIMEOUTS_PER_PROBE = 5;
 const MAX_LINE_BYTES = 8192;
 const MOST_SPARE = 256;
 const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
 
-export type ProbeResult =
-  | { kind: "connected" }
-  | { kind: "status"; status: number }
-  /** Named after the counter that they feed. */
-  | { kind: "http" | "tcp" | "timeout"; reason: string; error?: unknown; unreached?: boolean };
+export type ProbeResult = Reply & { error?: unknown };
 
 /**
  * Probes `target` at the address `ip`. A signal serves one probe at a time, and after an abort the
@@ -32,8 +26,8 @@ export type ProbeResult =
 export type Probe = (
   target: ProbeTarget,
   ip: string,
-  signal: AbortSignal,
-  onCertificate?: (certificate: X509Certificate) => void,
+  signal: Cancellation,
+  session?: TlsSession,
 ) => Promise<ProbeResult>;
 
 /** The errors of a probe that got no connection: from the socket, and from DNS. */
@@ -55,15 +49,18 @@ export class Dialer {
   /** Closed, and ready to connect again. Building and collecting a socket is much of a probe's cost. */
   private readonly spare: Wire[] = [];
 
-  /** `ca` replaces the authorities that Node trusts. */
-  constructor(private readonly ca?: string) {}
+  /** `ca` replaces the authorities that Node trusts. `lostMs` is the `Observer`'s. */
+  constructor(
+    private readonly ca?: string,
+    private readonly lostMs = () => 0,
+  ) {}
 
-  readonly probe: Probe = (target, ip, signal, onCertificate) =>
-    converse(target, signal, onCertificate, () => {
+  readonly probe: Probe = (target, ip, signal, session) =>
+    new Promise((resolve) => {
       const { port, tls } = target;
-      const wire = tls ? this.connectTls(ip, port, tls) : this.connectTcp(ip, port);
+      const wire = tls ? this.connectTls(ip, port, tls, session) : this.connectTcp(ip, port);
       this.openSockets += 1;
-      return wire;
+      wire.caller = new Conversation(wire, target, signal, session, this.lostMs, resolve);
     });
 
   private connectTcp(host: string, port: number): Wire {
@@ -72,12 +69,20 @@ export class Dialer {
     return spare ?? this.counted(new Wire((onread) => connectTcp({ host, port, onread })));
   }
 
-  private connectTls(host: string, port: number, tls: NonNullable<ProbeTarget["tls"]>): Wire {
+  private connectTls(
+    host: string,
+    port: number,
+    tls: NonNullable<ProbeTarget["tls"]>,
+    kept: TlsSession | undefined,
+  ): Wire {
+    const session = kept?.offer();
     const options: ConnectionOptions = {
       secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca })),
+      session,
       // SNI may not be an address.
       servername: isIP(tls.name) ? undefined : tls.name,
-      rejectUnauthorized: tls.verify,
+      // A resumed session has no certificate to pass this, so then `secured` does the rejecting.
+      rejectUnauthorized: tls.verify && !session,
       checkServerIdentity: (_host, certificate) => checkServerIdentity(tls.name, certificate),
     };
     return this.counted(
@@ -94,107 +99,129 @@ export class Dialer {
   }
 }
 
-interface Line {
-  /** Ends the probe that is under way. */
-  hangUp?: () => void;
-}
-
-const lines = new WeakMap<AbortSignal, Line>();
-
-/** One listener for all of a signal's probes: one for each leaves garbage in the old generation. */
-function lineOf(signal: AbortSignal): Line {
-  const known = lines.get(signal);
-  if (known) return known;
-  const line: Line = {};
-  lines.set(signal, line);
-  signal.addEventListener("abort", () => line.hangUp?.());
-  return line;
-}
-
 type Phase = "connect" | "handshake" | "reply";
 
-function converse(
-  target: ProbeTarget,
-  signal: AbortSignal,
-  onCertificate: Parameters<Probe>[3],
-  connect: () => Wire,
-): Promise<ProbeResult> {
-  const { timeoutMs, request, tls } = target;
-  return new Promise((resolve) => {
-    let phase: Phase = "connect";
-    let received = "";
-    let steps = 0;
-    const line = lineOf(signal);
-    let whole: NodeJS.Timeout | undefined;
-    const startedAt = performance.now();
-    const wire = connect();
+/** One probe, from its connection to its result. */
+class Conversation {
+  private phase: Phase = "connect";
+  private received = "";
+  private steps = 0;
+  private extensions = 0;
+  /** The time that was lost before it began, or has been made up for. */
+  private accountedMs: number;
+  private readonly operation: NodeJS.Timeout;
+  private extension: NodeJS.Timeout | undefined;
+  private whole: NodeJS.Timeout | undefined;
+  private readonly startedAt = performance.now();
 
-    const operation = setTimeout(() => {
-      // Timers run before sockets are read, so an answer that came in time may still be waiting.
-      const before = steps;
-      setImmediate(() => {
-        if (steps === before) finish(silence(phase, timeoutMs));
-      });
-    }, timeoutMs);
+  constructor(
+    private readonly wire: Wire,
+    private readonly target: ProbeTarget,
+    private readonly signal: Cancellation,
+    private readonly session: TlsSession | undefined,
+    private readonly lostMs: () => number,
+    private readonly resolve: (result: ProbeResult) => void,
+  ) {
+    this.accountedMs = lostMs();
+    this.operation = setTimeout(() => this.timeOut(), target.timeoutMs);
+    signal.onabort = () => this.ended();
+    if (session && wire.socket instanceof TLSSocket) this.listenForSession(wire.socket, session);
+  }
 
-    function finish(result: ProbeResult): void {
-      clearTimeout(operation);
-      clearTimeout(whole);
-      if (line.hangUp === hangUp) line.hangUp = undefined;
-      wire.hangUp(!tls && (result.kind === "status" || result.kind === "connected"));
-      resolve(result);
-    }
+  connected(): void {
+    if (this.target.tls) this.step("handshake");
+    else this.send();
+  }
 
-    function hangUp(): void {
-      finish({ kind: "tcp", reason: HUNG_UP });
-    }
-
-    function step(next: Phase): void {
-      phase = next;
-      steps += 1;
-      operation.refresh();
-    }
-
-    function send(): void {
-      if (request === undefined) {
-        finish({ kind: "connected" });
+  /** After the TLS handshake, and before anything is sent. */
+  secured(): void {
+    const { socket } = this.wire;
+    if (socket instanceof TLSSocket && !socket.isSessionReused()) {
+      const mustVerify = this.target.tls?.verify !== false;
+      if (mustVerify && !socket.authorized) {
+        this.failed(Object.assign(new Error(), { code: socket.authorizationError }));
         return;
       }
-      step("reply");
-      wire.socket.write(request);
+      const certificate = socket.getPeerX509Certificate();
+      if (certificate) this.session?.saw(certificate, mustVerify);
     }
+    this.send();
+  }
 
-    function read(text: string): boolean {
-      received += text.slice(0, MAX_LINE_BYTES - received.length);
-      const result = readStatusLine(received);
-      if (result) {
-        finish(result);
-        return false;
-      }
-      step("reply");
-      // Only a reply that comes in pieces can take more steps than the bound has timeouts.
-      const limitMs = timeoutMs * TIMEOUTS_PER_PROBE;
-      whole ??= setTimeout(finish, Math.max(1, startedAt + limitMs - performance.now()), {
-        kind: "timeout",
-        reason: `no full answer within ${limitMs / 1000} s`,
-      });
-      return true;
+  /** Gives whether to read on. */
+  read(text: string): boolean {
+    this.received += text.slice(0, MAX_LINE_BYTES - this.received.length);
+    const result = readStatusLine(this.received);
+    if (result) {
+      this.finish(result);
+      return false;
     }
+    this.step("reply");
+    // Only a reply that comes in pieces can take more steps than the bound has timeouts.
+    const limitMs = this.target.timeoutMs * TIMEOUTS_PER_PROBE;
+    this.whole ??= setTimeout(
+      () => this.finish({ kind: "timeout", reason: `no full answer within ${limitMs / 1000} s` }),
+      Math.max(1, this.startedAt + limitMs - performance.now()),
+    );
+    return true;
+  }
 
-    line.hangUp = hangUp;
-    wire.caller = {
-      connected: tls ? () => step("handshake") : send,
-      secured() {
-        const { socket } = wire;
-        const certificate = socket instanceof TLSSocket && socket.getPeerX509Certificate();
-        if (certificate) onCertificate?.(certificate);
-        send();
-      },
-      read,
-      failed: (error) => finish(failure(error)),
-      ended: hangUp,
-    };
-  });
+  failed(error: unknown): void {
+    this.finish(failure(error));
+  }
+
+  ended(): void {
+    this.finish({ kind: "tcp", reason: HUNG_UP });
+  }
+
+  private listenForSession(socket: TLSSocket, kept: TlsSession): void {
+    socket.on("session", (session: Buffer) => {
+      if (this.wire.caller === this) kept.keep(session);
+    });
+  }
+
+  private send(): void {
+    const { request } = this.target;
+    if (request === undefined) {
+      this.finish({ kind: "connected" });
+      return;
+    }
+    this.step("reply");
+    this.wire.socket.write(request);
+  }
+
+  private step(next: Phase): void {
+    this.phase = next;
+    this.steps += 1;
+    this.operation.refresh();
+    clearTimeout(this.extension);
+  }
+
+  /** Time that we lost was not the node's to answer in, so it gets that time back, within bounds. */
+  private timeOut(): void {
+    const { steps } = this;
+    // Timers run before sockets are read, so an answer that came in time may still be waiting.
+    setImmediate(() => {
+      if (this.steps !== steps || this.wire.caller !== this) return;
+      const { timeoutMs } = this.target;
+      const owedMs = this.lostMs() - this.accountedMs;
+      this.accountedMs += owedMs;
+      if (owedMs > 0 && ++this.extensions < TIMEOUTS_PER_PROBE) {
+        this.extension = setTimeout(() => this.timeOut(), Math.min(owedMs, timeoutMs));
+      } else this.finish(silence(this.phase, timeoutMs));
+    });
+  }
+
+  private finish(result: ProbeResult): void {
+    clearTimeout(this.operation);
+    clearTimeout(this.extension);
+    clearTimeout(this.whole);
+    this.signal.onabort = null;
+    const isSound = result.kind === "status" || result.kind === "connected";
+    if (!isSound) this.session?.forget();
+    this.wire.hangUp(isSound && !this.target.tls);
+    this.resolve(result);
+  }
 }
 
 function silence(phase: Phase, timeoutMs: number): ProbeResult {
@@ -224,41 +251,13 @@ function readStatusLine(received: string): ProbeResult | undefined {
     : { kind: "status", status };
 }
 
-/** The counter that a result feeds, and the result in words. */
-export function judge(result: ProbeResult, check: CheckSpec): { outcome: Outcome; reason: string } {
-  switch (result.kind) {
-    case "connected":
-      return { outcome: "success", reason: "accepting connections" };
-    case "status": {
-      const outcome = outcomeOfStatus(result.status, check);
-      const warning = outcome === "ignored" ? " (in neither status list)" : "";
-      return { outcome, reason: `HTTP ${result.status}${warning}` };
-    }
-    case "http":
-    case "tcp":
-    case "timeout":
-      return { outcome: result.kind, reason: result.reason };
-  }
-}
-
 /** All sockets read into this, and what is needed of it is copied out at once. */
 const scratch = Buffer.allocUnsafe(8192);
-
-/** Whoever is using a socket. */
-interface Caller {
-  connected(): void;
-  /** After the TLS handshake. */
-  secured(): void;
-  /** Gives whether to read on. */
-  read(text: string): boolean;
-  failed(error: unknown): void;
-  ended(): void;
-}
 
 /** A socket and its listeners, which can serve one connection after another. */
 class Wire {
   readonly socket: Socket;
-  caller: Caller | undefined;
+  caller: Conversation | undefined;
   /** Its last connection went as planned, and so left nothing behind that the next could meet. */
   isSound = false;
 

@@ -1,5 +1,5 @@
 import type { Slowdown } from "@/lib/kinds/run/run";
-import type { Reporter } from "../recorder/reporter";
+import type { Load } from "./protocol";
 
 export const REVIEW_MS = 1000;
 /** A probe is late after half its interval, or after this long. */
@@ -30,7 +30,7 @@ export class LoadMeter {
   private told: { stretch: Slowdown; at: number } | undefined;
 
   constructor(
-    private readonly reporter: Reporter,
+    private readonly onChange: (load: Load) => void,
     private readonly now: () => number,
   ) {
     this.period = { from: now(), probes: 0, late: 0 };
@@ -42,11 +42,12 @@ export class LoadMeter {
     if (lateMs > Math.min(intervalMs / 2, LATE_MS)) this.period.late += 1;
   }
 
-  /** Call it every `REVIEW_MS`. */
-  review(demand: () => Demand, maxRate = Infinity): void {
+  /** Call it every `REVIEW_MS`. What holds back one address is told unless all are held back. */
+  review(demand: () => Demand, maxRate = Infinity, ofAddress?: Slowdown): void {
     const capacity = this.measureCapacity();
     const isLimited = Math.min(capacity, maxRate) < Infinity;
-    this.tell(isLimited ? slowdownOf(demand(), capacity, maxRate) : undefined);
+    const stretch = (isLimited ? slowdownOf(demand(), capacity, maxRate) : undefined) ?? ofAddress;
+    this.tell(stretch && roundedOff(stretch));
   }
 
   /** Probes a second, which is known only while the machine is behind. */
@@ -72,7 +73,7 @@ export class LoadMeter {
     }
     this.told = stretch && { stretch, at };
     const again = stretch?.cause === told?.stretch.cause;
-    this.reporter.emit({ type: "probes.stretched", stretch, again });
+    this.onChange({ stretch, again });
   }
 }
 
@@ -81,12 +82,13 @@ function slowdownOf(demand: Demand, capacity: number, maxRate: number): Slowdown
   const isMachine = capacity < Math.min(asked, maxRate) * ENOUGH;
   if (!isMachine && asked <= maxRate) return undefined;
   const made = isMachine ? capacity : maxRate;
-  return {
-    cause: isMachine ? "machine" : "maxRate",
-    asked: rounded(asked, 3),
-    made: rounded(made, 3),
-    intervalMs: rounded(sharedIntervalMs(demand, made), 2),
-  };
+  const cause = isMachine ? "machine" : "maxRate";
+  return { cause, asked, made, intervalMs: sharedIntervalMs(demand, made) };
+}
+
+function roundedOff(stretch: Slowdown): Slowdown {
+  const [asked, made] = [rounded(stretch.asked, 3), rounded(stretch.made, 3)];
+  return { ...stretch, asked, made, intervalMs: rounded(stretch.intervalMs, 2) };
 }
 
 /** Nodes with long intervals get all that they ask for, and the others share what is left. */
@@ -103,6 +105,7 @@ function sharedIntervalMs(demand: Demand, rate: number): number {
 
 function differ(one: Slowdown, other: Slowdown): boolean {
   const ratios = [one.asked / other.asked, one.made / other.made];
+  if (one.address !== other.address) return true;
   return ratios.some((ratio) => ratio > NEWS || ratio < 1 / NEWS);
 }
 

@@ -2,14 +2,12 @@ import { closeSync, openSync } from "node:fs";
 import { isIPv4 } from "node:net";
 import { devNull } from "node:os";
 import type { Gap } from "@/lib/kinds/run/run";
-import { isoTime } from "@/lib/model/fields";
-import type { Reporter } from "../recorder/reporter";
 import { systemClocks } from "../util/clock";
 
 const TICK_MS = 100;
 /** A timer that is later than this was held up; less is ordinary jitter. */
 const JITTER_MS = 50;
-/** A shorter stall still voids the failures that it overlaps, but is not worth an event. */
+/** A shorter stall still extends the timeouts that it overlaps, but is not worth an event. */
 const GAP_MS = 1000;
 /** A shortage is over when nothing has run into it for this long. */
 const SHORTAGE_QUIET_MS = 3000;
@@ -38,11 +36,12 @@ export class Observer {
   private monotonic: number;
   private lost = 0;
   private longStalls = 0;
+  private lastGap: Gap | undefined;
   private wokeAt = -Infinity;
   private shortage: { from: number; to: number; detail: string; recordedTo?: number } | undefined;
 
   constructor(
-    private readonly reporter: Reporter,
+    private readonly reporter: { emit(event: Gap & { type: "observation.gap" }): void },
     signal: AbortSignal,
     private readonly clocks = systemClocks,
   ) {
@@ -93,6 +92,14 @@ export class Observer {
     if (shortage) throw shortage;
   }
 
+  /** Records another thread's gap, unless it is one that the whole process had, and so is recorded. */
+  adopt(gap: Gap): void {
+    this.tick();
+    const { cause, from = "", to = "" } = this.lastGap ?? {};
+    if (gap.cause === cause && gap.from <= to && from <= gap.to) return;
+    this.reporter.emit({ type: "observation.gap", ...gap });
+  }
+
   private tick(): void {
     const from = this.wall;
     const wall = this.clocks.wall();
@@ -127,8 +134,13 @@ export class Observer {
   }
 
   private recordGap(cause: Gap["cause"], from: number, to: number, detail?: string): void {
-    const gap = { cause, from: isoTime(from), to: isoTime(to), detail };
-    this.reporter.emit({ type: "observation.gap", ...gap });
+    this.lastGap = {
+      cause,
+      from: new Date(from).toISOString(),
+      to: new Date(to).toISOString(),
+      detail,
+    };
+    this.reporter.emit({ type: "observation.gap", ...this.lastGap });
   }
 }
 

@@ -7,11 +7,12 @@ import { INVALID_NOTE, type UpstreamSpec } from "@/lib/kinds/upstream/upstream";
 import type { Checks } from "../config/config";
 import type { ActiveCheck, ApisixUpstream, StaticUpstream } from "../config/upstream-schema";
 import { bracketed, splitAddress } from "../util/address";
+import type { ProbeTarget } from "./protocol";
 
 const DEFAULT_CONCURRENCY = 10;
 
 /** An upstream as its owner has read it. */
-export interface Definition extends Pick<UpstreamSpec, "watch" | "routes" | "opaque"> {
+export interface Definition extends Pick<UpstreamSpec, "watch" | "routes" | "opaque" | "site"> {
   id: string;
   /** Absent when no valid value has been seen. */
   upstream?: ApisixUpstream;
@@ -28,6 +29,8 @@ export interface Policy {
   methods: readonly string[];
   hasGateways: boolean;
   labelsFrom?: readonly string[];
+  /** Where its nodes are probed from, if not from the server. */
+  site?: string;
   /** The versions of APISIX that its gateways are known to run. */
   versions?: readonly string[];
 }
@@ -58,16 +61,17 @@ export function planUpstream(
   discovered?: Discovered,
 ): UpstreamPlan {
   const { id, watch, routes, upstream, inSplit } = definition;
-  const { opaque } = definition;
+  const { opaque, site = policy.site } = definition;
   const unused = (watch !== undefined && !routes.some(({ enabled }) => enabled)) || undefined;
   // An upstream in the config file has all the labels that are written there.
-  const labels = takeLabels(
+  const taken = takeLabels(
     upstream?.labels,
     watch === undefined ? undefined : (policy.labelsFrom ?? []),
   );
+  const labels = site === undefined ? taken : { ...taken, site };
   if (!upstream || opaque) {
     const why = opaque ? { opaque, notes: [] } : { invalid: true, notes: [INVALID_NOTE] };
-    const spec = { name: upstream?.name, labels, watch, routes, unused, ...why };
+    const spec = { name: upstream?.name, labels, watch, site, routes, unused, ...why };
     return { id, spec, concurrency: DEFAULT_CONCURRENCY, nodes: [] };
   }
   const service = discoveryOf(upstream);
@@ -104,7 +108,7 @@ export function planUpstream(
   return {
     id,
     spec: {
-      ...{ name: upstream.name, labels, watch, discovery, undiscovered, unused },
+      ...{ name: upstream.name, labels, watch, site, discovery, undiscovered, unused },
       ...{ check, request, unprobed, refusal, defaultCheck, notes, routes },
     },
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),
@@ -286,17 +290,6 @@ export function publicPath(path: string): string {
 
 function toMs(seconds: number): number {
   return Math.min(Math.max(Math.round(seconds * 1000), 1), Number.MAX_SAFE_INTEGER);
-}
-
-/** All that one probe needs. `request` may hold secrets, so a target is never emitted. */
-export interface ProbeTarget {
-  host: string;
-  port: number;
-  timeoutMs: number;
-  /** The name to ask for and to verify. Absent without TLS. */
-  tls?: { name: string; verify: boolean };
-  /** Absent when a connection is all that is asked. */
-  request?: string;
 }
 
 function probeTarget(

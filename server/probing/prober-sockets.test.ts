@@ -35,7 +35,7 @@ test.each([
   const harness = startProber();
   const open = () => [
     harness.prober.liveCheckers,
-    harness.prober.openSockets,
+    harness.runner.openSockets,
     backend.sockets.size,
   ];
   harness.configure({
@@ -70,11 +70,16 @@ const child = `
   import { createInterface } from "node:readline";
   import { Observer } from "./observer";
   import { Prober } from "./prober";
+  import { Runner } from "./runner";
   import { staticUpstreams } from "./plan-upstream";
 
   const reporter = { emit: (event) => console.log(JSON.stringify(event)), sighted() {} };
   const { signal } = new AbortController();
-  const prober = new Prober({ reporter, signal, observer: new Observer(reporter, signal) });
+  const observer = new Observer(reporter, signal);
+  const prober = new Prober({ reporter, signal, observer, startRunner(pool) {
+    const runner = new Runner({ observer, signal, send: (batch) => link.hear(batch) });
+    const link = pool.join({ name: "here", send: (orders) => runner.take(orders) });
+  } });
   const held = [];
   createInterface(process.stdin).on("line", (line) => {
     const { starve, upstream } = JSON.parse(line);

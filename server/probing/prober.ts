@@ -1,27 +1,16 @@
-import { isDeepStrictEqual } from "node:util";
 import { emptyState, type State } from "@/lib/core/state";
 import { nodeKey } from "@/lib/kinds/node/node";
 import type { ProbesConfig } from "../config/config";
 import { probesSchema } from "../config/probes-schema";
 import type { Reporter } from "../recorder/reporter";
 import { systemClocks, type Clocks } from "../util/clock";
-import { every } from "../util/signals";
-import { denyList } from "./deny-list";
-import { Dialer, type Probe } from "./dialer";
-import { RateLimit } from "./limits";
-import { LoadMeter, REVIEW_MS, type Demand } from "./load-meter";
 import type { Services } from "./node-checker";
 import type { Observer } from "./observer";
 import type { Definition, Policy } from "./plan-upstream";
+import { Pool } from "./pool";
 import { recallUpstream } from "./recall-upstream";
 import { Resolver, systemLookup, type Lookup } from "./resolver";
-import { Scheduler } from "./scheduler";
 import { UpstreamChecker, type Memory } from "./upstream-checker";
-
-/** The gap between first probes: a few nodes start at once, and 10,000 over five seconds. */
-const SPACING_MS = 0.5;
-/** Waking the process costs more than a probe does, so those this close together start as one. */
-const GROUP_MS = 10;
 
 export interface ProberOptions {
   reporter: Reporter;
@@ -29,7 +18,8 @@ export interface ProberOptions {
   signal: AbortSignal;
   /** The state as it was at start-up. Nodes that are configured again go on from it. */
   remembered?: Pick<State, "upstreams" | "nodes">;
-  probe?: Probe;
+  /** Gives the server's own pool a runner, once there is something to probe. */
+  startRunner: (pool: Pool) => void;
   onCertificate?: Services["onCertificate"];
   lookup?: Lookup;
   clocks?: Clocks;
@@ -50,35 +40,32 @@ export function ownerOf(watch: string | undefined): string {
   return watch === undefined ? "static" : `etcd/${watch}`;
 }
 
-/** Probes the nodes of every upstream in the process, on one schedule. */
+/** Turns every upstream into plans for the runners, and their results into each node's health. */
 export class Prober {
   private readonly owners = new Map<string, Owner>();
-  private readonly dialer = new Dialer();
+  private readonly own: Pool;
+  private readonly resolver: Resolver;
   private readonly services: Services;
   private readonly signal: AbortSignal;
   private config: ProbesConfig = probesSchema.parse({});
-  private isDenied = denyList(this.config.deny);
-  private lastFirstProbeAt = -Infinity;
+  private upstreamsMade = 0;
 
   constructor(options: ProberOptions) {
-    const { reporter, observer, signal, clocks = systemClocks } = options;
-    const scheduler = new Scheduler(clocks);
-    this.services = {
-      reporter,
-      observer,
+    const { reporter, observer, signal, onCertificate, clocks = systemClocks } = options;
+    this.own = new Pool({
       clocks,
-      scheduler,
-      resolver: new Resolver(() => scheduler.now(), options.lookup ?? systemLookup(observer)),
-      rateLimit: new RateLimit(scheduler),
-      meter: new LoadMeter(reporter, () => scheduler.now()),
-      probe: options.probe ?? this.dialer.probe,
-      onCertificate: options.onCertificate,
-      isDenied: (ip) => this.isDenied(ip),
-      firstProbeAt: (intervalMs) => this.firstProbeAt(intervalMs),
-    };
+      signal,
+      onNeeded: () => options.startRunner(this.own),
+      onChange: (load) => load && reporter.emit({ type: "probes.stretched", ...load }),
+    });
+    this.resolver = new Resolver(
+      () => clocks.monotonic(),
+      options.lookup ?? systemLookup(observer),
+    );
+    this.services = { reporter, clocks, onCertificate, poolOf: () => this.own };
     this.remember(options.remembered ?? emptyState);
     this.signal = signal;
-    every(REVIEW_MS, signal, () => this.services.meter.review(() => this.demand(), this.maxRate));
+    this.configure(this.config);
     signal.addEventListener("abort", () => {
       for (const upstream of this.upstreams()) upstream.stop();
     });
@@ -88,26 +75,20 @@ export class Prober {
     return this.upstreams().reduce((sum, upstream) => sum + upstream.liveCheckers, 0);
   }
 
-  get openSockets(): number {
-    return this.dialer.openSockets;
-  }
-
+  /** `probes.maxRate`, while the server's own probes ask for more. Nodes that share one ask once. */
   get maxRate(): number | undefined {
-    return this.config.maxRate;
+    const { maxRate } = this.config;
+    if (maxRate === undefined) return undefined;
+    return Number(this.own.asked.toPrecision(6)) > maxRate ? maxRate : undefined;
   }
 
   /** Takes effect on the running checkers, which keep their health. */
   configure(config: ProbesConfig): void {
     if (this.signal.aborted) return;
-    const { deny, maxRate } = this.config;
     this.config = config;
     for (const owner of this.owners.values()) this.applyPolicy(owner);
-    if (maxRate === config.maxRate && isDeepStrictEqual(deny, config.deny)) return;
-
-    // What is waiting or in flight was let through by the old limits.
-    this.isDenied = denyList(config.deny);
-    for (const upstream of this.upstreams()) upstream.reconsider();
-    this.services.rateLimit.setRate(config.maxRate);
+    const { deny, maxRate, maxRatePerAddress } = config;
+    this.own.limit({ deny, maxRate, maxRatePerAddress });
   }
 
   /** Like `configure`, for one owner. It need not wait until the owner has read its upstreams. */
@@ -144,8 +125,10 @@ export class Prober {
       const { id } = definition;
       const upstream = upstreams.get(id);
       if (upstream) upstream.define(definition);
-      else
-        upstreams.set(id, new UpstreamChecker(definition, policy, this.services, memories.get(id)));
+      else {
+        const [number, memory] = [++this.upstreamsMade, memories.get(id)];
+        upstreams.set(id, new UpstreamChecker(definition, policy, this.services, number, memory));
+      }
       memories.delete(id);
     }
   }
@@ -166,7 +149,7 @@ export class Prober {
 
   /** The IP addresses that a name is known to have. It never waits for DNS. */
   addressesOf(name: string): readonly string[] {
-    return this.services.resolver.known(name);
+    return this.resolver.known(name);
   }
 
   private owner(name: string): Owner {
@@ -201,19 +184,5 @@ export class Prober {
 
   private upstreams(): UpstreamChecker[] {
     return [...this.owners.values()].flatMap(({ upstreams }) => [...upstreams.values()]);
-  }
-
-  private demand(): Demand {
-    const demand = new Map<number, number>();
-    for (const upstream of this.upstreams()) upstream.addDemand(demand);
-    return demand;
-  }
-
-  /** Never later than one interval from now, however many nodes came before. */
-  private firstProbeAt(intervalMs: number): number {
-    const now = this.services.scheduler.now();
-    this.lastFirstProbeAt = Math.max(this.lastFirstProbeAt + SPACING_MS, now);
-    const at = now + ((this.lastFirstProbeAt - now) % intervalMs);
-    return Math.min(Math.ceil(at / GROUP_MS) * GROUP_MS, now + intervalMs);
   }
 }

@@ -8,7 +8,6 @@ import {
   type UpstreamNode,
 } from "@/lib/kinds/node/node";
 import type { Upstream } from "@/lib/kinds/upstream/upstream";
-import { ConcurrencyLimit } from "./limits";
 import { NodeChecker, type Services } from "./node-checker";
 import {
   discoveryOf,
@@ -36,15 +35,15 @@ export class UpstreamChecker {
   private editedAt = -Infinity;
   private reportedAt = -Infinity;
   private readonly checkers = new Map<string, NodeChecker>();
-  private readonly concurrency: ConcurrencyLimit;
 
   constructor(
     private definition: Definition,
     private policy: Policy,
     private readonly services: Services,
+    /** Its own among all upstreams: a runner is not told their names. */
+    private readonly number: number,
     memory?: Memory,
   ) {
-    this.concurrency = new ConcurrencyLimit(services.scheduler);
     const { discovery, addresses = [] } = memory?.upstream ?? {};
     const { empty } = discovery ?? {};
     if (discovery && isSameService(discovery, definition) && (addresses.length > 0 || empty)) {
@@ -63,13 +62,6 @@ export class UpstreamChecker {
     return this.checkers.size;
   }
 
-  /** Counts its nodes into `demand`, by the interval that each asks for. */
-  addDemand(demand: Map<number, number>): void {
-    for (const { askedMs } of this.checkers.values()) {
-      if (askedMs !== undefined) demand.set(askedMs, (demand.get(askedMs) ?? 0) + 1);
-    }
-  }
-
   resultOf(address: string): NodeChecker["result"] {
     return this.checkers.get(address)?.result;
   }
@@ -78,7 +70,7 @@ export class UpstreamChecker {
     if (definition === this.definition) return;
     if (!isSameService(this.plan.spec.discovery, definition)) this.discovered = undefined;
     if (definition.upstream?.checks !== this.definition.upstream?.checks) {
-      this.editedAt = this.services.scheduler.now();
+      this.editedAt = this.services.clocks.monotonic();
     }
     this.definition = definition;
     this.replan();
@@ -98,17 +90,13 @@ export class UpstreamChecker {
     let discovered = this.discovered && { ...this.discovered, current: false };
     if (addresses.length > 0) {
       discovered = { addresses, current: true };
-      this.reportedAt = this.services.scheduler.now();
+      this.reportedAt = this.services.clocks.monotonic();
     } else if (hasEmptied && this.reportedAt - this.editedAt > EDIT_LAG_MS) {
       discovered = { addresses, current: false, empty: true };
     }
     if (isDeepStrictEqual(discovered, this.discovered)) return;
     this.discovered = discovered;
     this.replan();
-  }
-
-  reconsider(): void {
-    for (const checker of this.checkers.values()) checker.reconsider();
   }
 
   stop(): void {
@@ -126,8 +114,8 @@ export class UpstreamChecker {
   /** Makes the checkers those of the plan. `known` are the addresses of the plan before it. */
   private match(known: Set<string>, remembered?: Memory["nodes"]): void {
     const { id: upstream, spec, nodes, concurrency } = this.plan;
-    const { check } = spec;
-    this.concurrency.limit = concurrency;
+    const { check, site } = spec;
+    const group = { group: this.number, concurrency };
 
     for (const { address, target } of nodes) {
       const checker = this.checkers.get(address);
@@ -138,15 +126,14 @@ export class UpstreamChecker {
         if (from && from !== "unchecked") this.reset(address, from, "unchecked");
         this.release(address);
       } else if (checker) {
-        checker.configure({ check, target });
+        checker.configure({ check, target, site, group });
       } else {
         if (from === "unchecked") this.reset(address, from, "unknown");
         this.checkers.set(
           address,
           new NodeChecker(
             { upstream, address },
-            { check, target },
-            this.concurrency,
+            { check, target, site, group },
             this.services,
             last,
           ),

@@ -4,7 +4,8 @@ import type { StoredObject } from "../store/journal";
 /** Something was seen just now, changed or not. It feeds freshness and roll-ups. */
 export type Sighting =
   | { of: "watch"; id: string; revision: string }
-  | { of: "node"; key: string; latencyMs?: number }
+  /** With `ageMs`, it was seen that long ago. */
+  | { of: "node"; key: string; latencyMs?: number; ageMs?: number }
   | { of: "cluster"; name: string; latencyMs?: number };
 
 /** All that a source knows of the rest of the server. */

@@ -35,7 +35,7 @@ export class Sightings {
   /** Freshness moves on with each batch, so it never vouches for a change that is not yet shown. */
   publish(): void {
     for (const { sighting, at } of this.unpublished.splice(0)) {
-      if (sighting.of === "node") this.nodes.set(sighting.key, at);
+      if (sighting.of === "node") this.nodes.set(sighting.key, at - (sighting.ageMs ?? 0));
       else if (sighting.of === "cluster") this.clusters.set(sighting.name, at);
       else this.watches.set(sighting.id, { at, revision: sighting.revision });
     }

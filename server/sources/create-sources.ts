@@ -11,6 +11,7 @@ import type { Recorder } from "../recorder/recorder";
 import { KeptValues } from "./apisix/kept-values";
 import { denyList } from "../probing/deny-list";
 import { Prober } from "../probing/prober";
+import { runInThread } from "../probing/run-in-thread";
 import { ServerWaits } from "./waits/server-waits";
 import type { SourceContext } from "./context";
 import { Supervisor } from "./supervisor";
@@ -29,7 +30,11 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
   const observer = new Observer(reporter, signal);
   const certificates = new Certificates();
   const onCertificate = ofNodes(certificates);
-  const prober = new Prober({ reporter, observer, signal, remembered: state(), onCertificate });
+  const prober = new Prober({
+    ...{ reporter, observer, signal, onCertificate },
+    remembered: state(),
+    startRunner: (pool) => runInThread(pool, { reporter, observer, log, signal }),
+  });
   let isDenied = denyList([]);
   const context: SourceContext = {
     reporter,

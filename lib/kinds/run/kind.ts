@@ -14,6 +14,7 @@ const gapCauses: Record<Gap["cause"], string> = {
   stall: "its process stalled",
   sleep: "its machine slept",
   resources: "it ran out of resources",
+  crash: "one of its threads died",
   unrecorded: "the journal could not be written",
 };
 

@@ -7,9 +7,11 @@ import { formatDuration, formatNumber } from "@/lib/util/format";
 const positive = z.number().positive();
 
 /** Fewer probes are made than the checks ask for. */
-const slowdown = z.strictObject({
-  /** What limits them: the machine, or `probes.maxRate`. */
-  cause: z.enum(["machine", "maxRate"]),
+export const slowdown = z.strictObject({
+  /** What limits them: the machine, or a key of `probes`. */
+  cause: z.enum(["machine", "maxRate", "maxRatePerAddress"]),
+  /** Under `maxRatePerAddress`: the one that is held back most. The figures are its own. */
+  address: z.string().max(100).optional(),
   /** Both are probes a second. */
   asked: positive,
   made: positive,
@@ -21,19 +23,21 @@ export type Slowdown = z.infer<typeof slowdown>;
 export const slowdownCauses: Record<Slowdown["cause"], string> = {
   machine: "this machine cannot keep up",
   maxRate: "probes.maxRate holds them back",
+  maxRatePerAddress: "probes.maxRatePerAddress holds some back",
 };
 
-export function describeSlowdown({ asked, made, intervalMs }: Slowdown): string {
+export function describeSlowdown({ cause, address, asked, made, intervalMs }: Slowdown): string {
+  const checks = cause === "maxRatePerAddress" ? `checks of ${address ?? "one address"}` : "checks";
   const rate = (perSecond: number) => (perSecond < 1 ? String(perSecond) : formatNumber(perSecond));
   const factor = asked / made < 1.1 ? "slightly" : `${formatNumber(asked / made)}× on average`;
-  return `The checks ask for ${rate(asked)} probes a second and get ${rate(made)}. Intervals are stretched ${factor}, the shortest to about ${formatDuration(intervalMs)}.`;
+  return `The ${checks} ask for ${rate(asked)} probes a second and get ${rate(made)}. Intervals are stretched ${factor}, the shortest to about ${formatDuration(intervalMs)}.`;
 }
 
 /** Time in which Watchglass itself could not observe, or could not record. */
 export const gap = z.strictObject({
   from: time,
   to: time,
-  cause: z.enum(["restart", "stall", "sleep", "resources", "unrecorded"]),
+  cause: z.enum(["restart", "stall", "sleep", "resources", "unrecorded", "crash"]),
   detail: z.string().optional(),
 });
 export type Gap = z.infer<typeof gap>;
@@ -118,4 +122,8 @@ export const runEvents = [
 
 export function redactGap({ from, to, cause }: Gap): Gap {
   return { from, to, cause };
+}
+
+export function redactSlowdown(stretch: Slowdown | undefined): Slowdown | undefined {
+  return stretch && { ...stretch, address: undefined };
 }

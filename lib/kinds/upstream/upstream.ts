@@ -12,6 +12,8 @@ const upstreamSpec = z.strictObject({
   labels: labelMap.optional(),
   /** The watch that this config is read from. While it is not live, the config is stale. */
   watch: z.string().optional(),
+  /** The site whose agents probe its nodes. Without one, the server does. */
+  site: z.string().optional(),
   /** Set when the nodes are not in etcd, but come from the gateways' reports. */
   discovery: z
     .strictObject({

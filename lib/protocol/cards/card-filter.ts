@@ -6,7 +6,7 @@ import { redactFinding } from "@/lib/kinds/finding/finding";
 import { picksFinding } from "@/lib/kinds/finding/kind";
 import { picksGateway } from "@/lib/kinds/gateway/kind";
 import { nodeKey } from "@/lib/kinds/node/node";
-import { redactGap, type Freshness } from "@/lib/kinds/run/run";
+import { redactGap, redactSlowdown, type Freshness } from "@/lib/kinds/run/run";
 import { picksNode } from "@/lib/kinds/upstream/upstream";
 import { picksWatch } from "@/lib/kinds/watch/kind";
 import { gistOf, redactError, type CardScope } from "@/lib/model/card";
@@ -86,8 +86,9 @@ export class CardFilter {
         return { ...event, error: gistOf(event.error) };
       case "recording.resumed":
       case "clock.lead":
-      case "probes.stretched":
         return event;
+      case "probes.stretched":
+        return { ...event, stretch: redactSlowdown(event.stretch) };
 
       case "watch.added":
       case "watch.removed": {

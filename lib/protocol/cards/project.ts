@@ -1,5 +1,5 @@
 import { byTable, emptyState, kindOf, type State } from "@/lib/core/state";
-import { redactGap, type ServerRun } from "@/lib/kinds/run/run";
+import { redactGap, redactSlowdown, type ServerRun } from "@/lib/kinds/run/run";
 import { gistOf, type CardScope } from "@/lib/model/card";
 import { search } from "@/lib/util/search";
 import type { Card } from "./card";
@@ -31,7 +31,8 @@ export function project(state: State, card: Card): State {
 }
 
 function projectRun(run: ServerRun): ServerRun {
-  const { id, startedAt, demo, incident, clockLeadMs, stretch, stretchedSince } = run;
+  const { id, startedAt, demo, incident, clockLeadMs, stretchedSince } = run;
+  const stretch = redactSlowdown(run.stretch);
   const stopped = run.recordingStopped;
   const recordingStopped = stopped && { at: stopped.at, error: gistOf(stopped.error) };
   return { id, startedAt, demo, incident, clockLeadMs, stretch, stretchedSince, recordingStopped };

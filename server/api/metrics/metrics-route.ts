@@ -60,7 +60,8 @@ export function eventMetrics(registry: Registry): (events: readonly RecordedEven
     "Time in which Watchglass could not observe, or could not record.",
     ["cause"],
   );
-  for (const cause of ["stall", "sleep", "resources", "unrecorded"]) unobserved.inc({ cause }, 0);
+  for (const cause of ["stall", "sleep", "resources", "unrecorded", "crash"])
+    unobserved.inc({ cause }, 0);
   /** A gap that goes on is told again from the same start as it grows. */
   const gapEnds = new Map<string, number>();
 

@@ -8,6 +8,8 @@ import {
 } from "@/lib/kinds/certificate/certificate";
 import { isoTime } from "@/lib/model/fields";
 import { groupBy } from "@/lib/util/group-by";
+import type { ShownCertificate } from "@/server/probing/protocol";
+import { HANDSHAKES_TO_SETTLE } from "@/server/probing/tls-session";
 import type { Reporter } from "@/server/recorder/reporter";
 
 const MOST_HOLDERS = 3;
@@ -20,7 +22,7 @@ const NOTABLE_MS = 30 * 24 * 3_600_000;
  */
 const ABSENCES: Record<CertificateRole, number> = {
   apiServer: 20,
-  node: 20,
+  node: HANDSHAKES_TO_SETTLE,
   etcd: 1,
   client: 1,
   ssl: 1,
@@ -44,7 +46,7 @@ export class Certificates {
   private readonly held = new Map<string, { holder: Holder; byFingerprint: Map<string, Facts> }>();
 
   /** What a holder has now. An `undefined` is a certificate that cannot be read. */
-  see(holder: Holder, shown: readonly (X509Certificate | undefined)[]): void {
+  see(holder: Holder, shown: readonly (ShownCertificate | undefined)[]): void {
     const { role, cluster, source, name, key = name } = holder;
     const id = [role, cluster, source, key].join("\n");
     const byFingerprint = this.held.get(id)?.byFingerprint ?? new Map<string, Facts>();
@@ -100,7 +102,7 @@ export class Certificates {
   }
 }
 
-function factsOf(certificate: X509Certificate | undefined): Omit<Facts, "absences"> {
+function factsOf(certificate: ShownCertificate | undefined): Omit<Facts, "absences"> {
   const endsAt = Date.parse(certificate?.validTo ?? "");
   // A certificate may have no subject, whatever its type says.
   const commonName = /^CN=(.*)$/m.exec(certificate?.subject ?? "")?.[1]?.slice(0, MOST_NAME);

@@ -1,4 +1,3 @@
-import type { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import { connect } from "node:tls";
@@ -6,6 +5,7 @@ import { z } from "zod";
 import type { State } from "@/lib/core/state";
 import { upstreamOf } from "@/lib/kinds/node/node";
 import type { EtcdConfig } from "@/server/config/config";
+import type { ShownCertificate } from "@/server/probing/protocol";
 import { parseJson } from "@/server/util/parse";
 import { every } from "@/server/util/signals";
 import type { SourceContext } from "../context";
@@ -31,9 +31,9 @@ export function ofCluster(cluster: string, { certificates, signal }: Context): C
   };
 }
 
-/** For the prober, whose HTTPS probes each make a handshake. */
+/** For the prober, which hears of each full handshake of an HTTPS probe. */
 export function ofNodes(certificates: Certificates) {
-  return (key: string, certificate: X509Certificate): void => {
+  return (key: string, certificate: ShownCertificate): void => {
     const isWanted = ({ nodes, upstreams }: State) =>
       nodes.has(key) &&
       !nodes.get(key)?.unused &&

@@ -4,11 +4,10 @@ import { isoTime } from "@/lib/model/fields";
 import type { Timeline } from "@/lib/timeline/timeline";
 import { formatNumber } from "@/lib/util/format";
 import type { Interval } from "@/lib/util/interval";
-import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
-import { startServer } from "../harness/start-server";
-import { NODES, writeWeek } from "./write-week";
+import { serveHistory } from "./serve-history";
+import { NODES } from "./write-week";
 
 const EVENTS = 1_000_000;
 const LIMIT_MS = 300;
@@ -48,10 +47,7 @@ function describe({ ms, cpuMs }: Timings): string {
 }
 
 async function measure(events: number, context: BenchContext): Promise<Map<string, Timings>> {
-  const { path: dir, remove } = scratchDir("history");
-  context.teardown.add(remove);
-  const written = await writeWeek(dir, events, context.signal);
-  const server = await startServer({}, context, dir);
+  const { server, written } = await serveHistory(events, context);
 
   async function time(routes: string[], check: (answer: never, index: number) => boolean) {
     const before = await server.read();
@@ -106,7 +102,6 @@ async function measure(events: number, context: BenchContext): Promise<Map<strin
   const day = await timelinesOf(around(24 * 60 * MINUTE));
   const whole = await timelinesOf(Array.from({ length: samples / 2 }, () => written));
   await server.stop();
-  await remove();
   return new Map([
     ["state?at=", state],
     ["A timeline of 15 minutes", quarter],

@@ -1,11 +1,10 @@
 import { isoTime } from "@/lib/model/fields";
 import type { Report } from "@/lib/timeline/availability";
 import { formatNumber } from "@/lib/util/format";
-import { scratchDir } from "@/server/util/folders";
 import type { BenchContext } from "../harness/benchmark";
 import { percentile } from "../harness/percentile";
-import { startServer } from "../harness/start-server";
-import { NODES, WEEK_EVENTS, writeWeek } from "./write-week";
+import { serveHistory } from "./serve-history";
+import { NODES, WEEK_EVENTS } from "./write-week";
 
 const DAYS = 30;
 const LIMIT_MS = 2000;
@@ -13,10 +12,8 @@ const SAMPLES = 5;
 
 /** A report on a month of the estate that `history-queries` has a week of. */
 export async function historyReport(context: BenchContext): Promise<void> {
-  const { path: dir, remove } = scratchDir("history");
-  context.teardown.add(remove);
-  const { from, to } = await writeWeek(dir, (WEEK_EVENTS * DAYS) / 7, context.signal);
-  const server = await startServer({ history: { dir, retention: "40d" } }, context);
+  const { server, written } = await serveHistory((WEEK_EVENTS * DAYS) / 7, context);
+  const { from, to } = written;
 
   const ms: number[] = [];
   for (let sample = 0; sample < SAMPLES; sample++) {

@@ -1,7 +1,9 @@
+import { join } from "node:path";
+import Database from "better-sqlite3";
 import type { EventBody } from "@/lib/core/events";
 import { noCounts, nodeKey, type CheckSpec } from "@/lib/kinds/node/node";
 import { Recorder } from "@/server/recorder/recorder";
-import { openJournal } from "@/server/store/open-journal";
+import { sqliteJournal } from "@/server/store/sqlite-journal";
 import { SteadyClock } from "@/server/util/clock";
 import { NODES_PER_UPSTREAM } from "../harness/start-backend";
 
@@ -26,8 +28,8 @@ export type SimulatedNode = Simulation["nodes"][number];
 export function simulate(dir: string, startAt: number, nodeCount: number) {
   const time = { now: startAt };
   const recorder = new Recorder({
-    open: (how) => openJournal(dir, how),
-    limits: { retention: 40 * 86_400_000, maxSize: 2 ** 31 },
+    open: () => ({ journal: hastyJournal(dir), isStillThere: () => true }),
+    limits: { retention: 40 * 86_400_000, maxSize: Infinity },
     run: { demo: false },
     contents: () => new Map(),
     clock: new SteadyClock({ wall: () => time.now, monotonic: () => time.now }),
@@ -55,6 +57,14 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
       if (recorder.journal.outage) throw new Error(recorder.journal.outage.error);
     },
   };
+}
+
+/** It writes the same pages as the server's, and never waits for the disk. */
+function hastyJournal(dir: string) {
+  const db = new Database(join(dir, "history.db"));
+  const journal = sqliteJournal(db);
+  db.exec("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 20000");
+  return journal;
 }
 
 function* configure(nodes: { upstream: string; address: string }[]): Generator<EventBody> {

@@ -11,8 +11,8 @@ export const WEEK_EVENTS = 1_000_000;
 const CLUSTERS = ["eu-1", "eu-2", "us-1", "us-2", "ap-1"];
 const WATCHES = CLUSTERS.flatMap((cluster) => [`${cluster}/pods`, `${cluster}/deployments`]);
 const OBJECTS_PER_WATCH = 2000;
-/** Committing every few events would write the same rows, and take minutes longer. */
-const COMMIT_MS = 10 * BEAT_MS;
+/** As often as a checkpoint is due. More commits would write the same rows, and take minutes longer. */
+const COMMIT_MS = 3_600_000;
 
 /** Events, each with how long after the start of their episode it comes. */
 type Episode = [afterMs: number, body: EventBody][];
@@ -35,9 +35,11 @@ export async function writeWeek(dir: string, events: number, signal: AbortSignal
     failures: [] as { at: number; key: string }[],
   };
 
+  const isShort = (now: number, seq: number) =>
+    seq < events || now < from + length || now % COMMIT_MS !== 0;
   let due: [at: number, body: EventBody][] = [];
   try {
-    for (let beat = from, seq = 0; seq < events; beat += BEAT_MS) {
+    for (let beat = from, seq = 0; isShort(beat, seq); beat += BEAT_MS) {
       for (const episode of episodes.during(beat)) {
         const start = beat + Math.floor(simulation.random() * BEAT_MS);
         for (const [afterMs, body] of episode) due.push([start + afterMs, body]);

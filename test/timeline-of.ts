@@ -3,12 +3,11 @@ import { emptyState, toSnapshot } from "@/lib/core/state";
 import { noFilter } from "@/lib/timeline/timeline";
 import { createApi } from "@/server/api/create-api";
 import { recordingRoutes } from "@/server/api/routes/recording-routes";
-import { cutSlice } from "@/server/queries/incidents/cut-slice";
-import { writeIncident } from "@/server/queries/incidents/incident-file";
 import { loadIncident } from "@/server/queries/incidents/load-incident";
 import { answer } from "@/server/queries/questions";
 import { buildTimeline } from "@/server/queries/timeline/build-timeline";
 import { memoryJournal } from "@/server/store/sqlite-journal";
+import { exported } from "./incident-files";
 import { second } from "./story";
 
 /** The timeline routes over a story in a real journal, which ends `until` seconds in. */
@@ -46,8 +45,7 @@ export function recordingOf(batches, every) {
 
 /** A range, exported to a file and opened again. */
 export async function throughFile(recording, range = recording.extent) {
-  const { slice, ...kept } = await cutSlice(recording, range);
-  return loadIncident(await writeIncident({ title: "t", createdAt: kept.to, ...kept }, slice));
+  return loadIncident(await exported(recording, range));
 }
 
 export function timelineIn(recording, range) {

@@ -53,6 +53,8 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
     beat(): void {
       recorder.heartbeat();
       recorder.journal.tend();
+      // A second in which nothing happens, or the upkeep would wait as it does in a burst.
+      recorder.journal.tend();
       recorder.journal.catchUp();
       if (recorder.journal.outage) throw new Error(recorder.journal.outage.error);
     },
@@ -63,7 +65,9 @@ export function simulate(dir: string, startAt: number, nodeCount: number) {
 function hastyJournal(dir: string) {
   const db = new Database(join(dir, "history.db"));
   const journal = sqliteJournal(db);
-  db.exec("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 20000");
+  db.exec(
+    "PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 20000; PRAGMA cache_size = -500000",
+  );
   return journal;
 }
 

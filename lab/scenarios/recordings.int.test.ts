@@ -4,7 +4,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
-import { readIncident } from "@/server/queries/incidents/incident-file";
+import { readIncident } from "@/test/incident-files";
 import { fakeSecret } from "../demo/shop";
 import { scenarios } from "./scenarios";
 

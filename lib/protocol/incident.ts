@@ -9,6 +9,10 @@ export const INCIDENT_LIMITS = {
   compressedBytes: 64 * 2 ** 20,
   bytes: 256 * 2 ** 20,
   lineBytes: 64 * 2 ** 20,
+  /** Counted as commas and opening brackets. */
+  lineValues: 5_000_000,
+  /** Checkpoints count too. */
+  marks: 100_000,
   titleLength: 200,
 };
 

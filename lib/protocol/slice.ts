@@ -47,3 +47,10 @@ export interface Slice {
   gaps: Gap[];
   notes: Note[];
 }
+
+/** One line of an incident file. */
+export type SliceRow = { [Kind in keyof Slice]: [Kind, Slice[Kind][number]] }[keyof Slice];
+
+export function emptySlice(): Slice {
+  return { checkpoints: [], marks: [], events: [], objects: [], rollups: [], gaps: [], notes: [] };
+}

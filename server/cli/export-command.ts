@@ -2,7 +2,7 @@ import { stat, writeFile } from "node:fs/promises";
 import writeAtomic from "fast-write-atomic";
 import { z } from "zod";
 import { isoTime } from "@/lib/model/fields";
-import { readIncident } from "../queries/incidents/incident-file";
+import { readHead, readRows } from "../queries/incidents/incident-file";
 import { errorCode, messageOf } from "../util/errors";
 
 export interface ExportFlags {
@@ -20,7 +20,7 @@ const problem = z.object({ detail: z.string() });
 export async function exportCommand({ output, ...flags }: ExportFlags): Promise<void> {
   const file = await download(flags);
   // A file that will not open is better found now than next year.
-  const { head, slice } = await readIncident(file).catch((error: unknown) => {
+  const { head, events } = await check(file).catch((error: unknown) => {
     throw new Error(`${flags.url.origin} sent no usable incident: ${messageOf(error)}`, {
       cause: error,
     });
@@ -35,7 +35,13 @@ export async function exportCommand({ output, ...flags }: ExportFlags): Promise<
 
   if (Date.parse(head.from) > flags.from)
     console.error(`warning: nothing is kept from before ${head.from}`);
-  console.error(`Wrote ${output}: ${head.from} to ${head.to}, ${slice.events.length} events`);
+  console.error(`Wrote ${output}: ${head.from} to ${head.to}, ${events} events`);
+}
+
+async function check(file: Buffer) {
+  let events = 0;
+  for await (const [kind] of readRows(file)) if (kind === "events") events++;
+  return { head: await readHead(file), events };
 }
 
 async function download({ url: server, from, to, title }: Omit<ExportFlags, "output">) {

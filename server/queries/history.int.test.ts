@@ -5,11 +5,11 @@ import { startApiServer } from "@/lab/api-server";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { butStalls } from "@/test/but-stalls";
+import { readIncident } from "@/test/incident-files";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
 import { labRecordings } from "./incidents/incidents";
-import { readIncident } from "./incidents/incident-file";
 
 const quick = { healthy: { interval: 0.1 }, unhealthy: { interval: 0.1 } };
 const upstream = ({ address }, active = {}) =>

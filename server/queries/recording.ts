@@ -42,7 +42,10 @@ export function withUnsaved(history: History, blocks: readonly RollupBlock[]): H
   if (!first) return history;
   return {
     ...history,
-    rollups: (range) => [...history.rollups(range), ...blocks],
+    *rollups(range) {
+      yield* history.rollups(range);
+      yield* blocks.filter(({ from, to }) => to >= range.from && from <= range.to);
+    },
     *coarseRollups(range) {
       for (const block of history.coarseRollups(range)) if (block.from < first.from) yield block;
     },

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
-import { isoTime } from "@/lib/model/fields";
+import { exported } from "@/test/incident-files";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
-import { cutSlice } from "../queries/incidents/cut-slice";
-import { writeIncident } from "../queries/incidents/incident-file";
 import { loadIncident } from "../queries/incidents/load-incident";
 import { pointsOf } from "../queries/recording";
 import { MOST_FINE_NODES } from "./rollups";
@@ -63,8 +61,6 @@ test("after a restart a live chart has the minutes, and the last ends when the s
 
 test("an incident file carries the minutes as they are", async () => {
   const own = probed(MOST_FINE_NODES + 1).own();
-  const { slice, ...kept } = await cutSlice(own, range);
-  const file = await writeIncident({ title: "t", createdAt: isoTime(NOON), ...kept }, slice);
-  const { history } = await loadIncident(file);
+  const { history } = await loadIncident(await exported(own, range));
   expect(pointsOf(history, id, range)).toEqual(pointsOf(own.history, id, range));
 });

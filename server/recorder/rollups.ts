@@ -36,9 +36,9 @@ export class Rollups {
   }
 
   /** Takes up the recent past of the run before. */
-  restore(blocks: readonly RollupBlock[], now: number): void {
+  restore(blocks: Iterable<RollupBlock>, now: number): void {
     this.startedAt = now;
-    for (const [id, buckets] of blocks.flatMap(({ series }) => Object.entries(series))) {
+    for (const [id, buckets] of [...blocks].flatMap(({ series }) => Object.entries(series))) {
       for (const [at, count, mean, max] of buckets) this.ringOf(id).put({ at, count, mean, max });
     }
   }

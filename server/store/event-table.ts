@@ -1,4 +1,5 @@
 import type { EventOf, RecordedEvent } from "@/lib/core/events";
+import type { Interval } from "@/lib/util/interval";
 import type { ChangeCount, EventQuery, History } from "./journal";
 import type { Sql } from "./sql";
 
@@ -81,6 +82,12 @@ export class EventTable {
       ...[watch, after, times],
     );
     return (counted ?? 0) >= times;
+  }
+
+  bytesIn({ from, to }: Interval): number {
+    const [where, ...values] = joined(conditions({ from, to }));
+    const text = `SELECT sum(octet_length(body)) FROM events WHERE ${where}`;
+    return this.sql.number(text, ...values) ?? 0;
   }
 
   lastSeq(): number {

@@ -94,9 +94,12 @@ export interface History {
   objects(watch: string, seq: number): StoredObject[] | undefined;
   /** These give whatever overlaps the range, oldest first. */
   gaps(range: Interval): Gap[];
-  rollups(range: Interval): RollupBlock[];
+  rollups(range: Interval): Iterable<RollupBlock>;
   coarseRollups(range: Interval): Iterable<RollupBlock>;
   notes(range: Interval): Note[];
+  /** What the events of a range take as JSON, and what its roll-ups take as they are stored. */
+  eventBytes(range: Interval): number;
+  rollupBytes(range: Interval): number;
   /** One series' part of the roll-ups that overlap the range. */
   points(id: string, range: Interval): Point[];
 }

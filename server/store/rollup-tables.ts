@@ -56,8 +56,20 @@ export class RollupTables {
     }
   }
 
-  fine(range: Interval): RollupBlock[] {
-    return this.bodies(range).map((body) => unpack(body) as RollupBlock);
+  /** A day of them is too much to hold, so each is read as its turn comes. */
+  *fine({ from, to }: Interval): Generator<RollupBlock> {
+    const text = `SELECT rowid FROM rollups WHERE ${OVERLAPS} ORDER BY from_at, rowid`;
+    for (const row of this.sql.column<number>(text, from, to)) {
+      const [body] = this.sql.column<Buffer>("SELECT body FROM rollups WHERE rowid = ?", row);
+      if (body) yield unpack(body) as RollupBlock;
+    }
+  }
+
+  bytesIn({ from, to }: Interval): number {
+    const [fine = 0, coarse = 0] = ["rollups", "coarse_rollups"].map((table) =>
+      this.sql.number(`SELECT sum(length(body)) FROM ${table} WHERE ${OVERLAPS}`, from, to),
+    );
+    return fine + coarse;
   }
 
   /** As an incident file holds them. */

@@ -52,6 +52,8 @@ export function sqliteHistory(tables: Tables): History {
     notes: (range) => overlapping("notes", range) as Note[],
     rollups: (range) => rollups.fine(range),
     coarseRollups: (range) => rollups.coarse(range),
+    eventBytes: (range) => events.bytesIn(range),
+    rollupBytes: (range) => rollups.bytesIn(range),
     points: (id, range) => [...rollups.coarsePoints(id, range), ...rollups.finePoints(id, range)],
   };
 }

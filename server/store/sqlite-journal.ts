@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import Database from "better-sqlite3";
 import type { RecordedEvent } from "@/lib/core/events";
+import { fromSnapshot } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
 import type { Note } from "@/lib/model/note";
 import { COARSE, type RollupBlock, type Slice } from "@/lib/protocol/slice";
@@ -8,7 +9,7 @@ import { finish, type Steps } from "../util/steps";
 import type { Commit, Journal, Mark } from "./journal";
 import { migrate } from "./migrate";
 import type { Baseline } from "./object-tables";
-import { pack, packState } from "./packed";
+import { packState } from "./packed";
 import { sqlOn } from "./sql";
 import { sqliteHistory, tablesOf, type Tables } from "./sqlite-history";
 
@@ -82,7 +83,10 @@ export function sqliteJournal(db: Database.Database): Journal {
     },
 
     load: db.transaction((slice: Partial<Slice>) => {
-      for (const state of slice.checkpoints ?? []) checkpoints.put(state, pack(state));
+      for (const state of slice.checkpoints?.map(fromSnapshot) ?? []) {
+        checkpoints.put(state, finish(packState(state)));
+        checkpoints.hold(state);
+      }
       events.write(slice.events ?? []);
       if (slice.objects) sql.run("UPDATE versioned SET seq = ?", Number.MAX_SAFE_INTEGER);
       for (const version of slice.objects ?? []) objects.addVersion(version);

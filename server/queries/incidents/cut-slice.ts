@@ -1,76 +1,75 @@
-import { sourceOfWatch } from "@/lib/model/assessment";
-import { scanTurns } from "../timeline/scan-health";
-import type { RecordedEvent } from "@/lib/core/events";
+import type { EventOf, RecordedEvent } from "@/lib/core/events";
 import { toSnapshot, type State } from "@/lib/core/state";
+import { sourceOfWatch } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
-import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
-import type { ObjectVersion, Slice } from "@/lib/protocol/slice";
+import type { ObjectVersion, SliceRow } from "@/lib/protocol/slice";
 import type { Interval } from "@/lib/util/interval";
 import type { History } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
 import { eachEvent, foldUpTo, scanStart, type Recording } from "../recording";
-import { tooLong } from "./incident-file";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { scanTurns } from "../timeline/scan-health";
 
-const EVENTS_AT_A_TIME = 2000;
+export function notKept({ from, to }: Interval): Refusal {
+  const why = `that range is not kept: history runs from ${isoTime(from)} to ${isoTime(to)}`;
+  return new Refusal("not-found", why);
+}
 
-/** Cuts a range out of a recording, narrowed to the part that is kept, with its lead-up. */
-export async function cutSlice({ history, extent }: Recording, wanted: Interval) {
-  const range = { from: Math.max(wanted.from, extent.from), to: Math.min(wanted.to, extent.to) };
-  const notKept = new Refusal(
-    "not-found",
-    `that range is not kept: history runs from ${isoTime(extent.from)} to ${isoTime(extent.to)}`,
-  );
+/** The views show the recent past of a moment, and the first moment has one too. */
+export function shownIn(range: Interval): Interval {
+  return { ...range, from: range.from - RECENT_MS };
+}
+
+/** The rows of a range of a recording, with its lead-up. Each is read as its turn comes. */
+export async function cutSlice(
+  { history, extent }: Recording,
+  range: Interval,
+  signal: AbortSignal,
+): Promise<Iterable<SliceRow>> {
+  const cited = await citedObjects(history, range, signal);
   const lead = scanStart(history, range.from);
   const start = foldUpTo(history, range.from - 1) ?? lead;
-  if (!lead || !start || range.from > range.to) throw notKept;
+  if (!lead || !start) throw notKept(extent);
 
-  const cited = await citedObjects(history, range);
-  const checkpoints = new Map([[lead.seq, lead]]);
-  const events: RecordedEvent[] = [];
-  let size = 0;
-  for (const recorded of eachEvent(history, { after: lead.seq, to: range.to })) {
-    const event = recorded.seq > start.seq ? recorded : withoutContent(recorded, cited);
-    size += JSON.stringify(event).length;
-    if (size > INCIDENT_LIMITS.bytes) throw tooLong();
-    // No fold can cross a stretch that was not recorded, so the state after it goes in too.
-    const restated = event.type === "recording.resumed" && history.checkpoint(Date.parse(event.at));
-    if (restated) checkpoints.set(restated.seq, restated);
-    if (events.push(event) % EVENTS_AT_A_TIME === 0) await nextTurn();
-  }
-  const objects = await objectVersions(history, start, checkpoints, events);
+  return (function* (): Generator<SliceRow> {
+    yield ["checkpoints", toSnapshot(lead)];
+    for (const mark of history.marks(lead.seq, range.to)) yield ["marks", mark];
+    const versions = new Versions(history, start);
+    for (const recorded of eachEvent(history, { after: lead.seq, to: range.to })) {
+      const isLeadUp = recorded.seq <= start.seq;
+      yield ["events", isLeadUp ? withoutContent(recorded, cited) : recorded];
+      // No fold can cross a stretch that was not recorded, so the state after it goes in too.
+      const restated =
+        recorded.type === "recording.resumed" ? history.checkpointAfter(recorded.seq) : undefined;
+      if (restated) yield ["checkpoints", toSnapshot(restated)];
+      if (isLeadUp) continue;
+      for (const version of versions.endedBy(recorded, restated)) yield ["objects", version];
+    }
+    for (const version of versions.rest()) yield ["objects", version];
 
-  // The views show the recent past of a moment, and the first moment has one too.
-  const shown = { ...range, from: range.from - RECENT_MS };
-  const rollups = history.rollups(shown);
-  for (const block of history.coarseRollups(shown)) {
-    size += JSON.stringify(block).length;
-    if (size > INCIDENT_LIMITS.bytes) throw tooLong();
-    rollups.push(block);
-    await nextTurn();
-  }
-  // Pruning may have run meanwhile.
-  if ((history.oldest()?.seq ?? Infinity) > lead.seq) throw notKept;
-
-  const slice: Slice = {
-    checkpoints: [...checkpoints.values()].map(toSnapshot),
-    marks: history.marks(lead.seq, range.to),
-    events,
-    objects,
-    rollups,
-    gaps: history.gaps(shown),
-    notes: history.notes(range),
-  };
-  return { from: isoTime(range.from), to: isoTime(range.to), slice };
+    const shown = shownIn(range);
+    for (const block of history.rollups(shown)) yield ["rollups", block];
+    for (const block of history.coarseRollups(shown)) yield ["rollups", block];
+    for (const gap of history.gaps(shown)) yield ["gaps", gap];
+    for (const note of history.notes(range)) yield ["notes", note];
+    // Pruning may have run meanwhile.
+    const oldest = history.oldest();
+    if (!oldest || oldest.seq > lead.seq)
+      throw notKept({ ...extent, from: oldest?.at ?? extent.to });
+  })();
 }
 
 /** The objects that the range's trouble depends on, as SOURCE KEY. Its account may cite their changes. */
-async function citedObjects(history: History, range: Interval): Promise<Set<string>> {
+async function citedObjects(history: History, range: Interval, signal: AbortSignal) {
   const cited = new Set<string>();
-  await scanTurns(history, range, ({ member }) => {
-    for (const { source, key } of member.related?.objects ?? []) cited.add(`${source} ${key}`);
-  });
+  await scanTurns(
+    history,
+    range,
+    ({ member }) => {
+      for (const { source, key } of member.related?.objects ?? []) cited.add(`${source} ${key}`);
+    },
+    signal,
+  );
   return cited;
 }
 
@@ -82,53 +81,60 @@ function withoutContent(event: RecordedEvent, cited: ReadonlySet<string>): Recor
   return isCited ? { ...bare, key, fields, moreFields, by } : { ...bare, key: "" };
 }
 
-const CHANGES_AT_A_TIME = 20_000;
+/** The version of an object that a change begins, if it leaves one. */
+export function versionAfter(event: EventOf<"object.changed">): ObjectVersion | undefined {
+  const { watch, seq: since, key, revision, identity = "", after: summary } = event;
+  return event.change === "deleted"
+    ? undefined
+    : { watch, since, key, revision, identity, summary };
+}
 
-/** Every version of an object that stood at some point from the state `start` on. */
-async function objectVersions(
-  history: History,
-  start: State,
-  checkpoints: ReadonlyMap<number, State>,
-  events: readonly RecordedEvent[],
-): Promise<ObjectVersion[]> {
-  const versions: ObjectVersion[] = [];
-  const standing = new Map<string, Map<string, ObjectVersion>>();
+/** Follows the versions of objects, and holds only those that still stand. */
+class Versions {
+  private readonly standing = new Map<string, Map<string, ObjectVersion>>();
 
-  function begin(version: ObjectVersion): void {
-    const own = standing.get(version.watch) ?? new Map<string, ObjectVersion>();
-    standing.set(version.watch, own.set(version.key, version));
-    versions.push(version);
+  constructor(
+    private readonly history: History,
+    start: State,
+  ) {
+    for (const watch of start.watches.keys()) this.readAfresh(watch, start.seq);
   }
 
-  async function readAfresh(watches: Iterable<string>, since: number): Promise<void> {
-    for (const watch of new Set(watches)) {
-      for (const version of standing.get(watch)?.values() ?? []) version.until ??= since;
-      standing.delete(watch);
-      for (const object of history.objects(watch, since) ?? []) begin({ watch, since, ...object });
-      await nextTurn();
-    }
+  endedBy(event: RecordedEvent, restated: State | undefined): ObjectVersion[] {
+    const ended = this.follow(event, restated);
+    for (const version of ended) version.until = event.seq;
+    return ended;
   }
 
-  await readAfresh(start.watches.keys(), start.seq);
-  for (const [index, event] of events.entries()) {
-    const { seq } = event;
-    if (seq <= start.seq) continue;
+  *rest(): Generator<ObjectVersion> {
+    for (const own of this.standing.values()) yield* own.values();
+  }
+
+  private follow(event: RecordedEvent, restated: State | undefined): ObjectVersion[] {
     if (event.type === "object.changed") {
-      const { watch, key, revision, identity = "", after: summary } = event;
-      const last = standing.get(watch)?.get(key);
-      if (last) last.until ??= seq;
-      if (event.change !== "deleted")
-        begin({ watch, since: seq, key, revision, identity, summary });
-    } else if (event.type === "recording.resumed") {
-      await readAfresh([...standing.keys(), ...(checkpoints.get(seq)?.watches.keys() ?? [])], seq);
-    } else if (
+      const own = this.standing.get(event.watch) ?? new Map<string, ObjectVersion>();
+      this.standing.set(event.watch, own);
+      const [last, next] = [own.get(event.key), versionAfter(event)];
+      if (next) own.set(event.key, next);
+      else own.delete(event.key);
+      return last ? [last] : [];
+    }
+    if (event.type === "recording.resumed") {
+      const watches = new Set([...this.standing.keys(), ...(restated?.watches.keys() ?? [])]);
+      return [...watches].flatMap((watch) => this.readAfresh(watch, event.seq));
+    }
+    const isAfresh =
       event.type === "watch.listed" ||
       event.type === "watch.removed" ||
-      (event.type === "watch.added" && !event.resumed)
-    ) {
-      await readAfresh([event.watch], seq);
-    }
-    if (index % CHANGES_AT_A_TIME === 0) await nextTurn();
+      (event.type === "watch.added" && !event.resumed);
+    return isAfresh ? this.readAfresh(event.watch, event.seq) : [];
   }
-  return versions;
+
+  /** Gives those that stood before. */
+  private readAfresh(watch: string, since: number): ObjectVersion[] {
+    const before = [...(this.standing.get(watch)?.values() ?? [])];
+    const objects = this.history.objects(watch, since) ?? [];
+    this.standing.set(watch, new Map(objects.map((one) => [one.key, { watch, since, ...one }])));
+    return before;
+  }
 }

@@ -4,12 +4,11 @@ import { expect, test, vi } from "vitest";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { toSnapshot } from "@/lib/core/state";
 import { anyHistory } from "@/test/any-history";
+import { exported } from "@/test/incident-files";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { stateAt } from "../recording";
 import { memoryJournal } from "@/server/store/sqlite-journal";
-import { cutSlice } from "./cut-slice";
 import { loadIncident } from "./load-incident";
-import { writeIncident } from "./incident-file";
 
 const createdAt = "2026-01-02T00:00:00.000Z";
 
@@ -18,11 +17,6 @@ function record(options = {}) {
   const journal = memoryJournal();
   const open = () => ({ journal, isStillThere: () => true });
   return { ...recorderForTest({ dir: "", clock, open, ...options }), journal, pass };
-}
-
-async function exported(recording, range = recording.extent) {
-  const { slice, ...kept } = await cutSlice(recording, range);
-  return writeIncident({ title: "t", ...kept, createdAt }, slice);
 }
 
 function picture({ history }, at) {

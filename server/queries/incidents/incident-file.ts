@@ -1,7 +1,7 @@
-import { eventSchema } from "@/lib/core/events";
-import { snapshotSchema } from "@/lib/core/state";
-import { gap } from "@/lib/kinds/run/run";
-import { count, isoTime } from "@/lib/model/fields";
+import { pipeline } from "node:stream/promises";
+import { createGunzip, createGzip } from "node:zlib";
+import { z } from "zod";
+import type { Note } from "@/lib/model/note";
 import {
   INCIDENT_FORMAT,
   INCIDENT_LIMITS,
@@ -9,29 +9,19 @@ import {
   incidentHead,
   type IncidentHead,
 } from "@/lib/protocol/incident";
-import { note, type Note } from "@/lib/model/note";
-import { checkpointMark, objectVersion, rollupBlock, type Slice } from "@/lib/protocol/slice";
+import type { SliceRow } from "@/lib/protocol/slice";
+import { formatNumber } from "@/lib/util/format";
+import type { Mark } from "@/server/store/journal";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
-import { parseJson, splitLines } from "@/server/util/parse";
-import { createGunzip, createGzip } from "node:zlib";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
-import { z } from "zod";
+import { parseJson, readUpTo, splitLines } from "@/server/util/parse";
+import { damaged, parse, parseRow } from "./parse-row";
 
 const stamp = z.object({ format: z.literal(INCIDENT_FORMAT), version: z.int().positive() });
-const rows = {
-  checkpoints: snapshotSchema,
-  marks: checkpointMark,
-  events: eventSchema,
-  objects: objectVersion,
-  rollups: rollupBlock,
-  gaps: gap,
-  notes: note,
-};
-const record = z.tuple([z.enum([...(Object.keys(rows) as (keyof Slice)[]), "end"]), z.unknown()]);
+/** Far more than a title and three times can take. */
+const HEAD_BYTES = 64 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
 const foreign = () => new Refusal("invalid", "this is not a Watchglass incident file");
-const damaged = (why: string) => new Refusal("invalid", `the incident file is damaged: ${why}`);
 
 export function assertSize(compressedBytes: number): void {
   const limit = INCIDENT_LIMITS.compressedBytes;
@@ -41,49 +31,70 @@ export function assertSize(compressedBytes: number): void {
 
 /** Reads only the first line. */
 export async function readHead(file: Buffer): Promise<IncidentHead> {
-  for await (const { text } of linesOf(file)) return parseHead(text);
+  for await (const { text } of splitLines(unpacked(file), HEAD_BYTES, foreign)) {
+    return parseHead(text);
+  }
   throw foreign();
 }
 
-/** Checks every line. It unpacks a piece at a time, so a large file does not hold up the probes. */
-export async function readIncident(file: Buffer): Promise<{ head: IncidentHead; slice: Slice }> {
-  const slice: Slice = {
-    checkpoints: [],
-    marks: [],
-    events: [],
-    objects: [],
-    rollups: [],
-    gaps: [],
-    notes: [],
-  };
-  const head = await readHead(file);
-  await assertUnpacks(file);
+/** Checks each line as it gives it. That the file is whole is known only once the last is given. */
+export async function* readRows(file: Buffer): AsyncGenerator<SliceRow> {
+  const order = new Order(await readHead(file));
+  await assertWithinLimits(file);
+  const { lineBytes } = INCIDENT_LIMITS;
   let number = 0;
   let endsAt: number | undefined;
-
-  for await (const { text, terminated } of linesOf(file)) {
+  for await (const { text, terminated } of splitLines(unpacked(file), lineBytes, longLine)) {
     if (text === "" && !terminated) break;
-    number += 1;
-    if (number === 1) continue;
-    const [kind, row] = parse(record, parseJson(text), number);
-    if (kind === "end") endsAt = parse(count, row, number) + 2;
-    else (slice[kind] as unknown[]).push(parse<unknown>(rows[kind], row, number));
+    if (++number === 1) continue;
+    const row = parseRow(text, number);
+    if (row[0] === "end") endsAt = row[1] + 2;
+    else yield order.checked(row);
   }
   if (endsAt !== number) throw damaged("it is truncated, or lines have been added or removed");
-  assertReplayable(head, slice);
-  return { head, slice };
+  order.assertStarted();
 }
 
-function linesOf(file: Buffer): AsyncGenerator<{ text: string; terminated: boolean }> {
-  const { lineBytes } = INCIDENT_LIMITS;
-  return splitLines(unpacked(file), lineBytes, () => oversized("a line of the file", lineBytes));
+/** Holds the rows to an order in which they can be replayed. */
+class Order {
+  private last: Record<"checkpoints" | "marks" | "events", Mark> | undefined;
+  private marks = 0;
+
+  constructor(private readonly head: IncidentHead) {
+    if (Date.parse(head.from) > Date.parse(head.to)) throw damaged("it ends before it begins");
+  }
+
+  checked(line: SliceRow): SliceRow {
+    const [kind, row] = line;
+    if (kind !== "checkpoints" && kind !== "marks" && kind !== "events") return line;
+    const mark = kind === "marks" ? row : { seq: row.seq, at: Date.parse(row.at) };
+    if (!this.last && kind === "checkpoints" && mark.at <= Date.parse(this.head.from)) {
+      this.last = { checkpoints: mark, marks: mark, events: mark };
+      return line;
+    }
+    const last = this.assertStarted();
+    if (mark.seq <= last[kind].seq || mark.at < last[kind].at) {
+      throw damaged("its events are out of order");
+    }
+    last[kind] = mark;
+    if (kind !== "events" && ++this.marks > INCIDENT_LIMITS.marks) {
+      const most = formatNumber(INCIDENT_LIMITS.marks);
+      throw new Refusal("too-large", `the file has more than ${most} checkpoints and marks`);
+    }
+    return line;
+  }
+
+  assertStarted() {
+    if (!this.last) throw damaged("it has no starting state");
+    return this.last;
+  }
 }
 
 async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
   assertSize(file.length);
   if (file[0] !== 0x1f || file[1] !== 0x8b) throw foreign();
   try {
-    yield* createGunzip({ chunkSize: 256 * 1024 }).end(file) as AsyncIterable<Buffer>;
+    yield* createGunzip({ chunkSize: CHUNK_BYTES }).end(file) as AsyncIterable<Buffer>;
   } catch (error) {
     const isCutOff = errorCode(error) === "Z_BUF_ERROR";
     throw damaged(isCutOff ? "it is truncated" : "its compressed data is corrupt");
@@ -91,13 +102,48 @@ async function* unpacked(file: Buffer): AsyncGenerator<Buffer> {
 }
 
 /** Unpacking is quick beside parsing, so a file that is too large or cut off is refused first. */
-async function assertUnpacks(file: Buffer): Promise<void> {
-  let total = 0;
+async function assertWithinLimits(file: Buffer): Promise<void> {
+  const gauge = new Gauge();
   for await (const chunk of unpacked(file)) {
-    total += chunk.length;
-    if (total > INCIDENT_LIMITS.bytes) throw oversized("the file", INCIDENT_LIMITS.bytes);
+    const excess = gauge.add(chunk);
+    if (excess) throw excess;
   }
 }
+
+const [NEWLINE, COMMA, BRACKET, BRACE] = [0x0a, 0x2c, 0x5b, 0x7b];
+
+/** Measures a file's text against the limits, in the same way when it is written as when it is read. */
+class Gauge {
+  private bytes = 0;
+  private line = { bytes: 0, values: 0 };
+
+  /** A line that lies within one chunk is taken to be short. */
+  add(chunk: Buffer): Refusal | undefined {
+    this.bytes += chunk.length;
+    if (this.bytes > INCIDENT_LIMITS.bytes) return oversized("the file", INCIDENT_LIMITS.bytes);
+    const end = chunk.indexOf(NEWLINE);
+    const excess = this.extendLine(end < 0 ? chunk : chunk.subarray(0, end));
+    if (excess ?? end < 0) return excess;
+    this.line = { bytes: 0, values: 0 };
+    return this.extendLine(chunk.subarray(chunk.lastIndexOf(NEWLINE) + 1));
+  }
+
+  /** Two bytes of JSON can be sixty in memory, so a line's length does not say what it will take. */
+  private extendLine(piece: Buffer): Refusal | undefined {
+    let { values } = this.line;
+    for (let at = piece.length - 1; at >= 0; at--) {
+      const byte = piece[at];
+      if (byte === COMMA || byte === BRACKET || byte === BRACE) values++;
+    }
+    this.line = { bytes: this.line.bytes + piece.length, values };
+    if (this.line.bytes > INCIDENT_LIMITS.lineBytes) return longLine();
+    if (values <= INCIDENT_LIMITS.lineValues) return undefined;
+    const most = formatNumber(INCIDENT_LIMITS.lineValues);
+    return new Refusal("too-large", `a line of the file holds more than ${most} values`);
+  }
+}
+
+const longLine = () => oversized("a line of the file", INCIDENT_LIMITS.lineBytes);
 
 function oversized(what: string, limit: number): Refusal {
   return new Refusal("too-large", `${what} is larger than ${mebibytes(limit)} after decompression`);
@@ -111,31 +157,8 @@ function parseHead(line: string): IncidentHead {
     const message = `the file has format version ${version}, and this release reads up to ${INCIDENT_VERSION}`;
     throw new Refusal("invalid", message);
   }
-  return parse(incidentHead, value, 1);
+  return parse(incidentHead, value, { number: 1, isLong: false });
 }
-
-function parse<Value>(schema: z.ZodType<Value>, value: unknown, line: number): Value {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const field = parsed.error.issues[0]?.path.join(".").slice(0, 100);
-  throw damaged(`line ${line} is not valid${field ? ` at ${field}` : ""}`);
-}
-
-function assertReplayable({ from, to }: IncidentHead, { checkpoints, marks, events }: Slice): void {
-  const [start] = checkpoints;
-  if (!start || Date.parse(start.at) > Date.parse(from)) throw damaged("it has no starting state");
-  if (Date.parse(from) > Date.parse(to)) throw damaged("it ends before it begins");
-  const marked = marks.map(({ seq, at }) => ({ seq, at: isoTime(at) }));
-  for (const run of [checkpoints, [start, ...marked], [start, ...events]]) {
-    const isOrdered = run.every(({ seq, at }, index) => {
-      const before = run[index - 1];
-      return !before || (before.seq < seq && Date.parse(before.at) <= Date.parse(at));
-    });
-    if (!isOrdered) throw damaged("its events are out of order");
-  }
-}
-
-const CHUNK_BYTES = 256 * 1024;
 
 export function tooLong(): Refusal {
   const { bytes, compressedBytes } = INCIDENT_LIMITS;
@@ -146,47 +169,56 @@ export function tooLong(): Refusal {
   );
 }
 
+type Rows = Iterable<SliceRow> | AsyncIterable<SliceRow>;
+
 /** Gzipped JSON lines. It refuses to make a file that could not be read again. */
-export async function writeIncident(head: IncidentHead, slice: Slice): Promise<Buffer> {
-  const file = await pipeline(chunks(lines(head, slice)), createGzip(), buffer);
-  if (file.length > INCIDENT_LIMITS.compressedBytes) throw tooLong();
-  return file;
+export function writeIncident(head: IncidentHead, rows: Rows, signal?: AbortSignal) {
+  async function gather(zipped: AsyncIterable<Buffer>): Promise<Buffer> {
+    const { bytes, whole } = await readUpTo(zipped, INCIDENT_LIMITS.compressedBytes);
+    if (!whole) throw tooLong();
+    return bytes;
+  }
+  return pipeline(chunksOf(head, rows), createGzip({ chunkSize: CHUNK_BYTES }), gather, { signal });
+}
+
+async function* chunksOf({ title, from, to, createdAt }: IncidentHead, rows: Rows) {
+  const gauge = new Gauge();
+  const head = { format: INCIDENT_FORMAT, version: INCIDENT_VERSION, title, from, to, createdAt };
+  let text = `${JSON.stringify(head)}\n`;
+  function* take(): Generator<Buffer> {
+    const bytes = Buffer.from(text);
+    text = "";
+    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+      const chunk = bytes.subarray(start, start + CHUNK_BYTES);
+      if (gauge.add(chunk)) throw tooLong();
+      yield chunk;
+    }
+  }
+  let [count, marks] = [0, 0];
+  for await (const row of rows) {
+    count++;
+    if (row[0] === "marks" || row[0] === "checkpoints") marks++;
+    if (marks > INCIDENT_LIMITS.marks) throw tooLong();
+    text += `${JSON.stringify(row)}\n`;
+    if (text.length >= CHUNK_BYTES) yield* take();
+  }
+  text += `${JSON.stringify(["end", count])}\n`;
+  yield* take();
 }
 
 /** A file without one note, and with others. */
-export async function renoted(file: Uint8Array, without: string | undefined, added: Note[]) {
-  const { head, slice } = await readIncident(asBuffer(file));
-  const notes = [...slice.notes.filter(({ id }) => id !== without), ...added];
-  return writeIncident(head, { ...slice, notes });
+export async function renoted(bytes: Uint8Array, without: string | undefined, added: Note[]) {
+  const file = asBuffer(bytes);
+  async function* rows(): AsyncGenerator<SliceRow> {
+    for await (const row of readRows(file)) {
+      if (row[0] !== "notes" || row[1].id !== without) yield row;
+    }
+    for (const note of added) yield ["notes", note];
+  }
+  return writeIncident(await readHead(file), rows());
 }
 
 /** A `Buffer` arrives from another thread as plain bytes. */
 export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
   return Buffer.from(buffer, byteOffset, length);
-}
-
-function* lines({ title, from, to, createdAt }: IncidentHead, slice: Slice): Generator<object> {
-  yield { format: INCIDENT_FORMAT, version: INCIDENT_VERSION, title, from, to, createdAt };
-  let records = 0;
-  for (const [kind, rows] of Object.entries(slice) as [string, unknown[]][]) {
-    for (const row of rows) yield [kind, row];
-    records += rows.length;
-  }
-  yield ["end", records];
-}
-
-function* chunks(values: Iterable<object>): Generator<string> {
-  let chunk = "";
-  let total = 0;
-  for (const value of values) {
-    const line = `${JSON.stringify(value)}\n`;
-    const size = Buffer.byteLength(line);
-    total += size;
-    if (size > INCIDENT_LIMITS.lineBytes || total > INCIDENT_LIMITS.bytes) throw tooLong();
-    chunk += line;
-    if (chunk.length < CHUNK_BYTES) continue;
-    yield chunk;
-    chunk = "";
-  }
-  yield chunk;
 }

@@ -80,7 +80,7 @@ test("scrubbing asks for one moment at a time, and playing catches up to live", 
   const answering = new AbortController();
   // On a loaded machine a request can time out, and is then made again.
   const asked = new Set<string>();
-  await page.route("**/api/v1/state?*", async (route) => {
+  await page.route("**/api/v1/page?*", async (route) => {
     asked.add(route.request().url());
     if (!answering.signal.aborted) await once(answering.signal, "abort");
     await route.continue();
@@ -133,7 +133,7 @@ test("a moment that cannot be shown shows no other, and has a way out", async ({
   await page.getByRole("button", { name: "Go to the oldest moment" }).click();
   await expect(banner(page)).toContainText("Watchglass started");
 
-  await page.route("**/api/v1/state?*", (route) => route.abort());
+  await page.route("**/api/v1/page?*", (route) => route.abort());
   await page.getByRole("button", { name: "Next change" }).click();
   await expect(view.getByRole("alert")).toContainText("cannot be reached");
   await page.unrouteAll();

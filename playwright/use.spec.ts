@@ -62,6 +62,54 @@ test("a node can be found, opened and closed with the keyboard alone", async ({ 
   await expect(rows).toHaveCount(2);
 });
 
+test("a route with no upstream is found by its URI, host, id or name", async ({ page, estate }) => {
+  const key = "/apisix/routes/77";
+  const put = (uri: string) => {
+    const plugins = { redirect: { uri: "/new" } };
+    return estate.etcd.put(key, JSON.stringify({ name: "moved", uri, host: "old.test", plugins }));
+  };
+  await put("/legacy");
+  await open(page, "/");
+  const found = page.getByRole("list", { name: "Routes" }).getByRole("link");
+  for (const word of ["/legacy", "old.test", "gw/routes/77", "MOVED"]) {
+    await page.getByRole("searchbox").fill(`${word} nowhere`);
+    await expect(page.getByText("No name matches")).toBeVisible();
+    await page.getByRole("searchbox").fill(word);
+    await expect(found).toHaveText([/^moved route of gw/]);
+    await expect(page.getByText("No name matches")).toBeHidden();
+  }
+
+  await open(page, "/upstreams?q=/legacy");
+  await expect(found).toHaveCount(1);
+  await put("/renamed");
+  await expect(page.getByText("No node matches")).toBeVisible();
+  await estate.etcd.delete(key);
+});
+
+test("a long list is fetched as it is scrolled, and says what it lacks with the server gone", async ({
+  page,
+}) => {
+  const nodes = Object.fromEntries(Array.from({ length: 900 }, (_, n) => [`127.0.0.1:${n + 1}`, 1]));
+  const server = await startWatchglass({ upstreams: [{ id: "long", nodes }] });
+  try {
+    const row = (port: number) => region(page, "Upstreams").getByText(`127.0.0.1:${port}`, { exact: true });
+    await open(page, `${server.url}/upstreams?node=static/long@127.0.0.1:600`);
+    await expect(row(600)).toBeInViewport();
+    await page.keyboard.press("Escape");
+    await row(600).hover();
+    await page.mouse.wheel(0, 50_000);
+    await expect(row(900)).toBeInViewport();
+
+    await server.kill();
+    await expect(page.getByText(/^Only rows \d+ to 901 were loaded/)).toBeVisible();
+    await page.getByRole("searchbox").fill(":17");
+    await expect(region(page, "Upstreams")).toContainText("this list cannot be shown");
+    await expect(region(page, "Upstreams").getByRole("link")).toHaveCount(0);
+  } finally {
+    await server.stop();
+  }
+});
+
 test("rows stay put under the pointer, and say how many are waiting", async ({ page, estate }) => {
   const write = (id: string) =>
     estate.etcd.put(`/apisix/routes/${id}`, JSON.stringify({ uri: `/${id}`, upstream_id: 1 }));

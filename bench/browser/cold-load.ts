@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Browser } from "@playwright/test";
 import type { BenchContext } from "../harness/benchmark";
 import { ms } from "../harness/figures";
 import { percentile } from "../harness/percentile";
@@ -23,14 +24,16 @@ const spread = (samples: number[]) =>
 
 /** Loads each view with an empty cache, and then searches in it. */
 export async function coldLoad(context: BenchContext): Promise<void> {
+  await timeLoads(context, await serveFleet(context), await startBrowser(context));
+}
+
+export async function timeLoads(context: BenchContext, fleet: Fleet, browser: Browser) {
   const { quick, signal, report } = context;
-  const fleet = await serveFleet(context);
-  const browser = await startBrowser(context);
 
   for (const screen of screens) {
     const [loads, cpu, answers]: [number[], number[], Answer[]] = [[], [], []];
     for (let round = 0; round < (quick ? 2 : 5); round++) {
-      const tab = await openTab(browser, fleet.url, screen);
+      const tab = await openTab(browser, fleet, screen);
       loads.push(await usableAt(tab, signal));
       cpu.push(await tab.cpuMs());
       if (!quick || round === 0) answers.push(...(await timeSearch(tab, screen, fleet, signal)));

@@ -20,10 +20,11 @@ function describe(from: Retained, to: Retained): string {
 /** Keeps both views open while some nodes go down and come back, over and over. */
 export async function flatHeap(context: BenchContext): Promise<void> {
   const { quick, report } = context;
-  const { url, flapping } = await serveFleet(context);
+  const fleet = await serveFleet(context);
+  const { flapping, nodes } = fleet;
   const browser = await startBrowser(context);
   const views = await Promise.all(
-    screens.map(async (screen) => ({ screen, tab: await openTab(browser, url, screen) })),
+    screens.map(async (screen) => ({ screen, tab: await openTab(browser, fleet, screen) })),
   );
 
   async function flap(times: number) {
@@ -31,7 +32,7 @@ export async function flatHeap(context: BenchContext): Promise<void> {
       const isKill = turn % 2 === 0;
       await (isKill ? flapping.kill() : flapping.start());
       for (const { screen, tab } of views) {
-        await tab.see([live, ...screen.down(isKill ? FLAPPING_NODES : 0)]);
+        await tab.see([live, ...screen.down(isKill ? FLAPPING_NODES : 0, nodes)]);
       }
     }
   }

@@ -8,18 +8,19 @@ const LONGEST_TASK_MS = 200;
 /** Kills the backend of half the nodes under each view, and brings it back. */
 export async function massFailure(context: BenchContext): Promise<void> {
   const { report } = context;
-  const { url, fragile } = await serveFleet(context);
+  const fleet = await serveFleet(context);
+  const { fragile, nodes } = fleet;
   const browser = await startBrowser(context);
 
   for (const screen of screens) {
-    const tab = await openTab(browser, url, screen);
+    const tab = await openTab(browser, fleet, screen);
     // A list does more work under the pointer, where it keeps its rows in place.
     await tab.page.locator(screen.rows.selector).first().hover();
     const [from, cpuBefore] = [await tab.now(), await tab.cpuMs()];
 
-    await tab.see([live, ...screen.down(FRAGILE_NODES)], fragile.kill);
+    await tab.see([live, ...screen.down(FRAGILE_NODES, nodes)], fragile.kill);
     if (screen === overview) report(await countEntries(tab));
-    const to = await tab.see([live, ...screen.down(0)], fragile.start);
+    const to = await tab.see([live, ...screen.down(0, nodes)], fragile.start);
 
     const busy = ((await tab.cpuMs()) - cpuBefore) / (to - from);
     const tasks = (await tab.longTasks()).filter(({ start }) => start >= from);

@@ -6,6 +6,7 @@ import playwrightConfig from "@/playwright.config";
 import type { BenchContext } from "../harness/benchmark";
 import { installGauge, type Sight } from "./page-gauge";
 import { live, type Screen } from "./screens";
+import type { Fleet } from "./serve-fleet";
 
 const PATIENCE_MS = 60_000;
 const REST_MS = 400;
@@ -40,7 +41,7 @@ export type Tab = Awaited<ReturnType<typeof openTab>>;
  * Loads a view with an empty cache, in a renderer of its own, until it is live and shows that
  * every node is healthy. BENCH_PROFILE names a folder for the page's CPU profile.
  */
-export async function openTab(browser: Browser, url: string, screen: Screen) {
+export async function openTab(browser: Browser, { url, nodes }: Fleet, screen: Screen) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await untilAtRest(browser);
   const errors: Error[] = [];
@@ -70,7 +71,7 @@ export async function openTab(browser: Browser, url: string, screen: Screen) {
     throw new Error(`${screen.name} never showed ${wanted}`);
   }
 
-  const loaded = [live, screen.rows, ...screen.down(0)];
+  const loaded = [live, screen.rows, ...screen.down(0, nodes)];
   await page.addInitScript(installGauge, loaded);
   await page.goto(url + screen.path, { waitUntil: "commit" });
 

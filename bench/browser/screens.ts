@@ -1,6 +1,5 @@
 import { formatNumber } from "@/lib/util/format";
 import type { Sight } from "./page-gauge";
-import { NODES } from "./serve-fleet";
 
 /** A view, and how to tell from its text that it shows what it should. */
 export interface Screen {
@@ -9,7 +8,7 @@ export interface Screen {
   /** Real rows, as opposed to a skeleton. */
   rows: Sight;
   /** So many nodes are down, and all the others are healthy. */
-  down: (count: number) => Sight[];
+  down: (count: number, of: number) => Sight[];
   /** A search has found so many nodes. */
   found: (count: number, query: string) => Sight;
 }
@@ -26,14 +25,14 @@ export const overview: Screen = {
   name: "Overview",
   path: "/",
   rows: { selector: 'section[aria-label="Timeline"] [data-row]', pattern: "-\\d+" },
-  down: (count) => [
+  down: (count, of) => [
     {
       selector: "h1",
       pattern: count > 0 ? `^${FRAGILE_ENTRY}\\.` : "^Everything checked is healthy",
     },
     {
       selector: "#view",
-      pattern: `nodes${formatNumber(NODES - count)} of ${formatNumber(NODES)} healthy`,
+      pattern: `nodes${formatNumber(of - count)} of ${formatNumber(of)} healthy`,
     },
   ],
   found(count, query) {
@@ -51,9 +50,9 @@ const upstreams: Screen = {
   name: "Upstreams",
   path: "/upstreams",
   rows: { selector: 'section[aria-label="Upstreams"] li [data-row]', pattern: ":\\d+" },
-  down: (count) => [
+  down: (count, of) => [
     { selector: filters, pattern: `Down ${formatNumber(count)}In doubt 0Healthy` },
-    { selector: filters, pattern: `Healthy ${formatNumber(NODES - count)}Unchecked` },
+    { selector: filters, pattern: `Healthy ${formatNumber(of - count)}Unchecked` },
   ],
   found: (count) => ({ selector: filters, pattern: `All ${formatNumber(count)}Down` }),
 };

@@ -2,10 +2,12 @@ import { ArrowLeft, SearchX, X } from "lucide-react";
 import { useEffect, useRef, type ReactNode } from "react";
 import type { Reading } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
+import { useCanAsk } from "../data/stream/use-answer";
 import { cx } from "./cx";
 import { Empty } from "./empty";
 import { PlaceLink } from "./place-link";
 import { Badge } from "./status";
+import { Unanswered } from "./unanswered";
 
 interface SplitProps {
   title: string;
@@ -68,7 +70,10 @@ export function Detail({ title, subtitle, reading, list, closable, children }: D
 
   // On a narrow screen the list has just been hidden, and the focus with it.
   useEffect(() => {
-    if (document.activeElement?.getClientRects().length === 0) panel.current?.focus();
+    const focused = document.activeElement;
+    // Details that had to be asked for come after the browser has taken the focus away.
+    const isLost = focused === document.body && !document.querySelector("[data-row]")?.checkVisibility();
+    if (isLost || focused?.getClientRects().length === 0) panel.current?.focus();
   }, []);
 
   return (
@@ -144,6 +149,21 @@ export function Missing({ what, list }: { what: string; list: Place }) {
         </PlaceLink>
       </Empty>
     </section>
+  );
+}
+
+/** Stands in for the details until the server has sent them. */
+export function Awaited({ what, list }: { what: string; list: Place }) {
+  const isStuck = !useCanAsk();
+  return (
+    <div className="card flex-1">
+      <Unanswered what={what} />
+      {isStuck && (
+        <PlaceLink to={list} keep={LIST_FILTERS} data-close className="button mx-4">
+          Back to the list
+        </PlaceLink>
+      )}
+    </div>
   );
 }
 

@@ -6,19 +6,17 @@ import { cx } from "./cx";
 import { PlaceLink } from "./place-link";
 import { Mark } from "./status";
 import { Lasting } from "./time";
-import type { Subject } from "@/lib/core/health";
-import { summarise, type Problem, type ProblemGroup } from "@/lib/core/problems";
 import { kindOf } from "@/lib/core/state";
 import { isFailing, type Reading, type Standing } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
+import type { GroupBrief, ProblemBrief, Some } from "@/lib/protocol/page/brief";
+import type { SubjectBrief } from "@/lib/protocol/page/questions";
 import { formatNumber, formatSome, plural } from "@/lib/util/format";
 import { ChangesBefore } from "./changes-before";
 
-const MOST_UNDER = 20;
-const MOST_AFFECTED = 5;
 const cleared: Reading = { tone: "off", label: "No longer listed" };
 
-export function SubjectRow({ subject, gone }: { subject: Subject; gone?: boolean }) {
+export function SubjectRow({ subject, gone }: { subject: SubjectBrief; gone?: boolean }) {
   const { table, name, reading, reason, since, place, context = kindOf(table).nouns[0] } = subject;
   return (
     <li>
@@ -31,13 +29,8 @@ export function SubjectRow({ subject, gone }: { subject: Subject; gone?: boolean
 }
 
 /** A problem, or several that are alike, with what it explains folded under it. */
-export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolean }) {
-  const { problems, explained, parts } = group;
-  const own = summarise(problems);
-  // A cause hurts the routes that its effects do.
-  const felt = explained.flatMap(({ redundant, affects }) => (redundant ? [] : affects));
-  const affects = [...new Map(felt.map((each) => [each.upstream, each])).values()];
-  const problem = own.affects.length > 0 ? own : { ...own, affects };
+export function ProblemRow({ group, gone }: { group: GroupBrief; gone?: boolean }) {
+  const { problem, each, explained, parts } = group;
   const isFailure = isFailing(problem.tone) && !gone && problem.objects.length > 0;
   return (
     <li>
@@ -48,13 +41,13 @@ export function ProblemRow({ group, gone }: { group: ProblemGroup; gone?: boolea
         </p>
       )}
       {isFailure && <ChangesBefore objects={problem.objects} since={problem.since} />}
-      {!gone && problems.length > 1 && <Under label="Each of them" problems={problems} />}
-      {!gone && parts.length > 0 && (
-        <Under label={`Includes ${plural(parts.length, "problem")}`} problems={parts} />
+      {!gone && each.count > 0 && <Under label="Each of them" problems={each} />}
+      {!gone && parts.count > 0 && (
+        <Under label={`Includes ${plural(parts.count, "problem")}`} problems={parts} />
       )}
-      {!gone && explained.length > 0 && (
+      {!gone && explained.count > 0 && (
         <Under
-          label={`Explains ${plural(explained.length, "more problem")}`}
+          label={`Explains ${plural(explained.count, "more problem")}`}
           problems={explained}
         />
       )}
@@ -72,7 +65,7 @@ export function RunbookLink({ url }: { url: string }) {
   );
 }
 
-function Under({ label, problems }: { label: string; problems: readonly Problem[] }) {
+function Under({ label, problems }: { label: string; problems: Some<ProblemBrief> }) {
   return (
     <Collapsible.Root className="pl-6.5">
       <Collapsible.Trigger className="group -mt-1 mb-1.5 ml-4 flex h-6 cursor-pointer items-center gap-1 text-xs text-muted hover:text-ink">
@@ -84,14 +77,14 @@ function Under({ label, problems }: { label: string; problems: readonly Problem[
       </Collapsible.Trigger>
       <Collapsible.Content asChild>
         <ul className="mb-2 ml-5.5 border-l">
-          {problems.slice(0, MOST_UNDER).map((problem) => (
+          {problems.first.map((problem) => (
             <li key={problem.id}>
               <ProblemLink problem={problem} />
             </li>
           ))}
-          {problems.length > MOST_UNDER && (
+          {problems.count > problems.first.length && (
             <li className="px-4 py-1 text-muted">
-              And {formatNumber(problems.length - MOST_UNDER)} more
+              And {formatNumber(problems.count - problems.first.length)} more
             </li>
           )}
         </ul>
@@ -100,7 +93,7 @@ function Under({ label, problems }: { label: string; problems: readonly Problem[
   );
 }
 
-function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
+function ProblemLink({ problem, gone }: { problem: ProblemBrief; gone?: boolean }) {
   const { subject, title, tone, status, detail, since, place, affects } = problem;
   return (
     <Row
@@ -120,13 +113,13 @@ function ProblemLink({ problem, gone }: { problem: Problem; gone?: boolean }) {
 }
 
 /** The upstreams and routes that a problem hurts. An upstream's own has named it already. */
-function Affects({ subject, affects }: Pick<Problem, "subject" | "affects">) {
-  const others = affects.length - MOST_AFFECTED;
+function Affects({ subject, affects }: Pick<ProblemBrief, "subject" | "affects">) {
+  const others = affects.count - affects.first.length;
   return (
     <div className="text-xs leading-5 text-muted *:truncate">
-      {affects.slice(0, MOST_AFFECTED).map(({ upstream, name, routes, routeCount }) => {
+      {affects.first.map(({ upstream, name, routes, routeCount }) => {
         const served = formatSome(routes, routeCount);
-        if (upstream === subject && affects.length === 1)
+        if (upstream === subject && affects.count === 1)
           return served && <p key={upstream}>Serves {served}</p>;
         return (
           <p key={upstream}>

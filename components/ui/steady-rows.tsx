@@ -38,7 +38,7 @@ export function useSteadyRows<Row extends { id: string }>(rows: readonly Row[], 
     parked.current = setTimeout(release, PARKED_MS);
   }
 
-  return { ...steady, all, pointer: { onPointerMove: hold, onPointerLeave: release } };
+  return { ...steady, all, holding, pointer: { onPointerMove: hold, onPointerLeave: release } };
 }
 
 interface HeldRow<Row> {

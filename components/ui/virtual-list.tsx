@@ -15,18 +15,23 @@ interface Props<Row> extends Omit<ComponentProps<"div">, "children"> {
   rowRem: number;
   /** The key of a row to bring into sight. */
   reveal?: string;
+  /** For `rows` that are only a part of the list: where they lie in it, and the row to `reveal` does. */
+  slice?: { from: number; total: number; revealAt?: number };
+  /** Hears the place of the first row that is rendered. */
+  onScrolledTo?: (index: number) => void;
   onNearEnd?: () => void;
   children: (row: Row) => ReactNode;
 }
 
 /** A list that renders only the rows in sight. */
 export function VirtualList<Row>(props: Props<Row>) {
-  const { rows, keyOf, rowRem, reveal, onNearEnd, children, ...scrollerProps } = props;
+  const { rows, keyOf, rowRem, reveal, slice, onScrolledTo, onNearEnd, children, ...scrollerProps } = props;
+  const { from = 0, total = rows.length, revealAt } = slice ?? {};
   const scroller = useRef<HTMLDivElement>(null);
   const [rem] = useState(() => parseFloat(getComputedStyle(document.documentElement).fontSize));
   // eslint-disable-next-line react-hooks/incompatible-library -- It only warns that the React Compiler, which is off, would skip this.
   const virtualizer = useVirtualizer({
-    count: rows.length,
+    count: total,
     getScrollElement: () => scroller.current,
     estimateSize: () => rowRem * rem,
     overscan: 8,
@@ -35,11 +40,15 @@ export function VirtualList<Row>(props: Props<Row>) {
 
   const scrollTo = useEffectEvent((key: string | undefined) => {
     const index = rows.findIndex((row) => keyOf(row) === key);
-    if (index >= 0) virtualizer.scrollToIndex(index);
+    const place = index >= 0 ? from + index : revealAt;
+    if (place !== undefined) virtualizer.scrollToIndex(place);
   });
   useEffect(() => scrollTo(reveal), [reveal]);
 
-  const nearEnd = items.at(-1)?.index === rows.length - 1;
+  const first = items[0]?.index ?? 0;
+  useEffect(() => onScrolledTo?.(first), [first, onScrolledTo]);
+
+  const nearEnd = items.at(-1)?.index === total - 1;
   useEffect(() => {
     if (nearEnd) onNearEnd?.();
   }, [nearEnd, onNearEnd]);
@@ -48,13 +57,13 @@ export function VirtualList<Row>(props: Props<Row>) {
     <div ref={scroller} {...scrollerProps}>
       <ul className="relative" style={{ height: virtualizer.getTotalSize() }}>
         {items.map(({ index, start, size }) => {
-          const row = rows[index];
+          const row = rows[index - from];
           if (row === undefined) return null;
           return (
             <li
               key={keyOf(row)}
               aria-posinset={index + 1}
-              aria-setsize={rows.length}
+              aria-setsize={total}
               className="absolute inset-x-0"
               style={{ top: start, height: size }}
             >

@@ -4,7 +4,7 @@ import { compareTones, sourceOfWatch, type Assessment } from "../model/assessmen
 import type { Place } from "../model/place";
 import { compareNames, plural, uncapitalise } from "../util/format";
 import { groupBy } from "../util/group-by";
-import { healthOf, type Subject } from "./health";
+import { healthOf, type Subject, type WholeState } from "./health";
 import { chainOf, groupProblems, titleOf, type Problem, type ProblemGroup } from "./problems";
 import type { State } from "./state";
 
@@ -16,7 +16,7 @@ export interface Whole extends Subject {
 }
 
 /** Every cluster and every etcd, worst first. One that is Ready over a dead part is not green. */
-export function fleetOf(state: State): Whole[] {
+export function fleetOf(state: WholeState): Whole[] {
   const { problems } = healthOf(state);
   const byId = new Map(problems.map((problem) => [problem.id, problem]));
   const owned = problems.flatMap((problem) =>

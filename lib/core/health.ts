@@ -1,16 +1,8 @@
-import { runKind } from "../kinds/run/kind";
-import {
-  compareTones,
-  objectsOf,
-  type Assessment,
-  type Tone,
-  type Unchecked,
-} from "../model/assessment";
+import type { Assessment, Unchecked } from "../model/assessment";
 import {
   commonLabels,
   formatLabels,
   groupByLabel,
-  type Belonging,
   type LabelGroup,
   type Labels,
 } from "../model/labels";
@@ -23,19 +15,22 @@ import {
   uncapitalise,
 } from "../util/format";
 import { groupBy } from "../util/group-by";
-import { ownerOf, routingLabels } from "./ownership";
+import { finish, type Steps } from "../util/steps";
+import { routingLabels } from "./ownership";
 import {
   chainOf,
   groupProblems,
   problemIdOf,
   problemsOf,
+  problemTones,
   titleOf,
   type FoundFault,
   type Problem,
   type ProblemGroup,
 } from "./problems";
-import { narrow } from "./selection";
-import { kindOf, tableNames, type State, type TableName } from "./state";
+import { narrowing } from "./selection";
+import { kindOf, type State, type TableName } from "./state";
+import { surveyOf, type Survey } from "./survey";
 
 const MOST_CLAUSES = 3;
 
@@ -61,35 +56,28 @@ export interface Subject extends Assessment {
   key: string;
 }
 
-export function subjectsOf(state: State, table: TableName, selector?: Labels): Subject[] {
+export function subjectsOf(state: State, table: TableName): Subject[] {
   const { assess } = kindOf(table);
-  return [...narrow(state, selector)[table]].map(([key, row]) => ({
-    table,
-    key,
-    ...assess(row, state),
-  }));
+  return [...state[table]].map(([key, row]) => ({ table, key, ...assess(row, state) }));
 }
 
-function countOf(table: TableName, count: number): string {
-  return plural(count, ...kindOf(table).nouns);
+interface Judgement {
+  health: Health;
+  faults: readonly FoundFault[];
+  tallies: Survey["tallies"];
 }
 
-const judged = new WeakMap<State, { health: Health; faults: FoundFault[] }>();
-
-const selected = new WeakMap<State, Health>();
+/** A page holds only a part of the state, and a verdict on that would be green for what is left out. */
+export type WholeState = State & { partial?: undefined };
 
 /** With a selector: of what that takes in, with the causes of its problems wherever they lie. */
-export function healthOf(state: State, selector?: Labels): Health {
-  if (!selector || state.lastKnown) return judge(state).health;
-  const rows = narrow(state, selector);
-  const health = selected.get(rows) ?? judgeSelection(state, rows, formatLabels(selector));
-  selected.set(rows, health);
-  return health;
+export function healthOf(state: WholeState, selector?: Labels): Health {
+  return finish(judge(state, selector)).health;
 }
 
 /** The problems by their value of a label, worst first. Each stays with what explains it. */
 export function problemsByLabel(
-  state: State,
+  state: WholeState,
   selector: Labels | undefined,
   name: string,
 ): LabelGroup<ProblemGroup>[] {
@@ -106,26 +94,39 @@ export function problemsByLabel(
 }
 
 /** The faults of every row, before those that are one problem are joined. */
-export function faultsOf(state: State): readonly FoundFault[] {
-  return judge(state).faults;
+export function faultsOf(state: WholeState): readonly FoundFault[] {
+  return finish(judge(state)).faults;
 }
 
-function judge(state: State) {
-  const known = judged.get(state);
-  if (known) return known;
-  const survey = surveyOf(state, state);
+/** By the rows that were judged: a state, or what a selector leaves of it. */
+const judged = new WeakMap<State, Judgement>();
+
+/** A state is judged once, however many ask. */
+export function* judge(state: WholeState, selector?: Labels): Steps<Judgement> {
+  const rows = yield* narrowing(state, selector);
+  let judgement = judged.get(rows);
+  if (!judgement) {
+    const survey = yield* surveyOf(state, rows);
+    judgement = yield* (selector ? judgeSelection(state, survey, selector) : judgeAll(state, survey));
+    judged.set(rows, judgement);
+  }
+  return judgement;
+}
+
+function* judgeAll(state: State, survey: Survey): Steps<Judgement> {
   const faults = state.lastKnown ? [unobserved(state.lastKnown)] : survey.faults;
   if (faults.length === 0 && isEmpty(survey)) faults.push(nothingChecked(state, survey.unchecked));
-  const result = { health: verdictOn(state, survey, faults), faults };
-  judged.set(state, result);
-  return result;
+  return { health: yield* verdictOn(state, survey, faults), faults, tallies: survey.tallies };
 }
 
-function judgeSelection(state: State, rows: State, labels: string): Health {
-  const whole = judge(state);
+function* judgeSelection(state: State, survey: Survey, selector: Labels): Steps<Judgement> {
+  const whole = yield* judge(state);
+  const { tallies } = survey;
+  if (state.lastKnown) return { ...whole, tallies };
+  const labels = formatLabels(selector);
   const byId = new Map(whole.health.problems.map((problem) => [problem.id, problem]));
-  const survey = surveyOf(state, rows);
   const own = new Set(survey.faults.map(problemIdOf));
+  yield;
   const shown = new Set([...own].flatMap((id) => chainOf(id, byId)));
   const causes = whole.faults.filter((fault) => {
     const id = problemIdOf(fault);
@@ -133,64 +134,27 @@ function judgeSelection(state: State, rows: State, labels: string): Health {
   });
   const faults = [...survey.faults, ...causes];
   if (faults.length === 0 && isEmpty(survey)) faults.push(nothingSelected(state, labels));
-  const health = verdictOn(state, survey, faults, ` for ${labels}`);
-  return { ...health, elsewhere: byId.size - shown.size };
+  const health = yield* verdictOn(state, survey, faults, ` for ${labels}`);
+  return { health: { ...health, elsewhere: byId.size - shown.size }, faults, tallies };
 }
 
-function verdictOn(
+function* verdictOn(
   { at, lastKnown }: State,
   survey: Survey,
   faults: FoundFault[],
   scope = "",
-): Health {
-  const problems = problemsOf(faults);
-  const [tone = "ok" as const] = problems.map((problem) => problem.tone).sort(compareTones);
+): Steps<Health> {
+  const problems = yield* problemsOf(faults);
+  yield;
+  const tone = problemTones.find((worst) => problems.some(({ tone }) => tone === worst)) ?? "ok";
   const headline = problems.length > 0 ? headlineOf(problems) : allClear(survey, scope);
+  yield;
   const unchecked = joinUnchecked(survey.unchecked);
   return { at, tone, headline, covers: survey.covered, problems, unchecked, lastKnown };
 }
 
-interface Survey {
-  faults: FoundFault[];
-  unchecked: Unchecked[];
-  covered: string[];
-  /** What is in an expected passing state: "cluster prod is draining". */
-  passing: string[];
-}
-
 function isEmpty({ covered, passing }: Survey): boolean {
   return covered.length === 0 && passing.length === 0;
-}
-
-/** Judges the rows of `part`, each in the light of the whole state. */
-function surveyOf(state: State, part: State): Survey {
-  const survey: Survey = { faults: [], unchecked: [], covered: [], passing: [] };
-  function take(assessment: Assessment, belonging: () => Belonging): Tone {
-    const { name, place, faults, unchecked = [], reading } = assessment;
-    for (const fault of faults) {
-      const owner = ownerOf(state, belonging());
-      survey.faults.push({ name, place, objects: objectsOf(assessment), owner, ...fault });
-    }
-    survey.unchecked.push(...unchecked);
-    return reading.tone;
-  }
-  take(runKind.assess(state.run, state), () => ({}));
-  for (const table of tableNames.toReversed()) {
-    const { assess, belongsTo, counted, nouns } = kindOf(table);
-    let healthy = 0;
-    for (const row of part[table].values()) {
-      const assessment = assess(row, state);
-      const tone = take(assessment, () => belongsTo(row));
-      if (counted && tone === "ok") healthy += 1;
-      if (counted && tone === "busy") {
-        survey.passing.push(
-          `${nouns[0]} ${assessment.name} is ${uncapitalise(assessment.reading.label)}`,
-        );
-      }
-    }
-    if (healthy > 0) survey.covered.push(countOf(table, healthy));
-  }
-  return survey;
 }
 
 function overall(

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { finish } from "../util/steps";
 import { problemsOf } from "./problems";
 
 function fault(kind, more = {}) {
@@ -8,7 +9,7 @@ function fault(kind, more = {}) {
 }
 
 const causes = (...faults) =>
-  Object.fromEntries(problemsOf(faults).map(({ kind, explainedBy }) => [kind, explainedBy]));
+  Object.fromEntries(finish(problemsOf(faults)).map(({ kind, explainedBy }) => [kind, explainedBy]));
 
 test("a cause explains what it names, unless that has a nearer cause of its own", () => {
   expect(

@@ -11,6 +11,7 @@ import {
 import { allFindings, type Place } from "../model/place";
 import { capitalise, formatNumber } from "../util/format";
 import { groupBy } from "../util/group-by";
+import { stepThrough, type Steps } from "../util/steps";
 
 export const problemTones = ["bad", "warn", "stale", "unknown"] as const;
 
@@ -68,27 +69,31 @@ export function problemIdOf({ kind, subject, shared }: Fault): string {
 }
 
 /** Joins faults into problems and ties each to its cause. Causes come first, and then the worst. */
-export function problemsOf(faults: readonly FoundFault[]): Problem[] {
-  const groups = groupBy(faults, problemIdOf);
-  const problems = new Map([...groups].map(([id, same]) => [id, toProblem(id, same)]));
-  const explain = (find: (same: FoundFault[]) => string | undefined) => {
-    for (const problem of problems.values()) {
+export function* problemsOf(faults: readonly FoundFault[]): Steps<Problem[]> {
+  const groups = new Map<string, [FoundFault, ...FoundFault[]]>();
+  yield* stepThrough(faults, (fault) => {
+    const id = problemIdOf(fault);
+    if (!groups.get(id)?.push(fault)) groups.set(id, [fault]);
+  });
+  const problems = new Map<string, Problem>();
+  yield* stepThrough(groups, ([id, same]) => problems.set(id, toProblem(id, same)));
+  const explain = (find: (same: FoundFault[]) => string | undefined) =>
+    stepThrough(problems.values(), (problem) => {
       const cause = problem.explainedBy ?? find(groups.get(problem.id) ?? []);
       if (cause !== undefined && !chainOf(cause, problems).includes(problem.id)) {
         problem.explainedBy = cause;
       }
-    }
-  };
+    });
   const stands = (id: string) => problems.has(id);
   // Of a shared problem, a cause must explain every part.
-  explain(([first, ...others]) =>
+  yield* explain(([first, ...others]) =>
     first?.dependsOn?.find(
       (id) => stands(id) && others.every(({ dependsOn }) => dependsOn?.includes(id)),
     ),
   );
   const claims = faults.flatMap((cause) => cause.explains?.map((id) => ({ id, cause })) ?? []);
   const claimsOn = groupBy(claims, ({ id }) => id);
-  explain(
+  yield* explain(
     ([first]) =>
       first &&
       claimsOn
@@ -96,8 +101,9 @@ export function problemsOf(faults: readonly FoundFault[]): Problem[] {
         ?.map(({ cause }) => problemIdOf(cause))
         .sort(compareText)[0],
   );
-  explain(([first]) => commonCause(first?.madeOf ?? [], problems));
+  yield* explain(([first]) => commonCause(first?.madeOf ?? [], problems));
   joinParts(problems, groups);
+  yield;
 
   return [...problems.values()].sort(
     (a, b) =>

@@ -41,7 +41,7 @@ export const judgedEvents = [...handlers.keys()].filter(
   (type): type is EventType => type !== "object.changed" && type !== "objects.digest",
 );
 
-/** Folds events into a state. The server, the browser and the tests all use this one function. */
+/** Folds events into a state. The server, the cards and the tests all use this one function. */
 export function reduce(state: State, events: Iterable<StreamEvent>): State {
   const fold = new Fold(state);
   for (const event of events) fold.apply(event);

@@ -1,10 +1,11 @@
 import { sourceOf } from "../kinds/upstream/upstream";
 import { sourceOfWatch } from "../model/assessment";
-import { hasLabels, labelOf, type Belonging, type Labels } from "../model/labels";
+import { formatLabels, hasLabels, labelOf, type Belonging, type Labels } from "../model/labels";
 import type { Place } from "../model/place";
 import { compareNames } from "../util/format";
+import { finish, stepThrough, type Steps } from "../util/steps";
 import { ownerOf, routingLabels, shownAt } from "./ownership";
-import { byTable, kindOf, tableNames, type AnyRow, type State } from "./state";
+import { kindOf, tableNames, type AnyRow, type State } from "./state";
 
 /**
  * A test for whether a label selector takes something in. Beside what has the labels, it takes what
@@ -46,27 +47,33 @@ export function selectsPlace(
   };
 }
 
-const narrowed = new WeakMap<State, { selector: Labels; state: State }>();
+const narrowed = new WeakMap<State, Map<string, State>>();
 
 /**
  * The state with only the rows that a selector takes in, for lists and counts. It is not to be
  * judged, since a cause may lie outside it: give `healthOf` the whole state and the selector.
  */
 export function narrow(state: State, selector: Labels | undefined): State {
+  return finish(narrowing(state, selector));
+}
+
+export function* narrowing(state: State, selector: Labels | undefined): Steps<State> {
   if (!selector) return state;
-  const held = narrowed.get(state);
-  if (held?.selector === selector) return held.state;
+  const bySelector = narrowed.get(state) ?? new Map<string, State>();
+  narrowed.set(state, bySelector);
+  const known = bySelector.get(formatLabels(selector));
+  if (known) return known;
   const isSelected = selects(state, selector);
-  const tables = byTable((table) => {
+  const tables: Record<string, Map<string, AnyRow>> = {};
+  for (const table of tableNames) {
     const { belongsTo } = kindOf(table);
-    return new Map(
-      [...(state[table] as ReadonlyMap<string, AnyRow>)].filter(([, row]) =>
-        isSelected(belongsTo(row)),
-      ),
-    );
-  });
+    const rows = (tables[table] = new Map<string, AnyRow>());
+    yield* stepThrough<[string, AnyRow]>(state[table], ([key, row]) => {
+      if (isSelected(belongsTo(row))) rows.set(key, row);
+    });
+  }
   const result = { ...state, ...tables };
-  narrowed.set(state, { selector, state: result });
+  bySelector.set(formatLabels(selector), result);
   return result;
 }
 

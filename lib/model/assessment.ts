@@ -29,9 +29,9 @@ export function needsAttention(tone: Tone): boolean {
 export function tally(readings: Iterable<Reading>): (Reading & { count: number })[] {
   const counts = new Map<string, Reading & { count: number }>();
   for (const reading of readings) {
-    const entry = counts.get(reading.label) ?? { ...reading, count: 0 };
-    entry.count += 1;
-    counts.set(reading.label, entry);
+    const entry = counts.get(reading.label);
+    if (entry) entry.count += 1;
+    else counts.set(reading.label, { ...reading, count: 1 });
   }
   return [...counts.values()].sort((a, b) => compareTones(a.tone, b.tone));
 }

@@ -2,6 +2,8 @@ import type { EventOf, StreamEvent } from "../core/events";
 import type { Snapshot } from "../core/state";
 import type { Freshness } from "../kinds/run/run";
 import type { LabState } from "./lab";
+import type { Asked } from "./page/asked";
+import type { PageUpdate } from "./page/page";
 
 export const SOCKET_PATH = "/socket.io";
 export const HEARTBEAT_MS = 1000;
@@ -55,6 +57,8 @@ export interface Heartbeat extends Freshness {
 export interface ServerMessages {
   snapshot: (snapshot: Snapshot) => void;
   batch: (batch: Batch) => void;
+  /** In place of those two, for a client whose handshake has `auth.page`, which is an `Asked`. */
+  page: (update: PageUpdate) => void;
   /** Every second, and at once after a connect or a `follow`. */
   heartbeat: (heartbeat: Heartbeat) => void;
   /** The changes of followed watches, in full. They are not replayed after a reconnect. */
@@ -67,4 +71,6 @@ export interface ServerMessages {
 
 export interface BrowserMessages {
   follow: (interests: Interests) => void;
+  /** From a page. Each replaces the one before. */
+  ask: (asked: Asked) => void;
 }

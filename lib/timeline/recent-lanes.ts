@@ -5,9 +5,10 @@ import { isoTime } from "../model/fields";
 import type { Place } from "../model/place";
 import { RECENT_MS, type Trail } from "../model/trail";
 import { groupBy } from "../util/group-by";
+import { finish, type Steps } from "../util/steps";
 import { laneKindOf, LaneTicks, layLanes, stripTrack, type Track } from "./lanes";
 import { worstTrail } from "./spans";
-import { noFilter, type LaneKind, type TimelineLane } from "./timeline";
+import { laneTitles, noFilter, type LaneKind, type TimelineLane } from "./timeline";
 import { laneMember } from "./turns";
 
 const MOST_LANES = 6;
@@ -29,6 +30,17 @@ const tablesOf = groupBy(tableNames, laneKindOf);
 
 const laid = new WeakMap<object, { tables: object[]; lanes: RecentLane[] }>();
 
+/** The lanes of each part of the timeline that has any. */
+export function* everyRecentLane(state: State): Steps<{ title: string; lanes: RecentLane[] }[]> {
+  const parts = [];
+  for (const [kind, title] of laneTitles) {
+    for (const table of tablesOf.get(kind) ?? []) yield* tracksOf(table, state);
+    yield;
+    parts.push({ title, lanes: recentLanes(state, kind) });
+  }
+  return parts.filter(({ lanes }) => lanes.length > 0);
+}
+
 /** One kind's lanes, from the strips of its rows. They are laid again only when a row has changed. */
 export function recentLanes(state: State, kind: LaneKind): RecentLane[] {
   const names = tablesOf.get(kind);
@@ -37,7 +49,7 @@ export function recentLanes(state: State, kind: LaneKind): RecentLane[] {
   const held = laid.get(state[names[0]]);
   if (held?.tables.every((table, index) => table === tables[index])) return held.lanes;
 
-  const tracks = names.flatMap((table) => tracksOf(table, state));
+  const tracks = names.flatMap((table) => finish(tracksOf(table, state)));
   const now = Date.parse(state.at);
   const lanes = layLanes(tracks, {
     range: { from: now - RECENT_MS, to: now + 1 },
@@ -65,18 +77,23 @@ interface Run {
 
 /** By their first row. The reading of a row that has a lane depends on that row alone. */
 const runs = new WeakMap<AnyRow, Run>();
+const tracked = new WeakMap<object, Track[]>();
 
-function tracksOf(table: TableName, state: State): Track[] {
+function* tracksOf(table: TableName, state: State): Steps<Track[]> {
+  const known = tracked.get(state[table]);
+  if (known) return known;
   const rows: AnyRow[] = [...state[table].values()];
   const tracks: Track[] = [];
   for (let start = 0, first = rows[0]; first; first = rows[start]) {
     let run = runs.get(first);
     if (!run?.rows.every((row, index) => row === rows[start + index])) {
       runs.set(first, (run = runFrom(table, first, rows, start, state)));
+      yield;
     }
     if (run.track) tracks.push(run.track);
     start += run.rows.length;
   }
+  tracked.set(state[table], tracks);
   return tracks;
 }
 

@@ -1,10 +1,13 @@
 import type { WatchedObject } from "@/lib/protocol/answers";
+import { routeFinder } from "@/lib/protocol/find-route";
 
 export interface PageQuery {
   /** The last key of the page before. */
   afterKey?: string;
   limit: number;
   search?: string;
+  /** Only the routes that these words name. */
+  route?: string;
   /** Only the object with exactly this key. */
   key?: string;
 }
@@ -19,11 +22,13 @@ export interface ObjectPage {
 export function pageOf(
   byKey: ReadonlyMap<string, Pick<WatchedObject, "revision" | "summary">>,
   sortedKeys: () => string[],
-  { afterKey, limit, search, key: only }: PageQuery,
+  { afterKey, limit, search, route, key: only }: PageQuery,
 ): ObjectPage {
   const all = only === undefined ? sortedKeys() : [only].filter((key) => byKey.has(key));
   const needle = search?.toLowerCase();
-  const keys = needle ? all.filter((key) => key.toLowerCase().includes(needle)) : all;
+  const named = needle ? all.filter((key) => key.toLowerCase().includes(needle)) : all;
+  const isWanted = route === undefined ? undefined : routeFinder(route);
+  const keys = isWanted ? named.filter((key) => isWanted(key, byKey.get(key)?.summary)) : named;
   const rest = afterKey === undefined ? keys : keys.filter((key) => key > afterKey);
   const objects = rest.slice(0, limit).flatMap((key): WatchedObject[] => {
     const entry = byKey.get(key);

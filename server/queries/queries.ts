@@ -20,7 +20,8 @@ export interface Reader {
   ask(question: Question, signal?: AbortSignal): Promise<Bytes>;
   /** The present, which the server has at hand and the history may lack. */
   live?: {
-    state(): State;
+    /** With when each node was last probed, which costs a copy of it: or only these. */
+    state(nodeKeys?: string[]): State;
     /** Absent for a watch that is not running. */
     objects(watch: string, query: PageQuery): (ObjectPage & { seq: number }) | undefined;
   };

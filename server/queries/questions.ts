@@ -2,6 +2,8 @@ import { healthOf } from "@/lib/core/health";
 import { toSnapshot, type State } from "@/lib/core/state";
 import type { ObjectRef } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
+import type { Asked } from "@/lib/protocol/page/asked";
+import { pageOf as shownPage } from "@/lib/protocol/page/questions";
 import type { ListLimits } from "@/lib/timeline/entries";
 import { toExport } from "@/lib/timeline/export";
 import { reportToMarkdown, toPostmortem } from "@/lib/timeline/postmortem";
@@ -41,6 +43,9 @@ const questions = {
   state: (recording: Recording, { at }: Moment) => toSnapshot(stateOf(recording, at)),
 
   health: (recording: Recording, { at }: Moment) => healthOf(stateOf(recording, at)),
+
+  page: (recording: Recording, { at, asked }: Moment & { asked: Asked }, signal: AbortSignal) =>
+    runGently(shownPage(stateOf(recording, at), asked), signal),
 
   /** An incident also holds its lead-up, which is no part of its range. */
   events({ history, extent, outage, title }: Recording, query: EventQuery) {

@@ -22,7 +22,7 @@ export function ownReader(recorder: Recorder, queries: Queries, cacheOf?: CacheO
       return queries.call({ call: "ask", of, question }, signal);
     },
     live: {
-      state: () => recorder.current(),
+      state: (nodeKeys) => recorder.current(nodeKeys),
       objects(watch, query) {
         const { watches, seq } = recorder.committed();
         const page = watches.has(watch) ? cacheOf?.(watch)?.page(query) : undefined;

@@ -1,14 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-/** Long work that pauses every few milliseconds, so that whoever runs it can let probes in between. */
-export type Steps<Result = void> = Generator<void, Result, void>;
+import type { Steps } from "@/lib/util/steps";
 
-/** Runs all of it now. */
-export function finish<Result>(steps: Steps<Result>): Result {
-  for (;;) {
-    const step = steps.next();
-    if (step.done) return step.value;
-  }
-}
+export { finish, type Steps } from "@/lib/util/steps";
 
 const GIVE_WAY_EVERY_MS = 8;
 

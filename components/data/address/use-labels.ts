@@ -1,4 +1,5 @@
 import { formatLabels, parseLabels, type Labels } from "@/lib/model/labels";
+import type { Scope } from "@/lib/protocol/page/asked";
 import { pushParams, useParam } from "./address";
 
 let last: { text: string; selector: Labels | undefined } | undefined;
@@ -26,7 +27,7 @@ export function setSelector(selector: Labels): void {
 /** The name of the label that lists are grouped by. */
 export const useGroupLabel = () => useParam("group");
 
-/** Changes whenever the search, the selector or the grouping does. */
-export function useFilterKey(): string {
-  return [useParam("q"), useParam("labels"), useParam("group")].join("\n");
+/** The selector and the grouping, as a question takes them. */
+export function useScope(): Scope {
+  return { labels: useSelector(), group: useGroupLabel() };
 }

@@ -1,9 +1,9 @@
-import { useEffect, useEffectEvent, useMemo, useRef, useState, type ReactNode } from "react";
-import type { Snapshot } from "@/lib/core/state";
-import { isoTime } from "@/lib/model/fields";
-import { fetchApi, ErrorAnswer, Unreachable } from "../stream/fetch-api";
+import { useEffect, useEffectEvent, useMemo, useRef, useState, useSyncExternalStore, type ReactNode } from "react";
+import type { Asked } from "@/lib/protocol/page/asked";
+import { ErrorAnswer, Unreachable } from "../stream/fetch-api";
+import { useAsks } from "../stream/stream-provider";
 import { useLiveStatus } from "../stream/use-live";
-import { frameOf, NO_TIME, type Frame, type Recording } from "./frame";
+import { fetchFrame, NO_TIME, type Frame, type Recording } from "./frame";
 import { useKept } from "./use-kept";
 import {
   PreloadsContext,
@@ -55,21 +55,28 @@ export function FrameProvider({ children }: { children: ReactNode }) {
   );
 }
 
+interface Wanted {
+  at: number;
+  asked: Asked;
+}
+
 function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: number) {
   const recording = useRecording();
+  const { subscribe, current } = useAsks();
+  const asked = useSyncExternalStore(subscribe, current, current);
   const replaying = at !== undefined;
   // A frame of another recording, or of an earlier visit to this one, must never be drawn.
   const visit = useMemo(() => (replaying ? { recording } : undefined), [replaying, recording]);
   const [held, setHeld] = useState<{ visit: object; outcome: Outcome<Frame> }>();
-  const want = useRef<(at: number) => void>(undefined);
+  const want = useRef<(wanted: Wanted) => void>(undefined);
 
   useEffect(() => {
     if (!visit) return;
     const visiting = new AbortController();
-    want.current = newestOnly<number, Frame>(
+    want.current = newestOnly<Wanted, Frame>(
       {
-        async load(moment, signal) {
-          const frame = await fetchFrame(visit.recording, moment, signal);
+        async load(wanted, signal) {
+          const frame = await loadFrame(visit.recording, wanted, signal);
           // A list that fails says so in its own place.
           await Promise.allSettled([...preloads].map((preload) => preload(frame)));
           return frame;
@@ -83,26 +90,25 @@ function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: numbe
   }, [visit, preloads]);
 
   useEffect(() => {
-    if (at !== undefined) want.current?.(at);
-  }, [at, visit, attempt]);
+    if (at !== undefined) want.current?.({ at, asked });
+  }, [at, asked, visit, attempt]);
 
   return held && held.visit === visit ? held.outcome : undefined;
 }
 
-async function fetchFrame(recording: Recording, at: number, signal: AbortSignal): Promise<Frame> {
-  if (at === NO_TIME) {
+async function loadFrame(recording: Recording, wanted: Wanted, signal: AbortSignal): Promise<Frame> {
+  if (wanted.at === NO_TIME) {
     throw new ErrorAnswer(
       400,
       "the address holds no time with a zone, such as 2026-03-01T03:12:40Z",
     );
   }
-  const read = () => fetchApi<Snapshot>(recording.path("state"), { at: isoTime(at) }, signal);
+  const read = () => fetchFrame(recording, wanted, signal);
   // One dead connection should not end a replay or a presentation.
-  const snapshot = await read().catch((error: unknown) => {
+  return read().catch((error: unknown) => {
     if (error instanceof Unreachable) return read();
     throw error;
   });
-  return frameOf(recording, snapshot);
 }
 
 type Outcome<Answer> = { answer: Answer } | { error: Error };

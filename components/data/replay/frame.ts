@@ -1,8 +1,12 @@
-import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
+import { emptyState, type State } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS, type Trail } from "@/lib/model/trail";
+import type { Asked } from "@/lib/protocol/page/asked";
+import { applyChange, type Page } from "@/lib/protocol/page/page";
+import type { Answers } from "@/lib/protocol/page/questions";
 import { BUCKET_MS } from "@/lib/protocol/socket";
+import { fetchApi } from "../stream/fetch-api";
 
 /** What is being looked at: the server's own history, or an incident. */
 export interface Recording {
@@ -26,20 +30,34 @@ export interface Frame {
   recording: Recording;
   at: number;
   state: State;
+  answers: Answers;
   /** Set when nobody observed this moment. */
   gap?: Gap;
 }
 
-/** Makes a frame of the answer to `state?at=`. */
-export function frameOf(recording: Recording, snapshot: Snapshot): Frame {
-  const at = Date.parse(snapshot.at);
-  const gap = snapshot.gaps.find(({ from, to }) => Date.parse(from) < at && at < Date.parse(to));
-  const state = fromSnapshot({
-    ...snapshot,
-    nodes: snapshot.nodes.map((node) => lastSeen(node, node.trail)),
-    clusters: snapshot.clusters.map((cluster) => lastSeen(cluster, cluster.readyTrail)),
-  });
-  return { recording, at, state, gap };
+/** Without `at`, it is the end of the recording. */
+export async function fetchFrame(
+  recording: Recording,
+  { at, asked = {} }: { at?: number; asked?: Asked },
+  signal: AbortSignal,
+): Promise<Frame> {
+  const params = { at: at === undefined ? undefined : isoTime(at), ask: JSON.stringify(asked) };
+  return frameOf(recording, await fetchApi<Page>(recording.path("page"), params, signal));
+}
+
+export function frameOf(recording: Recording, page: Page): Frame {
+  const recorded = applyChange(emptyState, page.change);
+  const at = Date.parse(recorded.at);
+  const gap = recorded.gaps.find(({ from, to }) => Date.parse(from) < at && at < Date.parse(to));
+  const clusters = new Map(
+    Array.from(recorded.clusters, ([name, row]) => [name, lastSeen(row, row.readyTrail)]),
+  );
+  const answers = { ...page.answers };
+  if (answers.node?.answer) {
+    const { params, answer } = answers.node;
+    answers.node = { params, answer: { ...answer, node: lastSeen(answer.node, answer.node.trail) } };
+  }
+  return { recording, at, state: { ...recorded, clusters }, answers, gap };
 
   /** A row that only the gap made stale was being observed until then, unlike its record says. */
   function lastSeen<Row>(row: Row, trail: Trail<string>): Row {

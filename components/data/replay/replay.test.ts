@@ -3,8 +3,9 @@ import { changeSlides, noteSlides } from "@/components/views/incidents/slides";
 import type { RecordedEvent } from "@/lib/core/events";
 import { subjectsOf } from "@/lib/core/health";
 import { duringGap } from "@/lib/core/reduce";
-import { toSnapshot } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
+import { pageOf } from "@/lib/protocol/page/questions";
+import { finish } from "@/lib/util/steps";
 import { second, Story } from "@/test/story";
 import { frameOf, NO_TIME, parseCursor, recordingOf, seriesRange } from "./frame";
 import { newestOnly } from "./frame-provider";
@@ -15,9 +16,11 @@ const history = recordingOf(undefined);
 
 describe("a frame", () => {
   const story = new Story().liveWatch("gw").upstream("u", ["a:1"]).node("u", "a:1", "healthy");
+  const frameAt = (state, seconds) =>
+    frameOf(history, finish(pageOf({ ...state, at: iso(seconds) }, { node: { key: "u@a:1" } })));
 
   test("shows a live watch as live, however old its last recorded confirmation is", () => {
-    const { state } = frameOf(history, { ...toSnapshot(story.state), at: iso(29) });
+    const { state } = frameAt(story.state, 29);
     const labels = (of) => subjectsOf(of, "watches").map(({ reading }) => reading.label);
     expect(labels(story.stateAt(29))).toEqual(["Stalled"]);
     expect(labels(state)).toEqual(["Live"]);
@@ -25,11 +28,11 @@ describe("a frame", () => {
 
   test("knows when it is in a gap, and dates staleness from the gap's start", () => {
     const gap = { cause: "restart", from: iso(600), to: iso(700) } as const;
-    const snapshot = toSnapshot({ ...duringGap(story.state, gap), gaps: [gap] });
-    const inside = frameOf(history, { ...snapshot, at: iso(650) });
+    const state = { ...duringGap(story.state, gap), gaps: [gap] };
+    const inside = frameAt(state, 650);
     expect(inside.gap).toEqual(gap);
-    expect([...inside.state.nodes.values()]).toMatchObject([{ stale: true, observedAt: iso(600) }]);
-    expect(frameOf(history, { ...snapshot, at: iso(700) }).gap).toBeUndefined();
+    expect(inside.answers.node.answer.node).toMatchObject({ stale: true, observedAt: iso(600) });
+    expect(frameAt(state, 700).gap).toBeUndefined();
   });
 
   test("charts no bucket that holds samples from after it", () => {

@@ -1,6 +1,7 @@
 import type { InfiniteData, Query, QueryClient, QueryKey } from "@tanstack/react-query";
 import type { EventOf, EventType, StreamEvent } from "@/lib/core/events";
 import type { ObjectsPage } from "@/lib/protocol/answers";
+import { routeFinder } from "@/lib/protocol/find-route";
 import { Unreachable } from "./fetch-api";
 import { queryKeys } from "./query-cache";
 
@@ -136,6 +137,8 @@ function matches({ types, watch, key }: FeedFilter, event: StreamEvent): boolean
 export interface ObjectsFilter {
   watch: string;
   search?: string;
+  /** Only the routes that these words name. Their `total` is not kept current. */
+  route?: string;
   /** Only the object with exactly this key. */
   key?: string;
 }
@@ -152,7 +155,7 @@ export function holdPage(page: ObjectsPage): HeldPage {
 /** Applies changes to the pages loaded so far. Applying the same ones again changes nothing. */
 export function foldIntoPages(
   pages: HeldPage[],
-  { watch, search = "", key }: ObjectsFilter,
+  { watch, search = "", route, key }: ObjectsFilter,
   changes: readonly EventOf<"object.changed">[],
 ): HeldPage[] {
   const wanted = search.toLowerCase();
@@ -161,7 +164,12 @@ export function foldIntoPages(
       change.watch === watch &&
       (key === undefined ? change.key.toLowerCase().includes(wanted) : change.key === key),
   );
-  return pages.map((page, index) => foldIntoPage(page, pages[index - 1]?.upTo, relevant));
+  // A route that is edited may stop matching.
+  const isWanted = route === undefined ? () => true : routeFinder(route);
+  const seen = relevant.map((change) =>
+    isWanted(change.key, change.after) ? change : { ...change, change: "deleted" as const },
+  );
+  return pages.map((page, index) => foldIntoPage(page, pages[index - 1]?.upTo, seen));
 }
 
 function foldIntoPage(

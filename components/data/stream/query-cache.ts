@@ -5,6 +5,9 @@ import type { FeedFilter, ObjectsFilter } from "./fetched-lists";
 /** Where the stream keeps things in the query cache. All that HTTP fills is under `fetched`. */
 export const queryKeys = {
   state: ["state"],
+  answers: ["answers"],
+  /** When each followed node was last probed. */
+  seen: ["seen"],
   link: ["link"],
   lab: ["lab"],
   series: (id: SeriesId) => ["series", id],
@@ -47,6 +50,8 @@ export function createQueryClient(): QueryClient {
     },
   });
   queries.setQueryDefaults(queryKeys.state, { gcTime: Infinity });
+  queries.setQueryDefaults(queryKeys.answers, { gcTime: Infinity });
+  queries.setQueryDefaults(queryKeys.seen, { gcTime: Infinity });
   queries.setQueryDefaults(queryKeys.link, { gcTime: Infinity });
   queries.setQueryDefaults(queryKeys.lab, { gcTime: Infinity });
   // A list is kept current only while it is on screen.

@@ -1,7 +1,9 @@
 import { notifyManager, type QueryClient } from "@tanstack/react-query";
 import type { StreamEvent } from "@/lib/core/events";
 import { freshen, reduce } from "@/lib/core/reduce";
-import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
+import { emptyState, fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
+import { applyChange, type PageUpdate } from "@/lib/protocol/page/page";
+import type { Answers } from "@/lib/protocol/page/questions";
 import { mergePoints } from "@/lib/protocol/series";
 import {
   HEARTBEAT_MS,
@@ -12,6 +14,7 @@ import {
   type ResumePoint,
 } from "@/lib/protocol/socket";
 import { askSignedIn } from "../ask-signed-in";
+import type { Asks } from "./asks";
 import { PacedEvents, ServerClock, type LocalClocks, type StreamSocket } from "./connection";
 import { FetchedLists } from "./fetched-lists";
 import { queryKeys } from "./query-cache";
@@ -42,6 +45,7 @@ export class StreamClient {
   private readonly lists: FetchedLists;
   private readonly interests = new Set<Partial<Interests>>();
   private readonly arrived = new PacedEvents((events) => this.fold(events));
+  private asks: Asks | undefined;
   private resumable = false;
   private live = false;
   /** Whether the present connection has brought a heartbeat. */
@@ -65,9 +69,11 @@ export class StreamClient {
     this.lists = new FetchedLists(queries);
   }
 
-  start(signal: AbortSignal): void {
+  /** With `asks` it is a page, which is sent what it shows. Without, it holds a whole state. */
+  start(signal: AbortSignal, asks?: Asks): void {
     const { socket } = this;
-    socket.auth = (send) => send({ resume: this.resumePoint() });
+    this.asks = asks;
+    socket.auth = (send) => send({ resume: this.resumePoint(), page: asks?.current() });
     socket.on("connect", () => this.onConnect());
     socket.on("connect_error", (error) => this.retry(error.message));
     socket.on("disconnect", (reason) => {
@@ -77,12 +83,16 @@ export class StreamClient {
     });
     socket.on("snapshot", (snapshot) => this.onSnapshot(snapshot));
     socket.on("batch", (batch) => this.onBatch(batch));
+    socket.on("page", (update) => this.onPage(update));
     socket.on("heartbeat", (heartbeat) => this.onHeartbeat(heartbeat));
     socket.on("objects", (changes) => this.lists.addChanges(changes));
     socket.on("lab", (lab) => this.queries.setQueryData(queryKeys.lab, lab));
     socket.on("refused", (reason) => console.error(`The server refused a message: ${reason}`));
 
+    const unsubscribe = asks?.subscribe(() => this.sendAsked());
+
     signal.addEventListener("abort", () => {
+      unsubscribe?.();
       clearTimeout(this.attemptTimer);
       clearTimeout(this.tickTimer);
       this.arrived.stop();
@@ -122,6 +132,8 @@ export class StreamClient {
     this.after(SNAPSHOT_LIMIT_MS, () => this.retry("no data"));
     this.clock.distrust();
     this.sendInterests();
+    // It may have changed since the handshake.
+    this.sendAsked();
   }
 
   private retry(error: string): void {
@@ -164,6 +176,19 @@ export class StreamClient {
     this.queries.setQueryData(queryKeys.state, fromSnapshot(snapshot));
   }
 
+  private onPage({ whole, change, fresh, answers, events }: PageUpdate): void {
+    const before = (whole ? undefined : this.state) ?? emptyState;
+    const state = freshen(applyChange(before, change), change.at, fresh);
+    notifyManager.batch(() => {
+      this.queries.setQueryData(queryKeys.state, state);
+      this.queries.setQueryData<Answers>(queryKeys.answers, (held) => {
+        const all = Object.entries({ ...(!whole && held), ...answers });
+        return Object.fromEntries(all.filter(([, answered]) => answered));
+      });
+      this.lists.addEvents(events);
+    });
+  }
+
   private onBatch({ after, events }: Batch): void {
     if ((this.arrived.lastSeq ?? this.state?.seq) === after) this.arrived.add(events);
     else this.startOver();
@@ -192,6 +217,7 @@ export class StreamClient {
 
     notifyManager.batch(() => {
       this.queries.setQueryData(queryKeys.state, freshen(state, heartbeat.at, heartbeat));
+      this.queries.setQueryData(queryKeys.seen, heartbeat.nodes);
       for (const { id, points } of heartbeat.series) {
         this.queries.setQueryData<Point[]>(queryKeys.series(id), (held = []) =>
           mergePoints(held, points, at),
@@ -225,6 +251,10 @@ export class StreamClient {
     // While heartbeats come they move the clock, and this timer is always put off.
     clearTimeout(this.tickTimer);
     this.tickTimer = setTimeout(() => this.tick(), HEARTBEAT_MS * (this.live ? 1.1 : 1));
+  }
+
+  private sendAsked(): void {
+    if (this.asks && this.socket.connected) this.socket.emit("ask", this.asks.current());
   }
 
   private sendInterests(): void {

@@ -2,20 +2,26 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState, type ReactNode } from "react";
 import type { Interests } from "@/lib/protocol/socket";
 import { useIsLive } from "../replay/use-replay";
+import { Asks } from "./asks";
 import { createQueryClient } from "./query-cache";
 import { openSocket } from "./connection";
 import { StreamClient } from "./stream-client";
 
 const StreamContext = createContext<StreamClient | undefined>(undefined);
+const AsksContext = createContext(new Asks());
+
+export const useAsks = () => use(AsksContext);
 
 interface Props {
-  /** For the socket's address, where a card says what it is. It is read once. */
+  /** For the socket's address, where a card says what it is. A page has none. It is read once. */
   query?: Record<string, string>;
   children: ReactNode;
 }
 
 export function StreamProvider({ query, children }: Props) {
   const [queries] = useState(createQueryClient);
+  const [asks] = useState(() => new Asks());
+  const isCard = query !== undefined;
   const [client] = useState(() =>
     typeof window === "undefined"
       ? undefined
@@ -24,13 +30,13 @@ export function StreamProvider({ query, children }: Props) {
 
   useEffect(() => {
     const running = new AbortController();
-    client?.start(running.signal);
+    client?.start(running.signal, isCard ? undefined : asks);
     return () => running.abort();
-  }, [client]);
+  }, [client, isCard, asks]);
 
   return (
     <QueryClientProvider client={queries}>
-      <StreamContext value={client}>{children}</StreamContext>
+      <StreamContext value={client}><AsksContext value={asks}>{children}</AsksContext></StreamContext>
     </QueryClientProvider>
   );
 }

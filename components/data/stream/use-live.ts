@@ -1,7 +1,8 @@
 import { hashKey, notifyManager, useQueryClient, type QueryKey } from "@tanstack/react-query";
 import { useCallback, useSyncExternalStore } from "react";
 import { emptyState, type State } from "@/lib/core/state";
-import type { ServerRun } from "@/lib/kinds/run/run";
+import type { Freshness, ServerRun } from "@/lib/kinds/run/run";
+import type { Answers } from "@/lib/protocol/page/questions";
 import { queryKeys } from "./query-cache";
 import type { Link } from "./stream-client";
 
@@ -11,6 +12,8 @@ export const connecting: Link = { status: "connecting" };
 
 export const useCachedLink = cachedAt<Link>(queryKeys.link);
 export const useCachedState = cachedAt<State>(queryKeys.state);
+export const useCachedAnswers = cachedAt<Answers>(queryKeys.answers);
+export const useCachedSeen = cachedAt<Freshness["nodes"]>(queryKeys.seen);
 
 /** Renders the component again every second. */
 export function useLiveLink(): Link {

@@ -6,46 +6,55 @@ import {
   type QueryKey,
   type SkipToken,
 } from "@tanstack/react-query";
-import { useMemo } from "react";
-import { healthOf, subjectsOf, type Health, type Subject } from "@/lib/core/health";
 import { narrow } from "@/lib/core/selection";
-import { emptyState, type State, type TableName } from "@/lib/core/state";
+import { emptyState, type State } from "@/lib/core/state";
+import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
 import type { SeriesPage } from "@/lib/protocol/answers";
+import type { PageState } from "@/lib/protocol/page/page";
 import type { Point, SeriesId } from "@/lib/protocol/socket";
 import { useSelector } from "../address/use-labels";
 import { seriesRange, type Frame } from "../replay/frame";
-import { usePreload, useShown, type Shown } from "../replay/use-replay";
+import { useIsLive, usePreload, useShown, type Shown } from "../replay/use-replay";
 import { fetchApi } from "./fetch-api";
 import { queryKeys } from "./query-cache";
 import type { Link } from "./stream-client";
 import { useFollow } from "./stream-provider";
-import { connecting, useCachedLink, useCachedState, useLiveStatus } from "./use-live";
+import { connecting, useCachedLink, useCachedSeen, useCachedState, useLiveStatus } from "./use-live";
 
 // Every hook here answers as of the cursor, so that a view need not know whether it is live.
 
 const noPoints: Point[] = [];
 
 /** One part of the state. The component renders again only when that part changes. */
-export function usePart<Part extends keyof State>(part: Part): State[Part] {
+export function usePart<Part extends Exclude<keyof State, "nodes">>(part: Part): State[Part] {
   const { status, frame } = useShown();
   const data = useCachedState((state) => state[part], status === "live");
   return (status === "live" ? data : frame?.state[part]) ?? emptyState[part];
 }
 
-/** The whole state. The component renders again at each change, and each heartbeat. */
-export function useShownState(): State {
+/** All that a page holds of the state. The component renders again at each change, and each heartbeat. */
+export function useShownState(): PageState {
   const { status, frame } = useShown();
   const data = useCachedState((state) => state, status === "live");
-  return (status === "live" ? data : frame?.state) ?? emptyState;
+  return ((status === "live" ? data : frame?.state) ?? emptyState) as PageState;
 }
 
 /** The rows that the label filter takes in, for lists and counts. */
-export function useSelected(): State {
-  return narrow(useShownState(), useSelector());
+export function useSelected(): PageState {
+  return narrow(useShownState(), useSelector()) as PageState;
 }
 
-export function useHealth(): Health {
-  return healthOf(useShownState());
+/** A card holds its whole state, and is always live. */
+export function useCardState(): State {
+  return useCachedState((state) => state) ?? emptyState;
+}
+
+/** When a node was last probed. While it is followed live, that is later than its row says. */
+export function useObservedAt(node: UpstreamNode): string | null {
+  const [key, recorded] = [nodeKey(node), node.observedAt];
+  useFollow("nodes", key);
+  const seen = useCachedSeen((all) => all.find((each) => each.key === key)?.observedAt, useIsLive());
+  return recorded && seen && seen > recorded ? seen : recorded;
 }
 
 /** How fresh the state is. While live, it renders the component again every second. */
@@ -97,12 +106,6 @@ function recordedSeries({ recording, at }: Frame, id: SeriesId) {
     queryFn: async ({ signal }: { signal: AbortSignal }) =>
       (await fetchApi<SeriesPage>(recording.path("series"), params, signal)).points,
   };
-}
-
-/** Each row of a table, assessed. */
-export function useSubjects(table: TableName): Subject[] {
-  const state = useShownState();
-  return useMemo(() => subjectsOf(state, table), [state, table]);
 }
 
 interface Source<Data> {

@@ -5,18 +5,18 @@ import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { Status } from "@/components/ui/status";
 import { Countdown, Lasting, LastSeen, Time } from "@/components/ui/time";
-import type { Whole } from "@/lib/core/fleet";
 import { kinds } from "@/lib/kinds";
 import { assessCluster, observedReadings, readyReadings } from "@/lib/kinds/cluster/assess";
 import type { Cluster } from "@/lib/kinds/cluster/cluster";
 import { readTrail } from "@/lib/model/assessment";
+import type { WholeBrief } from "@/lib/protocol/page/questions";
 import { capitalise, formatDuration } from "@/lib/util/format";
 import { ControlPlane } from "./control-plane";
 import { HealthPath } from "./health-path";
 import { KarmadaVerdict } from "./karmada-verdict";
 import { Certificates, Problems, Warnings, Watches } from "./lists";
 
-export function ClusterDetail({ cluster, whole }: { cluster: Cluster; whole: Whole }) {
+export function ClusterDetail({ cluster, whole }: { cluster: Cluster; whole: WholeBrief }) {
   const { name, pending, karmada } = cluster;
   const { others, ...foremost } = assessCluster(cluster);
   const probed = karmada?.probed ?? true;

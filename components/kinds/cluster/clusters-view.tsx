@@ -1,16 +1,17 @@
 import { Boxes } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useState } from "react";
 import { ownerOfRow } from "@/lib/core/ownership";
 import { formatLabels } from "@/lib/model/labels";
 import { useParam } from "@/components/data/address/address";
+import { useAnswer } from "@/components/data/stream/use-answer";
 import { useShownState } from "@/components/data/stream/use-stream";
 import { SearchField } from "@/components/ui/controls";
 import { Missing, Split } from "@/components/ui/detail";
 import { clusterSample, Empty } from "@/components/ui/empty";
 import { SourceList, type SourceRow } from "@/components/ui/source-list";
-import { fleetOf, type Whole } from "@/lib/core/fleet";
 import type { State } from "@/lib/core/state";
 import { kinds } from "@/lib/kinds";
+import type { WholeBrief } from "@/lib/protocol/page/questions";
 import { capitalise } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
 import { ClusterDetail } from "./cluster-detail";
@@ -19,7 +20,7 @@ import { EtcdDetail } from "./etcd-detail";
 /** The clusters, and each etcd that backs none of them. */
 export function ClustersView() {
   const state = useShownState();
-  const fleet = useMemo(() => fleetOf(state), [state]);
+  const fleet = useAnswer("fleet", {}) ?? [];
   const query = useParam("q") ?? "";
   const [cluster, etcd] = [useParam("cluster"), useParam("etcd")];
   const chosen = cluster ?? (etcd === undefined ? undefined : `etcd ${etcd}`);
@@ -72,7 +73,7 @@ export function ClustersView() {
   );
 }
 
-function Details({ whole }: { whole: Whole }) {
+function Details({ whole }: { whole: WholeBrief }) {
   const { clusters, etcds } = useShownState();
   const [cluster, etcd] = [clusters.get(whole.key), etcds.get(whole.key)];
   if (whole.table === "etcds") return etcd && <EtcdDetail etcd={etcd} whole={whole} />;
@@ -80,11 +81,11 @@ function Details({ whole }: { whole: Whole }) {
 }
 
 /** No cluster's name has a space in it. */
-function idOf({ table, key }: Whole): string {
+function idOf({ table, key }: WholeBrief): string {
   return table === "etcds" ? `etcd ${key}` : key;
 }
 
-function toRow(whole: Whole, { clusters, etcds }: State): SourceRow {
+function toRow(whole: WholeBrief, { clusters, etcds }: State): SourceRow {
   const { table, key, reading, reason, place } = whole;
   const cluster = table === "clusters" && clusters.get(key);
   const trail = cluster ? kinds.clusters.strip(cluster) : (etcds.get(key)?.strip ?? []);

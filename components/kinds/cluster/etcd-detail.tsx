@@ -1,16 +1,16 @@
 import { useShownState } from "@/components/data/stream/use-stream";
 import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
-import type { Whole } from "@/lib/core/fleet";
 import { membersOf } from "@/lib/kinds/etcd-member/member";
 import { assessEtcd, isHeard, LEADER_WINDOW_MS } from "@/lib/kinds/etcd/assess";
 import type { Etcd } from "@/lib/kinds/etcd/etcd";
 import { formatBytes } from "@/lib/kinds/etcd/space";
+import type { WholeBrief } from "@/lib/protocol/page/questions";
 import { capitalise, formatAge, formatList, formatNumber } from "@/lib/util/format";
 import { memberPieces, Pieces } from "./control-plane";
 import { Certificates, Problems, Watches } from "./lists";
 
-export function EtcdDetail({ etcd, whole }: { etcd: Etcd; whole: Whole }) {
+export function EtcdDetail({ etcd, whole }: { etcd: Etcd; whole: WholeBrief }) {
   const state = useShownState();
   const { name, backs, watches } = etcd;
   const { reading, reason } = assessEtcd(etcd);

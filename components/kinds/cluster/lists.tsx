@@ -5,15 +5,14 @@ import { PlaceLink } from "@/components/ui/place-link";
 import { ProblemRow } from "@/components/ui/problem-rows";
 import { Status } from "@/components/ui/status";
 import { Ago } from "@/components/ui/time";
-import type { ProblemGroup } from "@/lib/core/problems";
 import type { Certificate } from "@/lib/kinds/certificate/certificate";
 import { assessCertificate } from "@/lib/kinds/certificate/kind";
 import { assessWatch } from "@/lib/kinds/watch/assess";
 import type { Watch } from "@/lib/kinds/watch/watch";
 import type { Assessment } from "@/lib/model/assessment";
+import type { GroupBrief, Some } from "@/lib/protocol/page/brief";
 import { capitalise, formatNumber } from "@/lib/util/format";
 
-const MOST_PROBLEMS = 10;
 const FIRST_WARNINGS = 5;
 const columns =
   "grid grid-cols-[minmax(0,1fr)_auto] items-start gap-x-4 px-3 py-1.5 @xl:grid-cols-[minmax(0,2fr)_8rem_minmax(0,3fr)]";
@@ -32,13 +31,13 @@ function Cells({ name, reading, reason }: Assessment) {
   );
 }
 
-export function Problems({ groups }: { groups: ProblemGroup[] }) {
-  if (groups.length === 0) return null;
-  const others = groups.length - MOST_PROBLEMS;
+export function Problems({ groups }: { groups: Some<GroupBrief> }) {
+  if (groups.count === 0) return null;
+  const others = groups.count - groups.first.length;
   return (
     <Part title="Its problems">
       <List>
-        {groups.slice(0, MOST_PROBLEMS).map((group) => (
+        {groups.first.map((group) => (
           <ProblemRow key={group.id} group={group} />
         ))}
       </List>

@@ -1,29 +1,22 @@
-import { usePart } from "@/components/data/stream/use-stream";
 import { Part } from "@/components/ui/detail";
 import { Status } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
-import { gatewaysOf, readVerdict, worstVerdict } from "@/lib/kinds/gateway/assess";
+import { readVerdict } from "@/lib/kinds/gateway/assess";
 import { gatewayName, type Gateway, type Verdict } from "@/lib/kinds/gateway/gateway";
 import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
+import type { NodeRow } from "@/lib/protocol/page/node-list";
 import { capitalise } from "@/lib/util/format";
 import { counterNames } from "./counters";
 
-function useGateways({ upstream }: UpstreamNode): Gateway[] {
-  return gatewaysOf(usePart("gateways"), usePart("upstreams").get(upstream)?.watch);
-}
-
 /** The worst verdict on a node, for its row. */
-export function WorstVerdict({ node }: { node: UpstreamNode }) {
-  const gateways = useGateways(node);
-  const worst = worstVerdict(gateways, nodeKey(node));
-  if (!worst) return null;
+export function WorstVerdict({ reading, count, of }: NonNullable<NodeRow["verdict"]>) {
   return (
     <>
       <span className="sr-only">Gateway: </span>
-      <Status reading={worst.reading} />
-      {worst.count < gateways.length && (
+      <Status reading={reading} />
+      {count < of && (
         <span className="text-xs whitespace-nowrap text-muted">
-          {worst.count} of {gateways.length}
+          {count} of {of}
         </span>
       )}
     </>
@@ -31,8 +24,7 @@ export function WorstVerdict({ node }: { node: UpstreamNode }) {
 }
 
 /** What each gateway says of a node. */
-export function GatewayVerdicts({ node }: { node: UpstreamNode }) {
-  const gateways = useGateways(node);
+export function GatewayVerdicts({ node, gateways }: { node: UpstreamNode; gateways: Gateway[] }) {
   if (gateways.length === 0) return null;
   return (
     <Part title="What the gateways say">

@@ -1,7 +1,6 @@
 import { memo } from "react";
 import { NodePath } from "./node-path";
-import { useFollow } from "@/components/data/stream/stream-provider";
-import { useLink } from "@/components/data/stream/use-stream";
+import { useLink, useObservedAt } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { History, LatencyChart } from "@/components/ui/charts/time-chart";
 import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
@@ -13,20 +12,14 @@ import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
 import { lostSightAt, nodeKey, type CheckSpec, type UpstreamNode } from "@/lib/kinds/node/node";
 import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
 import { isoTime } from "@/lib/model/fields";
+import type { NodeInFull } from "@/lib/protocol/page/questions";
 import { capitalise, formatDuration } from "@/lib/util/format";
 import { Counters } from "./counters";
 import { GatewayVerdicts } from "./gateway-verdicts";
 import { NodeFindings } from "./node-findings";
 
-export const NodeDetail = memo(function NodeDetail({
-  node,
-  upstream,
-}: {
-  node: UpstreamNode;
-  upstream: Upstream;
-}) {
+export const NodeDetail = memo(function NodeDetail({ node, upstream, gateways }: NodeInFull) {
   const key = nodeKey(node);
-  useFollow("nodes", key);
   const reading = readNode(node);
   const trail = kinds.nodes.strip(node);
   const { check, discovery } = upstream;
@@ -76,7 +69,7 @@ export const NodeDetail = memo(function NodeDetail({
         )}
       </Part>
       <NodePath node={node} upstream={upstream} />
-      <GatewayVerdicts node={node} />
+      <GatewayVerdicts node={node} gateways={gateways} />
       {isProbed && (
         <>
           <Part title="Counters against thresholds">
@@ -102,9 +95,10 @@ export const NodeDetail = memo(function NodeDetail({
 
 function LastResult({ node }: { node: UpstreamNode }) {
   const link = useLink();
+  const observedAt = useObservedAt(node);
   const cutOffAt = link.status === "reconnecting" ? isoTime(link.heardAt) : undefined;
-  const onTimeUntil = node.stale ? lostSightAt(node) : cutOffAt;
-  return <LastSeen at={node.observedAt} fresh={!node.stale} onTimeUntil={onTimeUntil} />;
+  const onTimeUntil = node.stale ? lostSightAt({ ...node, observedAt }) : cutOffAt;
+  return <LastSeen at={observedAt} fresh={!node.stale} onTimeUntil={onTimeUntil} />;
 }
 
 function Routes({ routes }: Pick<Upstream, "routes">) {

@@ -1,9 +1,12 @@
-import { memo } from "react";
+import { Unplug } from "lucide-react";
+import { memo, useCallback, useEffect } from "react";
+import { useCanAsk } from "@/components/data/stream/use-answer";
 import { usePart } from "@/components/data/stream/use-stream";
 import { Strip } from "@/components/ui/charts/strip";
 import { TimeAxis } from "@/components/ui/charts/time-axis";
 import { cx } from "@/components/ui/cx";
 import { NoMatch } from "@/components/ui/empty";
+import { Overlay } from "@/components/ui/fetched";
 import { GroupHeading } from "@/components/ui/group-heading";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Status } from "@/components/ui/status";
@@ -12,12 +15,16 @@ import { useSteadyRows } from "@/components/ui/steady-rows";
 import { VirtualList } from "@/components/ui/virtual-list";
 import { kinds } from "@/lib/kinds";
 import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
-import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
-import { assessUpstream } from "@/lib/kinds/upstream/assess";
-import { upstreamName, type Upstream } from "@/lib/kinds/upstream/upstream";
-import { capitalise, formatNumber } from "@/lib/util/format";
+import { upstreamName } from "@/lib/kinds/upstream/upstream";
+import { LIST_ROWS } from "@/lib/protocol/page/asked";
+import type { HeadingRow, NodeRow } from "@/lib/protocol/page/node-list";
+import type { Answered, Params } from "@/lib/protocol/page/questions";
+import { formatNumber } from "@/lib/util/format";
+import { FoundRoutes } from "./found-routes";
 import { WorstVerdict } from "./gateway-verdicts";
-import type { UpstreamRow } from "./upstream-rows";
+
+/** The rows that are held move on in steps, and begin at least one step above those in sight. */
+const STEP = LIST_ROWS / 4;
 
 const narrow = cx(
   "grid items-center gap-x-3 px-4",
@@ -51,16 +58,35 @@ function useLayout() {
   return usePart("gateways").size > 0 ? layouts.withGateways : layouts.plain;
 }
 
-interface Props {
-  rows: UpstreamRow[];
-  selected: string | undefined;
-  filter: string;
+/** What decides which rows are listed, and in which order. */
+export function filterIn({ q, show, labels, group }: Params["nodeList"]) {
+  return { q, show, labels, group };
 }
 
-export function NodeList({ rows, selected, filter }: Props) {
-  const { all, pointer } = useSteadyRows(rows, filter);
+interface Props {
+  list: Answered<"nodeList">;
+  selected: string | undefined;
+  /** Hears from which row on the list is needed. */
+  onWindow: (from: number) => void;
+  /** Hears which rows are kept in place under the pointer. */
+  onHold: (ids: string[] | undefined) => void;
+}
+
+export function NodeList({ list: { params, answer }, selected, onWindow, onHold }: Props) {
+  const { rows, from, total, revealAt, elsewhere } = answer;
+  const { all, holding, pointer } = useSteadyRows(rows, JSON.stringify([from, filterIn(params)]));
+  useEffect(() => onHold(holding?.map(({ id }) => id)), [holding, onHold]);
+  const onScrolledTo = useCallback(
+    (first: number) => onWindow(Math.max(0, Math.floor(first / STEP) - 1) * STEP),
+    [onWindow],
+  );
+  const isCutShort = !useCanAsk() && rows.length < total;
   const layout = useLayout();
-  if (all.length === 0) return <NoMatch what="node" params={["q", "show", "labels"]} />;
+  if (all.length === 0) {
+    const none = <NoMatch what="node" params={["q", "show", "labels"]} />;
+    const isUnknown = params.q !== "" && answer.counts.all === 0;
+    return isUnknown ? <FoundRoutes query={params.q}>{none}</FoundRoutes> : none;
+  }
   return (
     <>
       <div
@@ -79,49 +105,54 @@ export function NodeList({ rows, selected, filter }: Props) {
           <TimeAxis />
         </div>
       </div>
+      {isCutShort && (
+        <Overlay Icon={Unplug}>
+          Only rows {formatNumber(from + 1)} to {formatNumber(from + rows.length)} were loaded
+        </Overlay>
+      )}
       <VirtualList
         rows={all}
         keyOf={({ row }) => row.id}
         rowRem={2.125}
-        reveal={selected}
+        slice={{ from, total: total - rows.length + all.length, revealAt }}
+        reveal={params.reveal}
+        onScrolledTo={onScrolledTo}
         className="flex-1 overflow-y-auto scrollbar-gutter-stable"
         {...pointer}
       >
-        {({ row, gone }) => {
-          if (row.kind === "group")
-            return <GroupHeading title={row.id} className="h-full border-t" />;
-          if (row.kind === "upstream")
-            return <Heading upstream={row.upstream} members={row.members} />;
-          if (gone) return <Departed node={row.node} />;
-          return <NodeRow node={row.node} selected={row.id === selected} />;
+        {({ row: held, gone }) => {
+          if (held.kind === "group") return <GroupHeading title={held.id} className="h-full border-t" />;
+          // A row that has left the list under the pointer no longer matches, or is gone.
+          const row = gone ? elsewhere.find(({ id }) => id === held.id) : held;
+          if (row?.kind === "upstream") return <Heading {...row} />;
+          if (row?.kind === "node") return <NodeLink row={row} selected={!gone && row.id === selected} />;
+          const name = held.kind === "node" ? held.node.address : upstreamName(held);
+          return <Departed name={name} isRemoved={params.held?.includes(held.id) ?? false} />;
         }}
       </VirtualList>
     </>
   );
 }
 
-function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamNode[] }) {
-  const { reading, reason, faults } = assessUpstream(upstream, { nodes: usePart("nodes"), at: "" });
-  const isOut = faults.some(({ kind }) => kind === "upstream_down");
-  const summary = members.length === 0 ? capitalise(reason) : summarise(members);
+function Heading({ id, name, reading, unused, configStale, summary, isEmpty }: HeadingRow) {
   return (
     <div className="flex h-full items-center gap-2 border-t bg-canvas px-4">
-      <h2 className="truncate font-medium">{upstreamName(upstream)}</h2>
-      {upstream.name !== undefined && (
-        <span className="truncate font-mono text-xs text-muted @max-md:hidden">{upstream.id}</span>
+      <h2 className="truncate font-medium">{upstreamName({ id, name })}</h2>
+      {name !== undefined && (
+        <span className="truncate font-mono text-xs text-muted @max-md:hidden">{id}</span>
       )}
-      {(members.length === 0 || isOut) && <Status reading={reading} className="shrink-0 text-xs" />}
-      {upstream.unused && members.length > 0 && (
+      {reading && <Status reading={reading} className="shrink-0 text-xs" />}
+      {unused && !isEmpty && (
         <Status reading={{ tone: "off", label: "Unused" }} className="shrink-0 text-xs" />
       )}
-      {members[0]?.configStale && (
+      {configStale && (
         <Status reading={{ tone: "stale", label: "Config stale" }} className="text-xs" />
       )}
       <span
         title={summary}
         className={cx(
           "ml-auto max-w-1/2 shrink-0 truncate text-xs text-muted",
-          members.length === 0 && "@max-lg:hidden",
+          isEmpty && "@max-lg:hidden",
         )}
       >
         {summary}
@@ -130,31 +161,23 @@ function Heading({ upstream, members }: { upstream: Upstream; members: UpstreamN
   );
 }
 
-function summarise(members: UpstreamNode[]): string {
-  if (members.every(({ status }) => status === "unchecked")) return "Not probed";
-  const healthy = members.filter((node) => readNode(node).tone === "ok").length;
-  return `${formatNumber(healthy)} of ${formatNumber(members.length)} healthy`;
-}
-
-/** A row that has left the list under the pointer: it no longer matches, or the node is gone. */
-function Departed({ node }: { node: UpstreamNode }) {
-  const present = usePart("nodes").get(nodeKey(node));
-  if (present) return <NodeRow node={present} selected={false} />;
+/** Until the server has been asked about it, nothing is said of it. */
+function Departed({ name, isRemoved }: { name: string; isRemoved: boolean }) {
   return (
     <div className={cx(columns, "h-full text-muted")}>
-      <span className="truncate font-mono text-xs line-through">{node.address}</span>
-      Removed
+      <span className={cx("truncate font-mono text-xs", isRemoved && "line-through")}>{name}</span>
+      {isRemoved && "Removed"}
     </div>
   );
 }
 
-const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boolean }) {
-  const { node, selected } = props;
+const NodeLink = memo(function NodeLink({ row, selected }: { row: NodeRow; selected: boolean }) {
+  const { id, node, verdict } = row;
   const reason = nodeStanding(node).reason;
   const layout = useLayout();
   return (
     <PlaceLink
-      to={{ view: "upstreams", node: nodeKey(node) }}
+      to={{ view: "upstreams", node: id }}
       keep={["q", "show"]}
       data-row
       data-stale={node.stale || undefined}
@@ -172,7 +195,7 @@ const NodeRow = memo(function NodeRow(props: { node: UpstreamNode; selected: boo
         {reason}
       </span>
       <span className={layout.gateway}>
-        <WorstVerdict node={node} />
+        {verdict && <WorstVerdict {...verdict} />}
       </span>
       <Strip trail={kinds.nodes.strip(node)} />
     </PlaceLink>

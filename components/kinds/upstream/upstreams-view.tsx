@@ -1,17 +1,19 @@
 import { Network } from "lucide-react";
-import { useMemo } from "react";
+import { useState } from "react";
 import { useChoice, useParam } from "@/components/data/address/address";
-import { useFilterKey, useGroupLabel, useSelector } from "@/components/data/address/use-labels";
-import { usePart, useShownState } from "@/components/data/stream/use-stream";
+import { useScope } from "@/components/data/address/use-labels";
+import { useAnswer, useAnswered } from "@/components/data/stream/use-answer";
+import { usePart } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { SearchField, Segmented } from "@/components/ui/controls";
 import { deferred } from "@/components/ui/deferred";
-import { Missing, Split } from "@/components/ui/detail";
+import { Awaited, Missing, Split } from "@/components/ui/detail";
 import { Empty, etcdSample, upstreamSample } from "@/components/ui/empty";
+import { Unanswered } from "@/components/ui/unanswered";
+import { LONGEST_SEARCH, nodeFilters, type NodeFilter } from "@/lib/protocol/page/asked";
 import { formatNumber } from "@/lib/util/format";
 import { FindingsBar, FindingsDetail } from "./findings-detail";
-import { NodeList } from "./node-list";
-import { inListOrder, upstreamRows, type NodeFilter } from "./upstream-rows";
+import { filterIn, NodeList } from "./node-list";
 
 // It brings the chart library with it.
 const NodeDetail = deferred(async () => (await import("./node-detail")).NodeDetail);
@@ -25,20 +27,18 @@ const filters: [NodeFilter, string][] = [
 ];
 
 export function UpstreamsView() {
-  const state = useShownState();
-  const { upstreams } = state;
-  const [selector, group, filter] = [useSelector(), useGroupLabel(), useFilterKey()];
-  const query = useParam("q") ?? "";
+  const q = useParam("q")?.slice(0, LONGEST_SEARCH) ?? "";
   const selected = useParam("node");
   const showsFindings = useParam("panel") === "findings";
   const hasMore = usePart("findings").size + usePart("gateways").size > 0;
-  const [show, setShow] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
-  const ordered = useMemo(() => inListOrder(upstreams), [upstreams]);
-  const { rows, counts } = useMemo(
-    () => upstreamRows(ordered, state, { query, show, selector, group }),
-    [ordered, state, query, show, selector, group],
-  );
-  if (upstreams.size === 0 && !hasMore) return <NoUpstreams />;
+  const [show, setShow] = useChoice("show", nodeFilters);
+  const [from, setFrom] = useState(0);
+  const [held, setHeld] = useState<string[]>();
+  const params = { ...useScope(), q, show, from, held, reveal: selected };
+  const list = useAnswered("nodeList", params, filterIn);
+  const counts = list?.answer.counts;
+  const hasNone = usePart("upstreams").size === 0;
+  if (hasNone && !hasMore) return <NoUpstreams />;
 
   return (
     <Split
@@ -59,7 +59,7 @@ export function UpstreamsView() {
                   <>
                     {name}{" "}
                     <span className="font-normal text-muted @max-md:hidden">
-                      {formatNumber(counts[value])}
+                      {counts && formatNumber(counts[value])}
                     </span>
                   </>
                 ),
@@ -74,7 +74,7 @@ export function UpstreamsView() {
       list={
         <>
           <FindingsBar />
-          <NodeList rows={rows} selected={selected} filter={`${show} ${filter}`} />
+          {list ? <NodeList list={list} selected={selected} onWindow={setFrom} onHold={setHeld} /> : <Unanswered what="this list" />}
         </>
       }
       detail={
@@ -89,10 +89,10 @@ export function UpstreamsView() {
 }
 
 function Selected({ id }: { id: string }) {
-  const node = usePart("nodes").get(id);
-  const upstream = usePart("upstreams").get(node?.upstream ?? "");
-  if (!node || !upstream) return <Missing what={`node ${id}`} list={{ view: "upstreams" }} />;
-  return <NodeDetail node={node} upstream={upstream} />;
+  const found = useAnswer("node", { key: id });
+  if (found) return <NodeDetail {...found} />;
+  if (found === null) return <Missing what={`node ${id}`} list={{ view: "upstreams" }} />;
+  return <Awaited what="this node" list={{ view: "upstreams" }} />;
 }
 
 function NoUpstreams() {

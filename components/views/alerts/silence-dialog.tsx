@@ -1,10 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { useCachedState } from "@/components/data/stream/use-live";
-import { faultsOf, subjectsOf } from "@/lib/core/health";
-import { ownerOfRow, routingLabels } from "@/lib/core/ownership";
-import { tableNames } from "@/lib/core/state";
+import { useLiveAnswer } from "@/components/data/stream/use-answer";
 import { isoTime } from "@/lib/model/fields";
 import { parseLabels, type Labels } from "@/lib/model/labels";
 import { formatSome } from "@/lib/util/format";
@@ -13,7 +10,7 @@ import { useSend, type Send } from "@/components/data/use-send";
 import { Failure, Notice } from "@/components/ui/notice";
 import { alertKinds } from "@/lib/alerts/alert";
 import { ruleOf } from "@/lib/alerts/rules";
-import { matcher, SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
+import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
 import { fieldStyle, useSignature } from "./use-signature";
 
 export type Matcher = Pick<Silence, "kind" | "subject">;
@@ -145,7 +142,7 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
               className={`${fieldStyle} font-mono`}
             />
           </label>
-          {labels && <Matches subject={fields.subject?.trim()} labels={labels} />}
+          {labels && (Boolean(fields.subject?.trim()) || Object.keys(labels).length > 0) && <Matches subject={fields.subject?.trim()} labels={labels} />}
           <label className={label}>
             Why
             <input
@@ -172,29 +169,15 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
 
 /** What is watched now and would be covered, whether or not it is failing. */
 function Matches({ subject, labels }: { subject: string | undefined; labels: Labels }) {
-  const state = useCachedState((all) => all);
-  if (!state || (!subject && Object.keys(labels).length === 0)) return null;
-  const matches = matcher({ subject: subject === "" ? undefined : subject, labels });
-  const rows = tableNames.flatMap((table) => subjectsOf(state, table));
-  const names = [
-    ...rows.map(({ table, key, name }) => ({
-      subject: key,
-      name,
-      owner: ownerOfRow(state, table, key),
-    })),
-    ...faultsOf(state),
-  ]
-    .filter(({ subject, name, owner }) =>
-      matches({ kind: "", subject, name, labels: owner ? routingLabels(owner) : {} }),
-    )
-    .map(({ name }) => name);
+  const names = useLiveAnswer("silenced", { subject: subject === "" ? undefined : subject, labels });
+  if (!names) return null;
   return (
     <div role="status">
-      {names.length === 0 ? (
+      {names.count === 0 ? (
         <Notice tone="warn">This matches nothing that is watched now.</Notice>
       ) : (
         <p className="text-xs wrap-anywhere text-muted">
-          It matches {formatSome([...new Set(names)])}.
+          It matches {formatSome(names.first, names.count)}.
         </p>
       )}
     </div>

@@ -14,7 +14,7 @@ import { views } from "@/components/data/address/paths";
 import { useTheme } from "@/components/data/address/use-preferences";
 import type { Link } from "@/components/data/stream/stream-client";
 import { StreamProvider } from "@/components/data/stream/stream-provider";
-import { useLink, usePart } from "@/components/data/stream/use-stream";
+import { useCardState, useLink, usePart } from "@/components/data/stream/use-stream";
 import { useSession } from "@/components/data/use-session";
 import { Skeleton } from "@/components/ui/fetched";
 import { Badge, Mark } from "@/components/ui/status";
@@ -189,7 +189,7 @@ function Caveats() {
 }
 
 function useConfigStaleCount(): number {
-  const nodes = usePart("nodes");
+  const { nodes } = useCardState();
   return useMemo(() => [...nodes.values()].filter((node) => node.configStale).length, [nodes]);
 }
 

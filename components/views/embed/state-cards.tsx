@@ -1,13 +1,6 @@
 import { useMemo, type ComponentProps } from "react";
 import { useChoice } from "@/components/data/address/address";
-import {
-  useHealth,
-  useLinkStatus,
-  usePart,
-  useShownState,
-  useSubjects,
-} from "@/components/data/stream/use-stream";
-import { upstreamRows } from "@/components/kinds/upstream/upstream-rows";
+import { useCardState, useLinkStatus, usePart } from "@/components/data/stream/use-stream";
 import { Strip } from "@/components/ui/charts/strip";
 import { Mark } from "@/components/ui/status";
 import { fleetOf } from "@/lib/core/fleet";
@@ -16,14 +9,21 @@ import { kindOf, tableNames, type AnyRow, type TableName } from "@/lib/core/stat
 import { kinds } from "@/lib/kinds";
 import { compareTones, countsAsUp, needsAttention, tally } from "@/lib/model/assessment";
 import type { Card } from "@/lib/protocol/cards/card";
+import { filterOf, nodeFilters } from "@/lib/protocol/page/asked";
 import { worstTrail } from "@/lib/timeline/spans";
 import { compareNames, formatNumber, uncapitalise } from "@/lib/util/format";
 import { CardRows, NothingHere, problemRows, type CardRow } from "./card-parts";
 
 const MOST_PROBLEMS = 4;
 
+/** Each row of a table, assessed. */
+function useSubjects(table: TableName): Subject[] {
+  const state = useCardState();
+  return useMemo(() => subjectsOf(state, table), [state, table]);
+}
+
 export function OverviewCard(card: Card) {
-  const state = useShownState();
+  const state = useCardState();
   if (tableNames.every((table) => state[table].size === 0)) {
     return <NothingHere what="node, watch or cluster" q={card.q} />;
   }
@@ -42,7 +42,7 @@ export function OverviewCard(card: Card) {
 
 function Headline() {
   const live = useLinkStatus() === "live";
-  const { tone, headline: sentence } = useHealth();
+  const { tone, headline: sentence } = healthOf(useCardState());
   const mark = live ? tone : "stale";
   return (
     <div className="flex items-center gap-3 p-3">
@@ -61,7 +61,7 @@ function Headline() {
 
 function Figure({ title, table }: { title: string; table: TableName }) {
   const subjects = useSubjects(table);
-  const rows: ReadonlyMap<string, AnyRow> = usePart(table);
+  const rows: ReadonlyMap<string, AnyRow> = useCardState()[table];
   const trail = useMemo(() => {
     const strips = [...rows.values()].map(kindOf(table).strip);
     return worstTrail(strips.filter((strip) => strip.at(-1)?.value.tone !== "off"));
@@ -84,15 +84,14 @@ function Figure({ title, table }: { title: string; table: TableName }) {
 const MOST_ROWS = 6;
 
 export function UpstreamsCard(card: Card) {
-  const state = useShownState();
+  const state = useCardState();
   const all = useSubjects("nodes");
-  const [show] = useChoice("show", ["all", "down", "doubtful", "healthy", "unchecked"]);
+  const [show] = useChoice("show", nodeFilters);
   const listed = useMemo(() => {
-    const { rows } = upstreamRows([...state.upstreams.values()], state, { query: "", show });
-    const wanted = new Set(rows.map(({ id }) => id));
+    const wanted = all.filter(({ reading }) => show === "all" || show === filterOf[reading.tone]);
     const others = [...subjectsOf(state, "findings"), ...subjectsOf(state, "upstreams")];
     const unshown = others.filter(({ lane, faults }) => lane !== false && faults.length > 0);
-    return ranked([...unshown, ...all.filter(({ key }) => wanted.has(key))]);
+    return ranked([...unshown, ...wanted]);
   }, [state, all, show]);
 
   function stripOf({ key }: CardRow) {
@@ -117,7 +116,7 @@ export function WatchesCard(card: Card) {
 }
 
 export function ClustersCard(card: Card) {
-  const state = useShownState();
+  const state = useCardState();
   const { clusters } = state;
   const all = useMemo(() => fleetOf(state).filter(({ table }) => table === "clusters"), [state]);
   function stripOf({ key }: CardRow) {

@@ -4,7 +4,7 @@ import { useParam } from "@/components/data/address/address";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
-import { useClock, usePart, useShownState } from "@/components/data/stream/use-stream";
+import { useClock, usePart, useCardState } from "@/components/data/stream/use-stream";
 import { Skeleton } from "@/components/ui/fetched";
 import { Mark } from "@/components/ui/status";
 import { subjectsOf } from "@/lib/core/health";
@@ -35,7 +35,7 @@ type Lane = TimelineLane & { present?: Reading };
 export function TimelineCard(card: Card) {
   const range = cardRange.safeParse(useParam("range")).data ?? DEFAULT_RANGE;
   const { data, error, knownUntil } = useCardTimeline(card, range);
-  const state = useShownState();
+  const state = useCardState();
   const subjects = groupBy(
     tableNames.flatMap((table) => subjectsOf(state, table)).filter(({ lane }) => lane !== false),
     ({ table, key, lane }) => `${kindOf(table).lanes.kind}:${lane ? lane.id : key}`,

@@ -1,9 +1,9 @@
 import { useShown } from "@/components/data/replay/use-replay";
-import { useHealth, usePart } from "@/components/data/stream/use-stream";
+import { useAnswer } from "@/components/data/stream/use-answer";
+import { usePart } from "@/components/data/stream/use-stream";
 import { WaitList } from "@/components/kinds/wait/wait-list";
 import { Skeleton } from "@/components/ui/fetched";
 import { Mark } from "@/components/ui/status";
-import { groupProblems } from "@/lib/core/problems";
 import { formatNumber } from "@/lib/util/format";
 import { ProblemRow } from "@/components/ui/problem-rows";
 
@@ -13,15 +13,15 @@ const WAIT_LINGERS_MS = 12_000;
 /** The verdict at the cursor, the `most` worst things behind it, and the waits of that moment. */
 export function SlideVerdict({ most }: { most: number }) {
   const { frame } = useShown();
-  const { tone, headline: sentence, problems } = useHealth();
+  const verdict = useAnswer("verdict", {});
   const allWaits = usePart("waits");
-  if (!frame) return <Skeleton what="that moment" />;
+  if (!frame || !verdict) return <Skeleton what="that moment" />;
 
+  const { tone, headline: sentence, groups: worst } = verdict;
   const waits = [...allWaits.values()]
     .filter(({ endedAt }) => !endedAt || frame.at - Date.parse(endedAt) < WAIT_LINGERS_MS)
     .sort((a, b) => b.startedAt.localeCompare(a.startedAt))
     .slice(0, most);
-  const worst = groupProblems(problems);
 
   return (
     <div data-stale={frame.gap && true} className="flex min-h-0 flex-1 flex-col">
@@ -34,11 +34,11 @@ export function SlideVerdict({ most }: { most: number }) {
         className="min-h-0 flex-1 overflow-y-auto lg:in-data-presenting:contain-size"
       >
         <ul className="divide-y not-empty:border-t">
-          {worst.slice(0, most).map((group) => (
+          {worst.first.slice(0, most).map((group) => (
             <ProblemRow key={group.id} group={group} />
           ))}
-          {worst.length > most && (
-            <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.length - most)} more</li>
+          {worst.count > most && (
+            <li className="px-4 py-1.5 text-muted">And {formatNumber(worst.count - most)} more</li>
           )}
         </ul>
         {waits.length > 0 && (

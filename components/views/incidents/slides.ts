@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
+import { fetchFrame } from "@/components/data/replay/frame";
 import { useRecording } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
 import { describeEvent, healthEvents, withFormerUpstreams } from "@/lib/core/describe";
 import type { RecordedEvent } from "@/lib/core/events";
-import { fromSnapshot, type Snapshot, type State } from "@/lib/core/state";
-import { isoTime } from "@/lib/model/fields";
+import type { State } from "@/lib/core/state";
 import { signatureOf, type Note } from "@/lib/model/note";
 import type { EventsPage } from "@/lib/protocol/answers";
 import { plural } from "@/lib/util/format";
@@ -63,7 +63,8 @@ export function changeSlides(
 
 /** The steps of the present incident: its notes, or failing those its changes of health. */
 export function useSlides(incident: Interval) {
-  const { key, path } = useRecording();
+  const recording = useRecording();
+  const { key, path } = recording;
   const notes = useNotes(incident);
   const hasNone = notes.data?.length === 0;
   const changes = useQuery({
@@ -75,11 +76,11 @@ export function useSlides(incident: Interval) {
       const [events, configured, atStart, atEnd] = await Promise.all([
         eventsOf(healthEvents.join(",")),
         eventsOf("upstream.configured"),
-        fetchApi<Snapshot>(path("state"), { at: isoTime(incident.from) }, signal),
-        fetchApi<Snapshot>(path("state"), {}, signal),
+        fetchFrame(recording, { at: incident.from }, signal),
+        fetchFrame(recording, {}, signal),
       ]);
-      const { upstreams } = fromSnapshot(atEnd);
-      const all = withFormerUpstreams(upstreams, [...configured, ...events], atStart.upstreams);
+      const earlier = [...atStart.state.upstreams.values()];
+      const all = withFormerUpstreams(atEnd.state.upstreams, [...configured, ...events], earlier);
       return changeSlides(events, all, incident);
     },
   });

@@ -1,69 +1,57 @@
 import { ChevronRight, CircleCheck, CircleDashed } from "lucide-react";
 import { Collapsible } from "radix-ui";
-import { Fragment, useMemo, type ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import { useChoice, useParam } from "@/components/data/address/address";
-import { useFilterKey, useGroupLabel, useSelector } from "@/components/data/address/use-labels";
-import { useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
+import { useScope } from "@/components/data/address/use-labels";
+import { useAnswered } from "@/components/data/stream/use-answer";
+import { useLinkStatus } from "@/components/data/stream/use-stream";
+import { FoundRoutes } from "@/components/kinds/upstream/found-routes";
 import { cx } from "@/components/ui/cx";
 import { Empty, NoMatch } from "@/components/ui/empty";
 import { GroupHeading } from "@/components/ui/group-heading";
 import { Panel } from "@/components/ui/panel";
 import { Mark } from "@/components/ui/status";
 import { useSteadyRows } from "@/components/ui/steady-rows";
-import { healthOf, problemsByLabel, subjectsOf, type Subject } from "@/lib/core/health";
-import { labelWords, ownerOfRow, routingLabels } from "@/lib/core/ownership";
-import { groupProblems, type ProblemGroup } from "@/lib/core/problems";
-import { kindOf, tableNames, type State } from "@/lib/core/state";
-import { compareTones } from "@/lib/model/assessment";
-import { groupByLabel, type Labels } from "@/lib/model/labels";
-import { formatNumber } from "@/lib/util/format";
-import { search } from "@/lib/util/search";
+import { Unanswered } from "@/components/ui/unanswered";
 import { ProblemRow, SubjectRow } from "@/components/ui/problem-rows";
-
-const MOST_SHOWN = 25;
-
-/** A row, with the title of its group when the list is grouped by a label. */
-type Headed<Row> = Row & { heading?: string };
+import { LONGEST_SEARCH } from "@/lib/protocol/page/asked";
+import type { Headed, Some } from "@/lib/protocol/page/brief";
+import type { Answered } from "@/lib/protocol/page/questions";
+import { formatNumber } from "@/lib/util/format";
 
 /** The problems, worst first, or what a search has found. */
-export function Attention({ className }: { className: string }) {
+export function Attention(props: { verdict: Answered<"verdict">; className: string }) {
+  const { verdict, className } = props;
   const query = useParam("q");
-  const state = useShownState();
-  const [selector, label] = [useSelector(), useGroupLabel()];
-  const groups = useMemo((): Headed<ProblemGroup>[] => {
-    if (label === undefined) return groupProblems(healthOf(state, selector).problems);
-    return problemsByLabel(state, selector, label).flatMap(({ title, items }) =>
-      items.map((group) => ({ ...group, id: `${title} ${group.id}`, heading: title })),
-    );
-  }, [state, selector, label]);
+  const { groups, covers } = verdict.answer;
   return (
     <Panel
       title={query === undefined ? "Needs attention" : "Found"}
       aside={
         query === undefined &&
-        groups.length > 1 && <span className="pr-2 text-xs text-muted">Worst first</span>
+        groups.count > 1 && <span className="pr-2 text-xs text-muted">Worst first</span>
       }
       className={cx("lg:min-h-72", className)}
     >
       {query === undefined ? (
         <>
-          <Problems groups={groups} />
-          <Healthy state={state} />
+          <Problems {...verdict} />
+          <Healthy covers={covers} />
         </>
       ) : (
-        <Found state={state} query={query} />
+        <Found query={query} />
       )}
     </Panel>
   );
 }
 
-function Problems({ groups }: { groups: Headed<ProblemGroup>[] }) {
-  const { all, pointer } = useSteadyRows(groups.slice(0, MOST_SHOWN), useFilterKey());
+function Problems({ params, answer: { groups } }: Answered<"verdict">) {
+  const { all, pointer } = useSteadyRows(groups.first, JSON.stringify(params));
   return (
     <div className="flex flex-1 flex-col" {...pointer}>
       {all.length === 0 && <AllClear />}
       <Rows rows={all}>{(row, gone) => <ProblemRow group={row} gone={gone} />}</Rows>
-      <Rest count={groups.length - MOST_SHOWN} />
+      <Rest of={groups} />
     </div>
   );
 }
@@ -90,47 +78,26 @@ function Rows<Row extends { id: string }>({ rows, children }: RowsProps<Row>) {
   );
 }
 
-function countedSubjects(state: State, selector: Labels | undefined): Subject[] {
-  return tableNames.flatMap((table) =>
-    kindOf(table).counted ? subjectsOf(state, table, selector) : [],
+function Found({ query }: { query: string }) {
+  const found = useAnswered("found", { ...useScope(), q: query.slice(0, LONGEST_SEARCH) });
+  if (!found) return <Unanswered what="this search" />;
+  const isEmpty = found.answer.count === 0;
+  return (
+    <>
+      {!isEmpty && <Subjects {...found} />}
+      <FoundRoutes query={found.params.q}>
+        {isEmpty && <NoMatch what="name" params={["q", "labels"]} />}
+      </FoundRoutes>
+    </>
   );
 }
 
-function Found({ state, query }: { state: State; query: string }) {
-  const selector = useSelector();
-  const matches = search(query);
-  // An upstream is found through its nodes, if it has any.
-  const empty = subjectsOf(state, "upstreams", selector).filter(
-    ({ key }) => state.upstreams.get(key)?.addresses.length === 0,
-  );
-  const found = [...countedSubjects(state, selector), ...empty]
-    .filter(({ table, key, name, context, keywords }) =>
-      matches(name, context, key, keywords, labelWords(ownerOfRow(state, table, key))),
-    )
-    .sort((a, b) => compareTones(a.reading.tone, b.reading.tone));
-  return found.length > 0 ? (
-    <Subjects subjects={found} />
-  ) : (
-    <NoMatch what="name" params={["q", "labels"]} />
-  );
-}
-
-function Subjects({ subjects }: { subjects: Subject[] }) {
-  const [state, label] = [useShownState(), useGroupLabel()];
-  const first = subjects.slice(0, MOST_SHOWN).map((each) => ({ id: each.table + each.key, each }));
-  const labelsOf = ({ each }: { each: Subject }) =>
-    routingLabels(ownerOfRow(state, each.table, each.key));
-  const rows =
-    label === undefined
-      ? first
-      : groupByLabel(first, label, labelsOf, "first").flatMap(({ title, items }) =>
-          items.map((row) => ({ ...row, heading: title })),
-        );
-  const { all, pointer } = useSteadyRows(rows, useFilterKey());
+function Subjects({ params, answer }: Answered<"healthy">) {
+  const { all, pointer } = useSteadyRows(answer.first, JSON.stringify(params));
   return (
     <div {...pointer}>
-      <Rows rows={all}>{(row, gone) => <SubjectRow subject={row.each} gone={gone} />}</Rows>
-      <Rest count={subjects.length - MOST_SHOWN} />
+      <Rows rows={all}>{(row, gone) => <SubjectRow subject={row} gone={gone} />}</Rows>
+      <Rest of={answer} />
     </div>
   );
 }
@@ -143,10 +110,13 @@ function AllClear() {
   );
 }
 
-function Healthy({ state }: { state: State }) {
+function HealthySubjects() {
+  const healthy = useAnswered("healthy", useScope());
+  return healthy ? <Subjects {...healthy} /> : <Unanswered what="this list" />;
+}
+
+function Healthy({ covers }: { covers: string[] }) {
   const [fold, setFold] = useChoice("healthy", ["folded", "shown"]);
-  const selector = useSelector();
-  const { covers } = healthOf(state, selector);
   if (covers.length === 0) return null;
 
   return (
@@ -165,19 +135,14 @@ function Healthy({ state }: { state: State }) {
         />
       </Collapsible.Trigger>
       <Collapsible.Content className="max-h-96 overflow-y-auto border-t">
-        {fold === "shown" && (
-          <Subjects
-            subjects={countedSubjects(state, selector).filter(
-              ({ reading }) => reading.tone === "ok",
-            )}
-          />
-        )}
+        <HealthySubjects />
       </Collapsible.Content>
     </Collapsible.Root>
   );
 }
 
-function Rest({ count }: { count: number }) {
+function Rest({ of }: { of: Some<unknown> }) {
+  const count = of.count - of.first.length;
   if (count <= 0) return null;
   return (
     <p className="border-t px-4 py-2 text-muted">

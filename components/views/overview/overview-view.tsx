@@ -1,18 +1,20 @@
 import { Radar } from "lucide-react";
 import { Popover } from "radix-ui";
 import { memo } from "react";
-import { useSelector } from "@/components/data/address/use-labels";
+import { useScope } from "@/components/data/address/use-labels";
 import { useIsLive } from "@/components/data/replay/use-replay";
+import { useAnswered } from "@/components/data/stream/use-answer";
 import { useClock, useLinkStatus, useShownState } from "@/components/data/stream/use-stream";
 import { Popup, SearchField } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
 import { clusterSample, Empty, etcdSample } from "@/components/ui/empty";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
-import { healthOf } from "@/lib/core/health";
+import { Unanswered } from "@/components/ui/unanswered";
 import { tableNames } from "@/lib/core/state";
 import type { Unchecked } from "@/lib/model/assessment";
 import { isoTime } from "@/lib/model/fields";
+import type { Verdict } from "@/lib/protocol/page/questions";
 import { Attention } from "./attention";
 import { RecentChanges } from "./recent-changes";
 import { RecentTimeline } from "./recent-timeline";
@@ -20,6 +22,7 @@ import { Tiles } from "./tiles";
 
 export function OverviewView() {
   const state = useShownState();
+  const verdict = useAnswered("verdict", useScope());
   if (tableNames.every((table) => state[table].size === 0)) {
     return (
       <Empty
@@ -32,19 +35,21 @@ export function OverviewView() {
       </Empty>
     );
   }
+  if (!verdict) return <Unanswered what="this view" />;
   return (
     <div className="grid grid-cols-1 gap-3 p-3 sm:gap-4 sm:p-5 lg:grid-cols-4">
-      <Headline className="lg:col-span-4" />
-      <Tiles className="max-lg:order-2 lg:col-span-4" />
-      <Attention className="max-lg:order-1 lg:col-span-2" />
+      <Headline verdict={verdict.answer} className="lg:col-span-4" />
+      <Tiles tallies={verdict.answer.tallies} className="max-lg:order-2 lg:col-span-4" />
+      <Attention verdict={verdict} className="max-lg:order-1 lg:col-span-2" />
       <RecentChanges className="max-lg:order-4 lg:col-span-2" />
       <RecentTimeline className="max-lg:order-3 lg:col-span-4" />
     </div>
   );
 }
 
-const Headline = memo(function Headline({ className }: { className: string }) {
-  const { tone, headline, unchecked, lastKnown } = healthOf(useShownState(), useSelector());
+const Headline = memo(function Headline(props: { verdict: Verdict; className: string }) {
+  const { verdict, className } = props;
+  const { tone, headline, unchecked, lastKnown } = verdict;
   const sentence = lastKnown?.headline ?? headline;
   const live = useLinkStatus() === "live";
   const isPresent = useIsLive();

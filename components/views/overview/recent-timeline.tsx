@@ -1,13 +1,13 @@
 import { memo } from "react";
-import { useSelected } from "@/components/data/stream/use-stream";
+import { useSelector } from "@/components/data/address/use-labels";
+import { useAnswer } from "@/components/data/stream/use-answer";
 import { Legend, Strip } from "@/components/ui/charts/strip";
 import { RangePicker, TimeAxis } from "@/components/ui/charts/time-axis";
 import { Name } from "@/components/ui/name";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { useSteadyRows } from "@/components/ui/steady-rows";
-import { recentLanes, type RecentLane } from "@/lib/timeline/recent-lanes";
-import { laneTitles } from "@/lib/timeline/timeline";
+import type { RecentLane } from "@/lib/timeline/recent-lanes";
 
 const columns = "grid grid-cols-[7rem_1fr] items-center gap-3 px-4 sm:grid-cols-[13rem_1fr]";
 
@@ -36,15 +36,11 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
 });
 
 function EveryLane() {
-  const state = useSelected();
-  return [...laneTitles].map(([kind, title]) => (
-    <Lanes key={kind} title={title} lanes={recentLanes(state, kind)} />
-  ));
+  return useAnswer("lanes", { labels: useSelector() })?.map((part) => <Lanes key={part.title} {...part} />);
 }
 
 const Lanes = memo(function Lanes({ title, lanes }: { title: string; lanes: RecentLane[] }) {
   const { all, pointer } = useSteadyRows(lanes);
-  if (lanes.length === 0) return null;
   return (
     <div className="py-1.5 lg:flex" {...pointer}>
       <h3 className="w-24 shrink-0 pl-4 text-xs leading-6 text-muted">{title}</h3>

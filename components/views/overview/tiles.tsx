@@ -1,39 +1,37 @@
-import { memo, useMemo, type ReactNode } from "react";
+import { memo, type ReactNode } from "react";
 import { useSelector } from "@/components/data/address/use-labels";
-import { useClock, useSelected, useShownState } from "@/components/data/stream/use-stream";
+import { useClock, useSelected } from "@/components/data/stream/use-stream";
 import { kindViews } from "@/components/kinds";
 import { cx } from "@/components/ui/cx";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Ago } from "@/components/ui/time";
-import { subjectsOf } from "@/lib/core/health";
+import type { Tally } from "@/lib/core/survey";
 import type { TableName } from "@/lib/core/state";
 import { resyncCauses } from "@/lib/kinds/watch/watch";
-import { countsAsUp, tally } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { RECENT_MS } from "@/lib/model/trail";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
 
-export const Tiles = memo(function Tiles({ className }: { className: string }) {
+export const Tiles = memo(function Tiles(props: { tallies: Record<TableName, Tally>; className: string }) {
+  const { tallies, className } = props;
   return (
     <div className={cx("grid grid-cols-2 gap-3 sm:gap-4 lg:grid-cols-4", className)}>
       {kindViews.map(
         ({ table, view, tile }) =>
-          tile && <HealthTile key={table} {...tile} table={table} to={{ view }} />,
+          tile && <HealthTile key={table} {...tile} tally={tallies[table]} to={{ view }} />,
       )}
       <ResyncTile />
     </div>
   );
 });
 
-function HealthTile(props: { title: string; good: string; table: TableName; to: Place }) {
-  const { title, good, table, to } = props;
-  const [state, selector] = [useShownState(), useSelector()];
-  const subjects = useMemo(() => subjectsOf(state, table, selector), [state, table, selector]);
-  const counts = tally(subjects.map((subject) => subject.reading));
+function HealthTile(props: { title: string; good: string; tally: Tally; to: Place }) {
+  const { title, good, tally, to } = props;
+  const { total, up, readings: counts } = tally;
+  const selector = useSelector();
   const others = counts.filter(({ tone }) => tone !== "ok");
-  const fine = subjects.filter(countsAsUp);
-  if (subjects.length === 0) {
+  if (total === 0) {
     return (
       <Tile title={title} to={to} figure="–" unit="">
         {selector ? "None with these labels" : "None configured"}
@@ -44,8 +42,8 @@ function HealthTile(props: { title: string; good: string; table: TableName; to: 
     <Tile
       title={title}
       to={to}
-      figure={formatNumber(fine.length)}
-      unit={`of ${formatNumber(subjects.length)} ${good}`}
+      figure={formatNumber(up)}
+      unit={`of ${formatNumber(total)} ${good}`}
       bar={counts.toReversed().map(({ tone, label, count }) => (
         <span
           key={label}

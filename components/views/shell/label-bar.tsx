@@ -2,12 +2,12 @@ import { Check, Tag, X } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useMemo, useState } from "react";
 import { pushParams, useParam } from "@/components/data/address/address";
-import { setSelector, useGroupLabel, useSelector } from "@/components/data/address/use-labels";
+import { setSelector, useGroupLabel, useScope, useSelector } from "@/components/data/address/use-labels";
+import { useAnswer } from "@/components/data/stream/use-answer";
 import { usePart, useShownState } from "@/components/data/stream/use-stream";
 import { Popup } from "@/components/ui/controls";
 import { Name } from "@/components/ui/name";
 import { Mark } from "@/components/ui/status";
-import { healthOf } from "@/lib/core/health";
 import { isLabelled, labelChoices } from "@/lib/core/selection";
 import { LABELS_FORM, labelOf, parseLabels, type Labels } from "@/lib/model/labels";
 import { formatNumber, plural } from "@/lib/util/format";
@@ -56,7 +56,7 @@ export function LabelBar() {
           </p>
         </>
       )}
-      {selector && <Elsewhere selector={selector} />}
+      {selector && <Elsewhere />}
     </section>
   );
 }
@@ -79,8 +79,8 @@ function Chip({ text, remove }: { text: string; remove: () => void }) {
 }
 
 /** A filter that was left on must not pass for an all-clear. */
-function Elsewhere({ selector }: { selector: Labels }) {
-  const { elsewhere = 0 } = healthOf(useShownState(), selector);
+function Elsewhere() {
+  const { elsewhere = 0 } = useAnswer("verdict", useScope()) ?? {};
   if (elsewhere === 0) return null;
   return (
     <button

@@ -10,6 +10,7 @@ vi.mock("../create-api", { spy: true });
 const readings = [
   "state",
   "health",
+  "page",
   "report",
   "report.md",
   "changes",

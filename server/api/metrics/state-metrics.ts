@@ -1,4 +1,4 @@
-import { healthOf, type Health } from "@/lib/core/health";
+import { judge, type Health } from "@/lib/core/health";
 import { problemTones } from "@/lib/core/problems";
 import { kindOf, tableNames, type State } from "@/lib/core/state";
 import { nodeKey, type UpstreamNode } from "@/lib/kinds/node/node";
@@ -44,7 +44,7 @@ export function* stateMetrics(state: State, latencies: ReadonlyMap<string, numbe
       return seconds === undefined ? [] : [[{ upstream, address }, seconds]];
     },
   };
-  let text = yield* write(healthGauges, [healthOf(state)]);
+  let text = yield* write(healthGauges, [(yield* judge(state)).health]);
   text += yield* write(runKind.gauges, [state.run]);
   for (const table of tableNames) {
     text += yield* write(kindOf(table).gauges, [...state[table].values()]);

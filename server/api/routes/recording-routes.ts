@@ -2,16 +2,19 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import * as answers from "@/lib/protocol/answers";
 import { eventSchema } from "@/lib/core/events";
-import { healthOf } from "@/lib/core/health";
+import { judge } from "@/lib/core/health";
 import { MOST_OBJECTS } from "@/lib/core/problems";
 import { snapshotSchema, toSnapshot } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { note } from "@/lib/model/note";
 import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
+import { askedSchema, LONGEST_SEARCH } from "@/lib/protocol/page/asked";
+import { pageOf } from "@/lib/protocol/page/questions";
 import { trendSchema } from "@/lib/protocol/series";
 import { decodeCursor, encodeCursor, withCursor } from "@/server/queries/object-pages";
 import type { Reader } from "@/server/queries/queries";
 import { parseJson } from "@/server/util/parse";
+import { runGently } from "@/server/util/steps";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 import { route, routes } from "../route";
 import { download, relay, type ReaderOf, type Scope } from "./relay";
@@ -40,6 +43,14 @@ const eventsQuery = z.object({
 
 const stateQuery = z.object({ at: moment.optional() });
 
+const pageQuery = stateQuery.extend({
+  ask: z
+    .string()
+    .transform((text) => parseJson(text) ?? null)
+    .pipe(askedSchema)
+    .optional(),
+});
+
 const objectsQuery = stateQuery.extend({
   watch: z.string("is required: the id of a watch in /api/v1/state"),
   cursor: z
@@ -52,6 +63,7 @@ const objectsQuery = stateQuery.extend({
     .optional(),
   limit: limit.default(500),
   search: z.string().optional(),
+  route: z.string().max(LONGEST_SEARCH).optional(),
   key: z.string().optional(),
 });
 
@@ -103,7 +115,19 @@ export function recordingRoutes(readerOf: ReaderOf, scope: Scope = "history"): H
       async handle({ c, id, query: { at } }) {
         const reader = await readerOf(id);
         const live = liveAt(reader, at);
-        return live ? healthOf(live.state()) : relay(c, reader, { ask: "health", at });
+        if (!live) return relay(c, reader, { ask: "health", at });
+        return (await runGently(judge(live.state([])))).health;
+      },
+    }),
+    "GET /page": route({
+      summary: "What the dashboard shows, now or at a moment. Its shape may change in any release",
+      query: pageQuery,
+      answer: z.object({ change: z.object({}), answers: z.object({}) }),
+      async handle({ c, id, query: { at, ask: asked = {} } }) {
+        const reader = await readerOf(id);
+        const live = liveAt(reader, at);
+        if (!live) return relay(c, reader, { ask: "page", at, asked });
+        return c.json(await runGently(pageOf(live.state([]), asked)));
       },
     }),
     "GET /extent": route({

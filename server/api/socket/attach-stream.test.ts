@@ -1,45 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { createServer } from "node:http";
-import { pino } from "pino";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { reduce } from "@/lib/core/reduce";
 import { fromSnapshot, toSnapshot } from "@/lib/core/state";
-import { parseConfig } from "@/server/config/parse-config";
-import { recorderForTest } from "@/test/recorder-for-test";
-import { openAccessControl } from "../access/access-control";
-import { listen } from "../serve-http";
-import { attachStream, MAX_RESUME_EVENTS } from "./attach-stream";
+import { startStream as startBareStream } from "@/test/start-stream";
+import { MAX_RESUME_EVENTS } from "./attach-stream";
 import { MAX_BACKLOG_BYTES } from "./pacing";
 
 async function startStream() {
-  const { journal, recorder } = recorderForTest();
-  const stopper = new AbortController();
-  const { signal } = stopper;
-  const http = createServer();
-  const { url, stopped } = await listen(http, { host: "127.0.0.1", port: 0 }, signal);
-  const logged = [];
-  const log = pino({}, { write: (line) => logged.push(line) });
-  const access = await openAccessControl(parseConfig({}, { dir: "/" }), undefined, log);
-  attachStream(http, { recorder, access, log, signal });
-  onTestFinished(async () => {
-    stopper.abort();
-    await stopped;
-  });
-
-  recorder.emit({ type: "watch.added", watch: "w", kind: "etcd", target: "/", silenceLimitMs: 1 });
-  let revision = 0;
-  const write = (key = "/k") => {
-    const change = { key, revision: String(++revision), change: "added", inferred: false };
-    recorder.emit({ type: "object.changed", watch: "w", ...change, after: { shown: true } });
-  };
-  return {
-    journal,
-    recorder,
-    logged,
-    write,
-    browser: (options = {}) => openBrowser(url, recorder, options),
-  };
+  const stream = await startBareStream();
+  return { ...stream, browser: (options = {}) => openBrowser(stream.url, stream.recorder, options) };
 }
 
 /** A client that follows the protocol to the letter, and notes what it is sent. */

@@ -1,16 +1,18 @@
 import type { Server as HttpServer } from "node:http";
 import { attach } from "engine.io";
-import { Server, type Socket } from "socket.io";
+import { Server } from "socket.io";
 import { Adapter } from "socket.io-adapter";
 import { z } from "zod";
 import { digest, type RecordedEvent } from "@/lib/core/events";
 import { toSnapshot } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
+import { askedSchema } from "@/lib/protocol/page/asked";
 import {
   HEARTBEAT_MS,
   SOCKET_PATH,
   type Batch,
   type BrowserMessages,
+  type Heartbeat,
   type Interests,
   type ServerMessages,
 } from "@/lib/protocol/socket";
@@ -26,6 +28,7 @@ import { cardOf } from "../routes/card-routes";
 import type { LabControls } from "../routes/lab-routes";
 import { CardFeed } from "./card-feed";
 import { compressOnce, DeflatingServer } from "./compress-once";
+import { PageFeeds, type OpenPage } from "./page-feeds";
 import { gather, limitBacklog } from "./pacing";
 
 /** Further behind than this, a snapshot is cheaper than the events. */
@@ -44,12 +47,7 @@ const interests = z.object({
     .default([]),
 });
 
-interface Browser {
-  socket: Socket<BrowserMessages, ServerMessages>;
-  interests: Interests;
-  /** Series points from before this time have been sent. */
-  pointsSince: number;
-}
+type Browser = Omit<OpenPage, "asked">;
 
 export interface StreamOptions {
   recorder: Recorder;
@@ -59,7 +57,10 @@ export interface StreamOptions {
   signal: AbortSignal;
 }
 
-/** Sends each browser a snapshot or what it missed, and then every batch. A card gets its part. */
+/**
+ * Sends each client a snapshot or what it missed, and then every batch. A card gets its part of
+ * that, and a page only what it shows.
+ */
 export function attachStream(http: HttpServer, options: StreamOptions) {
   const { recorder, lab, access, log, signal } = options;
   // Each part is handed to socket.io, so that it runs on the versions that `compressOnce` needs.
@@ -89,6 +90,34 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   );
   const browsers = new Set<Browser>();
   const cards = new Set<CardFeed>();
+  const pages = new PageFeeds({
+    ...{ recorder, log, signal },
+    heartbeatOf: (page) => heartbeatOf(page, recorder),
+  });
+
+  function followLab({ socket }: Browser): void {
+    const unfollow = lab?.follow((state) => socket.emit("lab", state));
+    if (unfollow) socket.on("disconnect", unfollow);
+  }
+
+  function joinAsPage(socket: Browser["socket"]): void {
+    const page: OpenPage = { socket, interests: interests.parse({}), asked: {}, pointsSince: 0 };
+    function ask(message: unknown): void {
+      const parsed = askedSchema.safeParse(message);
+      if (parsed.success) page.asked = parsed.data;
+      else socket.emit("refused", `ask: ${z.prettifyError(parsed.error)}`);
+      pages.hurry(page);
+    }
+    onFollow(socket, (followed) => {
+      page.interests = followed;
+      page.pointsSince = 0;
+      pages.hurry(page, { beat: true });
+    });
+    socket.on("ask", ask);
+    ask(socket.handshake.auth.page);
+    pages.add(page);
+    followLab(page);
+  }
 
   /** Call it in the same tick as the catch-up, so that no batch is missed and none comes twice. */
   function join(browser: Browser): void {
@@ -97,8 +126,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     browsers.add(browser);
     socket.on("disconnect", () => browsers.delete(browser));
     sendHeartbeat(browser, recorder);
-    const unfollow = lab?.follow((state) => socket.emit("lab", state));
-    if (unfollow) socket.on("disconnect", unfollow);
+    followLab(browser);
   }
 
   // After a restart every browser comes back at once, and a snapshot may be megabytes.
@@ -124,6 +152,10 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
       feed.beat();
       return;
     }
+    if (socket.handshake.auth.page !== undefined) {
+      joinAsPage(socket);
+      return;
+    }
 
     const browser = { socket, interests: interests.parse({}), pointsSince: 0 };
     onFollow(socket, (followed) => {
@@ -139,6 +171,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   });
 
   const unsubscribe = recorder.subscribe((events, after) => {
+    pages.pass(events);
     if (browsers.size + cards.size === 0) return;
     const digested = digest(events);
     io.to(SYNCED).emit("batch", { after, events: digested });
@@ -148,6 +181,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   every(HEARTBEAT_MS, signal, () => {
     for (const browser of browsers) sendHeartbeat(browser, recorder);
     for (const feed of cards) feed.beat();
+    pages.beat();
   });
   onAbort(signal, () => {
     unsubscribe();
@@ -204,10 +238,15 @@ function sendObjects(
 }
 
 function sendHeartbeat(browser: Browser, recorder: Recorder): void {
+  browser.socket.emit("heartbeat", heartbeatOf(browser, recorder));
+}
+
+/** The next heartbeat for a browser, which must be sent: its points are not given again. */
+function heartbeatOf(browser: Browser, recorder: Recorder): Heartbeat {
   const state = recorder.committed();
   const { sightings } = recorder;
   const now = recorder.clock.now();
-  browser.socket.emit("heartbeat", {
+  const heartbeat = {
     at: isoTime(now),
     seq: state.seq,
     ...sightings.freshness(state, browser.interests.nodes),
@@ -215,6 +254,7 @@ function sendHeartbeat(browser: Browser, recorder: Recorder): void {
       id,
       points: sightings.rollups.points(id, browser.pointsSince, now),
     })),
-  });
+  };
   browser.pointsSince = now;
+  return heartbeat;
 }

@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Browser } from "@playwright/test";
+import type { BenchContext } from "../harness/benchmark";
+import { ms } from "../harness/figures";
+import { timeLoads } from "./cold-load";
+import { openTab, startBrowser } from "./open-tab";
+import { live, overview } from "./screens";
+import { FRAGILE_NODES, serveFleet, type Fleet } from "./serve-fleet";
+
+const NODES = 50_000;
+const LONGEST_STALL_MS = 100;
+const WATCH_MS = 5000;
+
+/** The pages of 50,000 nodes, each probed every 10 s, and what they cost the server's main thread. */
+export async function largeEstate(context: BenchContext): Promise<void> {
+  const { report, signal } = context;
+  const fleet = await serveFleet(context, { nodes: NODES, interval: 10 });
+  const browser = await startBrowser(context);
+
+  async function timeStalls(what: string, work: () => Promise<unknown>): Promise<void> {
+    await fleet.server.read();
+    await work();
+    const { longestStallMs } = await fleet.server.read();
+    report({
+      what: `Longest stall of the server ${what}`,
+      measured: ms(longestStallMs),
+      target: { text: "at most 100 ms", isMet: longestStallMs <= LONGEST_STALL_MS },
+    });
+  }
+
+  await fleet.server.read("collect");
+  await timeStalls("with no page open", () => sleep(WATCH_MS, undefined, { signal }));
+  await timeStalls("as pages load and search", () => timeLoads(context, fleet, browser));
+  report({ what: "What a page is first sent, before compression", measured: await sizes(fleet) });
+  await timeStalls("as a page replays at 60×", () => replay(browser, fleet));
+
+  const tab = await openTab(browser, fleet, overview);
+  await timeStalls("as 5,000 nodes fail under an open page", () =>
+    tab.see([live, ...overview.down(FRAGILE_NODES, NODES)], fleet.fragile.kill),
+  );
+  await tab.close();
+}
+
+async function sizes({ server }: Fleet): Promise<string> {
+  const kB = async (route: string) => Math.round(JSON.stringify(await server.get(route)).length / 1000);
+  return `${await kB("page")} kB, where the snapshot is ${await kB("state")} kB`;
+}
+
+/** Plays from the start of history until it has caught up with the present. */
+async function replay(browser: Browser, { server, url }: Fleet): Promise<void> {
+  const { from } = await server.get<{ from: string }>("extent");
+  const page = await browser.newPage();
+  await page.goto(`${url}/?at=${from}`);
+  await page.locator("#view h1").waitFor({ state: "attached" });
+  await page.getByRole("radio", { name: "60×" }).click();
+  await page.getByRole("button", { name: "Play" }).click();
+  await page.locator(live.selector).getByText("Live").waitFor();
+  await page.close();
+}

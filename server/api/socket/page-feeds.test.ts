@@ -57,7 +57,7 @@ test("a page is sent the counts of all nodes and the rows of a few, and then onl
   stream.write();
   await expect.poll(() => page.state.seq).toBe(stream.recorder.withPending().seq);
 
-  const { change, answers, events } = page.got.page.at(-1);
+  const { change, answers, events } = page.got.page.find((each) => each.change.seq === page.state.seq);
   expect(answers.verdict.answer.headline).toMatch(/^30 upstreams have no healthy node/);
   expect(Object.keys(change.tables)).toEqual(["watches", "upstreams"]);
   expect(answers).not.toHaveProperty("fleet");

@@ -89,10 +89,13 @@ test("a route with no upstream is found by its URI, host, id or name", async ({ 
 test("a long list is fetched as it is scrolled, and says what it lacks with the server gone", async ({
   page,
 }) => {
-  const nodes = Object.fromEntries(Array.from({ length: 900 }, (_, n) => [`127.0.0.1:${n + 1}`, 1]));
+  const nodes = Object.fromEntries(
+    Array.from({ length: 900 }, (_, n) => [`127.0.0.1:${n + 1}`, 1]),
+  );
   const server = await startWatchglass({ upstreams: [{ id: "long", nodes }] });
   try {
-    const row = (port: number) => region(page, "Upstreams").getByText(`127.0.0.1:${port}`, { exact: true });
+    const row = (port: number) =>
+      region(page, "Upstreams").getByText(`127.0.0.1:${port}`, { exact: true });
     await open(page, `${server.url}/upstreams?node=static/long@127.0.0.1:600`);
     await expect(row(600)).toBeInViewport();
     await page.keyboard.press("Escape");

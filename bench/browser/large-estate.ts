@@ -42,7 +42,8 @@ export async function largeEstate(context: BenchContext): Promise<void> {
 }
 
 async function sizes({ server }: Fleet): Promise<string> {
-  const kB = async (route: string) => Math.round(JSON.stringify(await server.get(route)).length / 1000);
+  const kB = async (route: string) =>
+    Math.round(JSON.stringify(await server.get(route)).length / 1000);
   return `${await kB("page")} kB, where the snapshot is ${await kB("state")} kB`;
 }
 

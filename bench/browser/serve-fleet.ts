@@ -25,7 +25,9 @@ export async function serveFleet(context: BenchContext, { nodes = 10_000, interv
     // Not the verdict: to ask for that would do the first page's work for it.
     await sleep(1000);
     const state = await server.get<Snapshot>("state");
-    return state.nodes.filter(({ status, stale }) => status === "healthy" && !stale).length === nodes;
+    return (
+      state.nodes.filter(({ status, stale }) => status === "healthy" && !stale).length === nodes
+    );
   });
   return { server, url: server.url, nodes, upstreams, fragile, flapping };
 }

@@ -72,7 +72,8 @@ export function Detail({ title, subtitle, reading, list, closable, children }: D
   useEffect(() => {
     const focused = document.activeElement;
     // Details that had to be asked for come after the browser has taken the focus away.
-    const isLost = focused === document.body && !document.querySelector("[data-row]")?.checkVisibility();
+    const isLost =
+      focused === document.body && !document.querySelector("[data-row]")?.checkVisibility();
     if (isLost || focused?.getClientRects().length === 0) panel.current?.focus();
   }, []);
 

@@ -14,7 +14,13 @@ export function Name({ name, className }: { name: string; className?: string }) 
   }
   const cut = endOf(name);
   return (
-    <span title={name} className={cx("flex min-w-0 whitespace-pre", className)}>
+    // Its two parts would be read out as two words.
+    <span
+      role="group"
+      aria-label={name}
+      title={name}
+      className={cx("flex min-w-0 whitespace-pre", className)}
+    >
       <span className="overflow-hidden text-ellipsis">{name.slice(0, cut)}</span>
       {/* Where even the end is too long, it is its start that goes. */}
       <span dir="rtl" className="max-w-[calc(100%-1.5em)] shrink-0 overflow-hidden text-ellipsis">

@@ -46,10 +46,7 @@ export function ProblemRow({ group, gone }: { group: GroupBrief; gone?: boolean 
         <Under label={`Includes ${plural(parts.count, "problem")}`} problems={parts} />
       )}
       {!gone && explained.count > 0 && (
-        <Under
-          label={`Explains ${plural(explained.count, "more problem")}`}
-          problems={explained}
-        />
+        <Under label={`Explains ${plural(explained.count, "more problem")}`} problems={explained} />
       )}
     </li>
   );

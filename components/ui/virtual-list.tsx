@@ -25,7 +25,17 @@ interface Props<Row> extends Omit<ComponentProps<"div">, "children"> {
 
 /** A list that renders only the rows in sight. */
 export function VirtualList<Row>(props: Props<Row>) {
-  const { rows, keyOf, rowRem, reveal, slice, onScrolledTo, onNearEnd, children, ...scrollerProps } = props;
+  const {
+    rows,
+    keyOf,
+    rowRem,
+    reveal,
+    slice,
+    onScrolledTo,
+    onNearEnd,
+    children,
+    ...scrollerProps
+  } = props;
   const { from = 0, total = rows.length, revealAt } = slice ?? {};
   const scroller = useRef<HTMLDivElement>(null);
   const [rem] = useState(() => parseFloat(getComputedStyle(document.documentElement).fontSize));

@@ -107,7 +107,7 @@ export function* judge(state: WholeState, selector?: Labels): Steps<Judgement> {
   let judgement = judged.get(rows);
   if (!judgement) {
     const survey = yield* surveyOf(state, rows);
-    judgement = yield* (selector ? judgeSelection(state, survey, selector) : judgeAll(state, survey));
+    judgement = yield* selector ? judgeSelection(state, survey, selector) : judgeAll(state, survey);
     judged.set(rows, judgement);
   }
   return judgement;

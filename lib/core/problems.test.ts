@@ -9,7 +9,9 @@ function fault(kind, more = {}) {
 }
 
 const causes = (...faults) =>
-  Object.fromEntries(finish(problemsOf(faults)).map(({ kind, explainedBy }) => [kind, explainedBy]));
+  Object.fromEntries(
+    finish(problemsOf(faults)).map(({ kind, explainedBy }) => [kind, explainedBy]),
+  );
 
 test("a cause explains what it names, unless that has a nearer cause of its own", () => {
   expect(

@@ -1,7 +1,9 @@
 /** A test for whether every word of a query occurs in some field, whatever the case. */
 export function search(query: string): (...fields: (string | undefined)[]) => boolean {
   // Patterns, so that no field of thousands has to be copied into lower case.
-  const words = wordsOf(query).map((word) => new RegExp(word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i"));
+  const words = wordsOf(query).map(
+    (word) => new RegExp(word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i"),
+  );
   return (...fields) => words.every((word) => fields.some((field) => word.test(field ?? "")));
 }
 

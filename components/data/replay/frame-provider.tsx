@@ -1,4 +1,12 @@
-import { useEffect, useEffectEvent, useMemo, useRef, useState, useSyncExternalStore, type ReactNode } from "react";
+import {
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+  useSyncExternalStore,
+  type ReactNode,
+} from "react";
 import type { Asked } from "@/lib/protocol/page/asked";
 import { ErrorAnswer, Unreachable } from "../stream/fetch-api";
 import { useAsks } from "../stream/stream-provider";
@@ -96,7 +104,11 @@ function useFrame(at: number | undefined, preloads: Set<Preload>, attempt: numbe
   return held && held.visit === visit ? held.outcome : undefined;
 }
 
-async function loadFrame(recording: Recording, wanted: Wanted, signal: AbortSignal): Promise<Frame> {
+async function loadFrame(
+  recording: Recording,
+  wanted: Wanted,
+  signal: AbortSignal,
+): Promise<Frame> {
   if (wanted.at === NO_TIME) {
     throw new ErrorAnswer(
       400,

@@ -55,7 +55,10 @@ export function frameOf(recording: Recording, page: Page): Frame {
   const answers = { ...page.answers };
   if (answers.node?.answer) {
     const { params, answer } = answers.node;
-    answers.node = { params, answer: { ...answer, node: lastSeen(answer.node, answer.node.trail) } };
+    answers.node = {
+      params,
+      answer: { ...answer, node: lastSeen(answer.node, answer.node.trail) },
+    };
   }
   return { recording, at, state: { ...recorded, clusters }, answers, gap };
 

@@ -19,8 +19,9 @@ export function useUpstreamNames(feed: readonly StreamEvent[]): State["upstreams
   const { data: before } = useQuery({
     queryKey: queryKeys.replayed(recording.key, "upstreams", params),
     enabled: frame !== undefined && unnamed !== undefined,
-    queryFn: async ({ signal }) =>
-      [...(await fetchFrame(recording, params, signal)).state.upstreams.values()],
+    queryFn: async ({ signal }) => [
+      ...(await fetchFrame(recording, params, signal)).state.upstreams.values(),
+    ],
   });
   return useMemo(() => withFormerUpstreams(upstreams, feed, before), [upstreams, feed, before]);
 }

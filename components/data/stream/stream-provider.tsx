@@ -36,7 +36,9 @@ export function StreamProvider({ query, children }: Props) {
 
   return (
     <QueryClientProvider client={queries}>
-      <StreamContext value={client}><AsksContext value={asks}>{children}</AsksContext></StreamContext>
+      <StreamContext value={client}>
+        <AsksContext value={asks}>{children}</AsksContext>
+      </StreamContext>
     </QueryClientProvider>
   );
 }

@@ -19,7 +19,13 @@ import { fetchApi } from "./fetch-api";
 import { queryKeys } from "./query-cache";
 import type { Link } from "./stream-client";
 import { useFollow } from "./stream-provider";
-import { connecting, useCachedLink, useCachedSeen, useCachedState, useLiveStatus } from "./use-live";
+import {
+  connecting,
+  useCachedLink,
+  useCachedSeen,
+  useCachedState,
+  useLiveStatus,
+} from "./use-live";
 
 // Every hook here answers as of the cursor, so that a view need not know whether it is live.
 
@@ -53,7 +59,10 @@ export function useCardState(): State {
 export function useObservedAt(node: UpstreamNode): string | null {
   const [key, recorded] = [nodeKey(node), node.observedAt];
   useFollow("nodes", key);
-  const seen = useCachedSeen((all) => all.find((each) => each.key === key)?.observedAt, useIsLive());
+  const seen = useCachedSeen(
+    (all) => all.find((each) => each.key === key)?.observedAt,
+    useIsLive(),
+  );
   return recorded && seen && seen > recorded ? seen : recorded;
 }
 

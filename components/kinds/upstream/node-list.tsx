@@ -121,11 +121,13 @@ export function NodeList({ list: { params, answer }, selected, onWindow, onHold 
         {...pointer}
       >
         {({ row: held, gone }) => {
-          if (held.kind === "group") return <GroupHeading title={held.id} className="h-full border-t" />;
+          if (held.kind === "group")
+            return <GroupHeading title={held.id} className="h-full border-t" />;
           // A row that has left the list under the pointer no longer matches, or is gone.
           const row = gone ? elsewhere.find(({ id }) => id === held.id) : held;
           if (row?.kind === "upstream") return <Heading {...row} />;
-          if (row?.kind === "node") return <NodeLink row={row} selected={!gone && row.id === selected} />;
+          if (row?.kind === "node")
+            return <NodeLink row={row} selected={!gone && row.id === selected} />;
           const name = held.kind === "node" ? held.node.address : upstreamName(held);
           return <Departed name={name} isRemoved={params.held?.includes(held.id) ?? false} />;
         }}
@@ -194,9 +196,7 @@ const NodeLink = memo(function NodeLink({ row, selected }: { row: NodeRow; selec
       <span title={reason} className={cx("truncate text-muted", layout.reason)}>
         {reason}
       </span>
-      <span className={layout.gateway}>
-        {verdict && <WorstVerdict {...verdict} />}
-      </span>
+      <span className={layout.gateway}>{verdict && <WorstVerdict {...verdict} />}</span>
       <Strip trail={kinds.nodes.strip(node)} />
     </PlaceLink>
   );

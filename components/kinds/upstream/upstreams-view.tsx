@@ -74,7 +74,11 @@ export function UpstreamsView() {
       list={
         <>
           <FindingsBar />
-          {list ? <NodeList list={list} selected={selected} onWindow={setFrom} onHold={setHeld} /> : <Unanswered what="this list" />}
+          {list ? (
+            <NodeList list={list} selected={selected} onWindow={setFrom} onHold={setHeld} />
+          ) : (
+            <Unanswered what="this list" />
+          )}
         </>
       }
       detail={

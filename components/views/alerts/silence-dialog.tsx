@@ -142,7 +142,9 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
               className={`${fieldStyle} font-mono`}
             />
           </label>
-          {labels && (Boolean(fields.subject?.trim()) || Object.keys(labels).length > 0) && <Matches subject={fields.subject?.trim()} labels={labels} />}
+          {labels && (Boolean(fields.subject?.trim()) || Object.keys(labels).length > 0) && (
+            <Matches subject={fields.subject?.trim()} labels={labels} />
+          )}
           <label className={label}>
             Why
             <input
@@ -169,7 +171,10 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
 
 /** What is watched now and would be covered, whether or not it is failing. */
 function Matches({ subject, labels }: { subject: string | undefined; labels: Labels }) {
-  const names = useLiveAnswer("silenced", { subject: subject === "" ? undefined : subject, labels });
+  const names = useLiveAnswer("silenced", {
+    subject: subject === "" ? undefined : subject,
+    labels,
+  });
   if (!names) return null;
   return (
     <div role="status">

@@ -36,7 +36,9 @@ export const RecentTimeline = memo(function RecentTimeline({ className }: { clas
 });
 
 function EveryLane() {
-  return useAnswer("lanes", { labels: useSelector() })?.map((part) => <Lanes key={part.title} {...part} />);
+  return useAnswer("lanes", { labels: useSelector() })?.map((part) => (
+    <Lanes key={part.title} {...part} />
+  ));
 }
 
 const Lanes = memo(function Lanes({ title, lanes }: { title: string; lanes: RecentLane[] }) {

@@ -13,7 +13,10 @@ import type { Place } from "@/lib/model/place";
 import { RECENT_MS } from "@/lib/model/trail";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
 
-export const Tiles = memo(function Tiles(props: { tallies: Record<TableName, Tally>; className: string }) {
+export const Tiles = memo(function Tiles(props: {
+  tallies: Record<TableName, Tally>;
+  className: string;
+}) {
   const { tallies, className } = props;
   return (
     <div className={cx("grid grid-cols-2 gap-3 sm:gap-4 lg:grid-cols-4", className)}>

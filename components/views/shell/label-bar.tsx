@@ -2,7 +2,12 @@ import { Check, Tag, X } from "lucide-react";
 import { Popover } from "radix-ui";
 import { useMemo, useState } from "react";
 import { pushParams, useParam } from "@/components/data/address/address";
-import { setSelector, useGroupLabel, useScope, useSelector } from "@/components/data/address/use-labels";
+import {
+  setSelector,
+  useGroupLabel,
+  useScope,
+  useSelector,
+} from "@/components/data/address/use-labels";
 import { useAnswer } from "@/components/data/stream/use-answer";
 import { usePart, useShownState } from "@/components/data/stream/use-stream";
 import { Popup } from "@/components/ui/controls";

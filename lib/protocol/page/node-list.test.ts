@@ -64,23 +64,43 @@ test("labels filter exactly, group with the unlabelled last, and are found by th
   ]);
 });
 
-test.each([undefined, "team"])("every part of a long list fits the whole, grouped by %s", (group) => {
-  const story = new Story();
-  const whole = [];
-  for (const [n, size] of [3, 0, 450, 1, 40].entries()) {
-    const addresses = Array.from({ length: size }, (_, port) => `h:${port}`);
-    story.upstream(`u${n}`, addresses.toReversed(), { labels: { team: n < 2 ? "a" : "b" } });
-    if (group && (n === 0 || n === 2)) whole.push(`team=${n < 2 ? "a" : "b"}`);
-    whole.push(`u${n}`, ...addresses.map((address) => `u${n}@${address}`));
-  }
-  const long = story.state;
-  for (const from of [0, 1, 2, 4, 5, 6, 7, 8, 9, 250, 455, 456, 457, 458, 459, whole.length - 1]) {
-    const { rows, total, revealAt } = ask(long, { from, group, reveal: "u4@h:7" });
-    expect(rows.map(({ id }) => id)).toEqual(whole.slice(from, from + LIST_ROWS));
-    expect([total, revealAt]).toEqual([whole.length, whole.indexOf("u4@h:7")]);
-  }
-  expect(ask(long, { from: 9000, group }).rows.at(-1).id).toBe(whole.at(-1));
-});
+test.each([undefined, "team"])(
+  "every part of a long list fits the whole, grouped by %s",
+  (group) => {
+    const story = new Story();
+    const whole = [];
+    for (const [n, size] of [3, 0, 450, 1, 40].entries()) {
+      const addresses = Array.from({ length: size }, (_, port) => `h:${port}`);
+      story.upstream(`u${n}`, addresses.toReversed(), { labels: { team: n < 2 ? "a" : "b" } });
+      if (group && (n === 0 || n === 2)) whole.push(`team=${n < 2 ? "a" : "b"}`);
+      whole.push(`u${n}`, ...addresses.map((address) => `u${n}@${address}`));
+    }
+    const long = story.state;
+    for (const from of [
+      0,
+      1,
+      2,
+      4,
+      5,
+      6,
+      7,
+      8,
+      9,
+      250,
+      455,
+      456,
+      457,
+      458,
+      459,
+      whole.length - 1,
+    ]) {
+      const { rows, total, revealAt } = ask(long, { from, group, reveal: "u4@h:7" });
+      expect(rows.map(({ id }) => id)).toEqual(whole.slice(from, from + LIST_ROWS));
+      expect([total, revealAt]).toEqual([whole.length, whole.indexOf("u4@h:7")]);
+    }
+    expect(ask(long, { from: 9000, group }).rows.at(-1).id).toBe(whole.at(-1));
+  },
+);
 
 test("a row that is held under the pointer stays current after it stops matching, unless it is gone", () => {
   const { elsewhere } = ask(state, { show: "down", held: ["pay@h:10", "auth@h:9", "gone@h:1"] });

@@ -76,7 +76,9 @@ export function* nodeList(state: State, asked: Params["nodeList"]): Steps<NodeLi
   yield* stepThrough(yield* inListOrder(state.upstreams), (upstream) => {
     if (labels && !hasLabels(labelsOf(upstream), labels)) return;
     const members = membersOf(upstream, state.nodes);
-    const missing = words.filter((matches) => !matches(keywordsOf(upstream), labelWords(ownerOfUpstream(upstream))));
+    const missing = words.filter(
+      (matches) => !matches(keywordsOf(upstream), labelWords(ownerOfUpstream(upstream))),
+    );
     const listed = members.filter(
       (node) =>
         missing.every((matches) => matches(node.address)) && count(filterOf[readNode(node).tone]),
@@ -91,7 +93,8 @@ export function* nodeList(state: State, asked: Params["nodeList"]): Steps<NodeLi
     group === undefined
       ? unsorted
       : groupByLabel(unsorted, group, ({ upstream }) => labelsOf(upstream), "value").flatMap(
-          ({ title, items }) => items.map((item, index) => (index === 0 ? { ...item, title } : item)),
+          ({ title, items }) =>
+            items.map((item, index) => (index === 0 ? { ...item, title } : item)),
         );
   const total = sections.reduce((sum, section) => sum + lengthOf(section), 0);
 

@@ -1,7 +1,13 @@
 import { matcher } from "../../alerts/silence";
 import { fleetOf, type Whole } from "../../core/fleet";
 import { judge, problemsByLabel, type Health, type Subject } from "../../core/health";
-import { labelWords, ownerOf, ownerOfRow, routingLabels, type Ownership } from "../../core/ownership";
+import {
+  labelWords,
+  ownerOf,
+  ownerOfRow,
+  routingLabels,
+  type Ownership,
+} from "../../core/ownership";
 import { groupProblems, type ProblemGroup } from "../../core/problems";
 import { narrowing } from "../../core/selection";
 import { emptyState, kindOf, tableNames } from "../../core/state";

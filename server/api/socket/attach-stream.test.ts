@@ -9,7 +9,10 @@ import { MAX_BACKLOG_BYTES } from "./pacing";
 
 async function startStream() {
   const stream = await startBareStream();
-  return { ...stream, browser: (options = {}) => openBrowser(stream.url, stream.recorder, options) };
+  return {
+    ...stream,
+    browser: (options = {}) => openBrowser(stream.url, stream.recorder, options),
+  };
 }
 
 /** A client that follows the protocol to the letter, and notes what it is sent. */

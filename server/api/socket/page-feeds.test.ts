@@ -22,7 +22,14 @@ async function estate(upstreams) {
   for (let n = 0; n < upstreams; n++) {
     const nodes = addressesOf(n).map((address) => ({ address, weight: 1 }));
     const routes = [{ id: `r${n}`, enabled: true }];
-    recorder.emit({ type: "upstream.configured", upstream: `u${n}`, nodes, check, notes: [], routes });
+    recorder.emit({
+      type: "upstream.configured",
+      upstream: `u${n}`,
+      nodes,
+      check,
+      notes: [],
+      routes,
+    });
     turn(n, "unknown", "healthy");
   }
   recorder.flush();
@@ -57,7 +64,9 @@ test("a page is sent the counts of all nodes and the rows of a few, and then onl
   stream.write();
   await expect.poll(() => page.state.seq).toBe(stream.recorder.withPending().seq);
 
-  const { change, answers, events } = page.got.page.find((each) => each.change.seq === page.state.seq);
+  const { change, answers, events } = page.got.page.find(
+    (each) => each.change.seq === page.state.seq,
+  );
   expect(answers.verdict.answer.headline).toMatch(/^30 upstreams have no healthy node/);
   expect(Object.keys(change.tables)).toEqual(["watches", "upstreams"]);
   expect(answers).not.toHaveProperty("fleet");

@@ -121,7 +121,9 @@ export class PageFeeds {
   /** Never for so long that a heartbeat is missed. */
   private async rest(ms: number): Promise<void> {
     const { signal } = (this.resting = new AbortController());
-    await sleep(Math.min(ms, 5 * PACE_MS), undefined, { signal, ref: false }).catch(() => undefined);
+    await sleep(Math.min(ms, 5 * PACE_MS), undefined, { signal, ref: false }).catch(
+      () => undefined,
+    );
     this.resting = undefined;
   }
 
@@ -139,7 +141,9 @@ export class PageFeeds {
     // A keystroke in a quiet estate costs one answer, and not all of them.
     const isSame = this.round?.state.seq === committed.seq && !due.some((each) => each.heartbeat);
     const round =
-      isSame && this.round ? this.round : { state: freshen(committed, at, fresh), answers: new Map() };
+      isSame && this.round
+        ? this.round
+        : { state: freshen(committed, at, fresh), answers: new Map() };
     this.round = round;
 
     const state = pageStateOf(committed);
@@ -192,5 +196,7 @@ const inWords = new Set<string>(healthEvents);
 function forFeeds(events: StreamEvent[]): StreamEvent[] {
   const told = events.filter(({ type }) => ofNodes.has(type) && inWords.has(type));
   const oldest = told.at(-MOST_NODE_EVENTS)?.seq ?? 0;
-  return events.filter(({ type, seq }) => !ofNodes.has(type) || (inWords.has(type) && seq >= oldest));
+  return events.filter(
+    ({ type, seq }) => !ofNodes.has(type) || (inWords.has(type) && seq >= oldest),
+  );
 }

@@ -1,6 +1,8 @@
 import { stat } from "node:fs/promises";
 import { delimiter } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { groupBy } from "@/lib/util/group-by";
+import { valueAt } from "../config/data-path";
 import { versionOf } from "../sources/kubernetes/credentials/tracked-files";
 import { messageOf } from "../util/errors";
 import { pause } from "../util/signals";
@@ -112,6 +114,11 @@ function takesAway(running: Config, next: Config): boolean {
     ...[...etcd, ...apisixFiles, ...upstreams, ...clusters],
     ...(alerts ? ["alerts", ...alerts.receivers] : []),
   ];
-  const kept = partsOf(next);
-  return partsOf(running).some((part) => !kept.some((each) => isDeepStrictEqual(part, each)));
+  // Only those of one name are compared, since there may be thousands.
+  const nameOf = (part: unknown) =>
+    JSON.stringify([valueAt(part, ["id"]), valueAt(part, ["name"])]);
+  const kept = groupBy(partsOf(next), nameOf);
+  return partsOf(running).some(
+    (part) => !kept.get(nameOf(part))?.some((each) => isDeepStrictEqual(part, each)),
+  );
 }

@@ -20,7 +20,8 @@ export function parseConfig(data: unknown, { dir, env = process.env }: Options):
   const schema = configSchema({ dir, env });
   const result = schema.safeParse(input, { error: plainWords });
   if (result.success) return result.data;
-  throw new ConfigError(result.error.issues.flatMap((issue) => explainIssue(issue, input, schema)));
+  const described = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  throw new ConfigError(result.error.issues.flatMap((one) => explainIssue(one, input, described)));
 }
 
 const KINDS = new Map([
@@ -47,10 +48,10 @@ const plainWords: z.core.$ZodErrorMap = (issue) => {
   }
 };
 
-function explainIssue(issue: z.core.$ZodIssue, data: unknown, schema: z.ZodType): ConfigProblem[] {
+function explainIssue(issue: z.core.$ZodIssue, data: unknown, described: unknown): ConfigProblem[] {
   const { path, message } = issue;
   if (issue.code === "unrecognized_keys") {
-    const known = keysAt(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), path);
+    const known = keysAt(described, path);
     return issue.keys.map((key) => unknownKey(path, key, known, valueAt(data, path)));
   }
   const parentExists = path.length > 0 && isRecord(valueAt(data, path.slice(0, -1)));

@@ -1,9 +1,13 @@
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { decodeText } from "../util/decode-text";
+import { mebibytes } from "../util/errors";
 import { ConfigError, type ConfigProblem } from "./config-error";
 import { isRecord, mapLeaves, type DataPath } from "./data-path";
 import { whyUnreadable } from "./paths";
 import { unmask, YamlSource } from "./yaml-source";
+
+/** The parser takes up to a hundred times as much memory. */
+export const MOST_CONFIG_BYTES = 4 * 2 ** 20;
 
 export interface ConfigFile {
   /** With variables expanded, and not yet validated. */
@@ -31,10 +35,10 @@ export function readConfigFile(file: string, env: NodeJS.ProcessEnv): ConfigFile
     });
 
   function valueOf(value: unknown, path: DataPath): unknown {
-    const typed = source.plainText(path);
     // Whatever else there is takes text, which keeps the zeros of `password: 007`.
     const wantsType = wantsNumberOrBoolean(path);
-    if (typeof value !== "string") return wantsType || value === null ? value : (typed ?? value);
+    if (typeof value !== "string")
+      return wantsType || value === null ? value : (source.plainText(path) ?? value);
     const expanded = expand(value, path);
     // Quotes round a variable say nothing of its type: JSON has no way to leave them out.
     return wantsType && expanded !== unmask(value) ? retype(expanded) : expanded;
@@ -50,12 +54,29 @@ function readText(file: string): string {
     const example = "--config watchglass.yaml";
     throw new ConfigError([{ flag: "--config", path: [], rule: `${file} ${trouble}`, example }]);
   }
-  const text = decodeText(readFileSync(file));
+  const text = decodeText(readBytes(file));
   const undecoded = text.indexOf("\uFFFD");
   if (undecoded < 0) return text;
   const line = text.slice(0, undecoded).split("\n").length;
   const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
   throw new ConfigError([{ file, line, path: [], rule: "must be saved as UTF-8", example }]);
+}
+
+/** A pipe has no size to ask for, so it is read only until it is known to be too large. */
+function readBytes(file: string): Buffer {
+  const bytes = Buffer.allocUnsafe(MOST_CONFIG_BYTES + 1);
+  const descriptor = openSync(file, "r");
+  try {
+    for (let size = 0; size < bytes.length;) {
+      const count = readSync(descriptor, bytes, { offset: size });
+      if (count === 0) return bytes.subarray(0, size);
+      size += count;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+  const rule = `is larger than ${mebibytes(MOST_CONFIG_BYTES)}, the most that a config may be. Write what upstreams share once, with an anchor, or have them read from etcd`;
+  throw new ConfigError([{ file, path: [], rule, example: "checks: *usual" }]);
 }
 
 /** YAML copied from a web page has no-break spaces before and after its keys. Values keep theirs. */

@@ -1,5 +1,4 @@
 import {
-  isAlias,
   isMap,
   isNode,
   isScalar,
@@ -9,9 +8,13 @@ import {
   visit,
   type Document,
   type ErrorCode,
+  type Pair,
+  type YAMLMap,
 } from "yaml";
+import { formatNumber } from "@/lib/util/format";
 import type { ConfigProblem } from "./config-error";
 import type { DataPath } from "./data-path";
+import { linkAliases, type YamlFault } from "./link-aliases";
 
 /** Private-use characters that stand in for the braces of a variable while YAML is parsed. */
 const OPEN = "\uE000";
@@ -20,6 +23,9 @@ const CLOSE = "\uE001";
 /** No dates, sets or binary, whatever the file's tags and directives ask for. */
 const PLAIN_DATA = { schema: "core", resolveKnownTags: false, stringKeys: true, merge: true };
 
+/** More than a file of the largest size can hold without aliases, which can multiply without bound. */
+const MOST_VALUES = 2_000_000;
+
 /** A YAML text, which can say where each of its values was written. */
 export class YamlSource {
   readonly problems: ConfigProblem[] = [];
@@ -27,14 +33,24 @@ export class YamlSource {
   readonly content?: { data: unknown };
   private readonly lines = new LineCounter();
   private readonly document: Document;
+  /** The pairs of the maps that have been looked in, by key. */
+  private readonly indexes = new Map<YAMLMap, Map<unknown, Pair>>();
 
   constructor(private readonly text: string) {
     // YAML would take the braces in `[${A}, ${B}]` for a map, and nobody who writes that means one.
     const masked = text.replace(/\$\{([^{}\n]*)\}/g, `$$${OPEN}$1${CLOSE}`);
-    this.document = parseDocument(masked, { ...PLAIN_DATA, lineCounter: this.lines });
+    const options = {
+      ...PLAIN_DATA,
+      uniqueKeys: false,
+      prettyErrors: false,
+      lineCounter: this.lines,
+    };
+    this.document = parseDocument(masked, options);
     const faults = this.faults();
-    for (const { code, offset } of faults) this.complain(code, offset);
-    if (faults.every(({ code }) => code === "DUPLICATE_KEY")) this.content = this.read();
+    const linked = linkAliases(this.document);
+    const all = faults.concat(linked.faults);
+    this.complain(all);
+    if (all.every(({ code }) => code === "DUPLICATE_KEY")) this.content = this.read(linked.values);
   }
 
   /** The line of the key at `path`, or of the nearest one above it that is written out. */
@@ -49,46 +65,50 @@ export class YamlSource {
     return isScalar(value) && value.type === "PLAIN" ? value.source : undefined;
   }
 
-  private faults(): { code: ErrorCode; offset: number }[] {
+  private faults(): YamlFault[] {
     const { errors, warnings } = this.document;
     // An unknown tag is a mere warning, but `password: !secret` would quietly become empty.
     const tags = warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED");
     const faults = [...errors, ...tags].map(({ code, pos }) => ({ code, offset: pos[0] }));
+    const missing = faults.filter(({ code }) => code === "MISSING_CHAR");
+    if (missing.length === 0) return faults;
+    const byOffset = new Map(missing.reverse().map((fault) => [fault.offset, fault]));
     visit(this.document, {
       // A quote that is left open is noticed far below the line that needs mending.
       Scalar: (_, { type, range }) => {
-        const open = faults.find(
-          (fault) => fault.code === "MISSING_CHAR" && fault.offset === range?.[1],
-        );
-        if (open && range && type?.startsWith("QUOTE")) open.offset = range[0];
-      },
-      Alias: (_, alias, parents) => {
-        const target = alias.resolve(this.document);
-        if (target && !parents.includes(target)) return;
-        faults.push({ code: "BAD_ALIAS", offset: alias.range?.[0] ?? 0 });
+        const open = range && byOffset.get(range[1]);
+        if (open && type?.startsWith("QUOTE")) open.offset = range[0];
       },
     });
     return faults;
   }
 
-  private complain(code: ErrorCode, offset: number): void {
+  /** Of each line's faults, only the first. */
+  private complain(faults: readonly YamlFault[]): void {
+    const { text, lines } = this;
     // What is left open is reported at the very end, which may be past the last line.
-    const { line } = this.lines.linePos(Math.min(offset, this.text.trimEnd().length));
-    if (this.problems.some((problem) => problem.line === line)) return;
-    const fromLine = this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line]);
-    const from = code === "DUPLICATE_KEY" ? this.text.slice(offset) : fromLine;
-    const key = /^[ \t"'-]*([\w.:-]+?)["']?:\s/.exec(from)?.slice(1) ?? [];
-    this.problems.push({ path: key, line, ...yamlRule(code, fromLine) });
+    const end = text.trimEnd().length;
+    const told = new Set<number>();
+    for (const { code, offset } of faults) {
+      const { line } = lines.linePos(Math.min(offset, end));
+      if (told.has(line)) continue;
+      told.add(line);
+      const fromLine = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
+      const from = code === "DUPLICATE_KEY" ? text.slice(offset) : fromLine;
+      const key = /^[ \t"'-]*([\w.:-]+?)["']?:\s/.exec(from)?.slice(1) ?? [];
+      this.problems.push({ path: key, line, ...yamlRule(code, fromLine) });
+    }
   }
 
-  private read(): { data: unknown } | undefined {
+  private read(values: number): { data: unknown } | undefined {
+    let rule = `holds more than ${formatNumber(MOST_VALUES)} values once its aliases are written out`;
     try {
-      return { data: this.document.toJS({ maxAliasCount: 10_000 }) };
+      if (values <= MOST_VALUES) return { data: this.document.toJS() };
     } catch {
-      const rule = "invalid YAML: << takes only maps, and aliases may not multiply without bound";
-      this.problems.push({ path: [], rule, example: "<<: *defaults" });
-      return undefined;
+      rule = "invalid YAML: << takes only maps";
     }
+    this.problems.push({ path: [], rule, example: "<<: *defaults" });
+    return undefined;
   }
 
   private find(path: DataPath): { key: unknown; value: unknown } {
@@ -98,24 +118,29 @@ export class YamlSource {
       if (!child) return { key: found.key, value: undefined };
       found = child;
     }
-    return { key: found.key, value: this.resolved(found.value) };
+    return found;
   }
 
-  private childOf(node: unknown, step: PropertyKey): { key: unknown; value: unknown } | undefined {
-    const parent = this.resolved(node);
+  private childOf(
+    parent: unknown,
+    step: PropertyKey,
+  ): { key: unknown; value: unknown } | undefined {
     if (isSeq(parent) && typeof step === "number") {
       return { key: parent.items[step], value: parent.items[step] };
     }
     if (!isMap(parent)) return undefined;
-    const named = (name: PropertyKey) =>
-      parent.items.findLast(({ key }) => isScalar(key) && key.source === name);
-    const merged = this.resolved(named("<<")?.value);
+    const pairs = this.pairsOf(parent);
+    const merged = pairs.get("<<")?.value;
     const bases = isSeq(merged) ? merged.items : [merged];
-    return named(step) ?? bases.map((base) => this.childOf(base, step)).find(Boolean);
+    return pairs.get(step) ?? bases.map((base) => this.childOf(base, step)).find(Boolean);
   }
 
-  private resolved(node: unknown): unknown {
-    return isAlias(node) ? node.resolve(this.document) : node;
+  private pairsOf(map: YAMLMap): Map<unknown, Pair> {
+    const pairs =
+      this.indexes.get(map) ??
+      new Map(map.items.map((pair) => [isScalar(pair.key) ? pair.key.source : pair.key, pair]));
+    this.indexes.set(map, pairs);
+    return pairs;
   }
 }
 

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { INCIDENT_LIMITS } from "@/lib/protocol/incident";
 import { toSnapshot } from "@/lib/core/state";
 import { anyHistory } from "@/test/any-history";
-import { exported } from "@/test/incident-files";
+import { exported, readIncident } from "@/test/incident-files";
 import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { stateAt } from "../recording";
 import { memoryJournal } from "@/server/store/sqlite-journal";
@@ -100,6 +100,42 @@ test("a long incident replays to the same end", async () => {
     expect(picture(imported, NOON + ms)).toEqual(picture(own(), NOON + ms));
 });
 
+test("a range that is far too large is refused from a sample of it, and one that fits is not", async () => {
+  const { recorder, own, pass } = record();
+  for (let n = 0; n < 1000; n++) recorder.emit({ type: "watch.removed", watch: "w" });
+  pass(1000);
+  const { history, ...recording } = own();
+  const read = vi.fn(history.read);
+  const weighing = (share) => ({
+    ...recording,
+    history: { ...history, read, eventBytes: () => share * INCIDENT_LIMITS.bytes },
+  });
+  await expect(exported(weighing(1.2))).rejects.toThrow("choose a shorter one");
+  expect(read.mock.results.flatMap(({ value }) => value).length).toBeLessThan(1000);
+  expect((await readIncident(await exported(weighing(1)))).slice.events).toHaveLength(1000);
+});
+
+test("an incident with more marks than states are held of replays at each of them", async () => {
+  const { recorder, own, pass } = record({ limits: { retention: 20_000 } });
+  for (let n = 0; n < 70; n++) {
+    pass(1000);
+    recorder.emit({
+      type: "watch.added",
+      watch: `w${n}`,
+      kind: "etcd",
+      target: "/",
+      silenceLimitMs: 1,
+    });
+    recorder.flush();
+  }
+  const original = own();
+  const imported = await loadIncident(await exported(original));
+  expect(imported.history.marks(0, Infinity).length).toBeGreaterThan(64);
+  for (let n = 1; n <= 70; n++) {
+    expect(picture(imported, NOON + n * 1000)).toEqual(picture(original, NOON + n * 1000));
+  }
+});
+
 const edited = (change) => (file) =>
   gzipSync(change(gunzipSync(file).toString().split("\n")).join("\n"));
 const withPadding = (file, line, times) => {
@@ -145,6 +181,16 @@ test.each([
     "unpacks to one endless line",
     (file) => withPadding(file, Buffer.alloc(2 ** 24), 5),
     "larger than 64 MiB after decompression",
+  ],
+  [
+    "has a line of more values than could be held",
+    (file) => withPadding(file, "{},".repeat(1_000_000), 3),
+    "holds more than 5,000,000 values",
+  ],
+  [
+    "has a bad row in its state",
+    edited((lines) => lines.with(1, lines[1].replace('"nodes":[]', '"nodes":[{}]'))),
+    "line 2 is not valid at nodes.0.upstream",
   ],
   [
     "unpacks to too much",

@@ -64,20 +64,15 @@ function parseRollups(block: Record<string, unknown>, line: Line): unknown {
   return { ...parse(rollupBlock, { ...block, series: {} }, line), series };
 }
 
-/** Compiling takes a moment, so it is left until a file has such a row. */
-const compiled = new Map<z.ZodType, z.ZodType>();
-
 export function parse<Value>(
   schema: z.ZodType<Value>,
   value: unknown,
   { number, isLong }: Line,
   within: PropertyKey[] = [],
 ): Value {
-  const quick = (compiled.get(schema) ?? z.compile(schema)) as z.ZodType<Value>;
-  compiled.set(schema, quick);
   let path = within;
   try {
-    const parsed = isLong && !z.validate(quick, value) ? undefined : quick.safeParse(value);
+    const parsed = isLong && !z.validate(schema, value) ? undefined : schema.safeParse(value);
     if (parsed?.success) return parsed.data;
     path = [...within, ...(parsed?.error.issues[0]?.path ?? [])];
   } catch (error) {

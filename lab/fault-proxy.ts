@@ -8,6 +8,8 @@ export interface FaultProxy {
   readonly accepted: number;
   /** Connections that their clients still hold, dark ones included. */
   readonly open: number;
+  /** Bytes that have come from the target, over all connections. */
+  readonly bytesDown: number;
   readonly mode: "pass" | "cut" | "silent";
   /** Resets the open connections, and each new one as it comes, until `heal`. */
   cut: () => void;
@@ -39,12 +41,21 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
   let byteLimit = Infinity;
   let rate = Infinity;
   let accepted = 0;
+  let bytesDown = 0;
 
   // A cut proxy keeps listening, or another process could take its port.
   const server = createServer({ noDelay: true }, (client) => {
     accepted++;
     const link =
-      mode === "pass" ? relay(client, targetPort, byteLimit, () => rate) : deadEnd(client);
+      mode === "pass"
+        ? relay(
+            client,
+            targetPort,
+            byteLimit,
+            () => rate,
+            (bytes) => (bytesDown += bytes),
+          )
+        : deadEnd(client);
     links.add(link);
     client.once("close", () => links.delete(link));
     if (mode === "cut") link.cut();
@@ -70,6 +81,9 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
     get accepted() {
       return accepted;
     },
+    get bytesDown() {
+      return bytesDown;
+    },
     get open() {
       return links.size;
     },
@@ -88,7 +102,13 @@ export async function startFaultProxy(targetPort: number): Promise<FaultProxy> {
   };
 }
 
-function relay(client: Socket, port: number, budget: number, rate: () => number): Link {
+function relay(
+  client: Socket,
+  port: number,
+  budget: number,
+  rate: () => number,
+  count: (bytes: number) => void,
+): Link {
   const target = connect({ host: loopback, port, noDelay: true });
   let passing = true;
 
@@ -105,6 +125,7 @@ function relay(client: Socket, port: number, budget: number, rate: () => number)
   target.on("end", () => passing && client.end());
   target.on("data", (chunk: Buffer) => {
     if (!passing) return;
+    count(chunk.length);
     if (chunk.length < budget) {
       budget -= chunk.length;
       if (rate() < Infinity) {

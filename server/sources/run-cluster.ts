@@ -45,7 +45,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
   const apiAt = (server: string) => kubeApiWith(forReplica(credentials, server), hooks);
   const idOf = (id: string) => `${name}/${id}`;
 
-  async function run(watch: WatchConfig, consumer?: Consumer<KubeObject>): Promise<void> {
+  async function run(watch: WatchConfig, consumer?: Consumer<KubeObject, unknown>): Promise<void> {
     const spec = { kind: "kubernetes", cluster: name, target: describeSelection(watch) } as const;
     const source = new KubeSource(api, { ...watch, eventMessages });
     const options = { id: idOf(watch.id), spec, source, consumer, reporter, auditMs: audit };
@@ -62,7 +62,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
     });
   }
 
-  function judge(watch: WatchConfig): Consumer<KubeObject> {
+  function judge(watch: WatchConfig): Consumer<KubeObject, unknown> {
     const options = { origin: { cluster: name, watch: idOf(watch.id) }, graceMs, page: watch.page };
     const tally = watch === nodeWatch ? countNodes(watch) : undefined;
     const reporting = new ObjectReporter({ ...options, tally, labelsFrom }, context);

@@ -13,15 +13,20 @@ export class Watches {
   constructor(private readonly recall: Recall = () => undefined) {}
 
   async run<Value>(options: WatchOptions<Value>, signal: AbortSignal): Promise<void> {
+    const { id } = options;
+    const loop = this.create(options);
+    this.caches.set(id, loop.cache);
+    await loop.run(signal);
+    if (this.caches.get(id) === loop.cache) this.caches.delete(id);
+  }
+
+  /** Apart from `run`, whose variables last as long as the watch does. */
+  private create<Value>(options: WatchOptions<Value>): WatchLoop<Value> {
     const { id, spec } = options;
     const last = this.recall(id);
     const isSame = last?.watch.kind === spec.kind && last.watch.target === spec.target;
     const saved = isSame && last.watch.revision !== "0" ? last : undefined;
-
-    const loop = new WatchLoop({ ...options, saved });
-    this.caches.set(id, loop.cache);
-    await loop.run(signal);
-    if (this.caches.get(id) === loop.cache) this.caches.delete(id);
+    return new WatchLoop({ ...options, saved });
   }
 
   cacheOf(id: string): ObjectCache | undefined {

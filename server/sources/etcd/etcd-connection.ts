@@ -46,7 +46,7 @@ export class EtcdConnection {
   }
 
   private constructor(
-    endpoint: string,
+    private readonly endpoint: string,
     channel: grpc.Channel,
     readonly bytesRead: () => number,
     private readonly access: Access,
@@ -68,6 +68,11 @@ export class EtcdConnection {
     onAbort(signal, () => {
       for (const call of this.calls) call.cancelWithStatus(grpc.status.CANCELLED, "closed");
     });
+  }
+
+  /** A second connection to the same member, on the same sign-in. */
+  another(signal: AbortSignal): Promise<EtcdConnection> {
+    return EtcdConnection.dial(this.endpoint, this.access, this.answerMs, signal, this.session);
   }
 
   /** A linearizable read. It fails on a member that has lost its quorum. */
@@ -179,7 +184,7 @@ export class EtcdConnection {
 }
 
 /** Far more than the answers to liveness reads, which share the connection. */
-const LEAST_BYTES = 2048;
+export const LEAST_BYTES = 2048;
 const LEAST_POLLS = 2;
 
 /**

@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
-import { Range, type IResponseHeader } from "etcd3";
+import type { IResponseHeader } from "etcd3";
 import type { Summary } from "@/lib/model/fields";
-import { isBefore } from "@/lib/util/revision";
 import type { EtcdConfig } from "@/server/config/config";
+import type { KnownObject } from "@/server/queries/diff";
 import { messageOf } from "@/server/util/errors";
-import { deadline, pause, scoped } from "@/server/util/signals";
+import { deadline, scoped } from "@/server/util/signals";
 import { giveWay, inSlices } from "@/server/util/steps";
 import {
   HistoryLost,
@@ -16,6 +16,7 @@ import {
   type Sink,
   type Source,
   type Update,
+  type Versions,
 } from "../watch/source";
 import {
   EtcdConnection,
@@ -24,13 +25,16 @@ import {
   noticeLongReplies,
   type Access,
 } from "./etcd-connection";
+import { keysUnder, rangeOfItsOwn } from "./missed-writes";
 import {
   keyText,
+  sizeOf,
   wholeRevisions,
   type KeyValue,
   type RangeReply,
   type WatchReply,
 } from "./replies";
+import { assertSameHistory, StreamChecker, type StreamCursor } from "./stream-checker";
 import { blameScheme } from "./wrong-scheme";
 
 const TIMING = {
@@ -40,7 +44,11 @@ const TIMING = {
   answerMs: 4000,
   /** The same, for a page of a list. */
   pageMs: 30_000,
+  /** How long a stream gets to deliver a write that a check has found. */
+  graceMs: 2000,
   auditAfterOutageMs: 10_000,
+  /** A prefix of more bytes than this is too much for etcd to read at each look for a missed write. */
+  mostBytesRead: 2 * 2 ** 20,
 };
 /** How many values are read in one turn of the event loop. */
 const SLICE = 200;
@@ -53,11 +61,6 @@ export type EtcdSourceOptions = Access &
     timing?: Partial<typeof TIMING>;
   };
 
-interface StreamCursor extends Cursor {
-  /** Events that have come in are still waiting for their turn. */
-  isDelivering: boolean;
-}
-
 /** A prefix of etcd. Each list and each stream has a connection of its own. */
 export class EtcdSource implements Source<Buffer> {
   readonly silenceLimitMs: number;
@@ -69,17 +72,37 @@ export class EtcdSource implements Source<Buffer> {
   private endpoints: string[];
   /** Once a member has answered, the scheme is known to be right. */
   private hasAnswered = false;
+  private readonly checker: StreamChecker;
 
   constructor(private readonly options: EtcdSourceOptions) {
-    const { start, end } = Range.prefix(options.prefix);
-    this.keys = { key: start, range_end: end };
+    this.keys = keysUnder(options.prefix);
     this.endpoints = options.endpoints;
     this.timing = { ...TIMING, ...options.timing };
+    this.checker = new StreamChecker(options.prefix, this.timing);
     this.silenceLimitMs = this.timing.checkEveryMs + this.timing.answerMs + 1000;
     this.auditAfterOutageMs = this.timing.auditAfterOutageMs;
   }
 
-  list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<Buffer>> {
+  async list(signal: AbortSignal, options: ListOptions<Buffer> = {}): Promise<Listing<Buffer>> {
+    const listing = await this.listAll(signal, options.at, (kv) => {
+      const item = this.toItem(kv, options.known);
+      options.onRead?.(item);
+      return item;
+    });
+    this.checker.listed(listing.items.length);
+    return listing;
+  }
+
+  /** The values are read too, since only their hashes can show a restore. None is kept. */
+  versions(signal: AbortSignal): Promise<Versions> {
+    return this.listAll(signal, undefined, versionOf);
+  }
+
+  private listAll<Entry>(
+    signal: AbortSignal,
+    at: Cursor | undefined,
+    toEntry: (kv: KeyValue) => Entry,
+  ) {
     return this.withMember(signal, async (connection, head) => {
       if (at) assertSameHistory(at, head);
       const { revision, store } = at ?? { revision: head.revision, store: head.cluster_id };
@@ -96,14 +119,19 @@ export class EtcdSource implements Source<Buffer> {
         return read(Buffer.concat([last.key, Buffer.of(0)]), nextPageSize(kvs));
       };
 
-      const items: Item<Buffer>[] = [];
-      const keep = (kv: KeyValue) => items.push(this.toItem(kv, known));
+      const items: Entry[] = [];
+      let bytes = 0;
+      const keep = (kv: KeyValue) => {
+        items.push(toEntry(kv));
+        bytes += sizeOf(kv);
+      };
       let page: RangeReply | undefined = await read(this.keys.key, PAGE.firstKeys);
       while (page) {
         // etcd gathers the next page while this one is being read.
         const next: Promise<RangeReply | undefined> = readAfter(page);
         [page] = await Promise.all([next, inSlices(page.kvs, { size: SLICE, signal }, keep)]);
       }
+      this.checker.weighed(bytes);
       return { cursor: { revision, store }, items };
     });
   }
@@ -111,19 +139,18 @@ export class EtcdSource implements Source<Buffer> {
   watch(from: Cursor, sink: Sink<Buffer>, signal: AbortSignal): Promise<void> {
     return this.withMember(signal, (connection, header, scope) => {
       assertSameHistory(from, header);
-      const cursor = { ...from, isDelivering: false };
-      this.keepChecking(connection, cursor, sink, scope.signal).catch((error: unknown) =>
-        scope.abort(error),
-      );
+      const cursor = this.checker.cursorFor(from);
+      this.checker
+        .keepChecking(connection, cursor, sink, scope.signal)
+        .catch((error: unknown) => scope.abort(error));
       return this.stream(connection, cursor, sink, scope);
     });
   }
 
   /** The name of the first key under another prefix. No value is read. */
   firstKey(prefix: string, signal: AbortSignal): Promise<string | undefined> {
-    const { start: key, end: range_end } = Range.prefix(prefix);
     return this.withMember(signal, async (connection) => {
-      const request = { key, range_end, limit: 1, keys_only: true };
+      const request = { ...keysUnder(prefix), limit: 1, keys_only: true };
       const [first] = (await connection.range(request, this.timing.answerMs)).kvs;
       return first && keyText(first.key);
     });
@@ -139,12 +166,13 @@ export class EtcdSource implements Source<Buffer> {
     const replied = noticeLongReplies(connection, () => sink.receiving(), scope.signal);
     // Start at the cursor, not after it. Older versions drop a delete that lies exactly on the
     // compaction revision without a word; asking for one revision more makes that an error.
-    for await (const reply of connection.watch({ ...this.keys, start_revision: cursor.revision })) {
+    const request = { ...rangeOfItsOwn(this.options.prefix), start_revision: cursor.revision };
+    for await (const reply of connection.watch(request)) {
       replied();
       if (reply.canceled) throw cancellation(reply, cursor);
       if (reply.created) {
         clearTimeout(opening);
-        sink.opened();
+        if (!cursor.isDoubted) sink.opened();
       }
       // Only events move the cursor. The header of a `created`, of a catch-up batch and, on older
       // versions, of a progress reply can all be ahead of events that are still to come.
@@ -155,34 +183,15 @@ export class EtcdSource implements Source<Buffer> {
           if (isPut) return { kind: "put", item: this.toItem(kv) };
           return { kind: "delete", key: keyText(kv.key), revision: kv.mod_revision };
         });
+        if (cursor.isDoubted) sink.opened();
+        cursor.isDoubted = false;
         sink.advanced(revision, updates);
+        for (const event of run) this.checker.delivered(event);
         await giveWay(scope.signal);
         replied();
       }
       cursor.isDelivering = false;
     }
-  }
-
-  /** A dead link, a lost quorum and a restore all leave a watch silent. A read finds each. */
-  private async keepChecking(
-    connection: EtcdConnection,
-    cursor: StreamCursor,
-    sink: Sink<Buffer>,
-    signal: AbortSignal,
-  ): Promise<never> {
-    for (;;) {
-      await pause(this.timing.checkEveryMs, signal);
-      // Events that arrive during the read may rightly be ahead of its answer.
-      const before = { ...cursor };
-      assertSameHistory(before, await this.head(connection));
-      if (!cursor.isDelivering) sink.confirmed();
-    }
-  }
-
-  /** The store's revision and id, from the smallest read that the prefix's role allows. */
-  private async head(connection: EtcdConnection): Promise<IResponseHeader> {
-    const request = { key: this.keys.key, count_only: true };
-    return (await connection.range(request, this.timing.answerMs)).header;
   }
 
   /** Runs `work` on the first member that answers a linearizable read. */
@@ -206,7 +215,7 @@ export class EtcdSource implements Source<Buffer> {
             timing.answerMs,
             scope.signal,
           );
-          const head = await this.head(connection);
+          const head = await this.checker.head(connection);
           member.answered = this.hasAnswered = true;
           return work(connection, head, scope);
         });
@@ -223,30 +232,21 @@ export class EtcdSource implements Source<Buffer> {
   }
 
   private toItem(kv: KeyValue, known?: ListOptions["known"]): Item<Buffer> {
-    const key = keyText(kv.key);
-    const fingerprint = hash("sha1", kv.value, "base64");
+    const { key, revision, identity, fingerprint } = versionOf(kv);
     const old = known?.get(key);
-    return {
-      key,
-      revision: kv.mod_revision,
-      identity: kv.create_revision,
-      fingerprint,
-      summary:
-        old?.fingerprint === fingerprint ? old.summary : this.options.summarise?.(key, kv.value),
-      value: kv.value,
-    };
+    const summary =
+      old?.fingerprint === fingerprint ? old.summary : this.options.summarise?.(key, kv.value);
+    return { key, revision, identity, fingerprint, summary, value: kv.value };
   }
 }
 
-/** `head` comes from a linearizable read, so a member that merely lags cannot trip this. */
-function assertSameHistory(cursor: Cursor, head: IResponseHeader): void {
-  if (head.cluster_id !== cursor.store) {
-    throw new HistoryLost("rewound", "etcd answers with another cluster id");
-  }
-  if (isBefore(head.revision, cursor.revision)) {
-    const message = `etcd is at revision ${head.revision}, behind the watch at ${cursor.revision}`;
-    throw new HistoryLost("rewound", message);
-  }
+function versionOf(kv: KeyValue) {
+  return {
+    key: keyText(kv.key),
+    revision: kv.mod_revision,
+    identity: kv.create_revision,
+    fingerprint: hash("sha1", kv.value, "base64"),
+  } satisfies KnownObject;
 }
 
 function cancellation(reply: WatchReply, cursor: Cursor): Error {
@@ -258,7 +258,7 @@ function cancellation(reply: WatchReply, cursor: Cursor): Error {
 
 /** Aims each page at a size in bytes, since values run from a few bytes to megabytes. */
 function nextPageSize(page: KeyValue[]): number {
-  const bytes = page.reduce((sum, { key, value }) => sum + key.length + value.length, 0);
+  const bytes = page.reduce((sum, kv) => sum + sizeOf(kv), 0);
   const fitting = Math.ceil((PAGE.bytes / bytes) * page.length);
   return Math.min(fitting, page.length * 4, PAGE.mostKeys);
 }

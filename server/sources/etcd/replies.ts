@@ -12,7 +12,11 @@ const EMPTY: Buffer = Buffer.alloc(0);
 
 export type KeyValue = Pick<IKeyValue, keyof typeof KV>;
 
-interface WatchEvent {
+export function sizeOf({ key, value }: KeyValue): number {
+  return key.length + value.length;
+}
+
+export interface WatchEvent {
   isPut: boolean;
   kv: KeyValue;
 }

@@ -103,6 +103,10 @@ export function kubeFields(policy: FieldPolicy): FieldTracker<KubeObject> {
     },
     compare(before, after, object) {
       const found = differences(before, after);
+      // Of a Secret only the metadata is fetched, so a change that is not there is in its data.
+      if (found.length === 0 && object.kind === "PartialObjectMetadata") {
+        found.push({ steps: [{ name: "data", isItem: false }], before: {}, after: {} });
+      }
       const by = clientOf(object, found.slice(0, MOST_FIELDS));
       return { ...policy.list(found), ...(by !== undefined && { by }) };
     },

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy } from "@/lab/fault-proxy";
@@ -86,4 +87,24 @@ test("an edit in a cluster names the client that made it, and not the one that w
     { by: "controller", fields: [{ path: "status.replicas", after: 1, change: "added" }] },
   ]);
   expect(JSON.stringify(await server.events())).not.toContain("SECRET-");
+});
+
+test("of a watched Secret only the metadata is fetched, and a change to its data is still told", async () => {
+  const api = await sharedApiServer();
+  const path = "/api/v1/namespaces/fields-secret/secrets";
+  await api.request("POST", "/api/v1/namespaces", { metadata: { name: "fields-secret" } });
+  // Random, so that it stays large when it is compressed.
+  const data = () => ({ password: randomBytes(500_000).toString("base64") });
+  await api.request("POST", path, { metadata: { name: "db" }, data: data() });
+  const link = await stopAfterTest(startFaultProxy(api.port));
+  const kubeconfig = api.kubeconfig({ server: `https://127.0.0.1:${link.port}` });
+  const watch = [{ resource: "secrets", namespace: "fields-secret" }];
+  const server = await live({
+    clusters: [{ name: "prod", kubeconfig, watch, builtInWatches: false }],
+  });
+
+  await api.request("PATCH", `${path}/db?fieldManager=rotator`, { data: data() });
+  await expect.poll(server.modified).toMatchObject([{ by: "rotator", fields: [{ path: "data" }] }]);
+  expect(link.bytesDown).toBeGreaterThan(0);
+  expect(link.bytesDown).toBeLessThan(400_000);
 });

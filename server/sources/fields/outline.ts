@@ -151,11 +151,24 @@ export function differences(before: string, after: string): Difference[] {
     }
     for (const name of names) {
       const [a, b] = [was?.get(name), is?.get(name)];
+      if (isSame(a?.node, b?.node)) continue;
       compare(a?.node, b?.node, [...steps, { name, isItem: (b ?? a)?.isItem ?? false }]);
     }
   }
   if (before !== after) compare(JSON.parse(before) as Node, JSON.parse(after) as Node, []);
   return found;
+}
+
+/** Most of an object is as it was, and this passes over that part far sooner than `compare` would. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (!isNested(a) || !isNested(b)) return a === b;
+  const [one, other] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  const names = Object.keys(one);
+  return (
+    Array.isArray(a) === Array.isArray(b) &&
+    names.length === Object.keys(other).length &&
+    names.every((name) => isSame(one[name], other[name]))
+  );
 }
 
 function childrenOf(node: Node | undefined) {

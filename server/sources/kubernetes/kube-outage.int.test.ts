@@ -91,3 +91,16 @@ test("without a watch cache a restart loses nothing, and a restore beneath it is
     .toEqual(["modified shop/kept?", "deleted shop/undone?", "added shop/after"]);
   expect(watch.resyncs()).toMatchObject([{ cause: "rewound" }]);
 });
+
+test("a restore beneath a server that keeps running is found at a renewal", async () => {
+  const { etcd, server, maps } = await startCluster({ watchCache: false });
+  const snapshot = await etcd.snapshot();
+  for (let i = 0; i < 200; i++) await etcd.put("/padding", "");
+  await maps.create("undone");
+  const timing = { streamSeconds: 2, versionHoldsMs: 500 };
+  const watch = watchKube(server.kubeconfig(), maps.selection, { timing, ...briefPauses });
+  await watch.until("live");
+
+  await etcd.restore(snapshot);
+  await expect.poll(watch.resyncs).toMatchObject([{ cause: "rewound", deleted: 1 }]);
+});

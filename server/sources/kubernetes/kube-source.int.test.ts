@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { startFaultProxy } from "@/lab/fault-proxy";
 import { ownApiServer } from "@/test/api-servers";
-import { briefPauses } from "@/test/run-watch";
+import { briefPauses, runWatch } from "@/test/run-watch";
 import { stopAfterTest } from "@/test/stop-after-test";
 import {
   allowWatching,
@@ -12,6 +12,8 @@ import {
   watchKube,
   write,
 } from "@/test/watch-kube";
+import { createKubeApi } from "./create-kube-api";
+import { KubeSource } from "./kube-source";
 
 let server, admin;
 
@@ -244,4 +246,68 @@ test("nothing of a Secret's data or annotations becomes an event", async () => {
   await expect.poll(watch.changes).toEqual(["added secret/db"]);
   const told = JSON.stringify([watch.reporter.events, watch.objects()]);
   expect(told).not.toMatch(new RegExp(`hunter2|${btoa("hunter2")}`));
+});
+
+test("watches of one server share their check for a restore, which reads one name", async () => {
+  const maps = await configMapsIn(server, "shared");
+  const api = createKubeApi({ kubeconfig: [admin] });
+  onTestFinished(() => api.close());
+  const get = vi.spyOn(api, "get");
+  const timing = { streamSeconds: 2, versionHoldsMs: 3_600_000 };
+  const selections = [maps.selection, { resource: "pods" }, { resource: "nodes" }];
+  const watches = selections.map((selection) => runWatch(new KubeSource(api, selection, timing)));
+  const asked = (words) =>
+    get.mock.calls.map(([path]) => path).filter((path) => path.includes(words));
+  await expect.poll(() => asked("watch=true").length).toBeGreaterThanOrEqual(12);
+
+  expect(asked("limit=1&").length).toBeLessThanOrEqual(selections.length);
+  expect(asked("limit=1&")[0]).toMatch(
+    /(namespaces\/\w+\/\w+|nodes)\?limit=1&fieldSelector=metadata.name/,
+  );
+  expect(watches.flatMap(({ errors }) => errors())).toEqual([]);
+});
+
+test("a quiet watch on Events keeps up with the store, so a compaction costs it no list", async () => {
+  const maps = await configMapsIn(server, "quiet-events");
+  const selection = {
+    resource: "events",
+    namespace: "quiet-events",
+    fieldSelector: "type=Warning",
+  };
+  const watch = watchKube(admin, selection, { timing: { streamSeconds: 2 } });
+  await watch.until("live");
+  const { resourceVersion } = (await maps.create("elsewhere")).metadata;
+  const streams = () => watch.requests.filter((path) => path.includes("watch=true"));
+  const from = () => Number(/resourceVersion=(\d+)/.exec(streams().at(-1))[1]);
+  await expect.poll(from).toBeGreaterThanOrEqual(Number(resourceVersion));
+
+  await server.etcd.compact(resourceVersion);
+  const before = streams().length;
+  await expect.poll(() => streams().length).toBeGreaterThan(before + 1);
+  await write(server, "POST", "/api/v1/namespaces/quiet-events/events", {
+    metadata: { name: "late" },
+    involvedObject: { namespace: "quiet-events" },
+    type: "Warning",
+  });
+  await expect.poll(watch.changes).toEqual(["added quiet-events/late"]);
+  expect(watch.resyncs()).toEqual([]);
+});
+
+test("an audit asks for metadata alone, and gets each object's version and UID", async () => {
+  const maps = await configMapsIn(server, "audited");
+  const { metadata } = await maps.create("one");
+  const api = createKubeApi({ kubeconfig: [admin] });
+  onTestFinished(() => api.close());
+  const get = vi.spyOn(api, "get");
+  const { items } = await new KubeSource(api, maps.selection).versions(
+    new AbortController().signal,
+  );
+
+  expect(items).toEqual([
+    { key: "audited/one", revision: metadata.resourceVersion, identity: metadata.uid },
+  ]);
+  expect(get.mock.lastCall[1]).toMatchObject({
+    accept: expect.stringContaining("as=PartialObjectMetadataList"),
+    gzip: true,
+  });
 });

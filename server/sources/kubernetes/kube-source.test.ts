@@ -12,7 +12,7 @@ const stream = (response) => response.writeHead(200, { "content-type": "applicat
 
 /** Replies that a real API server cannot be made to give. Each script answers one watch. */
 async function scriptedServer(...scripts) {
-  const store = { version: "10", items: [pod("a", "5")], lists: 0, watches: [] };
+  const store = { version: "10", head: "99", items: [pod("a", "5")], lists: 0, watches: [] };
   const server = createServer((request, response) => {
     const { pathname, searchParams: query } = new URL(request.url, "http://scripted");
     if (pathname === "/api/v1") {
@@ -24,7 +24,10 @@ async function scriptedServer(...scripts) {
     } else {
       if (query.get("limit") !== "1") store.lists += 1;
       const metadata = {
-        resourceVersion: query.get("limit") === "1" ? "99" : store.version,
+        resourceVersion:
+          query.get("limit") === "1"
+            ? ((query.has("fieldSelector") ? store.headOfNone : undefined) ?? store.head)
+            : store.version,
         continue: null,
       };
       response.end(JSON.stringify({ metadata, items: store.items }));
@@ -190,3 +193,21 @@ test.each([
     expect(JSON.stringify(watch.reporter.events)).not.toContain("hunter2");
   },
 );
+
+test("an API that gives an empty list an old version is not taken for restored", async () => {
+  const { watch, recovered } = await scriptedServer((response, store) => {
+    store.headOfNone = "1";
+    stream(response).end(line("ADDED", pod("b", "11")));
+  });
+  await recovered(2);
+  expect(watch.errors()).toEqual([]);
+});
+
+test("Karmada's search proxy is refused by name, and never reaches a drift", async () => {
+  const { store, watch } = await scriptedServer();
+  // As its source makes them: each member's version, as JSON in base64.
+  store.version = Buffer.from('{"member1":"5","member2":"812"}').toString("base64url");
+  await watch.until("failed");
+  expect(watch.state().error).toMatch(/Karmada's search proxy.*each member as a cluster/);
+  expect(store.watches).toEqual([]);
+});

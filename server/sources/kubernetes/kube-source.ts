@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { isBefore } from "@/lib/util/revision";
 import type { WatchConfig } from "@/server/config/config";
+import type { KnownObject } from "@/server/queries/diff";
 import { messageOf } from "@/server/util/errors";
 import { parseJson, splitLines } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
-import { giveWay, inSlices } from "@/server/util/steps";
+import { giveWay } from "@/server/util/steps";
 import {
   HistoryLost,
   Refused,
@@ -14,10 +15,15 @@ import {
   type ListOptions,
   type Sink,
   type Source,
+  type Versions,
 } from "../watch/source";
 import type { KubeApi } from "./api";
 import { discover, forgetDiscovery, type Resource } from "./discover";
-import { assertOk, eventError, getJson } from "./responses";
+import { isEvents, metadataAs, nameSelector, pathOf, type Query } from "./paths";
+import { readList } from "./read-list";
+import { assertOk, eventError } from "./responses";
+import { RestoreCheck } from "./restore-check";
+import { SharedParts } from "./shared-parts";
 import { summariseObject } from "./summarise-object";
 
 const TIMING = {
@@ -26,20 +32,23 @@ const TIMING = {
    * asks the server to end it after this long, and that clean end is the sign of life.
    */
   streamSeconds: 15,
-  /** How long the server may send nothing after a small request. */
-  answerMs: 8000,
+  /** How long the server may send nothing after a small request. A busy one queues it for up to 15 s. */
+  answerMs: 17_000,
   /** The same, for a page of a list. */
   pageMs: 30_000,
+  /** How long a version of the store spares a check for a restore. With one stream more, under 30 s. */
+  versionHoldsMs: 7000,
   /** The least. Audits are spread over as long again, so that a server does not get them all at once. */
   auditAfterOutageMs: 60_000,
 };
+/** A stream is overdue this long after its time, and never before the second. */
+const SILENCE = { beyondStreamMs: 5000, leastMs: 25_000 };
 const PAGE_SIZE = 500;
-/** How many objects are read in one turn of the event loop. */
+/** How many events are read in one turn of the event loop. */
 const SLICE = 200;
 /** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
 export const MAX_EVENT_BYTES = 8 * 2 ** 20;
-export const METADATA_ONLY =
-  "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+export const METADATA_ONLY = metadataAs("PartialObjectMetadataList");
 
 const version = z.string().min(1);
 const kubeObject = z.looseObject({
@@ -52,25 +61,23 @@ const kubeObject = z.looseObject({
 });
 export type KubeObject = z.infer<typeof kubeObject>;
 
-const listHead = z.object({
-  metadata: z.object({ resourceVersion: version, continue: z.string().nullish() }),
-});
-const listPage = listHead.extend({ items: z.array(kubeObject).nullable() });
+const bookmark = z.object({ metadata: z.object({ resourceVersion: version }) });
 
 const watchEvent = z.discriminatedUnion("type", [
   z.object({
     type: z.enum(["ADDED", "MODIFIED", "DELETED"]),
     object: kubeObject.refine(({ metadata }) => metadata.resourceVersion !== ""),
   }),
-  z.object({ type: z.literal("BOOKMARK"), object: listHead }),
+  z.object({ type: z.literal("BOOKMARK"), object: bookmark }),
   z.object({ type: z.literal("ERROR"), object: z.unknown() }),
 ]);
 
-type Query = Record<string, string | number | undefined>;
 type Known = ListOptions["known"];
 export interface Selection extends Omit<WatchConfig, "id" | "page"> {
   /** Whether the summary of a Kubernetes Event keeps its message. */
   eventMessages?: boolean;
+  /** Unless it is set, only the metadata of Secrets is asked for. */
+  withSecretData?: boolean;
 }
 
 /** A Kubernetes collection. One object is a collection too, narrowed by a field selector. */
@@ -80,8 +87,12 @@ export class KubeSource implements Source<KubeObject> {
   readonly identitySurvivesRewind = true;
   private readonly timing: typeof TIMING;
   private resource: Resource | undefined;
+  private readonly parts = new SharedParts();
   /** The cursor of the last list. A watch from it needs no check for a restore. */
   private justListed: Cursor | undefined;
+  /** The last stream ran for its whole time, so the server has not restarted since the one before. */
+  private isRenewal = false;
+  private readonly restores: RestoreCheck;
 
   constructor(
     private readonly api: KubeApi,
@@ -89,7 +100,11 @@ export class KubeSource implements Source<KubeObject> {
     timing: Partial<typeof TIMING> = {},
   ) {
     this.timing = { ...TIMING, ...timing };
-    this.silenceLimitMs = this.timing.streamSeconds * 1000 + this.timing.answerMs + 2000;
+    this.silenceLimitMs = Math.max(
+      this.timing.streamSeconds * 1000 + SILENCE.beyondStreamMs,
+      SILENCE.leastMs,
+    );
+    this.restores = new RestoreCheck(api, selection, this.timing);
     this.auditAfterOutageMs = this.timing.auditAfterOutageMs * (1 + Math.random());
   }
 
@@ -105,68 +120,77 @@ export class KubeSource implements Source<KubeObject> {
     return this.resource?.root.replace(/^\/apis?\//, "");
   }
 
-  list(signal: AbortSignal, { at, known }: ListOptions = {}): Promise<Listing<KubeObject>> {
-    const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
+  list(signal: AbortSignal, options: ListOptions<KubeObject> = {}): Promise<Listing<KubeObject>> {
+    const { at, known, onRead } = options;
     return this.withResource(signal, async (resource) => {
-      if (at) await this.assertNotRewound(resource, at, signal);
-      const listPages = (first: Query) => this.listPages(resource, first, known, signal);
-      const listing = await listPages({ ...when, limit: PAGE_SIZE }).catch((error: unknown) => {
-        // A `continue` token expired. Paging again could lose the same race; one list cannot.
-        if (error instanceof HistoryLost && !at) return listPages({});
-        throw error;
+      if (at) await this.restores.check(resource, at, signal);
+      const accept = this.isMetadataOnly(resource) ? METADATA_ONLY : undefined;
+      const listing = await this.listAll(resource, { at, accept, signal }, (object) => {
+        const item = this.toItem(resource, object, known);
+        onRead?.(item);
+        return item;
       });
       this.justListed = listing.cursor;
       return listing;
     });
   }
 
+  versions(signal: AbortSignal): Promise<Versions> {
+    return this.withResource(signal, (resource) =>
+      this.listAll(resource, { accept: METADATA_ONLY, signal }, versionOf),
+    );
+  }
+
   watch(from: Cursor, sink: Sink<KubeObject>, signal: AbortSignal): Promise<void> {
-    const fresh = from === this.justListed;
+    const { isRenewal } = this;
+    const isFresh = from === this.justListed;
     this.justListed = undefined;
+    this.isRenewal = false;
     return this.withResource(signal, async (resource) => {
-      if (!fresh) await this.assertNotRewound(resource, from, signal);
-      await scoped(signal, (scope) => this.stream(resource, from, sink, scope));
+      const check = isRenewal ? "checkUnlessSeen" : "check";
+      const head = isFresh ? undefined : await this.restores[check](resource, from, signal);
+      const { events, ranWhole } = await scoped(signal, (scope) =>
+        this.stream(resource, from, sink, scope),
+      );
+      this.isRenewal = ranWhole;
+      // Events get no bookmarks, so each stream would make etcd replay more of its history than the
+      // last. One that stayed empty for its whole time had nothing up to where the store stood before.
+      const wasEmpty = isRenewal && ranWhole && events === 0;
+      if (isEvents(resource) && wasEmpty && head && isBefore(from.revision, head))
+        sink.advanced(head, []);
+      sink.confirmed();
     });
   }
 
-  private async listPages(resource: Resource, first: Query, known: Known, signal: AbortSignal) {
-    const items: Item<KubeObject>[] = [];
-    const tokens = new Set<string>();
-    let store: string | undefined;
-    let token: string | null | undefined;
-    for (;;) {
-      const query = token ? { limit: first.limit, continue: token } : first;
-      const path = this.path(resource, { ...this.selectors(), ...query });
-      const page = await getJson(this.api, path, listPage, {
-        signal,
-        patienceMs: this.timing.pageMs,
-      });
-      await inSlices(page.items ?? [], { size: SLICE, signal }, (object) => {
-        items.push(this.toItem(resource, object, known));
-      });
-      token = page.metadata.continue;
-      store ??= this.api.server;
-      if (!token) return { cursor: { revision: page.metadata.resourceVersion, store }, items };
-      if (tokens.has(token)) throw new Error("the server sends the same page again and again");
-      tokens.add(token);
-    }
-  }
-
-  /** After a restore, a watch from a version that no longer exists is accepted and stays silent. */
-  private async assertNotRewound(resource: Resource, cursor: Cursor, signal: AbortSignal) {
-    // With no selector the server reads one object; with one it may scan them all. The name stays,
-    // because RBAC may allow only that name.
-    const path = this.path(resource, { limit: 1, fieldSelector: this.nameSelector() });
-    const options = { signal, patienceMs: this.timing.answerMs, accept: METADATA_ONLY };
-    const now = (await getJson(this.api, path, listHead, options)).metadata.resourceVersion;
-    const { server } = this.api;
-    // A kubeconfig can be rewritten to name another cluster, whose versions mean something else.
-    if (cursor.store !== undefined && server !== undefined && server !== cursor.store) {
-      throw new HistoryLost("rewound", `the server is now ${server}, and was ${cursor.store}`);
-    }
-    if (!isBefore(now, cursor.revision)) return;
-    const message = `the server is at version ${now}, behind the watch at ${cursor.revision}`;
-    throw new HistoryLost("rewound", message);
+  private async listAll<Entry>(
+    resource: Resource,
+    { at, accept, signal }: { at?: Cursor; accept?: string; signal: AbortSignal },
+    toEntry: (object: KubeObject) => Entry,
+  ) {
+    const options = { signal, accept, patienceMs: this.timing.pageMs };
+    const listPages = async (first: Query) => {
+      const items: Entry[] = [];
+      const take = (object: KubeObject) => void items.push(toEntry(object));
+      const tokens = new Set<string>();
+      let store: string | undefined;
+      for (let query = first; ;) {
+        const path = pathOf(resource, this.selection.namespace, { ...this.selectors(), ...query });
+        const page = await readList(this.api, path, options, { schema: kubeObject, take });
+        const { resourceVersion: revision, continue: token } = page;
+        assertOneCluster(revision);
+        store ??= this.api.server;
+        if (!token) return { cursor: { revision, store }, items };
+        if (tokens.has(token)) throw new Error("the server sends the same page again and again");
+        tokens.add(token);
+        query = { limit: first.limit, continue: token };
+      }
+    };
+    const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
+    return listPages({ ...when, limit: PAGE_SIZE }).catch((error: unknown) => {
+      // A `continue` token expired. Paging again could lose the same race; one list cannot.
+      if (error instanceof HistoryLost && !at) return listPages({});
+      throw error;
+    });
   }
 
   private async stream(
@@ -174,27 +198,35 @@ export class KubeSource implements Source<KubeObject> {
     from: Cursor,
     sink: Sink<KubeObject>,
     scope: AbortController,
-  ): Promise<void> {
-    const path = this.path(resource, {
+  ) {
+    const { answerMs, streamSeconds } = this.timing;
+    const path = pathOf(resource, this.selection.namespace, {
       ...this.selectors(),
       watch: "true",
       resourceVersion: from.revision,
       allowWatchBookmarks: "true",
-      timeoutSeconds: this.timing.streamSeconds,
+      timeoutSeconds: streamSeconds,
     });
-    const { answerMs } = this.timing;
+    const askedAt = performance.now();
     const opening = deadline(scope, answerMs, `no answer within ${answerMs / 1000} s`);
-    const response = await this.api.get(path, { signal: scope.signal });
+    const accept = this.isMetadataOnly(resource) ? metadataAs("PartialObjectMetadata") : undefined;
+    const response = await this.api.get(path, { signal: scope.signal, accept });
+    this.restores.assertSameServer(from);
     await assertOk(response);
     clearTimeout(opening);
     sink.opened();
 
     const toItem = (object: KubeObject) => this.toItem(resource, object);
-    let lines = 0;
+    let events = 0;
     try {
       for await (const { text, terminated } of splitLines(response, MAX_EVENT_BYTES, oversized)) {
-        if (text.trim() !== "") deliver(decode(text, terminated), sink, toItem);
-        if (++lines % SLICE === 0) await giveWay(scope.signal);
+        if (text.trim() === "") continue;
+        const event = decode(text, terminated);
+        if (event.type === "ERROR") throw eventError(event.object);
+        if (event.type !== "BOOKMARK")
+          this.restores.saw(resource, event.object.metadata.resourceVersion);
+        deliver(event, sink, toItem);
+        if (++events % SLICE === 0) await giveWay(scope.signal);
       }
     } catch (error) {
       if (error !== response.errored) throw error;
@@ -202,7 +234,11 @@ export class KubeSource implements Source<KubeObject> {
         cause: error,
       });
     }
-    sink.confirmed();
+    return { events, ranWhole: performance.now() - askedAt >= streamSeconds * 1000 };
+  }
+
+  private isMetadataOnly({ root, plural }: Resource): boolean {
+    return !this.selection.withSecretData && root === "/api/v1" && plural === "secrets";
   }
 
   private async withResource<Result>(
@@ -225,35 +261,39 @@ export class KubeSource implements Source<KubeObject> {
   }
 
   private toItem({ kind, root }: Resource, object: KubeObject, known?: Known): Item<KubeObject> {
-    const key = keyOf(object);
-    const { resourceVersion: revision, uid: identity = "" } = object.metadata;
+    const { key, revision, identity } = versionOf(object);
     const old = known?.get(key);
     // Some aggregated APIs give their objects no version.
     const isKnown = revision !== "" && old?.revision === revision && old.identity === identity;
     const group = /^\/apis\/([^/]+)/.exec(root)?.[1];
     const { eventMessages } = this.selection;
-    const summary = isKnown ? old.summary : summariseObject(kind, object, { group, eventMessages });
+    const summary = isKnown
+      ? old.summary
+      : this.parts.share(summariseObject(kind, object, { group, eventMessages }));
     return { key, revision, identity, summary, value: object };
   }
 
   private selectors(): Query {
-    const { labelSelector, fieldSelector } = this.selection;
-    const fields = [this.nameSelector(), fieldSelector].filter(Boolean).join(",");
+    const { name, labelSelector, fieldSelector } = this.selection;
+    const fields = [nameSelector(name), fieldSelector].filter(Boolean).join(",");
     return { labelSelector, fieldSelector: fields };
   }
+}
 
-  private nameSelector(): string | undefined {
-    const { name } = this.selection;
-    return name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
-  }
+const versionsByCluster = z.record(z.string(), z.string());
 
-  private path({ root, plural, namespaced }: Resource, query: Query): string {
-    const { namespace } = this.selection;
-    const scope = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
-    const search = new URLSearchParams();
-    for (const [key, value] of Object.entries(query)) if (value) search.set(key, String(value));
-    return `${root}${scope}/${encodeURIComponent(plural)}?${search.toString()}`;
-  }
+/**
+ * Karmada's search proxy gives an object one version in a list and another in a watch, and two
+ * members' objects one name. Its lists' versions are those of all members, as JSON in base64.
+ */
+function assertOneCluster(listVersion: string): void {
+  const decoded = parseJson(Buffer.from(listVersion, "base64url").toString());
+  if (!versionsByCluster.safeParse(decoded).success) return;
+  throw new Refused(
+    "invalid",
+    "this is Karmada's search proxy, which merges several clusters into one list. Their objects " +
+      "cannot be followed apart there: list each member as a cluster of its own",
+  );
 }
 
 function oversized(): Error {
@@ -273,11 +313,10 @@ function decode(line: string, terminated: boolean): z.infer<typeof watchEvent> {
 }
 
 function deliver(
-  event: z.infer<typeof watchEvent>,
+  event: Exclude<z.infer<typeof watchEvent>, { type: "ERROR" }>,
   sink: Sink<KubeObject>,
   toItem: (object: KubeObject) => Item<KubeObject>,
 ) {
-  if (event.type === "ERROR") throw eventError(event.object);
   const revision = event.object.metadata.resourceVersion;
   if (event.type === "BOOKMARK") sink.advanced(revision, []);
   else if (event.type === "DELETED") {
@@ -286,7 +325,13 @@ function deliver(
 }
 
 function keyOf({ metadata: { namespace, name } }: KubeObject): string {
-  return namespace ? `${namespace}/${name}` : name;
+  // Joined, and so one flat text. A template would keep both parts beside the whole.
+  return namespace ? [namespace, name].join("/") : name;
+}
+
+function versionOf(object: KubeObject): KnownObject {
+  const { resourceVersion: revision, uid: identity = "" } = object.metadata;
+  return { key: keyOf(object), revision, identity };
 }
 
 /** `deployments.apps in shop with tier=web`. */

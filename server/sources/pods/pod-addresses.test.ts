@@ -29,7 +29,13 @@ function behind(clusters, fronts = undefined) {
   addresses.configure([{ name: "gw", fronts }]);
   const next = { replace() {}, update() {} };
   for (const [cluster, items] of Object.entries(clusters)) {
-    addresses.follow(cluster, `${cluster}/pods`, next, new AbortController().signal).replace(items);
+    const follower = addresses.follow(
+      cluster,
+      `${cluster}/pods`,
+      next,
+      new AbortController().signal,
+    );
+    follower.replace(items.map((one) => ({ ...one, value: follower.digest(one) })));
   }
   addresses.report(story.state, { emit: (event) => story.add(event) });
   const [{ pod: found, ambiguous }] = story.state.nodes.values();

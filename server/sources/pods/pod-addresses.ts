@@ -1,35 +1,38 @@
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { State } from "@/lib/core/state";
 import type { UpstreamNode } from "@/lib/kinds/node/node";
 import type { Pod } from "@/lib/kinds/node/pod";
-import { kubeSummary } from "@/lib/kinds/watch/kube-summary";
+import type { KubeSummary } from "@/lib/kinds/watch/kube-summary";
 import { groupBy } from "@/lib/util/group-by";
 import type { Reporter } from "@/server/recorder/reporter";
 import type { KubeObject } from "../kubernetes/kube-source";
 import { ownersOf } from "../kubernetes/objects/object-health";
 import type { Consumer, Item } from "../watch/source";
 
-/** A pod's claim to an address, as one watched object tells it. */
+/** A pod's claim to an address, as one watched object tells it. There is one for each pod, so it is small. */
 interface Claim {
   ip: string;
-  ports: number[];
-  /** It has its cluster node's address, as other pods do, so only a port can tell that it is meant. */
-  sharesIp: boolean;
-  createdAt: string;
-  pod: Pod;
+  /** Set where other pods may have the address too, so that only a port can tell that it is meant. */
+  ports: number[] | undefined;
+  key: string;
+  node: string | undefined;
+  /** The pod itself, or an EndpointSlice that names it. */
+  teller: KubeSummary;
 }
+
+type Candidate = Pick<Claim, "ip" | "ports"> & { createdAt: string; pod: Pod };
+
+const NO_CLAIMS: readonly Claim[] = [];
 
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).catch([]);
 const text = z.string().optional().catch(undefined);
 
 const podValue = z.object({
   spec: z.object({
-    nodeName: text,
     hostNetwork: z.boolean().catch(false),
     containers: list(z.object({ ports: list(z.object({ containerPort: z.number() })) })),
   }),
-  status: z.object({ phase: text, podIP: text, podIPs: list(z.object({ ip: z.string() })) }),
+  status: z.object({ phase: text, podIPs: list(z.object({ ip: z.string() })) }),
 });
 
 const sliceValue = z.object({
@@ -45,7 +48,12 @@ const sliceValue = z.object({
 
 /** Which pod has which address, by every watch on pods or EndpointSlices. */
 export class PodAddresses {
-  private readonly byWatch = new Map<string, Map<string, Claim[]>>();
+  private readonly byWatch = new Map<
+    string,
+    { cluster: string; claims: Map<string, readonly Claim[]> }
+  >();
+  /** The addresses of the nodes at the last report. A claim to any other changes nothing. */
+  private wanted = new Set<string>();
   private fronts = new Map<string, readonly string[]>();
   private isOutdated = false;
   private reported: State["upstreams"] | undefined;
@@ -62,32 +70,34 @@ export class PodAddresses {
   follow(
     cluster: string,
     watch: string,
-    next: Consumer<KubeObject>,
+    next: Consumer<unknown>,
     signal: AbortSignal,
-  ): Consumer<KubeObject> {
-    const claims = new Map<string, Claim[]>();
-    const put = (key: string, found: Claim[]) => {
-      if (isDeepStrictEqual(found, claims.get(key) ?? [])) return;
+  ): Consumer<KubeObject, readonly Claim[]> {
+    const claims = new Map<string, readonly Claim[]>();
+    const put = (key: string, found: readonly Claim[]) => {
+      const touched = [...found, ...(claims.get(key) ?? [])];
+      if (touched.some(({ ip }) => this.wanted.has(ip))) this.isOutdated = true;
       if (found.length > 0) claims.set(key, found);
       else claims.delete(key);
-      this.isOutdated = true;
     };
-    this.byWatch.set(watch, claims);
+    this.byWatch.set(watch, { cluster, claims });
     signal.addEventListener("abort", () => {
-      if (this.byWatch.get(watch) === claims) this.byWatch.delete(watch);
+      if (this.byWatch.get(watch)?.claims === claims) this.byWatch.delete(watch);
       this.isOutdated = true;
     });
     return {
-      replace(items, shortcut) {
+      digest: claimsOf,
+      replace: (items, shortcut) => {
         next.replace(items, shortcut);
-        for (const key of [...claims.keys()]) put(key, []);
-        for (const item of items) put(item.key, claimsOf(item, cluster, watch));
+        claims.clear();
+        for (const { key, value } of items) if (value.length > 0) claims.set(key, value);
+        this.isOutdated = true;
       },
       update(updates) {
         next.update(updates);
         for (const update of updates) {
-          if (update.kind === "put") put(update.item.key, claimsOf(update.item, cluster, watch));
-          else put(update.key, []);
+          if (update.kind === "put") put(update.item.key, update.item.value);
+          else put(update.key, NO_CLAIMS);
         }
       },
     };
@@ -98,13 +108,14 @@ export class PodAddresses {
     if (!this.isOutdated && state.upstreams === this.reported) return;
     this.isOutdated = false;
     this.reported = state.upstreams;
-    const byIp = groupBy(
-      [...this.byWatch.values()].flatMap((claims) => [...claims.values()].flat()),
-      ({ ip }) => ip,
-    );
-
-    const changed = [...state.nodes.values()].flatMap((node) => {
+    const nodes = [...state.nodes.values()].map((node) => {
       const [, ip = "", port] = /^\[?(.*?)\]?:(\d+)$/.exec(node.address) ?? [];
+      return { node, ip, port };
+    });
+    this.wanted = new Set(nodes.map(({ ip }) => ip));
+    const byIp = groupBy([...this.candidates()], ({ ip }) => ip);
+
+    const changed = nodes.flatMap(({ node, ip, port }) => {
       const fronts = this.fronts.get(state.upstreams.get(node.upstream)?.watch ?? "");
       const claims = byIp.get(ip)?.filter(({ pod }) => fronts?.includes(pod.cluster) ?? true) ?? [];
       const { pod, ambiguous } = choose(claims, Number(port));
@@ -118,11 +129,41 @@ export class PodAddresses {
       reporter.emit({ type: "nodes.tied", upstream, nodes: own.map(({ tie }) => tie) });
     }
   }
+
+  private *candidates(): Generator<Candidate> {
+    for (const [watch, { cluster, claims }] of this.byWatch) {
+      for (const own of claims.values()) {
+        for (const claim of own)
+          if (this.wanted.has(claim.ip)) yield toCandidate(claim, cluster, watch);
+      }
+    }
+  }
+}
+
+function toCandidate(
+  { ip, ports, key, node, teller }: Claim,
+  cluster: string,
+  watch: string,
+): Candidate {
+  if (teller.kind === "Pod") {
+    const pod = { cluster, key, watch, owners: ownersOf(key, teller) ?? [], node };
+    return { ip, ports, createdAt: teller.createdAt ?? "", pod };
+  }
+  const service = teller.labels?.["kubernetes.io/service-name"];
+  const owners =
+    service === undefined ? [] : [{ kind: "Service", key: namespaceOf(key) + service }];
+  // With no time, it gives way to a watched pod, which knows its workload.
+  return { ip, ports, createdAt: "", pod: { cluster, key, owners, node } };
+}
+
+/** With its slash. */
+function namespaceOf(key: string): string {
+  return key.slice(0, key.indexOf("/") + 1);
 }
 
 /** Addresses are reused, so within a cluster the newest pod has it. Between clusters nothing tells. */
-function choose(claims: Claim[], port: number): Pick<UpstreamNode, "pod" | "ambiguous"> {
-  const possible = claims.filter(({ sharesIp, ports }) => !sharesIp || ports.includes(port));
+function choose(claims: Candidate[], port: number): Pick<UpstreamNode, "pod" | "ambiguous"> {
+  const possible = claims.filter(({ ports }) => ports?.includes(port) ?? true);
   const clusters = [...new Set(possible.map(({ pod }) => pod.cluster))].sort();
   if (clusters.length > 1) return { ambiguous: clusters };
   const [newest] = possible.sort(
@@ -131,44 +172,26 @@ function choose(claims: Claim[], port: number): Pick<UpstreamNode, "pod" | "ambi
   return { pod: newest?.pod };
 }
 
-function claimsOf(
-  { key, value, summary }: Item<KubeObject>,
-  cluster: string,
-  watch: string,
-): Claim[] {
-  if (summary?.kind === "Pod") {
+function claimsOf({ key, value, summary }: Item<KubeObject>): readonly Claim[] {
+  // A Kubernetes source has just made it.
+  const teller = summary as KubeSummary;
+  if (teller.kind === "Pod") {
     const { spec, status } = podValue.safeParse(value).data ?? {};
     // A pod that has ended still shows the address that it has given back.
-    if (!spec || !status || status.phase === "Succeeded" || status.phase === "Failed") return [];
-    const object = kubeSummary.parse(summary);
-    const pod = { cluster, key, watch, owners: ownersOf(key, object) ?? [], node: spec.nodeName };
-    const ports = spec.containers.flatMap((container) =>
-      container.ports.map(({ containerPort }) => containerPort),
-    );
-    const ips = new Set([...status.podIPs.map(({ ip }) => ip), status.podIP ?? []].flat());
-    return [...ips].map((ip) => ({
-      ip,
-      ports,
-      sharesIp: spec.hostNetwork,
-      createdAt: object.createdAt ?? "",
-      pod,
-    }));
+    if (!spec || !status || status.phase === "Succeeded" || status.phase === "Failed")
+      return NO_CLAIMS;
+    const ports = spec.hostNetwork
+      ? spec.containers.flatMap(({ ports }) => ports.map(({ containerPort }) => containerPort))
+      : undefined;
+    const ips = new Set([teller.address ?? [], ...status.podIPs.map(({ ip }) => ip)].flat());
+    return [...ips].map((ip) => ({ ip, ports, key, node: teller.node, teller }));
   }
-  if (summary?.kind !== "EndpointSlice") return [];
-  const { ports = [], endpoints = [] } = sliceValue.safeParse(value).data ?? {};
-  const namespace = key.slice(0, key.indexOf("/") + 1);
-  const service = kubeSummary.parse(summary).labels?.["kubernetes.io/service-name"];
-  const owners = service === undefined ? [] : [{ kind: "Service", key: namespace + service }];
-  return endpoints.flatMap(({ addresses, nodeName: node, targetRef }) => {
+  if (teller.kind !== "EndpointSlice") return NO_CLAIMS;
+  const slice = sliceValue.safeParse(value).data;
+  const ports = slice?.ports.map(({ port }) => port);
+  return (slice?.endpoints ?? []).flatMap(({ addresses, nodeName: node, targetRef }) => {
     if (targetRef?.kind !== "Pod" || targetRef.name === undefined) return [];
-    const pod = { cluster, key: namespace + targetRef.name, owners, node };
-    // With no time, it gives way to a watched pod, which knows its workload.
-    return addresses.map((ip) => ({
-      ip,
-      ports: ports.map(({ port }) => port),
-      sharesIp: true,
-      createdAt: "",
-      pod,
-    }));
+    const podKey = namespaceOf(key) + targetRef.name;
+    return addresses.map((ip) => ({ ip, ports, key: podKey, node, teller }));
   });
 }

@@ -136,7 +136,7 @@ class JointWait {
   }
 
   private async follow({ selection, tracker }: Target, signal = this.stop.signal): Promise<Ending> {
-    const { api, timeoutMs, onProgress } = this.options;
+    const { api, goals, timeoutMs, onProgress } = this.options;
     // One whose turn comes after the end is not asked about.
     if (signal.aborted) return { outcome: "cancelled", detail: "it was not looked at" };
     if (timeoutMs > 0 && this.outcome === "timedOut") return timedOut(timeoutMs, tracker, tracker);
@@ -144,7 +144,7 @@ class JointWait {
     return runWait(
       {
         api,
-        selection,
+        selection: { ...selection, withSecretData: goals.some(({ kind }) => kind === "jsonpath") },
         tracker,
         timeoutMs,
         startedAt,

@@ -16,6 +16,12 @@ const TIMING = {
 };
 export type AuditTiming = Partial<typeof TIMING>;
 
+/** Audits come as much more rarely as a store is larger, or slower to list, than this. */
+const LIGHT = { objects: 10_000, listMs: 5000 };
+const MOST_STRETCH = 12;
+/** What an interval has beyond this is varied, so that watches which start together drift apart. */
+const UNVARIED_MS = 60_000;
+
 export interface AuditorOptions {
   watch: string;
   source: Source<unknown>;
@@ -37,6 +43,7 @@ export class Auditor {
   /** When the cache was last known to equal the store. */
   verifiedAt = isoTime(Date.now());
   private dueAt = Infinity;
+  private lastListMs = 0;
   private suspects: ReadonlySet<string> = new Set();
   private running: { scope: AbortController; touched: Set<string>; cursor?: string } | undefined;
   private readonly timing: typeof TIMING;
@@ -49,7 +56,18 @@ export class Auditor {
   verified(): void {
     this.verifiedAt = isoTime(Date.now());
     this.suspects = new Set();
-    this.dueAt = performance.now() + this.options.intervalMs;
+    const intervalMs = this.stretched(this.options.intervalMs);
+    const variedMs = Math.max(0, intervalMs - UNVARIED_MS);
+    this.dueAt =
+      performance.now() + Math.min(intervalMs, UNVARIED_MS) + variedMs * (0.5 + Math.random());
+  }
+
+  private stretched(ms: number): number {
+    const weight = Math.max(
+      this.options.cache.entries.size / LIGHT.objects,
+      this.lastListMs / LIGHT.listMs,
+    );
+    return ms * Math.min(Math.max(1, weight), MOST_STRETCH);
   }
 
   /** The stream delivered these changes, so a list in flight may be out of date about them. */
@@ -75,13 +93,18 @@ export class Auditor {
     if (this.running || performance.now() < this.dueAt) return;
     const { watch, reporter, intervalMs } = this.options;
     const audit = (this.running = { scope: new AbortController(), touched: new Set() });
+    const retryLater = () => {
+      this.dueAt = performance.now() + this.stretched(Math.min(intervalMs, this.timing.retryMs));
+    };
+    // A stream that keeps breaking must not bring a list each time that it is back.
+    retryLater();
     try {
       const differing = await this.findDifferences(audit);
       audit.scope.signal.throwIfAborted();
       this.judge(differing);
     } catch (error) {
       if (audit.scope.signal.aborted) return;
-      this.dueAt = performance.now() + Math.min(intervalMs, this.timing.retryMs);
+      retryLater();
       reporter.emit({ type: "watch.audited", watch, error: messageOf(error) });
     } finally {
       if (this.running === audit) this.running = undefined;
@@ -91,7 +114,9 @@ export class Auditor {
   private async findDifferences(audit: NonNullable<Auditor["running"]>): Promise<string[]> {
     const { source, cache } = this.options;
     const { signal } = audit.scope;
-    const { cursor, items } = await source.list(signal, { known: cache.entries });
+    const started = performance.now();
+    const { cursor, items } = await (source.versions?.(signal) ?? source.list(signal));
+    this.lastListMs = performance.now() - started;
     const listed = await indexEntries(items, signal);
     const options = { ...cursor, compareIdentity: true };
     const changes = await diffInSlices(cache.entries, listed, options, signal);

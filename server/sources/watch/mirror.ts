@@ -8,27 +8,25 @@ import {
 } from "@/server/queries/diff";
 import type { Reporter } from "@/server/recorder/reporter";
 import { scoped } from "@/server/util/signals";
-import { inSlices } from "@/server/util/steps";
-import { indexEntries, ObjectCache, withFields } from "./object-cache";
+import { indexEntries, ObjectCache } from "./object-cache";
+import { packingOutlines } from "./packed-outlines";
 import {
   HistoryLost,
   type Consumer,
   type Cursor,
   type FieldTracker,
   type Item,
+  type Listing,
   type ListOptions,
   type Source,
   type Update,
 } from "./source";
 
-/** Outlining a large object takes about as long as parsing it did. */
-const OUTLINES_AT_A_TIME = 250;
-
 export interface MirrorOptions<Value> {
   id: string;
   source: Source<Value>;
   reporter: Reporter;
-  consumer?: Consumer<Value>;
+  consumer?: Consumer<Value, unknown>;
   fields?: FieldTracker<Value>;
   /** Where this watch stood when it last ran. */
   saved?: { watch: Watch; objects: KnownObject[] };
@@ -41,18 +39,21 @@ export class Mirror<Value> {
   /** A saved cache is one that the consumer has never been given. */
   private hasListed = false;
 
-  constructor(private readonly options: MirrorOptions<Value>) {
-    if (!options.saved) return;
-    const { revision, store } = options.saved.watch;
+  private readonly options: Omit<MirrorOptions<Value>, "saved">;
+
+  constructor({ saved, fields, ...options }: MirrorOptions<Value>) {
+    this.options = { ...options, fields: fields && packingOutlines(fields) };
+    if (!saved) return;
+    const { revision, store } = saved.watch;
     this.cursor = { revision, store };
-    this.cache.replace(options.saved.objects);
+    this.cache.replace(saved.objects);
   }
 
   async baseline(signal: AbortSignal): Promise<Cursor> {
     const { id: watch, reporter } = this.options;
-    const { cursor, items, durationMs, adopt } = await this.list(signal);
-    const listed = { watch, ...cursor, objects: items.length, durationMs };
-    reporter.emit({ type: "watch.listed", ...listed }, items);
+    const { cursor, listed, durationMs, adopt } = await this.list(signal);
+    const details = { watch, ...cursor, objects: listed.size, durationMs };
+    reporter.emit({ type: "watch.listed", ...details }, [...listed.values()]);
     return adopt();
   }
 
@@ -78,11 +79,13 @@ export class Mirror<Value> {
     const { entries } = this.cache;
     // After any other loss, the cache's own summaries may be what is wrong.
     const known = loss.reason === "compacted" || loss.reason === "expired" ? entries : undefined;
-    const { cursor, items, listed, durationMs, adopt } = await this.list(signal, { known });
+    const { cursor, listed, edits, durationMs, adopt } = await this.list(signal, { known });
     const { revision, store } = cursor;
     const compareIdentity = loss.reason !== "rewound" || source.identitySurvivesRewind;
     const found = await diffInSlices(entries, listed, { revision, compareIdentity }, signal);
-    const changes = await this.explain(found, items, signal);
+    const changes = found.map((change) =>
+      change.change === "modified" ? { ...change, ...edits.get(change.key) } : change,
+    );
 
     // The rest is one tick and so one commit: no crash can part the changes from their resync.
     this.report(changes, true);
@@ -111,21 +114,33 @@ export class Mirror<Value> {
     this.cursor = cursor;
     accepted();
     this.report(changes, false);
-    if (changes.length > 0) this.options.consumer?.update(updates);
+    if (changes.length === 0) return changes;
+    for (const update of updates) if (update.kind === "put") this.digest(update.item);
+    this.options.consumer?.update(updates);
     return changes;
   }
 
   /** Nothing changes until `adopt` is called. */
-  private async list(signal: AbortSignal, options?: ListOptions) {
+  private async list(signal: AbortSignal, options: ListOptions = {}) {
     const { source, consumer, fields } = this.options;
+    /** The fields of each object that differs from the cache, which only its value can tell. */
+    const edits = new Map<string, ReturnType<FieldTracker<Value>["compare"]>>();
+    const onRead = (item: Item<Value>) => {
+      const old = this.cache.entries.get(item.key);
+      const isSame = old?.identity === item.identity && isSameVersion(old, item);
+      item.outline = (isSame && options.known ? old.outline : undefined) ?? fields?.outline(item);
+      // So that the two copies of a large store are not both held until the end.
+      if (isSame && !this.hasListed) old.summary = item.summary;
+      if (!isSame && fields && old?.outline !== undefined && item.outline !== undefined) {
+        edits.set(item.key, fields.compare(old.outline, item.outline, item.value));
+      }
+      this.digest(item);
+    };
     const started = performance.now();
-    const { cursor, items } = await scoped(signal, (scope) => source.list(scope.signal, options));
+    const { cursor, items }: Listing<unknown> = await scoped(signal, (scope) =>
+      source.list(scope.signal, { ...options, onRead }),
+    );
     const durationMs = Math.round(performance.now() - started);
-    await inSlices(fields ? items : [], { size: OUTLINES_AT_A_TIME, signal }, (item) => {
-      const old = options?.known?.get(item.key);
-      item.outline =
-        (old && isSameVersion(old, item) ? old.outline : undefined) ?? fields?.outline(item);
-    });
     const listed = await indexEntries(items, signal);
     const adopt = (changes?: readonly Change[]) => {
       this.cache.adopt(listed);
@@ -134,19 +149,13 @@ export class Mirror<Value> {
       consumer?.replace(items, changes && updatesFor(changes, items));
       return cursor;
     };
-    return { cursor, items, listed, durationMs, adopt };
+    return { cursor, listed, edits, durationMs, adopt };
   }
 
-  /** Adds the fields to the modifications that a list has found. */
-  private async explain(found: Change[], items: Item<Value>[], signal: AbortSignal) {
-    const keys = new Set(found.map(({ key }) => key));
-    const byKey = new Map(items.filter(({ key }) => keys.has(key)).map((item) => [item.key, item]));
-    const changes: Change[] = [];
-    await inSlices(found, { size: OUTLINES_AT_A_TIME, signal }, (change) => {
-      const old = this.cache.entries.get(change.key);
-      changes.push(withFields(change, old, byKey.get(change.key), this.options.fields));
-    });
-    return changes;
+  /** Replaces an item's value with what the consumer needs of it. */
+  private digest(item: Item<Value>): void {
+    const { consumer } = this.options;
+    if (!consumer || consumer.digest) (item as Item<unknown>).value = consumer?.digest?.(item);
   }
 
   private report(changes: readonly Change[], inferred: boolean): void {

@@ -63,7 +63,7 @@ export async function indexEntries(items: readonly KnownObject[], signal: AbortS
   return byKey;
 }
 
-export function withFields<Value>(
+function withFields<Value>(
   change: Change,
   old: KnownObject | undefined,
   item: Item<Value> | undefined,

@@ -20,11 +20,18 @@ export interface Listing<Value> {
   items: Item<Value>[];
 }
 
-export interface ListOptions {
+export interface Versions {
+  cursor: Cursor;
+  items: KnownObject[];
+}
+
+export interface ListOptions<Value = unknown> {
   /** The default is the latest revision. */
   at?: Cursor;
   /** Entries of this same history. An object that is still as it is there keeps that summary. */
   known?: ReadonlyMap<string, KnownObject>;
+  /** Gets each item as it is read. It may replace the value, so that they are never all held. */
+  onRead?: (item: Item<Value>) => void;
 }
 
 export interface Sink<Value> {
@@ -47,7 +54,9 @@ export interface Source<Value> {
   /** False when identities are revisions, which mean nothing in another history. */
   readonly identitySurvivesRewind: boolean;
   /** Every object, as of one revision. */
-  list(signal: AbortSignal, options?: ListOptions): Promise<Listing<Value>>;
+  list(signal: AbortSignal, options?: ListOptions<Value>): Promise<Listing<Value>>;
+  /** For an audit: a list with no values or summaries, where that costs less. */
+  versions?(signal: AbortSignal): Promise<Versions>;
   /** Streams what follows the cursor. Resolves on a clean end, and rejects on any other. */
   watch(from: Cursor, sink: Sink<Value>, signal: AbortSignal): Promise<void>;
 }
@@ -63,14 +72,16 @@ export interface FieldTracker<Value> {
 }
 
 /** Whoever needs the values themselves: the APISIX reader, or a wait. */
-export interface Consumer<Value> {
+export interface Consumer<Value, Digest = Value> {
+  /** What it needs of a value, which it then gets in the value's place. By default, all of it. */
+  digest?(item: Item<Value>): Digest;
   /**
    * The whole content, after the first list and after each resync. `shortcut` leads to the same
    * content from what the consumer last got, and is given where that can be trusted.
    */
-  replace(items: readonly Item<Value>[], shortcut?: readonly Update<Value>[]): void;
+  replace(items: readonly Item<Digest>[], shortcut?: readonly Update<Digest>[]): void;
   /** Changes in order, whole revisions at a time. */
-  update(updates: readonly Update<Value>[]): void;
+  update(updates: readonly Update<Digest>[]): void;
 }
 
 /** The source cannot continue from the cursor, so only a new list makes the state right. */

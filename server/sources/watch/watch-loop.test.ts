@@ -246,3 +246,22 @@ test("a stopped watch leaves no timer behind, even in the middle of a backoff", 
   await watch.stop();
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test("a value is let go as soon as it is read, and the consumer gets its digest instead", async () => {
+  const source = handSource();
+  const held = [];
+  source.list = async (_signal, { onRead }) => {
+    const items = ["a", "b"].map((key) => ({ ...item(key, "1"), value: `whole ${key}` }));
+    for (const one of items) held.push((onRead(one), one.value));
+    return { cursor: { revision: "1" }, items };
+  };
+  const consumer = { digest: ({ value }) => value.length, replace: vi.fn(), update: vi.fn() };
+  runWatch(source, { consumer });
+  runWatch(source);
+  await pass(0);
+  source.streams[0].put({ ...item("a", "2"), value: "new" });
+
+  expect(held).toEqual([7, 7, undefined, undefined]);
+  expect(consumer.replace.mock.calls[0][0]).toMatchObject([{ value: 7 }, { value: 7 }]);
+  expect(consumer.update.mock.calls).toMatchObject([[[{ item: { value: 3 } }]]]);
+});

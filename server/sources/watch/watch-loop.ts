@@ -36,12 +36,18 @@ export class WatchLoop<Value> {
   private loss: HistoryLost | undefined;
   private stream: AbortController | undefined;
 
-  constructor(private readonly options: WatchOptions<Value>) {
+  /** Without the saved objects, which would otherwise be held for as long as it runs. */
+  private readonly options: Omit<WatchOptions<Value>, "saved">;
+  private readonly isResumed: boolean;
+
+  constructor({ saved, ...options }: WatchOptions<Value>) {
+    this.options = options;
+    this.isResumed = saved !== undefined;
     const { id: watch, source, reporter, auditMs: intervalMs } = options;
     const interrupt = (error: Error) => this.stream?.abort(error);
-    this.mirror = new Mirror(options);
+    this.mirror = new Mirror({ ...options, saved });
     this.cache = this.mirror.cache;
-    this.liveness = new Liveness(watch, reporter, options.saved?.watch);
+    this.liveness = new Liveness(watch, reporter, saved?.watch);
     this.auditor = new Auditor({
       watch,
       source,
@@ -55,13 +61,13 @@ export class WatchLoop<Value> {
 
   /** Resolves once the signal has aborted and the source has let go of its connections. */
   async run(signal: AbortSignal): Promise<void> {
-    const { id, spec, source, reporter, saved } = this.options;
+    const { id, spec, source, reporter } = this.options;
     reporter.emit({
       type: "watch.added",
       watch: id,
       ...spec,
       silenceLimitMs: source.silenceLimitMs,
-      resumed: saved !== undefined,
+      resumed: this.isResumed,
     });
     every(TICK_MS, signal, () => this.tick());
 

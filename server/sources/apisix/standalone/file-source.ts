@@ -51,10 +51,14 @@ export class FileSource implements Source<Buffer> {
     this.timing = { ...TIMING, ...timing };
   }
 
-  async list(signal: AbortSignal, { at }: ListOptions = {}): Promise<Listing<Buffer>> {
+  async list(
+    signal: AbortSignal,
+    { at, onRead }: ListOptions<Buffer> = {},
+  ): Promise<Listing<Buffer>> {
     if (at) this.revision = Number(at.revision);
     await this.untilWorthTrying(signal);
     const { items, revision } = await this.read(signal);
+    if (onRead) await inSlices(items, { size: SLICE, signal }, onRead);
     return { cursor: { revision }, items };
   }
 

@@ -13,6 +13,8 @@ import { rbacRule } from "../rbac-rule";
 const REFUSED_PAUSE = { firstMs: 1000, mostMs: 5 * 60_000 };
 /** An API server that is starting refuses everyone, until it has read its RBAC rules. */
 const REFUSALS_DOUBTED = 3;
+/** Every cluster pays for these, so they take the longest that still finds a dead link in time. */
+const STREAM_SECONDS = 22;
 
 /**
  * A watch that Watchglass needs for its own checks. It is no row of `watches`, and its objects and
@@ -26,7 +28,7 @@ export interface BuiltIn {
   /** Its `resource` is `PLURAL.GROUP`, or `PLURAL` in the core group, as an RBAC rule has them. */
   selection: Selection;
   /** Called once as the cluster starts, even if the watch is turned off. */
-  consumer(context: BuiltInContext): BuiltInConsumer;
+  consumer(context: BuiltInContext): BuiltInConsumer<unknown>;
 }
 
 interface ClusterContext extends Pick<SourceContext, "reporter" | "state" | "signal"> {
@@ -41,7 +43,7 @@ export interface BuiltInContext extends ClusterContext {
   list: (signal: AbortSignal) => Promise<Item<KubeObject>[]>;
 }
 
-export interface BuiltInConsumer extends Consumer<KubeObject> {
+export interface BuiltInConsumer<Digest = KubeObject> extends Consumer<KubeObject, Digest> {
   /** Told of each status, just after the cluster's row. Its kind may follow `cluster.builtin` instead. */
   statusIs?(status: BuiltInStatus): void;
 }
@@ -70,7 +72,7 @@ async function run(builtIn: BuiltIn, context: ClusterContext): Promise<void> {
   const { id, checks, selection } = builtIn;
   const { config, api, signal } = context;
   const target = describeSelection(selection);
-  const source = new KubeSource(api, selection);
+  const source = new KubeSource(api, selection, { streamSeconds: STREAM_SECONDS });
   const list = async (signal: AbortSignal) => (await source.list(signal)).items;
   const consumer = builtIn.consumer({ ...context, id, list });
   let current: BuiltInStatus | undefined;

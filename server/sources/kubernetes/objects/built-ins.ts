@@ -37,7 +37,7 @@ export function warningEvents({ eventMessages }: Pick<ClusterConfig, "eventMessa
 }
 
 /** It runs while its watch is off too, since conditions also name failing webhooks. */
-function followWarnings(context: BuiltInContext): BuiltInConsumer {
+function followWarnings(context: BuiltInContext): BuiltInConsumer<unknown> {
   const { name: cluster, grace } = context.config;
   const list = new WarningList(cluster, context);
   const webhooks = new FailingWebhooks(cluster, grace, context);
@@ -56,6 +56,7 @@ function followWarnings(context: BuiltInContext): BuiltInConsumer {
     webhooks.report(Date.now());
   });
   return {
+    digest: () => undefined,
     replace(items) {
       const now = Date.now();
       const listed = new Set(items.map(({ key }) => key));

@@ -1,5 +1,6 @@
 import { chmod, readFile, rm, writeFile } from "node:fs/promises";
 import { buildThreads } from "./build-threads.js";
+import { bundleKubernetesClient } from "./bundle-kubernetes-client.js";
 import { ensurePackages } from "./ensure-packages.js";
 import { step } from "./run.js";
 import { announce, Failure, root } from "./script.js";
@@ -19,7 +20,13 @@ const shared = [
 /** @type {import("./when-changed.js").Target[]} */
 const targets = [
   {
-    inputs: ["server", "lab", "scripts/build-threads.js", ...shared],
+    inputs: [
+      "server",
+      "lab",
+      "scripts/bundle-kubernetes-client.js",
+      "scripts/build-threads.js",
+      ...shared,
+    ],
     output: bin,
     build: buildServer,
   },
@@ -53,6 +60,7 @@ async function buildServer() {
     outdir: "dist",
     bundle: true,
     packages: "external",
+    plugins: [bundleKubernetesClient],
     // Each command loads only its own code.
     splitting: true,
     format: "esm",

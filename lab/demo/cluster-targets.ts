@@ -7,11 +7,11 @@ import { disarmAlarms, fillEtcd, raiseAlarm, reclaimEtcd } from "../etcd-space";
 import { freePort, loopback } from "../free-port";
 import type { ProcessControls } from "../process";
 import type { DemoController } from "./kubelets";
-import { deadWebhook, nodeStatus, podsPath, podStatus } from "./manifests";
+import type { KubeCall } from "../kube-call";
+import { deadWebhook, namespace, nodeStatus, podStatus } from "./manifests";
 import { broken, switched, whole, type Target } from "./target";
 import { euEtcd, type World } from "./world";
 
-const WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
 /** Past the warning, and short of the alarm. */
 export const NEARLY_FULL = 0.85 * euEtcd.quotaBytes;
 
@@ -144,10 +144,9 @@ function objectTargets({ eu, search: { host, pods } }: World, later: Later): Tar
     kind: "object" as const,
     group: eu.name,
   });
-  const write = (method: string, path: string, body?: object) =>
-    later(() => eu.write(method, path, body));
+  const write = (call: KubeCall) => later(() => eu.write(call));
   const setNode = (is: Parameters<typeof nodeStatus>[0]) => {
-    write("PATCH", `/api/v1/nodes/${host}/status`, nodeStatus(is));
+    write(({ core }) => core.patchNodeStatus(host, nodeStatus(is)));
     return Promise.all(
       pods.map(({ node: { backend } }) => (is === "dead" ? backend.kill() : backend.revive())),
     );
@@ -163,7 +162,7 @@ function objectTargets({ eu, search: { host, pods } }: World, later: Later): Tar
 
   const crashing = pods.slice(0, 1).map(({ name, node: { backend } }) => {
     const set = (is: Parameters<typeof podStatus>[0]) => {
-      write("PATCH", `${podsPath}/${name}/status`, podStatus(is, loopback));
+      write(({ core }) => core.patchNamespacedPodStatus(name, namespace, podStatus(is, loopback)));
       return is === "crashing" ? backend.kill() : backend.revive();
     };
     return switched(
@@ -174,11 +173,16 @@ function objectTargets({ eu, search: { host, pods } }: World, later: Later): Tar
   });
 
   // It shows at the next rollout, when the controller manager fails to make a pod.
-  const add = async () =>
-    write("POST", WEBHOOKS, deadWebhook(`https://${loopback}:${await freePort()}`));
+  const add = async () => {
+    const dead = deadWebhook(`https://${loopback}:${await freePort()}`);
+    write(({ admission }) => admission.createValidatingWebhookConfiguration(dead));
+  };
   const webhook = switched(
     about("webhook", "Admission webhook"),
-    ["None", () => write("DELETE", `${WEBHOOKS}/policy`)],
+    [
+      "None",
+      () => write(({ admission }) => admission.deleteValidatingWebhookConfiguration("policy")),
+    ],
     [["add", "Added, and dead", add]],
   );
   return [node, ...crashing, ...(eu.controllers.length > 0 ? [webhook] : [])];

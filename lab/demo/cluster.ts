@@ -5,6 +5,7 @@ import { startBalancer, type Balancer } from "../balancer";
 import { startControllerManager, startScheduler } from "../controllers";
 import { startFaultProxy, type FaultProxy } from "../fault-proxy";
 import { loopback } from "../free-port";
+import { sendCall, type KubeCall } from "../kube-call";
 import type { Teardown } from "../teardown";
 import { playKubelets, type DemoController } from "./kubelets";
 import {
@@ -31,7 +32,7 @@ export interface DemoCluster {
   /** Without them, the demo writes what they would. */
   controllers: DemoController[];
   /** Waits out a restart or a full etcd, and gives the object's generation. */
-  write: (method: string, path: string, body?: object) => Promise<number>;
+  write: (call: KubeCall) => Promise<number>;
 }
 
 export interface ClusterPlan {
@@ -42,7 +43,6 @@ export interface ClusterPlan {
   hasControllers: boolean;
 }
 
-const deployments = `/apis/apps/v1/namespaces/${namespace}/deployments`;
 const written = z.object({ metadata: z.object({ generation: z.number().default(0) }) });
 
 export async function startCluster(
@@ -63,18 +63,22 @@ export async function startCluster(
   const serving = () => replicas.find((replica) => replica.phase() === "running") ?? api;
 
   const write = writer(serving, signal);
-  await write("POST", "/api/v1/namespaces", { metadata: { name: namespace } });
+  await write(({ core }) => core.createNamespace({ metadata: { name: namespace } }));
   const nodes = ["a", "b", "c"].map((zone) => nodeManifest(region, zone));
   for (const node of nodes) {
-    await write("POST", "/api/v1/nodes", node);
+    await write(({ core }) => core.createNode(node));
     // A new node is tainted as not ready, and the controller that lifts that does not run.
-    await write("PATCH", `/api/v1/nodes/${node.metadata.name}`, { spec: { taints: null } });
+    await write(({ core }) => core.patchNode(node.metadata.name, { spec: { taints: null } }));
   }
   for (const workload of workloads) {
-    const generation = await write("POST", deployments, deploymentManifest(workload, 0));
+    const generation = await write(({ apps }) =>
+      apps.createNamespacedDeployment(namespace, deploymentManifest(workload, 0)),
+    );
     if (plan.hasControllers) continue;
     const status = deploymentStatus(workload, generation, workload.replicas);
-    await write("PATCH", `${deployments}/${workload.name}/status`, status);
+    await write(({ apps }) =>
+      apps.patchNamespacedDeploymentStatus(workload.name, namespace, status),
+    );
   }
 
   const controllers: DemoController[] = [];
@@ -101,24 +105,28 @@ export async function rollOut(
   release: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const path = `${deployments}/${workload.name}`;
-  const generation = await write("PATCH", path, deploymentManifest(workload, release));
+  const { name } = workload;
+  const manifest = deploymentManifest(workload, release);
+  const generation = await write(({ apps }) =>
+    apps.patchNamespacedDeployment(name, namespace, manifest),
+  );
   for (let updated = 1; updated <= workload.replicas; updated++) {
     await sleep(1500, undefined, { signal });
     if (controllers.length > 0) continue;
-    await write("PATCH", `${path}/status`, deploymentStatus(workload, generation, updated));
+    const status = deploymentStatus(workload, generation, updated);
+    await write(({ apps }) => apps.patchNamespacedDeploymentStatus(name, namespace, status));
   }
 }
 
 function writer(serving: () => LabApiServer, signal: AbortSignal): DemoCluster["write"] {
-  return async (method, path, body) => {
+  return async (call) => {
     for (;;) {
-      const answer = await serving()
-        .request(method, path, body, { signal })
-        .catch(() => undefined);
+      const answer = await sendCall(serving(), call, signal).catch(() => undefined);
       if (answer && answer.status < 300) return written.parse(answer.body).metadata.generation;
       if (answer && answer.status < 500 && answer.status !== 429) {
-        throw new Error(`${method} ${path} was refused: ${JSON.stringify(answer.body)}`);
+        throw new Error(
+          `${answer.method} ${answer.path} was refused: ${JSON.stringify(answer.body)}`,
+        );
       }
       await sleep(1000, undefined, { signal });
     }

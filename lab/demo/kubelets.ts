@@ -2,10 +2,11 @@ import { z } from "zod";
 import { pause } from "@/server/util/signals";
 import type { LabApiServer } from "../api-server";
 import type { LabController } from "../controllers";
-import { podsPath, podStatus } from "./manifests";
+import { sendCall } from "../kube-call";
+import { namespace, podStatus } from "./manifests";
 
 const ROUND_MS = 1000;
-const WAITING = `${podsPath}?fieldSelector=status.phase=Pending,spec.nodeName!=`;
+const WAITING = `/api/v1/namespaces/${namespace}/pods?fieldSelector=status.phase=Pending,spec.nodeName!=`;
 const pods = z.object({ items: z.array(z.object({ metadata: z.object({ name: z.string() }) })) });
 
 export interface DemoController {
@@ -28,9 +29,12 @@ export async function playKubelets(
     const { request } = serving();
     const { items } = pods.parse((await request("GET", WAITING, undefined, { signal })).body);
     for (const { metadata } of items) {
-      await request("PATCH", `${podsPath}/${metadata.name}/status`, podStatus("running"), {
+      const running = podStatus("running");
+      await sendCall(
+        { request },
+        ({ core }) => core.patchNamespacedPodStatus(metadata.name, namespace, running),
         signal,
-      });
+      );
     }
     for (const { process, isWanted } of controllers) if (isWanted) await process.start();
   }

@@ -6,7 +6,6 @@ export interface Workload {
 }
 
 export const namespace = "shop";
-export const podsPath = `/api/v1/namespaces/${namespace}/pods`;
 
 export const workloads: Workload[] = [
   { name: "storefront", replicas: 4 },

@@ -5,7 +5,7 @@ import { loopback } from "../free-port";
 import type { Teardown } from "../teardown";
 import { startCluster, type DemoCluster } from "./cluster";
 import { startGateway, type DemoGateway, type DemoNode } from "./gateway";
-import { namespace, podsPath, podStatus, searchPod } from "./manifests";
+import { namespace, podStatus, searchPod } from "./manifests";
 import { prefix } from "./shop";
 
 /** Everything that the demo watches. */
@@ -71,11 +71,10 @@ async function placeSearch({ nodes }: DemoGateway, eu: DemoCluster): Promise<Wor
   const pods = [];
   for (const [index, node] of nodes.filter(({ pool }) => pool === "upstreams/search").entries()) {
     const pod = searchPod(index, host, node.backend.port);
-    await eu.write("POST", podsPath, pod);
-    await eu.write(
-      "PATCH",
-      `${podsPath}/${pod.metadata.name}/status`,
-      podStatus("running", loopback),
+    const running = podStatus("running", loopback);
+    await eu.write(({ core }) => core.createNamespacedPod(namespace, pod));
+    await eu.write(({ core }) =>
+      core.patchNamespacedPodStatus(pod.metadata.name, namespace, running),
     );
     pods.push({ name: pod.metadata.name, node });
   }

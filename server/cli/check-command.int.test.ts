@@ -163,8 +163,13 @@ test("a cluster's fault is told apart, and an exec plugin may speak to the termi
 
 test("a watch that may be listed and not watched fails, with the rule that is missing", async () => {
   await allowWatching(server, "lister", "default", { resources: ["pods"], verbs: ["list"] });
+  await allowWatching(server, "lister", "kube-public", {
+    resources: ["configmaps"],
+    verbs: ["watch"],
+  });
   const watch = [
     { resource: "po", namespace: "default" },
+    { resource: "cm", namespace: "kube-public" },
     { resource: "deploy" },
     { resource: "widgets" },
   ];
@@ -175,9 +180,11 @@ test("a watch that may be listed and not watched fails, with the rule that is mi
       /^ok {4}cluster a: \/readyz passes$/,
       /^FAIL {2}watch a\/po: RBAC: .*cannot watch resource "pods"/,
       /in a Role in default: { apiGroups: \[""\], resources: \[pods\], verbs: \[watch\] }$/,
+      /^FAIL {2}watch a\/cm: RBAC: .*cannot list resource "configmaps"/,
+      /resources: \[configmaps\], verbs: \[list\] }$/,
       /^FAIL {2}watch a\/deploy: RBAC: .*cannot list resource "deployments"/,
       /in a ClusterRole: { apiGroups: \[apps\], resources: \[deployments\], verbs: \[list, watch\] }$/,
-      /^FAIL {2}watch a\/widgets: unknown resource: /,
+      /^FAIL {2}watch a\/widgets: unknown resource: .* \(Kubernetes v1\.\d+\.\S+\)$/,
     ),
   );
   expect(code).toBe(1);

@@ -1,6 +1,7 @@
 import { namespace } from "@/lab/demo/manifests";
 import { euEtcd } from "@/lab/demo/world";
 import { reclaimEtcd } from "@/lab/etcd-space";
+import { sendCall } from "@/lab/kube-call";
 import { healthOf } from "@/lib/core/health";
 import type { Problem } from "@/lib/core/problems";
 import type { Comparison, Figure } from "@/lib/protocol/lab";
@@ -49,16 +50,17 @@ export async function setUp({ world, watchglass, signal, teardown, tally, until 
     Outage: "bad",
   });
 
-  const succeeds = (method: string, path: string, body?: object) =>
-    api.request(method, path, body, { signal: AbortSignal.timeout(TIMEOUT_MS) }).then(
+  const succeeds = (answer: Promise<{ status: number }>) =>
+    answer.then(
       ({ status }) => status === 200,
       () => false,
     );
   async function ask() {
     const mark = { metadata: { annotations: { "lab/written": new Date().toISOString() } } };
+    const limit = AbortSignal.timeout(TIMEOUT_MS);
     const [isWritten, isReady] = await Promise.all([
-      succeeds("PATCH", `/api/v1/namespaces/${namespace}`, mark),
-      succeeds("GET", "/readyz"),
+      succeeds(sendCall(api, ({ core }) => core.patchNamespace(namespace, mark), limit)),
+      succeeds(api.request("GET", "/readyz", undefined, { signal: limit })),
     ]);
     if (signal.aborted) return;
     const [warning, outage] = [problem("etcd_quota"), problem("etcd_alarm")];

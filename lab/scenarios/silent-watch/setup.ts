@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { LabApiServer } from "@/lab/api-server";
 import { deploymentManifest, deploymentStatus, namespace } from "@/lab/demo/manifests";
 import { sideUsers, sourcesOf } from "@/lab/demo/world";
+import { sendCall, type KubeCall } from "@/lab/kube-call";
 import { splitKey } from "@/lib/kinds/wait/split-key";
 import type { Side } from "@/lib/protocol/lab";
 import { onAbort } from "@/server/util/signals";
@@ -98,44 +99,48 @@ function tokenOf(side: Side, { world }: Stage): string {
 
 const deployments = `/apis/apps/v1/namespaces/${namespace}/deployments`;
 const apiGroup = "rbac.authorization.k8s.io";
-const roles = `/apis/${apiGroup}/v1/namespaces/${namespace}/roles`;
-const bindings = `/apis/${apiGroup}/v1/namespaces/${namespace}/rolebindings`;
 const ROLE = "deployment-reader";
 const ANSWER_MS = 20_000;
-
-type Manifest = Record<string, unknown> & { metadata: { name: string } };
 
 const written = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
 
 /** The lab's own writes, which go straight to the API server. The teardown deletes what they made. */
 class Admin {
-  private readonly made = new Set<string>();
+  /** How to delete each, by its kind and name. */
+  private readonly made = new Map<string, KubeCall>();
 
   constructor(
     private readonly api: LabApiServer,
     private readonly stage: Pick<Stage, "teardown" | "until">,
   ) {
-    stage.teardown.add(() => Promise.all([...this.made].map((path) => this.remove(path))));
+    stage.teardown.add(() => Promise.all([...this.made.keys()].map((key) => this.remove(key))));
   }
 
   /** It has no status, so it is not Available. */
   async createDeployment(name: string): Promise<void> {
-    await this.create(deployments, deploymentManifest({ name, replicas: 1 }, 0));
+    const manifest = deploymentManifest({ name, replicas: 1 }, 0);
+    await this.create(
+      `deployment/${name}`,
+      ({ apps }) => apps.createNamespacedDeployment(namespace, manifest),
+      ({ apps }) => apps.deleteNamespacedDeployment(name, namespace),
+    );
   }
 
   async makeAvailable(name: string): Promise<void> {
     const status = deploymentStatus({ name, replicas: 1 }, 1, 1);
-    await this.send("PATCH", `${deployments}/${name}/status`, status);
+    await this.send(({ apps }) => apps.patchNamespacedDeploymentStatus(name, namespace, status));
   }
 
   /** Gives the resource version of the change. */
   async scale(name: string, replicas: number): Promise<string> {
-    const answer = await this.send("PATCH", `${deployments}/${name}`, { spec: { replicas } });
+    const answer = await this.send(({ apps }) =>
+      apps.patchNamespacedDeployment(name, namespace, { spec: { replicas } }),
+    );
     return written.parse(answer).metadata.resourceVersion;
   }
 
   deleteDeployment(name: string): Promise<void> {
-    return this.remove(`${deployments}/${name}`);
+    return this.remove(`deployment/${name}`);
   }
 
   /** Lets both sides read deployments. */
@@ -148,14 +153,22 @@ class Admin {
     };
     const subjects = Object.values(sideUsers).map((name) => ({ apiGroup, kind: "User", name }));
     const roleRef = { apiGroup, kind: "Role", name: ROLE };
-    await this.create(roles, { metadata, rules: [rule] });
-    await this.create(bindings, { metadata, roleRef, subjects });
+    await this.create(
+      "role",
+      ({ rbac }) => rbac.createNamespacedRole(namespace, { metadata, rules: [rule] }),
+      ({ rbac }) => rbac.deleteNamespacedRole(ROLE, namespace),
+    );
+    await this.create(
+      "binding",
+      ({ rbac }) => rbac.createNamespacedRoleBinding(namespace, { metadata, roleRef, subjects }),
+      ({ rbac }) => rbac.deleteNamespacedRoleBinding(ROLE, namespace),
+    );
     await this.untilAnswerIs(200);
   }
 
   async revoke(): Promise<void> {
-    await this.remove(`${bindings}/${ROLE}`);
-    await this.remove(`${roles}/${ROLE}`);
+    await this.remove("binding");
+    await this.remove("role");
     await this.untilAnswerIs(403);
   }
 
@@ -169,21 +182,25 @@ class Admin {
     });
   }
 
-  private async create(collection: string, manifest: Manifest): Promise<void> {
-    this.made.add(`${collection}/${manifest.metadata.name}`);
-    await this.send("POST", collection, manifest);
+  private async create(key: string, create: KubeCall, remove: KubeCall): Promise<void> {
+    this.made.set(key, remove);
+    await this.send(create);
   }
 
-  private async remove(path: string): Promise<void> {
-    await this.send("DELETE", path);
-    this.made.delete(path);
+  private async remove(key: string): Promise<void> {
+    const remove = this.made.get(key);
+    if (remove) await this.send(remove);
+    this.made.delete(key);
   }
 
   /** A stop does not abort a write, which could then land after the teardown. */
-  private async send(method: string, path: string, body?: object): Promise<unknown> {
-    const signal = AbortSignal.timeout(ANSWER_MS);
-    const { status, body: answer } = await this.api.request(method, path, body, { signal });
-    if (status < 300 || (method === "DELETE" && status === 404)) return answer;
-    throw new Error(`${method} ${path} was refused: ${JSON.stringify(answer)}`);
+  private async send(call: KubeCall): Promise<unknown> {
+    const { method, path, status, body } = await sendCall(
+      this.api,
+      call,
+      AbortSignal.timeout(ANSWER_MS),
+    );
+    if (status < 300 || (method === "DELETE" && status === 404)) return body;
+    throw new Error(`${method} ${path} was refused: ${JSON.stringify(body)}`);
   }
 }

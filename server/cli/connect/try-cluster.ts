@@ -20,6 +20,7 @@ import { nameOf } from "@/server/sources/kubernetes/probe/probe-api-servers";
 import { rbacRule } from "@/server/sources/kubernetes/rbac-rule";
 import { Refused, type Item } from "@/server/sources/watch/source";
 import { messageOf } from "@/server/util/errors";
+import { isAllowed, versionOf } from "./ask-cluster";
 import { attempt, failure, tryWatch, type Outcome, type Result } from "./outcome";
 
 const SECRETS = { root: "/api/v1", plural: "secrets", namespaced: true };
@@ -156,27 +157,49 @@ async function trySelection(
   signal: AbortSignal,
   onListed?: (items: Item<KubeObject>[]) => void,
 ): Promise<Result> {
-  let needed = DISCOVERY_RULE;
+  const options = { signal, patienceMs: ANSWER_MS };
+  let resource: Resource | undefined;
+  let isListed = false;
   try {
-    const resource = await discover(api, selection.resource, { signal, patienceMs: ANSWER_MS });
+    resource = await discover(api, selection.resource, options);
     const source = new KubeSource(api, selection);
-    needed = missingRule(resource, selection, ["list", "watch"]);
     const { cursor, items } = await source.list(signal);
+    isListed = true;
     onListed?.(items);
-    needed = missingRule(resource, selection, ["watch"]);
     await tryWatch(source, cursor, signal);
     return { detail: `listed and watched ${plural(items.length, "object")}` };
   } catch (error) {
-    return failure(error, needed);
+    const result = failure(error, DISCOVERY_RULE);
+    if (result.fault === "unknown resource") {
+      // Resource types come and go with releases.
+      const version = await versionOf(api, options);
+      return { ...result, detail: result.detail + (version ? ` (Kubernetes ${version})` : "") };
+    }
+    if (result.fault !== "RBAC" || !resource) return result;
+    if (isListed) return { ...result, advice: missingRule(resource, selection, ["watch"]) };
+    // A watch cannot be tried without a list to start from.
+    const { group, plural, ...scope } = scopeOf(resource, selection);
+    const mayWatch = await isAllowed(
+      api,
+      { verb: "watch", group, resource: plural, ...scope },
+      options,
+    );
+    return {
+      ...result,
+      advice: missingRule(resource, selection, mayWatch ? ["list"] : ["list", "watch"]),
+    };
   }
 }
 
-function missingRule(
-  { root, plural: resource, namespaced }: Omit<Resource, "kind">,
-  { namespace, name }: Pick<Selection, "namespace" | "name">,
-  verbs: string[],
-): string {
+type Kindless = Omit<Resource, "kind">;
+type Named = Pick<Selection, "namespace" | "name">;
+
+function scopeOf({ root, plural, namespaced }: Kindless, { namespace, name }: Named) {
   const group = /^\/apis\/([^/]+)/.exec(root)?.[1] ?? "";
-  const scope = { name, namespace: namespaced ? namespace : undefined };
-  return `missing rule in ${rbacRule({ group, plural: resource }, scope, verbs)}`;
+  return { group, plural, name, namespace: namespaced ? namespace : undefined };
+}
+
+function missingRule(resource: Kindless, selection: Named, verbs: string[]): string {
+  const scope = scopeOf(resource, selection);
+  return `missing rule in ${rbacRule(scope, scope, verbs)}`;
 }

@@ -8,7 +8,7 @@ import {
 } from "../kubernetes/credentials/credential-store";
 import { bearer } from "../kubernetes/credentials/identity";
 import { environmentProxy, isProxyUrl, type Route } from "../kubernetes/credentials/route";
-import { getJson } from "../kubernetes/responses";
+import { callJson } from "../kubernetes/responses";
 import { Refused } from "../watch/source";
 import type { MemberAccess } from "./read-member";
 
@@ -96,10 +96,14 @@ export class MemberCredentials implements CredentialSource {
 
   private async fetchSecret() {
     const { namespace, name } = this.access.secret;
-    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets/${encodeURIComponent(name)}`;
     const options = { signal: this.closed.signal, patienceMs: ANSWER_MS };
     try {
-      return await getJson(this.hub, path, secretSchema, options);
+      return await callJson(
+        this.hub,
+        ({ core }) => core.readNamespacedSecret(name, namespace),
+        secretSchema,
+        options,
+      );
     } catch (error) {
       const refusal = error instanceof Refused ? error.reason : undefined;
       if (refusal === "permission") this.held = undefined;

@@ -8,6 +8,8 @@ export interface RequestOptions {
   accept?: string;
   /** Lets the server compress the body, which must then be read with `bodyOf`. */
   gzip?: boolean;
+  /** A SelfSubjectAccessReview as JSON. It changes nothing, and is the one thing sent by POST. */
+  review?: string;
   /** Dial anew and close afterwards, where a kept-alive connection would hide a change. */
   newConnection?: boolean;
 }

@@ -55,6 +55,7 @@ export function kubeApiWith(
       ...(identity.authorization && { authorization: identity.authorization }),
       accept,
       ...(request.gzip && { "accept-encoding": "gzip" }),
+      ...(request.review && { "content-type": "application/json" }),
       "user-agent": "watchglass",
     };
 
@@ -65,14 +66,16 @@ export function kubeApiWith(
         : !newConnection && pool;
       const target = {
         path: url.pathname.replace(/\/$/, "") + path,
+        method: request.review ? "POST" : "GET",
         headers,
         agent,
         signal,
         lookup,
       };
       const sent = secure
-        ? https.get(url, { ...tls.for(credentials), ...target })
-        : http.get(url, target);
+        ? https.request(url, { ...tls.for(credentials), ...target })
+        : http.request(url, target);
+      sent.end(request.review);
       let answered = false;
       sent.on("response", (response) => {
         answered = true;

@@ -3,7 +3,7 @@ import { messageOf } from "@/server/util/errors";
 import { Refused } from "../watch/source";
 import type { KubeApi } from "./api";
 import { abortable } from "./credentials/credential-store";
-import { getJson, type JsonOptions } from "./responses";
+import { callJson, type JsonOptions } from "./responses";
 
 export interface Resource {
   /** `/api/v1` or `/apis/GROUP/VERSION`. */
@@ -145,9 +145,14 @@ export async function discover(api: KubeApi, wanted: string, options: JsonOption
   const read = <Reply>(path: string, since: number, load: () => Promise<Reply>) =>
     shared(api, path, { since, signal: options.signal }, load);
 
-  const readGroup = (root: string, since: number) =>
+  const readGroup = (root: string, { group, version }: GroupVersion, since: number) =>
     read(root, since, () =>
-      getJson(api, root, resourceList, options).catch((error: unknown): Contents => {
+      callJson(
+        api,
+        ({ custom }) => custom.getAPIResources(group, version),
+        resourceList,
+        options,
+      ).catch((error: unknown): Contents => {
         // One broken aggregated API must not hide a resource of another group.
         options.signal.throwIfAborted();
         const isGone = error instanceof Refused && error.reason === "not-found";
@@ -158,14 +163,17 @@ export async function discover(api: KubeApi, wanted: string, options: JsonOption
   /** Gives the resource, or else the groups that could not be searched. */
   async function searchGroups({ afresh }: { afresh: boolean }): Promise<Resource | string[]> {
     const served = await read("/apis", afresh ? began : kept, () =>
-      getJson(api, "/apis", groupList, { ...options, accept: AGGREGATED }),
+      callJson(api, ({ apis }) => apis.getAPIVersions(), groupList, {
+        ...options,
+        accept: AGGREGATED,
+      }),
     );
     const candidates = matching(served, qualifier);
     const since = afresh ? began - (candidates.length - 1) * GROUP_READ_EVERY_MS : kept;
     const unsearched: string[] = [];
     for (const { group, version, contents: given } of candidates) {
       const root = `/apis/${encodeURIComponent(group)}/${encodeURIComponent(version)}`;
-      const contents = given ?? (await readGroup(root, since));
+      const contents = given ?? (await readGroup(root, { group, version }, since));
       const found = pick(root, contents);
       if (found) return found;
       if (contents.trouble) unsearched.push(`${group}/${version} (${contents.trouble})`);
@@ -174,7 +182,9 @@ export async function discover(api: KubeApi, wanted: string, options: JsonOption
   }
 
   if (["", "v1", "v1."].includes(qualifier)) {
-    const core = await read("/api/v1", kept, () => getJson(api, "/api/v1", resourceList, options));
+    const core = await read("/api/v1", kept, () =>
+      callJson(api, ({ core }) => core.getAPIResources(), resourceList, options),
+    );
     const found = pick("/api/v1", core);
     if (found) return found;
   }

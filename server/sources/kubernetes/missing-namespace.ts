@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Refused } from "../watch/source";
 import type { KubeApi } from "./api";
 import { METADATA_ONLY, type KubeSource } from "./kube-source";
-import { getJson } from "./responses";
+import { callJson, getJson } from "./responses";
 
 const PATIENCE_MS = 8000;
 const MOST_NAMES = 500;
@@ -21,9 +21,11 @@ export function missingNamespace(api: KubeApi, source: Pick<KubeSource, "namespa
   return async (signal: AbortSignal) => {
     const { namespace } = source;
     if (namespace === undefined || isForbidden) return undefined;
-    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
     try {
-      await getJson(api, path, named, { signal, patienceMs: PATIENCE_MS });
+      await callJson(api, ({ core }) => core.readNamespace(namespace), named, {
+        signal,
+        patienceMs: PATIENCE_MS,
+      });
       return undefined;
     } catch (error) {
       const reason = error instanceof Refused ? error.reason : undefined;

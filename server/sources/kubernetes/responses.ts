@@ -5,7 +5,8 @@ import { z } from "zod";
 import { parseJson, readUpTo } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import { HistoryLost, Refused, Throttled } from "../watch/source";
-import type { KubeApi } from "./api";
+import type { KubeApi, RequestOptions } from "./api";
+import type { Call } from "./official-client";
 
 const MAX_ERROR_BYTES = 64 * 1024;
 /** A string cannot be much longer than this. */
@@ -24,23 +25,37 @@ export function bodyOf(response: IncomingMessage): Readable {
   return pipeline(response, createGunzip({ chunkSize: 2 ** 16 }), () => undefined);
 }
 
-/** Throws the server's own words unless the reply is a 200 that may be JSON. */
+/** Throws the server's own words unless the reply is a success that may be JSON. */
 export async function assertOk(response: IncomingMessage): Promise<void> {
   const isPage = /html|xml/.test(response.headers["content-type"] ?? "");
-  if (response.statusCode === 200 && !isPage) return;
+  if ([200, 201].includes(response.statusCode ?? 0) && !isPage) return;
   const { bytes } = await readUpTo(bodyOf(response), MAX_ERROR_BYTES);
   throw responseError(response, bytes.toString());
+}
+
+/** Sends a request of the official client, which is loaded only for the first. */
+export async function callJson<Reply>(
+  api: KubeApi,
+  call: Call,
+  schema: z.ZodType<Reply>,
+  options: JsonOptions,
+): Promise<Reply> {
+  const { clients, partsOf } = await import("./official-client");
+  const { method, path, body } = partsOf(await call(clients));
+  const isRead = method === "GET" || path.endsWith("/selfsubjectaccessreviews");
+  if (!isRead) throw new Error(`Watchglass only reads, and will not ${method} ${path}`);
+  return getJson(api, path, schema, { ...options, review: body });
 }
 
 export function getJson<Reply>(
   api: KubeApi,
   path: string,
   schema: z.ZodType<Reply>,
-  { signal, patienceMs, accept }: JsonOptions,
+  { signal, patienceMs, accept, review }: JsonOptions & Pick<RequestOptions, "review">,
 ): Promise<Reply> {
   return scoped(signal, async (scope) => {
     const timer = deadline(scope, patienceMs, `no answer within ${patienceMs / 1000} s`);
-    const response = await api.get(path, { signal: scope.signal, accept, gzip: true });
+    const response = await api.get(path, { signal: scope.signal, accept, review, gzip: true });
     await assertOk(response);
     const { bytes, whole } = await readUpTo(bodyOf(response), MAX_JSON_BYTES, () =>
       timer.refresh(),

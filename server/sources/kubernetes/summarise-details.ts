@@ -1,3 +1,12 @@
+import type {
+  CoreV1Event,
+  EventsV1Event,
+  V1EndpointSlice,
+  V1Job,
+  V1Lease,
+  V1Node,
+  V1Pod,
+} from "@kubernetes/client-node";
 import { z } from "zod";
 import {
   conditionsOf,
@@ -6,6 +15,7 @@ import {
   type KubeSummary,
 } from "@/lib/kinds/watch/kube-summary";
 import { lenient } from "@/server/util/parse";
+import { fieldsOf } from "./api-types";
 
 const MOST_ENDPOINTS = 100;
 
@@ -28,129 +38,119 @@ const containerStatuses = list({
   lastState: part({ terminated }),
 });
 
-const pod: Details = z
-  .object({
-    spec: part({ nodeName: text }),
-    status: part({
-      reason: text,
-      podIP: text,
-      containerStatuses,
-      initContainerStatuses: containerStatuses,
-    }),
-  })
-  .transform(({ spec, status }) => {
-    const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-    const containers = all.map(({ name, restartCount: restarts = 0, state, lastState }) => ({
-      name,
-      restarts,
-      ...state,
-      lastTermination: lastState?.terminated,
-    }));
-    return {
-      node: spec?.nodeName,
-      address: status?.podIP,
-      reason: status?.reason,
-      containers: containers.length > 0 ? containers : undefined,
-    };
-  });
-
-const node: Details = z
-  .object({
-    spec: part({
-      unschedulable: flag,
-      taints: list({ key: z.string(), value: text, effect: text }),
-    }),
-    status: part({ addresses: list({ type: text, address: text }) }),
-  })
-  .transform(({ spec, status }) => ({
-    cordoned: spec?.unschedulable,
-    taints: spec?.taints,
-    address: status?.addresses?.find(({ type }) => type === "InternalIP")?.address,
+const pod: Details = fieldsOf<V1Pod>()({
+  spec: part({ nodeName: text }),
+  status: part({
+    reason: text,
+    podIP: text,
+    containerStatuses,
+    initContainerStatuses: containerStatuses,
+  }),
+}).transform(({ spec, status }) => {
+  const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  const containers = all.map(({ name, restartCount: restarts = 0, state, lastState }) => ({
+    name,
+    restarts,
+    ...state,
+    lastTermination: lastState?.terminated,
   }));
+  return {
+    node: spec?.nodeName,
+    address: status?.podIP,
+    reason: status?.reason,
+    containers: containers.length > 0 ? containers : undefined,
+  };
+});
 
-const endpointSlice: Details = z
-  .object({
-    endpoints: list({
-      addresses: lenient(z.array(z.string())),
-      conditions: part({ ready: flag }),
-      nodeName: text,
-      targetRef: part({ name: text }),
-    }),
-  })
-  .transform(({ endpoints = [] }) => {
-    const all = endpoints.map(({ addresses, conditions, nodeName, targetRef }) => ({
-      address: addresses?.[0],
-      // The API says to take an unknown state for ready.
-      ready: conditions?.ready ?? true,
-      pod: targetRef?.name,
-      node: nodeName,
-    }));
-    return {
-      endpoints: all.slice(0, MOST_ENDPOINTS),
-      endpointCounts: { ready: all.filter(({ ready }) => ready).length, total: all.length },
-    };
-  });
+const node: Details = fieldsOf<V1Node>()({
+  spec: part({
+    unschedulable: flag,
+    taints: list({ key: z.string(), value: text, effect: text }),
+  }),
+  status: part({ addresses: list({ type: text, address: text }) }),
+}).transform(({ spec, status }) => ({
+  cordoned: spec?.unschedulable,
+  taints: spec?.taints,
+  address: status?.addresses?.find(({ type }) => type === "InternalIP")?.address,
+}));
 
-const lease: Details = z
-  .object({
-    spec: part({
-      holderIdentity: text,
-      renewTime: text,
-      leaseDurationSeconds: number,
-      leaseTransitions: number,
-    }),
-  })
-  .transform(({ spec }) => ({
-    lease: {
-      holder: spec?.holderIdentity,
-      renewedAt: spec?.renewTime,
-      durationSeconds: spec?.leaseDurationSeconds,
-      transitions: spec?.leaseTransitions,
-    },
+const endpointSlice: Details = fieldsOf<V1EndpointSlice>()({
+  endpoints: list({
+    addresses: lenient(z.array(z.string())),
+    conditions: part({ ready: flag }),
+    nodeName: text,
+    targetRef: part({ name: text }),
+  }),
+}).transform(({ endpoints = [] }) => {
+  const all = endpoints.map(({ addresses, conditions, nodeName, targetRef }) => ({
+    address: addresses?.[0],
+    // The API says to take an unknown state for ready.
+    ready: conditions?.ready ?? true,
+    pod: targetRef?.name,
+    node: nodeName,
   }));
+  return {
+    endpoints: all.slice(0, MOST_ENDPOINTS),
+    endpointCounts: { ready: all.filter(({ ready }) => ready).length, total: all.length },
+  };
+});
+
+const lease: Details = fieldsOf<V1Lease>()({
+  spec: part({
+    holderIdentity: text,
+    renewTime: text,
+    leaseDurationSeconds: number,
+    leaseTransitions: number,
+  }),
+}).transform(({ spec }) => ({
+  lease: {
+    holder: spec?.holderIdentity,
+    renewedAt: spec?.renewTime,
+    durationSeconds: spec?.leaseDurationSeconds,
+    transitions: spec?.leaseTransitions,
+  },
+}));
 
 const reference = part({ kind: text, namespace: text, name: text });
 
 /** The core API and events.k8s.io have names of their own for the same things. */
-const event: Details = z
-  .object({
-    metadata: z.object({ creationTimestamp: text }),
-    type: text,
-    reason: text,
-    involvedObject: reference,
-    regarding: reference,
-    message: text,
-    note: text,
-    count: number,
-    deprecatedCount: number,
-    series: part({ count: number, lastObservedTime: text }),
-    eventTime: text,
-    firstTimestamp: text,
-    deprecatedFirstTimestamp: text,
-    lastTimestamp: text,
-    deprecatedLastTimestamp: text,
-  })
-  .transform(({ type, reason, series, metadata, ...said }) => {
-    const words = said.message ?? said.note;
-    const firstAt =
-      said.firstTimestamp ??
-      said.deprecatedFirstTimestamp ??
-      said.eventTime ??
-      metadata.creationTimestamp;
-    const lastAt = series?.lastObservedTime ?? said.lastTimestamp ?? said.deprecatedLastTimestamp;
-    return {
-      event: {
-        type,
-        reason,
-        object: said.involvedObject ?? said.regarding ?? {},
-        count: series?.count ?? said.count ?? said.deprecatedCount ?? 1,
-        firstAt,
-        lastAt: lastAt ?? firstAt,
-        message: safeMessage(words),
-        webhook: failingWebhookIn(words),
-      },
-    };
-  });
+const event: Details = fieldsOf<CoreV1Event & EventsV1Event>()({
+  metadata: z.object({ creationTimestamp: text }),
+  type: text,
+  reason: text,
+  involvedObject: reference,
+  regarding: reference,
+  message: text,
+  note: text,
+  count: number,
+  deprecatedCount: number,
+  series: part({ count: number, lastObservedTime: text }),
+  eventTime: text,
+  firstTimestamp: text,
+  deprecatedFirstTimestamp: text,
+  lastTimestamp: text,
+  deprecatedLastTimestamp: text,
+}).transform(({ type, reason, series, metadata, ...said }) => {
+  const words = said.message ?? said.note;
+  const firstAt =
+    said.firstTimestamp ??
+    said.deprecatedFirstTimestamp ??
+    said.eventTime ??
+    metadata.creationTimestamp;
+  const lastAt = series?.lastObservedTime ?? said.lastTimestamp ?? said.deprecatedLastTimestamp;
+  return {
+    event: {
+      type,
+      reason,
+      object: said.involvedObject ?? said.regarding ?? {},
+      count: series?.count ?? said.count ?? said.deprecatedCount ?? 1,
+      firstAt,
+      lastAt: lastAt ?? firstAt,
+      message: safeMessage(words),
+      webhook: failingWebhookIn(words),
+    },
+  };
+});
 
 const workload: Details = z
   .object({
@@ -168,15 +168,13 @@ const workload: Details = z
     return { paused: spec?.paused, heldBack: heldBack === 0 ? undefined : heldBack };
   });
 
-const job: Details = z
-  .object({
-    spec: part({ suspend: flag }),
-    status: part({ active: number, succeeded: number, failed: number }),
-  })
-  .transform(({ spec, status: { active = 0, succeeded = 0, failed = 0 } = {} }) => ({
-    paused: spec?.suspend === true || undefined,
-    pods: { active, succeeded, failed },
-  }));
+const job: Details = fieldsOf<V1Job>()({
+  spec: part({ suspend: flag }),
+  status: part({ active: number, succeeded: number, failed: number }),
+}).transform(({ spec, status: { active = 0, succeeded = 0, failed = 0 } = {} }) => ({
+  paused: spec?.suspend === true || undefined,
+  pods: { active, succeeded, failed },
+}));
 
 const conditions = z.unknown().optional().transform(conditionsOf);
 

@@ -1,3 +1,4 @@
+import type { V1Lease } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { BuiltInStatus } from "@/lib/kinds/cluster/built-in";
 import { isoTime } from "@/lib/model/fields";
@@ -6,6 +7,7 @@ import { deadline, every, pause, scoped } from "@/server/util/signals";
 import type { Item, Update } from "../../watch/source";
 import type { KubeObject } from "../kube-source";
 import type { BuiltInConsumer, BuiltInContext } from "./built-in";
+import { fieldsOf } from "../api-types";
 
 export const LEASES = "leases.coordination.k8s.io";
 
@@ -16,7 +18,7 @@ const CONFIRM_MS = 5000;
 const USUAL_LEASE_MS = 15_000;
 
 const text = z.string().min(1).max(300).optional().catch(undefined);
-const leaseObject = z.object({
+const leaseObject = fieldsOf<V1Lease>()({
   metadata: z.object({
     name: z.string(),
     labels: z

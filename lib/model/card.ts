@@ -8,7 +8,7 @@ export interface CardScope {
   is(views: readonly CardView[]): boolean;
   /** Whether the card is one of these views, and its words all occur in these names. */
   picks(views: readonly CardView[], ...names: (string | undefined)[]): boolean;
-  /** Whether another row is on the card. */
+  /** Whether a row is on the card, which also takes the card's labels. */
   shows(table: TableName, key: string | undefined): boolean;
   state: State;
 }

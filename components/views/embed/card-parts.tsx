@@ -8,7 +8,7 @@ import { groupProblems, summarise, type Problem } from "@/lib/core/problems";
 import { needsAttention, type Standing, type Tone } from "@/lib/model/assessment";
 import { SEE_FULL_VIEW } from "@/lib/model/card";
 import type { Place } from "@/lib/model/place";
-import type { Card } from "@/lib/protocol/cards/card";
+import { describeFilter, filterParams, type Card } from "@/lib/protocol/cards/card";
 import { formatNumber, formatSome } from "@/lib/util/format";
 
 /** A row of a card: a thing, or a problem. */
@@ -41,12 +41,12 @@ export function CardRows({ card, subjects, most, stripOf }: CardRowsProps) {
   );
 }
 
-export function More({ card: { view, q }, count }: { card: Card; count: number }) {
+export function More({ card, count }: { card: Card; count: number }) {
   if (count <= 0) return null;
   return (
     <OutLink
-      to={{ view }}
-      q={q}
+      to={{ view: card.view }}
+      filter={card}
       keep={["show"]}
       className="row block border-t py-1.5 pl-8.5 text-xs text-muted"
     >
@@ -117,12 +117,13 @@ export function Blank(props: { mark: Tone; title: string; children: ReactNode })
   );
 }
 
-export function NothingHere({ what, q }: { what: string; q: string }) {
+export function NothingHere({ what, card }: { what: string; card: Card }) {
+  const isOfAll = describeFilter(card) === "";
   return (
-    <Blank mark="off" title={q === "" ? `No ${what} is watched` : `No ${what} matches`}>
-      {q === ""
+    <Blank mark="off" title={isOfAll ? `No ${what} is watched` : `No ${what} matches`}>
+      {isOfAll
         ? "The card fills when Watchglass’s config names one."
-        : "The card fills when one has every word of its filter in its names."}
+        : "The card fills when one has every label of its filter, and every word in its names."}
     </Blank>
   );
 }
@@ -130,12 +131,12 @@ export function NothingHere({ what, q }: { what: string; q: string }) {
 interface OutLinkProps extends Omit<ComponentProps<"a">, "href" | "target" | "rel"> {
   to: Place;
   /** The filter to open the view with. */
-  q?: string;
+  filter?: Card;
   keep?: readonly string[];
 }
 
 /** A link out of the frame. Only named parameters go with it, so the token never does. */
-export function OutLink({ to, q, keep, ...anchor }: OutLinkProps) {
-  const href = useHref({ ...to, ...(q !== undefined && { q }) }, keep);
+export function OutLink({ to, filter, keep, ...anchor }: OutLinkProps) {
+  const href = useHref({ ...to, ...(filter && filterParams(filter)) }, keep);
   return <a {...anchor} href={href} target="_blank" rel="noreferrer" />;
 }

@@ -1,8 +1,9 @@
 import { CodeXml } from "lucide-react";
 import { Popover } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import { useState, type ComponentProps, type ReactNode } from "react";
 import { useParam, useView } from "@/components/data/address/address";
 import { appPath, views } from "@/components/data/address/paths";
+import { useSelector } from "@/components/data/address/use-labels";
 import { useTheme } from "@/components/data/address/use-preferences";
 import { useDraft } from "@/components/data/use-draft";
 import { useSession } from "@/components/data/use-session";
@@ -10,8 +11,9 @@ import { Command } from "@/components/ui/command";
 import { Popup, Segmented } from "@/components/ui/controls";
 import { Notice } from "@/components/ui/notice";
 import { cardViews, type CardView } from "@/lib/model/card";
+import { formatLabels, LABELS_FORM, sameLabels } from "@/lib/model/labels";
 import { RECENT_MS } from "@/lib/model/trail";
-import { DEFAULT_RANGE } from "@/lib/protocol/cards/card";
+import { addressedCard, DEFAULT_RANGE, describeFilter, filterParams, type Card } from "@/lib/protocol/cards/card";
 import { presets } from "@/lib/timeline/zoom";
 import { capitalise } from "@/lib/util/format";
 import { embedCode } from "./embed-code";
@@ -57,18 +59,22 @@ function EmbedForm({ view }: { view: CardView }) {
   const [given, tz, show] = [useParam("range"), useParam("tz"), useParam("show")];
   const searched = useParam("q") ?? "";
   const [words = searched, setWords] = useDraft<string>(`card filter ${view} ${searched}`);
+  const selected = formatLabels(useSelector());
+  const [labels = selected, setLabels] = useDraft<string>(`card labels ${view} ${selected}`);
   const [theme, setTheme] = useState<string>(useTheme()[0]);
   const [range, setRange] = useState(ranges.find((name) => name === given) ?? DEFAULT_RANGE);
-  // Its secret is told only once, so a stray click must not take it away.
-  const [minted, setMinted] = useDraft<Minted>(`minted ${view}`);
+  // Their secrets are told only once, so neither a stray click nor another filter takes one away.
+  const [minted = [], setMinted] = useDraft<Minted[]>(`minted ${view}`);
 
-  const q = words.trim();
-  const token = minted?.card.q === q ? minted.token : undefined;
-  const path = appPath(`/embed/${view}`, {
-    ...{ q, show: view === "upstreams" ? show : undefined, range, tz },
+  const card = addressedCard.safeParse({ view, q: words, labels }).data;
+  const token = card && minted.findLast((each) => isSameFilter(each.card, card))?.token;
+  const leftOut = token === undefined ? minted.at(-1)?.card : undefined;
+  const path = card && appPath(`/embed/${view}`, {
+    ...{ ...filterParams(card), show: view === "upstreams" ? show : undefined, range, tz },
     ...{ theme: theme === "system" ? undefined : theme, token },
   });
-  const code = embedCode(window.location.origin + path, `Watchglass: ${views[view].title}`);
+  // This browser may have come through a tunnel, and those who read the other page will not.
+  const { origin } = new URL(session?.publicUrl ?? window.location.href);
   const hasSignIn = session !== undefined && session.mode !== "none";
   const mayMint = session?.role === "editor";
 
@@ -78,14 +84,14 @@ function EmbedForm({ view }: { view: CardView }) {
         <h2 className="font-semibold">Embed this view</h2>
         <p className="text-muted">
           A live card for another page, with {descriptions[view]}.{" "}
-          <a
+          {path && <a
             href={path}
             target="_blank"
             rel="noreferrer"
             className="font-medium text-ink underline"
           >
             Preview
-          </a>
+          </a>}
         </p>
       </div>
       {session?.frameAncestors.length === 0 && (
@@ -94,16 +100,10 @@ function EmbedForm({ view }: { view: CardView }) {
           <code className="text-xs">server.frameAncestors</code>, and restart.
         </Notice>
       )}
-      <label className="block text-xs font-medium">
-        Filter
-        <input
-          value={words}
-          onChange={(event) => setWords(event.target.value)}
-          placeholder="Everything"
-          maxLength={200}
-          className="mt-1 h-8 w-full rounded-md border bg-surface px-2 text-sm font-normal placeholder:text-muted"
-        />
-      </label>
+      <div className="flex flex-wrap gap-x-4 gap-y-3">
+        <Field label="Exact labels" value={labels} onChange={setLabels} placeholder="Any, or such as team=pay" aria-invalid={!card} />
+        <Field label="Filter" value={words} onChange={setWords} placeholder="Any part of a name" maxLength={200} />
+      </div>
       <div className="flex flex-wrap gap-x-4 gap-y-3">
         <Choice
           label="Theme"
@@ -119,7 +119,27 @@ function EmbedForm({ view }: { view: CardView }) {
             A frame on another site gets no sign-in. A token shows this card, with this filter, to
             anyone who can read the page.{!mayMint && " Ask an editor to mint one."}
           </p>
-          {mayMint && !token && <MintToken card={{ view, q }} onMinted={setMinted} />}
+          {leftOut && (
+            <div role="status">
+              <Notice tone="warn">
+                The code below has no token. The one that you minted is only for{" "}
+                {describeFilter(leftOut) || "the card with no filter"}.{" "}
+                <button
+                  className="font-medium underline"
+                  onClick={() => {
+                    setWords(leftOut.q);
+                    setLabels(formatLabels(leftOut.labels));
+                  }}
+                >
+                  Go back to that
+                </button>
+                , or mint another.
+              </Notice>
+            </div>
+          )}
+          {mayMint && card && !token && (
+            <MintToken card={card} onMinted={(one) => setMinted([...minted, one])} />
+          )}
           {token && (
             <Notice tone="ok">
               The token is in the code below. Once this page is closed, it is not shown again.
@@ -128,17 +148,39 @@ function EmbedForm({ view }: { view: CardView }) {
         </Part>
       )}
       <Part title="Code">
-        <Command
+        {path ? <Command
           caption="Paste it into the page. The script fits the frame to the card."
-          line={code}
-        />
+          line={embedCode(origin + path, `Watchglass: ${views[view].title}`)}
+        /> : <Notice tone="warn">The filter cannot be read. {LABELS_FORM}</Notice>}
       </Part>
       {hasSignIn && mayMint && (
         <Part title="Tokens in use">
-          <TokenList onRevoked={(id) => id === minted?.id && setMinted(undefined)} />
+          <TokenList onRevoked={(id) => setMinted(minted.filter((one) => one.id !== id))} />
         </Part>
       )}
     </>
+  );
+}
+
+function isSameFilter(a: Card, b: Card): boolean {
+  return a.q === b.q && sameLabels(a.labels, b.labels);
+}
+
+interface FieldProps extends Omit<ComponentProps<"input">, "onChange"> {
+  label: string;
+  onChange: (value: string) => void;
+}
+
+function Field({ label, onChange, ...input }: FieldProps) {
+  return (
+    <label className="block flex-1 basis-48 text-xs font-medium">
+      {label}
+      <input
+        {...input}
+        onChange={(event) => onChange(event.target.value)}
+        className="mt-1 h-8 w-full rounded-md border bg-surface px-2 text-sm font-normal placeholder:text-muted"
+      />
+    </label>
   );
 }
 

@@ -1,7 +1,7 @@
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState, type SyntheticEvent } from "react";
 import type { EmbedToken } from "@/lib/protocol/access";
-import type { Card } from "@/lib/protocol/cards/card";
+import { describeFilter, type Card } from "@/lib/protocol/cards/card";
 import { formatMoment } from "@/lib/util/format";
 import { useTimeZone } from "@/components/data/address/use-preferences";
 import { views } from "@/components/data/address/paths";
@@ -114,7 +114,7 @@ function TokenRow({ token, revoke }: { token: EmbedToken; revoke: () => void }) 
   const [isAsking, setAsking] = useState(false);
   const action = isAsking ? "Really revoke" : "Revoke";
   const facts = [
-    views[card.view].title + (card.q && ` “${card.q}”`),
+    `${views[card.view].title} ${describeFilter(card)}`.trim(),
     createdBy && `by ${createdBy}`,
     `until ${formatMoment(Date.parse(expiresAt), zone)}`,
   ];
@@ -127,7 +127,12 @@ function TokenRow({ token, revoke }: { token: EmbedToken; revoke: () => void }) 
       <button
         aria-label={`${action} ${label}`}
         className={isAsking ? "button-primary" : "button"}
-        onClick={isAsking ? revoke : () => setAsking(true)}
+        onClick={({ detail: clicks }) => {
+          if (!isAsking) setAsking(true);
+          // Neither a double click nor a held key has read the question.
+          else if (clicks <= 1) revoke();
+        }}
+        onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
         onBlur={() => setAsking(false)}
       >
         {action}

@@ -22,7 +22,8 @@ import { Time } from "@/components/ui/time";
 import type { Reading, Tone } from "@/lib/model/assessment";
 import type { CardView } from "@/lib/model/card";
 import { isoTime } from "@/lib/model/fields";
-import { card as cardSchema, HEIGHT_MESSAGE, type Card } from "@/lib/protocol/cards/card";
+import { formatLabels } from "@/lib/model/labels";
+import { addressedCard, filterParams, HEIGHT_MESSAGE, type Card } from "@/lib/protocol/cards/card";
 import { formatAge, plural } from "@/lib/util/format";
 import { SignInLink } from "../access/sign-in-link";
 import { Blank, OutLink } from "./card-parts";
@@ -40,18 +41,18 @@ const bodies: Record<CardView, ComponentType<Card>> = {
 /** One view, small enough for a corner of another page. */
 export function EmbeddedCard({ view }: { view: CardView }) {
   const [theme] = useTheme();
-  const [q, token] = [useParam("q"), useParam("token")];
-  const { data: card, error } = cardSchema.safeParse({ view, q });
+  const [q, labels, token] = [useParam("q"), useParam("labels"), useParam("token")];
+  const { data: card, error } = addressedCard.safeParse({ view, q, labels });
   return (
     <div data-theme={theme} className="min-h-dvh bg-surface">
       <title>{`${views[view].title} · Watchglass`}</title>
       {card ? (
-        <StreamProvider query={token === undefined ? { card: view, q: card.q } : { token }}>
+        <StreamProvider query={token === undefined ? { card: view, ...filterParams(card) } : { token }}>
           <Frame {...card} />
         </StreamProvider>
       ) : (
         <Blank mark="warn" title="This card’s address is wrong">
-          Its filter {error.issues[0]?.message}.
+          Its {error.issues[0]?.path[0] === "labels" ? "labels" : "filter"} {error.issues[0]?.message}.
         </Blank>
       )}
     </div>
@@ -60,7 +61,9 @@ export function EmbeddedCard({ view }: { view: CardView }) {
 
 function Frame(asked: Card) {
   const session = useSession();
-  const { view, q } = session?.card ?? asked;
+  const card = session?.card ?? asked;
+  const { view } = card;
+  const filter = [formatLabels(card.labels), card.q].join(" ").trim();
   const { status } = useLink();
   const main = useRef<HTMLElement>(null);
   useReportedHeight(main, session?.frameAncestors);
@@ -71,10 +74,10 @@ function Frame(asked: Card) {
       {/* It stays in sight in a frame that is too short. */}
       <header className="sticky top-0 z-10 flex h-11 items-center gap-2 border-b bg-surface px-3">
         <h1 className="font-semibold tracking-tight">{views[view].title}</h1>
-        {q !== "" && (
-          <p title={q} className="truncate rounded-sm bg-sunken px-1.5 font-mono text-xs leading-5">
+        {filter !== "" && (
+          <p title={filter} className="truncate rounded-sm bg-sunken px-1.5 font-mono text-xs leading-5">
             <span className="sr-only">Filter: </span>
-            {q}
+            {filter}
           </p>
         )}
         <Freshness />
@@ -85,7 +88,7 @@ function Frame(asked: Card) {
         <>
           <Caveats />
           <section aria-label="State" data-stale={status !== "live" || undefined}>
-            <Body view={view} q={q} />
+            <Body {...card} />
           </section>
         </>
       )}
@@ -93,7 +96,7 @@ function Frame(asked: Card) {
         <AsOf />
         <OutLink
           to={{ view }}
-          q={q}
+          filter={card}
           keep={["show"]}
           className="ml-auto flex h-full items-center gap-1 font-medium hover:text-ink"
         >

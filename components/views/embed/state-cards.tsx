@@ -25,7 +25,7 @@ function useSubjects(table: TableName): Subject[] {
 export function OverviewCard(card: Card) {
   const state = useCardState();
   if (tableNames.every((table) => state[table].size === 0)) {
-    return <NothingHere what="node, watch or cluster" q={card.q} />;
+    return <NothingHere what="node, watch or cluster" card={card} />;
   }
   return (
     <>
@@ -140,7 +140,7 @@ type ListProps = Omit<ComponentProps<typeof CardRows>, "most"> & { what: string;
 /** The tally counts them all, so that a list that is cut or narrowed hides no trouble. */
 function List({ what, all, ...rows }: ListProps) {
   if (all.length === 0 && rows.subjects.length === 0) {
-    return <NothingHere what={what} q={rows.card.q} />;
+    return <NothingHere what={what} card={rows.card} />;
   }
   return (
     <>

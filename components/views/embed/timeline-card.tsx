@@ -13,6 +13,7 @@ import { compareTones, tally, type Reading, type Tone } from "@/lib/model/assess
 import {
   cardRange,
   DEFAULT_RANGE,
+  filterParams,
   type Card,
   type CardRange,
   type CardTimeline,
@@ -48,7 +49,7 @@ export function TimelineCard(card: Card) {
       </Blank>
     );
   }
-  if (data.lanes.length === 0) return <NothingHere what="node, watch or cluster" q={card.q} />;
+  if (data.lanes.length === 0) return <NothingHere what="node, watch or cluster" card={card} />;
 
   const lanes = data.lanes
     .map((lane): Lane => {
@@ -140,13 +141,13 @@ function LaneName({ name, kind, folded, present }: Lane) {
 }
 
 /** A card's lanes. They are asked for again only when the socket has told of later events. */
-function useCardTimeline({ view, q }: Card, range: CardRange) {
+function useCardTimeline(card: Card, range: CardRange) {
+  const params = { card: card.view, ...filterParams(card), range };
   const seq = usePart("seq");
   const { asOf } = useClock();
   const { data, error, isFetching, refetch } = useQuery({
-    queryKey: [...queryKeys.fetched, "card", view, q, range],
+    queryKey: [...queryKeys.fetched, "card", params],
     async queryFn({ signal }) {
-      const params = { card: view, q, range };
       return { ...(await fetchApi<CardTimeline>("card/timeline", params, signal)), seq };
     },
   });

@@ -89,7 +89,8 @@ export const objectKind: Kind<ObjectRow, typeof objectEvents> = {
 };
 
 /** A card may know that something is unhealthy, and what with, but not what it is called or says. */
-function forCard(object: ObjectRow, { state: { objects } }: CardScope): ObjectRow {
+function forCard(object: ObjectRow, card: CardScope): ObjectRow {
+  const { objects } = card.state;
   const { message, owners, node = "", labels, ...row } = object;
   const { cluster, kind, serial } = row;
   /** By its own row, or else by the first of its parts that is unhealthy. */
@@ -108,7 +109,7 @@ function forCard(object: ObjectRow, { state: { objects } }: CardScope): ObjectRo
       key: "",
     }),
     ...(owners && { owners: owners.map(aliasOf) }),
-    ...(objects.has(objectId({ cluster, kind: "Node", key: node })) && node !== "" && { node }),
+    ...(card.shows("objects", objectId({ cluster, kind: "Node", key: node })) && node !== "" && { node }),
     reason: SEE_FULL_VIEW,
   };
 }

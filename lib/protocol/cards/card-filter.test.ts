@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { digest } from "@/lib/core/events";
+import { ownerOfRow } from "@/lib/core/ownership";
 import { reduce } from "@/lib/core/reduce";
-import { emptyState, toSnapshot } from "@/lib/core/state";
+import { emptyState, tableNames, toSnapshot } from "@/lib/core/state";
 import { assessCluster } from "@/lib/kinds/cluster/assess";
 import { cardViews } from "@/lib/model/card";
 import { anyTangledHistory, PRIVATE } from "@/test/any-history";
@@ -96,6 +97,39 @@ test("a card is sent no name from outside its filter", () => {
     const named = sent.replace(/"(reason)":"(\\.|[^"])*"|"[\da-f-]{36}"/g, "");
     expect(named).not.toMatch(outside[`${view} ${q}`]);
   });
+});
+
+/** The same histories, with owners that come, go and change. */
+function withLabels(history, seed) {
+  const teams = ["shop", "workshop"];
+  const owner = (index) => ({ labels: { team: teams[(seed + index) % 2] } });
+  return history
+    .flatMap((event, index) => {
+      const own = event.type === "upstream.configured" && index % 3 > 0 && owner(index);
+      const [sources, clusters] = [{ w1: owner(index), w2: owner(1) }, { c1: owner(index) }];
+      const owners = { type: "config.owners", at: event.at, sources, clusters };
+      return [{ ...event, ...own }, ...(index % 19 === 1 ? [owners] : [])];
+    })
+    .map((event, index) => ({ ...event, seq: index + 1 }));
+}
+
+test("a card with labels has only rows with exactly those, however the labels change", () => {
+  const labels = { team: "shop" };
+  const shown = new Set();
+  const property = fc.property(anyTangledHistory, anyCard, fc.nat(1), (history, card, seed) => {
+    for (const { full, held } of feed(withLabels(history, seed), { ...card, labels }, 1)) {
+      expect(timeless(held)).toEqual(timeless(project(full, { ...card, labels })));
+      for (const table of tableNames) {
+        for (const [key, row] of held[table]) {
+          if (row.kind === "probes_slowed" || !full[table].has(key)) continue;
+          expect(ownerOfRow(full, table, key).labels).toEqual(labels);
+          shown.add(table);
+        }
+      }
+    }
+  });
+  fc.assert(property, { ...RUNS, numRuns: 40 });
+  expect([...shown]).toEqual(expect.arrayContaining(["nodes", "watches", "clusters"]));
 });
 
 test("an event of a type that the filter has never heard of is withheld", () => {

@@ -11,13 +11,25 @@ import { picksNode } from "@/lib/kinds/upstream/upstream";
 import { picksWatch } from "@/lib/kinds/watch/kind";
 import { gistOf, redactError, type CardScope } from "@/lib/model/card";
 import type { Batch } from "../socket";
-import type { Card } from "./card";
+import { hasSelector, type Card } from "./card";
 import { cardScope, project } from "./project";
 
 /** The event changes what is on the card, or does so by way of something that is not on it. */
 const OUTDATED = "outdated";
 /** What a card is told of an event: `false` for nothing. */
 type Told = StreamEvent | typeof OUTDATED | false;
+
+/** These can change whose a thing is, or bring one whose labels only the next state has. */
+const RELABELLING: readonly StreamEvent["type"][] = [
+  "config.owners",
+  "cluster.karmada",
+  "etcd.configured",
+  "etcd.removed",
+  "upstream.configured",
+  "upstream.removed",
+  "watch.added",
+  "watch.removed",
+];
 
 /**
  * One snapshot of a card, and the events that may follow it. Folding them gives the projection of
@@ -29,6 +41,7 @@ export class CardFilter {
   seq: number;
   outdated = false;
   private readonly scope: CardScope;
+  private readonly hasSelector: boolean;
   private readonly findings: Set<string>;
   /** The watches that configure its nodes, and those that tell of its clusters. */
   private readonly behindNodes: Set<string | undefined>;
@@ -36,6 +49,7 @@ export class CardFilter {
 
   constructor(card: Card, state: State) {
     this.scope = cardScope(card, state);
+    this.hasSelector = hasSelector(card);
     this.snapshot = project(state, card);
     this.seq = state.seq;
     const { findings, upstreams, clusters } = this.snapshot;
@@ -75,6 +89,7 @@ export class CardFilter {
   private tell(event: StreamEvent): Told {
     const { scope, snapshot: shown } = this;
     const { seq, at } = event;
+    if (this.hasSelector && RELABELLING.includes(event.type)) return OUTDATED;
     switch (event.type) {
       case "run.started":
         return OUTDATED;
@@ -148,6 +163,7 @@ export class CardFilter {
 
       case "finding.raised":
         if (!picksFinding(event, scope)) return this.findings.has(event.id) && OUTDATED;
+        if (this.hasSelector) return OUTDATED;
         this.findings.add(event.id);
         return { seq, at, type: event.type, again: event.again, ...redactFinding(event) };
       case "finding.cleared":

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
+import { healthOf } from "@/lib/core/health";
 import { reduce } from "@/lib/core/reduce";
 import { fromSnapshot } from "@/lib/core/state";
 import { cardViews } from "@/lib/model/card";
@@ -115,12 +116,79 @@ test("a token's card follows its own things, and nothing else reaches it by any 
   }
 });
 
+test("a token for team=shop sees nothing of team=workshop, and follows a change of labels", async () => {
+  const etcd = await stopAfterTest(startEtcd());
+  const [ours, theirs] = [await stopAfterTest(startBackend()), await stopAfterTest(startBackend())];
+  ours.status = theirs.status = 503;
+  const put = (id, backend, team) =>
+    etcd.put(
+      `/apisix/upstreams/${id}`,
+      JSON.stringify({ ...JSON.parse(upstream(id, backend)), labels: { team } }),
+    );
+  await put("shop", ours, "shop");
+  await put("workshop", theirs, "workshop");
+  await put("workshop-gone", theirs, "workshop");
+  for (const id of ["shop", "workshop"]) {
+    await etcd.put(`/apisix/routes/${id}`, JSON.stringify({ uri: `/${id}`, upstream_id: id }));
+  }
+  const server = await serveForTest({
+    auth: { mode: "token", token },
+    etcd: [{ name: "gw", endpoints: [etcd.url], labelsFrom: ["team"] }],
+    clusters: ["shop", "workshop"].map((team) => ({
+      name: team,
+      kubeconfig: "absent.kubeconfig",
+      labels: { team },
+      watch: [{ resource: "nodes" }],
+    })),
+  });
+  const cards = {};
+  for (const view of cardViews) {
+    const body = { label: view, card: { view, labels: { team: "shop" } }, lifetime: "1h" };
+    const minted = (await ask(server, "POST /api/v1/embed-tokens", { body, ...editor })).body;
+    const query = { token: minted.token, card: view, labels: "team=workshop" };
+    cards[view] = Object.assign(await openCard(server, query), minted);
+  }
+  const problems = async () => (await server.get("health")).problems.map(({ id }) => id).join();
+  await expect.poll(problems).toMatch(/upstream_down:gw\/upstreams\/workshop/);
+  await etcd.delete("/apisix/upstreams/workshop-gone");
+  await put("workshop-new", theirs, "workshop");
+  await put("shop-too", ours, "shop");
+  const { overview, upstreams, timeline } = cards;
+  await expect.poll(overview.nodes).toMatchObject([{ status: "unhealthy" }, { status: "unhealthy" }]);
+  expect(healthOf(overview.state).tone).toBe("bad");
+
+  const lanes = await ask(server, `GET /api/v1/card/timeline?token=${timeline.token}&labels=`);
+  expect(lanes.body.lanes.map(({ kind, name }) => `${kind} ${name}`).sort()).toEqual([
+    "clusters shop",
+    "nodes shop",
+    "nodes shop-too",
+    "watches shop/nodes",
+  ]);
+
+  await put("shop-too", ours, "other");
+  await expect.poll(upstreams.nodes).toHaveLength(1);
+  await etcd.kill();
+  await expect.poll(upstreams.nodes).toMatchObject([{ configStale: true }]);
+
+  const seen = Object.values(cards).map(({ got, state }) => [got, healthOf(state)]);
+  for (const secret of ["workshop", theirs.address, '"gw"']) {
+    expect(JSON.stringify(await server.state())).toContain(secret);
+    expect(JSON.stringify([lanes.body, seen])).not.toContain(secret);
+  }
+});
+
 test("a caller with no token names its card, and a wrong one is refused", async () => {
-  const upstreams = ["shop", "other"].map((id) => ({ id, nodes: { "127.0.0.1:1": 1 } }));
+  const upstreams = ["shop", "other"].map((id) => ({ id, labels: { team: id }, nodes: { "127.0.0.1:1": 1 } }));
   const server = await serveForTest({ upstreams });
   const card = await openCard(server, { card: "upstreams", q: "SHOP" });
   await expect.poll(card.nodes).toMatchObject([{ upstream: "static/shop" }]);
+  const labelled = await openCard(server, { card: "upstreams", labels: "team=other" });
+  await expect.poll(labelled.nodes).toMatchObject([{ upstream: "static/other" }]);
 
+  expect(await askSocket(server, {}, { query: { card: "upstreams", labels: "team" } })).toBeUndefined();
+  expect((await ask(server, "GET /api/v1/card/timeline?labels=team!=a")).body.detail).toContain(
+    "labels must be up to 32 names with one exact value each",
+  );
   expect(await askSocket(server, {}, { query: { card: "lab" } })).toBeUndefined();
   expect((await ask(server, "GET /api/v1/card/timeline?range=1y")).body.detail).toBe(
     "range must be one of 1m, 5m, 15m, 1h, 6h, 24h, 7d",

@@ -3,8 +3,7 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import * as answers from "@/lib/protocol/answers";
 import {
-  card,
-  card as cardSchema,
+  addressedCard,
   cardRange,
   DEFAULT_RANGE,
   type Card,
@@ -16,11 +15,12 @@ import { HttpError, parseInput } from "../http-error";
 import { route, routes } from "../route";
 import { relay } from "./relay";
 
-/** `card` and `q` are read by `cardOf`, since an embed token overrules them. */
+/** `card`, `q` and `labels` are read by `cardOf`, since an embed token overrules them. */
 const timelineQuery = z.object({
   range: cardRange.default(DEFAULT_RANGE),
   card: z.string().optional().meta({ const: "timeline" }),
-  q: cardSchema.shape.q,
+  q: addressedCard.shape.q,
+  labels: z.string().optional(),
 });
 
 /** What a card needs beyond its stream. An embed token reaches these, so each obeys `cardOf`. */
@@ -30,8 +30,8 @@ export function cardRoutes(own: () => Promise<Reader>): Hono {
       summary: "The lanes of a timeline card",
       query: timelineQuery,
       answer: answers.cardTimeline,
-      async handle({ c, query: { range } }) {
-        const card = cardOf(incomingOf(c)) ?? { view: "timeline", q: "" };
+      async handle({ c, query: { range, q, labels } }) {
+        const card = cardOf(incomingOf(c)) ?? parseInput(addressedCard, { view: "timeline", q, labels });
         if (card.view !== "timeline")
           throw new HttpError(403, `the ${card.view} card has no timeline`);
         return relay(c, await own(), { ask: "cardTimeline", card, lengthMs: presets[range] });
@@ -45,6 +45,6 @@ export function cardOf(request: IncomingMessage): Card | undefined {
   const granted = callerOf(request).card;
   if (granted) return granted;
   const query = new URLSearchParams(request.url?.replace(/^[^?]*/, ""));
-  const view = query.get("card");
-  return view === null ? undefined : parseInput(card, { view, q: query.get("q") ?? "" });
+  const [view, q, labels] = ["card", "q", "labels"].map((name) => query.get(name) ?? undefined);
+  return view === undefined ? undefined : parseInput(addressedCard, { view, q, labels });
 }

@@ -1,5 +1,5 @@
 import { kindOf } from "@/lib/core/state";
-import type { Card, CardTimeline } from "@/lib/protocol/cards/card";
+import { hasSelector, type Card, type CardTimeline } from "@/lib/protocol/cards/card";
 import { cardScope } from "@/lib/protocol/cards/project";
 import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
 import { noFilter, type TimelineEntry } from "@/lib/timeline/timeline";
@@ -36,7 +36,10 @@ export async function cardTimeline(
   /** What has been removed since is known only by its name. */
   function isShown({ table, id, name, group }: LaneMember): boolean {
     if (table === "findings" || !scope.is(kindOf(table).cards)) return false;
-    return scope.shows(table, id) || scope.picks([card.view], name, group?.id, group?.name);
+    if (scope.shows(table, id)) return true;
+    // Its labels went with it, but a node had those of its upstream.
+    const mayBeOurs = !hasSelector(card) || (table === "nodes" && scope.shows("upstreams", group?.id));
+    return mayBeOurs && scope.picks([card.view], name, group?.id, group?.name);
   }
   const own = tracks.finish().filter(({ member }) => isShown(member));
   return {

@@ -6,7 +6,8 @@ export const labBinaries = ["etcd", "kube-apiserver"] as const;
 /** The envtest archive lacks these, so they can be had only from conda-forge. */
 export const controllerBinaries = ["kube-controller-manager", "kube-scheduler"] as const;
 export type ControllerBinary = (typeof controllerBinaries)[number];
-export type LabBinary = (typeof labBinaries)[number] | ControllerBinary | "kubectl";
+export type LabBinary =
+  (typeof labBinaries)[number] | ControllerBinary | "kubectl" | "oauth2-proxy";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

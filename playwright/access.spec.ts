@@ -1,3 +1,5 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { Teardown } from "@/lab/teardown";
 import { LIMITS } from "@/server/api/access/limits";
@@ -79,7 +81,8 @@ test("a page that is signed out before it is live offers the way in, in replay t
 });
 
 test("the sign-in page says what is wrong", async ({ page, request, violations }) => {
-  const { url } = await serve({ mode: "token", token }, { frameAncestors: ["self"] });
+  const server = { frameAncestors: ["self"], publicUrl: "https://ops.example" };
+  const { url, file } = await serve({ mode: "token", token }, server);
 
   await test.step("before its script has come, the token stays out of the URL", async () => {
     await page.route("**/_next/static/**/*.js", (route) => route.abort());
@@ -126,6 +129,23 @@ test("the sign-in page says what is wrong", async ({ page, request, violations }
     await button(page, "Account").click();
     await button(page, "Sign out").click();
     await expect(headline(page)).toHaveText("Sign in to Watchglass");
+  });
+
+  await test.step("embed code has the public address, whichever was used", async () => {
+    await signIn(page);
+    await button(page, "Copy embed code").click();
+    await expect(region(page, "Code")).toContainText('src="https://ops.example/embed/overview?');
+    await page.keyboard.press("Escape");
+  });
+
+  await test.step("a sign-out that cannot be written says so", async () => {
+    const signIns = join(file, "../data/sign-ins.json");
+    rmSync(signIns);
+    mkdirSync(signIns);
+    await button(page, "Account").click();
+    await button(page, "Sign out").click();
+    await expect(alert(page)).toContainText("the server could not write that down");
+    await page.goto(url);
   });
 
   await test.step("too many wrong tokens", async () => {

@@ -179,12 +179,18 @@ test("code copied from a view shows its card, until its token is revoked", async
   await open(page, `${url}/watches?q=shop&theme=dark`);
   await page.getByRole("button", { name: "Copy embed code" }).click();
   const dialog = page.getByRole("dialog", { name: "Embed this view" });
-  await dialog.getByLabel("Label").fill("Team page");
+  await dialog.getByLabel("Label", { exact: true }).fill("Team page");
   await dialog.getByLabel("Lifetime").selectOption("1 day");
   await dialog.getByRole("button", { name: "Mint token" }).click();
   await expect(dialog.getByRole("listitem").filter({ hasText: "Team page" })).toContainText(
     "Watches “shop”",
   );
+  await dialog.getByLabel("Exact labels").fill("team");
+  await expect(dialog.getByRole("region", { name: "Code" })).toContainText("cannot be read");
+  await dialog.getByLabel("Exact labels").fill("team=pay");
+  await expect(dialog).toContainText("labels=team%3Dpay");
+  await expect(dialog).toContainText("has no token. The one that you minted is only for “shop”");
+  await dialog.getByRole("button", { name: "Go back to that" }).click();
   await dialog.getByRole("button", { name: "Copy", exact: true }).click();
   const code = await page.evaluate(() => navigator.clipboard.readText());
   expect(code).toContain(
@@ -199,7 +205,10 @@ test("code copied from a view shows its card, until its token is revoked", async
   await expect(state).toContainText("shop-keys");
   expect(await coloured(state)).not.toEqual([]);
 
-  await dialog.getByRole("button", { name: "Revoke Team page" }).click();
+  await dialog.getByRole("button", { name: "Revoke Team page" }).dblclick();
+  expect(await (await page.request.get(`${url}/api/v1/embed-tokens`)).text()).toContain(
+    "Team page",
+  );
   await dialog.getByRole("button", { name: "Really revoke Team page" }).click();
   await expect(dialog).not.toContainText(/Team page|token=/);
   await expect(card.locator(freshness)).toContainText("Stale");

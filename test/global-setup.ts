@@ -3,12 +3,17 @@ import { json } from "node:stream/consumers";
 import { startApiServer } from "../lab/api-server";
 import { startEtcd } from "../lab/etcd";
 import { listenOnFreePort, loopback } from "../lab/free-port";
-import { ensureBinaries, ensureControllers, ensureKubectl } from "../lab/install/ensure-binaries";
+import {
+  ensureBinaries,
+  ensureControllers,
+  ensureKubectl,
+  ensureOauth2Proxy,
+} from "../lab/install/ensure-binaries";
 import { Teardown } from "../lab/teardown";
 
 /**
  * Without etcd and kube-apiserver, the run fails here. Only the tests that need a controller manager,
- * a scheduler or kubectl may skip, on a machine without conda, and never in CI.
+ * a scheduler, kubectl or oauth2-proxy may skip, on a machine without conda, and never in CI.
  */
 export default async function setup(project) {
   const progress = (message) => console.error(message);
@@ -17,6 +22,8 @@ export default async function setup(project) {
     throw new Error("CI needs kube-controller-manager and kube-scheduler");
   }
   if (!(await ensureKubectl({ progress })) && process.env.CI) throw new Error("CI needs kubectl");
+  // For a browser test, which runs after these.
+  await ensureOauth2Proxy({ progress });
   const teardown = new Teardown();
   project.provide("sharedApiServer", await offerApiServer(teardown));
   return () => teardown.run();

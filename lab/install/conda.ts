@@ -9,6 +9,7 @@ const packages: Record<LabBinary, string> = {
   "kube-controller-manager": KUBERNETES,
   "kube-scheduler": KUBERNETES,
   kubectl: "kubernetes-client=1.34",
+  "oauth2-proxy": "oauth2-proxy>=7.11",
 };
 
 /** An installer for each of micromamba, mamba and conda that is on PATH. */

@@ -38,6 +38,11 @@ export function ensureKubectl(options: EnsureOptions): Promise<boolean> {
   return ensureFromConda(["kubectl"], options);
 }
 
+/** The same for oauth2-proxy. */
+export function ensureOauth2Proxy(options: EnsureOptions): Promise<boolean> {
+  return ensureFromConda(["oauth2-proxy"], options);
+}
+
 async function ensureFromConda(wanted: readonly LabBinary[], options: EnsureOptions) {
   const { progress, env = process.env, installers = condaInstallers(env) } = options;
   try {

@@ -13,7 +13,13 @@ import { Notice } from "@/components/ui/notice";
 import { cardViews, type CardView } from "@/lib/model/card";
 import { formatLabels, LABELS_FORM, sameLabels } from "@/lib/model/labels";
 import { RECENT_MS } from "@/lib/model/trail";
-import { addressedCard, DEFAULT_RANGE, describeFilter, filterParams, type Card } from "@/lib/protocol/cards/card";
+import {
+  addressedCard,
+  DEFAULT_RANGE,
+  describeFilter,
+  filterParams,
+  type Card,
+} from "@/lib/protocol/cards/card";
 import { presets } from "@/lib/timeline/zoom";
 import { capitalise } from "@/lib/util/format";
 import { embedCode } from "./embed-code";
@@ -69,10 +75,12 @@ function EmbedForm({ view }: { view: CardView }) {
   const card = addressedCard.safeParse({ view, q: words, labels }).data;
   const token = card && minted.findLast((each) => isSameFilter(each.card, card))?.token;
   const leftOut = token === undefined ? minted.at(-1)?.card : undefined;
-  const path = card && appPath(`/embed/${view}`, {
-    ...{ ...filterParams(card), show: view === "upstreams" ? show : undefined, range, tz },
-    ...{ theme: theme === "system" ? undefined : theme, token },
-  });
+  const path =
+    card &&
+    appPath(`/embed/${view}`, {
+      ...{ ...filterParams(card), show: view === "upstreams" ? show : undefined, range, tz },
+      ...{ theme: theme === "system" ? undefined : theme, token },
+    });
   // This browser may have come through a tunnel, and those who read the other page will not.
   const { origin } = new URL(session?.publicUrl ?? window.location.href);
   const hasSignIn = session !== undefined && session.mode !== "none";
@@ -84,14 +92,16 @@ function EmbedForm({ view }: { view: CardView }) {
         <h2 className="font-semibold">Embed this view</h2>
         <p className="text-muted">
           A live card for another page, with {descriptions[view]}.{" "}
-          {path && <a
-            href={path}
-            target="_blank"
-            rel="noreferrer"
-            className="font-medium text-ink underline"
-          >
-            Preview
-          </a>}
+          {path && (
+            <a
+              href={path}
+              target="_blank"
+              rel="noreferrer"
+              className="font-medium text-ink underline"
+            >
+              Preview
+            </a>
+          )}
         </p>
       </div>
       {session?.frameAncestors.length === 0 && (
@@ -101,8 +111,20 @@ function EmbedForm({ view }: { view: CardView }) {
         </Notice>
       )}
       <div className="flex flex-wrap gap-x-4 gap-y-3">
-        <Field label="Exact labels" value={labels} onChange={setLabels} placeholder="Any, or such as team=pay" aria-invalid={!card} />
-        <Field label="Filter" value={words} onChange={setWords} placeholder="Any part of a name" maxLength={200} />
+        <Field
+          label="Exact labels"
+          value={labels}
+          onChange={setLabels}
+          placeholder="Any, or such as team=pay"
+          aria-invalid={!card}
+        />
+        <Field
+          label="Filter"
+          value={words}
+          onChange={setWords}
+          placeholder="Any part of a name"
+          maxLength={200}
+        />
       </div>
       <div className="flex flex-wrap gap-x-4 gap-y-3">
         <Choice
@@ -148,10 +170,14 @@ function EmbedForm({ view }: { view: CardView }) {
         </Part>
       )}
       <Part title="Code">
-        {path ? <Command
-          caption="Paste it into the page. The script fits the frame to the card."
-          line={embedCode(origin + path, `Watchglass: ${views[view].title}`)}
-        /> : <Notice tone="warn">The filter cannot be read. {LABELS_FORM}</Notice>}
+        {path ? (
+          <Command
+            caption="Paste it into the page. The script fits the frame to the card."
+            line={embedCode(origin + path, `Watchglass: ${views[view].title}`)}
+          />
+        ) : (
+          <Notice tone="warn">The filter cannot be read. {LABELS_FORM}</Notice>
+        )}
       </Part>
       {hasSignIn && mayMint && (
         <Part title="Tokens in use">

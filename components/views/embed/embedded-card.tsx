@@ -25,7 +25,7 @@ import { isoTime } from "@/lib/model/fields";
 import { formatLabels } from "@/lib/model/labels";
 import { addressedCard, filterParams, HEIGHT_MESSAGE, type Card } from "@/lib/protocol/cards/card";
 import { formatAge, plural } from "@/lib/util/format";
-import { SignInLink } from "../access/sign-in-link";
+import { SignInLink } from "@/components/ui/sign-in-link";
 import { Blank, OutLink } from "./card-parts";
 import { ClustersCard, OverviewCard, UpstreamsCard, WatchesCard } from "./state-cards";
 import { TimelineCard } from "./timeline-card";
@@ -47,12 +47,15 @@ export function EmbeddedCard({ view }: { view: CardView }) {
     <div data-theme={theme} className="min-h-dvh bg-surface">
       <title>{`${views[view].title} · Watchglass`}</title>
       {card ? (
-        <StreamProvider query={token === undefined ? { card: view, ...filterParams(card) } : { token }}>
+        <StreamProvider
+          query={token === undefined ? { card: view, ...filterParams(card) } : { token }}
+        >
           <Frame {...card} />
         </StreamProvider>
       ) : (
         <Blank mark="warn" title="This card’s address is wrong">
-          Its {error.issues[0]?.path[0] === "labels" ? "labels" : "filter"} {error.issues[0]?.message}.
+          Its {error.issues[0]?.path[0] === "labels" ? "labels" : "filter"}{" "}
+          {error.issues[0]?.message}.
         </Blank>
       )}
     </div>
@@ -75,7 +78,10 @@ function Frame(asked: Card) {
       <header className="sticky top-0 z-10 flex h-11 items-center gap-2 border-b bg-surface px-3">
         <h1 className="font-semibold tracking-tight">{views[view].title}</h1>
         {filter !== "" && (
-          <p title={filter} className="truncate rounded-sm bg-sunken px-1.5 font-mono text-xs leading-5">
+          <p
+            title={filter}
+            className="truncate rounded-sm bg-sunken px-1.5 font-mono text-xs leading-5"
+          >
             <span className="sr-only">Filter: </span>
             {filter}
           </p>

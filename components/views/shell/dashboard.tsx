@@ -14,7 +14,7 @@ import { deferred, useFetchDeferred } from "@/components/ui/deferred";
 import { Empty } from "@/components/ui/empty";
 import { Loading } from "@/components/ui/fetched";
 import type { ViewName } from "@/lib/model/place";
-import { SignInLink } from "../access/sign-in-link";
+import { SignInLink } from "@/components/ui/sign-in-link";
 import { LabScreen } from "../lab/lab-screen";
 import { RunBar } from "../lab/run-bar";
 import { OverviewView } from "../overview/overview-view";

@@ -109,7 +109,8 @@ function forCard(object: ObjectRow, card: CardScope): ObjectRow {
       key: "",
     }),
     ...(owners && { owners: owners.map(aliasOf) }),
-    ...(card.shows("objects", objectId({ cluster, kind: "Node", key: node })) && node !== "" && { node }),
+    ...(card.shows("objects", objectId({ cluster, kind: "Node", key: node })) &&
+      node !== "" && { node }),
     reason: SEE_FULL_VIEW,
   };
 }

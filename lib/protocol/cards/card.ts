@@ -8,7 +8,10 @@ const LABELS_RULE = `must be up to ${LABEL_LIMITS.count} names with one exact va
 
 const labels = z
   .record(
-    z.string().regex(/^[\w./-]+$/).max(LABEL_LIMITS.name),
+    z
+      .string()
+      .regex(/^[\w./-]+$/)
+      .max(LABEL_LIMITS.name),
     z.string(LABELS_RULE).min(1, LABELS_RULE).max(LABEL_LIMITS.value, LABELS_RULE),
     LABELS_RULE,
   )

@@ -1,5 +1,12 @@
 import { ownerOf, routingLabels } from "@/lib/core/ownership";
-import { byTable, emptyState, kindOf, type AnyRow, type State, type TableName } from "@/lib/core/state";
+import {
+  byTable,
+  emptyState,
+  kindOf,
+  type AnyRow,
+  type State,
+  type TableName,
+} from "@/lib/core/state";
 import { redactGap, redactSlowdown, type ServerRun } from "@/lib/kinds/run/run";
 import { gistOf, type CardScope } from "@/lib/model/card";
 import { hasLabels } from "@/lib/model/labels";

@@ -154,7 +154,9 @@ test("a token for team=shop sees nothing of team=workshop, and follows a change 
   await put("workshop-new", theirs, "workshop");
   await put("shop-too", ours, "shop");
   const { overview, upstreams, timeline } = cards;
-  await expect.poll(overview.nodes).toMatchObject([{ status: "unhealthy" }, { status: "unhealthy" }]);
+  await expect
+    .poll(overview.nodes)
+    .toMatchObject([{ status: "unhealthy" }, { status: "unhealthy" }]);
   expect(healthOf(overview.state).tone).toBe("bad");
 
   const lanes = await ask(server, `GET /api/v1/card/timeline?token=${timeline.token}&labels=`);
@@ -178,14 +180,20 @@ test("a token for team=shop sees nothing of team=workshop, and follows a change 
 });
 
 test("a caller with no token names its card, and a wrong one is refused", async () => {
-  const upstreams = ["shop", "other"].map((id) => ({ id, labels: { team: id }, nodes: { "127.0.0.1:1": 1 } }));
+  const upstreams = ["shop", "other"].map((id) => ({
+    id,
+    labels: { team: id },
+    nodes: { "127.0.0.1:1": 1 },
+  }));
   const server = await serveForTest({ upstreams });
   const card = await openCard(server, { card: "upstreams", q: "SHOP" });
   await expect.poll(card.nodes).toMatchObject([{ upstream: "static/shop" }]);
   const labelled = await openCard(server, { card: "upstreams", labels: "team=other" });
   await expect.poll(labelled.nodes).toMatchObject([{ upstream: "static/other" }]);
 
-  expect(await askSocket(server, {}, { query: { card: "upstreams", labels: "team" } })).toBeUndefined();
+  expect(
+    await askSocket(server, {}, { query: { card: "upstreams", labels: "team" } }),
+  ).toBeUndefined();
   expect((await ask(server, "GET /api/v1/card/timeline?labels=team!=a")).body.detail).toContain(
     "labels must be up to 32 names with one exact value each",
   );

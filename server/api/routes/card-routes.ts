@@ -2,12 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Hono } from "hono";
 import { z } from "zod";
 import * as answers from "@/lib/protocol/answers";
-import {
-  addressedCard,
-  cardRange,
-  DEFAULT_RANGE,
-  type Card,
-} from "@/lib/protocol/cards/card";
+import { addressedCard, cardRange, DEFAULT_RANGE, type Card } from "@/lib/protocol/cards/card";
 import { presets } from "@/lib/timeline/zoom";
 import type { Reader } from "@/server/queries/queries";
 import { callerOf, incomingOf } from "../access/caller";
@@ -31,7 +26,8 @@ export function cardRoutes(own: () => Promise<Reader>): Hono {
       query: timelineQuery,
       answer: answers.cardTimeline,
       async handle({ c, query: { range, q, labels } }) {
-        const card = cardOf(incomingOf(c)) ?? parseInput(addressedCard, { view: "timeline", q, labels });
+        const card =
+          cardOf(incomingOf(c)) ?? parseInput(addressedCard, { view: "timeline", q, labels });
         if (card.view !== "timeline")
           throw new HttpError(403, `the ${card.view} card has no timeline`);
         return relay(c, await own(), { ask: "cardTimeline", card, lengthMs: presets[range] });

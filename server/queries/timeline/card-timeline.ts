@@ -38,7 +38,8 @@ export async function cardTimeline(
     if (table === "findings" || !scope.is(kindOf(table).cards)) return false;
     if (scope.shows(table, id)) return true;
     // Its labels went with it, but a node had those of its upstream.
-    const mayBeOurs = !hasSelector(card) || (table === "nodes" && scope.shows("upstreams", group?.id));
+    const mayBeOurs =
+      !hasSelector(card) || (table === "nodes" && scope.shows("upstreams", group?.id));
     return mayBeOurs && scope.picks([card.view], name, group?.id, group?.name);
   }
   const own = tracks.finish().filter(({ member }) => isShown(member));

@@ -1,1 +1,0 @@
-export { SignInLink } from "@/components/ui/sign-in-link";

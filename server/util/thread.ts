@@ -1,4 +1,5 @@
 import { channel } from "node:diagnostics_channel";
+import { once } from "node:events";
 import { join } from "node:path";
 import { Worker, type WorkerOptions } from "node:worker_threads";
 import { Backoff } from "./backoff";
@@ -37,12 +38,11 @@ export interface Thread<In> {
  */
 export function startThread<In, Out>(name: string, options: ThreadOptions<In, Out>): Thread<In> {
   const { signal, onStart, onMessage, onDeath, ...settings } = options;
-  const file = join(packageRoot(), "dist", `${name}-thread.js`);
   let current: Worker | undefined;
 
   /** Resolves with why it ended. */
   function runOnce(): Promise<string> {
-    const worker = (current = new Worker(file, { name, ...settings }));
+    const worker = (current = new Worker(fileOf(name), { name, ...settings }));
     const unlink = onAbort(signal, () => void worker.terminate());
     let failure: string | undefined;
     worker.on("error", (error) => (failure = messageOf(error)));
@@ -79,4 +79,19 @@ export function startThread<In, Out>(name: string, options: ThreadOptions<In, Ou
     },
     stopped: keepRunning(),
   };
+}
+
+/** Runs `NAME-thread.ts` for one piece of work: it takes `workerData`, and posts one answer. */
+export async function askThread<Out>(name: string, workerData: unknown, signal?: AbortSignal) {
+  const worker = new Worker(fileOf(name), { name, workerData });
+  try {
+    const [answer] = (await once(worker, "message", { signal })) as [Out];
+    return answer;
+  } finally {
+    await worker.terminate();
+  }
+}
+
+function fileOf(name: string): string {
+  return join(packageRoot(), "dist", `${name}-thread.js`);
 }

@@ -99,3 +99,12 @@ test.each([
   expect(message).toMatch(cause);
   expect(message).not.toContain("hunter2");
 });
+
+test("a file that is large enough for a thread of its own is read and refused as a small one is", async () => {
+  const padding = `# ${"-".repeat(40_000)}\n`;
+  expect(await read(padding + routes("a", "b"))).toEqual(await read(routes("a", "b")));
+  await expect(read(`${padding}routes: { id: 1 }\n#END`)).rejects.toMatchObject({
+    reason: "invalid",
+    message: expect.stringMatching(/apisix.yaml must have a list under routes$/),
+  });
+});

@@ -101,10 +101,10 @@ export class FileSource implements Source<Buffer> {
     }
   }
 
-  private async readWhole() {
+  private async readWhole(signal: AbortSignal) {
     const version = await versionOf(this.file);
     try {
-      const objects = await readObjects(this.file);
+      const objects = await readObjects(this.file, signal);
       const { mtimeMs } = await stat(this.file);
       // A file that is written over in place may have a new start and its old end.
       if ((await versionOf(this.file)) !== version)
@@ -120,7 +120,7 @@ export class FileSource implements Source<Buffer> {
   }
 
   private async read(signal: AbortSignal) {
-    const { objects, changedAt } = await this.readWhole();
+    const { objects, changedAt } = await this.readWhole(signal);
     const known = this.known() ?? new Map<string, KnownObject>();
     const next = Math.max(this.revision + 1, changedAt);
     const revision = String(next);
@@ -129,7 +129,8 @@ export class FileSource implements Source<Buffer> {
       .filter((key) => !objects.has(key))
       .map((key): Update<Buffer> => ({ kind: "delete", key, revision }));
 
-    await inSlices(objects, { size: SLICE, signal }, ([key, value]) => {
+    await inSlices(objects, { size: SLICE, signal }, ([key, json]) => {
+      const value = Buffer.from(json);
       const old = known.get(key);
       const fingerprint = hash("sha1", value, "base64");
       const summary =

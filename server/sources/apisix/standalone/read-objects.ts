@@ -1,148 +1,39 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { LineCounter, parseDocument, type ScalarTag } from "yaml";
-import { isRecord } from "@/server/config/data-path";
 import { whyUnreadable } from "@/server/config/paths";
 import { Refused } from "@/server/sources/watch/source";
-import { mebibytes, messageOf } from "@/server/util/errors";
+import { mebibytes } from "@/server/util/errors";
+import { askThread } from "@/server/util/thread";
+import { MOST_BYTES, parseObjects, type FileText, type ParsedFile } from "./parse-objects";
 
-/** Parsing holds up the whole process, and YAML takes far longer for its size. */
-const MOST_BYTES = { yaml: 2 * 2 ** 20, json: 32 * 2 ** 20 };
-/** Any other section that is no list is passed over. */
-const LISTS = [
-  "routes",
-  "stream_routes",
-  "services",
-  "upstreams",
-  "plugin_configs",
-  "global_rules",
-];
+/** A smaller file is parsed sooner than a thread starts, and holds up nothing. */
+const THREAD_FROM_BYTES = 32 * 1024;
 
-/** The gateway's parser follows YAML 1.1 in this. */
-const yesOrNo: ScalarTag = {
-  tag: "tag:yaml.org,2002:bool",
-  default: true,
-  test: /^(?:yes|Yes|YES|no|No|NO)$/,
-  resolve: (text) => /^y/i.test(text),
-};
-
-/** Stand in for the braces of a variable, which YAML would take for a map. */
-const [OPEN, CLOSE] = ["\uE000", "\uE001"];
-
-/**
- * The objects of a standalone gateway's file as JSON, by the keys that the gateway gives them. The
- * file holds secrets, so no error quotes it.
- */
-export async function readObjects(file: string): Promise<Map<string, Buffer>> {
-  try {
-    const trouble = whyUnreadable(file);
-    if (trouble) throw invalid(trouble);
-    // A pipe would hang the read.
-    if (!(await stat(file)).isFile()) throw invalid("is not a plain file");
-    const format = /\.json$/i.test(file) ? "json" : "yaml";
-    const bytes = await buffer(createReadStream(file, { end: MOST_BYTES[format] }));
-    if (bytes.length > MOST_BYTES[format]) {
-      throw invalid(
-        `is larger than ${mebibytes(MOST_BYTES[format])}, the limit for ${format.toUpperCase()}`,
-      );
-    }
-    if (bytes.includes(0)) throw invalid("must be saved as UTF-8");
-    // A variable's default may be a secret, and its value is the gateway's to know.
-    const text = new TextDecoder()
-      .decode(bytes)
-      .replace(/\$\{\{ *(\w+)[^{}\n]*\}\}/g, `$$${OPEN}$1${CLOSE}`);
-    return objectsOf(format === "json" ? fromJson(text) : fromYaml(text));
-  } catch (error) {
-    throw error instanceof Refused ? invalid(`${file} ${error.message}`) : error;
-  }
-}
-
-function invalid(message: string): Refused {
-  return new Refused("invalid", message);
-}
-
-function fromJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const at = faultIn(text, messageOf(error));
-    const line = at === undefined ? "" : ` in line ${text.slice(0, at).split("\n").length}`;
-    throw invalid(`is not valid JSON${line}, or is only half written`);
-  }
-}
-
-/** V8 gives a position, or else quotes ten characters each side of it. Those may be secret. */
-function faultIn(text: string, message: string): number | undefined {
-  const position = / at position (\d+)(?: \(.*\))?$/.exec(message)?.[1];
-  if (position !== undefined) return Number(position);
-  const quoted = /^Unexpected token '.', \.{3}"(.*)"(?:\.{3})? is not/s.exec(message)?.[1];
-  if (quoted === undefined) return undefined;
-  const at = text.indexOf(quoted);
-  return at >= 0 && at === text.lastIndexOf(quoted) ? at + 10 : undefined;
-}
-
-function fromYaml(text: string): unknown {
-  if (!text.trimEnd().endsWith("#END")) {
+/** The objects of a standalone gateway's file as JSON, by their keys. */
+export async function readObjects(
+  file: string,
+  signal?: AbortSignal,
+): Promise<Map<string, string>> {
+  const invalid = (fault: string) => new Refused("invalid", `${file} ${fault}`);
+  const trouble = whyUnreadable(file);
+  if (trouble) throw invalid(trouble);
+  // A pipe would hang the read.
+  if (!(await stat(file)).isFile()) throw invalid("is not a plain file");
+  const format = /\.json$/i.test(file) ? "json" : "yaml";
+  const bytes = await buffer(createReadStream(file, { end: MOST_BYTES[format] }));
+  if (bytes.length > MOST_BYTES[format]) {
     throw invalid(
-      "does not end with #END, so APISIX takes it for half written and does not load it",
+      `is larger than ${mebibytes(MOST_BYTES[format])}, the limit for ${format.toUpperCase()}`,
     );
   }
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-    ...{ schema: "core", resolveKnownTags: false, customTags: [yesOrNo], merge: true },
-    ...{ stringKeys: true, uniqueKeys: false, prettyErrors: false, lineCounter },
-  });
-  const [error] = document.errors;
-  if (error) {
-    const what = error.code.toLowerCase().replaceAll("_", " ");
-    throw invalid(`is not valid YAML: ${what} in line ${lineCounter.linePos(error.pos[0]).line}`);
-  }
-  try {
-    return document.toJS({ maxAliasCount: 10_000 }) ?? {};
-  } catch {
-    throw invalid("has an alias that leads nowhere, or that multiplies without bound");
-  }
-}
+  if (bytes.includes(0)) throw invalid("must be saved as UTF-8");
 
-function objectsOf(data: unknown): Map<string, Buffer> {
-  if (!isRecord(data)) throw invalid("must be a map, with lists such as routes and upstreams");
-  const objects = new Map<string, Buffer>();
-  let size = 0;
-  for (const [kind, list] of Object.entries(data)) {
-    if (!Array.isArray(list)) {
-      const isEmpty = list === null || (isRecord(list) && Object.keys(list).length === 0);
-      if (LISTS.includes(kind) && !isEmpty) throw invalid(`must have a list under ${kind}`);
-      continue;
-    }
-    // Of two with one id, the later answers to it.
-    for (const [index, item] of [...(list as unknown[]).entries()].reverse()) {
-      const byPlace = `/${kind}/arr_${index + 1}`;
-      const id = idOf(item);
-      const byId = id === undefined ? byPlace : `/${kind}/${id}`;
-      const value = Buffer.from(toJson(item));
-      size += value.length;
-      if (size > MOST_BYTES.json) throw invalid("has aliases that multiply without bound");
-      objects.set(objects.has(byId) ? byPlace : byId, value);
-    }
-  }
-  return objects;
-}
-
-function idOf(item: unknown): string | undefined {
-  const id = isRecord(item) ? (item.id ?? item.username) : undefined;
-  const isId = typeof id === "number" || (typeof id === "string" && id !== "");
-  return isId ? unmask(String(id)).replaceAll("/", "%2F") : undefined;
-}
-
-function toJson(item: unknown): string {
-  try {
-    return unmask(JSON.stringify(item));
-  } catch {
-    throw invalid("has an alias inside what it stands for, or is nested too deeply");
-  }
-}
-
-function unmask(text: string): string {
-  return text.replaceAll(OPEN, "{{").replaceAll(CLOSE, "}}");
+  const content: FileText = { format, text: new TextDecoder().decode(bytes) };
+  const parsed =
+    bytes.length < THREAD_FROM_BYTES
+      ? parseObjects(content)
+      : await askThread<ParsedFile>("standalone", content, signal);
+  if ("fault" in parsed) throw invalid(parsed.fault);
+  return parsed.objects;
 }

@@ -106,8 +106,8 @@ export class UpstreamChecker {
   private replan(): void {
     const before = this.plan;
     this.currentPlan = planUpstream(this.definition, this.policy, this.discovered);
-    const event = configured(this.plan);
-    if (!isDeepStrictEqual(event, configured(before))) this.services.reporter.emit(event);
+    const event = changeBetween(before, this.plan);
+    if (event) this.services.reporter.emit(event);
     this.match(new Set(before.nodes.map((node) => node.address)));
   }
 
@@ -159,6 +159,25 @@ export class UpstreamChecker {
 function isSameService(known: Upstream["discovery"], { upstream }: Definition): boolean {
   const wanted = discoveryOf(upstream);
   return known?.type === wanted?.type && known?.service === wanted?.service;
+}
+
+/** The whole upstream, unless all that differs is what some of its routes match. */
+function changeBetween(before: UpstreamPlan, plan: UpstreamPlan): EventBody | undefined {
+  const apartFromRoutes = (each: UpstreamPlan) => ({
+    ...configured(each),
+    routes: each.spec.routes.length,
+  });
+  if (!isDeepStrictEqual(apartFromRoutes(before), apartFromRoutes(plan))) return configured(plan);
+
+  const routes = [];
+  for (const [index, route] of plan.spec.routes.entries()) {
+    const was = before.spec.routes[index];
+    if (isDeepStrictEqual(route, was)) continue;
+    if (!isDeepStrictEqual({ ...route, matches: [] }, { ...was, matches: [] }))
+      return configured(plan);
+    routes.push({ id: route.id, matches: route.matches });
+  }
+  return routes.length > 0 ? { type: "upstream.matches", upstream: plan.id, routes } : undefined;
 }
 
 function configured({ id, spec, nodes }: UpstreamPlan): EventBody {

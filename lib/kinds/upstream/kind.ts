@@ -23,6 +23,7 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
   events: upstreamEvents,
   apply: {
     "upstream.configured": configure,
+    "upstream.matches": setMatches,
     "upstream.removed": ({ upstream }, draft) => {
       removeNodes(draft, upstream, new Set());
       draft.upstreams.delete(upstream);
@@ -117,6 +118,19 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
     const listed = spec.discovery && (node.listed ?? "earlier");
     draft.nodes.set(key, { ...withUse(node, unused, at), weight, reason, configStale, listed });
+  }
+}
+
+function setMatches({ upstream, routes }: EventOf<"upstream.matches">, draft: Draft): void {
+  const changed = new Map(routes.map(({ id, matches }) => [id, matches]));
+  draft.upstreams.update(upstream, (row) => ({
+    routes: row.routes.map((route) =>
+      changed.has(route.id) ? { ...route, matches: changed.get(route.id) } : route,
+    ),
+  }));
+  // A node's assessment holds the words that a search finds it by, and is kept with its row.
+  for (const address of draft.upstreams.get(upstream)?.addresses ?? []) {
+    draft.nodes.update(nodeKey({ upstream, address }), () => ({}));
   }
 }
 

@@ -97,6 +97,11 @@ export const upstreamEvents = [
     ...upstreamSpec.shape,
     nodes: z.array(z.strictObject({ address: z.string(), weight: z.number() })),
   }),
+  /** Only the URIs or hosts of these routes have changed. An upstream may have thousands of others. */
+  event("upstream.matches", {
+    upstream,
+    routes: z.array(upstreamSpec.shape.routes.element.pick({ id: true, matches: true })),
+  }),
   event("upstream.removed", { upstream, name: z.string().optional() }),
 ] as const;
 

@@ -51,6 +51,36 @@ test("one changed key is all that is parsed and emitted, in an update or a resyn
   expect(reporter.events.slice(50)).toMatchObject([{ name: "updated" }, { name: "resynced" }]);
 });
 
+test("a change of a named route's URI is told without the upstream's other routes", () => {
+  const route = (name, uri) => ({ name, uri, upstream_id: 1 });
+  const { put, reporter, upstream } = start({
+    "upstreams/1": plain,
+    "routes/1": route("cart", "/cart"),
+    "routes/2": route("pay", "/pay"),
+  });
+  const seen = reporter.events.length;
+  put("routes/1", route("cart", "/basket"));
+  expect(upstream("upstreams/1").routes.map(({ matches }) => matches)).toEqual([
+    ["/basket"],
+    ["/pay"],
+  ]);
+  put("routes/1", route("basket", "/basket"));
+  expect(reporter.events.slice(seen)).toMatchObject([
+    { type: "upstream.matches", routes: [{ id: "gw/routes/1", matches: ["/basket"] }] },
+    { type: "upstream.configured", routes: [{ label: "basket" }, { label: "pay" }] },
+  ]);
+});
+
+test("a large list is read whole, though a gateway's version is learnt in the middle of it", async () => {
+  vi.useRealTimers();
+  const { list, store, ids, findings } = start({}, { probing: false });
+  const all = Array.from({ length: 3000 }, (_, id) => [`upstreams/${id}`, { ...plain, odd: 1 }]);
+  const reading = list(Object.fromEntries(all));
+  store.setVersions(["3.6.0"]);
+  await reading;
+  expect([ids().length, findings().length]).toEqual([3000, 3000]);
+});
+
 test("with probes off, nodes are unchecked and nothing is dialled", async () => {
   const { node, probe, upstream } = start({ "upstreams/1": forgotten }, { probing: false });
   await vi.advanceTimersByTimeAsync(10_000);

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { FindingSpec } from "@/lib/kinds/finding/finding";
 import type { UpstreamSpec } from "@/lib/kinds/upstream/upstream";
+import { finish, stepThrough, type Steps } from "@/lib/util/steps";
 import { publicPath, type Definition } from "@/server/probing/plan-upstream";
 import { ownerOf, type Prober } from "@/server/probing/prober";
 import type { Reporter } from "@/server/recorder/reporter";
+import { runGently } from "@/server/util/steps";
 import { syncFindings } from "../sync-findings";
 import type { Consumer, Item, Update } from "../watch/source";
 import {
@@ -64,24 +66,20 @@ export class ApisixStore implements Consumer<Buffer> {
   /** From any object to the keys that it names by id. */
   private readonly references = new LinkIndex();
   private versions: readonly string[] = [];
-  private hasListed = false;
+  /** Before the first list, and while changes are being worked through: the paths that the versions have turned meanwhile. */
+  private turned: string[] | undefined = [];
 
   constructor(private readonly options: ApisixStoreOptions) {
     this.stored = options.values ?? new Map<string, Stored>();
     this.inherited = [...this.stored.keys()];
   }
 
-  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
-    if (shortcut) this.update(shortcut);
-    else this.readAll(items);
+  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): Promise<void> {
+    return runGently(shortcut ? this.follow(shortcut) : this.readAll(items));
   }
 
   update(updates: readonly Update<Buffer>[]): void {
-    this.apply(
-      updates.flatMap((update) =>
-        update.kind === "put" ? this.put(update.item) : this.delete(update.key),
-      ),
-    );
+    finish(this.follow(updates));
   }
 
   /** Which values a gateway refuses depends on its version. */
@@ -91,34 +89,55 @@ export class ApisixStore implements Consumer<Buffer> {
       ({ latest }) => latest.valid && latest.rejection?.isOfKey,
     );
     for (const stored of inDoubt) this.stored.set(stored.path, this.judge(stored));
-    if (this.hasListed) this.apply(inDoubt.map(({ path }) => path));
+    const paths = inDoubt.map(({ path }) => path);
+    if (this.turned) this.turned = this.turned.concat(paths);
+    else finish(this.apply(paths));
   }
 
-  private apply(changed: string[]): void {
-    const affected = this.relink(changed);
-    const before = affected.flatMap((path) => this.definitions.get(path) ?? []);
-    const after = affected.flatMap((path) => this.define(path));
-    const removed = new Set(before.map(({ id }) => id));
-    for (const { id } of after) removed.delete(id);
-    this.options.prober.amend(ownerOf(this.options.name), after, removed);
-    for (const path of affected) this.inspect(path);
+  private *follow(updates: readonly Update<Buffer>[]): Steps {
+    const changed: string[] = [];
+    this.turned ??= [];
+    yield* stepThrough(updates, (update) =>
+      changed.push(...(update.kind === "put" ? this.put(update.item) : this.delete(update.key))),
+    );
+    yield* this.apply(changed);
+    this.catchUp();
   }
 
-  private readAll(items: readonly Item<Buffer>[]): void {
+  private *readAll(items: readonly Item<Buffer>[]): Steps {
     const { name, prefix, prober } = this.options;
-    this.hasListed = true;
-    const listed = new Set(items.map((item) => item.key));
-    const gone = [...this.stored.keys()]
-      .map((path) => prefix + path)
-      .filter((key) => !listed.has(key));
-    const affected = this.relink([
-      ...this.inherited.splice(0),
-      ...gone.flatMap((key) => this.delete(key)),
-      ...items.flatMap((item) => this.put(item)),
-    ]);
-    for (const path of affected) this.define(path);
+    const changed = this.inherited.splice(0);
+    const gone = new Set(this.stored.keys());
+    this.turned ??= [];
+    yield* stepThrough(items, (item) => {
+      gone.delete(item.key.slice(prefix.length));
+      changed.push(...this.put(item));
+    });
+    yield* stepThrough(gone, (path) => changed.push(...this.delete(prefix + path)));
+    yield* this.apply(changed);
+    // This drops what only an earlier run knew of.
     prober.reconcile(ownerOf(name), [...this.definitions.values()].flat());
-    for (const path of affected) this.inspect(path);
+    this.catchUp();
+  }
+
+  private catchUp(): void {
+    const paths = this.turned ?? [];
+    this.turned = undefined;
+    finish(this.apply(paths));
+  }
+
+  private *apply(changed: string[]): Steps {
+    const { name, prober } = this.options;
+    const affected = yield* this.relink(changed);
+    yield* stepThrough(affected, (path) => {
+      const before = this.definitions.get(path) ?? [];
+      const after = this.define(path);
+      const removed = before
+        .map(({ id }) => id)
+        .filter((id) => !after.some((each) => each.id === id));
+      if (before.length + after.length > 0) prober.amend(ownerOf(name), after, removed);
+    });
+    yield* stepThrough(affected, (path) => this.inspect(path));
   }
 
   /** Returns the path, if anything changed. */
@@ -169,20 +188,20 @@ export class ApisixStore implements Consumer<Buffer> {
   }
 
   /** Brings the indexes up to date, and returns every path that the changed ones bear on. */
-  private relink(changed: string[]): string[] {
-    for (const path of changed) {
-      const named = referencesOf(path, this.routingOf(path));
-      this.references.set(
-        path,
-        named.map(({ target }) => target),
-      );
-    }
-    const touched = new Set([...changed, ...changed.flatMap((path) => this.references.to(path))]);
+  private *relink(changed: string[]): Steps<Set<string>> {
+    yield* stepThrough(changed, (path) => {
+      const named = referencesOf(path, this.routingOf(path)).map(({ target }) => target);
+      this.references.set(path, named);
+    });
+    const touched = new Set(changed);
+    yield* stepThrough(changed, (path) =>
+      this.references.to(path).forEach((by) => touched.add(by)),
+    );
     const affected = new Set(touched);
-    for (const path of touched) {
+    yield* stepThrough(touched, (path) => {
       for (const upstream of this.reroute(path)) affected.add(holderOf(upstream));
-    }
-    return [...affected];
+    });
+    return affected;
   }
 
   /** Returns the upstreams whose list of routes changes. One may have thousands. */

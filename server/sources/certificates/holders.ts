@@ -122,9 +122,9 @@ export function withSslCertificates(
 
   return {
     replace(items: readonly Item<Buffer>[], shortcut) {
-      next.replace(items, shortcut);
       for (const key of [...known]) see(key);
       for (const { key, value } of items) see(key, value);
+      return next.replace(items, shortcut);
     },
     update(updates) {
       next.update(updates);

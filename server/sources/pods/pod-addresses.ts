@@ -88,10 +88,10 @@ export class PodAddresses {
     return {
       digest: claimsOf,
       replace: (items, shortcut) => {
-        next.replace(items, shortcut);
         claims.clear();
         for (const { key, value } of items) if (value.length > 0) claims.set(key, value);
         this.isOutdated = true;
+        return next.replace(items, shortcut);
       },
       update(updates) {
         next.update(updates);

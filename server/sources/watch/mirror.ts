@@ -142,11 +142,11 @@ export class Mirror<Value> {
     );
     const durationMs = Math.round(performance.now() - started);
     const listed = await indexEntries(items, signal);
-    const adopt = (changes?: readonly Change[]) => {
+    const adopt = async (changes?: readonly Change[]) => {
       this.cache.adopt(listed);
       this.cursor = cursor;
       this.hasListed = true;
-      consumer?.replace(items, changes && updatesFor(changes, items));
+      await consumer?.replace(items, changes && updatesFor(changes, items));
       return cursor;
     };
     return { cursor, listed, edits, durationMs, adopt };

@@ -77,9 +77,13 @@ export interface Consumer<Value, Digest = Value> {
   digest?(item: Item<Value>): Digest;
   /**
    * The whole content, after the first list and after each resync. `shortcut` leads to the same
-   * content from what the consumer last got, and is given where that can be trusted.
+   * content from what the consumer last got, and is given where that can be trusted. The watch
+   * goes on, and is live, only once this has settled.
    */
-  replace(items: readonly Item<Digest>[], shortcut?: readonly Update<Digest>[]): void;
+  replace(
+    items: readonly Item<Digest>[],
+    shortcut?: readonly Update<Digest>[],
+  ): void | Promise<void>;
   /** Changes in order, whole revisions at a time. */
   update(updates: readonly Update<Digest>[]): void;
 }

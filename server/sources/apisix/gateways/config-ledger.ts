@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import type { LackedChange } from "@/lib/kinds/gateway/config-sync";
+import { stepThrough } from "@/lib/util/steps";
 import type { Consumer, Item, Update } from "@/server/sources/watch/source";
 import { isRecord } from "@/server/config/data-path";
 import { parseJson } from "@/server/util/parse";
+import { runGently } from "@/server/util/steps";
 import { locate } from "../apisix-object";
 
 const CORE_KINDS = ["routes", "upstreams", "services"];
@@ -62,12 +64,14 @@ export class ConfigLedger implements Consumer<Buffer> {
   /** A consumer that feeds this ledger, and then `next`. */
   before(next: Consumer<Buffer>): Consumer<Buffer> {
     return {
-      replace: (...list) => [this, next].forEach((each) => each.replace(...list)),
+      replace: async (...list) => {
+        await Promise.all([this.replace(...list), next.replace(...list)]);
+      },
       update: (updates) => [this, next].forEach((each) => each.update(updates)),
     };
   }
 
-  replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]): void {
+  async replace(items: readonly Item<Buffer>[], shortcut?: readonly Update<Buffer>[]) {
     if (shortcut) {
       this.update(shortcut);
       return;
@@ -76,7 +80,7 @@ export class ConfigLedger implements Consumer<Buffer> {
     this.revision = 0n;
     this.kinds = emptyKinds();
     this.unindexed.clear();
-    this.update(items.map((item) => ({ kind: "put", item })));
+    await runGently(stepThrough(items, (item) => this.update([{ kind: "put", item }])));
   }
 
   update(updates: readonly Update<Buffer>[]): void {

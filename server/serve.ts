@@ -89,6 +89,7 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     access: await openAccessControl(config, records, log),
     routes,
     metrics: metricsRoute(recorder, alerts.stats, signal),
+    sites: () => sources.sites,
     pages,
     recorder,
     lab,

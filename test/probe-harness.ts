@@ -40,7 +40,7 @@ export function startProber(options = {}) {
     signal,
     state: () => reporter.state(),
     /** Takes `probes` as the config file has it. */
-    limit: (probes: object) => prober.configure(probesSchema.parse(probes)),
+    limit: (probes: object, sites = []) => prober.configure(probesSchema.parse(probes), sites),
     stop: () => controller.abort(),
     configure: (...upstreams: object[]) =>
       prober.reconcile(

@@ -8,6 +8,7 @@ import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
 import { nodeKind } from "./node/kind";
 import { objectKind } from "./object/kind";
+import { siteKind } from "./site/kind";
 import { upstreamKind } from "./upstream/kind";
 import { waitKind } from "./wait/kind";
 import { warningKind } from "./warning/kind";
@@ -29,6 +30,7 @@ export const kinds = {
   etcds: etcdKind,
   etcdMembers: etcdMemberKind,
   gateways: gatewayKind,
+  sites: siteKind,
   upstreams: upstreamKind,
   nodes: nodeKind,
   findings: findingKind,

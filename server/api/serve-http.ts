@@ -13,6 +13,7 @@ import { createApi } from "./create-api";
 import { createRouter } from "./create-router";
 import { accessRoutes } from "./routes/access-routes";
 import type { LabControls } from "./routes/lab-routes";
+import { attachAgents, type AgentsOptions } from "./socket/attach-agents";
 import { attachStream } from "./socket/attach-stream";
 
 export interface HttpOptions {
@@ -23,6 +24,7 @@ export interface HttpOptions {
   pages: RequestListener;
   recorder: Recorder;
   lab?: LabControls;
+  sites?: AgentsOptions["sites"];
   log: Logger;
   signal: AbortSignal;
 }
@@ -42,6 +44,7 @@ export async function serveHttp({ routes, metrics, pages, ...options }: HttpOpti
   http.maxConnections = LIMITS.connections;
   const { url, stopped } = await listen(http, server, signal);
   attachStream(http, options);
+  attachAgents(http, options);
   const saveSignIns = () => access.signIns.retry();
   every(1000, signal, () => void saveSignIns());
   return { url: url + basePath, stopped: stopped.then(saveSignIns) };

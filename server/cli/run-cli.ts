@@ -1,6 +1,7 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { description, version } from "@/package.json";
 import { moment } from "../api/query";
+import type { AgentFlags } from "./agent-command";
 import type { Flags } from "./apply-flags";
 import { ConfigError } from "../config/config-error";
 import { messageOf } from "../util/errors";
@@ -49,6 +50,21 @@ function createProgram(exitWith: (code: number) => void): Command {
   withServerOptions(serve, "./data").action((flags: Flags) =>
     untilStopped(async (signal) => (await import("./serve-command")).serveCommand(flags, signal)),
   );
+
+  program
+    .command("agent")
+    .description("probe a site's nodes from here, for a server elsewhere")
+    .requiredOption("--server <url>", "the server, such as https://ops.example.com", serverUrl)
+    .requiredOption("--site <name>", "one of the server's sites")
+    .option("--name <name>", "what the server calls this agent (default: the host's name)")
+    .option("--deny <cidr[,cidr]>", "addresses never to probe, beside link-local ones", joined)
+    .option("--allow-http", "accept plain HTTP to a server that is not on loopback")
+    .addHelpText("after", "\nSet WATCHGLASS_AGENT_TOKEN to the site's token.")
+    .action((flags: AgentFlags, command: Command) =>
+      untilStopped(async (signal) =>
+        (await import("./agent-command")).agentCommand(flags, command, signal),
+      ),
+    );
 
   const demo = program
     .command("demo")

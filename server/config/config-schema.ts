@@ -11,6 +11,7 @@ import { apisixFileSchema, etcdSchema, namesKnownClusters } from "./etcd-schema"
 import { pathField, type Surroundings } from "./paths";
 import { defaultCheck, probesSchema } from "./probes-schema";
 import { isHost, serverSchema } from "./server-schema";
+import { namesKnownSites, sitesSchema } from "./sites-schema";
 import { staticUpstreamSchema } from "./upstream-schema";
 
 export const EXPOSED_RULE =
@@ -35,6 +36,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       probes: probesSchema.prefault({}),
       changes: z.strictObject({ show: fieldPaths, hide: fieldPaths }).prefault({}),
       defaultCheck: defaultCheck.optional(),
+      sites: sitesSchema,
       etcd: z.array(etcdSchema(surroundings)).check(unique("name")).default([]),
       apisixFiles: z.array(apisixFileSchema(surroundings)).check(unique("name")).default([]),
       upstreams: z.array(staticUpstreamSchema).check(unique("id")).default([]),
@@ -46,6 +48,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
       acrossKeys(oneDefaultCheck),
       acrossKeys(memberNamesAreFree),
       acrossKeys(namesKnownClusters),
+      acrossKeys(namesKnownSites),
       acrossKeys(fileNamesAreFree),
     )
     .transform(({ probes, defaultCheck, ...rest }) => ({

@@ -11,6 +11,7 @@ export interface Config {
   history: { dir: string; retention: number; maxSize: number };
   probes: ProbesConfig;
   changes: ChangesConfig;
+  sites: SiteConfig[];
   etcd: EtcdConfig[];
   apisixFiles: ApisixFileConfig[];
   upstreams: StaticUpstream[];
@@ -118,6 +119,12 @@ export interface ProbesConfig {
   methods: string[];
 }
 
+/** A place from which agents probe. Its token is a secret. */
+export interface SiteConfig {
+  name: string;
+  token: string;
+}
+
 /** One instance of APISIX. */
 export interface GatewayConfig {
   /** The base URL of its Control API, without a final "/". */
@@ -150,6 +157,8 @@ export interface EtcdConfig extends Owned {
   prefix: string;
   layout: "apisix" | "raw";
   probe: boolean;
+  /** Whose agents probe its nodes. Absent for the server itself. */
+  site?: string;
   /** The clusters whose pods its upstreams lead to. Absent for any. */
   fronts?: string[];
   /** Empty in the raw layout. */
@@ -167,7 +176,7 @@ export interface EtcdConfig extends Owned {
 /** What any source of APISIX's config has. */
 export type ApisixSource = Pick<
   EtcdConfig,
-  "name" | "probe" | "gateways" | "defaultCheck" | keyof Owned
+  "name" | "probe" | "site" | "gateways" | "defaultCheck" | keyof Owned
 >;
 
 /** A standalone gateway's `apisix.yaml` or `apisix.json`. */

@@ -17,6 +17,7 @@ import { gatewayList } from "./gateway-schema";
 import { ownerShape } from "./owner-schema";
 import { pathField, readableFileField, type Surroundings } from "./paths";
 import { defaultCheck } from "./probes-schema";
+import { siteField } from "./sites-schema";
 
 const ENDPOINT = /^(?:(https?):\/\/)?([\w.-]+|\[[\da-f:.]+\])(?::(\d+))?\/?$/i;
 const ENDPOINT_RULE = "must be host:port, with or without http:// or https://, and with no path";
@@ -67,6 +68,7 @@ export function etcdSchema(surroundings: Surroundings): z.ZodType<EtcdConfig> {
       prefix: text.optional(),
       layout: z.enum(["apisix", "raw"]).default("apisix"),
       probe: toggle.default(true),
+      site: siteField,
       audit: duration(100).prefault("5m"),
       username: optional(text),
       password: optional(text),
@@ -107,6 +109,7 @@ export function apisixFileSchema(surroundings: Surroundings): z.ZodType<ApisixFi
     file: pathField(surroundings),
     ...ownerShape,
     probe: toggle.default(true),
+    site: siteField,
     gateways: gatewayList,
     defaultCheck: defaultCheck.optional(),
   });
@@ -126,7 +129,7 @@ function hasAddress(source: Record<string, unknown>, complain: Complain): void {
     complain(["endpoints"], "is required, unless the etcd is given by its metrics alone");
     return;
   }
-  for (const key of ["prefix", "username", "gateways", "defaultCheck"]) {
+  for (const key of ["prefix", "username", "gateways", "defaultCheck", "site"]) {
     const value = source[key];
     const isSet = Array.isArray(value) ? value.length > 0 : value !== undefined;
     if (isSet) complain([key], "needs endpoints, since no key is read through metrics");
@@ -137,7 +140,7 @@ function apisixOnly(source: Record<string, unknown>, complain: Complain): void {
   if (source.layout !== "raw") return;
   const rule = "needs layout: apisix, since the raw layout has no upstreams";
   if (Array.isArray(source.gateways) && source.gateways.length > 0) complain(["gateways"], rule);
-  if (source.defaultCheck) complain(["defaultCheck"], rule);
+  for (const key of ["defaultCheck", "site"]) if (source[key]) complain([key], rule);
 }
 
 function oneScheme({ endpoints, tls }: Record<string, unknown>, complain: Complain): void {

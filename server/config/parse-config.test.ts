@@ -26,6 +26,7 @@ test.each([undefined, {}, { server: null, auth: null, history: {}, etcd: null, c
     expect(parsed(data)).toEqual({
       server: { host: "127.0.0.1", port: 4680, basePath: "", allowedHosts: [], frameAncestors: [] },
       changes: { show: [], hide: [] },
+      sites: [],
       history: { dir: "/etc/wg/data", retention: 14 * 86_400_000, maxSize: 2 * 1024 ** 3 },
       probes: {
         maxRatePerAddress: 100,

@@ -25,6 +25,8 @@ export const defaultCheck: z.ZodType<Checks> = z
     return z.NEVER;
   });
 
+export const DEFAULT_DENY = ["169.254.0.0/16", "fe80::/10"];
+
 const RATE_RULE = "must be a number of probes a second, above 0";
 
 const rate = z
@@ -40,6 +42,6 @@ export const probesSchema = z.strictObject({
   defaultCheck: defaultCheck.optional(),
   maxRate: optional(rate),
   maxRatePerAddress: rate.default(100),
-  deny: listOf(addressRange).default(["169.254.0.0/16", "fe80::/10"]),
+  deny: listOf(addressRange).default(DEFAULT_DENY),
   methods: listOf(method).default(["GET", "HEAD"]),
 });

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { z } from "zod";
 import { hostPattern, splitAddress } from "../util/address";
+import { siteField } from "./sites-schema";
 
 // No message here quotes a value: they reach events, and a value may be a secret.
 
@@ -192,6 +193,6 @@ const staticShape = {
 export const UPSTREAM_KEYS: ReadonlySet<string> = new Set(Object.keys(staticShape));
 
 /** An upstream in the config file, where an unknown key is a typo. */
-export const staticUpstreamSchema = strict(staticShape).refine(hasNodes, nodesRequired);
+export const staticUpstreamSchema = strict({ ...staticShape, site: siteField }).refine(hasNodes, nodesRequired);
 export type StaticUpstream = z.infer<typeof staticUpstreamSchema>;
 export const staticChecksSchema = checksSchema(strict);

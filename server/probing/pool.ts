@@ -73,9 +73,7 @@ export class Pool {
 
   constructor(private readonly options: PoolOptions) {
     every(TICK_MS, options.signal, () => this.tick());
-    onAbort(options.signal, () => {
-      for (const { outlet } of this.members) outlet.drop?.();
-    });
+    onAbort(options.signal, () => this.dropAll());
   }
 
   get runners(): { name: string; stretch: Load["stretch"] }[] {
@@ -144,6 +142,15 @@ export class Pool {
     return { hear: (batch) => this.hear(member, batch), leave: () => this.leave(member) };
   }
 
+  dropAll(): void {
+    for (const member of this.members) this.drop(member);
+  }
+
+  private drop(member: Member): void {
+    this.leave(member);
+    member.outlet.drop?.();
+  }
+
   private leave(member: Member): void {
     if (!this.members.delete(member) || this.options.signal.aborted) return;
     this.aloneMs = member.silentMs;
@@ -207,10 +214,8 @@ export class Pool {
     for (const member of this.members) {
       member.silentMs += TICK_MS;
       if (member.silentMs < SILENCE_MS) continue;
-      if (member.outlet.drop) {
-        this.leave(member);
-        member.outlet.drop();
-      } else for (const probe of member.probes.values()) probe.expire();
+      if (member.outlet.drop) this.drop(member);
+      else for (const probe of member.probes.values()) probe.expire();
     }
     if (this.members.size > 0) return;
     this.aloneMs += TICK_MS;

@@ -7,6 +7,8 @@ import { createInterface } from "node:readline";
 import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { rawBackend, startProber } from "@/test/probe-harness";
+import { Dialer } from "./dialer";
+import { Cancel } from "./limits";
 
 const ok = "HTTP/1.1 200 OK\r\n\r\n";
 /** A single failure of any kind would show. */
@@ -132,4 +134,25 @@ test("with no descriptors left, nodes go stale and never down, whether named or 
   await expect
     .poll(() => ofType("node.observed"))
     .toMatchObject([{ reason: "HTTP 200", counters: { tcp: 0 } }]);
+});
+
+test("time that was lost is added to a timeout", async () => {
+  let lostMs = 0;
+  const backend = await rawBackend(() => undefined);
+  const target = { host: "127.0.0.1", port: backend.port, timeoutMs: 300, request: "GET /\r\n\r\n" };
+  const startedAt = performance.now();
+  const probing = new Dialer(undefined, () => lostMs).probe(target, "127.0.0.1", new Cancel());
+  lostMs = 300;
+  expect((await probing).kind).toBe("timeout");
+  expect(performance.now() - startedAt).toBeGreaterThan(590);
+});
+
+test("a node that hangs goes down though a stall takes a whole timeout from every probe", async () => {
+  const backend = await rawBackend(() => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+  });
+  const { configure, node } = startProber();
+  const active = { timeout: 0.1, healthy: { interval: 0.1 }, unhealthy: { timeouts: 2 } };
+  configure({ id: "a", nodes: { [backend.address]: 1 }, checks: { active } });
+  await expect.poll(node).toMatchObject({ status: "unhealthy", counters: { timeout: 2 } });
 });

@@ -1,13 +1,15 @@
 import { emptyState, type State } from "@/lib/core/state";
 import { nodeKey } from "@/lib/kinds/node/node";
-import type { ProbesConfig } from "../config/config";
+import type { ProbesConfig, SiteConfig } from "../config/config";
 import { probesSchema } from "../config/probes-schema";
 import type { Reporter } from "../recorder/reporter";
 import { systemClocks, type Clocks } from "../util/clock";
+import { Sites } from "./agents/sites";
 import type { Services } from "./node-checker";
 import type { Observer } from "./observer";
 import type { Definition, Policy } from "./plan-upstream";
 import { Pool } from "./pool";
+import type { Limits } from "./protocol";
 import { recallUpstream } from "./recall-upstream";
 import { Resolver, systemLookup, type Lookup } from "./resolver";
 import { UpstreamChecker, type Memory } from "./upstream-checker";
@@ -17,7 +19,7 @@ export interface ProberOptions {
   observer: Observer;
   signal: AbortSignal;
   /** The state as it was at start-up. Nodes that are configured again go on from it. */
-  remembered?: Pick<State, "upstreams" | "nodes">;
+  remembered?: Pick<State, "upstreams" | "nodes" | "sites">;
   /** Gives the server's own pool a runner, once there is something to probe. */
   startRunner: (pool: Pool) => void;
   onCertificate?: Services["onCertificate"];
@@ -42,6 +44,7 @@ export function ownerOf(watch: string | undefined): string {
 
 /** Turns every upstream into plans for the runners, and their results into each node's health. */
 export class Prober {
+  readonly sites: Sites;
   private readonly owners = new Map<string, Owner>();
   private readonly own: Pool;
   private readonly resolver: Resolver;
@@ -62,10 +65,13 @@ export class Prober {
       () => clocks.monotonic(),
       options.lookup ?? systemLookup(observer),
     );
-    this.services = { reporter, clocks, onCertificate, poolOf: () => this.own };
-    this.remember(options.remembered ?? emptyState);
+    const { remembered = emptyState } = options;
+    this.sites = new Sites({ reporter, clocks, signal, remembered: remembered.sites.keys() });
+    const poolOf = (site?: string) => (site === undefined ? this.own : this.sites.poolOf(site));
+    this.services = { reporter, clocks, onCertificate, poolOf };
+    this.remember(remembered);
     this.signal = signal;
-    this.configure(this.config);
+    this.own.limit(limitsOf(this.config));
     signal.addEventListener("abort", () => {
       for (const upstream of this.upstreams()) upstream.stop();
     });
@@ -83,12 +89,12 @@ export class Prober {
   }
 
   /** Takes effect on the running checkers, which keep their health. */
-  configure(config: ProbesConfig): void {
+  configure(config: ProbesConfig, sites: readonly SiteConfig[] = []): void {
     if (this.signal.aborted) return;
     this.config = config;
     for (const owner of this.owners.values()) this.applyPolicy(owner);
-    const { deny, maxRate, maxRatePerAddress } = config;
-    this.own.limit({ deny, maxRate, maxRatePerAddress });
+    this.own.limit(limitsOf(config));
+    this.sites.configure(sites, limitsOf(config));
   }
 
   /** Like `configure`, for one owner. It need not wait until the owner has read its upstreams. */
@@ -185,4 +191,8 @@ export class Prober {
   private upstreams(): UpstreamChecker[] {
     return [...this.owners.values()].flatMap(({ upstreams }) => [...upstreams.values()]);
   }
+}
+
+function limitsOf({ deny, maxRate, maxRatePerAddress }: ProbesConfig): Limits {
+  return { deny, maxRate, maxRatePerAddress };
 }

@@ -62,9 +62,10 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
 
   return {
     waits,
+    sites: prober.sites,
     apply(config: Config) {
       waits.configure(config.clusters);
-      prober.configure(config.probes);
+      prober.configure(config.probes, config.sites);
       context.podAddresses.configure(config.etcd);
       context.fieldPolicy.configure(config.changes);
       isDenied = denyList(config.probes.deny);

@@ -147,6 +147,8 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
   const { is, several } =
     stale && !node.unused && isDown({ ...node, stale: false }) ? lastSeenDown : fault;
   const cutOff = !stale && isUnreached(node) ? ["all", upstream.watch ?? "all"] : [];
+  const { site } = upstream;
+  const isUnheard = site !== undefined && (stale || node.status === "unknown");
   return [
     {
       ...standing,
@@ -162,6 +164,7 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
       several,
       reason: pod ? `${standing.reason}; it is ${describePods([pod])}` : standing.reason,
       dependsOn: [
+        ...(isUnheard ? [problemId("site_unobserved", site)] : []),
         ...(pod && !stale ? causesOfPod(pod) : []),
         ...cutOff.map((source) => problemId("no_node_reachable", source)),
       ],

@@ -67,6 +67,7 @@ export const upstreamKind: Kind<Upstream, typeof upstreamEvents> = {
     );
     return {
       ...{ id, name, addresses, opaque, unused, emptySince, emptied, staleSince, strip },
+      site: upstream.site,
       watch: card.shows("watches", watch) ? watch : undefined,
       discovery: discovery && { ...discovery, type: "", service: "" },
       invalid: isInvalid(upstream) || undefined,

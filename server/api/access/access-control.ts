@@ -155,7 +155,7 @@ export class AccessControl {
   }
 
   /** The nearest address that is not one of our own proxies. */
-  private clientOf({ headers, socket }: IncomingMessage): string {
+  clientOf({ headers, socket }: IncomingMessage): string {
     const forwarded = String(headers["x-forwarded-for"] ?? "").split(",");
     // Some proxies add the client's port, which is new with each connection.
     const hops = [...forwarded, socket.remoteAddress ?? ""].map((hop) =>

@@ -1,6 +1,7 @@
 export const LIMITS = {
   connections: 4000,
   sockets: 1000,
+  agentsOfSite: 100,
   /** Wrong tokens from one address in a window, at the sign-in page and as a bearer together. */
   attempts: 10,
   attemptWindowMs: 60_000,

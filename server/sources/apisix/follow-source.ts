@@ -15,13 +15,13 @@ const FIRST_LIST_MS = 3000;
  * its gateways' versions, and that it cannot be read. Call it before the watch on `target` starts.
  */
 export function followSource(
-  { name, probe, defaultCheck, gateways, labelsFrom }: ApisixSource,
+  { name, probe, defaultCheck, gateways, labelsFrom, site }: ApisixSource,
   target: string,
   store: ApisixStore,
   { prober, state, signal }: Pick<SourceContext, "prober" | "state" | "signal">,
 ): void {
   const owner = ownerOf(name);
-  const settings = { probe, defaultCheck, labelsFrom, hasGateways: gateways.length > 0 };
+  const settings = { probe, defaultCheck, labelsFrom, site, hasGateways: gateways.length > 0 };
   const recallAt = performance.now() + FIRST_LIST_MS;
   let mayRecall = state().watches.get(name)?.target === target;
   let versions: string[] | undefined;

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { createAuthority } from "@/lab/certificates";
 import { freePort, loopback } from "@/lab/free-port";
 import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
@@ -10,12 +11,27 @@ export const NODES_PER_UPSTREAM = 10;
 
 export type Backend = Awaited<ReturnType<typeof startBackend>>;
 
-/** An nginx that answers 200 to everything, on a port for each node of an upstream. */
-export async function startBackend({ teardown, signal }: BenchContext, { logs = false } = {}) {
+/**
+ * An nginx that answers 200 to everything, on a port for each node of an upstream. With `tls`, it has
+ * a P-256 certificate from the authority in `caFile`.
+ */
+export async function startBackend(
+  { teardown, signal }: BenchContext,
+  { logs = false, tls = false } = {},
+) {
   const { path: dir, remove } = scratchDir("nginx");
   teardown.add(remove);
   const addresses: string[] = [];
   while (addresses.length < NODES_PER_UPSTREAM) addresses.push(`${loopback}:${await freePort()}`);
+  const counts = `${loopback}:${await freePort()}`;
+  const caFile = join(dir, "ca.pem");
+  if (tls) {
+    const authority = await createAuthority();
+    const { cert, key } = await authority.issueServer();
+    await writeFile(caFile, authority.cert);
+    await writeFile(join(dir, "own.pem"), `${cert}\n${key}`);
+  }
+  const secure = "ssl_certificate own.pem; ssl_certificate_key own.pem; ssl_protocols TLSv1.3;";
   const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
   await writeFile(
     join(dir, "nginx.conf"),
@@ -26,7 +42,9 @@ export async function startBackend({ teardown, signal }: BenchContext, { logs = 
        access_log ${logs ? "arrivals.log arrival" : "off"};
        ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
        server {
-         ${addresses.map((address) => `listen ${address} backlog=4096;`).join(" ")}
+         ${addresses.map((address) => `listen ${address} ${tls ? "ssl" : ""} backlog=4096;`).join(" ")}
+         listen ${counts};
+         ${tls ? secure : ""}
          location / { return 200 ok; }
          location = /counts { stub_status; }
        }
@@ -36,7 +54,7 @@ export async function startBackend({ teardown, signal }: BenchContext, { logs = 
   const { controls } = processControls(() => ({
     binary,
     args: ["-p", dir, "-c", "nginx.conf", "-e", "stderr"],
-    isReady: async () => (await fetch(`http://${addresses[0] ?? ""}`)).ok,
+    isReady: async () => (await fetch(`http://${counts}`)).ok,
     signal,
   }));
   teardown.add(controls.kill);
@@ -44,12 +62,18 @@ export async function startBackend({ teardown, signal }: BenchContext, { logs = 
 
   /** What nginx itself has counted since its start, and when that was read. */
   async function count() {
-    const text = await (await fetch(`http://${addresses[0] ?? ""}/counts`, { signal })).text();
+    const text = await (await fetch(`http://${counts}/counts`, { signal })).text();
     const totals = /^ (\d+) \d+ (\d+)/m.exec(text);
     if (!totals) throw new Error(`nginx gave no counts: ${text}`);
     return { at: performance.now(), connections: Number(totals[1]), requests: Number(totals[2]) };
   }
-  return { ...controls, addresses, count, logFile: join(dir, "arrivals.log") };
+  return {
+    ...controls,
+    addresses,
+    count,
+    caFile: tls ? caFile : undefined,
+    logFile: join(dir, "arrivals.log"),
+  };
 }
 
 /**

@@ -3,40 +3,38 @@ import { text } from "node:stream/consumers";
 import { freePort, loopback } from "@/lab/free-port";
 import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
-import { upstreamsOn } from "../harness/start-backend";
+import { upstreamsOn, type Backend } from "../harness/start-backend";
 import { requireNoFailure } from "./failures";
-import { serveNodes } from "./serve-nodes";
+import { serveNodes, type Load } from "./serve-nodes";
 import { startProgram } from "./start-program";
 
 /** Scrapes of blackbox_exporter that may be under way at once. */
 const SCRAPERS = 20;
 
 interface Running {
-  cpuMs: () => Promise<number>;
+  read: () => Promise<{ cpuMs: number; peakRssBytes?: number }>;
   /** Rejects if any of its probes failed. */
   stop: () => Promise<void>;
 }
 
-/** Starts something that sends `GET /health` to so many nodes, each once a second. */
-export type Peer = (addresses: string[], nodes: number, context: BenchContext) => Promise<Running>;
+/** Starts something that probes so many nodes, with a path for each upstream. */
+export type Peer = (load: Load, backend: Backend, context: BenchContext) => Promise<Running>;
 
-export const watchglass: Peer = async (addresses, nodes, context) => {
-  const server = await serveNodes({ nodes, interval: 1 }, addresses, context);
-  return {
-    cpuMs: async () => (await server.read()).cpuMs,
-    stop: () => requireNoFailure(server).finally(server.stop),
-  };
+export const watchglass: Peer = async (load, backend, context) => {
+  const server = await serveNodes(load, backend, context);
+  return { read: () => server.read(), stop: () => requireNoFailure(server).finally(server.stop) };
 };
 
 /** On one thread, which is its cheapest, and with no log. */
-export const haproxy: Peer = async (addresses, nodes, context) => {
+export const haproxy: Peer = async ({ nodes, interval }, { addresses, caFile }, context) => {
+  const check = `check inter ${interval}s ${caFile ? `check-ssl verify required ca-file ${caFile}` : ""}`;
   const stats = `${loopback}:${await freePort()}`;
-  const backends = upstreamsOn(addresses, nodes, 1).map(
+  const backends = upstreamsOn(addresses, nodes, interval).map(
     ({ id }) => `
       backend ${id}
         option httpchk
-        http-check send meth GET uri /health ver HTTP/1.1 hdr Host ${loopback}
-        ${addresses.map((address, n) => `server n${n} ${address} check inter 1s`).join("\n")}`,
+        http-check send meth GET uri /${id} ver HTTP/1.1 hdr Host ${loopback}
+        ${addresses.map((address, n) => `server n${n} ${address} ${check}`).join("\n")}`,
   );
   const config = `
     global
@@ -55,9 +53,9 @@ export const haproxy: Peer = async (addresses, nodes, context) => {
     ${backends.join("")}\n`;
   const url = `http://${stats}/;csv`;
   const args = ["-db", "-f", "config"];
-  const { cpuMs, stop } = await startProgram({ name: "haproxy", config, args, url }, context);
+  const { read, stop } = await startProgram({ name: "haproxy", config, args, url }, context);
   return {
-    cpuMs,
+    read,
     async stop() {
       // A star marks a node whose next check is under way.
       const passing = (await (await fetch(url)).text()).match(/,(\* )?L7OK,/g)?.length ?? 0;
@@ -71,11 +69,11 @@ export const haproxy: Peer = async (addresses, nodes, context) => {
  * It probes when it is scraped, so this process stands in for Prometheus, on kept-alive connections
  * and without compression. Where it cannot make all the probes, it makes as many as it can.
  */
-export const blackboxExporter: Peer = async (addresses, nodes, context) => {
+export const blackboxExporter: Peer = async ({ nodes, interval }, { addresses }, context) => {
   const listen = `${loopback}:${await freePort()}`;
   const health = { prober: "http", timeout: "5s", http: { preferred_ip_protocol: "ip4" } };
   const url = `http://${listen}`;
-  const { cpuMs, stop } = await startProgram(
+  const { read, stop } = await startProgram(
     {
       name: "blackbox_exporter",
       config: JSON.stringify({ modules: { health } }),
@@ -93,7 +91,7 @@ export const blackboxExporter: Peer = async (addresses, nodes, context) => {
   async function scrapeInTurn(): Promise<void> {
     while (!done.signal.aborted) {
       const target = `http://${addresses[asked % addresses.length] ?? ""}/health`;
-      const waitMs = startedAt + (asked++ * 1000) / nodes - performance.now();
+      const waitMs = startedAt + (asked++ * interval * 1000) / nodes - performance.now();
       if (waitMs > 0) await pause(waitMs, context.signal);
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         get(`${url}/probe?module=health&target=${target}`, { agent }, resolve).on("error", reject);
@@ -106,7 +104,7 @@ export const blackboxExporter: Peer = async (addresses, nodes, context) => {
 
   const scraping = Promise.allSettled(Array.from({ length: SCRAPERS }, scrapeInTurn));
   return {
-    cpuMs,
+    read,
     async stop() {
       done.abort();
       const failed = (await scraping).find((scraper) => scraper.status === "rejected");

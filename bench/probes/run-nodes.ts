@@ -11,10 +11,11 @@ const SETTLE_MS = 8000;
 const CATCH_UP_MS = 3000;
 
 /** Serves so many nodes until each has been probed. `measure` tells of the time from then on. */
-export async function runNodes({ nodes, interval }: Load, backend: Backend, context: BenchContext) {
+export async function runNodes(load: Load, backend: Backend, context: BenchContext) {
+  const { nodes, interval } = load;
   const { signal } = context;
   const { requests } = await backend.count();
-  const server = await serveNodes({ nodes, interval }, backend.addresses, context);
+  const server = await serveNodes(load, backend, context);
   await until("the first probes", signal, async () => {
     await pause(250, signal);
     return (await backend.count()).requests - requests > nodes;

@@ -35,9 +35,9 @@ export async function startProgram(program: Program, { teardown, signal }: Bench
   return {
     stop: started.kill,
     /** User and system, of all its threads, since the start. */
-    cpuMs: async (): Promise<number> => {
+    read: async () => {
       const fields = (await readFile(`/proc/${pid}/stat`, "utf8")).replace(/.*\) /, "").split(" ");
-      return (Number(fields[11]) + Number(fields[12])) * TICK_MS;
+      return { cpuMs: (Number(fields[11]) + Number(fields[12])) * TICK_MS };
     },
   };
 }

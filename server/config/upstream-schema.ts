@@ -193,6 +193,9 @@ const staticShape = {
 export const UPSTREAM_KEYS: ReadonlySet<string> = new Set(Object.keys(staticShape));
 
 /** An upstream in the config file, where an unknown key is a typo. */
-export const staticUpstreamSchema = strict({ ...staticShape, site: siteField }).refine(hasNodes, nodesRequired);
+export const staticUpstreamSchema = strict({ ...staticShape, site: siteField }).refine(
+  hasNodes,
+  nodesRequired,
+);
 export type StaticUpstream = z.infer<typeof staticUpstreamSchema>;
 export const staticChecksSchema = checksSchema(strict);

@@ -214,7 +214,12 @@ function applicable(notes: [applies: boolean, note: string][]): string[] {
 
 /** The upstreams of the config file, as `Prober.reconcile` takes them. */
 export function staticUpstreams(config: readonly StaticUpstream[]): Definition[] {
-  return config.map(({ site, ...upstream }) => ({ id: `static/${upstream.id}`, upstream, site, routes: [] }));
+  return config.map(({ site, ...upstream }) => ({
+    id: `static/${upstream.id}`,
+    upstream,
+    site,
+    routes: [],
+  }));
 }
 
 export interface ConfiguredNode {

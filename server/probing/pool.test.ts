@@ -54,7 +54,10 @@ describe("upstreams that ask the same of one address", () => {
 
   test("each go by their own interval, and the probe by the shortest that is left", async () => {
     const { configure, calls, nodes } = start(() => refused);
-    const slow = upstream("slow", [1], { healthy: { interval: 5 }, unhealthy: { tcp_failures: 9 } });
+    const slow = upstream("slow", [1], {
+      healthy: { interval: 5 },
+      unhealthy: { tcp_failures: 9 },
+    });
     configure(upstream("fast", [1], { unhealthy: { tcp_failures: 99 } }), slow);
     await pass(10_500);
     expect(nodes().map(({ counters }) => counters.tcp)).toEqual([11, 3]);

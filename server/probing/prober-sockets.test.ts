@@ -139,7 +139,12 @@ test("with no descriptors left, nodes go stale and never down, whether named or 
 test("time that was lost is added to a timeout", async () => {
   let lostMs = 0;
   const backend = await rawBackend(() => undefined);
-  const target = { host: "127.0.0.1", port: backend.port, timeoutMs: 300, request: "GET /\r\n\r\n" };
+  const target = {
+    host: "127.0.0.1",
+    port: backend.port,
+    timeoutMs: 300,
+    request: "GET /\r\n\r\n",
+  };
   const startedAt = performance.now();
   const probing = new Dialer(undefined, () => lostMs).probe(target, "127.0.0.1", new Cancel());
   lostMs = 300;

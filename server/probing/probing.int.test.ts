@@ -52,14 +52,19 @@ test("a probing thread that dies is a recorded gap, and the next one goes on wit
   const crashes = async () => (await state()).gaps.filter(({ cause }) => cause === "crash");
   await expect.poll(async () => (await state()).nodes[0].observedAt > diedAt).toBe(true);
   await expect.poll(() => threads).toHaveLength(2);
-  await expect.poll(async () => (await events("observation.gap")).filter(({ cause }) => cause === "crash")).toHaveLength(2);
+  await expect
+    .poll(async () => (await events("observation.gap")).filter(({ cause }) => cause === "crash"))
+    .toHaveLength(2);
   const [gap, ...others] = await crashes();
   expect([gap.from <= diedAt, gap.to > diedAt, others]).toEqual([true, true, []]);
   expect(gap.detail).toContain("probing thread died");
 
   backend.close();
   await expect.poll(async () => (await state()).nodes).toMatchObject([{ status: "unhealthy" }]);
-  expect((await events("node.status")).map(({ from }) => from).slice(0, 2)).toEqual(["unknown", "healthy"]);
+  expect((await events("node.status")).map(({ from }) => from).slice(0, 2)).toEqual([
+    "unknown",
+    "healthy",
+  ]);
 });
 
 test("an agent probes its own site's nodes, outlives a restart of the server, and is shut out by a new token", async () => {

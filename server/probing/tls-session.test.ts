@@ -64,7 +64,10 @@ describe.each(["TLSv1.2", "TLSv1.3"])("over %s", (maxVersion) => {
 
   test.each([
     ["certificate name mismatch", () => authority.issueServer({ names: ["other.test"] })],
-    ["certificate not trusted", async () => (await createAuthority("Other")).issueServer({ names })],
+    [
+      "certificate not trusted",
+      async () => (await createAuthority("Other")).issueServer({ names }),
+    ],
   ])("a server that declines the session is sent nothing, given a %s", async (reason, issue) => {
     const { probe, resumed, replace } = await start();
     await probe();

@@ -22,7 +22,11 @@ export const siteKind: Kind<Site, typeof siteEvents> = {
     "site.status": ({ seq, at, type, ...report }, { sites }) => {
       const before = sites.get(report.name);
       const isSame = before?.status === report.status && !before.stretch === !report.stretch;
-      sites.set(report.name, { ...report, since: isSame ? before.since : at, strip: before?.strip });
+      sites.set(report.name, {
+        ...report,
+        since: isSame ? before.since : at,
+        strip: before?.strip,
+      });
     },
     "site.removed": ({ name }, { sites }) => sites.delete(name),
   },

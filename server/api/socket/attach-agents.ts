@@ -57,7 +57,10 @@ export function attachAgents(http: Server, { sites, access, log }: AgentsOptions
     if (!NAME.test(name)) throw new HttpError(403, `an agent's name ${NAME_RULE}`);
     const pool = running.poolOf(site);
     if (pool.runners.length >= LIMITS.agentsOfSite) {
-      throw new HttpError(503, `site ${site} has ${LIMITS.agentsOfSite} agents, which is the limit`);
+      throw new HttpError(
+        503,
+        `site ${site} has ${LIMITS.agentsOfSite} agents, which is the limit`,
+      );
     }
     return { pool, site, name };
   }

@@ -104,7 +104,10 @@ function serveOnce(options: AgentOptions, observer: Observer): Promise<Ending> {
       if (orders) runner?.take(orders);
       else end("the server sent what this agent cannot read");
     });
-    socket.on("unexpected-response", (_request, response) => void refusalIn(response).then(resolve));
+    socket.on(
+      "unexpected-response",
+      (_request, response) => void refusalIn(response).then(resolve),
+    );
     socket.on("error", (error) => end(messageOf(error)));
     socket.on("close", () => end("the connection was closed"));
   });

@@ -1,8 +1,11 @@
+import { assessNode, readNode } from "../kinds/node/assess";
+import { nodesByUpstream, type Members } from "../kinds/node/by-upstream";
 import { runKind } from "../kinds/run/kind";
+import type { Upstream } from "../kinds/upstream/upstream";
 import {
   countsAsUp,
   objectsOf,
-  tally,
+  compareTones,
   type Assessment,
   type Reading,
   type Unchecked,
@@ -47,7 +50,9 @@ export function* surveyOf(state: State, part: State): Steps<Survey> {
   take(runKind.assess(state.run, state), {});
   for (const table of tableNames.toReversed()) {
     const { belongsTo, counted, nouns } = kindOf(table);
-    const { notable, healthy, tally } = yield* assessTable(table, part[table], state);
+    const { notable, total, up, ...assessed } = yield* assessTable(table, part, state);
+    const readings = [...assessed.readings.values()].sort((a, b) => compareTones(a.tone, b.tone));
+    const healthy = readings.reduce((sum, each) => sum + (each.tone === "ok" ? each.count : 0), 0);
     yield* stepThrough(notable, ({ row, assessment }) => {
       const { name, reading } = assessment;
       take(assessment, belongsTo(row));
@@ -56,43 +61,75 @@ export function* surveyOf(state: State, part: State): Steps<Survey> {
       }
     });
     if (counted && healthy > 0) survey.covered.push(plural(healthy, ...nouns));
-    tallies[table] = tally;
+    tallies[table] = { total, up, readings };
   }
   return survey;
 }
 
-interface AssessedTable {
+interface Assessed {
   /** Those with something to tell. */
   notable: { row: AnyRow; assessment: Assessment }[];
-  healthy: number;
-  tally: Tally;
+  total: number;
+  up: number;
+  /** By label. */
+  readings: Map<string, Reading & { count: number }>;
 }
 
-/** A node's assessment depends on its row alone, so the largest table is read only when it changes. */
-const assessedNodes = new WeakMap<object, AssessedTable>();
+const noneAssessed = (): Assessed => ({ notable: [], total: 0, up: 0, readings: new Map() });
 
-function* assessTable(
-  table: TableName,
-  rows: ReadonlyMap<string, AnyRow>,
-  state: State,
-): Steps<AssessedTable> {
-  const known = assessedNodes.get(rows);
-  if (known) return known;
+function count({ readings }: Assessed, reading: Reading, more: number): void {
+  const entry = readings.get(reading.label);
+  if (entry) entry.count += more;
+  else readings.set(reading.label, { ...reading, count: more });
+}
+
+function add(all: Assessed, row: AnyRow, assessment: Assessment): void {
+  const { reading, faults, unchecked = [] } = assessment;
+  if (faults.length + unchecked.length > 0 || reading.tone === "busy") {
+    all.notable.push({ row, assessment });
+  }
+  all.total += 1;
+  all.up += Number(countsAsUp(assessment));
+  count(all, reading, 1);
+}
+
+function* assessTable(table: TableName, part: State, state: State): Steps<Assessed> {
+  if (table === "nodes") return yield* assessNodes(part, state);
   const { assess } = kindOf(table);
-  const notable: AssessedTable["notable"] = [];
-  const readings: Reading[] = [];
-  let [healthy, up] = [0, 0];
-  yield* stepThrough(rows.values(), (row) => {
-    const assessment = assess(row, state);
-    const { reading, faults, unchecked = [] } = assessment;
-    if (faults.length + unchecked.length > 0 || reading.tone === "busy") {
-      notable.push({ row, assessment });
+  const all = noneAssessed();
+  yield* stepThrough<AnyRow>(part[table].values(), (row) => add(all, row, assess(row, state)));
+  return all;
+}
+
+const assessedLists = new WeakMap<Members, Assessed & { of: Upstream | undefined }>();
+
+/** A node's assessment depends on its row and its upstream's, so only what has changed is read. */
+function* assessNodes(part: State, state: State): Steps<Assessed> {
+  const all = noneAssessed();
+  for (const [id, members] of nodesByUpstream(state.nodes)) {
+    if (part !== state && !part.upstreams.has(id)) continue;
+    const upstream = state.upstreams.get(id);
+    let own = assessedLists.get(members);
+    if (!own || own.of !== upstream) {
+      const list = (own = { ...noneAssessed(), of: upstream });
+      yield* stepThrough(members, (node) => {
+        // A healthy node has nothing to tell, and its words are not worth making 50,000 times.
+        const reading = readNode(node);
+        if (reading.tone !== "ok") {
+ add(list, node, assessNode(node, state));
+ return;
+ }
+        list.total += 1;
+        list.up += 1;
+        count(list, reading, 1);
+      });
+      assessedLists.set(members, own);
+      yield;
     }
-    if (reading.tone === "ok") healthy += 1;
-    if (countsAsUp(assessment)) up += 1;
-    readings.push(reading);
-  });
-  const assessed = { notable, healthy, tally: { total: rows.size, up, readings: tally(readings) } };
-  if (table === "nodes") assessedNodes.set(rows, assessed);
-  return assessed;
+    for (const each of own.notable) all.notable.push(each);
+    all.total += own.total;
+    all.up += own.up;
+    for (const reading of own.readings.values()) count(all, reading, reading.count);
+  }
+  return all;
 }

@@ -103,7 +103,9 @@ function runFrom(table: TableName, first: AnyRow, all: AnyRow[], start: number, 
   const group = lane === false ? undefined : lane;
   const rows = [first];
   for (let next = all[start + 1]; group && next; next = all[start + rows.length]) {
-    const its = assess(next, state).lane;
+    // The nodes of an upstream share its lane, and there are too many to assess for that.
+    const isSibling = table === "nodes" && next.upstream === first.upstream;
+    const its = isSibling ? group : assess(next, state).lane;
     if (!its || its.id !== group.id) break;
     rows.push(next);
   }

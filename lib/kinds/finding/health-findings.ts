@@ -1,8 +1,9 @@
 import type { State } from "@/lib/core/state";
 import { formatDuration, formatList, formatNumber } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
+import { nodesByUpstream, perMembers, type Members } from "../node/by-upstream";
 import { getsTraffic } from "../node/checker";
-import { isDoubted, isDown, isUnreached, nodeKey, type UpstreamNode } from "../node/node";
+import { isDoubted, isDown, isUnreached, type UpstreamNode } from "../node/node";
 import { hasNoNodes, mayBeAnswered } from "../upstream/assess";
 import { configOf, type Upstream } from "../upstream/upstream";
 import type { FindingKind, FindingSpec, FindingTopic } from "./finding";
@@ -18,7 +19,7 @@ const KINDS: FindingKind[] = [
 const MANY_NODES = 4;
 interface Group {
   upstream: Upstream;
-  nodes: UpstreamNode[];
+  nodes: Members;
 }
 
 export function isHealthFinding({ kind }: FindingTopic): boolean {
@@ -32,11 +33,10 @@ export function cannotReach(findings: State["findings"], source: string): boolea
 
 /** What our own probes show, beyond the status of any one node. */
 export function healthFindings(state: State, maxRate: number | undefined): FindingSpec[] {
-  const groups = [...state.upstreams.values()].map((upstream) => ({
+  const lists = nodesByUpstream(state.nodes);
+  const groups = Array.from(state.upstreams.values(), (upstream) => ({
     upstream,
-    nodes: upstream.addresses.flatMap(
-      (address) => state.nodes.get(nodeKey({ upstream: upstream.id, address })) ?? [],
-    ),
+    nodes: lists.get(upstream.id) ?? [],
   }));
   const slowed = maxRate === undefined ? [] : probesSlowed(groups, maxRate);
   // These owe nothing to a probe, so they stand even when no node can be reached.
@@ -64,12 +64,14 @@ function hasResult(node: UpstreamNode): boolean {
 
 /** Nodes go down one by one, so it is enough that the first has and that none has been reached. */
 function isCutOff(groups: Group[]): boolean {
+  const isReached = (node: UpstreamNode) => hasResult(node) && !isUnreached(node);
+  if (groups.some(({ nodes }) => nodes.some(isReached))) return false;
   const probed = groups
     .flatMap(({ nodes }) => nodes)
     // An address that discovery may have dropped says nothing of our way into the network.
     .filter((node) => isProbed(node) && !(node.listed === "earlier" && isUnreached(node)));
   const tried = probed.filter(hasResult);
-  if (tried.length * 2 <= probed.length || !tried.every(isUnreached)) return false;
+  if (tried.length * 2 <= probed.length) return false;
   const addresses = new Set(tried.map(({ address }) => address)).size;
   const upstreams = new Set(tried.map(({ upstream }) => upstream)).size;
   return tried.some(isDown) && (addresses >= MANY_NODES || (addresses > 1 && upstreams > 1));
@@ -99,15 +101,20 @@ function noNodes(upstream: Upstream, state: State): FindingSpec[] {
   return [findingOf(upstream, state, "no_nodes", message)];
 }
 
+const troubleIn = perMembers((nodes) => ({
+  isAllDown: nodes.length > 0 && nodes.every(isDown) && !nodes.some(isDoubted),
+  unlisted: nodes.filter((node) => node.warning && !node.stale),
+}));
+
 function upstreamFindings({ upstream, nodes }: Group, state: State): FindingSpec[] {
   const finding = (kind: FindingKind, message: string) => findingOf(upstream, state, kind, message);
   const found: FindingSpec[] = [];
-  if (nodes.length > 0 && nodes.every(isDown) && !nodes.some(isDoubted)) {
+  const { isAllDown, unlisted } = troubleIn(nodes);
+  if (isAllDown) {
     const aftermath =
       upstream.watch === undefined ? "" : " A gateway that sees the same uses them all.";
     found.push(finding("all_nodes_down", `Every node is down.${aftermath}`));
   }
-  const unlisted = nodes.filter((node) => node.warning && !node.stale);
   if (unlisted.length > 0) {
     const answers = new Set(unlisted.map(({ reason }) => reason.replace(/ \(.*/, "")));
     const message = `The check gets ${formatList([...answers].sort())}, which is in neither healthy.http_statuses nor unhealthy.http_statuses, so it counts for nothing.`;

@@ -5,6 +5,7 @@ import { removed, unsure, type Ending } from "@/lib/model/alert-rule";
 import { keptStrip, type Affected, type ObjectRef } from "@/lib/model/assessment";
 import type { CardScope } from "@/lib/model/card";
 import { count, event, time } from "@/lib/model/fields";
+import { knownMembers, type Members } from "../node/by-upstream";
 import { checkSpec, nodeKey, type UpstreamNode } from "../node/node";
 
 const upstreamSpec = z.strictObject({
@@ -202,12 +203,17 @@ export const notProbed = removed("it is no longer probed");
  * reducer shares all that an event leaves alone, so of thousands only a few are derived again.
  */
 export function perUpstream<Value>(derive: (upstream: Upstream, members: UpstreamNode[]) => Value) {
-  type Held = { keys: string[]; found: (UpstreamNode | undefined)[]; value: Value };
+  type Held = { keys: string[]; found: (UpstreamNode | undefined)[]; value: Value; list?: Members };
   const memory = new WeakMap<Upstream, Held>();
 
   return (upstream: Upstream, nodes: Readable["nodes"]): Value => {
     const held = memory.get(upstream);
-    if (held?.keys.every((key, index) => nodes.get(key) === held.found[index])) return held.value;
+    const list = knownMembers(nodes, upstream.id);
+    if (list && held?.list === list) return held.value;
+    if (held?.keys.every((key, index) => nodes.get(key) === held.found[index])) {
+      held.list = list ?? held.list;
+      return held.value;
+    }
 
     const keys =
       held?.keys ??
@@ -215,7 +221,7 @@ export function perUpstream<Value>(derive: (upstream: Upstream, members: Upstrea
     const found = keys.map((key) => nodes.get(key));
     const members = found.filter((node) => node !== undefined);
     const value = derive(upstream, members);
-    memory.set(upstream, { keys, found, value });
+    memory.set(upstream, { keys, found, value, list });
     return value;
   };
 }

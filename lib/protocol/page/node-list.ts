@@ -2,17 +2,18 @@ import { labelWords, ownerOf, routingLabels } from "../../core/ownership";
 import type { State } from "../../core/state";
 import { gatewaysOf, worstVerdict } from "../../kinds/gateway/assess";
 import { readNode } from "../../kinds/node/assess";
+import { nodesByUpstream, perMembers, type Members } from "../../kinds/node/by-upstream";
 import { nodeKey, upstreamOf, type UpstreamNode } from "../../kinds/node/node";
 import { assessUpstream } from "../../kinds/upstream/assess";
 import {
   keywordsOf,
-  perUpstream,
   upstreamName,
   type Upstream,
 } from "../../kinds/upstream/upstream";
 import type { Reading } from "../../model/assessment";
 import { groupByLabel, hasLabels } from "../../model/labels";
 import { capitalise, compareNames, formatNumber } from "../../util/format";
+import { groupBy } from "../../util/group-by";
 import { search, wordsOf } from "../../util/search";
 import { stepThrough, type Steps } from "../../util/steps";
 import { filterOf, LIST_ROWS, type NodeFilter } from "./asked";
@@ -56,39 +57,32 @@ interface Section {
   /** Set on the first of each group, when the list is grouped by a label. */
   title?: string;
   upstream: Upstream;
-  listed: UpstreamNode[];
+  listed: Members;
 }
 
 export function* nodeList(state: State, asked: Params["nodeList"]): Steps<NodeList> {
   const { q, show, labels, group, reveal, held = [] } = asked;
-  const words = wordsOf(q).map((word) => search(word));
+  const find = nodeFinder(state, q);
   const counts = { all: 0, down: 0, doubtful: 0, healthy: 0, unchecked: 0 };
   const unsorted: Section[] = [];
-  const ownerOfUpstream = ({ id }: Upstream) => ownerOf(state, { upstream: id });
-  const labelsOf = (upstream: Upstream) => routingLabels(ownerOfUpstream(upstream));
-
-  function count(filter: NodeFilter): boolean {
-    counts.all += 1;
-    counts[filter] += 1;
-    return show === "all" || show === filter;
-  }
+  const labelsOf = ({ id }: Upstream) => routingLabels(ownerOf(state, { upstream: id }));
 
   yield* stepThrough(yield* inListOrder(state.upstreams), (upstream) => {
     if (labels && !hasLabels(labelsOf(upstream), labels)) return;
-    const members = membersOf(upstream, state.nodes);
-    const missing = words.filter(
-      (matches) => !matches(keywordsOf(upstream), labelWords(ownerOfUpstream(upstream))),
-    );
-    const listed = members.filter(
-      (node) =>
-        missing.every((matches) => matches(node.address)) && count(filterOf[readNode(node).tone]),
-    );
-    // With no nodes, it is counted and filtered as a row of its own.
-    const isAlone = members.length === 0 && missing.length === 0;
-    if (isAlone ? count(filterOf[assessUpstream(upstream, state).reading.tone]) : listed[0]) {
-      unsorted.push({ upstream, listed });
+    const { isNamed, nodes } = find(upstream);
+    if (nodes.length > 0) {
+      const filtered = byFilter(nodes);
+      for (const [filter, { length }] of filtered) counts[filter] += length;
+      const listed = show === "all" ? nodes : filtered.get(show);
+      if (listed) unsorted.push({ upstream, listed });
+    } else if (isNamed) {
+      // With no nodes, it is counted and filtered as a row of its own.
+      const filter = filterOf[assessUpstream(upstream, state).reading.tone];
+      counts[filter] += 1;
+      if (show === "all" || show === filter) unsorted.push({ upstream, listed: [] });
     }
   });
+  counts.all = Object.values(counts).reduce((sum, count) => sum + count);
   const sections =
     group === undefined
       ? unsorted
@@ -107,7 +101,26 @@ export function* nodeList(state: State, asked: Params["nodeList"]): Steps<NodeLi
   return { counts, total, from, rows, revealAt, elsewhere };
 }
 
-const membersOf = perUpstream((_, members) => members);
+/** Gives a function that finds the nodes of an upstream that have every word, and whether it has them all itself. */
+export function nodeFinder(state: State, query: string) {
+  const lists = nodesByUpstream(state.nodes);
+  const words = wordsOf(query).map((word) => ({ has: search(word), isKey: word.includes("@") }));
+  return (upstream: Upstream): { isNamed: boolean; nodes: Members } => {
+    const members = lists.get(upstream.id) ?? [];
+    const missing = words.filter(
+      ({ has }) => !has(keywordsOf(upstream), labelWords(ownerOf(state, { upstream: upstream.id }))),
+    );
+    if (missing.length === 0) return { isNamed: true, nodes: members };
+    // Most searches are in no address, and to learn that need not read each node.
+    const isLikely = missing.every(({ has, isKey }) => isKey || has(addressesOf(members)));
+    const isFound = (node: UpstreamNode) =>
+      missing.every(({ has, isKey }) => has(isKey ? nodeKey(node) : node.address));
+    return { isNamed: false, nodes: isLikely ? members.filter(isFound) : [] };
+  };
+}
+
+const addressesOf = perMembers((nodes) => nodes.map(({ address }) => address).join("\n"));
+const byFilter = perMembers((nodes) => groupBy(nodes, (node) => filterOf[readNode(node).tone]));
 
 const orders = new WeakMap<State["upstreams"], Upstream[]>();
 const lastPlace = new WeakMap<Upstream, number>();
@@ -186,7 +199,7 @@ function nodeRowOf(node: UpstreamNode, { gateways, upstreams }: State): NodeRow 
 
 function headingOf(upstream: Upstream, state: State): HeadingRow {
   const { id, name, unused } = upstream;
-  const members = membersOf(upstream, state.nodes);
+  const members = nodesByUpstream(state.nodes).get(id) ?? [];
   const { reading, reason, faults } = assessUpstream(upstream, state);
   const isEmpty = members.length === 0;
   const isOut = faults.some(({ kind }) => kind === "upstream_down");
@@ -198,7 +211,7 @@ function headingOf(upstream: Upstream, state: State): HeadingRow {
   };
 }
 
-function summarise(members: UpstreamNode[]): string {
+function summarise(members: Members): string {
   if (members.every(({ status }) => status === "unchecked")) return "Not probed";
   const healthy = members.filter((node) => readNode(node).tone === "ok").length;
   return `${formatNumber(healthy)} of ${formatNumber(members.length)} healthy`;

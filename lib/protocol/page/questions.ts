@@ -15,16 +15,18 @@ import type { AnyRow, State, TableName } from "../../core/state";
 import type { Tally } from "../../core/survey";
 import { gatewaysOf } from "../../kinds/gateway/assess";
 import type { Gateway } from "../../kinds/gateway/gateway";
+import { readNode } from "../../kinds/node/assess";
 import type { UpstreamNode } from "../../kinds/node/node";
+import { assessUpstream } from "../../kinds/upstream/assess";
 import type { Upstream } from "../../kinds/upstream/upstream";
-import { tones, type Assessment } from "../../model/assessment";
+import { tones, type Assessment, type Tone } from "../../model/assessment";
 import { groupByLabel } from "../../model/labels";
 import { everyRecentLane } from "../../timeline/recent-lanes";
-import { search, wordsOf } from "../../util/search";
+import { search } from "../../util/search";
 import { stepThrough, type Steps } from "../../util/steps";
 import { alwaysAsked, type Asked, type Scope } from "./asked";
 import { briefOf, some, type GroupBrief, type Headed, type Some } from "./brief";
-import { nodeList } from "./node-list";
+import { nodeFinder, nodeList } from "./node-list";
 import { changeBetween, pageStateOf, type Page } from "./page";
 
 const MOST_LISTED = 25;
@@ -149,28 +151,33 @@ function* healthy(state: State, { labels, group }: Scope): Steps<Subjects> {
 /** Worst first. */
 function* found(state: State, { q, labels, group }: Params["found"]): Steps<Subjects> {
   const rows = yield* narrowing(state, labels);
-  const words = wordsOf(q).map((word) => search(word));
+  const [matches, find] = [search(q), nodeFinder(state, q)];
   const byTone = new Map(tones.map((tone) => [tone, [] as SubjectBrief[]]));
   let count = 0;
-  // The nodes of an upstream are neighbours, and share keywords that may name thousands of routes.
-  let shared: { keywords?: string; owner?: Ownership; missing: typeof words } | undefined;
+  function take(table: TableName, row: AnyRow, tone: Tone): void {
+    count += 1;
+    const alike = byTone.get(tone) ?? [];
+    if (alike.length === MOST_LISTED) return;
+    const { keyOf, assess } = kindOf(table);
+    alike.push(subjectBrief(table, keyOf(row), assess(row, state)));
+  }
 
-  for (const table of [...countedTables, "upstreams" as const]) {
+  for (const table of countedTables) {
     const { assess, belongsTo } = kindOf(table);
+    if (table === "nodes") {
+      yield* stepThrough(rows.upstreams.values(), (upstream) => {
+        const { isNamed, nodes } = find(upstream);
+        for (const each of nodes) take(table, each, readNode(each).tone);
+        // An upstream is found through its nodes, if it has any.
+        if (!isNamed || nodes.length > 0) return;
+        take("upstreams", upstream, assessUpstream(upstream, state).reading.tone);
+      });
+      continue;
+    }
     yield* stepThrough<[string, AnyRow]>(rows[table], ([key, row]) => {
-      // An upstream is found through its nodes, if it has any.
-      if (table === "upstreams" && state.upstreams.get(key)?.addresses.length !== 0) return;
-      const assessment = assess(row, state);
-      const { name, context, keywords, reading } = assessment;
-      const owner = ownerOf(state, belongsTo(row));
-      if (shared?.owner !== owner || shared.keywords !== keywords) {
-        const missing = words.filter((matches) => !matches(keywords, labelWords(owner)));
-        shared = { keywords, owner, missing };
-      }
-      if (!shared.missing.every((matches) => matches(name, context, key))) return;
-      count += 1;
-      const alike = byTone.get(reading.tone) ?? [];
-      if (alike.length < MOST_LISTED) alike.push(subjectBrief(table, key, assessment));
+      const { name, context, keywords, reading } = assess(row, state);
+      const own = labelWords(ownerOf(state, belongsTo(row)));
+      if (matches(name, context, key, keywords, own)) take(table, row, reading.tone);
     });
   }
   return { first: headed(state, [...byTone.values()].flat().slice(0, MOST_LISTED), group), count };

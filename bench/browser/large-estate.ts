@@ -47,14 +47,16 @@ async function sizes({ server }: Fleet): Promise<string> {
   return `${await kB("page")} kB, where the snapshot is ${await kB("state")} kB`;
 }
 
-/** Plays from the start of history until it has caught up with the present. */
+/** Plays from the start of history until it has caught up with the present, twice. */
 async function replay(browser: Browser, { server, url }: Fleet): Promise<void> {
   const { from } = await server.get<{ from: string }>("extent");
   const page = await browser.newPage();
-  await page.goto(`${url}/?at=${from}`);
-  await page.locator("#view h1").waitFor({ state: "attached" });
-  await page.getByRole("radio", { name: "60×" }).click();
-  await page.getByRole("button", { name: "Play" }).click();
-  await page.locator(live.selector).getByText("Live").waitFor();
+  for (let played = 0; played < 2; played++) {
+    await page.goto(`${url}/?at=${from}`);
+    await page.locator("#view h1").waitFor({ state: "attached" });
+    await page.getByRole("radio", { name: "60×" }).click();
+    await page.getByRole("button", { name: "Play" }).click();
+    await page.locator(live.selector).getByText("Live").waitFor();
+  }
   await page.close();
 }

@@ -116,9 +116,9 @@ function* assessNodes(part: State, state: State): Steps<Assessed> {
         // A healthy node has nothing to tell, and its words are not worth making 50,000 times.
         const reading = readNode(node);
         if (reading.tone !== "ok") {
- add(list, node, assessNode(node, state));
- return;
- }
+          add(list, node, assessNode(node, state));
+          return;
+        }
         list.total += 1;
         list.up += 1;
         count(list, reading, 1);

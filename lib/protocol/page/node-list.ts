@@ -5,11 +5,7 @@ import { readNode } from "../../kinds/node/assess";
 import { nodesByUpstream, perMembers, type Members } from "../../kinds/node/by-upstream";
 import { nodeKey, upstreamOf, type UpstreamNode } from "../../kinds/node/node";
 import { assessUpstream } from "../../kinds/upstream/assess";
-import {
-  keywordsOf,
-  upstreamName,
-  type Upstream,
-} from "../../kinds/upstream/upstream";
+import { keywordsOf, upstreamName, type Upstream } from "../../kinds/upstream/upstream";
 import type { Reading } from "../../model/assessment";
 import { groupByLabel, hasLabels } from "../../model/labels";
 import { capitalise, compareNames, formatNumber } from "../../util/format";
@@ -108,7 +104,8 @@ export function nodeFinder(state: State, query: string) {
   return (upstream: Upstream): { isNamed: boolean; nodes: Members } => {
     const members = lists.get(upstream.id) ?? [];
     const missing = words.filter(
-      ({ has }) => !has(keywordsOf(upstream), labelWords(ownerOf(state, { upstream: upstream.id }))),
+      ({ has }) =>
+        !has(keywordsOf(upstream), labelWords(ownerOf(state, { upstream: upstream.id }))),
     );
     if (missing.length === 0) return { isNamed: true, nodes: members };
     // Most searches are in no address, and to learn that need not read each node.

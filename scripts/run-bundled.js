@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { bundleKubernetesClient } from "./bundle-kubernetes-client.js";
 import { run } from "./run.js";
 import { Failure, root } from "./script.js";
 
@@ -23,6 +24,7 @@ export async function runBundled(entryPoints, args) {
       outExtension: { ".js": ".mjs" },
       bundle: true,
       packages: "external",
+      plugins: [bundleKubernetesClient],
       format: "esm",
       platform: "node",
       target: "node20.19",

@@ -2,6 +2,8 @@ import { inject } from "vitest";
 import { apiClient, startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { Teardown } from "@/lab/teardown";
+// Unbundled, it is slow to load, and at the first request that would be a stall inside a test.
+import "@/server/sources/kubernetes/official-client";
 
 /**
  * The one API server that all test files share, at the same time. Work in a namespace that is named

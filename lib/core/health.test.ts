@@ -104,6 +104,7 @@ describe("the verdict", () => {
     ["Cluster eu is failing probes.", (story) => story.cluster("eu", "unreachable", "True")],
     ["Cluster eu is not ready.", (story) => story.cluster("eu", "notReady", "False")],
     ["Cluster eu is recovering.", (story) => story.cluster("eu", "ready", "False")],
+    ["Cluster eu is misconfigured.", (story) => story.cluster("eu", "misconfigured", "Unknown")],
     ["Cluster eu is unauthorized.", (story) => story.cluster("eu", "unauthorized", "Unknown")],
     [
       "Cluster eu is stale.",

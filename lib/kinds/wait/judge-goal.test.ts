@@ -66,6 +66,16 @@ describe.each(["condition=Ready", READY_PATH])("%s at generation 2", (text) => {
   });
 });
 
+test("a VirtualMachine whose observedGeneration stays behind is met only if that is ignored", () => {
+  // Written after a public bug report against KubeVirt.
+  const conditions = [{ type: "Ready", status: "True" }];
+  const status = { observedGeneration: 1, desiredGeneration: 2, conditions };
+  const machine = { kind: "VirtualMachine", metadata: { generation: 2 }, status };
+  const [goal] = parseGoals(["condition=Ready"]);
+  expect(judgeGoal(goal, machine)).toMatchObject({ state: "pending", isHeldUp: true });
+  expect(judgeGoal(goal, machine, { ignoreGeneration: true }).state).toBe("met");
+});
+
 test("a path outside the status does not wait for a controller", () => {
   const object = { metadata: { generation: 2 }, spec: { a: 1 }, status: { observedGeneration: 1 } };
   expect(judge("jsonpath={.spec.a}=1", object).state).toBe("met");

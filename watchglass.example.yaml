@@ -11,6 +11,7 @@ history:
   dir: ./data
   retention: 14d
   maxSize: 2GiB
+  # postgres: postgres://watchglass@db/watchglass # for replicas: see docs/replicas.md
 
 # probes:
 #   defaultCheck: { type: tcp } # for upstreams that have no checks

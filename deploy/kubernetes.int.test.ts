@@ -5,8 +5,10 @@ import { parse, parseAllDocuments } from "yaml";
 import { startApiServer } from "@/lab/api-server";
 import { startEtcd } from "@/lab/etcd";
 import { Teardown } from "@/lab/teardown";
+import { loadConfig } from "@/server/cli/load-config";
 import { SERVICE_ACCOUNT_DIR } from "@/server/sources/kubernetes/credentials/kubeconfig";
 import { watchControlPlane } from "@/test/control-plane";
+import { scratchForTest } from "@/test/scratch-for-test";
 import { serveForTest } from "@/test/serve-for-test";
 
 // The one thing that only a kubelet can give: the folder where a pod finds its token.
@@ -47,6 +49,35 @@ beforeAll(async () => {
   token = (await server.request("POST", `${account}/token`, { spec: {} })).body.status.token;
 });
 afterAll(() => teardown.run());
+
+test("the manifests for replicas are valid, and their pod is admitted as restricted", async () => {
+  const all = read("kubernetes-replicas.yaml");
+  for (const object of all) {
+    const metadata = { ...object.metadata, name: "replicas" };
+    expect(await create({ ...object, metadata })).toMatchObject({ status: 201 });
+  }
+  const {
+    spec,
+    metadata: { labels },
+  } = all.find(({ kind }) => kind === "Deployment").spec.template;
+  const metadata = { generateName: "replica-", namespace: "watchglass" };
+  expect(await create({ apiVersion: "v1", kind: "Pod", metadata, spec })).toMatchObject({
+    status: 201,
+  });
+  const budget = all.find(({ kind }) => kind === "PodDisruptionBudget");
+  expect(budget.spec.selector.matchLabels).toEqual(labels);
+});
+
+test("the configs for replicas, on Kubernetes and in Compose, are ones that Watchglass takes", async () => {
+  const dir = scratchForTest();
+  const env = { WATCHGLASS_TOKEN: "a-token-for-this-test-only", DATABASE_URL: "postgres://db/w" };
+  const [[{ data }], [{ configs }]] = [read("kubernetes-replicas.yaml"), read("compose.yaml")];
+  for (const text of [data["watchglass.yaml"], configs.watchglass.content.replaceAll("$$", "$")]) {
+    writeFileSync(join(dir, "w.yaml"), text);
+    const { history } = await loadConfig({ config: "w.yaml" }, { dir, env });
+    expect(history.postgres).toBe(env.DATABASE_URL);
+  }
+});
 
 test("the namespace admits our pod as restricted, and would refuse it with less care", async () => {
   const metadata = { generateName: "watchglass-", namespace: "watchglass" };

@@ -51,7 +51,7 @@ export async function listen(server: Server, port: number, host = loopback): Pro
   return port;
 }
 
-/** Node and Go word it alike. */
+/** Node, Go and PostgreSQL word it alike. */
 function isPortTaken(error: unknown): boolean {
-  return error instanceof Error && error.message.includes("address already in use");
+  return error instanceof Error && /address already in use/i.test(error.message);
 }

@@ -56,10 +56,10 @@ export function processControls(options: () => ProcessOptions) {
     log: () => current?.log() ?? "",
   };
 
-  /** SIGTERM. Resolves when it has exited. */
-  async function terminate() {
+  /** Resolves when it has exited. */
+  async function terminate(signal: NodeJS.Signals = "SIGTERM") {
     terminated = true;
-    current?.signal("SIGTERM");
+    current?.signal(signal);
     await current?.exited;
   }
 
@@ -69,6 +69,8 @@ export function processControls(options: () => ProcessOptions) {
 export interface ProcessOptions {
   binary: string;
   args: string[];
+  /** Who runs it, where that is not us. */
+  user?: { uid: number; gid: number };
   /** Polled until it gives true. A rejection means "not yet". */
   isReady: (process: LabProcess) => Promise<boolean>;
   /** Gives up on the start. */
@@ -80,7 +82,7 @@ const startLimitMs = 60_000;
 /** Starts a process that cannot outlive this one, and waits until it is ready. */
 export async function startProcess(options: ProcessOptions): Promise<LabProcess> {
   options.signal?.throwIfAborted();
-  const started = await spawnTethered(options.binary, options.args);
+  const started = await spawnTethered(options.binary, options.args, undefined, options.user);
   try {
     await untilReady(started, options);
     return started;
@@ -138,9 +140,11 @@ export async function spawnTethered(
   binary: string,
   args: string[],
   cwd?: string,
+  user?: ProcessOptions["user"],
 ): Promise<LabProcess> {
   const child = spawn("/bin/sh", ["-c", tether, "watchglass-reaper", binary, ...args], {
-    cwd,
+    ...user,
+    cwd: cwd ?? (user && "/"),
     detached: true,
     stdio: ["ignore", "pipe", "pipe", "pipe"],
     env: withoutEtcdSettings(process.env),

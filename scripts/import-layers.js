@@ -19,7 +19,8 @@ const REACH = {
 const LAYERS = {
   lib: "util < model < kinds < core < timeline < alerts < protocol",
   components: "data < ui < kinds < views",
-  server: "util < config < store < queries < recorder < probing < sources < alerts < api < * < cli",
+  server:
+    "util < config < store < queries < recorder < replicas < probing < sources < alerts < api < * < cli",
 };
 
 /** The one way back: the types of the state and its events are inferred from the list of kinds. */

@@ -1,9 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { RequestListener } from "node:http";
-import { ownersOf } from "./config/owner-schema";
 import type { State } from "@/lib/core/state";
-import { createAlerts } from "./alerts/alerting";
+import { alertControls } from "./alerts/controls";
+import { openAlertRecords } from "./alerts/paging";
 import { openAccessControl } from "./api/access/access-control";
+import { RecentWrites } from "./api/idempotency";
 import { metricsRoute } from "./api/metrics/metrics-route";
 import { loadPages } from "./api/pages/load-pages";
 import { alertRoutes } from "./api/routes/alert-routes";
@@ -12,18 +13,20 @@ import { incidentRoutes } from "./api/routes/incident-routes";
 import { labRoutes, type LabControls } from "./api/routes/lab-routes";
 import { noteRoutes } from "./api/routes/note-routes";
 import { recordingRoutes } from "./api/routes/recording-routes";
-import { waitRoutes } from "./api/routes/wait-routes";
+import { replicaRoutes } from "./api/routes/replica-routes";
+import { waitRoutes, type WaitControls } from "./api/routes/wait-routes";
 import { serveHttp } from "./api/serve-http";
 import type { Config } from "./config/config";
+import { Observing } from "./observing";
 import { logTrouble } from "./recorder/log-trouble";
 import { Incidents, labRecordings } from "./queries/incidents/incidents";
 import { Queries } from "./queries/queries";
 import { ownReader } from "./recorder/own-reader";
-import { Recorder, type BatchListener } from "./recorder/recorder";
-import { createSources } from "./sources/create-sources";
+import type { BatchListener } from "./recorder/recorder";
+import { soleMember, type Membership, type MembershipOptions } from "./replicas/membership";
+import type { WaitRequest } from "./sources/waits/server-waits";
 import { Watches } from "./sources/watches";
-import { localRecords } from "./store/local-records";
-import { openJournal } from "./store/open-journal";
+import { Refusal } from "./util/errors";
 import type { Logger } from "./util/log";
 import { onAbort } from "./util/signals";
 
@@ -51,45 +54,74 @@ export interface Serving {
 }
 
 /** Wires the whole server together. It resolves once it listens, whatever state the sources are in. */
-export async function serve(config: Config, options: ServeOptions): Promise<Serving> {
+export async function serve(initial: Config, options: ServeOptions): Promise<Serving> {
   const { log, lab } = options;
-  const pages = options.pages ?? (await loadPages(config.server.basePath));
-  const watches: Watches = new Watches((id) => recorder.handOver(id));
-  const recorder = new Recorder({
-    open: (how) => openJournal(config.history.dir, how),
-    limits: config.history,
-    run: { demo: lab !== undefined },
-    contents: () => watches.contents(),
-    listener: (events) => events.forEach((event) => logTrouble(log, event)),
-  });
-
+  const pages = options.pages ?? (await loadPages(initial.server.basePath));
   const running = new AbortController();
   const { signal } = running;
   setMaxListeners(0, signal);
   onAbort(options.signal, () => running.abort());
 
-  const sources = createSources({ recorder, watches, log, signal });
+  const watches: Watches = new Watches((id) => recorder.handOver(id));
+  const membership = await join({
+    config: initial,
+    run: { demo: lab !== undefined },
+    contents: () => watches.contents(),
+    listener: (events) => events.forEach((event) => logTrouble(log, event)),
+    log,
+    signal,
+  });
+  const { recorder, records } = membership;
+  const isShared = initial.history.postgres !== undefined;
+  let config = initial;
+  let rejected: string[] | undefined;
+  let observing: Observing | undefined;
+
+  /** Work that is done where the observing is, whichever replica is asked for it. */
+  function onLeader<Input, Answer>(
+    name: string,
+    work: (leader: Observing, input: Input) => Answer | Promise<Answer>,
+  ) {
+    return membership.onLeader(name, (input: Input) => {
+      if (!observing) throw new Refusal("unavailable", "the leader is changing: try again");
+      return work(observing, input);
+    });
+  }
+
   const queries = new Queries(log);
   // The watches' caches run ahead of the committed state, and are level with it as a batch ends.
-  const own = () =>
-    recorder.whenCommitted().then(() => ownReader(recorder, queries, (id) => watches.cacheOf(id)));
-  const records = localRecords(config.history.dir, recorder.journal, log);
+  const cacheOf = (id: string) => (recorder.isLevel() ? watches.cacheOf(id) : undefined);
+  const own = () => recorder.whenCommitted().then(() => ownReader(recorder, queries, cacheOf));
   const incidents = new Incidents(records.incidents, queries, own, labRecordings());
-  const alerts = await createAlerts({ records, recorder, log, signal });
+  recorder.subscribe((events) => {
+    if (isShared && events.some(({ type }) => type === "notes.changed")) incidents.forgetOpened();
+  });
+  const alertRecords = await openAlertRecords(records, recorder);
+  const waits: WaitControls = {
+    start: onLeader("start a wait", (leader, request: WaitRequest) => leader.startWait(request)),
+    cancel: onLeader("cancel a wait", (leader, id: string) => leader.cancelWait(id)),
+  };
+  const alerts = alertControls((name, work) =>
+    onLeader(name, (leader, input) => work(leader.paging.alerting, input)),
+  );
   const routes = [
     recordingRoutes(own),
     cardRoutes(own),
     noteRoutes(records.notes, recorder, incidents),
     incidentRoutes(incidents, recorder, options.whyNoLab),
-    waitRoutes(sources.waits, recorder),
-    alertRoutes(alerts.alerting, alerts.silences),
+    waitRoutes(waits, recorder),
+    alertRoutes(alerts, alertRecords.silences),
+    replicaRoutes(membership, isShared),
     labRoutes(lab),
   ];
-  const { url, stopped } = await serveHttp({
+  const close = () => Promise.all([membership.close(), queries.close()]).then(() => undefined);
+  const { url, port, stopped } = await serveHttp({
     access: await openAccessControl(config, records, log),
     routes,
-    metrics: metricsRoute(recorder, alerts.stats, signal),
-    sites: () => sources.sites,
+    metrics: metricsRoute(recorder, () => observing?.paging.alerting.stats(), signal),
+    sites: () => observing?.sources.sites,
+    recentWrites: await RecentWrites.open(records),
+    replica: isShared ? membership : undefined,
     pages,
     recorder,
     lab,
@@ -97,36 +129,40 @@ export async function serve(config: Config, options: ServeOptions): Promise<Serv
     signal,
   }).catch(async (error: unknown) => {
     running.abort();
-    await queries.close();
-    recorder.close();
+    await close();
     throw error;
   });
-  tellOwners(config, recorder);
-  await sources.apply(config);
-  alerts.apply(config, url);
+
+  await membership.start(port, async (term) => {
+    observing = new Observing(config, { recorder, watches, alertRecords, url, log }, term);
+    if (rejected) recorder.emit({ type: "config.rejected", problems: rejected });
+    await observing.stopped();
+    observing = undefined;
+  });
+  await observing?.started;
   log.info(`Watchglass is at ${url}`);
 
   return {
     url,
-    closed: stopped
-      .then(() => Promise.all([sources.stopped(), alerts.stopped(), queries.close()]))
-      .then(() => recorder.close()),
+    closed: stopped.then(close),
     state: () => recorder.committed(),
     subscribe: (listener) => recorder.subscribe(listener),
     async reload(next) {
+      [config, rejected] = [next, undefined];
       recorder.journal.retention.limits = next.history;
-      tellOwners(next, recorder);
-      alerts.apply(next, url);
-      const changes = await sources.apply(next);
-      if (!signal.aborted) recorder.emit({ type: "config.reloaded", ...changes });
+      await observing?.reload(next);
     },
-    rejectConfig: (problems) => recorder.emit({ type: "config.rejected", problems }),
+    rejectConfig(problems) {
+      rejected = problems;
+      if (observing) recorder.emit({ type: "config.rejected", problems });
+      else log.error({ problems }, "config rejected; the one before it would run if this led");
+    },
   };
 }
 
-function tellOwners(config: Config, recorder: Recorder): void {
-  const owners = ownersOf(config);
-  const { owners: told = { sources: {}, clusters: {} } } = recorder.current().run;
-  if (JSON.stringify(owners) !== JSON.stringify(told))
-    recorder.emit({ type: "config.owners", ...owners });
+/** One process has no use for PostgreSQL's client, and does not load it. */
+async function join(options: MembershipOptions): Promise<Membership> {
+  const { postgres } = options.config.history;
+  if (postgres === undefined) return soleMember(options);
+  return (await import("./replicas/replica")).Replica.open(postgres, options);
 }

@@ -12,24 +12,32 @@ const packages: Record<LabBinary, string> = {
   "oauth2-proxy": "oauth2-proxy>=7.11",
 };
 
-/** An installer for each of micromamba, mamba and conda that is on PATH. */
-export function condaInstallers(env: Environment): Installer[] {
+/** Each of micromamba, mamba and conda that is on PATH. */
+export function condaTools(env: Environment): { name: string; binary: string }[] {
   return ["micromamba", "mamba", "conda"].flatMap((name) => {
     const binary = findOnPath(name, env);
-    return binary === undefined ? [] : [condaInstaller(name, binary)];
+    return binary === undefined ? [] : [{ name, binary }];
   });
 }
 
-function condaInstaller(name: string, binary: string): Installer {
-  return {
+export function condaInstallers(env: Environment): Installer[] {
+  return condaTools(env).map(({ name, binary }) => ({
     name: `conda-forge with ${name}`,
-    async fetchInto(dir, wanted, signal) {
-      const prefix = join(dir, "env");
-      const create = ["create", "--yes", "--quiet", "--prefix", prefix];
-      const channel = ["--override-channels", "--channel", "conda-forge"];
-      const specs = new Set(wanted.map((each) => packages[each]));
-      await runIn(dir, binary, [...create, ...channel, ...specs], signal);
-      return join(prefix, "bin");
-    },
-  };
+    fetchInto: (dir, wanted, signal) =>
+      createPrefix(binary, dir, new Set(wanted.map((each) => packages[each])), signal),
+  }));
+}
+
+/** Installs packages of conda-forge in `env` under a folder, and gives the folder of their programs. */
+export async function createPrefix(
+  binary: string,
+  dir: string,
+  specs: Iterable<string>,
+  signal: AbortSignal,
+): Promise<string> {
+  const prefix = join(dir, "env");
+  const create = ["create", "--yes", "--quiet", "--prefix", prefix];
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  await runIn(dir, binary, [...create, ...channel, ...specs], signal);
+  return join(prefix, "bin");
 }

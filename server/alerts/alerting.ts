@@ -12,22 +12,16 @@ import {
 import { causesIn } from "@/lib/alerts/causes";
 import { Holds } from "@/lib/alerts/holds";
 import { gravestFirst } from "@/lib/alerts/read-alert";
-import { isActive, silencer, silenceSchema, type Silence } from "@/lib/alerts/silence";
+import { isActive, silencer, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
-import { freshen } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
-import { isoTime } from "@/lib/model/fields";
 import { groupBy } from "@/lib/util/group-by";
-import type { AlertsConfig, Config } from "../config/config";
-import type { Recorder } from "../recorder/recorder";
-import type { RecordList, Records } from "../store/records";
-import type { Logger } from "../util/log";
-import { every } from "../util/signals";
+import type { AlertsConfig } from "../config/config";
+import type { RecordList } from "../store/records";
 import { Dispatcher } from "./dispatcher";
-import { Outbox, outboxEntry, OutboxSaver, type OutboxEntry } from "./outbox";
+import { Outbox, OutboxSaver, type OutboxEntry } from "./outbox";
 import { takes } from "./routing";
-import { send, type SenderOptions } from "./send";
-import { Silences } from "./silences";
+import { type SenderOptions } from "./send";
 
 /** Of each state, in a report. */
 const MOST_LISTED = 200;
@@ -146,6 +140,11 @@ export class Alerting {
     };
   }
 
+  /** Who has been told what. */
+  told(): OutboxEntry[] {
+    return this.outbox.entries();
+  }
+
   /** Resolves once the deliveries under way have ended, and are written down. */
   async settle(): Promise<void> {
     await this.dispatcher.idle();
@@ -187,60 +186,4 @@ function howHeld({ heldBack }: ListedAlert): number {
 function countByKind(alerts: ListedAlert[]): Record<string, number> {
   const byKind = groupBy(alerts, ({ kind }) => kind);
   return Object.fromEntries(alertKinds.map((kind) => [kind, byKind.get(kind)?.length ?? 0]));
-}
-
-const TICK_MS = 1000;
-/** A delivery that is cut short is sent again after the restart, so it gets a moment to finish. */
-const STOP_GRACE_MS = 2000;
-const EVERY_ADDRESS = ["0.0.0.0", "::"];
-
-interface CreateOptions {
-  records: Records;
-  recorder: Recorder;
-  log: Logger;
-  signal: AbortSignal;
-}
-
-/** Alerts and silences. Nothing is judged or sent until a config is applied. */
-export async function createAlerts({ records, recorder, log, signal }: CreateOptions) {
-  const now = () => recorder.clock.now();
-  const silences = new Silences(await records.list("silences", silenceSchema), now);
-  const sending = new AbortController();
-  const alerting = new Alerting({
-    // Not `current()`, which would copy every node to say when it was last seen.
-    state() {
-      const state = recorder.committed();
-      return freshen(state, isoTime(now()), recorder.sightings.freshness(state, []));
-    },
-    silences: () => silences.list(),
-    stored: await records.list("alerts", outboxEntry),
-    send,
-    now,
-    log,
-    signal: sending.signal,
-    record: (event) => recorder.emit(event),
-    onChange() {
-      if (!signal.aborted) recorder.emit({ type: "alerts.changed" });
-    },
-  });
-  every(TICK_MS, signal, () => alerting.tick());
-
-  return {
-    alerting,
-    silences,
-    apply({ alerts, server }: Config, url: string): void {
-      if (alerts?.receivers.length && !server.publicUrl && EVERY_ADDRESS.includes(server.host)) {
-        log.warn(`Alerts link to ${url}, which nobody can open: set server.publicUrl`);
-      }
-      alerting.configure(alerts, server.publicUrl ?? url.replace(/\/$/, ""));
-    },
-    stats: () => alerting.stats(),
-    /** Call it after the signal has aborted. */
-    async stopped(): Promise<void> {
-      const timer = setTimeout(() => sending.abort(), STOP_GRACE_MS);
-      await alerting.settle();
-      clearTimeout(timer);
-      sending.abort();
-    },
-  };
 }

@@ -14,20 +14,20 @@ interface ApiOptions {
   basePath?: string;
   /** Answers `GET /metrics`. */
   metrics?: Hono;
+  recentWrites?: RecentWrites;
 }
 
 /** Mounts routes under `/api/v1`, and answers every error as a problem. */
 export function createApi(
   groups: readonly Hono[],
   onFailure: (error: Error) => void,
-  { basePath = "", metrics }: ApiOptions = {},
+  { basePath = "", metrics, recentWrites = new RecentWrites() }: ApiOptions = {},
 ): Hono {
   const app = new Hono();
   let document: ReturnType<typeof describeApi> | undefined;
   const up = (summary: string) =>
     route({ summary, answer: "text/plain", handle: ({ c }) => c.text("ok") });
 
-  const recentWrites = new RecentWrites();
   app.use(async (c, next) => {
     c.set("recentWrites", recentWrites);
     await next();

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Hono } from "hono";
 import { expect, test } from "vitest";
 import { ask } from "@/test/ask";
@@ -97,4 +99,21 @@ test("a write that failed halfway is not done again under its key", async () => 
   });
   expect([(await rig.send("a")).status, (await rig.send("a")).status]).toEqual([500, 500]);
   expect(rig.writes).toBe(1);
+});
+
+test("a key outlives a restart, and what is kept of its answer holds no secret", async () => {
+  const before = await serveForTest();
+  const body = { label: "A", card: { view: "watches" }, lifetime: "1h" };
+  const mint = (server) =>
+    ask(server, "POST /api/v1/embed-tokens", { "idempotency-key": "k", body });
+  const first = await mint(before);
+  await before.stop();
+  const kept = readFileSync(join(before.dir, "data", "recent-writes.json"), "utf8");
+  const { sealed } = JSON.parse(kept).items[0];
+  expect(kept + Buffer.from(sealed, "base64").toString()).not.toContain(first.body.token);
+  expect(await mint(await serveForTest({}, { dir: before.dir }))).toMatchObject({
+    status: 201,
+    headers: { "idempotent-replayed": "true" },
+    body: first.body,
+  });
 });

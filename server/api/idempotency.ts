@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Context } from "hono";
+import type { Records } from "../store/records";
 import { callerOf, isPublic, isRead, type RequestLine } from "./access/caller";
 import { HttpError } from "./http-error";
+import { answerOf, KeptWrites, keptWrite, usedForAnother, type Answer } from "./kept-writes";
 
 export const KEY_HEADER = "Idempotency-Key";
 export const KEY_FORM = /^[!-~]{1,255}$/;
@@ -13,21 +15,28 @@ export function takesKey(line: RequestLine): boolean {
   return !isRead(line) && !isPublic(line);
 }
 
-interface KeptWrite {
+interface RecentWrite {
   fingerprint: string;
   at: number;
-  answer: Promise<{ status: number; headers: Headers; body: string }>;
+  answer: Promise<Answer>;
 }
 
 /** The answers to recent writes, so that one whose reply was lost can be sent again. */
 export class RecentWrites {
   /** Oldest first. */
-  private readonly writes = new Map<string, KeptWrite>();
+  private readonly writes = new Map<string, RecentWrite>();
 
   constructor(
     private readonly limits = LIMITS,
     private readonly now = () => performance.now(),
+    private readonly kept?: KeptWrites,
   ) {}
+
+  /** With the writes of other replicas and earlier runs. */
+  static async open(records: Records): Promise<RecentWrites> {
+    const kept = new KeptWrites(await records.list("recent-writes", keptWrite), LIMITS);
+    return new RecentWrites(LIMITS, undefined, kept);
+  }
 
   /** Does a write once for its caller and key. A repeat waits for the first, and gets its answer. */
   async once(c: Context, body: Buffer, write: () => Promise<Response>): Promise<Response> {
@@ -43,27 +52,27 @@ export class RecentWrites {
 
     this.forgetOld();
     const first = this.writes.get(name);
-    if (first && first.fingerprint !== fingerprint) {
-      throw new HttpError(422, `this ${KEY_HEADER} was already used for a different request`);
-    }
-    const { body: text, ...init } = await (first ?? this.begin(name, fingerprint, write)).answer;
+    if (first && first.fingerprint !== fingerprint) throw usedForAnother();
+    const {
+      body: text,
+      isRepeat,
+      ...init
+    } = await (first ?? this.begin(name, fingerprint, write)).answer;
     const response = new Response(text || null, init);
-    if (first) response.headers.set("idempotent-replayed", "true");
+    if (first ?? isRepeat) response.headers.set("idempotent-replayed", "true");
     return response;
   }
 
-  private begin(name: string, fingerprint: string, write: () => Promise<Response>): KeptWrite {
-    const answer = write().then(async (response) => {
-      const { status, headers } = response;
-      return { status, headers, body: await response.text() };
-    });
+  private begin(name: string, fingerprint: string, write: () => Promise<Response>): RecentWrite {
+    const run = () => write().then(answerOf);
+    const answer = this.kept?.once(name, fingerprint, run) ?? run();
     // A refusal did nothing, so its key is free again. A failure may have done half, and is kept.
     answer.catch((error: unknown) => {
       if (HttpError.from(error).status !== 500) this.writes.delete(name);
     });
-    const kept = { fingerprint, at: this.now(), answer };
-    this.writes.set(name, kept);
-    return kept;
+    const recent = { fingerprint, at: this.now(), answer };
+    this.writes.set(name, recent);
+    return recent;
   }
 
   private forgetOld(): void {

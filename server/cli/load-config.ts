@@ -66,6 +66,7 @@ function needsRestart(running: Config, next: Config): ConfigProblem[] {
     ...serverKeys.map((key) => ["server", key]),
     ["auth"],
     ["history", "dir"],
+    ["history", "postgres"],
   ];
   return fixed
     .filter((path) => !isDeepStrictEqual(valueAt(running, path), valueAt(next, path)))

@@ -80,6 +80,13 @@ function createProgram(exitWith: (code: number) => void): Command {
     .option("--connect", "say for each source what is wrong: TLS, credentials or RBAC")
     .action(async (flags: CheckFlags) => (await import("./check-command")).checkCommand(flags));
 
+  program
+    .command("migrate")
+    .description("copy a data folder into history.postgres; run it again if it is cut short")
+    .requiredOption("--config <file>", "the YAML config", oneFile)
+    .option("--data-dir <dir>", "the folder to copy (default: history.dir)")
+    .action(async (flags: Flags) => (await import("./migrate-command")).migrateCommand(flags));
+
   registerIncidentCommands(program);
   program
     .command("wait")

@@ -6,7 +6,7 @@ import { clusterSchema } from "./cluster-schema";
 import type { Config } from "./config";
 import { valueAt } from "./data-path";
 import { duration } from "./duration";
-import { acrossKeys, listOf, unique, type Complain } from "./fields";
+import { acrossKeys, listOf, optional, postgresUrl, unique, type Complain } from "./fields";
 import { apisixFileSchema, etcdSchema, namesKnownClusters } from "./etcd-schema";
 import { pathField, type Surroundings } from "./paths";
 import { defaultCheck, probesSchema } from "./probes-schema";
@@ -27,6 +27,7 @@ export function configSchema(surroundings: Surroundings): z.ZodType<Config> {
     dir: pathField(surroundings).prefault("data"),
     retention: duration(1000, "100y").prefault("14d"),
     maxSize: byteSize.prefault("2GiB"),
+    postgres: optional(postgresUrl),
   });
   return z
     .strictObject({

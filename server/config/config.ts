@@ -8,7 +8,7 @@ export interface Config {
   /** Absent unless the file sets it, which listening beyond loopback requires. */
   auth?: { mode: "none" } | TokenAuth | ProxyAuth | OidcAuth;
   /** `maxSize` is in bytes. */
-  history: { dir: string; retention: number; maxSize: number };
+  history: { dir: string; retention: number; maxSize: number; postgres?: string };
   probes: ProbesConfig;
   changes: ChangesConfig;
   sites: SiteConfig[];

@@ -31,6 +31,8 @@ export const DESCRIPTIONS = new Map(
     "history.dir": "Its folder, relative to this file. A change needs a restart.",
     "history.retention": "How long events are kept, such as 14d or 1y.",
     "history.maxSize": "How large the history may grow, such as 500MB or 2GiB.",
+    "history.postgres":
+      "The URL of a PostgreSQL that replicas share. Each then keeps a copy in its folder. A change needs a restart.",
     probes: "What holds for the probes of every upstream.",
     "probes.defaultCheck": `Probes the upstreams that have no checks. ${DEFAULT_CHECK}`,
     "probes.maxRate": "The most node probes a second, over all sources.",

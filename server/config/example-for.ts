@@ -45,7 +45,7 @@ export const EXAMPLES = {
     editorGroups: ["sre"],
     viewerGroups: ["engineering"],
   },
-  history: { dir: "./data", retention: "14d", maxSize: "2GiB" },
+  history: { dir: "./data", retention: "14d", maxSize: "2GiB", postgres: "${DATABASE_URL}" },
   changes: { show: ["plugins.proxy-rewrite.uri"], hide: ["spec.replicas"] },
   probes: {
     maxRate: 200,

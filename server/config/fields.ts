@@ -110,3 +110,16 @@ export function unique(key: string, fallback = key) {
 function complainTo(context: z.RefinementCtx): Complain {
   return (path, message) => context.addIssue({ code: "custom", path: [...path], message });
 }
+
+export const postgresUrl = text.transform((given, context) => {
+  const parsed = URL.parse(given.trim());
+  // A password with a bare / or # would parse, with a part of it taken for the host.
+  const isWhole = parsed && !`${parsed.pathname}${parsed.hash}`.includes("@") && !parsed.hash;
+  if (isWhole && /^postgres(ql)?:$/.test(parsed.protocol) && parsed.pathname.length > 1) {
+    return parsed.href;
+  }
+  context.addIssue(
+    "must be a URL such as postgres://user:password@host:5432/database, with any / # or ? in the password %-escaped",
+  );
+  return z.NEVER;
+});

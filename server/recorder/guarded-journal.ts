@@ -115,11 +115,13 @@ export class GuardedJournal {
 
   /** `state` is the fold after the commit's events. */
   commit(commit: Commit, state: State): void {
-    const checkpoint = this.retention.wantsCheckpoint(state) ? state : undefined;
+    const checkpoint =
+      commit.checkpoint ?? (this.retention.wantsCheckpoint(state) ? state : undefined);
     // The moment before the first event is the last that the journal is sure to have whole.
     const since = Date.parse(commit.events[0]?.at ?? state.at) - 1;
     this.write((journal) => {
-      const isPutOff = checkpoint && state.nodes.size > MOST_NODES_AT_ONCE && journal.oldest();
+      const isLarge = state.nodes.size > MOST_NODES_AT_ONCE;
+      const isPutOff = checkpoint && !commit.checkpoint && isLarge && journal.oldest();
       this.append(journal, isPutOff ? commit : { ...commit, checkpoint }, checkpoint);
       if (isPutOff) this.writes.add(journal.addCheckpoint(state));
     }, since);
@@ -164,6 +166,25 @@ export class GuardedJournal {
     } catch (error) {
       this.fail(error, this.clock.now());
       return undefined;
+    }
+  }
+
+  /** Takes nothing more until `reopen`, for a replica whose events are not the shared log's. */
+  stop(error: string, since: number): void {
+    this.writes.finish();
+    this.fail(new Error(error), since);
+  }
+
+  /** Closes it, lets `prepare` have its files, and opens it again as at a start. */
+  reopen(prepare?: () => void): Past {
+    this.release();
+    this.outage = this.untended = undefined;
+    try {
+      prepare?.();
+      return this.open();
+    } catch (error) {
+      this.fail(error, this.clock.now());
+      return { state: emptyState };
     }
   }
 

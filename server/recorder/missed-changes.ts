@@ -1,7 +1,9 @@
 import type { EventBody } from "@/lib/core/events";
 import type { State } from "@/lib/core/state";
 import { foldUpTo } from "../queries/recording";
-import type { History, StoredObject } from "../store/journal";
+import type { Commit, History, StoredObject } from "../store/journal";
+import { stored } from "../store/object-tables";
+import { emptiedBy } from "../store/sqlite-journal";
 import { countChanges, diff } from "../queries/diff";
 
 /** A resync for each watch whose objects are no longer what the journal last heard. */
@@ -46,4 +48,25 @@ export function missedChanges(
       { type: "watch.listed", watch, revision, store, objects: objects.length, durationMs: 0 },
     ];
   });
+}
+
+/** A watch's objects as they will be once a commit is in the journal. Absent if some are unknown. */
+export function objectsAfter(
+  watch: string,
+  recorded: StoredObject[] | undefined,
+  { events, baselines }: Commit,
+): StoredObject[] | undefined {
+  const own = events.filter((event) => "watch" in event && event.watch === watch);
+  if (own.length === 0) return recorded;
+  const byKey = (objects: readonly StoredObject[]) => new Map(objects.map((one) => [one.key, one]));
+  let objects = recorded && byKey(recorded);
+  for (const event of own) {
+    const baseline = emptiedBy(event) === undefined ? baselines?.get(event.seq)?.get(watch) : [];
+    if (baseline) objects = byKey(baseline.map(stored));
+    if (event.type !== "object.changed") continue;
+    const { key, change, revision, identity = "", after: summary } = event;
+    if (change === "deleted") objects?.delete(key);
+    else objects?.set(key, { key, revision, identity, summary });
+  }
+  return objects && [...objects.values()];
 }

@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import type { EventBody, RecordedEvent } from "@/lib/core/events";
 import { freshen, hasTurned, reduce } from "@/lib/core/reduce";
 import type { State } from "@/lib/core/state";
+import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
 import type { Interval } from "@/lib/util/interval";
 import type { Commit, History, StoredObject } from "../store/journal";
 import { SteadyClock } from "../util/clock";
 import { GuardedJournal, type Opener, type Past } from "./guarded-journal";
-import { missedChanges } from "./missed-changes";
+import { missedChanges, objectsAfter } from "./missed-changes";
 import type { Reporter, Sighting } from "./reporter";
 import type { Limits } from "./retention";
 import { Sightings } from "./sightings";
@@ -22,10 +23,20 @@ const HEARTBEAT_MS = 30_000;
 export type BatchListener = (events: readonly RecordedEvent[], afterSeq: number) => void;
 type Contents = ReadonlyMap<string, readonly StoredObject[]>;
 
+export interface Run {
+  demo: boolean;
+  incident?: string;
+  replica?: string;
+}
+
+/** Why nothing was recorded before a run. */
+type Absence = Pick<Gap, "cause" | "detail">;
+
 export interface RecorderOptions {
   open: Opener;
   limits: Limits;
-  run: { demo: boolean; incident?: string };
+  /** The run to begin at once. A replica begins one only when its turn comes. */
+  run?: Run;
   /** The objects of every running watch, for a journal that has missed some of their changes. */
   contents: () => Contents;
   /** Hears every batch, from the very first. */
@@ -42,18 +53,19 @@ export class Recorder implements Reporter {
   readonly sightings = new Sightings();
   readonly journal: GuardedJournal;
   readonly clock: SteadyClock;
-  private state: State;
+  protected state: State;
   private seq: number;
-  private pending: RecordedEvent[] = [];
+  protected pending: RecordedEvent[] = [];
   /** The fold of the state and of the first `count` pending events. */
   private ahead: { state: State; count: number } | undefined;
-  private readonly awaitingCommit: (() => void)[] = [];
+  private awaitingCommit: { seq: number; resolve: () => void }[] = [];
   private shownUpTo = -Infinity;
-  private baselines = new Map<number, Contents>();
+  protected baselines = new Map<number, Contents>();
   private lastStamp = { now: NaN, at: "" };
   private batchTimer: NodeJS.Timeout | undefined;
   private readonly timers: NodeJS.Timeout[];
   private readonly listeners = new Set<BatchListener>();
+  private readonly interruptListeners = new Set<() => void>();
 
   constructor(private readonly options: RecorderOptions) {
     const clock = (this.clock = options.clock ?? new SteadyClock());
@@ -62,19 +74,9 @@ export class Recorder implements Reporter {
     const past = this.journal.start();
     this.state = past.state;
     this.seq = past.state.seq;
-    clock.notBefore(past.aliveAt ?? 0);
-
-    const unseenSince = past.aliveAt === undefined ? undefined : isoTime(past.aliveAt);
-    this.emit({ type: "run.started", run: randomUUID(), ...options.run, unseenSince });
-    // Read after the start was stamped, so that the gap leaves no moment before it uncovered.
-    const now = clock.now();
-    for (const body of accountOf(past, now)) this.emit(body);
-    this.flush();
-    const { rollups } = this.sightings;
-    this.journal.write((journal) => {
-      rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }), now);
-    });
-    rollups.earlier = (id, range) =>
+    if (options.run) this.begin(options.run, past);
+    this.restoreRollups();
+    this.sightings.rollups.earlier = (id, range) =>
       this.journal.read((journal) => journal.points(id, range)) ?? [];
     this.timers = [
       setInterval(() => this.tend(), TEND_MS),
@@ -113,7 +115,7 @@ export class Recorder implements Reporter {
   /** Waits for the batch that is being gathered, if there is one, without hurrying it. */
   whenCommitted(): Promise<void> {
     if (this.pending.length === 0) return Promise.resolve();
-    return new Promise((resolve) => this.awaitingCommit.push(resolve));
+    return new Promise((resolve) => this.awaitingCommit.push({ seq: this.seq, resolve }));
   }
 
   /** The latest moment that the committed state speaks for: now, or just before a pending event. */
@@ -129,6 +131,16 @@ export class Recorder implements Reporter {
     const { state } = this;
     const freshness = this.sightings.freshness(state, nodeKeys ?? state.nodes.keys());
     return freshen(state, isoTime(this.committedUpTo()), freshness);
+  }
+
+  /** The time up to now for which the committed state cannot speak. Only a replica has any. */
+  staleGap(): Gap | undefined {
+    return undefined;
+  }
+
+  /** Whether the sources have emitted nothing that is not yet committed. */
+  isLevel(): boolean {
+    return this.pending.length === 0;
   }
 
   /** All that has been committed. */
@@ -148,15 +160,28 @@ export class Recorder implements Reporter {
 
   /**
    * Hands a watch that is starting its objects as they were last recorded, unless some may be
-   * missing. Only the journal has them, so what its predecessor emitted is committed first.
+   * missing. What its predecessor emitted counts, whether or not it has been committed.
    */
   handOver(id: string) {
-    this.flush();
-    const { seq, watches } = this.state;
-    const watch = watches.get(id);
+    const watch = this.withPending().watches.get(id);
     if (!watch) return undefined;
-    const objects = this.journal.read((journal) => journal.objects(id, seq));
-    return objects && { watch, objects };
+    const recorded = this.journal.read((journal) => journal.objects(id, this.state.seq));
+    const pending = { events: this.pending, baselines: this.baselines };
+    const objects = objectsAfter(id, recorded, pending);
+    return objects && !this.journal.outage ? { watch, objects } : undefined;
+  }
+
+  /** Takes up the recent roll-ups that the journal has. */
+  restoreRollups(): void {
+    const now = this.clock.now();
+    this.journal.write((journal) => {
+      this.sightings.rollups.restore(journal.rollups({ from: now - RECENT_MS, to: now }), now);
+    });
+  }
+
+  /** Calls the listener when the batches stop following from those before, or stop coming. */
+  onInterrupt(listener: () => void): void {
+    this.interruptListeners.add(listener);
   }
 
   subscribe(listener: BatchListener): () => void {
@@ -176,61 +201,102 @@ export class Recorder implements Reporter {
   /** Its timer calls this every 30 s. So must whoever runs its clock faster than that. */
   heartbeat({ last = false } = {}): void {
     this.flush();
-    const { state } = this;
+    const state = this.withPending();
     const now = this.clock.now();
     this.sightings.prune(state, now);
-    this.emit({ type: "heartbeat", ...this.sightings.freshness(state, []) });
-    this.journal.writeSoon((journal) =>
-      this.sightings.rollups.save(journal, now, { partial: last }),
-    );
+    this.emit({ type: "heartbeat", ...this.sightings.withUnpublished(state) });
+    this.saveRollups(now, last);
   }
 
   /** Commits what is pending. A timer calls this. So must whoever runs its clock by hand. */
   flush(): void {
-    clearTimeout(this.batchTimer);
-    this.batchTimer = undefined;
+    this.cancelFlush();
+    this.sightings.cut();
     this.sightings.publish();
     const { pending: events, baselines } = this;
     if (events.length === 0) return;
     const state = this.withPending();
-    this.pending = [];
-    this.ahead = undefined;
-    this.baselines = new Map();
-
     this.sightings.countChanges(events);
     this.journal.commit({ events, baselines }, state);
     // A client must not take these events for recorded, so the news of a failure goes with them.
     const news = this.stamp(this.outageNews(state));
-    for (const resolve of this.awaitingCommit.splice(0)) resolve();
     this.publish([...events, ...news], reduce(state, news));
   }
 
-  private flushSoon(): void {
+  protected begin(run: Run, past: Omit<Past, "state">, absence?: Absence): void {
+    this.clock.notBefore(past.aliveAt ?? 0);
+    const unseenSince = past.aliveAt === undefined ? undefined : isoTime(past.aliveAt);
+    this.emit({ type: "run.started", run: randomUUID(), ...run, unseenSince });
+    // Read after the start was stamped, so that the gap leaves no moment before it uncovered.
+    for (const body of accountOf(past, this.clock.now(), absence)) this.emit(body);
+    this.flush();
+  }
+
+  protected saveRollups(now: number, partial: boolean): void {
+    this.journal.writeSoon((journal) => this.sightings.rollups.save(journal, now, { partial }));
+  }
+
+  protected cancelFlush(): void {
+    clearTimeout(this.batchTimer);
+    this.batchTimer = undefined;
+  }
+
+  protected flushSoon(): void {
     this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
-  private publish(events: readonly RecordedEvent[], state: State): void {
+  /** Shows a batch. What was emitted after it stays pending. */
+  protected publish(events: readonly RecordedEvent[], state: State): void {
     const afterSeq = this.state.seq;
+    const isLater = (seq: number) => seq > state.seq;
+    const { ahead, pending } = this;
     this.state = state;
-    this.seq = state.seq;
+    this.seq = Math.max(this.seq, state.seq);
+    this.pending = isLater(this.seq) ? pending.filter(({ seq }) => isLater(seq)) : [];
+    const shown = pending.length - this.pending.length;
+    this.ahead =
+      ahead && ahead.count > shown ? { ...ahead, count: ahead.count - shown } : undefined;
+    this.baselines = new Map([...this.baselines].filter(([seq]) => isLater(seq)));
+    for (const { seq, resolve } of this.awaitingCommit) if (!isLater(seq)) resolve();
+    this.awaitingCommit = this.awaitingCommit.filter(({ seq }) => isLater(seq));
     for (const listener of this.listeners) listener(events, afterSeq);
   }
 
-  private tend(): void {
+  /** Goes on from a state, and forgets what was pending. */
+  protected moveTo(state: State): void {
+    this.state = state;
+    this.seq = state.seq;
+    this.pending = [];
+    this.ahead = undefined;
+    this.baselines = new Map();
+    this.sightings.forgetUnpublished();
+    for (const { resolve } of this.awaitingCommit.splice(0)) resolve();
+  }
+
+  protected interrupt(): void {
+    for (const listener of this.interruptListeners) listener();
+  }
+
+  protected tend(): void {
     this.flush();
     if (this.journal.outage && this.state.run.recordingStopped) {
       const commit = this.journal.resume((recorded, past) => this.restate(recorded, past));
       if (commit?.checkpoint) this.publish(commit.events, commit.checkpoint);
     } else this.journal.tend();
     for (const body of this.outageNews(this.state)) this.emit(body);
+    this.noteTime();
+  }
 
+  /** Records what the passing of time has changed. */
+  protected noteTime(): void {
+    const state = this.withPending();
     const lead = this.clock.lead();
     const leadMs = lead > NOTABLE_LEAD_MS ? lead : undefined;
-    const wasAhead = this.state.run.clockLeadMs !== undefined;
+    const wasAhead = state.run.clockLeadMs !== undefined;
     if (wasAhead !== (leadMs !== undefined)) this.emit({ type: "clock.lead", leadMs });
 
-    const seen = this.sightings.freshness(this.state, []);
-    if (hasTurned(freshen(this.state, isoTime(this.clock.now()), seen))) {
+    const seen = this.sightings.withUnpublished(state);
+    if (hasTurned(freshen(state, isoTime(this.clock.now()), seen))) {
       this.emit({ type: "heartbeat", ...seen });
     }
   }
@@ -275,10 +341,12 @@ export class Recorder implements Reporter {
 }
 
 /** What there is to say of the time between a journal's past and `until`. */
-function accountOf({ aliveAt, setAside }: Past, until: number): EventBody[] {
+function accountOf(
+  { aliveAt, setAside }: Omit<Past, "state">,
+  until: number,
+  absence: Absence = { cause: "restart" },
+): EventBody[] {
   if (setAside !== undefined) return [{ type: "history.setAside", file: setAside }];
   if (aliveAt === undefined || aliveAt > until) return [];
-  return [
-    { type: "observation.gap", cause: "restart", from: isoTime(aliveAt), to: isoTime(until) },
-  ];
+  return [{ type: "observation.gap", ...absence, from: isoTime(aliveAt), to: isoTime(until) }];
 }

@@ -12,9 +12,9 @@ export interface Limits {
 }
 
 const FEWEST_EVENTS = 2000;
-const LONGEST_SPAN_MS = 3_600_000;
+export const LONGEST_SPAN_MS = 3_600_000;
 /** History is dropped from checkpoint to checkpoint, so a span is at most this part of a limit. */
-const SPANS = 20;
+export const SPANS = 20;
 /** A checkpoint is put off for longer by object changes, which come in far greater numbers. */
 const CHANGE_WEIGHT = 0.25;
 /** A clock that leaps ahead by this much is not believed until it has stayed there as long. */

@@ -91,6 +91,21 @@ export class Rollups {
     }
   }
 
+  /** Notes that the leader has saved a block that ends then, from the samples that we have too. */
+  wasSaved(to: number, grain: "fine" | "coarse"): void {
+    const { unsavedFrom } = this;
+    const hasNodes = grain === "coarse" || this.nodes.size <= MOST_FINE_NODES;
+    const next = floorTo(to + 1, BUCKET_MS);
+    if (hasNodes && unsavedFrom.nodes < next) unsavedFrom.nodes = next;
+    if (grain === "fine" && unsavedFrom.others < next) unsavedFrom.others = next;
+  }
+
+  clear(): void {
+    this.nodes.clear();
+    this.others.clear();
+    this.unsavedFrom.nodes = this.unsavedFrom.others = Infinity;
+  }
+
   /** The points from the bucket that holds `since` up to now, as far back as they are kept. */
   points(id: SeriesId, since: number, now: number): Point[] {
     const from = Math.max(since, now - RECENT_MS + BUCKET_MS);

@@ -6,6 +6,11 @@ import type { SeriesId } from "@/lib/protocol/socket";
 import type { Sighting } from "./reporter";
 import { Rollups } from "./rollups";
 
+export interface Sighted {
+  sighting: Sighting;
+  at: number;
+}
+
 /** When each thing was last seen, and how fast it answered: what changes without being an event. */
 export class Sightings {
   readonly rollups = new Rollups();
@@ -13,11 +18,13 @@ export class Sightings {
   private readonly watches = new Map<string, { at: number; revision: string }>();
   private readonly clusters = new Map<string, number>();
   private readonly nodes = new Map<string, number>();
-  private unpublished: { sighting: Sighting; at: number }[] = [];
+  /** Those of the batch that is being gathered, and of the one that is being committed. */
+  private gathered: Sighted[] = [];
+  private unpublished: Sighted[] = [];
 
   note(sighting: Sighting, now: number): void {
     this.listener?.(sighting);
-    this.unpublished.push({ sighting, at: now });
+    this.gathered.push({ sighting, at: now });
     switch (sighting.of) {
       case "watch":
         this.sample(`watch-revision:${sighting.id}`, Number(sighting.revision), now);
@@ -41,6 +48,23 @@ export class Sightings {
     }
   }
 
+  /** Ends a batch, and gives its sightings. The next `publish` is of these. */
+  cut(): readonly Sighted[] {
+    const batch = this.gathered.splice(0);
+    this.unpublished = this.unpublished.concat(batch);
+    return batch;
+  }
+
+  forgetUnpublished(): void {
+    this.gathered = [];
+    this.unpublished = [];
+  }
+
+  clear(): void {
+    this.forgetUnpublished();
+    for (const table of [this.watches, this.clusters, this.nodes, this.rollups]) table.clear();
+  }
+
   /** Counts the object changes among events: those of one watch and one moment in one go. */
   countChanges(events: readonly RecordedEvent[]): void {
     const changes = events.filter((event) => event.type === "object.changed");
@@ -56,18 +80,32 @@ export class Sightings {
   /** A watch that is added again starts from nothing. */
   forgetWatch(id: string): void {
     this.watches.delete(id);
-    this.unpublished = this.unpublished.filter(
-      ({ sighting }) => sighting.of !== "watch" || sighting.id !== id,
-    );
+    const isOther = ({ sighting }: Sighted) => sighting.of !== "watch" || sighting.id !== id;
+    this.gathered = this.gathered.filter(isOther);
+    this.unpublished = this.unpublished.filter(isOther);
+  }
+
+  /** For a heartbeat, which comes after the changes that are pending and must not undo them. */
+  withUnpublished(state: State): Freshness {
+    const [watches, clusters] = [new Map(this.watches), new Map(this.clusters)];
+    for (const { sighting, at } of this.unpublished.concat(this.gathered)) {
+      if (sighting.of === "cluster") clusters.set(sighting.name, at);
+      if (sighting.of === "watch") watches.set(sighting.id, { at, revision: sighting.revision });
+    }
+    return this.freshness(state, [], { watches, clusters });
   }
 
   /** Covers every watch and cluster, and the given nodes. */
-  freshness(state: State, nodeKeys: Iterable<string>): Freshness {
+  freshness(
+    state: State,
+    nodeKeys: Iterable<string>,
+    { watches, clusters } = { watches: this.watches, clusters: this.clusters },
+  ): Freshness {
     return {
-      watches: [...this.watches].flatMap(([id, { at, revision }]) =>
+      watches: [...watches].flatMap(([id, { at, revision }]) =>
         state.watches.has(id) ? [{ id, confirmedAt: isoTime(at), revision }] : [],
       ),
-      clusters: [...this.clusters].flatMap(([name, at]) =>
+      clusters: [...clusters].flatMap(([name, at]) =>
         state.clusters.get(name)?.observedAt ? [{ name, observedAt: isoTime(at) }] : [],
       ),
       nodes: [...nodeKeys].flatMap((key) => {

@@ -22,10 +22,12 @@ interface Options {
   watches: Watches;
   log: Logger;
   signal: AbortSignal;
+  /** Whether another replica carries on when the signal aborts. */
+  isShared?: boolean;
 }
 
 /** Everything that observes. Nothing is watched or probed until a config is applied. */
-export function createSources({ recorder: reporter, watches, log, signal }: Options) {
+export function createSources({ recorder: reporter, watches, log, signal, isShared }: Options) {
   const state = () => reporter.withPending();
   const observer = new Observer(reporter, signal);
   const certificates = new Certificates();
@@ -50,7 +52,7 @@ export function createSources({ recorder: reporter, watches, log, signal }: Opti
     apis: new Map(),
     signal,
   };
-  const waits = new ServerWaits(context);
+  const waits = new ServerWaits(context, isShared);
   const supervisor = new Supervisor(context, (source, err) =>
     log.error({ source, err }, "a source stopped"),
   );

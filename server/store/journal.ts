@@ -140,6 +140,8 @@ export interface Journal extends History {
   markPast(share: number): Mark | undefined;
   /** Drops what comes before a checkpoint. It must not run beside `shorten`. */
   dropBefore(start: Mark, how: { isFull: boolean }): Steps;
+  /** Drops the events from before the oldest checkpoint, so that they can be written again. */
+  dropLeftovers(): void;
   sizeBytes(): number;
   close(): void;
 }

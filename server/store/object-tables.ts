@@ -206,6 +206,6 @@ function pagesOf({ objects }: Baseline): number {
 }
 
 /** What a source hands over may also hold the object's value, which must never be kept. */
-function stored({ key, revision, identity, summary }: StoredObject): StoredObject {
+export function stored({ key, revision, identity, summary }: StoredObject): StoredObject {
   return { key, revision, identity, summary };
 }

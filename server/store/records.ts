@@ -13,7 +13,15 @@ export interface Records {
   incidents: IncidentRecords;
 }
 
-type ListName = "alerts" | "silences" | "sign-ins" | "embed-tokens";
+export const listNames = [
+  "alerts",
+  "alerts-sent-alone",
+  "silences",
+  "sign-ins",
+  "embed-tokens",
+  "recent-writes",
+] as const;
+type ListName = (typeof listNames)[number];
 
 /** A list that is short enough to hold in memory, because it is read at every request or tick. */
 export interface RecordList<Item> {
@@ -29,8 +37,8 @@ export interface RecordList<Item> {
 /** Notes are read by range with the rest of a `History`, as an incident's are. */
 export interface NoteRecords {
   get(id: string): Promise<Note | undefined>;
-  /** Adds it, or replaces the one with its id. */
-  put(note: Note): Promise<void>;
+  /** Adds it, or replaces `before`. It is refused if another replica has changed that meanwhile. */
+  put(note: Note, before?: Note): Promise<void>;
   remove(id: string): Promise<void>;
 }
 

@@ -51,9 +51,11 @@ export function sqliteJournal(db: Database.Database): Journal {
     for (const event of commit.events) {
       if (event.type !== "observation.gap") continue;
       const { seq, at, type, ...gap } = event;
-      // A gap that goes on is recorded again as it grows.
-      const earlier = "DELETE FROM gaps WHERE from_at = ? AND body ->> 'cause' = ?";
-      sql.run(earlier, Date.parse(gap.from), gap.cause);
+      // A gap that goes on is recorded again as it grows. A replica may meet the longer one first.
+      const same = "FROM gaps WHERE from_at = ? AND body ->> 'cause' = ?";
+      const [from, to] = [Date.parse(gap.from), Date.parse(gap.to)];
+      if (sql.number(`SELECT 1 ${same} AND to_at > ?`, from, gap.cause, to)) continue;
+      sql.run(`DELETE ${same}`, from, gap.cause);
       putGap(gap);
     }
     for (const baseline of baselines) objects.begin(baseline);
@@ -110,6 +112,10 @@ export function sqliteJournal(db: Database.Database): Journal {
       return checkpoints.past(first + share * (events.lastSeq() - first));
     },
     dropBefore: (start, how) => dropHistory(db, tables, start, how),
+    dropLeftovers() {
+      const seq = history.oldest()?.seq ?? 0;
+      for (const table of ["events", "runs"]) sql.run(`DELETE FROM ${table} WHERE seq <= ?`, seq);
+    },
 
     sizeBytes: () =>
       sql.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size") ?? 0,
@@ -120,15 +126,16 @@ export function sqliteJournal(db: Database.Database): Journal {
 function baselinesOf({ events, baselines }: Commit): Baseline[] {
   const all: Baseline[] = [];
   for (const event of events) {
-    const { seq } = event;
-    const emptied = emptiedBy(event);
-    if (emptied !== undefined) all.push({ watch: emptied, seq, objects: [] });
-    for (const [watch, objects] of baselines?.get(seq) ?? []) all.push({ watch, seq, objects });
+    const watch = emptiedBy(event);
+    if (watch !== undefined) all.push({ watch, seq: event.seq, objects: [] });
+  }
+  for (const [seq, watches] of baselines ?? []) {
+    for (const [watch, objects] of watches) all.push({ watch, seq, objects });
   }
   return all;
 }
 
-function emptiedBy(event: RecordedEvent): string | undefined {
+export function emptiedBy(event: RecordedEvent): string | undefined {
   const isNew = event.type === "watch.added" && !event.resumed;
   return isNew || event.type === "watch.removed" ? event.watch : undefined;
 }

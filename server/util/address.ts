@@ -43,3 +43,8 @@ export function isLoopback(host: string): boolean {
   if (isIP(host) === 0) return host.toLowerCase() === "localhost";
   return addressRanges(["127.0.0.0/8", "::1"])(host);
 }
+
+/** Whether a server that listens on this host takes connections to any of the machine's addresses. */
+export function isEveryAddress(host: string): boolean {
+  return host === "0.0.0.0" || host === "::";
+}

@@ -15,6 +15,7 @@ import { AccountMenu } from "../access/account-menu";
 import { CopyEmbedCode } from "../embed/copy-embed-code";
 import { ReplayBadge } from "../replay/replay-banner";
 import { Logo } from "./logo";
+import { ReplicasMenu } from "./replicas-menu";
 
 export function Header() {
   const present = useView();
@@ -42,6 +43,7 @@ export function Header() {
       </nav>
       <div className="ml-auto flex items-center gap-2">
         <LinkBadge />
+        <ReplicasMenu />
         <CopyEmbedCode />
         <div className="ml-1 flex gap-2 max-lg:hidden">
           <Preferences />

@@ -28,8 +28,8 @@ function amend(draft: Draft, change: Partial<ServerRun>): void {
 export const runKind: Judged<ServerRun, typeof runEvents> = {
   events: runEvents,
   apply: {
-    "run.started": ({ run: id, at: startedAt, demo, incident }, draft) => {
-      draft.run = { id, startedAt, demo, incident };
+    "run.started": ({ run: id, at: startedAt, demo, incident, replica }, draft) => {
+      draft.run = { id, startedAt, demo, incident, replica };
     },
     heartbeat: nothing,
     "observation.gap": ({ from, to, cause, detail }, draft) => {

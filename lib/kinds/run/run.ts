@@ -70,6 +70,8 @@ export const runRow = z.strictObject({
   demo: z.boolean(),
   /** Set when this server only shows that incident. */
   incident: z.string().optional(),
+  /** Among replicas, the one whose run it is. */
+  replica: z.string().optional(),
   /** Set when this run found the database corrupt, and moved it to `file`. */
   setAside: z.object({ at: time, file: z.string() }).optional(),
   /** Set while history's time is ahead of a clock that stepped back: by how much, at first. */
@@ -94,6 +96,8 @@ export const runEvents = [
     demo: z.boolean(),
     /** The incident that this server was started to show, in place of watching anything. */
     incident: z.string().optional(),
+    /** The replica whose run it is. It carries on the waits that the run before had left. */
+    replica: z.string().optional(),
     /** When the run before was last known to be alive. */
     unseenSince: time.optional(),
   }),

@@ -28,12 +28,13 @@ export const waitKind: Kind<Wait, typeof waitEvents> = {
   apply: {
     "wait.started": ({ seq, at: startedAt, type, wait: id, ...wanted }, { waits }) =>
       waits.set(id, { id, ...wanted, startedAt }),
-    "wait.observed": ({ wait, lastSeen, error }, { waits }) =>
-      waits.update(wait, () => ({ lastSeen, error })),
+    "wait.observed": ({ wait, lastSeen, error, reached }, { waits }) =>
+      waits.update(wait, () => ({ lastSeen, error, ...(reached && { reached }) })),
     "wait.ended": ({ wait, outcome, detail, at: endedAt }, draft) =>
       end(draft, wait, { outcome, detail, endedAt }),
     // A server that crashed could not say that its waits had ended.
-    "run.started": ({ at, unseenSince: endedAt = at }, draft) => {
+    "run.started": ({ at, replica, unseenSince: endedAt = at }, draft) => {
+      if (replica !== undefined) return;
       const detail = "Watchglass stopped without warning while it was waiting";
       for (const { id } of [...draft.waits.values()]) {
         end(draft, id, { outcome: "interrupted", detail, endedAt });

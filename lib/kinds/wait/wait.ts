@@ -25,6 +25,8 @@ const progress = z.strictObject({
   lastSeen: z.string().optional(),
   /** Set while the API server cannot be followed, when `lastSeen` may be out of date. */
   error: z.string().optional(),
+  /** Among replicas, for the next leader: the object's UID, and how many goals it has met. */
+  reached: z.strictObject({ uid: z.string().optional(), goals: count }).optional(),
 });
 export type WaitProgress = z.infer<typeof progress>;
 

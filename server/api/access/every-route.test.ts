@@ -31,6 +31,7 @@ const routes = {
   viewer: [
     "GET /metrics",
     "GET /api/v1/openapi.json",
+    "GET /api/v1/replicas",
     ...readings.flatMap((name) => [`GET /api/v1/${name}`, `GET /api/v1/incidents/:id/${name}`]),
     "GET /api/v1/incidents",
     "GET /api/v1/incidents/:id",

@@ -164,17 +164,28 @@ function startDelayMetrics(registry: Registry, signal: AbortSignal): void {
   }
 }
 
-type AlertStats = () => {
+interface AlertCounts {
   firing: Record<string, number>;
   heldBack: Record<string, number>;
   receivers: ReceiverStatus[];
-};
+}
 
-function alertMetrics(registry: Registry, stats: AlertStats): void {
+/** A follower has none, so that a sum over all replicas counts each alert once. */
+type AlertStats = () => AlertCounts | undefined;
+
+function alertMetrics(registry: Registry, ownStats: AlertStats): void {
+  const stats = () => ownStats() ?? { firing: {}, heldBack: {}, receivers: [] };
+  new Gauge({
+    ...about(registry, "observing", "1 if this process observes and pages, and 0 in a follower."),
+    collect() {
+      this.set(Number(ownStats() !== undefined));
+    },
+  });
   new Gauge({
     ...about(registry, "alerts_firing", "Alerts that are firing and not silenced."),
     labelNames: ["kind"],
     collect() {
+      this.reset();
       for (const [kind, count] of Object.entries(stats().firing)) this.set({ kind }, count);
     },
   });
@@ -186,6 +197,7 @@ function alertMetrics(registry: Registry, stats: AlertStats): void {
     ),
     labelNames: ["kind"],
     collect() {
+      this.reset();
       for (const [kind, count] of Object.entries(stats().heldBack)) this.set({ kind }, count);
     },
   });

@@ -8,7 +8,7 @@ import { authorOf } from "../access/caller";
 import { duration } from "@/server/config/duration";
 import { route, routes } from "../route";
 import { words } from "../query";
-import type { Alerting } from "@/server/alerts/alerting";
+import type { AlertControls } from "@/server/alerts/controls";
 import type { Silences } from "@/server/alerts/silences";
 
 const author = words(SILENCE_LIMITS.author).optional();
@@ -36,12 +36,12 @@ const silenceDraft = z
     error: "or subject is required: the subject * silences everything",
   });
 
-export function alertRoutes(alerting: Alerting, silences: Silences): Hono {
+export function alertRoutes(alerting: AlertControls, silences: Silences): Hono {
   return routes("Alerts", {
     "GET /alerts": route({
       summary: "Alerts, silences and receivers",
       answer: answers.alertReport,
-      handle: () => alerting.report(),
+      handle: () => alerting.report(undefined),
     }),
     "GET /silences": route({
       summary: "Silences",

@@ -34,7 +34,7 @@ export function noteRoutes(notes: NoteRecords, recorder: Recorder, incidents: In
   const inTurn = takingTurns();
 
   async function replace(before: Note | undefined, after: Note | undefined): Promise<void> {
-    if (after) await notes.put(after);
+    if (after) await notes.put(after, before);
     else if (before) await notes.remove(before.id);
     try {
       await incidents.renote(before, after);

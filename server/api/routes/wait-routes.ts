@@ -1,11 +1,12 @@
 import type { Hono } from "hono";
 import { z } from "zod";
+import type { State } from "@/lib/core/state";
 import { splitKey } from "@/lib/kinds/wait/split-key";
-import { WAIT_LIMITS, waitRow } from "@/lib/kinds/wait/wait";
+import { WAIT_LIMITS, waitRow, type Wait } from "@/lib/kinds/wait/wait";
 import { duration } from "@/server/config/duration";
 import type { Recorder } from "@/server/recorder/recorder";
 import { NAMESPACE, OBJECT_NAME } from "@/server/sources/waits/run-wait";
-import type { ServerWaits } from "@/server/sources/waits/server-waits";
+import { waitIn, type WaitRequest } from "@/server/sources/waits/server-waits";
 import { words } from "../query";
 import { route, routes } from "../route";
 import { listOf } from "@/lib/protocol/answers";
@@ -29,32 +30,39 @@ const waitRequest = z.strictObject({
   timeout: duration(0, WAIT_LIMITS.timeout).prefault("30s"),
 });
 
-export function waitRoutes(waits: ServerWaits, recorder: Recorder): Hono {
-  /** The waits are read with their pending events, and a crash must not lose what was answered. */
-  const onceCommitted = <Answer>(answer: Answer) => recorder.whenCommitted().then(() => answer);
+/** These answer once what they did is committed, since a crash must not lose what was answered. */
+export interface WaitControls {
+  start(request: WaitRequest): Promise<Wait>;
+  cancel(id: string): Promise<Wait>;
+}
+
+export function waitRoutes(waits: WaitControls, recorder: Recorder): Hono {
+  const committed = () => recorder.whenCommitted().then(() => recorder.committed());
+  const newestFirst = ({ waits: all }: State) =>
+    [...all.values()].reverse().sort((a, b) => b.startedAt.localeCompare(a.startedAt));
 
   return routes("Waits", {
     "GET /waits": route({
       summary: "Running and ended waits",
       answer: listOf("waits", waitRow),
-      handle: () => onceCommitted({ waits: waits.list() }),
+      handle: async () => ({ waits: newestFirst(await committed()) }),
     }),
     "POST /waits": route({
       summary: "Start a wait",
       body: waitRequest,
       answer: waitRow,
       status: 201,
-      handle: ({ body }) => onceCommitted(waits.start(body)),
+      handle: ({ body }) => waits.start(body),
     }),
     "GET /waits/:id": route({
       summary: "One wait",
       answer: waitRow,
-      handle: ({ id }) => onceCommitted(waits.get(id)),
+      handle: async ({ id }) => waitIn(await committed(), id),
     }),
     "DELETE /waits/:id": route({
       summary: "Cancel a wait",
       answer: waitRow,
-      handle: ({ id }) => onceCommitted(waits.cancel(id)),
+      handle: ({ id }) => waits.cancel(id),
     }),
   });
 }

@@ -30,6 +30,7 @@ import { CardFeed } from "./card-feed";
 import { compressOnce, DeflatingServer } from "./compress-once";
 import { PageFeeds, type OpenPage } from "./page-feeds";
 import { gather, limitBacklog } from "./pacing";
+import { newSessionId } from "./session-id";
 
 /** Further behind than this, a snapshot is cheaper than the events. */
 export const MAX_RESUME_EVENTS = 10_000;
@@ -52,6 +53,7 @@ type Browser = Omit<OpenPage, "asked">;
 export interface StreamOptions {
   recorder: Recorder;
   lab?: Pick<LabControls, "follow">;
+  replica?: { id: string };
   access: AccessControl;
   log: Logger;
   signal: AbortSignal;
@@ -72,6 +74,8 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
       try {
         access.admit(request, { method: "GET", path: SOCKET_PATH });
         cardOf(request);
+        const stale = recorder.staleGap();
+        if (stale) throw new Error(stale.detail);
         if (engine.clientsCount >= LIMITS.sockets) {
           throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
         }
@@ -84,6 +88,10 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   });
   const io = new Server<BrowserMessages, ServerMessages>({ adapter: Adapter }).bind(engine);
   compressOnce(io);
+  const { replica } = options;
+  if (replica) engine.generateId = () => newSessionId(replica.id);
+  // Without a socket a page shows itself stale, and through a balancer it may find a better replica.
+  recorder.onInterrupt(() => io.sockets.sockets.forEach((socket) => socket.conn.close()));
   // A client may take its time between the handshake and joining, and its pass may end meanwhile.
   io.use((socket, next) =>
     access.isOver(callerOf(socket.request)) ? socket.conn.close() : next(),
@@ -179,6 +187,7 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
     sendObjects(io, browsers, events);
   });
   every(HEARTBEAT_MS, signal, () => {
+    if (recorder.staleGap()) return;
     for (const browser of browsers) sendHeartbeat(browser, recorder);
     for (const feed of cards) feed.beat();
     pages.beat();

@@ -46,6 +46,11 @@ export class Incidents {
     private readonly shipped?: LabRecordings,
   ) {}
 
+  /** Another replica may have written a note into any of them. */
+  forgetOpened(): void {
+    for (const id of [...this.keys.keys()]) this.forget(id);
+  }
+
   async list(): Promise<IncidentsPage> {
     const page: IncidentsPage = { incidents: [], unreadable: [] };
     for (const id of await this.ids()) {

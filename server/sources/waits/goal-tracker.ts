@@ -1,6 +1,6 @@
 import { judgeGoal } from "@/lib/kinds/wait/judge-goal";
 import type { Goal } from "@/lib/kinds/wait/parse-goals";
-import type { WaitOutcome } from "@/lib/kinds/wait/wait";
+import type { WaitOutcome, WaitProgress } from "@/lib/kinds/wait/wait";
 import type { KubeObject } from "../kubernetes/kube-source";
 import type { Item } from "../watch/source";
 
@@ -27,6 +27,8 @@ export interface GoalOptions {
   selector?: string;
   /** What the goals may see of the object. All of it, unless given. */
   view?: (object: KubeObject) => object;
+  /** How far an earlier leader had come. */
+  from?: WaitProgress;
 }
 
 const GENERATION_ADVICE =
@@ -41,7 +43,14 @@ export class GoalTracker implements Tracker {
   private readonly left: Goal[];
 
   constructor(private readonly options: GoalOptions) {
-    this.left = [...options.goals];
+    const { lastSeen, reached } = options.from ?? {};
+    this.left = options.goals.slice(reached?.goals);
+    this.uid = reached?.uid;
+    this.lastSeen = lastSeen;
+  }
+
+  get reached(): WaitProgress["reached"] {
+    return { uid: this.uid, goals: this.options.goals.length - this.left.length };
   }
 
   see([item]: readonly Item<KubeObject>[]): Ending | undefined {

@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from "vitest";
 import { WAIT_LIMITS } from "@/lib/kinds/wait/wait";
 import { startFaultProxy } from "@/lab/fault-proxy";
 import { sharedApiServer } from "@/test/api-servers";
+import { emptyDatabase } from "@/test/replicas";
 import { serveForTest } from "@/test/serve-for-test";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { configMapsIn } from "@/test/watch-kube";
@@ -159,4 +160,18 @@ test("a wait that is running when the server stops is interrupted in the history
   const second = await serveWaits(config(), { dir: first.dir });
   await second.until(id, { outcome: "interrupted", detail: "Watchglass was stopped" });
   expect(await second.events("wait.ended")).toMatchObject([{ wait: id }]);
+});
+
+test("a wait that a follower took carries on under the next leader, from the goal it had reached", async () => {
+  const shared = { ...config(), history: { postgres: (await emptyDatabase()).url } };
+  const [leader, follower] = [await serveWaits(shared), await serveWaits(shared)];
+  expect((await follower.post({ watch: "prod/secrets" })).status).toBe(404);
+  await maps.create("handed");
+  await maps.label("handed", { step: "one" });
+  const goals = ["jsonpath={.metadata.labels.step}=one", DONE];
+  const id = await follower.running({ key: "waits/handed", for: goals, timeout: "5m" });
+
+  await leader.stop();
+  await maps.label("handed", { step: "two", done: "yes" });
+  await follower.until(id, { outcome: "met" });
 });

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import type { State } from "@/lib/core/state";
 import { splitKey } from "@/lib/kinds/wait/split-key";
 import { WAIT_LIMITS, type Wait } from "@/lib/kinds/wait/wait";
 import { MEMBERS_WATCH, type ClusterConfig, type WatchConfig } from "@/server/config/config";
@@ -13,7 +14,9 @@ import { allowedFields, allowedGoals } from "./allowed-fields";
 import { GoalTracker, type Ending } from "./goal-tracker";
 import { runWait, type WaitOptions } from "./run-wait";
 
-type WaitRequest = Pick<Wait, "watch" | "key" | "for"> & { timeout: number };
+const LAST_LOOK_MS = 2000;
+
+export type WaitRequest = Pick<Wait, "watch" | "key" | "for"> & { timeout: number };
 
 /** A watch of the config. The waits that start from it can reach nothing that it does not. */
 interface Scope {
@@ -34,9 +37,15 @@ export class ServerWaits {
 
   constructor(
     private readonly context: Pick<SourceContext, "reporter" | "state" | "apis" | "signal">,
+    /** Whether another replica carries them on when this one stops. */
+    private readonly isShared = false,
   ) {
     onAbort(context.signal, () => {
-      for (const id of this.running.keys()) this.interrupt(id, "Watchglass was stopped");
+      for (const [id, { stop }] of this.running) {
+        if (isShared) this.running.delete(id);
+        else this.interrupt(id, "Watchglass was stopped");
+        stop.abort();
+      }
     });
   }
 
@@ -49,25 +58,24 @@ export class ServerWaits {
     }
   }
 
-  /** Newest first. */
-  list(): Wait[] {
-    const waits = [...this.context.state().waits.values()];
-    return waits.reverse().sort((a, b) => b.startedAt.localeCompare(a.startedAt));
-  }
-
-  get(id: string): Wait {
-    const wait = this.context.state().waits.get(id);
-    if (wait) return wait;
-    const kept = `only the last ${WAIT_LIMITS.ended} that ended are kept`;
-    throw new Refusal("not-found", `there is no wait "${id}"; ${kept}`);
+  /** Carries on the waits that an earlier leader left running. Call it once its clusters run. */
+  resume(now: number): void {
+    for (const wait of [...this.context.state().waits.values()]) {
+      const { id, watch, key, timeoutMs, outcome, startedAt } = wait;
+      if (outcome ?? this.running.has(id)) continue;
+      const subject = { watch, key, for: wait.for };
+      try {
+        this.prepare(subject)(id, timeoutMs, wait, now - Date.parse(startedAt));
+      } catch (error) {
+        const ending = { outcome: "interrupted", detail: messageOf(error) } as const;
+        this.context.reporter.emit({ type: "wait.ended", wait: id, ...subject, ...ending });
+      }
+    }
   }
 
   start({ timeout: timeoutMs, ...subject }: WaitRequest): Wait {
-    const { reporter, signal } = this.context;
-    const scope = this.scopes.get(subject.watch);
-    if (!scope) throw new Refusal("not-found", `there is no Kubernetes watch "${subject.watch}"`);
-    const selection = narrow(scope.watch, subject.key);
-    const goals = allowedGoals(subject.for);
+    const { reporter, signal, state } = this.context;
+    const run = this.prepare(subject);
     if (signal.aborted) throw new Refusal("unavailable", "Watchglass is shutting down");
     if (this.running.size >= WAIT_LIMITS.running) {
       throw new Refusal(
@@ -75,30 +83,48 @@ export class ServerWaits {
         `${WAIT_LIMITS.running} waits are running: cancel one, or try later`,
       );
     }
-
     const id = randomUUID();
-    const stop = new AbortController();
-    this.running.set(id, { subject, scope, stop });
     reporter.emit({ type: "wait.started", wait: id, ...subject, timeoutMs });
-    const selector = [selection.labelSelector, selection.fieldSelector].filter(Boolean).join();
-    const options: WaitOptions = {
-      api: this.apiFor(id, scope.cluster),
-      selection,
-      tracker: new GoalTracker({ goals, key: subject.key, selector, view: allowedFields }),
-      timeoutMs,
-      onProgress: (progress) => reporter.emit({ type: "wait.observed", wait: id, ...progress }),
-    };
-    runWait(options, stop.signal).then(
-      (ending) => this.end(id, ending),
-      (error: unknown) => this.end(id, { outcome: "failed", detail: messageOf(error) }),
-    );
-    return this.get(id);
+    run(id, timeoutMs);
+    return waitIn(state(), id);
   }
 
   /** A wait that has ended keeps its outcome. */
   cancel(id: string): Wait {
     this.end(id, { outcome: "cancelled", detail: "it was cancelled" });
-    return this.get(id);
+    return waitIn(this.context.state(), id);
+  }
+
+  /** Refuses what may not be waited for, or gives the function that runs the wait. */
+  private prepare(subject: Running["subject"]) {
+    const scope = this.scopes.get(subject.watch);
+    if (!scope) throw new Refusal("not-found", `there is no Kubernetes watch "${subject.watch}"`);
+    const selection = narrow(scope.watch, subject.key);
+    const goals = allowedGoals(subject.for);
+    const selector = [selection.labelSelector, selection.fieldSelector].filter(Boolean).join();
+
+    return (id: string, timeoutMs: number, from?: Wait, ageMs = 0): void => {
+      const stop = new AbortController();
+      this.running.set(id, { subject, scope, stop });
+      const { key } = subject;
+      const tracker = new GoalTracker({ goals, key, selector, view: allowedFields, from });
+      const options: WaitOptions = {
+        api: this.apiFor(id, scope.cluster),
+        selection,
+        tracker,
+        timeoutMs,
+        // One whose time ran out between two leaders still gets a look at its object.
+        startedAt: performance.now() - Math.min(ageMs, Math.max(0, timeoutMs - LAST_LOOK_MS)),
+        onProgress: (progress) => {
+          const reached = this.isShared ? tracker.reached : undefined;
+          this.context.reporter.emit({ type: "wait.observed", wait: id, ...progress, reached });
+        },
+      };
+      runWait(options, stop.signal).then(
+        (ending) => this.end(id, ending),
+        (error: unknown) => this.end(id, { outcome: "failed", detail: messageOf(error) }),
+      );
+    };
   }
 
   /**
@@ -131,6 +157,13 @@ export class ServerWaits {
     wait.stop.abort();
     this.context.reporter.emit({ type: "wait.ended", wait: id, ...wait.subject, ...ending });
   }
+}
+
+export function waitIn({ waits }: State, id: string): Wait {
+  const wait = waits.get(id);
+  if (wait) return wait;
+  const kept = `only the last ${WAIT_LIMITS.ended} that ended are kept`;
+  throw new Refusal("not-found", `there is no wait "${id}"; ${kept}`);
 }
 
 function scopesOf(clusters: readonly ClusterConfig[]): Map<string, Scope> {

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { observedReadings } from "../kinds/cluster/assess";
 import { objectId } from "../kinds/object/object";
-import type { ObjectRef } from "../model/assessment";
 import { count, isoTime, time } from "../model/fields";
 import { compareNames } from "../util/format";
 import { lengthOf, overlap, without, type Interval } from "../util/interval";
@@ -68,21 +67,26 @@ const REPORTED: Partial<Record<string, z.infer<typeof subjectKind>>> = {
   etcds: "etcd",
 };
 
-type State = "up" | "degraded" | "down" | "unobserved";
+const STATES = ["up", "degraded", "down", "unobserved"] as const;
+type State = (typeof STATES)[number];
+const [UP, DEGRADED, DOWN, UNOBSERVED] = [0, 1, 2, 3];
+/** A row is counted by its state's place in that list, and by one this much later while on standby. */
+const STANDBY = STATES.length;
+/** The counter of a row that is not there. */
+const ABSENT = 2 * STANDBY;
 
-/** One row of a subject turns from one state to another. A state of a row on standby is counted apart. */
-interface Step {
-  at: number;
-  from: Counter | undefined;
-  to: Counter | undefined;
-  cause: Cause | undefined;
+/**
+ * Each time that one of a subject's rows moved from one counter to another. A month holds these by
+ * the million, so they are lists of numbers and not objects.
+ */
+interface Steps {
+  at: number[];
+  from: number[];
+  to: number[];
+  /** For a step to being down. */
+  causes: (Cause | undefined)[];
 }
-/** The failure of a row, and what the row depends on. */
-interface Cause {
-  text: string;
-  objects: readonly ObjectRef[];
-}
-type Counter = State | `standby ${State}`;
+type Cause = Pick<Turn, "member" | "reason" | "words">;
 
 /** Kubernetes takes up to a minute to call a dead node not Ready, so its pods fail first. */
 const NODE_GRACE_MS = 2 * 60_000;
@@ -91,9 +95,9 @@ const NODE_GRACE_MS = 2 * 60_000;
 export class Availabilities {
   private readonly subjects = new Map<
     string,
-    { about: Pick<Availability, keyof typeof subject>; steps: Step[] }
+    { about: Pick<Availability, keyof typeof subject>; steps: Steps }
   >();
-  private readonly rows = new Map<string, { steps: Step[]; last?: Step }>();
+  private readonly rows = new Map<string, { steps: Steps; at: number; counter: number }>();
   /** When each object was failing, by its id. */
   private readonly failing = new Map<string, (Interval & { title: string })[]>();
 
@@ -112,20 +116,21 @@ export class Availabilities {
       const { id, name } = kind === "upstream" ? (member.group ?? member) : member;
       const own = this.subjects.get(`${kind}:${id}`) ?? {
         about: { kind, subject: id, name },
-        steps: [],
+        steps: { at: [], from: [], to: [], causes: [] },
       };
       this.subjects.set(`${kind}:${id}`, own);
-      this.rows.set(member.key, (row = { steps: own.steps }));
+      this.rows.set(member.key, (row = { steps: own.steps, at: -Infinity, counter: ABSENT }));
     }
     const to = counterOf(turn);
-    if (to === row.last?.to) return;
-    const lead = words?.title ?? member.name;
-    const cause = to?.endsWith("down")
-      ? { text: reason ? `${lead}: ${reason}` : lead, objects: member.related?.objects ?? [] }
-      : undefined;
+    if (to === row.counter) return;
+    const { steps } = row;
     // A turn may be dated back, but not past the one before it.
-    row.last = { at: Math.max(turn.at, row.last?.at ?? -Infinity), from: row.last?.to, to, cause };
-    row.steps.push(row.last);
+    row.at = Math.max(turn.at, row.at);
+    steps.at.push(row.at);
+    steps.from.push(row.counter);
+    steps.to.push(to);
+    steps.causes.push(to === DOWN || to === STANDBY + DOWN ? { member, reason, words } : undefined);
+    row.counter = to;
   }
 
   private noteObject({ member, at, reading, words }: Turn): void {
@@ -139,9 +144,11 @@ export class Availabilities {
   }
 
   /** With the cluster node of the row's pod, if that was failing as the outage began. */
-  private explain({ text, objects }: Cause, { from, to }: Interval): string {
+  private explain({ member, reason, words }: Cause, { from, to }: Interval): string {
+    const lead = words?.title ?? member.name;
+    const text = reason ? `${lead}: ${reason}` : lead;
     const start = { from, to: Math.min(to, from + NODE_GRACE_MS) };
-    const host = objects
+    const host = (member.related?.objects ?? [])
       .flatMap(
         ({ source, key }) =>
           this.failing.get(objectId({ cluster: source, kind: "Node", key })) ?? [],
@@ -150,16 +157,22 @@ export class Availabilities {
     return host ? `${text}; it is a pod, and its ${host.title}` : text;
   }
 
+  private observedIn(held: Interval): number {
+    const gaps = this.gaps.filter(({ from, to }) => from < held.to && to > held.from);
+    if (gaps.length === 0) return lengthOf(held);
+    return without([held], gaps).reduce((sum, part) => sum + lengthOf(part), 0);
+  }
+
   /** One subject at a time, so that the caller can let other work run between them. */
   *finish(): Generator<{ availability: Availability; outages: Outage[] }> {
     for (const { about, steps } of this.subjects.values()) {
       const ms = { up: 0, degraded: 0, down: 0, unobserved: 0 };
       const outages: Outage[] = [];
-      for (const { state, cause, ...during } of spansOf(steps, this.range.to)) {
+      for (const during of spansOf(steps, this.range.to)) {
+        const { state, cause } = during;
         const held = overlap(during, this.range);
         if (lengthOf(held) <= 0) continue;
-        const observed = without([held], this.gaps);
-        const observedMs = observed.reduce((sum, part) => sum + lengthOf(part), 0);
+        const observedMs = this.observedIn(held);
         ms[state] += observedMs;
         ms.unobserved += lengthOf(held) - observedMs;
         if (state !== "down" || observedMs === 0) continue;
@@ -193,54 +206,51 @@ export class Availabilities {
   }
 }
 
-function counterOf({ reading, standby }: Turn): Counter | undefined {
-  if (!reading) return undefined;
-  // A cluster that refuses our credentials, or that we cannot ask, may be well or ill.
-  const { unauthorized, misconfigured } = observedReadings;
-  const tone = [unauthorized.label, misconfigured.label].includes(reading.label)
-    ? "unknown"
-    : reading.tone;
-  const state =
-    tone === "bad"
-      ? "down"
-      : tone === "warn"
-        ? "degraded"
-        : tone === "ok" || tone === "busy"
-          ? "up"
-          : "unobserved";
-  return standby ? `standby ${state}` : state;
+/** A cluster that refuses our credentials, or that we cannot ask, may be well or ill. */
+const UNTOLD = [observedReadings.unauthorized.label, observedReadings.misconfigured.label];
+
+function counterOf({ reading, standby }: Turn): number {
+  if (!reading) return ABSENT;
+  const first = standby ? STANDBY : 0;
+  const tone = UNTOLD.includes(reading.label) ? "unknown" : reading.tone;
+  if (tone === "bad") return first + DOWN;
+  if (tone === "warn") return first + DEGRADED;
+  return first + (tone === "ok" || tone === "busy" ? UP : UNOBSERVED);
 }
 
+type Span = Interval & { state: State; cause: Cause | undefined };
+
 /** A subject's states, in order. It has none while it has no rows. */
-function* spansOf(
-  steps: Step[],
-  end: number,
-): Generator<Interval & { state: State; cause?: Cause }> {
-  const counts = new Map<Counter | undefined, number>();
-  let open: { from: number; state: State; cause?: Cause } | undefined;
-  let lastCause: Cause | undefined;
-  steps.sort((a, b) => a.at - b.at);
-  for (const [index, { at, from, to, cause }] of steps.entries()) {
-    counts.set(from, (counts.get(from) ?? 0) - 1).set(to, (counts.get(to) ?? 0) + 1);
-    lastCause = cause ?? lastCause;
+function spansOf({ at, from, to, causes }: Steps, end: number): Span[] {
+  const order = at.map((_, step) => step).sort((a, b) => (at[a] ?? 0) - (at[b] ?? 0));
+  const counts = new Int32Array(ABSENT + 1);
+  const count = (by: number, counter = ABSENT) => (counts[counter] = (counts[counter] ?? 0) + by);
+  const spans: Span[] = [];
+  let open: Span | undefined;
+  let cause: Cause | undefined;
+  order.forEach((step, index) => {
+    const moment = at[step] ?? 0;
+    count(-1, from[step]);
+    count(1, to[step]);
+    cause = causes[step] ?? cause;
     // Of several turns at one moment, only the result counts.
-    if (steps[index + 1]?.at === at) continue;
-    const state =
-      stateOf((each) => counts.get(each) ?? 0) ??
-      stateOf((each) => counts.get(`standby ${each}`) ?? 0);
-    if (state === open?.state) continue;
-    if (open) yield { ...open, to: at };
-    open = state && { from: at, state, cause: lastCause };
-  }
-  if (open) yield { ...open, to: Math.max(open.from, end) };
+    const next = order[index + 1];
+    if (next !== undefined && at[next] === moment) return;
+    const state = stateOf(counts, 0) ?? stateOf(counts, STANDBY);
+    if (state === open?.state) return;
+    if (open) open.to = moment;
+    open = state && { from: moment, to: Math.max(moment, end), state, cause };
+    if (open) spans.push(open);
+  });
+  return spans;
 }
 
 /** Down only when all are, and never up unless one was seen to be. */
-function stateOf(count: (state: State) => number): State | undefined {
-  if (count("up") + count("degraded") > 0)
-    return count("degraded") + count("down") > 0 ? "degraded" : "up";
-  if (count("unobserved") > 0) return "unobserved";
-  return count("down") > 0 ? "down" : undefined;
+function stateOf(counts: Int32Array, first: number): State | undefined {
+  const has = (state: number) => counts[first + state] !== 0;
+  if (has(UP) || has(DEGRADED)) return has(DEGRADED) || has(DOWN) ? "degraded" : "up";
+  if (has(UNOBSERVED)) return "unobserved";
+  return has(DOWN) ? "down" : undefined;
 }
 
 export function worstAvailabilityFirst(a: Availability, b: Availability): number {

@@ -86,10 +86,16 @@ export function summaryReader(
   return ({ from, turns, events, entries, ...summary }) => {
     for (const entry of entries) listener.onEntry(entry);
     const rows = summary.rows.map(memberOf);
-    const standings = summary.standings.map(({ reading, ...rest }) => ({
-      ...rest,
-      reading: reading && readingOf(JSON.stringify(reading)),
-    }));
+    const standings = summary.standings.map(
+      ({ reading, reason, words, isMended, standby, beneath }) => ({
+        reading: reading && readingOf(JSON.stringify(reading)),
+        reason,
+        words,
+        isMended,
+        standby,
+        beneath,
+      }),
+    );
 
     let toldAt = from;
     let heard = 0;
@@ -116,7 +122,7 @@ function encode({ key, ...member }: LaneMember): string {
 
 function decode(text: string): LaneMember {
   const { table, id, name, group, related } = JSON.parse(text) as Omit<LaneMember, "key">;
-  return { ...laneMember(table, id, name, group), related };
+  return Object.assign(laneMember(table, id, name, group), { related });
 }
 
 function placeIn(places: Map<string, number>, text: string): number {

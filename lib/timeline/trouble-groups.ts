@@ -58,20 +58,30 @@ export function groupTroubles(
   const groups = gather(troubles.filter(({ from }) => from <= range.to).sort(byStart))
     .flatMap(takeApart)
     .sort(byStart)
-    .map((gathering) => ({
-      ...gathering,
-      episodes: gathering.troubles.flatMap(({ episode }) => episode ?? []),
+    .map(({ from, to, reach, sources, troubles }) => ({
+      from,
+      to,
+      reach,
+      sources,
+      episodes: troubles.map(({ episode }) => episode).filter((episode) => episode !== undefined),
       occurrences: [] as Occurrence[],
-      parts: new Set(gathering.troubles.flatMap(({ parts }) => parts)),
+      troubles,
     }));
 
+  // Few groups have a finding beside them, and a week has thousands.
+  const parts = new Map<Gathering, Set<string>>();
+  function partsIn(group: Gathering): Set<string> {
+    const own = parts.get(group) ?? new Set(group.troubles.flatMap((trouble) => trouble.parts));
+    parts.set(group, own);
+    return own;
+  }
   let index = 0;
   for (const occurrence of occurrences.toSorted((a, b) => a.at - b.at)) {
     const { at, source, upstream } = occurrence;
     while ((groups[index]?.reach ?? Infinity) < at) index++;
     for (let next = index, group; (group = groups[next]) && group.from - LEAD_MS <= at; next++) {
       const isOwn =
-        upstream === undefined ? isRelated(group, listOf(source)) : group.parts.has(upstream);
+        upstream === undefined ? isRelated(group, listOf(source)) : partsIn(group).has(upstream);
       if (at <= group.reach && isOwn) group.occurrences.push(occurrence);
     }
   }
@@ -90,14 +100,16 @@ function gather(troubles: readonly Trouble[]): Gathering[] {
   const closed: Gathering[] = [];
   let open: Gathering[] = [];
   for (const trouble of troubles) {
-    closed.push(...open.filter(({ reach }) => reach < trouble.from));
-    open = open.filter(({ reach }) => reach >= trouble.from);
+    if (open.some(({ reach }) => reach < trouble.from)) {
+      closed.push(...open.filter(({ reach }) => reach < trouble.from));
+      open = open.filter(({ reach }) => reach >= trouble.from);
+    }
     const own = gatheringOf(trouble);
     const [first, ...others] = open.filter((each) => isRelated(each, trouble.sources));
     if (!first) open.push(own);
     else {
       for (const other of [...others, own]) absorb(first, other);
-      open = open.filter((each) => !others.includes(each));
+      if (others.length > 0) open = open.filter((each) => !others.includes(each));
     }
   }
   return [...closed, ...open];
@@ -105,7 +117,8 @@ function gather(troubles: readonly Trouble[]): Gathering[] {
 
 /** Two upstreams of a gateway that is well fail each for itself, unless they have a part in common. */
 function takeApart(whole: Gathering): Gathering[] {
-  if (whole.troubles.some(({ parts }) => parts.length === 0)) return [whole];
+  if (whole.troubles.length === 1 || whole.troubles.some(({ parts }) => parts.length === 0))
+    return [whole];
   const joinedTo = new Map<string, string>();
   function rootOf(part: string): string {
     let root = part;

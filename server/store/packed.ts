@@ -7,7 +7,7 @@ const ROWS_AT_A_TIME = 1000;
 
 /** Checkpoints, baselines and roll-ups are large and repetitive, so they are stored as gzipped JSON. */
 export function pack(value: unknown): Buffer {
-  return zip(JSON.stringify(value));
+  return zip(inAscii(JSON.stringify(value)));
 }
 
 export function unpack(bytes: Buffer): unknown {
@@ -16,24 +16,40 @@ export function unpack(bytes: Buffer): unknown {
   return JSON.parse(text.toString(isAscii(text) ? "latin1" : "utf8"));
 }
 
+/** One arrow in a text would have all of it decoded, and held at two bytes to a character. */
+function inAscii(json: string): string {
+  return json.replace(
+    /[^\0-\x7f]/g,
+    (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
 /** Packs a snapshot a piece at a time. Gzipped pieces, joined, unpack as one text. */
 export function* packState(state: State): Steps<Buffer> {
-  const { nodes, upstreams, ...rest } = toSnapshot(state);
   const pieces: Buffer[] = [];
+  for (const text of snapshotText(state)) {
+    if (pieces.length > 0) yield;
+    pieces.push(zip(text));
+  }
+  return Buffer.concat(pieces);
+}
+
+/** A state's snapshot as JSON, in pieces that are each quick to make. */
+export function* snapshotText(state: State): Generator<string> {
+  const { nodes, upstreams, ...rest } = toSnapshot(state);
   let text = JSON.stringify(rest).slice(0, -1);
   for (const [table, rows] of Object.entries({ upstreams, nodes })) {
     text += `,"${table}":[`;
     for (let start = 0; start < rows.length; start += ROWS_AT_A_TIME) {
       if (start > 0) {
-        pieces.push(zip(text));
+        yield text;
         text = ",";
-        yield;
       }
       text += JSON.stringify(rows.slice(start, start + ROWS_AT_A_TIME)).slice(1, -1);
     }
     text += "]";
   }
-  return Buffer.concat([...pieces, zip(`${text}}`)]);
+  yield `${text}}`;
 }
 
 function zip(text: string): Buffer {

@@ -4,7 +4,7 @@ import * as answers from "@/lib/protocol/answers";
 import { eventSchema } from "@/lib/core/events";
 import { judge } from "@/lib/core/health";
 import { MOST_OBJECTS } from "@/lib/core/problems";
-import { snapshotSchema, toSnapshot } from "@/lib/core/state";
+import { snapshotSchema } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
 import { note } from "@/lib/model/note";
 import { INCIDENT_EXTENSION, INCIDENT_LIMITS } from "@/lib/protocol/incident";
@@ -17,7 +17,7 @@ import { parseJson } from "@/server/util/parse";
 import { runGently } from "@/server/util/steps";
 import { limit, MAX_LIMIT, moment, openRange, range, seq, words } from "../query";
 import { route, routes } from "../route";
-import { download, relay, type ReaderOf, type Scope } from "./relay";
+import { download, relay, sendState, type ReaderOf, type Scope } from "./relay";
 import { timelineRoutes } from "./timeline-routes";
 
 const MAX_SERIES_MS = 6 * 3_600_000;
@@ -105,7 +105,7 @@ export function recordingRoutes(readerOf: ReaderOf, scope: Scope = "history"): H
       async handle({ c, id, query: { at } }) {
         const reader = await readerOf(id);
         const live = liveAt(reader, at);
-        return live ? toSnapshot(live.state()) : relay(c, reader, { ask: "state", at });
+        return live ? sendState(c, live.state()) : relay(c, reader, { ask: "state", at });
       },
     }),
     "GET /health": route({

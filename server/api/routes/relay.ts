@@ -1,6 +1,9 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Context } from "hono";
+import type { State } from "@/lib/core/state";
 import type { Reader } from "@/server/queries/queries";
 import type { Question } from "@/server/queries/questions";
+import { snapshotText } from "@/server/store/packed";
 
 /** `id` is the incident's, where the path has one. */
 export type ReaderOf = (id: string) => Reader | Promise<Reader>;
@@ -18,6 +21,20 @@ export async function relay(
   headers: Record<string, string> = JSON_TYPE,
 ): Promise<Response> {
   return c.body(await reader.ask(question, c.req.raw.signal), 200, headers);
+}
+
+/** Only this thread has the present, so it writes that out itself, and gives way between the pieces. */
+export function sendState(c: Context, state: State): Response {
+  const pieces = snapshotText(state);
+  const body = new ReadableStream<Uint8Array>({
+    async pull(stream) {
+      const piece = pieces.next();
+      if (piece.done) return stream.close();
+      stream.enqueue(Buffer.from(piece.value));
+      await nextTurn();
+    },
+  });
+  return c.body(body, 200, JSON_TYPE);
 }
 
 /** The headers of a file that is named after a moment, which loses what a name cannot hold. */

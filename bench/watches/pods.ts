@@ -23,9 +23,8 @@ type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
 /** 20,000 pods of 10 KB, at rest, in an audit and under churn, beside the last release. */
 export async function pods(context: BenchContext): Promise<void> {
-  const cluster = await startCluster(Number(process.env.BENCH_PODS ?? 20_000), context);
+  const cluster = await startCluster(20_000, context);
   await measureOurs(cluster, 400, context);
-  if (process.env.BENCH_PODS) return;
   const start = (config: object) =>
     startLastRelease({ clusters: [{ ...config, audit: `${AUDIT_MS}ms` }] }, context);
   const old = await measure(cluster, start, 2, context);
@@ -81,7 +80,9 @@ async function startCluster(count: number, context: BenchContext) {
     const length = Math.min(AT_A_TIME, count - first);
     await store.write(Array.from({ length }, (_, index) => storedPod(first + index)));
   }
-  const api = await startApiServer({ etcd: store.etcd, signal });
+  // That plugin would hold a second copy of every pod, and the server is not ready until it does.
+  const flags = ["--disable-admission-plugins=PodSecurity"];
+  const api = await startApiServer({ etcd: store.etcd, flags, signal });
   teardown.add(api.stop);
   // Until its cache is full, the server refuses this list.
   const cached = "/api/v1/pods?resourceVersion=0&labelSelector=none";

@@ -11,6 +11,10 @@ export async function serveCommand(flags: Flags, signal: AbortSignal): Promise<v
   const follower = new ConfigFollower(flags);
   process.on("SIGHUP", () => follower.ask());
   const config = await follower.load();
+  // A cluster's objects can be most of the heap, and that much garbage beside them would not fit.
+  if (config.clusters.some(({ watch }) => watch.length > 0)) {
+    setFlagsFromString("--heap-growing-percent=80");
+  }
   const log = createLog();
   if ([config.etcd, config.apisixFiles, config.upstreams, config.clusters].flat().length === 0) {
     log.warn("Nothing to watch: name sources with --config, --etcd or --kubeconfig");

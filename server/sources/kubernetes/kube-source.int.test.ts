@@ -144,6 +144,11 @@ test("a long list is paged, and an expired `continue` ends in one unpaged list",
   expect(paged.state().objects).toBe(510);
   expect(lists(paged)).toEqual(["limit", "limit,continue"]);
 
+  const audited = watchKube(admin, maps.selection, { auditMs: 1 });
+  await expect.poll(() => audited.state().audit).toEqual({ at: expect.any(String) });
+  await audited.stop();
+  expect(audited.errors()).toEqual([]);
+
   const before = async (path) => {
     if (!path.includes("continue=")) return;
     await maps.remove("m0");
@@ -306,6 +311,7 @@ test("an audit asks for metadata alone, and gets each object's version and UID",
   expect(items).toEqual([
     { key: "audited/one", revision: metadata.resourceVersion, identity: metadata.uid },
   ]);
+  expect((await get.mock.results.at(-1).value).headers["content-type"]).toContain("protobuf");
   expect(get.mock.lastCall[1]).toMatchObject({
     accept: expect.stringContaining("as=PartialObjectMetadataList"),
     gzip: true,

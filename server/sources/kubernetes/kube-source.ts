@@ -19,6 +19,7 @@ import {
 } from "../watch/source";
 import type { KubeApi } from "./api";
 import { discover, forgetDiscovery, type Resource } from "./discover";
+import { VERSIONS_ONLY } from "./metadata-list";
 import { isEvents, metadataAs, nameSelector, pathOf, type Query } from "./paths";
 import { readList } from "./read-list";
 import { assertOk, eventError } from "./responses";
@@ -137,7 +138,7 @@ export class KubeSource implements Source<KubeObject> {
 
   versions(signal: AbortSignal): Promise<Versions> {
     return this.withResource(signal, (resource) =>
-      this.listAll(resource, { accept: METADATA_ONLY, signal }, versionOf),
+      this.listAll(resource, { accept: VERSIONS_ONLY, signal }, versionOf),
     );
   }
 
@@ -188,7 +189,8 @@ export class KubeSource implements Source<KubeObject> {
     const when = at && { resourceVersion: at.revision, resourceVersionMatch: "Exact" };
     return listPages({ ...when, limit: PAGE_SIZE }).catch((error: unknown) => {
       // A `continue` token expired. Paging again could lose the same race; one list cannot.
-      if (error instanceof HistoryLost && !at) return listPages({});
+      // An audit can wait for its next turn.
+      if (error instanceof HistoryLost && !at && accept !== VERSIONS_ONLY) return listPages({});
       throw error;
     });
   }

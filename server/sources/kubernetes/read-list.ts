@@ -1,12 +1,15 @@
 import { z } from "zod";
-import { parseJson } from "@/server/util/parse";
+import { parseJson, readUpTo } from "@/server/util/parse";
 import { deadline, scoped } from "@/server/util/signals";
 import { giveWay } from "@/server/util/steps";
 import type { KubeApi } from "./api";
+import { decodeMetadataList, PROTOBUF } from "./metadata-list";
 import { assertOk, bodyOf, type JsonOptions } from "./responses";
 
 /** etcd stores at most 1.5 MiB an object by default, so a real one is far below this. */
 const MAX_PART_BYTES = 64 * 2 ** 20;
+/** Of a page of metadata, which is read whole. Annotations may take 256 KiB an object. */
+const MAX_PROTOBUF_BYTES = 256 * 2 ** 20;
 const GIVE_WAY_EVERY_MS = 8;
 
 /** What is left of a list once each of its items has been taken out, and a 0 put in its place. */
@@ -17,7 +20,7 @@ const listFrame = z.object({
 
 /**
  * Requests a list, and hands over each object as soon as it has arrived. So memory does not depend
- * on the size of a page, even where a server ignores `limit`. Gives the list's own metadata.
+ * on the size of a page of JSON, even where a server ignores `limit`. Gives the list's own metadata.
  */
 export function readList<Entry>(
   api: KubeApi,
@@ -26,8 +29,10 @@ export function readList<Entry>(
   items: { schema: z.ZodType<Entry>; take: (object: Entry) => void },
 ) {
   const [route = path] = path.split("?", 1);
-  function parse<Part>(bytes: Buffer, schema: z.ZodType<Part>): Part {
-    const part = schema.safeParse(parseJson(bytes.toString()));
+  const parse = <Part>(bytes: Buffer, schema: z.ZodType<Part>) =>
+    check(parseJson(bytes.toString()), schema);
+  function check<Part>(value: unknown, schema: z.ZodType<Part>): Part {
+    const part = schema.safeParse(value);
     if (part.success) return part.data;
     throw new Error(`the answer to ${route} is not what a Kubernetes API server sends`);
   }
@@ -36,6 +41,17 @@ export function readList<Entry>(
     const timer = deadline(scope, patienceMs, `no answer within ${patienceMs / 1000} s`);
     const response = await api.get(path, { signal: scope.signal, accept, gzip: true });
     await assertOk(response);
+    if (response.headers["content-type"]?.startsWith(PROTOBUF)) {
+      const { bytes, whole } = await readUpTo(bodyOf(response), MAX_PROTOBUF_BYTES, () =>
+        timer.refresh(),
+      );
+      if (!whole)
+        throw new Error(`a page of ${route} is larger than ${MAX_PROTOBUF_BYTES / 2 ** 20} MiB`);
+      const list = decodeMetadataList(bytes);
+      for (const object of list.items) items.take(check(object, items.schema));
+      return check(list.metadata, listFrame.shape.metadata);
+    }
+
     const splitter = new ListSplitter();
     let gaveWayAt = performance.now();
     for await (const chunk of bodyOf(response) as AsyncIterable<Buffer>) {

@@ -9,7 +9,7 @@ import { waitFor } from "@/soak/wait-for";
 import type { BenchContext } from "../harness/benchmark";
 import { mib, ms } from "../harness/figures";
 import { startLastRelease, startServer } from "../harness/start-server";
-import { startStore } from "./start-store";
+import { startStore, type Pair } from "./start-store";
 import { storedPod } from "./stored-pods";
 
 const WATCH = "lab/pods";
@@ -36,7 +36,7 @@ export async function pods(context: BenchContext): Promise<void> {
   });
 }
 
-/** The same for 100,000, which takes about 8 GiB for etcd and the API server. */
+/** The same for 100,000, for which etcd and the API server need several GiB. */
 export async function manyPods(context: BenchContext): Promise<void> {
   await measureOurs(await startCluster(100_000, context), 1024, context);
 }
@@ -76,21 +76,19 @@ async function measureOurs(cluster: Cluster, mostMib: number, context: BenchCont
 async function startCluster(count: number, context: BenchContext) {
   const { teardown, signal } = context;
   const store = await startStore(context);
-  for (let first = 0; first < count; first += AT_A_TIME) {
-    const length = Math.min(AT_A_TIME, count - first);
-    await store.write(Array.from({ length }, (_, index) => storedPod(first + index)));
-  }
-  // That plugin would hold a second copy of every pod, and the server is not ready until it does.
-  const flags = ["--disable-admission-plugins=PodSecurity"];
-  const api = await startApiServer({ etcd: store.etcd, flags, signal });
+  // It comes first, since on a full store it would take minutes to be ready.
+  const api = await startApiServer({ etcd: store.etcd, signal });
   teardown.add(api.stop);
-  // Until its cache is full, the server refuses this list.
-  const cached = "/api/v1/pods?resourceVersion=0&labelSelector=none";
-  await until(
-    "the watch cache",
-    signal,
-    async () => (await api.request("GET", cached)).status === 200,
-  );
+  for (let first = 0; first < count; first += AT_A_TIME) {
+    const pairs = Array.from({ length: AT_A_TIME }, (_, index) => storedPod(first + index));
+    const [last] = pairs.splice(-1) as [Pair];
+    await store.write(pairs);
+    await store.write([last]);
+    const cached = last[0].replace(/^\/registry\/pods\/(.*)\//, "/api/v1/namespaces/$1/pods/");
+    await until("the watch cache", signal, async () => {
+      return (await api.request("GET", `${cached}?resourceVersion=0`)).status === 200;
+    });
+  }
   const link = await startFaultProxy(api.port);
   teardown.add(link.stop);
 

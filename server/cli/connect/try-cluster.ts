@@ -163,7 +163,8 @@ async function trySelection(
   try {
     resource = await discover(api, selection.resource, options);
     const source = new KubeSource(api, selection);
-    const { cursor, items } = await source.list(signal);
+    const dropValue = (item: Item<unknown>) => void (item.value = undefined);
+    const { cursor, items } = await source.list(signal, onListed ? {} : { onRead: dropValue });
     isListed = true;
     onListed?.(items);
     await tryWatch(source, cursor, signal);

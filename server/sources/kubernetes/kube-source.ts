@@ -49,7 +49,6 @@ const PAGE_SIZE = 500;
 const SLICE = 200;
 /** etcd stores at most 1.5 MiB an object by default, so a real event is far below this. */
 export const MAX_EVENT_BYTES = 8 * 2 ** 20;
-export const METADATA_ONLY = metadataAs("PartialObjectMetadataList");
 
 const version = z.string().min(1);
 const kubeObject = z.looseObject({
@@ -125,7 +124,9 @@ export class KubeSource implements Source<KubeObject> {
     const { at, known, onRead } = options;
     return this.withResource(signal, async (resource) => {
       if (at) await this.restores.check(resource, at, signal);
-      const accept = this.isMetadataOnly(resource) ? METADATA_ONLY : undefined;
+      const accept = this.isMetadataOnly(resource)
+        ? metadataAs("PartialObjectMetadataList")
+        : undefined;
       const listing = await this.listAll(resource, { at, accept, signal }, (object) => {
         const item = this.toItem(resource, object, known);
         onRead?.(item);

@@ -2,7 +2,8 @@ import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { Refused } from "../watch/source";
 import type { KubeApi } from "./api";
-import { METADATA_ONLY, type KubeSource } from "./kube-source";
+import type { KubeSource } from "./kube-source";
+import { metadataAs } from "./paths";
 import { callJson, getJson } from "./responses";
 
 const PATIENCE_MS = 8000;
@@ -39,7 +40,8 @@ export function missingNamespace(api: KubeApi, source: Pick<KubeSource, "namespa
 }
 
 async function findHint(api: KubeApi, wanted: string, signal: AbortSignal): Promise<string> {
-  const options = { signal, patienceMs: PATIENCE_MS, accept: METADATA_ONLY };
+  const accept = metadataAs("PartialObjectMetadataList");
+  const options = { signal, patienceMs: PATIENCE_MS, accept };
   const path = `/api/v1/namespaces?limit=${MOST_NAMES}`;
   const { items } = await getJson(api, path, namespaceList, options);
   const names = (items ?? []).map(({ metadata }) => metadata.name);

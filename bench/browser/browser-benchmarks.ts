@@ -1,12 +1,13 @@
 import type { Benchmark } from "../harness/benchmark";
 import { coldLoad } from "./cold-load";
 import { flatHeap } from "./flat-heap";
-import { largeEstate } from "./large-estate";
+import { estateLoads, estateStalls } from "./large-estate";
 import { massFailure } from "./mass-failure";
 
 export const browserBenchmarks: Benchmark[] = [
   { name: "browser-load", limitMinutes: 4, run: coldLoad },
-  { name: "browser-estate", limitMinutes: 8, run: largeEstate },
+  { name: "browser-estate", limitMinutes: 8, run: estateLoads },
+  { name: "browser-stalls", limitMinutes: 5, run: estateStalls },
   { name: "browser-failure", limitMinutes: 3, run: massFailure },
   { name: "browser-heap", limitMinutes: 8, run: flatHeap },
 ];

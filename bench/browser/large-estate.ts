@@ -11,9 +11,8 @@ const NODES = 50_000;
 const LONGEST_STALL_MS = 100;
 const WATCH_MS = 5000;
 
-/** The pages of 50,000 nodes, each probed every 10 s, and what they cost the server's main thread. */
-export async function largeEstate(context: BenchContext): Promise<void> {
-  const { report, signal } = context;
+/** A server of 50,000 nodes, each probed every 10 s, and a way to see what work costs its main thread. */
+async function serveEstate(context: BenchContext) {
   const fleet = await serveFleet(context, { nodes: NODES, interval: 10 });
   const browser = await startBrowser(context);
 
@@ -21,7 +20,7 @@ export async function largeEstate(context: BenchContext): Promise<void> {
     await fleet.server.read();
     await work();
     const { longestStallMs } = await fleet.server.read();
-    report({
+    context.report({
       what: `Longest stall of the server ${what}`,
       measured: ms(longestStallMs),
       target: { text: "at most 100 ms", isMet: longestStallMs <= LONGEST_STALL_MS },
@@ -29,11 +28,21 @@ export async function largeEstate(context: BenchContext): Promise<void> {
   }
 
   await fleet.server.read("collect");
+  const { signal } = context;
   await timeStalls("with no page open", () => sleep(WATCH_MS, undefined, { signal }));
-  await timeStalls("as pages load and search", () => timeLoads(context, fleet, browser));
-  report({ what: "What a page is first sent, before compression", measured: await sizes(fleet) });
-  await timeStalls("as a page replays at 60×", () => replay(browser, fleet));
+  return { fleet, browser, timeStalls };
+}
 
+export async function estateLoads(context: BenchContext): Promise<void> {
+  const { fleet, browser, timeStalls } = await serveEstate(context);
+  await timeStalls("as pages load and search", () => timeLoads(context, fleet, browser));
+  const measured = await sizes(fleet);
+  context.report({ what: "What a page is first sent, before compression", measured });
+}
+
+export async function estateStalls(context: BenchContext): Promise<void> {
+  const { fleet, browser, timeStalls } = await serveEstate(context);
+  await timeStalls("as a page replays at 60×", () => replay(browser, fleet));
   const tab = await openTab(browser, fleet, overview);
   await timeStalls("as 5,000 nodes fail under an open page", () =>
     tab.see([live, ...overview.down(FRAGILE_NODES, NODES)], fleet.fragile.kill),
@@ -53,7 +62,7 @@ async function replay(browser: Browser, { server, url }: Fleet): Promise<void> {
   const page = await browser.newPage();
   for (let played = 0; played < 2; played++) {
     await page.goto(`${url}/?at=${from}`);
-    await page.locator("#view h1").waitFor({ state: "attached" });
+    await page.locator("#view h2").first().waitFor();
     await page.getByRole("radio", { name: "60×" }).click();
     await page.getByRole("button", { name: "Play" }).click();
     await page.locator(live.selector).getByText("Live").waitFor();

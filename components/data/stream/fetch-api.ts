@@ -8,6 +8,9 @@ const TIMEOUT_MS = 5000;
 const SLOW_TIMEOUT_MS = 180_000;
 const SLOW_ROUTE = /^(incidents\/|lab\/|export$|timeline|card\/)/;
 
+/** A moment of 50,000 nodes takes seconds to fold and judge. */
+const FRAME_TIMEOUT_MS = 15_000;
+
 const problem = z.object({ title: z.string(), detail: z.string().optional() });
 
 /** No answer came, so the same request may yet succeed. */
@@ -94,7 +97,8 @@ export async function fetchFile(route: string, params: Params): Promise<File> {
 
 async function request(route: string, params: Params, init: RequestInit): Promise<Response> {
   const slow = init.body instanceof Blob || SLOW_ROUTE.test(route);
-  const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : TIMEOUT_MS);
+  const usualMs = route === "page" ? FRAME_TIMEOUT_MS : TIMEOUT_MS;
+  const timeout = AbortSignal.timeout(slow ? SLOW_TIMEOUT_MS : usualMs);
   const headers = new Headers(init.headers);
   const token = embedToken();
   if (token) headers.set("authorization", `Bearer ${encodeURIComponent(token)}`);

@@ -10,9 +10,16 @@ import { browserBenchmarks } from "./browser/browser-benchmarks";
 import type { Benchmark, Result } from "./harness/benchmark";
 import { historyBenchmarks } from "./history/history-benchmarks";
 import { probeBenchmarks } from "./probes/probe-benchmarks";
+import { replicaBenchmarks } from "./replicas/replica-benchmarks";
 import { watchBenchmarks } from "./watches/watch-benchmarks";
 
-const all = [...probeBenchmarks, ...watchBenchmarks, ...historyBenchmarks, ...browserBenchmarks];
+const all = [
+  ...probeBenchmarks,
+  ...watchBenchmarks,
+  ...historyBenchmarks,
+  ...replicaBenchmarks,
+  ...browserBenchmarks,
+];
 
 function report({ what, measured, target }: Result): void {
   const verdict = target && `${target.isMet ? "met" : "MISSED"}: ${target.text}`;

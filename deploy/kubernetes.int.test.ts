@@ -30,11 +30,11 @@ const ours = "/api/v1/namespaces/watchglass";
 const teardown = new Teardown();
 let server, token;
 
-function create(object) {
+function create(object, query = "") {
   const { apiVersion, kind, metadata } = object;
   const group = apiVersion === "v1" ? "/api/v1" : `/apis/${apiVersion}`;
   const scope = metadata.namespace ? `/namespaces/${metadata.namespace}` : "";
-  const path = `${group}${scope}/${kind.toLowerCase()}s?fieldValidation=Strict`;
+  const path = `${group}${scope}/${kind.toLowerCase()}s?fieldValidation=Strict${query}`;
   return server.request("POST", path, object);
 }
 
@@ -54,7 +54,7 @@ test("the manifests for replicas are valid, and their pod is admitted as restric
   const all = read("kubernetes-replicas.yaml");
   for (const object of all) {
     const metadata = { ...object.metadata, name: "replicas" };
-    expect(await create({ ...object, metadata })).toMatchObject({ status: 201 });
+    expect(await create({ ...object, metadata }, "&dryRun=All")).toMatchObject({ status: 201 });
   }
   const {
     spec,

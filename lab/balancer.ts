@@ -1,13 +1,20 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { pause } from "@/server/util/signals";
-import type { LabApiServer } from "./api-server";
 import { listenOnFreePort, loopback } from "./free-port";
 
 const CHECK_MS = 500;
 const CHECK_TIMEOUT_MS = 3000;
 
-type Replica = Pick<LabApiServer, "port" | "request">;
+interface Replica {
+  port: number;
+  request: (
+    method: "GET",
+    path: string,
+    body: undefined,
+    options: { signal: AbortSignal },
+  ) => Promise<{ status: number }>;
+}
 
 export interface Balancer {
   port: number;
@@ -84,5 +91,14 @@ export async function startBalancer(replicas: readonly Replica[]): Promise<Balan
       for (const socket of sockets) socket.destroy();
       await once(server, "close");
     },
+  };
+}
+
+/** A replica that answers `/readyz` over plain HTTP, as Watchglass does. */
+export function checkedOverHttp(port: number): Replica {
+  return {
+    port,
+    request: (_method, path, _body, options) =>
+      fetch(`http://${loopback}:${port}${path}`, { ...options, method: "HEAD" }),
   };
 }

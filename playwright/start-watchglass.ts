@@ -15,6 +15,7 @@ interface Options {
 }
 
 type Config = Record<string, unknown> & {
+  history?: Record<string, unknown>;
   server?: Record<string, unknown> & { basePath?: string };
 };
 
@@ -26,9 +27,12 @@ export async function startWatchglass(config: Config, { dataDir = "./data", open
   const port = await freePort();
   const url = `http://127.0.0.1:${port}${config.server?.basePath ?? ""}`;
   const server = { ...config.server, port };
-  writeFileSync(file, stringify({ ...config, server, history: { dir: dataDir } }));
+  writeFileSync(
+    file,
+    stringify({ ...config, server, history: { ...config.history, dir: dataDir } }),
+  );
 
-  const { controls } = processControls(() => ({
+  const { controls, terminate } = processControls(() => ({
     binary: process.execPath,
     args: [bin, ...(open ? ["open", open, "--port", String(port)] : ["serve", "--config", file])],
     isReady: async () => (await fetch(`${url}/readyz`)).ok,
@@ -37,6 +41,7 @@ export async function startWatchglass(config: Config, { dataDir = "./data", open
 
   return {
     ...controls,
+    terminate,
     file,
     url,
     port,

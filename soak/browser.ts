@@ -7,7 +7,7 @@ import { startFaultProxy } from "@/lab/fault-proxy";
 import { toSnapshot, type State } from "@/lib/core/state";
 import { browserFaultKinds, type BrowserHistory, type Comparison } from "./history";
 import type { Random } from "./random";
-import type { ServerProcess } from "./server-process";
+import type { Deployment } from "./server-process";
 import type { SiteContext } from "./sites/site";
 import { startValve } from "./valve";
 import { waitFor } from "./wait-for";
@@ -24,7 +24,7 @@ export interface Browser {
 /** The page's own stream client, on a link that can be cut, silenced and stalled. */
 export async function startBrowser(
   { name, follows }: { name: string; follows: string[] },
-  server: ServerProcess,
+  server: Deployment,
   { teardown, signal }: SiteContext,
 ): Promise<Browser> {
   const valve = await startValve(server.port);
@@ -43,7 +43,8 @@ export async function startBrowser(
 
   const faults = { cut: proxy.cut, silence: proxy.silence, stall: () => valve.stall() };
   async function compare(after: Comparison["after"]) {
-    history.comparisons.push({ after, ...(await statesAtOneSeq(queries, server, signal)) });
+    const states = await server.steadily(() => statesAtOneSeq(queries, server, signal));
+    history.comparisons.push({ after, ...states });
   }
 
   return {
@@ -69,7 +70,7 @@ export async function startBrowser(
  * Both states keep moving, so the browser's is caught as it passes the `seq` of the server's. A
  * resume jumps over some; then the server is asked again.
  */
-async function statesAtOneSeq(queries: QueryClient, server: ServerProcess, signal: AbortSignal) {
+async function statesAtOneSeq(queries: QueryClient, server: Deployment, signal: AbortSignal) {
   const current = () => queries.getQueryData<State>(queryKeys.state);
   const passed = new Map<number | undefined, State | undefined>();
   const note = () => passed.set(current()?.seq, current());

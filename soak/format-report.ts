@@ -1,10 +1,13 @@
 import { busiest, HOT_LOOP } from "./checkers/check-failures";
 import { backoffsOf, detectionMs } from "./checkers/check-liveness";
+import { DEPOSING, takeoverMs } from "./checkers/check-replicas";
 import { seconds, statusesOf } from "./checkers/statuses";
 import {
   browserFaultKinds,
   faultKinds,
+  replicaFaultKinds,
   sourceKinds,
+  type ReplicaHistory,
   type Fault,
   type History,
   type WatchHistory,
@@ -24,7 +27,10 @@ export function formatReport(result: SoakResult, verdicts: Verdict[]): string {
     `Seed ${history.seed}: ${events} events in ${seconds(elapsedMs)}`,
     table(sourceRows(history)),
     table(browserRows(history)),
+    ...(history.replicas ? [table(replicaRows(history.replicas, history.otherEvents))] : []),
     table(resourceRows(resources.start, resources.end)),
+    `Threads killed: ${history.threadDeaths.length}`,
+    `Heap after GC, in MiB: ${history.heap.map(({ bytes }) => (bytes / 2 ** 20).toFixed(1)).join(" ")}`,
     verdicts.flatMap(verdictLines).join("\n"),
   ].join("\n\n");
 }
@@ -83,6 +89,20 @@ function browserRows({ browsers }: History): Row[] {
     ]),
     ["connections", ...browsers.map(({ connects }) => connects)],
     ["states compared", ...browsers.map(({ comparisons }) => comparisons.length)],
+  ];
+}
+
+function replicaRows({ faults }: ReplicaHistory, events: History["otherEvents"]): Row[] {
+  return [
+    ["Replicas and agents", "faults", "slowest"],
+    ...replicaFaultKinds.map((kind): Row => {
+      const own = faults.filter((fault) => fault.kind === kind);
+      if (!DEPOSING.includes(kind) && !kind.startsWith("agent")) return [kind, own.length];
+      const took = own.map((fault) =>
+        DEPOSING.includes(kind) ? takeoverMs(fault, events) : fault.probedAt - fault.from,
+      );
+      return [kind, own.length, seconds(Math.max(0, ...took))];
+    }),
   ];
 }
 

@@ -61,7 +61,7 @@ export interface WatchHistory {
 
 /** A browser's state beside the server's, at one `seq` if the browser ever got there. */
 export interface Comparison {
-  after: BrowserFaultKind | "the run";
+  after: BrowserFaultKind | "failover" | "the run";
   browser: Snapshot | undefined;
   server: Snapshot;
 }
@@ -72,6 +72,62 @@ export interface BrowserHistory {
   comparisons: Comparison[];
 }
 
+export const threadNames = ["probing", "queries"] as const;
+export type ThreadName = (typeof threadNames)[number];
+
+/** It died between `from` and `to`. */
+export interface ThreadDeath extends Span {
+  name: ThreadName;
+  /** Whether its work was seen to be done again. */
+  isBack: boolean;
+}
+
+/** The upstream that only the agents probe. Its backends never fail. */
+export const AGENTS_UPSTREAM = "behind-agents";
+
+export const replicaFaultKinds = [
+  "kill",
+  "SIGTERM",
+  "freeze",
+  "cut",
+  "both cut",
+  "PostgreSQL restart",
+  "agent kill",
+  "agent freeze",
+] as const;
+
+/** The first four befall the leader. A cut is from PostgreSQL. */
+export interface ReplicaFault extends Span {
+  kind: (typeof replicaFaultKinds)[number];
+  leader: string;
+  /** When the nodes behind the agents had all been probed again. For an agent's, while it lasted. */
+  probedAt: number;
+}
+
+/** An entry of the shared log: its events, and those of them that begin a run. */
+export interface LogRow {
+  position: number;
+  epoch: number;
+  seqs: number[];
+  runs: number[];
+}
+
+export interface ReplicaHistory {
+  faults: ReplicaFault[];
+  /** What each replica's state said of itself around the faults. */
+  looks: {
+    replica: string;
+    at: number;
+    answeredAt: number;
+    shows: "fresh" | "stale" | "unrecorded";
+    seq: number;
+    run: string;
+  }[];
+  /** Each replica's events at the end, up to one `seq`. */
+  copies: { name: string; count: number; digest: string }[];
+  rows: LogRow[];
+}
+
 /** All that a run did and saw. The checkers read nothing else. */
 export interface History {
   seed: number;
@@ -79,4 +135,8 @@ export interface History {
   browsers: BrowserHistory[];
   /** Events that belong to no watch. */
   otherEvents: RecordedEvent[];
+  threadDeaths: ThreadDeath[];
+  /** After a collection, from when the run is warm. */
+  heap: { at: number; bytes: number }[];
+  replicas?: ReplicaHistory;
 }

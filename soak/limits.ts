@@ -9,3 +9,11 @@ export const BACKOFF_MS = 10_000;
 export function recoveryMs(kind: SourceKind): number {
   return DETECTION_MS[kind] + BACKOFF_MS + 5000;
 }
+
+/** After a leader is lost. How soon after a SIGTERM is for the benchmark to say. */
+export const TAKEOVER_MS = 10_000;
+/** A replica without a leader is stale after 2 s. The rest is for a batch that was on its way. */
+export const STALE_MS = 2500;
+/** Time for an agent to notice, to back off, to find the leader, and to probe every node. */
+export const AGENT_RECOVERY_MS = 30_000;
+export const HEAP_GROWTH_BYTES = 4 * 2 ** 20;

@@ -2,6 +2,7 @@ import { mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureBinaries } from "@/lab/install/ensure-binaries";
+import { ensurePostgres } from "@/lab/install/ensure-postgres";
 import { messageOf } from "@/server/util/errors";
 import { formatReport } from "./format-report";
 import type { History } from "./history";
@@ -36,8 +37,11 @@ async function soak(options: SoakOptions): Promise<number> {
     process.once(name, () => interrupt.abort(new Error(`it was stopped by ${name}`)));
   }
   const { signal } = interrupt;
-  await ensureBinaries({ signal, progress: (message) => console.error(message) });
-  console.log(`Soaking with --minutes ${options.durationMs / 60_000} --seed ${options.seed}\n`);
+  const progress = (message: string) => console.error(message);
+  await ensureBinaries({ signal, progress });
+  if (options.replicas) await ensurePostgres({ signal, progress });
+  const flags = `--minutes ${options.durationMs / 60_000} --seed ${options.seed}`;
+  console.log(`Soaking with ${flags}${options.replicas ? " --replicas" : ""}\n`);
   const result = await runSoak(options, signal);
   const verdicts = judge(result.history);
   console.log(formatReport(result, verdicts));

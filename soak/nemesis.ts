@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Fault } from "./history";
 import { BACKOFF_MS, DETECTION_MS, recoveryMs } from "./limits";
 import type { Random } from "./random";
-import type { ServerProcess } from "./server-process";
+import type { Deployment } from "./server-process";
 import type { Site, Subject } from "./sites/site";
 import { waitFor } from "./wait-for";
 
@@ -16,26 +16,29 @@ type Injected = Pick<Fault, "kind" | "deadUntil">;
 export class Nemesis {
   constructor(
     private readonly site: Site,
-    private readonly server: Pick<ServerProcess, "watch">,
+    private readonly server: Pick<Deployment, "watch">,
     private readonly signal: AbortSignal,
   ) {}
 
   /** The first round has every kind of fault, and is finished however late it is. */
   async run(random: Random, isOver: () => boolean): Promise<void> {
     for (let round = 0; round === 0 || !isOver(); round++) {
-      const mayStart = () => round === 0 || !isOver();
-      const dice = random.fork(`round ${round}`);
-      const parts = this.parts(round, dice);
-      await Promise.all(
-        this.site.subjects.map(async (subject, index) => {
-          const own = dice.fork(subject.id);
-          for (const trial of parts[(index + round) % parts.length] ?? []) {
-            if (mayStart()) await this.try(trial, subject, own);
-          }
-        }),
-      );
-      if (mayStart()) await this.restart(dice);
+      await this.round(round, random, () => round === 0 || !isOver());
     }
+  }
+
+  async round(round: number, random: Random, mayStart: () => boolean): Promise<void> {
+    const dice = random.fork(`round ${round}`);
+    const parts = this.parts(round, dice);
+    await Promise.all(
+      this.site.subjects.map(async (subject, index) => {
+        const own = dice.fork(subject.id);
+        for (const trial of parts[(index + round) % parts.length] ?? []) {
+          if (mayStart()) await this.try(trial, subject, own);
+        }
+      }),
+    );
+    if (mayStart()) await this.restart(dice);
   }
 
   private parts(round: number, random: Random): Trial[][] {

@@ -1,57 +1,77 @@
-import { fork } from "node:child_process";
-import { once } from "node:events";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { freePort } from "@/lab/free-port";
 import { eventSchema, type RecordedEvent } from "@/lib/core/events";
 import type { Snapshot } from "@/lib/core/state";
 import type { Watch } from "@/lib/kinds/watch/watch";
 import type { EventsPage, ObjectsPage } from "@/lib/protocol/answers";
 import { scratchDir } from "@/server/util/folders";
-import type { Version } from "./history";
+import { takingTurns } from "@/server/util/steps";
+import { Child } from "./child";
+import type { ThreadName, Version } from "./history";
 import type { Resources } from "./measure-resources";
+import type { Order } from "./server-main";
 import type { SiteContext } from "./sites/site";
 
-export interface ServerProcess {
+/** Watchglass as the checks see it: one process, or replicas behind a balancer. */
+export interface Deployment {
+  /** Where browsers connect. */
   port: number;
+  get<Answer>(route: string, query?: Record<string, string>, limitMs?: number): Promise<Answer>;
   state(): Promise<Snapshot>;
   watch(id: string): Promise<Watch>;
   objects(watch: string): Promise<Version[]>;
   events(): Promise<RecordedEvent[]>;
+  /** Of a process that runs from the start to the end. */
   measure(): Promise<Resources>;
+  /** Says whether it was running. */
+  killThread(name: ThreadName): Promise<boolean>;
+  /** Does the work while there is one history, and no replica is being broken. */
+  steadily<Result>(work: () => Promise<Result>): Promise<Result>;
+}
+
+export interface ServerProcess extends Deployment {
+  child: Child;
+  /** On the same port. */
+  restart(how: { emptyDisk: boolean }): Promise<void>;
 }
 
 /** Runs the whole server, and reads it only through its public API. */
 export async function startServerProcess(
-  sources: object,
-  { teardown, signal }: SiteContext,
+  { postgres, ...sources }: Record<string, unknown>,
+  context: SiteContext,
   onExit: (error: Error) => void,
 ): Promise<ServerProcess> {
-  const { path: dir, remove } = scratchDir("soak");
-  teardown.add(remove);
-  const config = JSON.stringify({ ...sources, server: { port: 0 }, history: { dir } });
-  // The two entry points are bundled side by side.
-  const child = fork(new URL("server-main.mjs", import.meta.url), [config], {
-    execArgv: ["--expose-gc", "--enable-source-maps"],
-  });
-  const exited = new Promise((resolve) => child.once("exit", resolve));
-  child.once("exit", (code, killer) => onExit(new Error(`the server exited (${code ?? killer})`)));
-  teardown.add(() => {
-    child.kill("SIGKILL");
-    return exited;
-  });
+  const { teardown, signal } = context;
+  const scratch = scratchDir("soak");
+  teardown.add(scratch.remove);
+  const [dir, port] = [join(scratch.path, "data"), await freePort()];
+  const config = { ...sources, server: { port }, history: { dir, postgres } };
+  const child = new Child("server-main", context, onExit);
+  const url = await child.start<string>(config);
+  const inTurn = takingTurns();
+  const order = <Answer>(what: Order) => inTurn(() => child.ask<Answer>(what));
 
-  const nextMessage = async <Message>() => (await once(child, "message", { signal }))[0] as Message;
-  const url = await nextMessage<string>();
-
-  async function get<Answer>(route: string, query: Record<string, string> = {}): Promise<Answer> {
+  async function get<Answer>(route: string, query = {}, limitMs?: number): Promise<Answer> {
     signal.throwIfAborted();
     const address = `${url}/api/v1/${route}?${new URLSearchParams(query).toString()}`;
-    // A kept-alive connection would show among the server's sockets.
-    const response = await fetch(address, { headers: { connection: "close" } });
+    const response = await fetch(address, {
+      // A kept-alive connection would show among the server's sockets.
+      headers: { connection: "close" },
+      signal: limitMs === undefined ? undefined : AbortSignal.timeout(limitMs),
+    });
     if (!response.ok) throw new Error(`${route} got ${response.status}: ${await response.text()}`);
     return (await response.json()) as Answer;
   }
 
   return {
-    port: Number(new URL(url).port),
+    port,
+    child,
+    get,
+    async restart({ emptyDisk }) {
+      if (emptyDisk) await rm(dir, { recursive: true });
+      await child.start(config);
+    },
     state: () => get<Snapshot>("state"),
     async watch(id) {
       const watch = (await get<Snapshot>("state")).watches.find((each) => each.id === id);
@@ -79,9 +99,9 @@ export async function startServerProcess(
         events.push(...page.events.map((event) => eventSchema.parse(event)));
       }
     },
-    measure() {
-      child.send("measure");
-      return nextMessage<Resources>();
-    },
+    measure: () => order({ do: "measure" }),
+    killThread: async (name) =>
+      (await order<{ wasRunning: boolean }>({ do: "kill thread", name })).wasRunning,
+    steadily: (work) => work(),
   };
 }

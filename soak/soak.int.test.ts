@@ -22,7 +22,7 @@ test(
     expect(code, output).toBe(0);
     // The server logs only errors here, so anything between these two lines is one.
     expect(output).toMatch(/--seed 1\n\nSeed 1:/);
-    expect(output.match(/^PASS /gm)).toHaveLength(5);
+    expect(output.match(/^PASS /gm)).toHaveLength(7);
     expect(output).toMatch(/heap after GC +[\d.]+ MiB +[\d.]+ MiB/);
     expect(output).toMatch(/timers +[1-9]\d* +[1-9]\d*/);
     expect(output).toMatch(/sockets +[1-9]\d* +[1-9]\d*/);

@@ -29,8 +29,9 @@ async function startBin(bin: string, config: object, context: BenchContext, data
   teardown.add(remove);
   const port = await freePort();
   const file = join(dir, "watchglass.yaml");
-  const history = { dir: dataDir ?? join(dir, "data") };
-  await writeFile(file, JSON.stringify({ server: { port }, history, ...config }));
+  const given = "history" in config ? (config.history as object) : {};
+  const history = { dir: dataDir ?? join(dir, "data"), ...given };
+  await writeFile(file, JSON.stringify({ server: { port }, ...config, history }));
 
   const profiles = process.env.BENCH_PROFILE;
   const child = fork(bin, ["serve", "--config", file], {
@@ -43,11 +44,11 @@ async function startBin(bin: string, config: object, context: BenchContext, data
     ],
   });
   const exited = once(child, "exit");
-  async function stop() {
-    child.kill();
+  async function stop(how: NodeJS.Signals = "SIGTERM") {
+    child.kill(how);
     await exited;
   }
-  teardown.add(stop);
+  teardown.add(() => stop());
 
   const url = `http://${loopback}:${port}`;
   await until("the server to listen", signal, () => {

@@ -1,12 +1,14 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pino } from "pino";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test } from "vitest";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { freePort } from "@/lab/free-port";
 import { sql } from "@/lab/postgres";
+import { runAgent } from "@/server/probing/agents/run-agent";
 import { ask } from "@/test/ask";
 import { upstreamAt } from "@/test/release/built-server";
 import { emptyDatabase, replicaForTest } from "@/test/replicas";
@@ -278,4 +280,21 @@ test("wrong settings are refused by name and without the password, and TLS is ve
 
   const blind = await serveForTest({ history: { postgres: changed({ port: await freePort() }) } });
   expect((await blind.state()).run.recordingStopped.error).toMatch(/connection refused/);
+});
+
+test("an agent that dials a follower probes for the leader, and for the next one", async () => {
+  const [backend, { url }] = await Promise.all([stopAfterTest(startBackend()), emptyDatabase()]);
+  const upstream = upstreamAt({ url: `http://${backend.address}` }, "shop", backend.address);
+  const config = { sites: [{ name: "eu", token }], upstreams: [{ ...upstream, site: "eu" }] };
+  const [first, second] = [await replicaForTest(url, config), await replicaForTest(url, config)];
+  const stopper = new AbortController();
+  onTestFinished(() => stopper.abort());
+  const agent = { site: "eu", token, name: "one", deny: [], log: pino({ level: "silent" }) };
+  void runAgent({ ...agent, server: new URL(second.url), signal: stopper.signal });
+  const statusAt = async (server) => (await server.state()).nodes[0]?.status;
+
+  await expect.poll(() => statusAt(first)).toBe("healthy");
+  await first.stop();
+  backend.status = 500;
+  await expect.poll(() => statusAt(second)).toBe("unhealthy");
 });

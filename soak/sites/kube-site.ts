@@ -34,8 +34,9 @@ export async function startKubeSite(context: SiteContext): Promise<Site> {
     const config = {
       name,
       kubeconfig: api.kubeconfig({ server: `https://127.0.0.1:${subject.proxy.port}` }),
-      // A probe's connections would pass for the watch's at the proxy.
+      // The connections of a probe or a built-in watch would pass for this watch's at the proxy.
       probe: { interval: "24h" },
+      builtInWatches: false,
       watch: [{ resource, namespace: name }],
       ...settings,
     };

@@ -69,7 +69,8 @@ export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = [
     sent,
     stored,
     titles: (name?) => sent(name).map(({ title }) => title),
-    report: () => alerting.report(),
+    report: (selector?) => alerting.report(selector),
+    alerting: () => alerting,
     stats: () => alerting.stats(),
     turn(status, which = ["a:80"], reason = "connection refused") {
       for (const address of which) story.node(UP, address, status, { reason });
@@ -89,11 +90,11 @@ export function rig({ receivers = [hook("a")], ...settings } = {}, addresses = [
     },
     reload: (alerts) =>
       alerting.configure(parseConfig({ alerts }, { dir: "/" }).alerts, "https://ops.test/wg"),
-    async restart(meanwhile?: () => void) {
+    async restart(meanwhile?: () => void, alerts?) {
       await alerting.settle();
       meanwhile?.();
       story.add({ type: "run.started", run: "two", demo: false });
-      start();
+      start(alerts);
     },
   });
 }

@@ -11,7 +11,7 @@ export async function startReceiver() {
     const { answer } = receiver;
     receiver.requests.push({ method, url, headers, body });
     if (answer?.status === 200) receiver.bodies.push(body);
-    if (answer) response.writeHead(answer.status, answer.headers).end(url);
+    if (answer) response.writeHead(answer.status, answer.headers).end(answer.body ?? url);
   });
   const receiver = {
     url: `http://127.0.0.1:${await listenOnFreePort(server)}`,

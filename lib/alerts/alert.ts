@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { labelMap } from "../model/labels";
-import { time } from "../model/fields";
+import { count, time } from "../model/fields";
 import { alertRules } from "./rules";
 import type { Silence } from "./silence";
 
@@ -108,4 +108,14 @@ export interface AlertReport {
   receivers: ReceiverStatus[];
   /** Why what has been sent cannot be written down, so that a restart would send it again. */
   unsaved?: string;
+  /** Set under a label selector: how many alerts it leaves out. */
+  elsewhere?: number;
 }
+
+/** The answer of `POST /receivers/NAME/test`. */
+export const testResult = z.object({ delivered: z.boolean(), error: z.string().optional() });
+export type TestResult = z.infer<typeof testResult>;
+
+/** The answer of `GET /silences/matches`: how many things, and the first few. */
+export const silenceMatches = z.object({ count, names: z.array(z.string()) });
+export type SilenceMatches = z.infer<typeof silenceMatches>;

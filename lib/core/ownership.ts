@@ -40,7 +40,7 @@ export function shownAt(place: Place | undefined): Belonging {
 }
 
 function finderIn(state: State): (belonging: Belonging) => Ownership {
-  const { sources = {}, clusters = {} } = state.run.owners ?? {};
+  const { sources = {}, clusters = {}, runbooks = {} } = state.run.owners ?? {};
   const ofSources = new Map(Object.entries(sources));
   const ofClusters = new Map(Object.entries(clusters));
 
@@ -61,7 +61,8 @@ function finderIn(state: State): (belonging: Belonging) => Ownership {
     const row = state.upstreams.get(id);
     const name = sourceOf(id);
     if (!row) return state.watches.has(name) ? source(name) : nobody;
-    return under(source(name), row.labels, { upstream: upstreamName(row) });
+    const owner = under(source(name), row.labels, { upstream: upstreamName(row) });
+    return { ...owner, runbook: runbooks[id] ?? owner.runbook };
   });
 
   let byAddress: Map<string, { upstream: string }[]> | undefined;

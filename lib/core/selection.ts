@@ -79,7 +79,9 @@ export function* narrowing(state: State, selector: Labels | undefined): Steps<St
 
 /** Whether the config or any watched object gives a label. */
 export function isLabelled({ run, upstreams }: Pick<State, "run" | "upstreams">): boolean {
-  const owners = Object.values(run.owners ?? {}).flatMap((byName) => Object.values(byName));
+  const owners = [run.owners?.sources, run.owners?.clusters].flatMap((all = {}) =>
+    Object.values(all),
+  );
   return (
     owners.some(
       ({ labels, labelsFrom = [] }) => Object.keys(labels).length + labelsFrom.length > 0,

@@ -26,11 +26,11 @@ test.each([
   expect(parseLabels(text)).toBeUndefined(),
 );
 
-test("any value is read back as it was written", () => {
+test("any name and value are read back as they were written", () => {
   const value = fc.string({ minLength: 1, unit: fc.constantFrom(...` ,="'~{}\\a:/é`) });
   fc.assert(
     fc.property(value, value, (a, b) => {
-      const labels = { "app.kubernetes.io/name": a, team: b };
+      const labels = { "app.kubernetes.io/name": a, [a]: b };
       expect(parseLabels(formatLabels(labels))).toEqual(labels);
     }),
     { seed: 1, numRuns: 500 },

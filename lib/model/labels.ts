@@ -53,12 +53,15 @@ export function promName(name: string): string {
   return name.replace(/\W/g, "_").replace(/^(?=\d)|^_+/, "_");
 }
 
-/** "env=prod, team=pay". A value that would not be read back as it is goes in quotes. */
+/** "env=prod, team=pay". What would not be read back as it is goes in quotes. */
 export function formatLabels(labels: Labels = {}, separator = ", "): string {
   const quoted = (value: string) =>
     /^[\s=~']|[,"]|[\s}]$/.test(value) ? JSON.stringify(value) : value;
   return Object.entries(labels)
-    .map(([name, value]) => `${name}=${quoted(value)}`)
+    .map(
+      ([name, value]) =>
+        `${/^[\w./-]+$/.test(name) ? name : JSON.stringify(name)}=${quoted(value)}`,
+    )
     .join(separator);
 }
 
@@ -66,7 +69,7 @@ export const LABELS_FORM =
   "Write labels as team=pay, env=prod. Each name comes once, and is matched exactly.";
 
 const PAIR =
-  /[\s,]*([\w./-]+)\s*==?\s*(?:("(?:[^"\\]|\\.)+")\s*|'([^']+)'\s*|([^\s,"'=~][^,"]*))(?:,|$)/gy;
+  /[\s,]*([\w./-]+|"(?:[^"\\]|\\.)+")\s*==?\s*(?:("(?:[^"\\]|\\.)+")\s*|'([^']+)'\s*|([^\s,"'=~][^,"]*))(?:,|$)/gy;
 
 /**
  * The reverse of `formatLabels`, which also takes the quotes, braces and `==` of Prometheus and
@@ -76,9 +79,11 @@ export function parseLabels(text: string): Labels | undefined {
   const list = text.trim().replace(/^\{(.*)\}$/s, "$1");
   const labels = new Map<string, string>();
   let read = 0;
-  for (const [pair, name = "", json, quoted, bare = ""] of list.matchAll(PAIR)) {
+  for (const [pair, key = "", json, quoted, bare = ""] of list.matchAll(PAIR)) {
     const value = json === undefined ? (quoted ?? bare.trim()) : unquote(json);
-    if (value === undefined || (labels.get(name) ?? value) !== value) return undefined;
+    const name = key.startsWith('"') ? unquote(key) : key;
+    if (name === undefined || value === undefined || (labels.get(name) ?? value) !== value)
+      return undefined;
     labels.set(name, value);
     read += pair.length;
   }

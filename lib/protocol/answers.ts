@@ -134,6 +134,7 @@ export const alertReport = z.object({
     }),
   ),
   unsaved: text.optional(),
+  elsewhere: count.optional(),
 }) satisfies z.ZodType<AlertReport>;
 
 export const cardTimeline = interval.extend({

@@ -8,20 +8,25 @@ import {
   type AlertState,
   type ListedAlert,
   type Routed,
+  type TestResult,
 } from "@/lib/alerts/alert";
 import { causesIn } from "@/lib/alerts/causes";
+import { coveredBy, selectsAlert } from "@/lib/alerts/coverage";
 import { Holds } from "@/lib/alerts/holds";
 import { gravestFirst } from "@/lib/alerts/read-alert";
-import { isActive, silencer, type Silence } from "@/lib/alerts/silence";
+import { isActive, silencer, type Matcher, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
 import type { State } from "@/lib/core/state";
+import type { Labels } from "@/lib/model/labels";
 import { groupBy } from "@/lib/util/group-by";
 import type { AlertsConfig } from "../config/config";
 import type { RecordList } from "../store/records";
+import { Refusal } from "../util/errors";
 import { Dispatcher } from "./dispatcher";
 import { Outbox, OutboxSaver, type OutboxEntry } from "./outbox";
 import { takes } from "./routing";
-import { type SenderOptions } from "./send";
+import { sendAll, type SenderOptions } from "./send";
+import { testMessages } from "./test-message";
 
 /** Of each state, in a report. */
 const MOST_LISTED = 200;
@@ -39,6 +44,7 @@ export class Alerting {
   private readonly outbox: Outbox;
   private readonly saver: OutboxSaver;
   private readonly history: AlertHistory;
+  private readonly testing = new Set<string>();
   private tracker: Tracker;
   private holds: Holds;
   private settings: AlertsConfig | undefined;
@@ -66,7 +72,7 @@ export class Alerting {
     const wasOn = this.settings !== undefined;
     this.settings = settings;
     this.base = base;
-    this.dispatcher.configure(settings, this.outbox, base);
+    this.dispatcher.configure(settings, this.outbox);
     if (!settings) {
       const now = this.options.now();
       const ended = this.tracker.alerts();
@@ -82,8 +88,11 @@ export class Alerting {
 
   tick(): void {
     const { settings, outbox, base, tracker, holds, options } = this;
-    this.dispatcher.sayFarewells();
-    if (!settings) return;
+    this.dispatcher.formers.tick(outbox, base);
+    if (!settings) {
+      this.saver.saveSoon(options.now());
+      return;
+    }
     const state = options.state();
     const now = options.now();
     const { ended, changed } = tracker.advance(state, now, settings);
@@ -107,8 +116,11 @@ export class Alerting {
     this.options.onChange();
   }
 
-  report(): AlertReport {
-    const byState = groupBy(this.listed(), ({ state }) => state);
+  report(selector?: Labels): AlertReport {
+    const all = this.listed();
+    const isSelected = selector && selectsAlert(this.options.state(), selector);
+    const listed = isSelected ? all.filter(isSelected) : all;
+    const byState = groupBy(listed, ({ state }) => state);
     const inState = (state: AlertState) => byState.get(state) ?? [];
     return {
       enabled: this.settings !== undefined,
@@ -126,7 +138,26 @@ export class Alerting {
       silences: this.options.silences(),
       receivers: this.dispatcher.statuses(this.outbox),
       unsaved: this.saver.error,
+      elsewhere: selector && all.length - listed.length,
     };
+  }
+
+  /** What a silence would cover, whether or not it is failing. */
+  coveredBy(silence: Matcher): string[] {
+    return coveredBy(silence, this.options.state(), this.tracker.alerts());
+  }
+
+  /** Sends a receiver a message that is marked as a test. It changes no alert, count or backoff. */
+  async test(name: string): Promise<TestResult> {
+    const { options, testing, base } = this;
+    const receiver = this.settings?.receivers.find((each) => each.name === name);
+    if (!receiver) throw new Refusal("not-found", "there is no receiver with that name");
+    if (testing.has(name)) throw new Refusal("conflict", "a test of that receiver is under way");
+    testing.add(name);
+    const failure = await sendAll(testMessages(receiver, base, options.now()), options);
+    testing.delete(name);
+    options.log.info({ receiver: name, error: failure?.error }, "a receiver was tested");
+    return { delivered: !failure, error: failure?.error };
   }
 
   /** For metrics. `firing` leaves out what is silenced, and counts what is held back. */

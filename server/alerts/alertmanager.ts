@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Alert } from "@/lib/alerts/alert";
 import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
 import { ruleOf } from "@/lib/alerts/rules";
@@ -5,28 +6,38 @@ import { isoTime } from "@/lib/model/fields";
 import { promName, sameLabels, type Labels } from "@/lib/model/labels";
 import type { ReceiverConfig } from "../config/config";
 import { clip, descriptionOf, linkTo } from "./formats";
-import type { OutboxEntry } from "./outbox";
+import type { Copy, OutboxEntry } from "./outbox";
+import { takes } from "./routing";
 
 /** Alertmanager forgets its alerts when it restarts. */
 export const RESEND_MS = 60_000;
 /** Long, because Alertmanager calls an alert resolved when this runs out, whether it is or not. */
-const LEASE_MS = 24 * 3_600_000;
+export const LEASE_MS = 24 * 3_600_000;
+/** Alertmanager asks its clients to go on sending a resolution, in case it has lost the first. */
+export const REPEAT_MS = 5 * 60_000;
 const HEARTBEATS_MISSED = 4;
 const BATCH = 500;
 
 interface Context {
   base: string;
   now: number;
-  receiver: Pick<ReceiverConfig, "name" | "labels">;
 }
 
-export type Posted = ReturnType<typeof toPosted>;
+/** An alert, and the copy of it that a request starts, renews or ends. */
+export interface Post {
+  alert: Alert;
+  copy: Copy;
+}
+
+export function promLabels(labels: Labels): Labels {
+  return Object.fromEntries(Object.entries(labels).map(([key, value]) => [promName(key), value]));
+}
 
 /** Alertmanager knows an alert by these alone. */
-export function labelsOf({ kind, subject, labels = {} }: Alert, added: Labels): Labels {
+function labelsOf({ kind, subject, labels = {} }: Alert, added: Labels): Labels {
   const name = kind.replace(/(?:^|_)(.)/g, (_, first: string) => first.toUpperCase());
   return {
-    ...Object.fromEntries(Object.entries(labels).map(([key, value]) => [promName(key), value])),
+    ...promLabels(labels),
     severity: ruleOf(kind).severity,
     ...added,
     alertname: `Watchglass${name}`,
@@ -35,29 +46,56 @@ export function labelsOf({ kind, subject, labels = {} }: Alert, added: Labels): 
   };
 }
 
-/** The labels that it was last sent with. An older release kept none, and sent none of the alert's own. */
-function sentLabels({ alert, heard, sentAs }: OutboxEntry, { receiver }: Context) {
-  if (!heard.includes(receiver.name)) return undefined;
-  const kept = sentAs?.find((each) => each.receiver === receiver.name)?.labels;
-  return kept ?? labelsOf({ ...alert, labels: {} }, receiver.labels);
+const destinations = new WeakMap<ReceiverConfig, Omit<Copy, "labels">>();
+
+/** Which Alertmanager a receiver is, in a form that may be written down. */
+export function destinationOf(receiver: ReceiverConfig): Omit<Copy, "labels"> {
+  const known = destinations.get(receiver);
+  if (known) return known;
+  const { name, url, headers } = receiver;
+  const isPlain =
+    url === `${new URL(url).origin}/api/v2/alerts` && Object.keys(headers).length === 0;
+  const to = createHash("sha256").update(url).digest("base64url").slice(0, 12);
+  const destination = { receiver: name, to, ...(isPlain && { url }) };
+  destinations.set(receiver, destination);
+  return destination;
 }
 
-/** How an alert stands, and the end of any copy that was sent under other labels. */
-export function toAlertmanager(entry: OutboxEntry, context: Context): Posted[] {
-  const labels = labelsOf(entry.alert, context.receiver.labels);
-  const isKnownSo = sameLabels(sentLabels(entry, context) ?? labels, labels);
-  const old = isKnownSo ? [] : withdrawn(entry, "it goes on under other labels", context);
-  return [...old, toPosted(entry.alert, labels, context)];
+const copies = new WeakMap<ReceiverConfig, WeakMap<Alert, Copy>>();
+
+/** Each tick asks for that of every alert, and an alert that changes is replaced. */
+export function copyFor(receiver: ReceiverConfig, alert: Alert): Copy {
+  const known = copies.get(receiver) ?? new WeakMap<Alert, Copy>();
+  const copy = known.get(alert) ?? {
+    ...destinationOf(receiver),
+    labels: labelsOf(alert, receiver.labels),
+  };
+  copies.set(receiver, known.set(alert, copy));
+  return copy;
 }
 
-/** Ends the copy that Alertmanager has, and says that this is no recovery. */
-export function withdrawn(entry: OutboxEntry, why: string, context: Context): Posted[] {
-  const labels = sentLabels(entry, context);
-  const { ended = { at: isoTime(context.now), how: "removed", why } } = entry.alert;
-  return labels ? [toPosted({ ...entry.alert, ended }, labels, context)] : [];
+/** How an alert stands, after the end of any copy that was sent under other labels. */
+export function postsOf(
+  entry: OutboxEntry,
+  receiver: ReceiverConfig,
+  now: number,
+): [old: Post | undefined, present: Post] {
+  const { alert, sentAs, silenced } = entry;
+  const copy = copyFor(receiver, alert);
+  const sent = sentAs?.find((each) => each.receiver === receiver.name);
+  if (!sent || sameLabels(sent.labels, copy.labels)) return [undefined, { alert, copy }];
+  // A new copy is a new page, which neither a silence nor another team's alert may cause.
+  if (silenced || !takes(receiver, alert)) return [undefined, { alert, copy: sent }];
+  const old = { alert: withdrawn(alert, "it goes on under other labels", now), copy: sent };
+  return [old, { alert, copy }];
 }
 
-function toPosted(alert: Alert, labels: Labels, { base, now }: Context) {
+/** Ended, with the word that this is no recovery. */
+export function withdrawn(alert: Alert, why: string, now: number): Alert {
+  return { ...alert, ended: alert.ended ?? { at: isoTime(now), how: "removed", why } };
+}
+
+function toPosted({ alert, copy: { labels } }: Post, { base, now }: Context) {
   const { kind, since, ended, runbook } = alert;
   return {
     labels,
@@ -75,34 +113,13 @@ function toPosted(alert: Alert, labels: Labels, { base, now }: Context) {
 }
 
 /** Bodies for `POST /api/v2/alerts`. */
-export function inBatches(all: readonly Posted[]): Posted[][] {
-  return Array.from({ length: Math.ceil(all.length / BATCH) }, (_, index) =>
-    all.slice(index * BATCH, (index + 1) * BATCH),
+export function toAlertmanager(posts: readonly Post[], context: Context): object[][] {
+  return Array.from({ length: Math.ceil(posts.length / BATCH) }, (_, index) =>
+    posts.slice(index * BATCH, (index + 1) * BATCH).map((post) => toPosted(post, context)),
   );
 }
 
-const REPEAT_MS = 5 * 60_000;
-
-/** Alertmanager asks its clients to go on sending a resolution, in case it has lost the first. */
-export class Resolutions {
-  private readonly recent = new Map<string, { posted: Posted; until: number }>();
-
-  /** An alert that fires again must not be ended by the repeats of its last spell. */
-  delivered(all: readonly Posted[], now: number): void {
-    for (const posted of all) {
-      const key = JSON.stringify(Object.entries(posted.labels).sort());
-      if (posted.annotations.resolution === undefined) this.recent.delete(key);
-      else this.recent.set(key, { posted, until: now + REPEAT_MS });
-    }
-  }
-
-  due(now: number): Posted[] {
-    for (const [key, { until }] of this.recent) if (until < now) this.recent.delete(key);
-    return Array.from(this.recent.values(), ({ posted }) => posted);
-  }
-}
-
-export function toHeartbeat(intervalMs: number, { base, now, receiver: { labels } }: Context) {
+export function toHeartbeat(intervalMs: number, labels: Labels, { base, now }: Context) {
   return [
     {
       labels: { ...labels, alertname: "WatchglassHeartbeat", kind: "heartbeat", severity: "none" },

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
@@ -79,6 +79,57 @@ test("a real Alertmanager groups and resolves our alerts, and misses our heartbe
 
   await server.stop();
   await expect.poll(() => last("Heartbeat").status).toBe("resolved");
+});
+
+test("a real Alertmanager is left with no old copy: the last release's, a relabelled or a removed one", async () => {
+  const url = await startAlertmanager(await stopAfterTest(startReceiver()));
+  const backend = await stopAfterTest(startBackend({ status: 500 }));
+  const firing = async () =>
+    (await (await fetch(`${url}/api/v2/alerts`)).json()).map(({ labels }) => labels);
+  const configWith = (name, site) => ({
+    upstreams: [{ ...upstreamOf([backend]), labels: { team: "pay" } }],
+    alerts: {
+      ...QUICK,
+      receivers: name
+        ? [{ name, type: "alertmanager", url, labels: { site }, kinds: ["upstream_down"] }]
+        : [],
+    },
+  });
+
+  // As fdc3383 posted it, and wrote it down.
+  const about = { kind: "upstream_down", subject: "static/pay" };
+  const since = new Date(Date.now() - 60_000).toISOString();
+  const old = { severity: "critical", site: "eu", alertname: "WatchglassUpstreamDown", ...about };
+  const endsAt = new Date(Date.now() + 86_400_000).toISOString();
+  const headers = { "content-type": "application/json" };
+  const body = JSON.stringify([{ labels: old, startsAt: since, endsAt }]);
+  await fetch(`${url}/api/v2/alerts`, { method: "POST", headers, body });
+  expect(await firing()).toEqual([old]);
+  const alert = { ...about, name: "static/pay", reason: "HTTP 500", since, firedAt: since };
+  const items = [{ alert, owed: [], owedSince: 0, heard: ["am"], silenced: false }];
+  const dir = scratchForTest();
+  mkdirSync(join(dir, "data"));
+  writeFileSync(join(dir, "data/alerts.json"), JSON.stringify({ version: 1, items }));
+
+  const server = await serveForTest(configWith("am", "eu"), { dir });
+  const labelled = { ...old, team: "pay", source: "static", upstream: "static/pay" };
+  await expect.poll(firing).toEqual([labelled]);
+  await server.reload(configWith("pager", "us"));
+  await expect.poll(firing).toEqual([{ ...labelled, site: "us" }]);
+
+  // It takes a repeated resolution, and a test, as it takes any other.
+  backend.status = 200;
+  await expect.poll(firing).toEqual([]);
+  await server.reload(configWith("pager", "ap"));
+  await expect.poll(async () => (await server.get("alerts")).receivers[0].queued).toBe(0);
+  backend.status = 500;
+  await expect.poll(firing).toEqual([{ ...labelled, site: "ap" }]);
+  await ask(server, "POST /api/v1/receivers/pager/test");
+  expect((await server.get("alerts")).receivers[0].failed).toBe(0);
+
+  await server.stop();
+  await serveForTest(configWith(), { dir });
+  await expect.poll(firing).toMatchObject([{ alertname: "WatchglassTest", site: "ap" }]);
 });
 
 test("silences and what was told survive a restart, and a receiver's secrets stay secret", async () => {

@@ -1,15 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 import type { Audience } from "@/lib/alerts/holds";
-import { HEARTBEAT, type AlertsConfig, type ReceiverConfig } from "../config/config";
-import { inBatches, withdrawn } from "./alertmanager";
+import { HEARTBEAT, type AlertsConfig } from "../config/config";
+import { FormerReceivers } from "./former-receivers";
 import type { Outbox } from "./outbox";
 import { Receiver, type Tick } from "./receiver";
 import { takes } from "./routing";
-import { Sender, type Delivery, type SenderOptions } from "./send";
-
-/** How long an Alertmanager that has left the config is tried, with the end of what it was sent. */
-const FAREWELL_MS = 3_600_000;
+import { Sender, type SenderOptions } from "./send";
 
 /** The receivers and the heartbeat's URL. Each has its own sender, so none waits for another. */
 export class Dispatcher {
@@ -18,16 +15,18 @@ export class Dispatcher {
   private beats = false;
   private ping: { url: string; interval: number; sender: Sender; at: number } | undefined;
 
-  private readonly farewells = new Set<{ sender: Sender; delivery: Delivery; until: number }>();
+  readonly formers: FormerReceivers;
 
-  constructor(private readonly options: SenderOptions) {}
+  constructor(private readonly options: SenderOptions) {
+    this.formers = new FormerReceivers(options, () => {
+      for (const receiver of this.receivers.values()) receiver.renewSoon();
+    });
+  }
 
   /** A receiver is known by its name, and keeps its counts when its other settings change. */
-  configure(settings: AlertsConfig | undefined, outbox: Outbox, base: string): void {
+  configure(settings: AlertsConfig | undefined, outbox: Outbox): void {
     const { receivers = [], heartbeat } = settings ?? {};
-    for (const { config } of this.receivers.values()) {
-      if (config.type === "alertmanager") this.retire(config, receivers, outbox, base);
-    }
+    this.formers.configure(receivers, outbox);
     this.beats = heartbeat !== undefined;
     const before = this.receivers;
     this.receivers = new Map(
@@ -45,30 +44,6 @@ export class Dispatcher {
       if (heartbeat.url !== this.ping?.url) sender.retryNow();
       this.ping = { url: heartbeat.url, interval: heartbeat.interval, sender, at: -Infinity };
     }
-  }
-
-  sayFarewells(): void {
-    for (const farewell of this.farewells) {
-      if (farewell.until < this.options.now()) this.farewells.delete(farewell);
-      else farewell.sender.offer(() => farewell.delivery);
-    }
-  }
-
-  /** An Alertmanager would go on paging for a day with what it was sent under a name that has gone. */
-  private retire(receiver: ReceiverConfig, next: ReceiverConfig[], outbox: Outbox, base: string) {
-    const { name, url, headers, labels } = receiver;
-    if (next.some((each) => each.name === name)) return;
-    const heirs = next.filter((each) => each.url === url && isDeepStrictEqual(each.labels, labels));
-    const now = this.options.now();
-    const ends = outbox
-      .entries()
-      .filter(({ alert }) => alert.ended ?? !heirs.some((heir) => takes(heir, alert)))
-      .flatMap((entry) => withdrawn(entry, "its receiver was removed", { base, now, receiver }));
-    if (ends.length === 0) return;
-    const messages = inBatches(ends).map((body) => ({ url, headers, body }));
-    const delivery = { messages, delivered: (): void => void this.farewells.delete(farewell) };
-    const farewell = { sender: new Sender(name, this.options), delivery, until: now + FAREWELL_MS };
-    this.farewells.add(farewell);
   }
 
   tick(tick: Tick): void {

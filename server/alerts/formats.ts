@@ -168,30 +168,46 @@ const MOST_IN_TEAMS = 10;
 export function toTeams(group: AlertGroup) {
   const { alerts, base } = group;
   const things = byAddress(alerts);
-  const line = (...inlines: object[]) => ({ type: "RichTextBlock", inlines });
-  const run = (text: string, style = {}) => ({ type: "TextRun", text, ...style });
-  const open = (title: string, url: string) => ({ type: "Action.OpenUrl", title, url });
-  const [{ ended, runbook }] = alerts;
+  const [{ ended }] = alerts;
   const omitted = things.length - MOST_IN_TEAMS;
+  // With several, a button could only be one team's.
+  const runbooks = [...new Set(alerts.flatMap(({ runbook }) => runbook ?? []))];
+  const runbookOf = ({ runbook }: Alert) =>
+    runbook === undefined || runbooks.length === 1
+      ? []
+      : [run(" Runbook", { color: "Accent", selectAction: open("Runbook", runbook) })];
+  return teamsCard(
+    [
+      [run(titleOf(group), { weight: "Bolder", color: ended ? "Default" : "Attention" })],
+      ...things.slice(0, MOST_IN_TEAMS).map((same) => [
+        run(`${clip(nameOf(same), 200)}: `, { weight: "Bolder" }),
+        // Teams refuses a message of over 28 KB.
+        run(clip(descriptionOf(same[0]), 400)),
+        ...runbookOf(same[0]),
+      ]),
+      ...(omitted > 0 ? [[run(`and ${formatNumber(omitted)} more`)]] : []),
+    ],
+    [
+      open("See the moment", linkTo(base, momentPlace(alerts[0]))),
+      ...(runbooks.length === 1 ? runbooks.map((url) => open("Runbook", url)) : []),
+    ],
+  );
+}
+
+export function toTeamsNote(text: string, url: string) {
+  return teamsCard([[run(text)]], [open("Open Watchglass", url)]);
+}
+
+const run = (text: string, style = {}) => ({ type: "TextRun", text, ...style });
+const open = (title: string, url: string) => ({ type: "Action.OpenUrl", title, url });
+
+function teamsCard(lines: object[][], actions: object[]) {
   const content = {
+    $schema: "http://adaptivecards.io/schemas/adaptive-card.json",
     type: "AdaptiveCard",
     version: "1.2",
-    body: [
-      line(run(titleOf(group), { weight: "Bolder", color: ended ? "Default" : "Attention" })),
-      ...things
-        .slice(0, MOST_IN_TEAMS)
-        .map((same) =>
-          line(
-            run(`${clip(nameOf(same), 200)}: `, { weight: "Bolder" }),
-            run(descriptionOf(same[0])),
-          ),
-        ),
-      ...(omitted > 0 ? [line(run(`and ${formatNumber(omitted)} more`))] : []),
-    ],
-    actions: [
-      open("See the moment", linkTo(base, momentPlace(alerts[0]))),
-      ...(runbook === undefined ? [] : [open("Runbook", runbook)]),
-    ],
+    body: lines.map((inlines) => ({ type: "RichTextBlock", inlines })),
+    actions,
   };
   const contentType = "application/vnd.microsoft.card.adaptive";
   return { type: "message", attachments: [{ contentType, contentUrl: null, content }] };
@@ -215,10 +231,10 @@ export function toPagerDuty({ alerts, base }: Omit<AlertGroup, "firing">, routin
     event_action: "trigger",
     payload: {
       summary: `${label}: ${clip(nameOf(alerts))}: ${clip(alert.reason)}`,
-      source: labels.cluster ?? labels.source ?? "watchglass",
+      source: clip(labels.cluster ?? labels.source ?? "watchglass", 255),
       severity,
       timestamp: since,
-      component: clip(alert.name),
+      component: clip(alert.name, 255),
       class: kind,
       custom_details: { detail: descriptionOf(alert), labels },
     },

@@ -49,11 +49,12 @@ function byKind(all: readonly Alert[]) {
     label: ruleOf(kind).label,
     alerts: alike
       .slice(0, MOST_RECORDED)
-      .map(({ subject, name, reason, since, firstSeen = since }) => ({
+      .map(({ subject, name, reason, since, firstSeen = since, labels }) => ({
         subject,
         name,
         reason,
         since: firstSeen,
+        labels,
       })),
     count: alike.length,
   }));

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { labelMap, sameLabels, type Labels } from "@/lib/model/labels";
+import { labelMap, sameLabels } from "@/lib/model/labels";
 import { alertId, alertSchema, heldBack, type Alert, type HeldBack } from "@/lib/alerts/alert";
 import { groupBy } from "@/lib/util/group-by";
 import type { RecordList } from "../store/records";
@@ -10,6 +10,16 @@ import { takes, type Route } from "./routing";
 
 /** Resolutions that may wait for receivers that are down. Firing alerts are never dropped. */
 export const MAX_ENDED = 20_000;
+
+/** An alert as one Alertmanager knows it. */
+const copy = z.object({
+  receiver: z.string(),
+  labels: labelMap,
+  /** A digest of the Alertmanager's URL, which may be a secret. The URL is kept too where it is none. */
+  to: z.string().default(""),
+  url: z.string().optional(),
+});
+export type Copy = z.infer<typeof copy>;
 
 export const outboxEntry = z.object({
   alert: alertSchema,
@@ -21,10 +31,22 @@ export const outboxEntry = z.object({
   silenced: z.boolean(),
   /** The receivers that are told of its cause instead. They have not heard, and are not owed. */
   held: z.array(heldBack).optional(),
-  /** The labels by which each Alertmanager knows it. */
-  sentAs: z.array(z.object({ receiver: z.string(), labels: labelMap })).optional(),
+  sentAs: z.array(copy).optional(),
+  /** Set on the end of the one copy in `sentAs`, which is posted again and again until then. */
+  repeatUntil: z.number().optional(),
 });
 export type OutboxEntry = z.infer<typeof outboxEntry>;
+
+/** The end of a copy. It outlives its alert's entry, and its receiver. */
+export interface Ending {
+  alert: Alert;
+  copy: Copy;
+  until: number;
+}
+
+function keyOf({ to, labels }: Copy): string {
+  return JSON.stringify([to, Object.entries(labels).sort()]);
+}
 
 interface Standing {
   alerts: readonly Alert[];
@@ -43,19 +65,35 @@ export class Outbox {
   version = 0;
   private readonly firing = new Map<string, OutboxEntry>();
   private ended: OutboxEntry[] = [];
+  /** By the copy that each ends. */
+  private readonly endings = new Map<string, Ending>();
 
   constructor(
     entries: readonly OutboxEntry[],
     private readonly onDropped: (receiver: string, count: number) => void,
   ) {
     for (const entry of entries) {
-      if (entry.alert.ended) this.ended.push({ ...entry });
+      const { alert, sentAs: [copy] = [], repeatUntil: until } = entry;
+      if (copy && until !== undefined) this.endings.set(keyOf(copy), { alert, copy, until });
+      else if (alert.ended) this.ended.push({ ...entry });
       else this.firing.set(alertId(entry.alert), { ...entry });
     }
   }
 
   entries(): OutboxEntry[] {
     return [...this.ended, ...this.firing.values()];
+  }
+
+  /** All that must outlast a restart, or a change of leader. */
+  toStore(): OutboxEntry[] {
+    const nobody = { owed: [], owedSince: 0, heard: [], silenced: false };
+    const endings = Array.from(this.endings.values(), ({ alert, copy, until }) => ({
+      ...nobody,
+      alert,
+      sentAs: [copy],
+      repeatUntil: until,
+    }));
+    return [...this.entries(), ...endings];
   }
 
   entryOf(alert: Pick<Alert, "kind" | "subject">): OutboxEntry | undefined {
@@ -124,11 +162,45 @@ export class Outbox {
     }
   }
 
-  sentAs(receiver: string, entry: OutboxEntry, labels: Labels): void {
+  sentAs(entry: OutboxEntry, copy: Copy): void {
     const all = entry.sentAs ?? [];
-    const own = all.find((each) => each.receiver === receiver);
-    if (own && sameLabels(own.labels, labels)) return;
-    this.amend(entry, { sentAs: [...all.filter((each) => each !== own), { receiver, labels }] });
+    const own = all.find(({ receiver }) => receiver === copy.receiver);
+    if (own?.to === copy.to && sameLabels(own.labels, copy.labels)) return;
+    this.amend(entry, { sentAs: [...all.filter((each) => each !== own), copy] });
+  }
+
+  /** Takes a copy from its receiver, and gives it to that receiver's new name if it has one. */
+  handOver(entry: OutboxEntry, copy: Copy, heir: string | undefined): void {
+    const renamed = (names: string[]) => [
+      ...new Set(names.flatMap((name) => (name === copy.receiver ? (heir ?? []) : name))),
+    ];
+    const others = entry.sentAs?.filter((each) => each !== copy) ?? [];
+    this.amend(entry, {
+      heard: renamed(entry.heard),
+      // A receiver that has only moved is still owed the end.
+      owed: heir === undefined ? entry.owed : renamed(entry.owed),
+      sentAs: heir === undefined ? others : [...others, { ...copy, receiver: heir }],
+    });
+  }
+
+  /** A later time than one that is already set does not stand, so that repeats come to an end. */
+  repeatEnding(ending: Ending): void {
+    const key = keyOf(ending.copy);
+    const known = this.endings.get(key);
+    if (known?.alert === ending.alert && known.until <= ending.until) return;
+    this.endings.set(key, ending);
+    this.version++;
+  }
+
+  /** Those that are still due. An alert that fires again must not be ended by its last spell. */
+  dueEndings(now: number): Ending[] {
+    for (const [key, { alert, until }] of this.endings) {
+      const firesAgain = this.entryOf(alert)?.sentAs?.some((copy) => keyOf(copy) === key);
+      if (until > now && !firesAgain) continue;
+      this.endings.delete(key);
+      this.version++;
+    }
+    return [...this.endings.values()];
   }
 
   /** A cause is sent no later than the first alert that is held back for it would have been. */
@@ -212,7 +284,7 @@ export class OutboxSaver {
     const { version } = this.outbox;
     if (version === this.savedVersion) return;
     try {
-      await this.stored.change(() => this.outbox.entries());
+      await this.stored.change(() => this.outbox.toStore());
       this.savedVersion = version;
       this.error = undefined;
     } catch (error) {

@@ -3,10 +3,10 @@ import { gravestFirst } from "@/lib/alerts/read-alert";
 import { groupBy } from "@/lib/util/group-by";
 import type { AlertsConfig, ReceiverConfig } from "../config/config";
 import {
-  inBatches,
-  labelsOf,
+  destinationOf,
+  postsOf,
+  REPEAT_MS,
   RESEND_MS,
-  Resolutions,
   toAlertmanager,
   toHeartbeat,
 } from "./alertmanager";
@@ -40,7 +40,6 @@ export interface Tick {
 /** Chooses what one receiver is sent next, and puts it in that receiver's form. */
 export class Receiver {
   readonly refusedAt = new Map<AlertKind, number>();
-  private readonly resolutions = new Resolutions();
   private resentAt = -Infinity;
   private beatAt = -Infinity;
 
@@ -108,18 +107,31 @@ export class Receiver {
   }
 
   private post(entries: OutboxEntry[], { outbox, base, now }: Tick): Written {
-    const { config: receiver } = this;
-    const posted = entries.flatMap((entry) => toAlertmanager(entry, { base, now, receiver }));
-    const sent = entries.map((entry) => [entry, labelsOf(entry.alert, receiver.labels)] as const);
+    const { config } = this;
+    const pairs = entries.map((entry) => ({ entry, posts: postsOf(entry, config, now) }));
+    const posts = pairs.flatMap((pair) => pair.posts).filter((post) => post !== undefined);
     // A first request that fails may have arrived. Older labels are kept until they have been ended.
-    for (const [entry, labels] of sent) {
-      if (!entry.heard.includes(receiver.name)) outbox.sentAs(receiver.name, entry, labels);
-    }
+    for (const {
+      entry,
+      posts: [old, present],
+    } of pairs)
+      if (!old) outbox.sentAs(entry, present.copy);
     const arrived = () => {
-      for (const [entry, labels] of sent) outbox.sentAs(receiver.name, entry, labels);
-      this.resolutions.delivered(posted, now);
+      for (const {
+        entry,
+        posts: [, present],
+      } of pairs)
+        outbox.sentAs(entry, present.copy);
+      for (const post of posts) {
+        if (post.alert.ended) outbox.repeatEnding({ ...post, until: now + REPEAT_MS });
+      }
     };
-    return { bodies: inBatches(posted), arrived };
+    return { bodies: toAlertmanager(posts, { base, now }), arrived };
+  }
+
+  /** For when something else may have ended what this Alertmanager holds. */
+  renewSoon(): void {
+    this.resentAt = -Infinity;
   }
 
   /** Silenced alerts that it has heard of are renewed too, or it would take them for resolved. */
@@ -133,17 +145,20 @@ export class Receiver {
     const { config: receiver } = this;
     const beats = heartbeat !== undefined && now - this.beatAt >= heartbeat.interval;
     const resends = now - this.resentAt >= RESEND_MS;
-    const known = resends ? outbox.knownTo(receiver.name) : [];
-    const renewed = this.post(
-      known.filter(({ heard }) => heard.includes(receiver.name)),
-      tick,
-    );
+    const known = outbox
+      .knownTo(receiver.name)
+      .filter(({ heard }) => heard.includes(receiver.name));
+    const relabelled = (entry: OutboxEntry) => postsOf(entry, receiver, now)[0] !== undefined;
+    const renewed = this.post(resends ? known : known.filter(relabelled), tick);
+    const { to } = destinationOf(receiver);
+    const endings = resends ? outbox.dueEndings(now).filter(({ copy }) => copy.to === to) : [];
     const bodies = [
-      ...(beats ? [toHeartbeat(heartbeat.interval, { base, now, receiver })] : []),
-      ...inBatches(resends ? this.resolutions.due(now) : []),
+      ...(beats ? [toHeartbeat(heartbeat.interval, receiver.labels, { base, now })] : []),
+      ...toAlertmanager(endings, { base, now }),
       ...renewed.bodies,
     ];
     const delivered = () => {
+      for (const ending of endings) outbox.repeatEnding({ ...ending, until: now + REPEAT_MS });
       renewed.arrived?.();
       if (beats) this.beatAt = now;
       if (resends) this.resentAt = now;

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { healthOf } from "@/lib/core/health";
+import { narrowAlertEvent } from "@/lib/kinds/run/alert-history";
 import { isoTime } from "@/lib/model/fields";
-import { hook, rig, UP } from "@/test/alerting-rig";
+import { hook, rig } from "@/test/alerting-rig";
 import { second } from "@/test/story";
 import { parseConfig } from "../config/parse-config";
 
@@ -58,6 +59,33 @@ describe("labels", () => {
     ]);
   });
 
+  test("narrow the report, which keeps the watch that they are read through and counts the rest", async () => {
+    const world = estate([hook("a")]);
+    world.story.node("gw/workshop", "workshop:1", "unhealthy");
+    world.story.add({
+      type: "watch.status",
+      watch: "gw",
+      from: "live",
+      to: "retrying",
+      reconnects: 1,
+    });
+    await world.turnOf("shop", "unhealthy");
+    const { alerts, elsewhere } = world.report({ team: "shop" });
+    expect([alerts.map(({ subject }) => subject).sort(), elsewhere]).toEqual([
+      ["gw", "gw/shop@shop:1"],
+      1,
+    ]);
+
+    const fired = world.recorded.find(
+      ({ type, kind }) => type === "alert.fired" && kind === "node_down",
+    );
+    expect(narrowAlertEvent(fired, { team: "shop" })).toMatchObject({
+      count: 1,
+      alerts: [{ subject: "gw/shop@shop:1" }],
+    });
+    expect(narrowAlertEvent(fired, { team: "pay" })).toBeUndefined();
+  });
+
   test("that are malformed are refused, and a routing key is never quoted", () => {
     const parse = (receiver) => () =>
       parseConfig({ alerts: { receivers: [{ name: "a", ...receiver }] } }, { dir: "/" });
@@ -86,11 +114,16 @@ describe("a silence", () => {
     [{ subject: "shop:1" }, 0],
     [{ subject: "gw/shop" }, 0],
     [{ subject: "The shop" }, 0],
+    [{ subject: "shop:1 in The shop" }, 0],
+    [{ subject: "shop:1", kind: "node_down" }, 0],
+    [{ subject: "shop:1", kind: "watch_down" }, 1],
     [{ labels: { team: "shop", env: "prod" } }, 0],
     [{ labels: { team: "sho" } }, 1],
     [{ subject: "workshop:1" }, 1],
-  ])("for %j leaves %i pages for the shop's node", async (about, pages) => {
+  ])("for %j leaves %i pages for the shop's node, as its preview said", async (about, pages) => {
     const world = estate([hook("a")]);
+    await world.pass(1);
+    expect(world.alerting().coveredBy(about).includes("shop:1 in The shop")).toBe(pages === 0);
     world.silences.push(silence(about));
     await world.turnOf("shop", "unhealthy");
     expect(world.sent()).toHaveLength(pages);
@@ -158,77 +191,5 @@ test("Teams gets a card in which a watched system's words are not Markdown", asy
   expect(attachments[0].content.body[1]).toMatchObject({
     type: "RichTextBlock",
     inlines: [{ type: "TextRun" }, { type: "TextRun", text: "[click](https://evil.test)" }],
-  });
-});
-
-describe("Alertmanager", () => {
-  const am = (name, rest = {}) => ({ ...hook("am", "alertmanager", rest), name });
-
-  /** The label sets that it would have firing, having got all that was posted. */
-  function firingIn(world) {
-    const last = new Map(
-      world
-        .sent("am")
-        .flat()
-        .map((each) => [JSON.stringify(each.labels), each]),
-    );
-    return [...last.values()]
-      .filter(({ endsAt }) => Date.parse(endsAt) > second(world.time))
-      .map(({ labels }) => labels);
-  }
-
-  async function paged() {
-    const world = rig({ receivers: [am("am", { labels: { site: "eu" } })], ...quick });
-    world.turn("unhealthy");
-    await world.pass(3);
-    expect(firingIn(world)).toMatchObject([{ site: "eu", upstream: UP }]);
-    return world;
-  }
-
-  test.each([
-    ["given other labels", [am("am", { labels: { site: "us" } })], ["us"]],
-    ["renamed", [am("pager", { labels: { site: "eu" } })], ["eu"]],
-    ["renamed and given other labels", [am("pager", { labels: { site: "us" } })], ["us"]],
-    ["removed", [], []],
-  ])("has no stray copy once its receiver is %s", async (_, receivers, sites) => {
-    const world = await paged();
-    world.reload({ receivers, ...quick });
-    await world.pass(3);
-    expect(firingIn(world).map(({ site }) => site)).toEqual(sites);
-    world.turn("healthy");
-    await world.pass(4);
-    expect(firingIn(world)).toEqual([]);
-  });
-
-  test("is told the end of what the last release sent, which had no labels of its own", async () => {
-    const world = await paged();
-    await world.restart(() => {
-      for (const entry of world.stored.items) {
-        delete entry.sentAs;
-        delete entry.alert.labels;
-      }
-      for (const { labels } of world.sent("am").flat()) {
-        delete labels.source;
-        delete labels.upstream;
-      }
-    });
-    world.turn("unhealthy");
-    await world.pass(65);
-    expect(firingIn(world)).toMatchObject([{ upstream: UP }]);
-  });
-
-  test("hears a resolution again for some minutes, unless the alert fires anew", async () => {
-    const world = await paged();
-    const ends = () =>
-      world
-        .sent("am")
-        .flat()
-        .filter(({ annotations }) => annotations.resolution).length;
-    world.turn("healthy");
-    await world.pass(130);
-    expect(ends()).toBe(3);
-    world.turn("unhealthy");
-    await world.pass(130);
-    expect([ends(), firingIn(world).length]).toEqual([3, 1]);
   });
 });

@@ -1,4 +1,13 @@
-import { expect, test } from "vitest";
+import dns from "node:dns";
+import http from "node:http";
+import https from "node:https";
+import { connect } from "node:net";
+import { pipeline } from "node:stream";
+import { json } from "node:stream/consumers";
+import tls from "node:tls";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { createAuthority } from "@/lab/certificates";
+import { listenOnFreePort } from "@/lab/free-port";
 import { startReceiver } from "@/test/start-receiver";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { send } from "./send";
@@ -33,4 +42,83 @@ test("https:// to a receiver that speaks plain HTTP says so", async () => {
   const { url } = await stopAfterTest(startReceiver());
   const { error } = await send({ url: url.replace("http:", "https:") }, signal);
   expect(error).toBe("the TLS handshake failed: it may speak plain http://");
+});
+
+test.each([
+  ["Slack", "channel_is_archived", ": channel_is_archived"],
+  [
+    "PagerDuty",
+    '{"status":"invalid event","message":"Event object is invalid","errors":["x"]}',
+    ": Event object is invalid",
+  ],
+  ["a plain answer", "Invalid routing key\n", ": Invalid routing key"],
+  [
+    "a Teams workflow",
+    '{"error":{"code":"WorkflowTriggerIsNotEnabled","message":"Run \'7f3\' failed"}}',
+    ": WorkflowTriggerIsNotEnabled",
+  ],
+  ["Alertmanager", '"start time must be before end time"', ": start time must be before end time"],
+  ["an echo of our token", "Unknown token swordfish", ": Unknown token …"],
+  ["an echo of our path", "Cannot POST /hooks/T0/s3cret", ""],
+  ["a page", "<html>Bad request</html>", ""],
+])("of the error of %s, only plain words are shown", async (_, body, words) => {
+  const receiver = await stopAfterTest(startReceiver());
+  receiver.answer = { status: 400, body };
+  const message = { url: receiver.url, headers: { authorization: "Bearer swordfish" }, body: {} };
+  expect((await send(message, signal)).error).toBe(`it answered HTTP 400${words}`);
+});
+
+describe("with HTTPS_PROXY", () => {
+  /** A receiver named hooks.test and a proxy, both on loopback, since loopback itself is never proxied. */
+  async function start() {
+    const authority = await createAuthority();
+    const [bodies, tunnels] = [[], []];
+    const receiver = https.createServer(
+      await authority.issueServer({ names: ["hooks.test"] }),
+      async (request, response) => {
+        bodies.push(await json(request));
+        response.end();
+      },
+    );
+    const port = await listenOnFreePort(receiver);
+    const proxy = http.createServer().on("connect", ({ url, headers }, client) => {
+      tunnels.push(url);
+      if (headers["proxy-authorization"] === undefined)
+        return client.end("HTTP/1.1 407 No\r\n\r\n");
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      pipeline(client, connect(port, "127.0.0.1"), client, () => {});
+    });
+    const address = `127.0.0.1:${await listenOnFreePort(proxy)}`;
+    const { createSecureContext } = tls;
+    const { lookup } = dns;
+    vi.spyOn(tls, "createSecureContext").mockImplementation((options) =>
+      createSecureContext({ ...options, ca: authority.cert }),
+    );
+    vi.spyOn(dns, "lookup").mockImplementation((_, ...rest) => lookup("127.0.0.1", ...rest));
+    for (const name of ["NO_PROXY", "no_proxy"]) vi.stubEnv(name, "");
+    vi.stubEnv("HTTPS_PROXY", `http://me:s3cret@${address}`);
+    onTestFinished(() => {
+      vi.restoreAllMocks();
+      vi.unstubAllEnvs();
+      for (const server of [receiver, proxy]) server.close();
+    });
+    const post = () => send({ url: `https://hooks.test:${port}/`, body: { n: 1 } }, signal);
+    return { post, bodies, tunnels, port, address };
+  }
+
+  test("a delivery goes through a tunnel, unless NO_PROXY covers its host", async () => {
+    const { post, bodies, tunnels, port } = await start();
+    expect(await post()).toBeUndefined();
+    vi.stubEnv("NO_PROXY", "example.com, .test");
+    expect(await post()).toBeUndefined();
+    expect([bodies, tunnels]).toEqual([[{ n: 1 }, { n: 1 }], [`hooks.test:${port}`]]);
+  });
+
+  test("a proxy that refuses, or is misspelt, is named as the cause", async () => {
+    const { post, address } = await start();
+    vi.stubEnv("HTTPS_PROXY", address);
+    expect((await post()).error).toBe("the tunnel was refused with HTTP 407, by way of the proxy");
+    vi.stubEnv("HTTPS_PROXY", `htp://me:s3cret@${address}`);
+    expect((await post()).error).toBe("HTTPS_PROXY is not an http://, https:// or socks5:// URL");
+  });
 });

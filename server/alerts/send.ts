@@ -3,18 +3,18 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { z } from "zod";
 import { environmentProxy, proxyAgent } from "../sources/kubernetes/credentials/route";
-import { readUpTo } from "@/server/util/parse";
+import { parseJson, readUpTo } from "@/server/util/parse";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 import { isoTime } from "@/lib/model/fields";
 import { Backoff } from "../util/backoff";
-import { errorCode, failureReason } from "../util/errors";
+import { errorCode, failureReason, messageOf } from "../util/errors";
 import type { Logger } from "../util/log";
 import { deadline, scoped } from "../util/signals";
 
 const TIMEOUT_MS = 10_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
-interface Message {
+export interface Message {
   url: string;
   headers?: Record<string, string>;
   /** Posted as JSON. Without one, the request is a GET. */
@@ -31,12 +31,34 @@ export interface Failure {
 export type Send = (message: Message, signal: AbortSignal) => Promise<Failure | undefined>;
 
 /** Makes one request, and says why it failed if it did. No redirect is followed. */
-export const send: Send = ({ url, headers, body }, signal) =>
-  scoped(signal, async (scope) => {
+export const send: Send = async (message, signal) => {
+  let proxy: string | undefined;
+  try {
+    proxy = environmentProxy(message.url, process.env);
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+  return request(message, proxy, signal).catch((error: unknown) => ({
+    error: explain(error) + (proxy === undefined ? "" : ", by way of the proxy"),
+  }));
+};
+
+/** In order, and no further than the first that fails. */
+export async function sendAll(
+  messages: readonly Message[],
+  { send, signal }: Pick<SenderOptions, "send" | "signal">,
+): Promise<Failure | undefined> {
+  let failure: Failure | undefined;
+  for (const message of messages) failure ??= await send(message, signal);
+  return failure;
+}
+
+function request(message: Message, proxy: string | undefined, signal: AbortSignal) {
+  const { url, headers, body } = message;
+  return scoped(signal, async (scope): Promise<Failure | undefined> => {
     deadline(scope, TIMEOUT_MS, "timed out");
     const isSecure = url.startsWith("https:");
-    const proxy = environmentProxy(url, process.env);
-    const request = (isSecure ? https : http).request(url, {
+    const sent = (isSecure ? https : http).request(url, {
       method: body === undefined ? "GET" : "POST",
       agent: proxy !== undefined && proxyAgent(proxy, isSecure, { signal: scope.signal }),
       headers: {
@@ -46,13 +68,14 @@ export const send: Send = ({ url, headers, body }, signal) =>
       },
       signal: scope.signal,
     });
-    request.on("error", () => undefined).end(JSON.stringify(body));
-    const [response] = (await once(request, "response")) as [IncomingMessage];
+    sent.on("error", () => undefined).end(JSON.stringify(body));
+    const [response] = (await once(sent, "response")) as [IncomingMessage];
     const failure = judge(response);
-    const words = failure && (await ownWords(response));
+    const words = failure && (await ownWords(response, message));
     response.destroy();
     return failure && words ? { ...failure, error: `${failure.error}: ${words}` } : failure;
-  }).catch((error: unknown) => ({ error: explain(error) }));
+  });
+}
 
 function judge({ statusCode: status = 0, headers }: IncomingMessage): Failure | undefined {
   if (status >= 200 && status < 300) return undefined;
@@ -63,22 +86,39 @@ function judge({ statusCode: status = 0, headers }: IncomingMessage): Failure | 
   return { error: `it answered HTTP ${status}${note}`, status, retryAfterMs };
 }
 
-/** Slack's `channel_is_archived`, or the `message` of a JSON answer, if that is plain words. */
-async function ownWords(response: IncomingMessage): Promise<string | undefined> {
-  try {
-    const text = (await readUpTo(response, 2048)).bytes.toString().trim();
-    if (/^[a-z]{1,16}(_[a-z]{1,16}){1,5}$/.test(text)) return text;
-    const { message } = z.object({ message: z.string() }).parse(JSON.parse(text));
-    return /^[A-Z][a-z]{0,15}(,? [a-z]{1,16}){1,12}\.?$/.test(message) ? message : undefined;
-  } catch {
-    return undefined;
-  }
+const text = z.string().optional().catch(undefined);
+
+/** Where PagerDuty, a Teams workflow, Alertmanager and most webhooks put the reason. */
+const reasons = z.union([
+  z.string().transform((reason) => [reason]),
+  z
+    .object({ error: z.object({ code: text, message: text }) })
+    .transform(({ error }) => [error.message, error.code]),
+  z.object({ message: text, error: text }).transform(({ message, error }) => [message, error]),
+]);
+
+const CODE = /^([a-z]{1,16}(_[a-z]{1,16}){1,5}|([A-Z][a-z]{1,15}){2,8})$/;
+const SENTENCE = /^[A-Za-z][a-z]{0,15}([,:]? [A-Za-z][a-z]{0,15}){1,16}\.?$/;
+
+/** Such as Slack's `channel_is_archived`: a code or plain words, with none of the request's own. */
+async function ownWords(response: IncomingMessage, { url, headers = {} }: Message) {
+  const answer = await readUpTo(response, 2048).then(
+    ({ bytes }) => bytes.toString().trim(),
+    () => "",
+  );
+  const said = reasons.safeParse(parseJson(answer) ?? answer).data ?? [];
+  const secrets = new Set([url, ...Object.values(headers)].join(" ").split(/\W+/));
+  return said
+    .find((each = "") => CODE.test(each) || SENTENCE.test(each))
+    ?.replace(/\w{4,}/g, (word) => (secrets.has(word) ? "…" : word));
 }
 
 function explain(error: unknown): string {
   const code = errorCode(error);
   if (code === "EPROTO") return "the TLS handshake failed: it may speak plain http://";
   if (code !== undefined) return failureReason(error);
+  const [, status] = /^Bad response: (\d+)$/.exec(messageOf(error)) ?? [];
+  if (status !== undefined) return `the tunnel was refused with HTTP ${status}`;
   const isLate = error instanceof Error && error.message === "timed out";
   return isLate ? `no answer within ${TIMEOUT_MS / 1000} s` : "the request could not be made";
 }
@@ -129,9 +169,8 @@ export class Sender {
   }
 
   private async deliver(delivery: Delivery): Promise<void> {
-    const { send, signal, onChange } = this.options;
-    let failure: Failure | undefined;
-    for (const message of delivery.messages) failure ??= await send(message, signal);
+    const { signal, onChange } = this.options;
+    const failure = await sendAll(delivery.messages, this.options);
     if (!failure) this.succeed(delivery);
     else if (!signal.aborted) this.fail(delivery, failure);
     onChange();

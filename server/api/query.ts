@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseLabels } from "@/lib/model/labels";
 
 export const MAX_LIMIT = 1000;
 
@@ -42,3 +43,10 @@ export function words(most: number) {
   const rule = `must be text of 1 to ${most} characters`;
   return z.string(rule).trim().min(1, rule).max(most, rule);
 }
+
+/** Gives the labels that must all match, or nothing if none is asked for. */
+export const selector = z
+  .string()
+  .refine((text) => parseLabels(text), "must be exact labels, such as team=pay,env=prod")
+  .transform((text) => (/\w/.test(text) ? parseLabels(text) : undefined))
+  .optional();

@@ -22,7 +22,7 @@ export const ownerShape = {
   runbook: optional(webUrl),
 };
 
-export function ownersOf({ etcd, apisixFiles, clusters }: Config): Owners {
+export function ownersOf({ etcd, apisixFiles, clusters, upstreams }: Config): Owners {
   const byName = (all: (Owned & { name: string })[]) =>
     Object.fromEntries(
       all
@@ -32,5 +32,12 @@ export function ownersOf({ etcd, apisixFiles, clusters }: Config): Owners {
           { labels, labelsFrom, runbook },
         ]),
     );
-  return { sources: byName([...etcd, ...apisixFiles]), clusters: byName(clusters) };
+  const runbooks = upstreams.flatMap(({ id, runbook }) =>
+    runbook ? [[`static/${id}`, runbook] as const] : [],
+  );
+  return {
+    sources: byName([...etcd, ...apisixFiles]),
+    clusters: byName(clusters),
+    runbooks: runbooks.length > 0 ? Object.fromEntries(runbooks) : undefined,
+  };
 }

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { z } from "zod";
 import { hostPattern, splitAddress } from "../util/address";
+import { optional, webUrl } from "./fields";
 import { siteField } from "./sites-schema";
 
 // No message here quotes a value: they reach events, and a value may be a secret.
@@ -184,6 +185,7 @@ const address = text.refine((key) => splitAddress(key) !== undefined);
 
 const staticShape = {
   id,
+  runbook: optional(webUrl),
   ...upstreamShape(strict, address),
   ...unused("desc", "create_time", "update_time", "discovery_args"),
   ...unused("timeout", "retry_timeout", "hash_on", "key", "keepalive_pool", "tls"),

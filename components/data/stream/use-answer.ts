@@ -24,11 +24,6 @@ export function useAnswer<Name extends Question>(name: Name, params: Params[Name
   return useAnswered(name, params)?.answer;
 }
 
-/** About the present, wherever the cursor is. */
-export function useLiveAnswer<Name extends Question>(name: Name, params: Params[Name]) {
-  return useAnsweredAt({ status: "live" }, name, params)?.answer;
-}
-
 /** A moment that cannot be fetched takes the whole view away, so only the present is in doubt. */
 export function useCanAsk(): boolean {
   const isLinked = useLiveStatus() === "live";

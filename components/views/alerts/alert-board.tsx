@@ -1,6 +1,11 @@
 import { BellOff } from "lucide-react";
+import { Fragment } from "react";
 import { alertId, type AlertReport, type ListedAlert } from "@/lib/alerts/alert";
+import type { Matcher } from "@/lib/alerts/silence";
+import { formatLabels, groupByLabel } from "@/lib/model/labels";
 import { capitalise, formatNumber, plural } from "@/lib/util/format";
+import { useGroupLabel, useSelector } from "@/components/data/address/use-labels";
+import { GroupHeading } from "@/components/ui/group-heading";
 import { useDraft } from "@/components/data/use-draft";
 import { useCanEdit } from "@/components/data/use-session";
 import { Panel } from "@/components/ui/panel";
@@ -8,7 +13,7 @@ import { useLiveStatus } from "@/components/data/stream/use-live";
 import { Notice } from "@/components/ui/notice";
 import { AlertRow } from "./alert-row";
 import { ReceiverList } from "./receiver-list";
-import { SilenceDialog, type Matcher } from "./silence-dialog";
+import { SilenceDialog } from "./silence-dialog";
 import { SilenceList } from "./silence-list";
 
 const sections = ["firing", "held back", "pending", "silenced"] as const;
@@ -26,7 +31,8 @@ function sectionOf({ state, heldBack }: ListedAlert): Section {
 }
 
 export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurrent: boolean }) {
-  const { alerts, heldBack, silences, receivers, unsaved } = report;
+  const { alerts, heldBack, silences, receivers, unsaved, elsewhere = 0 } = report;
+  const [selector, group] = [useSelector(), useGroupLabel()];
   const counts = {
     ...report.counts,
     firing: report.counts.firing - heldBack,
@@ -43,9 +49,16 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
       <div className="flex items-center justify-between gap-3">
         <h1 className="text-lg font-semibold tracking-tight">
           {isFresh ? capitalise(headline(counts)) : `Last known: ${headline(counts)}`}
+          {selector && (
+            <span className="font-normal wrap-anywhere text-muted">
+              {" "}
+              for {formatLabels(selector)}
+              {elsewhere > 0 && `, and ${formatNumber(elsewhere)} elsewhere`}
+            </span>
+          )}
         </h1>
         {canEdit && (
-          <button className="button" onClick={() => setSilencing({})}>
+          <button className="button" onClick={() => setSilencing({ labels: selector })}>
             <BellOff aria-hidden className="size-3.5" />
             New silence
           </button>
@@ -63,18 +76,33 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
             .filter((state) => state === "firing" || counts[state] > 0)
             .map((state) => {
               const listed = alerts.filter((alert) => sectionOf(alert) === state);
+              const groups =
+                group === undefined
+                  ? [{ title: "", items: listed }]
+                  : groupByLabel(listed, group, ({ labels }) => labels, "first");
               const more = counts[state] - listed.length;
               const aside = <span className="pr-2 text-xs text-muted">{meanings[state]}</span>;
               return (
                 <Panel key={state} title={capitalise(state)} aside={aside} className="">
                   <ul className="divide-y">
-                    {listed.map((alert) => (
-                      <AlertRow
-                        key={alertId(alert)}
-                        alert={alert}
-                        silence={silences.find(({ id }) => id === alert.silence)}
-                        onSilence={canEdit ? setSilencing : undefined}
-                      />
+                    {groups.map(({ title, items }) => (
+                      <Fragment key={title}>
+                        {title !== "" && (
+                          <li>
+                            <GroupHeading title={title}>
+                              {plural(items.length, "alert")}
+                            </GroupHeading>
+                          </li>
+                        )}
+                        {items.map((alert) => (
+                          <AlertRow
+                            key={alertId(alert)}
+                            alert={alert}
+                            silence={silences.find(({ id }) => id === alert.silence)}
+                            onSilence={canEdit ? setSilencing : undefined}
+                          />
+                        ))}
+                      </Fragment>
                     ))}
                     {listed.length === 0 && <li className="px-4 py-3 text-muted">None.</li>}
                     {more > 0 && (
@@ -86,7 +114,7 @@ export function AlertBoard({ report, isCurrent }: { report: AlertReport; isCurre
             })}
         </div>
         <div className="min-w-0 space-y-3 sm:space-y-4">
-          <ReceiverList receivers={receivers} />
+          <ReceiverList receivers={receivers} canEdit={canEdit} />
           <SilenceList silences={silences} canEdit={canEdit} />
         </div>
       </div>

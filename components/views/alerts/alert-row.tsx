@@ -6,11 +6,10 @@ import { Lasting, Time } from "@/components/ui/time";
 import type { HeldBack, ListedAlert } from "@/lib/alerts/alert";
 import { momentPlace, subjectPlace } from "@/lib/alerts/read-alert";
 import { ruleOf } from "@/lib/alerts/rules";
-import type { Silence } from "@/lib/alerts/silence";
+import type { Matcher, Silence } from "@/lib/alerts/silence";
 import type { Tone } from "@/lib/model/assessment";
 import { formatList } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
-import type { Matcher } from "./silence-dialog";
 
 interface Props {
   alert: ListedAlert;

@@ -2,6 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { BellOff } from "lucide-react";
 import { AlertHistory } from "./alert-history";
 import type { AlertReport } from "@/lib/alerts/alert";
+import { formatLabels } from "@/lib/model/labels";
+import { useSelector } from "@/components/data/address/use-labels";
 import { ShownContext, useIsLive, type Shown } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
@@ -45,9 +47,10 @@ export function AlertsView() {
 }
 
 function Report({ withHistory }: { withHistory: boolean }) {
+  const labels = formatLabels(useSelector());
   const query = useQuery({
-    queryKey: queryKeys.alerts,
-    queryFn: ({ signal }) => fetchApi<AlertReport>("alerts", {}, signal),
+    queryKey: [...queryKeys.alerts, labels],
+    queryFn: ({ signal }) => fetchApi<AlertReport>("alerts", { labels }, signal),
   });
   // A failed refresh must not take away the last answer, or a silence that is being written.
   const error = query.data ? null : query.error;
@@ -66,8 +69,8 @@ function Report({ withHistory }: { withHistory: boolean }) {
           ) : (
             <Empty Icon={BellOff} title="Alerts are off" config={alertsSample}>
               <h1 className="sr-only">Alerts</h1>
-              Nothing is judged, and nobody is told. Add a webhook, Slack or Alertmanager to the
-              config. It applies without a restart.
+              Nothing is judged, and nobody is told. Add a webhook, Slack, Teams, PagerDuty or
+              Alertmanager to the config. It applies without a restart.
             </Empty>
           )}
         </>

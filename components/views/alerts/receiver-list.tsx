@@ -1,8 +1,11 @@
+import { useMutation } from "@tanstack/react-query";
+import { useSend } from "@/components/data/use-send";
 import { ConfigSample } from "@/components/ui/empty";
+import { Failure, Notice } from "@/components/ui/notice";
 import { Panel } from "@/components/ui/panel";
 import { Status } from "@/components/ui/status";
 import { Ago, Countdown, Lasting } from "@/components/ui/time";
-import type { ReceiverStatus } from "@/lib/alerts/alert";
+import type { ReceiverStatus, TestResult } from "@/lib/alerts/alert";
 import type { Reading } from "@/lib/model/assessment";
 import { capitalise, formatNumber, plural } from "@/lib/util/format";
 
@@ -12,7 +15,13 @@ export const alertsSample = `alerts:
       type: slack
       url: \${SLACK_WEBHOOK_URL}`;
 
-export function ReceiverList({ receivers }: { receivers: ReceiverStatus[] }) {
+export function ReceiverList({
+  receivers,
+  canEdit,
+}: {
+  receivers: ReceiverStatus[];
+  canEdit: boolean;
+}) {
   return (
     <Panel title="Receivers" className="">
       {receivers.length === 0 ? (
@@ -23,7 +32,7 @@ export function ReceiverList({ receivers }: { receivers: ReceiverStatus[] }) {
       ) : (
         <ul className="divide-y">
           {receivers.map((receiver) => (
-            <Receiver key={receiver.name} {...receiver} />
+            <Receiver key={receiver.name} receiver={receiver} canEdit={canEdit} />
           ))}
         </ul>
       )}
@@ -31,7 +40,7 @@ export function ReceiverList({ receivers }: { receivers: ReceiverStatus[] }) {
   );
 }
 
-function Receiver(receiver: ReceiverStatus) {
+function Receiver({ receiver, canEdit }: { receiver: ReceiverStatus; canEdit: boolean }) {
   const { name, type, deliveredAt, failure, retrying, queued, dropped } = receiver;
   return (
     <li className="px-4 py-2.5 wrap-anywhere">
@@ -62,7 +71,31 @@ function Receiver(receiver: ReceiverStatus) {
         {queued > 0 && ` · ${formatNumber(queued)} waiting`}
         {dropped > 0 && ` · ${plural(dropped, "resolution")} dropped`}
       </p>
+      {canEdit && type !== "heartbeat" && <Test name={name} />}
     </li>
+  );
+}
+
+function Test({ name }: { name: string }) {
+  const send = useSend();
+  const { mutate, isPending, data, error } = useMutation({
+    mutationFn: () => send<TestResult>("POST", `receivers/${encodeURIComponent(name)}/test`),
+  });
+  return (
+    <div className="mt-2 space-y-2">
+      <button
+        aria-label={`Send a test to ${name}`}
+        className="button"
+        onClick={() => isPending || mutate()}
+      >
+        {isPending ? "Sending…" : "Send a test"}
+      </button>
+      <div role="status" className="empty:hidden">
+        {data?.delivered === true && <Notice tone="ok">It accepted the test.</Notice>}
+        {data?.delivered === false && <Notice tone="bad">The test failed: {data.error}.</Notice>}
+      </div>
+      {error && <Failure lead="No test was sent." error={error} />}
+    </div>
   );
 }
 

@@ -1,19 +1,20 @@
-import { useMutation } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { useLiveAnswer } from "@/components/data/stream/use-answer";
-import { isoTime } from "@/lib/model/fields";
-import { parseLabels, type Labels } from "@/lib/model/labels";
-import { formatSome } from "@/lib/util/format";
+import { fetchApi, reasonOf } from "@/components/data/stream/fetch-api";
+import { queryKeys } from "@/components/data/stream/query-cache";
 import { useDraft } from "@/components/data/use-draft";
 import { useSend, type Send } from "@/components/data/use-send";
+import { cx } from "@/components/ui/cx";
 import { Failure, Notice } from "@/components/ui/notice";
-import { alertKinds } from "@/lib/alerts/alert";
+import { alertKinds, type SilenceMatches } from "@/lib/alerts/alert";
 import { ruleOf } from "@/lib/alerts/rules";
-import { SILENCE_LIMITS, type Silence } from "@/lib/alerts/silence";
+import { SILENCE_LIMITS, type Matcher } from "@/lib/alerts/silence";
+import { isoTime } from "@/lib/model/fields";
+import { formatLabels, LABELS_FORM, parseLabels } from "@/lib/model/labels";
+import { formatSome } from "@/lib/util/format";
+import { TimeField } from "../timeline/time-field";
 import { fieldStyle, useSignature } from "./use-signature";
-
-export type Matcher = Pick<Silence, "kind" | "subject">;
 
 const durations = {
   "30m": "30 minutes",
@@ -22,14 +23,13 @@ const durations = {
   "1d": "1 day",
   "7d": "7 days",
 };
-const delays = { 1: "In 1 hour", 4: "In 4 hours", 12: "In 12 hours", 24: "In 1 day" };
 
 const label = "block flex-1 text-xs text-muted";
 
 interface Draft {
-  fields: Partial<
-    Record<"kind" | "subject" | "labels" | "startsIn" | "duration" | "reason", string>
-  >;
+  fields: Partial<Record<"kind" | "subject" | "labels" | "duration" | "reason", string>>;
+  /** Set for a planned silence, with its start once that is filled in. */
+  plan?: { start: number | undefined };
   send: Send;
 }
 
@@ -37,20 +37,22 @@ interface Draft {
 export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () => void }) {
   const { field, sign } = useSignature();
   const [opener] = useState(() => document.activeElement);
-  const blank: Draft = { fields: { ...start, duration: "2h" }, send: useSend() };
-  const [{ fields, send } = blank, setDraft] = useDraft<Draft>(
-    `silence ${start.kind ?? ""} ${start.subject ?? ""}`,
+  const blank: Draft = {
+    fields: { ...start, labels: formatLabels(start.labels), duration: "2h" },
+    send: useSend(),
+  };
+  const [draft = blank, setDraft] = useDraft<Draft>(
+    `silence ${start.kind ?? ""} ${start.subject ?? ""} ${formatLabels(start.labels)}`,
   );
+  const { fields, plan, send } = draft;
   const bind = (name: keyof Draft["fields"]) => ({
     name,
     value: fields[name] ?? "",
     onChange: ({ target }: { target: { value: string } }) =>
-      setDraft({ fields: { ...fields, [name]: target.value }, send }),
+      setDraft({ ...draft, fields: { ...fields, [name]: target.value } }),
   });
 
   const labels = parseLabels(fields.labels ?? "");
-  // Fixed, so that a write that is tried again is the same write.
-  const [openedAt] = useState(Date.now);
   function finish() {
     setDraft(undefined);
     onClose();
@@ -58,13 +60,12 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
 
   const { mutate, isPending, error } = useMutation({
     mutationFn() {
-      const { labels: typed, startsIn, ...plain } = fields;
+      const { labels: typed, ...plain } = fields;
       const filled = Object.entries(plain).filter(([, value]) => value !== "");
-      if (!labels) throw new Error("Write each label as name=value, with commas between them.");
-      const planned = startsIn ? isoTime(openedAt + Number(startsIn) * 3_600_000) : undefined;
+      if (!labels) throw new Error(LABELS_FORM);
       const more = {
         labels: typed?.trim() ? labels : undefined,
-        startsAt: planned,
+        startsAt: plan?.start === undefined ? undefined : isoTime(plan.start),
         author: sign(),
       };
       return send("POST", "silences", { ...Object.fromEntries(filled), ...more });
@@ -105,13 +106,18 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
             </label>
             <label className={label}>
               From
-              <select {...bind("startsIn")} className={fieldStyle}>
-                <option value="">Now</option>
-                {Object.entries(delays).map(([hours, words]) => (
-                  <option key={hours} value={hours}>
-                    {words}
-                  </option>
-                ))}
+              <select
+                value={plan ? "later" : "now"}
+                onChange={({ target }) =>
+                  setDraft({
+                    ...draft,
+                    plan: target.value === "later" ? { start: undefined } : undefined,
+                  })
+                }
+                className={fieldStyle}
+              >
+                <option value="now">Now</option>
+                <option value="later">A later time</option>
               </select>
             </label>
             <label className={label}>
@@ -125,6 +131,14 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
               </select>
             </label>
           </div>
+          {plan && (
+            <TimeField
+              label="Maintenance starts"
+              required
+              value={plan.start}
+              onChange={(at) => setDraft({ ...draft, plan: { start: at } })}
+            />
+          )}
           <label className={label}>
             Subject, where * stands for any text
             <input
@@ -142,9 +156,17 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
               className={`${fieldStyle} font-mono`}
             />
           </label>
-          {labels && (Boolean(fields.subject?.trim()) || Object.keys(labels).length > 0) && (
-            <Matches subject={fields.subject?.trim()} labels={labels} />
-          )}
+          <div role="status" className="text-xs wrap-anywhere text-muted empty:hidden">
+            {labels ? (
+              <Matches
+                kind={fields.kind ?? ""}
+                subject={fields.subject?.trim() ?? ""}
+                labels={formatLabels(labels)}
+              />
+            ) : (
+              LABELS_FORM
+            )}
+          </div>
           <label className={label}>
             Why
             <input
@@ -170,20 +192,28 @@ export function SilenceDialog({ start, onClose }: { start: Matcher; onClose: () 
 }
 
 /** What is watched now and would be covered, whether or not it is failing. */
-function Matches({ subject, labels }: { subject: string | undefined; labels: Labels }) {
-  const names = useLiveAnswer("silenced", {
-    subject: subject === "" ? undefined : subject,
-    labels,
+function Matches(asked: Record<"kind" | "subject" | "labels", string>) {
+  const isBlank = Object.values(asked).every((part) => part === "");
+  const { data, error, isPlaceholderData } = useQuery({
+    queryKey: [...queryKeys.alerts, "matches", asked],
+    queryFn: ({ signal }) => fetchApi<SilenceMatches>("silences/matches", asked, signal),
+    enabled: !isBlank,
+    placeholderData: keepPreviousData,
   });
-  if (!names) return null;
+  if (isBlank) return null;
+  if (error) return `What it matches is not known. ${reasonOf(error)}`;
+  if (!data) return null;
   return (
-    <div role="status">
-      {names.count === 0 ? (
-        <Notice tone="warn">This matches nothing that is watched now.</Notice>
+    <div className={cx(isPlaceholderData && "opacity-50")}>
+      {data.count > 0 ? (
+        `It matches ${formatSome(data.names, data.count)}.`
       ) : (
-        <p className="text-xs wrap-anywhere text-muted">
-          It matches {formatSome(names.first, names.count)}.
-        </p>
+        <div className="text-sm text-ink">
+          <Notice tone="warn">
+            This matches nothing that is watched now. A Kubernetes object counts only while it
+            fails.
+          </Notice>
+        </div>
       )}
     </div>
   );

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { count, event, time } from "@/lib/model/fields";
 import type { Description } from "@/lib/model/kind";
+import { hasLabels, labelMap, type Labels } from "@/lib/model/labels";
 import { formatSome } from "@/lib/util/format";
 
 export const MOST_RECORDED = 20;
@@ -11,7 +12,13 @@ const alike = {
   /** The kind in words, as it was then. */
   label: z.string(),
   alerts: z.array(
-    z.strictObject({ subject: z.string(), name: z.string(), reason: z.string(), since: time }),
+    z.strictObject({
+      subject: z.string(),
+      name: z.string(),
+      reason: z.string(),
+      since: time,
+      labels: labelMap.optional(),
+    }),
   ),
   count,
 };
@@ -27,6 +34,22 @@ export const alertEvents = [
 
 export type AlertEvent = z.infer<(typeof alertEvents)[number]>;
 export const alertEventTypes = alertEvents.map(({ shape }) => shape.type.value);
+
+/**
+ * The event with only the alerts that have the labels, or none at all as Watchglass's own have. Those
+ * that were too many to record may be anybody's, so they stay in its count.
+ */
+export function narrowAlertEvent<Event extends AlertEvent>(
+  event: Event,
+  selector: Labels | undefined,
+): Event | undefined {
+  if (!selector) return event;
+  const alerts = event.alerts.filter(
+    ({ labels = {} }) => Object.keys(labels).length === 0 || hasLabels(labels, selector),
+  );
+  const count = alerts.length + event.count - event.alerts.length;
+  return count > 0 ? { ...event, alerts, count } : undefined;
+}
 
 export function describeAlertEvent(event: AlertEvent): Description {
   const { label, alerts, count: total } = event;

@@ -50,8 +50,8 @@ export const runKind: Judged<ServerRun, typeof runEvents> = {
     "alert.sent": nothing,
     "alert.silenced": nothing,
     "alert.resolved": nothing,
-    "config.owners": ({ sources, clusters }, draft) =>
-      amend(draft, { owners: { sources, clusters } }),
+    "config.owners": ({ sources, clusters, runbooks }, draft) =>
+      amend(draft, { owners: { sources, clusters, runbooks } }),
     "config.reloaded": (_, draft) => amend(draft, { configRejected: undefined }),
     "config.rejected": ({ at, problems }, draft) =>
       amend(draft, { configRejected: { at, problems } }),

@@ -60,7 +60,12 @@ const byName = z.record(
 );
 
 /** The labels and runbooks that the config gives. */
-const owners = z.strictObject({ sources: byName, clusters: byName });
+const owners = z.strictObject({
+  sources: byName,
+  clusters: byName,
+  /** Of the upstreams in the config, by id. Their labels are in their rows. */
+  runbooks: z.record(z.string(), z.string()).optional(),
+});
 export type Owners = z.infer<typeof owners>;
 
 /** This run of Watchglass itself. */

@@ -43,7 +43,6 @@ export const askedSchema = z
       held: z.array(z.string()).max(LIST_ROWS).optional(),
     }),
     node: z.object({ key: z.string() }),
-    silenced: z.object({ subject: z.string().optional(), labels: labelMap }),
   })
   .partial();
 export type Asked = z.infer<typeof askedSchema>;

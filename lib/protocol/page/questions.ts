@@ -1,13 +1,6 @@
-import { matcher } from "../../alerts/silence";
 import { fleetOf, type Whole } from "../../core/fleet";
 import { judge, problemsByLabel, type Health, type Subject } from "../../core/health";
-import {
-  labelWords,
-  ownerOf,
-  ownerOfRow,
-  routingLabels,
-  type Ownership,
-} from "../../core/ownership";
+import { labelWords, ownerOf, ownerOfRow, routingLabels, type Ownership } from "../../core/ownership";
 import { groupProblems, type ProblemGroup } from "../../core/problems";
 import { narrowing } from "../../core/selection";
 import { emptyState, kindOf, tableNames } from "../../core/state";
@@ -31,7 +24,6 @@ import { changeBetween, pageStateOf, type Page } from "./page";
 
 const MOST_LISTED = 25;
 const MOST_OF_A_CLUSTER = 10;
-const MOST_NAMED = 3;
 
 export type Question = keyof Asked;
 export type Params = Required<Asked>;
@@ -45,7 +37,6 @@ const questions = {
   found,
   nodeList,
   node,
-  silenced,
 } satisfies { [Name in Question]: (state: State, params: Params[Name]) => Steps<unknown> };
 
 type AnswerTo<Name extends Question> =
@@ -200,22 +191,4 @@ function* node(state: State, { key }: Params["node"]): Steps<NodeInFull | null> 
     return { ...gateway, verdicts: said ? { [key]: said } : {} };
   });
   return { node: row, upstream, gateways };
-}
-
-/** The names of what a silence would cover, whether or not it is failing. */
-function* silenced(state: State, params: Params["silenced"]): Steps<Some<string>> {
-  const matches = matcher(params);
-  const names = new Set<string>();
-  function take({ subject, name, owner }: { subject: string; name: string; owner?: Ownership }) {
-    const labels = owner ? routingLabels(owner) : {};
-    if (matches({ kind: "", subject, name, labels })) names.add(name);
-  }
-  for (const table of tableNames) {
-    const { assess, belongsTo } = kindOf(table);
-    yield* stepThrough<[string, AnyRow]>(state[table], ([subject, row]) =>
-      take({ subject, name: assess(row, state).name, owner: ownerOf(state, belongsTo(row)) }),
-    );
-  }
-  yield* stepThrough((yield* judge(state)).faults, take);
-  return some([...names], MOST_NAMED, String);
 }

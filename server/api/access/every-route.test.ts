@@ -39,6 +39,7 @@ const routes = {
     "GET /api/v1/waits/:id",
     "GET /api/v1/alerts",
     "GET /api/v1/silences",
+    "GET /api/v1/silences/matches",
     ...["", "/scenarios", "/scenarios/:id"].map((path) => `GET /api/v1/lab${path}`),
   ],
   editor: [
@@ -50,6 +51,7 @@ const routes = {
     "DELETE /api/v1/incidents/:id",
     "POST /api/v1/waits",
     "DELETE /api/v1/waits/:id",
+    "POST /api/v1/receivers/:id/test",
     "POST /api/v1/silences",
     "POST /api/v1/silences/:id/end",
     "GET /api/v1/embed-tokens",

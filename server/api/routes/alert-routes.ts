@@ -2,22 +2,23 @@ import type { Hono } from "hono";
 import { z } from "zod";
 import { labelsField } from "@/server/config/owner-schema";
 import * as answers from "@/lib/protocol/answers";
-import { alertKind } from "@/lib/alerts/alert";
+import { alertKind, silenceMatches, testResult } from "@/lib/alerts/alert";
 import { SILENCE_LIMITS, silenceSchema } from "@/lib/alerts/silence";
 import { authorOf } from "../access/caller";
 import { duration } from "@/server/config/duration";
 import { route, routes } from "../route";
-import { words } from "../query";
+import { selector, words } from "../query";
 import type { AlertControls } from "@/server/alerts/controls";
 import type { Silences } from "@/server/alerts/silences";
 
+const subject = words(SILENCE_LIMITS.subject);
 const author = words(SILENCE_LIMITS.author).optional();
 
 /** Strict, because a misspelt `subject` would otherwise silence a whole kind. */
 const silenceDraft = z
   .strictObject({
     kind: alertKind.optional(),
-    subject: words(SILENCE_LIMITS.subject).optional(),
+    subject: subject.optional(),
     labels: labelsField
       .refine((all) => Object.keys(all).length > 0, "must not be empty")
       .optional(),
@@ -40,8 +41,24 @@ export function alertRoutes(alerting: AlertControls, silences: Silences): Hono {
   return routes("Alerts", {
     "GET /alerts": route({
       summary: "Alerts, silences and receivers",
+      query: z.object({ labels: selector }),
       answer: answers.alertReport,
-      handle: () => alerting.report(undefined),
+      handle: ({ query }) => alerting.report(query),
+    }),
+    "POST /receivers/:id/test": route({
+      summary: "Send a receiver a test message",
+      answer: testResult,
+      handle: ({ id }) => alerting.test(id),
+    }),
+    "GET /silences/matches": route({
+      summary: "What a silence would cover",
+      query: z.object({
+        kind: alertKind.optional(),
+        subject: subject.optional(),
+        labels: selector,
+      }),
+      answer: silenceMatches,
+      handle: ({ query }) => alerting.matches(query),
     }),
     "GET /silences": route({
       summary: "Silences",

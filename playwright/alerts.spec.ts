@@ -30,6 +30,27 @@ test("an alert fires, is silenced from its row, and links to its moment", async 
   await expect(region(page, "Receivers")).toContainText("It answered HTTP 503");
   expect(await seriousFindings(page)).toEqual([]);
 
+  await page.getByRole("button", { name: "Send a test to pager" }).click();
+  await expect(region(page, "Receivers")).toContainText("The test failed: it answered HTTP 503");
+
+  await page.getByRole("button", { name: "New silence" }).click();
+  const dialog = page.getByRole("dialog");
+  await dialog.getByLabel(/^Subject/).fill("static/pa");
+  await expect(dialog).toContainText("This matches nothing");
+  await dialog.getByLabel(/^Subject/).fill(up.address);
+  await expect(dialog).toContainText(`It matches ${up.address} in static/pay.`);
+  await dialog.getByLabel("From").selectOption("A later time");
+  await dialog
+    .getByLabel("Maintenance starts")
+    .fill(new Date(Date.now() + 2 * 86_400_000).toISOString().slice(0, 16));
+  await dialog.getByLabel("Why").fill("kernel");
+  await dialog.getByLabel("Your name").fill("on call");
+  await page.keyboard.press("Enter");
+  await expect(region(page, "Silences")).toContainText("Planned from");
+  await page.getByRole("button", { name: "End", exact: true }).click();
+  await page.getByRole("button", { name: "End the silence" }).click();
+  await expect(region(page, "Silences")).toContainText("None is in force");
+
   await page.getByRole("button", { name: /^Silence Node down/ }).click();
   await page.getByLabel("Why").fill("<b>rebuild</b>");
   await page.getByLabel("Your name").fill("on call");
@@ -42,7 +63,8 @@ test("an alert fires, is silenced from its row, and links to its moment", async 
 
   await page.getByRole("button", { name: "End", exact: true }).click();
   await page.getByRole("button", { name: "End the silence" }).click();
-  await expect(region(page, "Silences")).toContainText("Ended by on call");
+  await expect(region(page, "Silences")).toContainText("None is in force");
+  await expect(region(page, "Silences").getByText("Ended by on call")).toHaveCount(2);
 
   await region(page, "Firing")
     .getByRole("link", { name: /^Since/ })

@@ -5,7 +5,7 @@ import { startEtcd } from "@/lab/etcd";
 import { startFaultProxy, type FaultProxy } from "@/lab/fault-proxy";
 import { Teardown } from "@/lab/teardown";
 import { expectAccessible } from "./expect-accessible";
-import { expect, headline, open, region, strictTest as test } from "./fixtures";
+import { expect, goToView, headline, open, region, strictTest as test } from "./fixtures";
 import { startWatchglass } from "./start-watchglass";
 
 const members = "/apis/cluster.karmada.io/v1alpha1/clusters";
@@ -23,7 +23,7 @@ function member(name: string, spec: object, ready: object) {
   return create(members, {
     apiVersion: "cluster.karmada.io/v1alpha1",
     kind: "Cluster",
-    metadata: { name },
+    metadata: { name, labels: { team: name } },
     spec,
     status: {
       kubernetesVersion: "v1.34.1",
@@ -70,7 +70,13 @@ test.beforeAll(async () => {
   teardown.add(hubLink.stop);
   await fillHub();
   const kubeconfig = server.kubeconfig({ server: `https://127.0.0.1:${hubLink.port}` });
-  const hub = { name: "hub", kubeconfig, karmada: true, probe: { interval: "500ms" } };
+  const hub = {
+    name: "hub",
+    kubeconfig,
+    karmada: true,
+    labelsFrom: ["team"],
+    probe: { interval: "500ms" },
+  };
   watchglass = await startWatchglass({ clusters: [{ ...hub, watch: [{ resource: "nodes" }] }] });
   teardown.add(watchglass.stop);
 });
@@ -82,6 +88,41 @@ test("the Overview shows what Ready hides", async ({ page }) => {
   await expect(headline(page)).toContainText("hub/eu is disputed by Karmada");
   await expect(page.getByText("Ready is False").first()).toBeVisible();
   await expect(page.getByRole("link", { name: /^Clusters.*of 3/ })).toContainText(/2\s*of 3 ready/);
+});
+
+test("the fleet is a table, worst first, that labels filter and group in every view", async ({
+  page,
+}) => {
+  await open(page, `${watchglass.url}/clusters`);
+  const rows = region(page, "Clusters").locator("[data-row]");
+  await expect(rows).toHaveText([/^hub/, /^hub/, /^hub\/edge/]);
+  const hub = rows.filter({ has: page.getByText("hub", { exact: true }) });
+  await expect(hub).toContainText("Nodes: 1 of 2 ready");
+  await expect(hub).toContainText(/Version: v1\.\d+/);
+  await expect(hub).toContainText(/Certificate: .* ends on/);
+  await expect(region(page, "Details")).toHaveCount(0);
+
+  await page.getByRole("button", { name: "Filter and group" }).click();
+  await page.getByLabel("Group by team").check();
+  await expect(region(page, "Clusters").getByText("No team")).toBeVisible();
+  await expectAccessible(page);
+  await page.getByRole("group", { name: "team" }).getByRole("button", { name: "edge" }).click();
+  await page.keyboard.press("Escape");
+  await expect(rows).toHaveText([/^hub\/edge/]);
+  await expect(region(page, "Labels")).toContainText("outside this filter");
+
+  await goToView(page, "Report");
+  await expect(region(page, "Availability").getByRole("rowheader")).toHaveText([
+    "team=edge",
+    /^hub\/edge/,
+  ]);
+  await goToView(page, "Timeline");
+  await expect(region(page, "Lanes").getByRole("list", { name: "Clusters" })).toHaveText(
+    /^hub\/edge/,
+  );
+  await expect(region(page, "Lanes")).not.toContainText("hub/eu");
+  await page.getByRole("button", { name: "Remove team=edge" }).click();
+  await expect(region(page, "Lanes")).toContainText("hub/eu");
 });
 
 test("a member without credentials shows Karmada's verdict alone", async ({ page }) => {

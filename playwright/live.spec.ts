@@ -118,7 +118,7 @@ test("a drain appears without a reload, and Ready holds until the server is gone
   estate,
 }) => {
   await estate.apiServer.request("POST", "/api/v1/nodes", node("worker-2", "True"));
-  const since = await open(page, "/clusters");
+  const since = await open(page, "/clusters?cluster=prod");
   const details = region(page, "Details");
   await expect(details.locator("header")).toContainText("Ready");
 

@@ -59,7 +59,7 @@ export async function timeLoads(context: BenchContext, fleet: Fleet, browser: Br
 }
 
 /** When the rows had been painted, or the end of the last long task that came close behind. */
-async function usableAt(tab: Tab, signal: AbortSignal): Promise<number> {
+export async function usableAt(tab: Tab, signal: AbortSignal): Promise<number> {
   for (;;) {
     await sleep(QUIET_MS, undefined, { signal });
     const now = await tab.now();

@@ -41,7 +41,11 @@ export type Tab = Awaited<ReturnType<typeof openTab>>;
  * Loads a view with an empty cache, in a renderer of its own, until it is live and shows that
  * every node is healthy. BENCH_PROFILE names a folder for the page's CPU profile.
  */
-export async function openTab(browser: Browser, { url, nodes }: Fleet, screen: Screen) {
+export async function openTab(
+  browser: Browser,
+  { url, nodes }: Pick<Fleet, "url" | "nodes">,
+  screen: Screen,
+) {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   await untilAtRest(browser);
   const errors: Error[] = [];

@@ -2,6 +2,7 @@ import { cx } from "./cx";
 
 const LONGEST_UNCUT = 16;
 const LONGEST_END = 32;
+const ARN = /arn:aws[\w-]*:eks:([\w-]+):(\d+):cluster\/([\w-]+)/g;
 
 /** A name on one line. If it does not fit it is cut in the middle, since long names differ at the end. */
 export function Name({ name, className }: { name: string; className?: string }) {
@@ -12,15 +13,24 @@ export function Name({ name, className }: { name: string; className?: string }) 
       </span>
     );
   }
-  const cut = endOf(name);
+  const [, region, account, own] =
+    /^arn:aws[\w-]*:eks:([\w-]+):(\d+):cluster\/(.+)/.exec(name) ?? [];
+  // Its parts would be read out as several words.
+  const whole = { role: "group", "aria-label": name, title: name };
+  if (own !== undefined) {
+    // What tells two ARNs apart may be at either end or in the middle, so it goes first.
+    return (
+      <span {...whole} className={cx("truncate", className)}>
+        {own}{" "}
+        <span className="font-normal text-muted">
+          {region} · {account}
+        </span>
+      </span>
+    );
+  }
+  const cut = name.length - Math.min(LONGEST_END, Math.floor(name.length / 2));
   return (
-    // Its two parts would be read out as two words.
-    <span
-      role="group"
-      aria-label={name}
-      title={name}
-      className={cx("flex min-w-0 whitespace-pre", className)}
-    >
+    <span {...whole} className={cx("flex min-w-0 whitespace-pre", className)}>
       <span className="overflow-hidden text-ellipsis">{name.slice(0, cut)}</span>
       {/* Where even the end is too long, it is its start that goes. */}
       <span dir="rtl" className="max-w-[calc(100%-1.5em)] shrink-0 overflow-hidden text-ellipsis">
@@ -30,9 +40,7 @@ export function Name({ name, className }: { name: string; className?: string }) 
   );
 }
 
-/** Where the part that is kept begins: at a cluster's own name in an ARN, or else near the end. */
-function endOf(name: string): number {
-  const own = name.indexOf(":cluster/");
-  if (own >= 0) return own + ":cluster/".length;
-  return name.length - Math.min(LONGEST_END, Math.floor(name.length / 2));
+/** For a line that is cut at its end: each ARN with what tells it apart first. */
+export function shortenArns(text: string): string {
+  return text.replace(ARN, "$3 ($1, $2)");
 }

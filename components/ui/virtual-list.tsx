@@ -8,11 +8,15 @@ import {
   type ReactNode,
 } from "react";
 
+const HEADING_REM = 2;
+
 interface Props<Row> extends Omit<ComponentProps<"div">, "children"> {
   rows: readonly Row[];
   keyOf: (row: Row) => string;
   /** The height of every row, in rem. */
   rowRem: number;
+  /** Picks the rows that head a group, which are lower. It cannot go with `slice`. */
+  isHeading?: (row: Row) => boolean;
   /** The key of a row to bring into sight. */
   reveal?: string;
   /** For `rows` that are only a part of the list: where they lie in it, and the row to `reveal` does. */
@@ -29,6 +33,7 @@ export function VirtualList<Row>(props: Props<Row>) {
     rows,
     keyOf,
     rowRem,
+    isHeading,
     reveal,
     slice,
     onScrolledTo,
@@ -43,7 +48,12 @@ export function VirtualList<Row>(props: Props<Row>) {
   const virtualizer = useVirtualizer({
     count: total,
     getScrollElement: () => scroller.current,
-    estimateSize: () => rowRem * rem,
+    estimateSize(index) {
+      const row = rows[index];
+      return (row !== undefined && isHeading?.(row) ? HEADING_REM : rowRem) * rem;
+    },
+    // A new function has the heights worked out again, since a heading may have moved.
+    ...(isHeading && { getItemKey: (index: number) => index }),
     overscan: 8,
   });
   const items = virtualizer.getVirtualItems();

@@ -1,6 +1,6 @@
 import { subjectsOf } from "../core/health";
 import { ownerOfRow, routingLabels } from "../core/ownership";
-import { selectsPlace } from "../core/selection";
+import { selectsEvent } from "../core/selection";
 import { kindOf, tableNames, type State, type TableName } from "../core/state";
 import { hasLabels, type Labels } from "../model/labels";
 import type { Alert, AlertKind } from "./alert";
@@ -34,14 +34,14 @@ export function coveredBy(silence: Matcher, state: State, alerts: readonly Alert
 
 /** As on the Overview: with the alerts of what the selected things are seen through, and our own. */
 export function selectsAlert(state: State, selector: Labels): (alert: Alert) => boolean {
-  const isSelected = selectsPlace(state, selector);
+  const isSelected = selectsEvent(state, selector);
   return (alert) => {
     const { labels = {} } = alert;
     if (hasLabels(labels, selector)) return true;
     if (labels.upstream !== undefined) return false;
-    const place = subjectPlace(alert);
-    return isSelected(
-      labels.source === undefined ? place : { view: "watches", watch: labels.source },
-    );
+    const { source: watch } = labels;
+    return isSelected({
+      place: watch === undefined ? subjectPlace(alert) : { view: "watches", watch },
+    });
   };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Story } from "@/test/story";
 import { healthOf, problemsByLabel } from "./health";
-import { isLabelled, labelChoices, narrow, selectsPlace } from "./selection";
+import { isLabelled, labelChoices, narrow, selectsEvent } from "./selection";
 
 const routes = [{ id: "gw/routes/1", enabled: true }];
 
@@ -105,7 +105,13 @@ test("grouped problems keep what they explain, and the unlabelled have a group",
 });
 
 test("an event is selected by where it is shown, and one that is nobody's always is", () => {
-  const isShown = selectsPlace(estate().state, { team: "shop" });
+  const isSelected = selectsEvent(estate().state, { team: "shop" });
+  const isShown = (place) => isSelected({ place });
+  expect(
+    [[{ team: "pay" }], [{ team: "pay" }, { team: "shop" }]].map((labels) =>
+      isSelected({ labels }),
+    ),
+  ).toEqual([false, true]);
   expect(isShown({ view: "upstreams", node: "gw/upstreams/shop@shop:1" })).toBe(true);
   expect(isShown({ view: "upstreams", node: "gw/upstreams/workshop@workshop:1" })).toBe(false);
   expect(isShown({ view: "clusters", cluster: "us" })).toBe(false);

@@ -1,7 +1,8 @@
+import { kinds } from "../kinds";
 import { sourceOf } from "../kinds/upstream/upstream";
 import { sourceOfWatch } from "../model/assessment";
+import type { Description } from "../model/kind";
 import { formatLabels, hasLabels, labelOf, type Belonging, type Labels } from "../model/labels";
-import type { Place } from "../model/place";
 import { compareNames } from "../util/format";
 import { finish, stepThrough, type Steps } from "../util/steps";
 import { ownerOf, routingLabels, shownAt } from "./ownership";
@@ -35,14 +36,21 @@ export function selects(state: State, selector: Labels): (belonging: Belonging) 
   };
 }
 
-/** The same for an event, by where it is shown. What is nobody's, such as a restart, concerns all. */
-export function selectsPlace(
+/** The same for an event in words. What is nobody's, such as a restart, concerns all. */
+export function selectsEvent(
   state: State,
   selector: Labels,
-): (place: Place | undefined) => boolean {
+): (told: Pick<Description, "place" | "labels">) => boolean {
   const isSelected = selects(state, selector);
-  return (place) => {
-    const belonging = shownAt(place);
+  const objects = new Map(
+    [...state.objects.values()].map((row) => [`${row.watch ?? ""} ${row.key}`, row]),
+  );
+  const fits = (labels: Labels) => Object.keys(labels).length === 0 || hasLabels(labels, selector);
+  return ({ place, labels }) => {
+    if (labels) return labels.some(fits);
+    const object =
+      place?.view === "watches" && objects.get(`${place.watch ?? ""} ${place.object ?? ""}`);
+    const belonging = object ? kinds.objects.belongsTo(object) : shownAt(place);
     return Object.values(belonging).every((part) => part === undefined) || isSelected(belonging);
   };
 }

@@ -6,6 +6,7 @@ import { etcdMemberKind } from "./etcd-member/kind";
 import { etcdKind } from "./etcd/kind";
 import { findingKind } from "./finding/kind";
 import { gatewayKind } from "./gateway/kind";
+import { maintenanceKind } from "./maintenance/kind";
 import { nodeKind } from "./node/kind";
 import { objectKind } from "./object/kind";
 import { siteKind } from "./site/kind";
@@ -35,5 +36,6 @@ export const kinds = {
   nodes: nodeKind,
   findings: findingKind,
   certificates: certificateKind,
+  maintenance: maintenanceKind,
   waits: waitKind,
 };

@@ -74,6 +74,8 @@ export interface Description {
   /** Its lane on the timeline. Without one, it goes with starts and reloads. */
   lane?: string;
   kind?: string;
+  /** The labels of each thing that it is about, where its `place` does not lead to them. */
+  labels?: Labels[];
 }
 
 export type Sample = [labels: Record<string, string>, value: number];

@@ -149,6 +149,7 @@ export const cardTimeline = interval.extend({
       spans: z.array(interval.extend({ reading })),
       ticks: z.array(z.object({ at: epochMs, count, mark: text, label: text })),
       last: reading.optional(),
+      heading: text.optional(),
       folded: count.optional(),
       nodes: count.optional(),
       parent: text.optional(),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { observedReadings } from "../kinds/cluster/assess";
 import { objectId } from "../kinds/object/object";
 import { count, isoTime, time } from "../model/fields";
+import { labelMap } from "../model/labels";
 import { compareNames } from "../util/format";
 import { lengthOf, overlap, without, type Interval } from "../util/interval";
 import type { Turn } from "./turns";
@@ -18,6 +19,8 @@ const availability = z.object({
   unobservedMs: count,
   /** 1 − down ÷ observed, or null when nothing was observed. */
   availability: z.number().nullable(),
+  /** Set when the report was asked for by a label. */
+  labels: labelMap.optional(),
 });
 export type Availability = z.infer<typeof availability>;
 
@@ -44,6 +47,10 @@ const page = z.object({
 });
 export type Page = z.infer<typeof page>;
 
+/** A planned silence, as far as it was in force in the range. */
+const maintenance = z.object({ what: z.string(), reason: z.string(), from: time, to: time });
+export type MaintenanceWindow = z.infer<typeof maintenance>;
+
 /** `GET /api/v1/report`. `from` and `to` are narrowed to what is kept. */
 export const reportSchema = z.object({
   from: time,
@@ -57,6 +64,9 @@ export const reportSchema = z.object({
   moreOutages: count,
   pages: z.array(page),
   morePages: count,
+  maintenance: z.array(maintenance),
+  /** The selector that it was narrowed by. */
+  labels: labelMap.optional(),
 });
 export type Report = z.infer<typeof reportSchema>;
 

@@ -1,4 +1,5 @@
 import { isoTime } from "../model/fields";
+import { formatLabels } from "../model/labels";
 import type { Note } from "../model/note";
 import { plural } from "../util/format";
 import { entryFilter, inOrder, noteEntry } from "./entries";
@@ -29,6 +30,7 @@ export function toExport(
     from < kept.from && `Nothing is kept from before ${isoTime(kept.from)}.`,
     to > kept.to && `Nothing is recorded after ${isoTime(kept.to)}.`,
     filter.q !== "" && `Only what matches "${filter.q}" is listed.`,
+    filter.labels !== undefined && `Only what concerns ${formatLabels(filter.labels)} is listed.`,
     filter.kinds.length < laneKinds.length &&
       `Only ${filter.kinds.join(", ")} and gaps are listed.`,
     counted > 0 &&

@@ -1,6 +1,7 @@
 import type { RootContent } from "mdast";
 import type { EventOf } from "../core/events";
 import { describeFields } from "../kinds/watch/diff-summaries";
+import { formatLabels } from "../model/labels";
 import { capitalise, formatLength, formatSome, formatTime, plural } from "../util/format";
 import { heading, list, markdown, paragraph, table } from "../util/markdown";
 import { formatAvailability, type Report } from "./availability";
@@ -36,6 +37,7 @@ export function toPostmortem(
     ...caveats.map(paragraph),
     heading(3, "Impact"),
     ...outages(report, time),
+    ...maintenance(report, time),
     ...suggestions.flatMap((suggestion) => account(suggestion, time)),
     ...changes(changed, time),
     heading(3, "Pages"),
@@ -61,12 +63,17 @@ export function reportToMarkdown(report: Report): string {
     ...[ms.upMs, ms.degradedMs, ms.downMs, ms.unobservedMs].map(formatLength),
   ]);
   return markdown([
-    ...opening("Report", Date.parse(report.from), Date.parse(report.to)),
+    ...opening(
+      report.labels ? `Report for ${formatLabels(report.labels)}` : "Report",
+      Date.parse(report.from),
+      Date.parse(report.to),
+    ),
     heading(3, "Availability"),
     table(["Subject", "Kind", "Availability", "Up", "Degraded", "Down", "Not observed"], rows),
     paragraph("Time that was not observed counts neither as up nor as down."),
     heading(3, "Outages"),
     ...outages(report, time),
+    ...maintenance(report, time),
     heading(3, "Pages"),
     ...pages(report, time),
   ]);
@@ -95,6 +102,13 @@ function outages({ outages: all, moreOutages }: Report, time: Clock): RootConten
     list(items),
     ...(moreOutages > 0 ? [paragraph(`And ${plural(moreOutages, "shorter outage")}.`)] : []),
   ];
+}
+
+function maintenance({ maintenance: all }: Report, time: Clock): RootContent[] {
+  const items = all.map(
+    ({ what, reason, from, to }) => `${time(from)} to ${time(to)}, ${what}. ${reason}`,
+  );
+  return items.length > 0 ? [heading(3, "Planned maintenance"), list(items)] : [];
 }
 
 function pages({ pages: all, morePages }: Report, time: Clock): RootContent[] {

@@ -2,7 +2,6 @@ import { describeEvent } from "../core/describe";
 import type { StreamEvent } from "../core/events";
 import type { State } from "../core/state";
 import type { Description } from "../model/kind";
-import type { Place } from "../model/place";
 
 /** This many like events, each within `BURST_MS` of the next, are one entry. */
 const BURST_SIZE = 4;
@@ -19,12 +18,12 @@ export interface RecentChange extends Description {
 export function recentChanges(
   feed: readonly StreamEvent[],
   upstreams: State["upstreams"],
-  isShown?: (place: Place | undefined) => boolean,
+  isShown?: (told: Description) => boolean,
 ): RecentChange[] {
   const runs: [RecentChange, ...RecentChange[]][] = [];
   for (const event of feed) {
     const description = describeEvent(event, upstreams);
-    if (!description || isShown?.(description.place) === false) continue;
+    if (!description || isShown?.(description) === false) continue;
     const change = { ...description, id: String(event.seq), at: event.at, more: 0 };
     const run = runs.at(-1);
     if (run && continues(run.at(-1) ?? run[0], change)) run.push(change);

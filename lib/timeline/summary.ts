@@ -8,7 +8,7 @@ import { isNotable } from "./troubles";
 import { laneMember, type LaneMember, type TimelineListener, type Turn } from "./turns";
 
 /** Raise it when this shape changes, or what is said of events. Summaries are then written again. */
-export const SUMMARY_EDITION = 6;
+export const SUMMARY_EDITION = 7;
 
 /** A summary's entries of one kind, which need not be read if they are only to be counted. */
 export interface EntryBatch extends Interval {

@@ -2,6 +2,7 @@ import type { EventOf } from "../core/events";
 import { kindOf, tableNames } from "../core/state";
 import { tones, type Reading } from "../model/assessment";
 import type { Description } from "../model/kind";
+import type { Labels } from "../model/labels";
 import { contains, floorTo, type Interval } from "../util/interval";
 import type { Span } from "./spans";
 
@@ -20,6 +21,9 @@ export interface TimelineFilter {
   kinds: readonly LaneKind[];
   /** The upstreams whose nodes get lanes of their own. */
   expand: readonly string[];
+  /** A label selector, and the name of the label to group the lanes by. */
+  labels?: Labels;
+  group?: string;
 }
 
 export const MOST_EXPANDED = 10;
@@ -50,6 +54,8 @@ export interface TimelineLane {
   nodes?: number;
   /** A node's: the upstream's lane that it was expanded from. */
   parent?: string;
+  /** The title of its group, when lanes are grouped by a label. One that is nobody's has none. */
+  heading?: string;
 }
 
 /** A line of the list of what happened. */

@@ -13,6 +13,7 @@ import {
 import { causesIn } from "@/lib/alerts/causes";
 import { coveredBy, selectsAlert } from "@/lib/alerts/coverage";
 import { Holds } from "@/lib/alerts/holds";
+import { maintenanceNews } from "@/lib/alerts/maintenance";
 import { gravestFirst } from "@/lib/alerts/read-alert";
 import { isActive, silencer, type Matcher, type Silence } from "@/lib/alerts/silence";
 import { Tracker } from "@/lib/alerts/tracker";
@@ -89,6 +90,7 @@ export class Alerting {
   tick(): void {
     const { settings, outbox, base, tracker, holds, options } = this;
     this.dispatcher.formers.tick(outbox, base);
+    this.recordMaintenance();
     if (!settings) {
       this.saver.saveSoon(options.now());
       return;
@@ -180,6 +182,13 @@ export class Alerting {
   async settle(): Promise<void> {
     await this.dispatcher.idle();
     await this.saver.save();
+  }
+
+  private recordMaintenance(): void {
+    const { silences, state, now, record } = this.options;
+    const planned = silences().filter(({ startsAt }) => startsAt !== undefined);
+    if (planned.length === 0) return;
+    for (const event of maintenanceNews(planned, state().maintenance, now())) record?.(event);
   }
 
   private listed(): ListedAlert[] {

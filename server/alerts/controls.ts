@@ -13,7 +13,9 @@ type OnLeader = <Input, Answer>(
 export function alertControls(onLeader: OnLeader) {
   const announce = onLeader("announce alerts", (alerting) => alerting.announce());
   return {
-    report: onLeader("report alerts", (alerting, { labels }: Pick<Matcher, "labels">) => alerting.report(labels)),
+    report: onLeader("report alerts", (alerting, { labels }: Pick<Matcher, "labels">) =>
+      alerting.report(labels),
+    ),
     matches: onLeader("match a silence", (alerting, silence: Matcher) => {
       const names = alerting.coveredBy(silence);
       return { count: names.length, names: names.slice(0, MOST_NAMED) };

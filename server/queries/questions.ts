@@ -100,7 +100,11 @@ const questions = {
   async postmortem(recording: Recording, query: TimelineQuery, signal: AbortSignal) {
     const told = await toldIn(recording, { ...query, limits: listLimits.markdown }, signal);
     const changes = await runGently(tellingChanges(recording.history, told, query.filter), signal);
-    return toPostmortem(told, await buildReport(recording, query, signal), changes);
+    return toPostmortem(
+      told,
+      await buildReport(recording, { ...query, labels: query.filter.labels }, signal),
+      changes,
+    );
   },
 
   timelineCsv: async (recording: Recording, query: TimelineQuery, signal: AbortSignal) =>

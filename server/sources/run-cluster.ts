@@ -9,6 +9,7 @@ import { runBuiltIns } from "./kubernetes/built-in/built-in";
 import { kubeApiWith } from "./kubernetes/create-kube-api";
 import { CredentialStore } from "./kubernetes/credentials/credential-store";
 import { forReplica } from "./kubernetes/credentials/replica";
+import { followVersion } from "./kubernetes/probe/follow-version";
 import { probeApiServers } from "./kubernetes/probe/probe-api-servers";
 import { describeSelection, KubeSource, type KubeObject } from "./kubernetes/kube-source";
 import { missingNamespace } from "./kubernetes/missing-namespace";
@@ -92,6 +93,7 @@ async function runCluster(config: ClusterConfig, context: SourceContext, place =
   await Promise.all([
     probeCluster({ name, probe, place, apiServers, api, reporter, observer, signal }),
     probeApiServers(config, apiAt, context),
+    followVersion(config, api, context),
     runBuiltIns(builtInsOf(config), { ...context, config, api }),
     ...config.watch.map((watch) => run(watch, judge(watch))),
     ...(config.karmada ? [runMembers()] : []),

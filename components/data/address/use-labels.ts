@@ -31,3 +31,8 @@ export const useGroupLabel = () => useParam("group");
 export function useScope(): Scope {
   return { labels: useSelector(), group: useGroupLabel() };
 }
+
+/** Changes whenever the search, the selector or the grouping does. */
+export function useFilterKey(): string {
+  return [useParam("q"), useParam("labels"), useParam("group")].join("\n");
+}

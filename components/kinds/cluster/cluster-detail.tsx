@@ -28,6 +28,7 @@ export function ClusterDetail({ cluster, whole }: { cluster: Cluster; whole: Who
       }
       reading={whole.reading}
       list={{ view: "clusters" }}
+      closable
     >
       <Part>
         {[foremost, ...others].map(({ reading, reason }) => (
@@ -74,6 +75,7 @@ function OurVerdict({ cluster }: { cluster: Cluster }) {
       </Fact>
       <Fact name="Failure threshold">{formatDuration(cluster.failureThresholdMs)}</Fact>
       <Fact name="Success threshold">{formatDuration(cluster.successThresholdMs)}</Fact>
+      {cluster.version !== undefined && <Fact name="Version">{cluster.version}</Fact>}
     </Facts>
   );
 }

@@ -1,39 +1,31 @@
 import { Boxes } from "lucide-react";
-import { useState } from "react";
-import { ownerOfRow } from "@/lib/core/ownership";
-import { formatLabels } from "@/lib/model/labels";
 import { useParam } from "@/components/data/address/address";
+import { useGroupLabel } from "@/components/data/address/use-labels";
 import { useAnswer } from "@/components/data/stream/use-answer";
-import { useShownState } from "@/components/data/stream/use-stream";
+import { useSelected, useShownState } from "@/components/data/stream/use-stream";
+import { RangePicker } from "@/components/ui/charts/time-axis";
 import { SearchField } from "@/components/ui/controls";
 import { Missing, Split } from "@/components/ui/detail";
 import { clusterSample, Empty } from "@/components/ui/empty";
-import { SourceList, type SourceRow } from "@/components/ui/source-list";
-import type { State } from "@/lib/core/state";
-import { kinds } from "@/lib/kinds";
+import { withHeadings } from "@/components/ui/group-heading";
+import { labelWords, ownerOfRow, routingLabels } from "@/lib/core/ownership";
+import { groupByLabel } from "@/lib/model/labels";
 import type { WholeBrief } from "@/lib/protocol/page/questions";
-import { capitalise } from "@/lib/util/format";
 import { search } from "@/lib/util/search";
 import { ClusterDetail } from "./cluster-detail";
 import { EtcdDetail } from "./etcd-detail";
+import { FleetSummary, FleetTable, versionOf, type FleetRow } from "./fleet-table";
 
 /** The clusters, and each etcd that backs none of them. */
 export function ClustersView() {
   const state = useShownState();
+  const taken = useSelected();
+  const group = useGroupLabel();
   const fleet = useAnswer("fleet", {}) ?? [];
-  const query = useParam("q") ?? "";
+  const matches = search(useParam("q") ?? "");
   const [cluster, etcd] = [useParam("cluster"), useParam("etcd")];
   const chosen = cluster ?? (etcd === undefined ? undefined : `etcd ${etcd}`);
-  const listed = fleet.filter(
-    (whole) =>
-      whole.table === "clusters" ||
-      idOf(whole) === chosen ||
-      !state.etcds.get(whole.key)?.backs.some((name) => state.clusters.has(name)),
-  );
-  // The details stay with what was worst when the view opened.
-  const [opened] = useState(() => listed[0] && idOf(listed[0]));
-  const first = listed.find((whole) => idOf(whole) === opened) ?? listed[0];
-  if (!first) {
+  if (fleet.length === 0) {
     return (
       <Empty Icon={Boxes} title="No clusters" config={clusterSample}>
         <h1 className="sr-only">Clusters</h1>
@@ -42,32 +34,45 @@ export function ClustersView() {
     );
   }
 
-  const matches = search(query);
-  const rows = listed
-    .filter((whole) =>
-      matches(
-        idOf(whole),
-        state.clusters.get(whole.key)?.server,
-        formatLabels(ownerOfRow(state, whole.table, whole.key).labels),
-      ),
-    )
-    .map((whole) => toRow(whole, state));
-  const selected = chosen ?? idOf(first);
-  const whole = fleet.find((each) => idOf(each) === selected);
-  const what = cluster === undefined ? selected : `cluster ${selected}`;
+  const listed = fleet.flatMap((whole): FleetRow[] => {
+    const { table, key } = whole;
+    const id = idOf(whole);
+    const row = table === "clusters" ? state.clusters.get(key) : undefined;
+    const isPart = !row && state.etcds.get(key)?.backs.some((name) => taken.clusters.has(name));
+    if (!taken[table].has(key) || (isPart && id !== chosen)) return [];
+    const labels = labelWords(ownerOfRow(state, table, key));
+    return matches(id, row?.server, row && versionOf(row), labels) ? [{ id, whole, labels }] : [];
+  });
+  const labelsOf = ({ whole }: FleetRow) =>
+    routingLabels(ownerOfRow(state, whole.table, whole.key));
+  const rows =
+    group === undefined ? listed : withHeadings(groupByLabel(listed, group, labelsOf, "first"));
+  const whole = fleet.find((each) => idOf(each) === chosen);
   return (
     <Split
       title="Clusters"
-      wide="detail"
+      wide={chosen === undefined ? "list" : "detail"}
       chosen={chosen !== undefined}
-      toolbar={<SearchField label="Search clusters" className="flex-1" />}
-      list={<SourceList what="cluster" rows={rows} selected={selected} query={query} />}
+      toolbar={
+        <>
+          <SearchField label="Search clusters" className="flex-1 basis-44 @3xl:max-w-72" />
+          <FleetSummary rows={listed} className="px-1" />
+          <div className="ml-auto flex @max-4xl:hidden">
+            <RangePicker />
+          </div>
+        </>
+      }
+      list={<FleetTable rows={rows} selected={chosen} />}
       detail={
-        whole ? (
-          <Details key={selected} whole={whole} />
+        chosen !== undefined &&
+        (whole ? (
+          <Details key={chosen} whole={whole} />
         ) : (
-          <Missing what={what} list={{ view: "clusters" }} />
-        )
+          <Missing
+            what={cluster === undefined ? chosen : `cluster ${chosen}`}
+            list={{ view: "clusters" }}
+          />
+        ))
       }
     />
   );
@@ -83,11 +88,4 @@ function Details({ whole }: { whole: WholeBrief }) {
 /** No cluster's name has a space in it. */
 function idOf({ table, key }: WholeBrief): string {
   return table === "etcds" ? `etcd ${key}` : key;
-}
-
-function toRow(whole: WholeBrief, { clusters, etcds }: State): SourceRow {
-  const { table, key, reading, reason, place } = whole;
-  const cluster = table === "clusters" && clusters.get(key);
-  const trail = cluster ? kinds.clusters.strip(cluster) : (etcds.get(key)?.strip ?? []);
-  return { id: idOf(whole), reading, reason: capitalise(reason), trail, place };
 }

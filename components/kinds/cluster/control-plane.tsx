@@ -106,6 +106,13 @@ export function memberPieces(etcd: Etcd, state: State): Piece[] {
   }));
 }
 
+/** A cluster's control plane in brief: the readings of each tier's parts. */
+export function partsOf(cluster: Cluster, state: State): { title: string; readings: Reading[] }[] {
+  return [etcdTier, apiServerTier, controllerTier]
+    .map((tierOf) => tierOf(cluster, state))
+    .map(({ title, pieces }) => ({ title, readings: pieces.map(({ reading }) => reading) }));
+}
+
 function etcdTier({ name }: Cluster, state: State): Tier {
   const etcds = [...state.etcds.values()].filter(({ backs }) => backs.includes(name));
   const footer = etcds.map((etcd) => {
@@ -163,7 +170,7 @@ function nodeTier({ name, nodes, frozenSince }: Cluster, state: State): Tier {
   const unwell = [...state.objects.values()]
     .filter(({ cluster, kind, gone }) => cluster === name && kind === "Node" && !gone)
     .sort((a, b) => compareNames(a.key, b.key));
-  const reading = { tone: toneOf(nodes), label: "Ready" };
+  const reading = { tone: toneOfNodes(nodes), label: "Ready" };
   const counted = {
     name: `${formatNumber(nodes.ready)} of ${plural(nodes.total, "node")}`,
     reading: frozenSince === undefined ? reading : possiblyFrozen(reading),
@@ -181,7 +188,7 @@ function nodeTier({ name, nodes, frozenSince }: Cluster, state: State): Tier {
   };
 }
 
-function toneOf({ stale, ready, total, down }: NodeReadinessState): Tone {
+export function toneOfNodes({ stale, ready, total, down }: NodeReadinessState): Tone {
   if (stale) return "stale";
   if (total === 0) return "off";
   if (ready === total) return "ok";

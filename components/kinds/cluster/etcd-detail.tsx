@@ -21,6 +21,7 @@ export function EtcdDetail({ etcd, whole }: { etcd: Etcd; whole: WholeBrief }) {
       subtitle={backs.length > 0 ? `The etcd of ${formatList(backs)}` : "An etcd cluster"}
       reading={whole.reading}
       list={{ view: "clusters" }}
+      closable
     >
       <Part>
         <Notice tone={reading.tone}>{capitalise(reason)}</Notice>

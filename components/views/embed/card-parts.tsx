@@ -2,6 +2,7 @@ import type { ComponentProps, ReactNode } from "react";
 import { useHref } from "@/components/data/address/address";
 import { Strip } from "@/components/ui/charts/strip";
 import { cx } from "@/components/ui/cx";
+import { shortenArns } from "@/components/ui/name";
 import { Mark } from "@/components/ui/status";
 import { Lasting } from "@/components/ui/time";
 import { groupProblems, summarise, type Problem } from "@/lib/core/problems";
@@ -69,7 +70,8 @@ function Row({ subject, strip }: { subject: CardRow; strip?: ComponentProps<type
       >
         <Mark of={reading.tone} />
         <p className="truncate" title={[name, context].join(" ").trim()}>
-          <span className="font-medium">{name}</span> <span className="text-muted">{context}</span>
+          <span className="font-medium">{shortenArns(name)}</span>{" "}
+          <span className="text-muted">{context}</span>
         </p>
         {strip && <Strip {...strip} className="max-sm:order-2 max-sm:col-[2/-1] max-sm:mt-0.5" />}
         <p data-tone={reading.tone} className="text-right text-xs font-medium text-tone">

@@ -6,6 +6,7 @@ import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
 import { useClock, usePart, useCardState } from "@/components/data/stream/use-stream";
 import { Skeleton } from "@/components/ui/fetched";
+import { shortenArns } from "@/components/ui/name";
 import { Mark } from "@/components/ui/status";
 import { subjectsOf } from "@/lib/core/health";
 import { kindOf, tableNames } from "@/lib/core/state";
@@ -133,7 +134,7 @@ function LaneName({ name, kind, folded, present }: Lane) {
     >
       <Mark of={present?.tone ?? "off"} />
       <span className="truncate">
-        <span className="font-medium">{name}</span>{" "}
+        <span className="font-medium">{shortenArns(name)}</span>{" "}
         {!folded && <span className="text-muted max-sm:sr-only">{nounOf(kind)}</span>}
       </span>
     </p>

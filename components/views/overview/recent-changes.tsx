@@ -9,6 +9,7 @@ import { useShownState } from "@/components/data/stream/use-stream";
 import { Segmented } from "@/components/ui/controls";
 import { Empty } from "@/components/ui/empty";
 import { Fetched } from "@/components/ui/fetched";
+import { shortenArns } from "@/components/ui/name";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
@@ -16,7 +17,7 @@ import { HeldBack, useSteadyRows } from "@/components/ui/steady-rows";
 import { Time } from "@/components/ui/time";
 import { healthEvents } from "@/lib/core/describe";
 import type { StreamEvent } from "@/lib/core/events";
-import { selectsPlace } from "@/lib/core/selection";
+import { selectsEvent } from "@/lib/core/selection";
 import { BURST_MS, recentChanges, type RecentChange } from "@/lib/timeline/recent-changes";
 import { formatNumber, plural } from "@/lib/util/format";
 
@@ -57,7 +58,7 @@ export const RecentChanges = memo(function RecentChanges({ className }: { classN
 function ChangeList({ feed, full }: { feed: StreamEvent[]; full: boolean }) {
   const upstreams = useUpstreamNames(feed);
   const [state, selector] = [useShownState(), useSelector()];
-  const isShown = useMemo(() => selector && selectsPlace(state, selector), [state, selector]);
+  const isShown = useMemo(() => selector && selectsEvent(state, selector), [state, selector]);
   const changes = useMemo(
     () => recentChanges(feed, upstreams, isShown),
     [feed, upstreams, isShown],
@@ -104,7 +105,7 @@ function ChangeRow({ change, cut }: { change: RecentChange; cut: boolean }) {
       </span>
       <Mark of={mark} className="mt-0.75 size-3.5" />
       <span title={detail} className="min-w-0 wrap-anywhere max-sm:line-clamp-2 sm:truncate">
-        <span className="font-medium">{subject}</span> {happened}
+        <span className="font-medium">{shortenArns(subject)}</span> {happened}
         {more > 0 && `, with ${cut ? "at least " : ""}${formatNumber(more)} more alike`}{" "}
         <span className="ml-1 text-muted">{detail}</span>
       </span>

@@ -12,6 +12,7 @@ import { useFeed } from "@/components/data/stream/use-fetched";
 import { useLiveRun } from "@/components/data/stream/use-live";
 import { cx } from "@/components/ui/cx";
 import { Empty } from "@/components/ui/empty";
+import { shortenArns } from "@/components/ui/name";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Ago, Time } from "@/components/ui/time";
@@ -114,7 +115,7 @@ function LastChange({ className }: { className?: string }) {
           <>
             <Mark of={change.mark} />
             <span title={change.detail} className="truncate">
-              {change.subject} {change.happened}, <Ago at={change.at} />
+              {shortenArns(change.subject)} {change.happened}, <Ago at={change.at} />
             </span>
           </>
         ))}

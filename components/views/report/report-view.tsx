@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { pushParams, setParams, useChoice, useParam } from "@/components/data/address/address";
+import { useGroupLabel, useSelector } from "@/components/data/address/use-labels";
 import { useExtent } from "@/components/data/replay/use-kept";
 import { useRecording, useReplay } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
@@ -9,11 +10,14 @@ import { useServerTime } from "@/components/data/stream/use-live";
 import { SearchField, Segmented } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
 import { Fetched } from "@/components/ui/fetched";
+import { GroupHeading } from "@/components/ui/group-heading";
+import { Name } from "@/components/ui/name";
 import { Panel } from "@/components/ui/panel";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Mark } from "@/components/ui/status";
 import { Time } from "@/components/ui/time";
 import { isoTime } from "@/lib/model/fields";
+import { formatLabels, groupByLabel } from "@/lib/model/labels";
 import {
   availabilityTone,
   formatAvailability,
@@ -22,7 +26,7 @@ import {
 } from "@/lib/timeline/availability";
 import { around, parseRange, presets } from "@/lib/timeline/zoom";
 import { formatLength, formatNumber, formatSome, plural } from "@/lib/util/format";
-import { intervalOf, type Interval } from "@/lib/util/interval";
+import { intervalOf, lengthOf, type Interval } from "@/lib/util/interval";
 import { search } from "@/lib/util/search";
 import { RangeForm } from "../timeline/range-form";
 import { CopyMarkdown, DownloadCsv } from "../timeline/share";
@@ -52,9 +56,14 @@ export function ReportView() {
     (incident !== undefined && extent
       ? extent
       : { from: Math.max(0, end - lengths[last]), to: end });
+  const params = {
+    ...toParams(range),
+    labels: formatLabels(useSelector()),
+    group: useGroupLabel(),
+  };
   const query = useQuery({
-    queryKey: queryKeys.replayed(key, "report", toParams(range)),
-    queryFn: ({ signal }) => fetchApi<Report>(path("report"), toParams(range), signal),
+    queryKey: queryKeys.replayed(key, "report", params),
+    queryFn: ({ signal }) => fetchApi<Report>(path("report"), params, signal),
   });
 
   function choose(length: string) {
@@ -87,6 +96,7 @@ export function ReportView() {
             <div className="grid items-start gap-3 sm:gap-4 lg:grid-cols-2">
               <Outages {...report} />
               <Pages {...report} />
+              <Maintenance {...report} />
             </div>
           </>
         )}
@@ -103,6 +113,7 @@ function Summary({ report, isCut }: { report: Report; isCut: boolean }) {
         {plural(outages.length + moreOutages, "outage")} and{" "}
         {plural(pages.length + morePages, "page")}
       </span>{" "}
+      {report.labels && `for ${formatLabels(report.labels)} `}
       from <Time at={from} /> to <Time at={to} />.{isCut && " Nothing is kept from before that."}
       {gapMs > 0 &&
         ` Watchglass itself observed nothing for ${formatLength(gapMs)}, which counts neither as up nor as down.`}
@@ -122,6 +133,12 @@ const cell = "px-4 py-1.5 whitespace-nowrap";
 function Subjects({ subjects }: { subjects: Availability[] }) {
   const matches = search(useParam("q") ?? "");
   const rows = subjects.filter(({ kind, subject, name }) => matches(kind, subject, name));
+  const label = useGroupLabel();
+  const first = rows.slice(0, MOST_ROWS);
+  const groups =
+    label === undefined
+      ? [{ title: "", items: first }]
+      : groupByLabel(first, label, ({ labels }) => labels, "first");
   return (
     <Panel
       title="Availability"
@@ -143,11 +160,23 @@ function Subjects({ subjects }: { subjects: Availability[] }) {
             ))}
           </tr>
         </thead>
-        <tbody className="divide-y border-t">
-          {rows.slice(0, MOST_ROWS).map((row) => (
-            <SubjectRow key={row.kind + row.subject} {...row} />
-          ))}
-        </tbody>
+        {groups.map(({ title, items }) => (
+          <tbody key={title} className="divide-y border-t">
+            {title !== "" && (
+              <tr className="bg-sunken">
+                <th scope="rowgroup" className="p-0 text-left font-normal">
+                  <GroupHeading title={title} />
+                </th>
+                <td className="max-md:hidden" />
+                <td />
+                <td colSpan={3} className="max-sm:hidden" />
+              </tr>
+            )}
+            {items.map((row) => (
+              <SubjectRow key={row.kind + row.subject} {...row} />
+            ))}
+          </tbody>
+        ))}
       </table>
       {rows.length === 0 && (
         <Line>
@@ -171,9 +200,7 @@ function SubjectRow(row: Availability) {
       <th scope="row" className={cx(cell, "text-left font-medium")}>
         <span className="flex items-center gap-2">
           <Mark of={availabilityTone(row)} />
-          <span title={name} className="truncate">
-            {name} <span className="ml-1 font-normal text-muted">{kind}</span>
-          </span>
+          <Name name={name} /> <span className="font-normal text-muted">{kind}</span>
         </span>
       </th>
       <td className={cx(cell, "max-md:hidden")}>
@@ -208,7 +235,34 @@ function SubjectRow(row: Availability) {
   );
 }
 
-function Outages({ outages, moreOutages }: Report) {
+function Maintenance({ maintenance }: Report) {
+  if (maintenance.length === 0) return null;
+  return (
+    <Panel title="Planned maintenance" className="">
+      <ul className="divide-y">
+        {maintenance.map(({ what, reason, ...times }, index) => (
+          <EventRow
+            key={index}
+            at={times.from}
+            during={intervalOf(times)}
+            detail={reason}
+            aside={formatLength(lengthOf(intervalOf(times)))}
+          >
+            {what}
+          </EventRow>
+        ))}
+      </ul>
+    </Panel>
+  );
+}
+
+function Outages({ outages, moreOutages, maintenance }: Report) {
+  function during(from: string, to: string): string {
+    const whats = maintenance
+      .filter((each) => each.from < to && each.to > from)
+      .map(({ what }) => what);
+    return whats.length > 0 ? `; coincides with the maintenance of ${formatSome(whats)}` : "";
+  }
   return (
     <Panel title="Outages" className="">
       <ul className="divide-y">
@@ -217,7 +271,7 @@ function Outages({ outages, moreOutages }: Report) {
             key={kind + subject + from}
             at={from}
             during={intervalOf({ from, to })}
-            detail={cause}
+            detail={cause + during(from, to)}
             aside={`${formatLength(ms)}${ongoing ? ", not over" : ""}`}
           >
             {name} <span className="ml-1 font-normal text-muted">{kind}</span>

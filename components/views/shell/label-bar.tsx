@@ -11,7 +11,7 @@ import {
 import { useAnswer } from "@/components/data/stream/use-answer";
 import { usePart, useShownState } from "@/components/data/stream/use-stream";
 import { Popup } from "@/components/ui/controls";
-import { Name } from "@/components/ui/name";
+import { Name, shortenArns } from "@/components/ui/name";
 import { Mark } from "@/components/ui/status";
 import { isLabelled, labelChoices } from "@/lib/core/selection";
 import { LABELS_FORM, labelOf, parseLabels, type Labels } from "@/lib/model/labels";
@@ -77,7 +77,7 @@ function Chip({ text, remove }: { text: string; remove: () => void }) {
       onClick={remove}
       className="button max-w-full bg-sunken! font-mono"
     >
-      <span className="truncate">{text}</span>
+      <span className="truncate">{shortenArns(text)}</span>
       <X aria-hidden className="size-3 shrink-0 text-muted" />
     </button>
   );

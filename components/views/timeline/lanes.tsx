@@ -4,10 +4,12 @@ import { useTimeZone } from "@/components/data/address/use-preferences";
 import { useReplay } from "@/components/data/replay/use-replay";
 import { cx } from "@/components/ui/cx";
 import { Fetched } from "@/components/ui/fetched";
+import { GroupHeading } from "@/components/ui/group-heading";
+import { Name } from "@/components/ui/name";
 import type { Note } from "@/lib/model/note";
 import { laneTitles, noFilter, type Timeline, type TimelineLane } from "@/lib/timeline/timeline";
 import { around } from "@/lib/timeline/zoom";
-import { formatTime } from "@/lib/util/format";
+import { compareNames, formatTime } from "@/lib/util/format";
 import { groupBy } from "@/lib/util/group-by";
 import { contains, lengthOf, type Interval } from "@/lib/util/interval";
 import { NotesLane } from "../notes/notes-lane";
@@ -111,15 +113,19 @@ export function Lanes({
             </li>
           </Group>
         )}
-        {[...groupBy(lanes, ({ kind }) => kind)].map(([kind, own]) => (
-          <Group key={kind} title={laneTitles.get(kind) ?? kind}>
+        {sectionsOf(lanes).map(({ heading, isFirst, kind, own }) => (
+          <Group
+            key={`${heading} ${kind}`}
+            heading={isFirst ? heading : ""}
+            title={laneTitles.get(kind) ?? kind}
+          >
             {own.map((lane) => (
               <li
                 key={laneKey(lane)}
                 data-lane={laneKey(lane)}
                 className={cx(columns, "hover:bg-sunken/60")}
               >
-                <Name lane={lane} isOpen={expanded.has(lane.id)} onExpand={onExpand} />
+                <LaneName lane={lane} isOpen={expanded.has(lane.id)} onExpand={onExpand} />
                 <LanePlot {...{ lane, range, bucketMs, kept }} knownUntil={known.to} />
               </li>
             ))}
@@ -130,16 +136,42 @@ export function Lanes({
   );
 }
 
-function Group({ title, children }: { title: string; children: ReactNode }) {
+/** By group, where there are any, and then by kind. What is nobody's comes first, under no heading. */
+function sectionsOf(lanes: TimelineLane[]) {
+  const isUnlabelled = (heading: string) => Number(heading !== "" && !heading.includes("="));
+  return [...groupBy(lanes, ({ heading = "" }) => heading)]
+    .sort(([a], [b]) => isUnlabelled(a) - isUnlabelled(b) || compareNames(a, b))
+    .flatMap(([heading, all]) =>
+      [...groupBy(all, ({ kind }) => kind)].map(([kind, own], index) => ({
+        heading,
+        isFirst: index === 0,
+        kind,
+        own,
+      })),
+    );
+}
+
+function Group({
+  heading,
+  title,
+  children,
+}: {
+  heading?: string;
+  title: string;
+  children: ReactNode;
+}) {
   return (
-    <div className="border-b py-1 last:border-0">
-      <h3 className="pl-4 text-xs leading-5.5 text-muted @2xl:absolute">{title}</h3>
-      <ul aria-label={title}>{children}</ul>
-    </div>
+    <>
+      {heading && <GroupHeading title={heading} className="relative z-2 border-b" />}
+      <div className="border-b py-1 last:border-0">
+        <h3 className="pl-4 text-xs leading-5.5 text-muted @2xl:absolute">{title}</h3>
+        <ul aria-label={title}>{children}</ul>
+      </div>
+    </>
   );
 }
 
-function Name({
+function LaneName({
   lane,
   isOpen,
   onExpand,
@@ -172,7 +204,7 @@ function Name({
         parent !== undefined && "border-l pl-2 text-xs",
       )}
     >
-      <span className="truncate">{name}</span>
+      {folded ? <span className="truncate">{name}</span> : <Name name={name} />}
     </span>
   );
 }

@@ -46,8 +46,8 @@ export function DownloadCsv({ range, of = "timeline" }: Props) {
 
 function useReport(route: string, range: Interval, take: (file: File) => void | Promise<void>) {
   const { path } = useRecording();
-  const { q, lanes } = filterParams(useFilter());
-  const params = { from: isoTime(range.from), to: isoTime(range.to), q, lanes };
+  const { q, lanes, labels, group } = filterParams(useFilter());
+  const params = { from: isoTime(range.from), to: isoTime(range.to), q, lanes, labels, group };
   return useMutation({ mutationFn: async () => take(await fetchFile(path(route), params)) });
 }
 

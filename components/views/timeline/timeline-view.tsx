@@ -77,8 +77,10 @@ function Panels() {
             <div className="min-h-0 flex-1 overflow-x-clip overflow-y-auto">
               <Fetched query={fetched} what="the timeline">
                 {(loaded) =>
-                  loaded.lanes.length === 0 && filter.q !== "" && !shownNotes?.length ? (
-                    <NoMatch what="lane" params={["q", "lanes"]} />
+                  loaded.lanes.length === 0 &&
+                  (filter.q !== "" || filter.labels) &&
+                  !shownNotes?.length ? (
+                    <NoMatch what="lane" params={["q", "lanes", "labels"]} />
                   ) : (
                     <Explorer
                       {...{ view, known, go }}

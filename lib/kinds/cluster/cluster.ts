@@ -131,6 +131,8 @@ export const clusterRow = z.strictObject({
   observedAt: time.nullable(),
   stale: z.boolean(),
   nodes: nodeReadinessState.optional(),
+  /** As its API server last gave it. */
+  version: z.string().optional(),
   builtIns: builtInsById.optional(),
   /** By whether its Leases are renewed. Absent while that is not known. */
   writes: z.strictObject({ status: writesStatus, since: time }).optional(),
@@ -168,6 +170,7 @@ export const clusterEvents = [
     previous: z.strictObject({ observed: observedState, ready: readiness }).optional(),
   }),
   event("cluster.stale", { cluster, observedAt: time.nullable() }),
+  event("cluster.version", { cluster, version: z.string(), was: z.string().optional() }),
   event("cluster.nodes", { cluster, nodes: nodeReadiness.optional() }),
   /** Without a `state`, the cluster no longer has that built-in watch. */
   event("cluster.builtin", { cluster, id: z.string(), state: builtInState.optional() }),

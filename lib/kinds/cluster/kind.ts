@@ -45,6 +45,7 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         // The verdict is about the address that the cluster had before.
         ...(before?.observed && before.server !== server && goneStale(before, at)),
         ...(before?.server !== server && { reached: undefined }),
+        ...(server !== undefined && before?.server !== server && { version: undefined }),
         secretMissing: undefined,
         server,
         ...spec,
@@ -70,6 +71,8 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
         ...goneStale(cluster, observedAt ?? at),
         observedAt,
       })),
+    "cluster.version": ({ cluster, version }, { clusters }) =>
+      clusters.update(cluster, () => ({ version })),
     "cluster.nodes": ({ at, cluster: name, nodes }, draft) =>
       change(draft, name, at, ({ nodes: before }) => {
         if (!nodes) return { nodes };
@@ -120,6 +123,10 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
   lanes: { kind: "clusters", title: "Clusters" },
   strip: (cluster) => cluster.strip ?? probeStrip(cluster),
   describe: {
+    "cluster.version": ({ cluster, version, was }) =>
+      was === undefined
+        ? undefined
+        : { ...about(cluster), mark: "off", happened: `now runs ${version}`, detail: `was ${was}` },
     "cluster.observed": ({ cluster, previous, ...verdict }) => {
       const reading = readProbes(verdict);
       if (previous && readProbes(previous).label === reading.label) return undefined;
@@ -199,7 +206,7 @@ export const clusterKind: Kind<Cluster, typeof clusterEvents> = {
   cards: ["overview", "clusters", "timeline"],
   isOnCard: picksCluster,
   forCard(cluster, card) {
-    const { server, reason, readyz, livez, nodes, karmada, ...rest } = cluster;
+    const { server, reason, readyz, livez, nodes, karmada, version, ...rest } = cluster;
     const named = (watch: string) => (card.shows("watches", watch) ? watch : "");
     const shown: Cluster = {
       ...rest,

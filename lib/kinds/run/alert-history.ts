@@ -60,8 +60,10 @@ export function describeAlertEvent(event: AlertEvent): Description {
   const about = {
     subject: `Alert “${label}” for ${names}`,
     lane: "Alerts",
-    place: { view: "alerts" },
-  } as const;
+    place: { view: "alerts" } as const,
+    // Those that were too many to record may be anybody's.
+    labels: total > alerts.length ? undefined : alerts.map(({ labels = {} }) => labels),
+  };
   const detail = alerts[0]?.reason;
   switch (event.type) {
     case "alert.fired":

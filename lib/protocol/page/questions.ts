@@ -1,6 +1,6 @@
 import { fleetOf, type Whole } from "../../core/fleet";
 import { judge, problemsByLabel, type Health, type Subject } from "../../core/health";
-import { labelWords, ownerOf, ownerOfRow, routingLabels, type Ownership } from "../../core/ownership";
+import { labelWords, ownerOf, ownerOfRow, routingLabels } from "../../core/ownership";
 import { groupProblems, type ProblemGroup } from "../../core/problems";
 import { narrowing } from "../../core/selection";
 import { emptyState, kindOf, tableNames } from "../../core/state";

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { LABEL_LIMITS } from "@/lib/model/labels";
 import * as answers from "@/lib/protocol/answers";
 import { reportSchema } from "@/lib/timeline/availability";
 import { laneKinds, MOST_EXPANDED } from "@/lib/timeline/timeline";
 import { overlap, type Interval } from "@/lib/util/interval";
 import type { Reader } from "@/server/queries/queries";
 import { HttpError } from "../http-error";
-import { openRange, range, wholeNumber } from "../query";
+import { openRange, range, selector, wholeNumber } from "../query";
 import { route } from "../route";
 import { download, relay, type ReaderOf, type Scope } from "./relay";
 
@@ -14,8 +15,15 @@ const csv = (name: string, at: number) => download("text/csv; charset=utf-8", na
 
 const kindsRule = `must be a list of ${laneKinds.join(", ")}`;
 
+const byLabel = z.object({
+  labels: selector,
+  group: z.string().max(LABEL_LIMITS.name, "must be the name of a label").optional(),
+});
+type ReportQuery = Partial<Interval> & z.output<typeof byLabel>;
+
 const rangeQuery = z.object({
   ...range.shape,
+  ...byLabel.shape,
   buckets: wholeNumber(10, 2000, "must be a whole number from 10 to 2000").default(500),
   q: z.string().trim().max(200, "must be at most 200 characters").default(""),
   lanes: z
@@ -35,20 +43,30 @@ const openQuery = rangeQuery.partial({ from: true, to: true });
 type OpenQuery = z.output<typeof openQuery>;
 
 function timelineIn({ extent }: Reader, query: OpenQuery) {
-  const { from = extent.from, to = extent.to, buckets } = query;
+  const {
+    from = extent.from,
+    to = extent.to,
+    buckets,
+    q,
+    lanes: kinds,
+    expand,
+    labels,
+    group,
+  } = query;
   if (from > to) throw new HttpError(400, "to must not be before from");
-  return { from, to, buckets, filter: { q: query.q, kinds: query.lanes, expand: query.expand } };
+  return { from, to, buckets, filter: { q, kinds, expand, labels, group } };
 }
 
-function reportOn({ extent }: Reader, query: Partial<Interval>) {
-  const { from = extent.from, to = extent.to } = query;
-  return { from, to };
+function reportOn({ extent }: Reader, query: ReportQuery) {
+  const { from = extent.from, to = extent.to, labels, group } = query;
+  return { from, to, labels, group };
 }
 
 /** The timeline and the report of a recording: for the view, for a postmortem and for a spreadsheet. */
 export function timelineRoutes(readerOf: ReaderOf, scope: Scope) {
   const query: z.ZodType<OpenQuery> = scope === "incident" ? openQuery : rangeQuery;
-  const reportQuery: z.ZodType<Partial<Interval>> = scope === "incident" ? openRange : range;
+  const reportQuery: z.ZodType<ReportQuery> =
+    scope === "incident" ? openRange.extend(byLabel.shape) : range.safeExtend(byLabel.shape);
 
   return {
     "GET /report": route({

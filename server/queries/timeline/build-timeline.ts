@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type { Gap } from "@/lib/kinds/run/run";
 import { staleReading } from "@/lib/model/assessment";
+import { commonLabels, groupTitle, labelOf } from "@/lib/model/labels";
 import { giveAccount } from "@/lib/timeline/account";
 import {
   denseEntry,
@@ -10,15 +11,22 @@ import {
   Slots,
   type ListLimits,
 } from "@/lib/timeline/entries";
-import { LaneTicks, layLanes, Tracks } from "@/lib/timeline/lanes";
+import { laneKindOf, LaneTicks, layLanes, Tracks, type Track } from "@/lib/timeline/lanes";
 import { worstSpans, type Span } from "@/lib/timeline/spans";
 import type { EntryBatch } from "@/lib/timeline/summary";
-import type { Timeline, TimelineEntry, TimelineFilter } from "@/lib/timeline/timeline";
+import type {
+  Timeline,
+  TimelineEntry,
+  TimelineFilter,
+  TimelineLane,
+} from "@/lib/timeline/timeline";
 import { groupTroubles } from "@/lib/timeline/trouble-groups";
 import { roundStep, SHORTEST_MS } from "@/lib/timeline/zoom";
+import { groupBy } from "@/lib/util/group-by";
 import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
 import { changesTo, type Recording } from "../recording";
 import { listChanges } from "./changes";
+import { RangeLabels } from "./range-labels";
 import { scanHealth } from "./scan-health";
 
 /** A dense stretch of the list is summarised in about this many parts. */
@@ -48,6 +56,9 @@ export async function buildTimeline(
   const gaps = recorded.map(intervalOf);
   for (const gap of recorded) slots.add(gapEntry(gap));
 
+  const { labels, group } = filter;
+  const whose = (labels ?? group) ? new RangeLabels(history, range, labels) : undefined;
+  const only = labels && whose;
   const tracks = new Tracks(range, bucketMs, gaps);
   const isWanted = entryFilter(filter);
   function onEntry(entry: TimelineEntry): void {
@@ -56,14 +67,20 @@ export async function buildTimeline(
     laneTicks.addEntry(entry);
   }
   const onBatch = (batch: EntryBatch) =>
-    !filter.kinds.includes(batch.kind) || (filter.q === "" && slots.addBatch(batch));
-  const troubles = await scanHealth(history, range, { tracks, onEntry, onBatch }, signal);
+    !filter.kinds.includes(batch.kind) || (filter.q === "" && !only && slots.addBatch(batch));
+  const troubles = await scanHealth(history, range, { tracks, onEntry, onBatch, only }, signal);
   const { listed, dense } = slots.split();
   const health = [...listed.flatMap(({ entries }) => entries), ...dense.map(denseEntry)];
-  const changes = await listChanges(history, { range, bucketMs, filter, slots, laneTicks }, signal);
+  const changes = await listChanges(
+    history,
+    { range, bucketMs, filter, slots, laneTicks, only },
+    signal,
+  );
 
   const layout = { range, bucketMs, isLatest: range.to >= kept.to, ticks: laneTicks, filter };
-  const lanes = layLanes(tracks.finish(), layout);
+  const finished = tracks.finish();
+  const laid = layLanes(finished, layout);
+  const lanes = whose && group ? withHeadings(laid, finished, whose, group) : laid;
   const groups = groupTroubles(troubles.episodes(), troubles.occurrences, range);
   const around = { gaps, knownAfter: troubles.from, changesTo: changesTo.bind(undefined, history) };
   return {
@@ -79,6 +96,24 @@ export async function buildTimeline(
     ),
     moreSuggestions: Math.max(0, groups.length - MOST_SUGGESTIONS),
   };
+}
+
+/** A lane goes by the labels that all of its rows have. */
+function withHeadings(lanes: TimelineLane[], tracks: Track[], whose: RangeLabels, group: string) {
+  const members = tracks.map(({ member }) => member).filter(({ table }) => table !== "maintenance");
+  const byLane = groupBy(
+    members,
+    ({ table, id, group }) => `${laneKindOf(table)} ${group?.id ?? id}`,
+  );
+  return lanes.map((lane): TimelineLane => {
+    const { kind, id, parent, folded } = lane;
+    const rows =
+      kind === "changes" && !folded
+        ? [{ table: "watches" as const, id }]
+        : byLane.get(`${kind} ${parent ?? id}`);
+    const labels = rows && commonLabels(rows.map((row) => whose.labelsOf(row.table, row.id)));
+    return labels ? { ...lane, heading: groupTitle(group, labelOf(labels, group)) } : lane;
+  });
 }
 
 function slotsFor({ filter, limits, ...range }: TimelineRequest, bucketMs: number): Slots {

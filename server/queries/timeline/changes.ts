@@ -12,6 +12,7 @@ import { search } from "@/lib/util/search";
 import type { ChangeCount, ChangeTally, History, Segment } from "@/server/store/journal";
 import { runGently, type Steps } from "@/server/util/steps";
 import { eachEvent } from "../recording";
+import { RangeLabels } from "./range-labels";
 
 interface Options {
   range: Interval;
@@ -20,13 +21,15 @@ interface Options {
   /** It already holds the other entries, which have the first claim on the list. */
   slots: Slots;
   laneTicks: LaneTicks;
+  only?: RangeLabels;
 }
 
 /** Counts a range's changes, and reads only those that are sparse enough to be listed. */
 export async function listChanges(history: History, options: Options, signal: AbortSignal) {
-  const { range, bucketMs, filter, slots, laneTicks } = options;
+  const { range, bucketMs, filter, slots, laneTicks, only } = options;
   const isShown = filter.kinds.includes("changes");
-  const counts = isShown ? await runGently(countChanges(history, range, bucketMs), signal) : [];
+  const all = isShown ? await runGently(countChanges(history, range, bucketMs), signal) : [];
+  const counts = only ? all.filter(({ watch }) => only.hasWatch(watch)) : all;
   const isByWatch = new Set(counts.map(({ watch }) => watch)).size <= MOST_LANES;
   const parts = new Map<Slot, ChangeCount[]>();
   for (const part of counts) {
@@ -50,6 +53,7 @@ export async function listChanges(history: History, options: Options, signal: Ab
     if (isListed.has(slot)) {
       const { from, to, lane: watch } = slot;
       for (const change of eachEvent(history, { from, to, watch, types: ["object.changed"] })) {
+        if (only && "watch" in change && !only.hasWatch(change.watch ?? "")) continue;
         const entry = eventEntry(change, new Map());
         if (!entry || !isWanted(entry)) continue;
         entries.push(entry);
@@ -91,6 +95,7 @@ export function* tellingChanges(
 ): Steps<TellingChanges> {
   if (!filter.kinds.includes("changes")) return { listed: [], more: 0, routine: 0 };
   const isWanted = entryFilter(filter);
+  const only = filter.labels && new RangeLabels(history, { from, to }, filter.labels);
   const edits: EventOf<"object.changed">[] = [];
   const others: typeof edits = [];
   let [read, telling, routine] = [0, 0, 0];
@@ -103,7 +108,7 @@ export function* tellingChanges(
     }
     if (read % 500 === 0) yield;
     const entry = filter.q === "" ? undefined : eventEntry(event, new Map());
-    if (entry && !isWanted(entry)) continue;
+    if ((entry && !isWanted(entry)) || only?.hasWatch(event.watch) === false) continue;
     const isEdit = event.change === "modified";
     if (isEdit && (isRoutine(event) || changedFields(event).length === 0)) routine++;
     else {

@@ -1,3 +1,4 @@
+import { describeEvent } from "@/lib/core/describe";
 import { emptyState, type State } from "@/lib/core/state";
 import { timelineEvents } from "@/lib/timeline/entries";
 import type { Tracks } from "@/lib/timeline/lanes";
@@ -17,19 +18,22 @@ import { Refusal } from "@/server/util/errors";
 import { runGently, type Steps } from "@/server/util/steps";
 import { eachEvent, scanStart } from "../recording";
 import { tallyChanges } from "./changes";
+import type { RangeLabels } from "./range-labels";
 
 interface Listeners {
   tracks: Tracks;
   onEntry: (entry: TimelineEntry) => void;
   /** Says whether it has taken a batch as a whole. If not, each of its entries goes to `onEntry`. */
   onBatch?: (batch: EntryBatch) => boolean;
+  /** Set under a label selector. What it leaves out is not heard of. */
+  only?: RangeLabels;
 }
 
 /** Goes through all but the object changes, from the lead-up to a range to just past its end. */
 export async function scanHealth(
   history: History,
   range: Interval,
-  { tracks, onEntry, onBatch }: Listeners,
+  { tracks, onEntry, onBatch, only }: Listeners,
   signal: AbortSignal,
 ): Promise<Troubles> {
   const start = scanStart(history, range.from);
@@ -38,13 +42,15 @@ export async function scanHealth(
 
   const listener: TimelineListener = {
     onTurn(turn, toldAt) {
+      if (only && !only.hasMember(turn.member)) return;
       tracks.add(turn);
       if (toldAt <= range.to) troubles.addTurn(turn);
     },
     onEntry(entry) {
-      if (contains(range, entry.at)) onEntry(entry);
+      if (contains(range, entry.at) && (!only || only.hasEvent(entry))) onEntry(entry);
     },
     onEvent(event) {
+      if (only && !only.hasEvent(describeEvent(event, emptyState.upstreams) ?? {})) return;
       if (Date.parse(event.at) <= range.to) troubles.addEvent(event);
     },
   };

@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
 import { isoTime } from "@/lib/model/fields";
+import { formatLabels } from "@/lib/model/labels";
 import type { Report } from "@/lib/timeline/availability";
 import type { TimelineExport } from "@/lib/timeline/export";
 import { formatSome } from "@/lib/util/format";
@@ -19,12 +20,38 @@ export function toCsv({ from, caveats, entries }: TimelineExport): string {
 }
 
 /** One table, in which `row` tells a subject's availability from an outage and a page. */
-export function reportToCsv({ from, to, subjects, outages, pages }: Report): string {
+export function reportToCsv({ from, to, subjects, outages, pages, maintenance }: Report): string {
+  // A column that is added goes last, and only where it was asked for.
+  const labelled = subjects.some(({ labels }) => labels) ? ["labels"] : [];
   const times = ["upMs", "degradedMs", "downMs", "unobservedMs"];
   return csv(
-    ["row", "kind", "subject", "name", "from", "to", "availability", ...times, "cause", "receiver"],
     [
-      ...subjects.map((subject) => ({ row: "availability", from, to, ...subject })),
+      "row",
+      "kind",
+      "subject",
+      "name",
+      "from",
+      "to",
+      "availability",
+      ...times,
+      "cause",
+      "receiver",
+      ...labelled,
+    ],
+    [
+      ...subjects.map((subject) => ({
+        row: "availability",
+        from,
+        to,
+        ...subject,
+        labels: formatLabels(subject.labels),
+      })),
+      ...maintenance.map(({ what, reason, ...during }) => ({
+        row: "maintenance",
+        name: what,
+        cause: reason,
+        ...during,
+      })),
       ...outages.map((outage) => ({ row: "outage", ...outage, downMs: outage.ms })),
       ...pages.map(({ at, since, names, count, ...page }) => ({
         row: "page",

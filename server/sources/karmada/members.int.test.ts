@@ -38,6 +38,22 @@ async function watchHub({ kubeconfig = server.kubeconfig(), dir = undefined, ...
   };
 }
 
+test("a member has its hub's labels and the listed ones of its own, as they change", async () => {
+  await hub.register("edge", karmadaSays("False", "ClusterNotReady"));
+  await hub.patch("edge", { metadata: { labels: { team: "pay", "cost-centre": "unlisted" } } });
+  const { get, events, cluster } = await watchHub({
+    labels: { env: "prod", team: "sre" },
+    labelsFrom: ["team"],
+  });
+  const labels = async () =>
+    (await get("health")).problems.find(({ subject }) => subject === "hub/edge")?.labels;
+  await expect.poll(labels).toEqual({ env: "prod", team: "pay" });
+  await hub.patch("edge", { metadata: { labels: { team: null } } });
+  await expect.poll(labels).toEqual({ env: "prod", team: "sre" });
+  expect(JSON.stringify(await events("cluster.karmada"))).not.toContain("unlisted");
+  await expect.poll(cluster("hub")).toMatchObject({ version: expect.stringMatching(/^v1\.\d+/) });
+});
+
 test("members come, change and go live, and their Secrets reach no event or log", async () => {
   await hub.join("one", server);
   const { cluster, names, events, logged } = await watchHub();

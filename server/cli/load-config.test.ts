@@ -56,6 +56,10 @@ describe("the file", () => {
     expect(await refusal(file("1"))).toMatch(/^w\.yaml:2: clusters\[0\]\.probe\.interval: /);
   });
 
+  test("may hold the replacement character, where that is what was saved", async () => {
+    expect(await setUp().load("server: { port: 80 } # caf\uFFFD")).toMatchObject({ server: { port: 80 } });
+  });
+
   test("takes variables anywhere, quoted or not", async () => {
     const file = `
 server: { port: \${PORT} }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { closeSync, openSync, readSync } from "node:fs";
 import { decodeText } from "../util/decode-text";
 import { mebibytes } from "../util/errors";
@@ -54,9 +55,11 @@ function readText(file: string): string {
     const example = "--config watchglass.yaml";
     throw new ConfigError([{ flag: "--config", path: [], rule: `${file} ${trouble}`, example }]);
   }
-  const text = decodeText(readBytes(file));
+  const bytes = readBytes(file);
+  const text = decodeText(bytes);
   const undecoded = text.indexOf("\uFFFD");
-  if (undecoded < 0) return text;
+  // A valid file may hold that character itself, as in a comment that was once mangled.
+  if (undecoded < 0 || isUtf8(bytes)) return text;
   const line = text.slice(0, undecoded).split("\n").length;
   const example = "iconv -f windows-1252 -t utf-8 old.yaml > watchglass.yaml";
   throw new ConfigError([{ file, line, path: [], rule: "must be saved as UTF-8", example }]);

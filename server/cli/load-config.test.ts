@@ -57,7 +57,9 @@ describe("the file", () => {
   });
 
   test("may hold the replacement character, where that is what was saved", async () => {
-    expect(await setUp().load("server: { port: 80 } # caf\uFFFD")).toMatchObject({ server: { port: 80 } });
+    expect(await setUp().load("server: { port: 80 } # caf\uFFFD")).toMatchObject({
+      server: { port: 80 },
+    });
   });
 
   test("takes variables anywhere, quoted or not", async () => {

@@ -102,16 +102,20 @@ function createProgram(exitWith: (code: number) => void): Command {
     )
     .option("--timeout <duration>", "how long to wait; 0 checks once", "30s")
     .option("--ignore-generation", "believe a status whose observedGeneration is behind")
-    .option("-l, --selector <labels>", "every object with these labels, such as app=web")
+    .option(
+      "-l, --selector <labels>",
+      "every object with these labels, such as app=web",
+      afterEquals,
+    )
     .option("--field-selector <fields>", "every object with these fields, such as spec.nodeName=a")
     .option("--all", "every object of the type")
-    .option("-n, --namespace <name>", "the objects' namespace (default: the context's)")
-    .option("-A, --all-namespaces", "look in every namespace")
     .option(
-      "--kubeconfig <file>",
-      "the kubeconfig (default: KUBECONFIG or ~/.kube/config)",
-      oneFile,
+      "-n, --namespace <name>",
+      "the objects' namespace (default: the context's)",
+      afterEquals,
     )
+    .option("-A, --all-namespaces", "look in every namespace")
+    .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG or ~/.kube/config)")
     .option("--context <name>", "the kubeconfig's context (default: the current one)")
     .addHelpText(
       "after",
@@ -137,6 +141,11 @@ function oneFile(value: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError("It may be given only once.");
   if (value === "") throw new InvalidArgumentError("It must not be empty.");
   return value;
+}
+
+/** kubectl takes `-l=app=web` and `-n=shop`, of which Commander leaves the "=" on the value. */
+function afterEquals(value: string): string {
+  return value.replace(/^=/, "");
 }
 
 function joined(value: string, earlier: string | undefined): string {

@@ -62,12 +62,10 @@ async function wait(words: string[], flags: WaitFlags, signal: AbortSignal): Pro
   const goals = parseGoals(flags.for);
   const timeoutMs = readTimeout(flags.timeout);
   const caller = await callerAccess(
-    { ...flags, context: flags.context === "" ? undefined : flags.context },
+    { kubeconfig: unlessEmpty(flags.kubeconfig), context: unlessEmpty(flags.context) },
     process.env,
   );
-  // As with kubectl, `-n ""` is the same as no flag.
-  const namespace =
-    flags.namespace === "" ? caller.namespace : (flags.namespace ?? caller.namespace);
+  const namespace = unlessEmpty(flags.namespace) ?? caller.namespace;
   if (!NAMESPACE.test(namespace)) throw new UsageError(`"${namespace}" is not a namespace's name`);
   const credentials = new CredentialStore(caller.access, { showPluginErrors: true });
   await credentials.load();
@@ -107,6 +105,11 @@ async function wait(words: string[], flags: WaitFlags, signal: AbortSignal): Pro
   } finally {
     api.close();
   }
+}
+
+/** As with kubectl, `-n "$UNSET"` is the same as no flag. */
+function unlessEmpty(flag: string | undefined): string | undefined {
+  return flag === "" ? undefined : flag;
 }
 
 /** One name may stand for an object in each namespace, so kubectl refuses it with -A. */

@@ -113,7 +113,8 @@ describe.skipIf(!hasKubectl)("the same command line", () => {
     [`pods --all ${tier("web")} ${READY}`, "a b"],
     ["pod/a --for=create", "a"],
     [`ns/${HERE} -A --for=jsonpath={.status.phase}=Active`, HERE],
-    [`pod/a ${READY} --context= --selector=`, "a"],
+    [`pod/a ${READY} --context= --selector= --kubeconfig=`, "a"],
+    [`pods -n=${THERE} -l=like.kubectl/tier=web ${READY}`, "c"],
     ["pod/slow --for=condition=ready=FALSE", "slow"],
     ["job/lost --for=condition=failed", "lost"],
     [path("status.phase=Running"), "a"],
@@ -147,6 +148,7 @@ describe.skipIf(!hasKubectl)("the same command line", () => {
     [`pods ${tier("web")} --for=delete`, 1, "it exists"],
     ["deploy/behind --for=condition=Available", 1, "--ignore-generation"],
     [`pod/going -n ${THERE} ${READY}`, 1, "terminating, held by example.com/hold"],
+    ["pod/a --for=Condition=Ready", 2, "is not one of"],
     [`pods ${READY}`, 2, "needs a name"],
     [`pods -A ${READY}`, 2, "needs a name"],
     [`pods a ${tier("web")} ${READY}`, 2, "a name cannot be given"],
@@ -176,6 +178,8 @@ describe.skipIf(!hasKubectl)("the same command line", () => {
     [`pods -A -n ${HERE} ${tier("web")} ${READY}`, 1, 0, "`-n` beside `-A`"],
     ["deploy/web --for=rollout", 1, 0, "`rollout`"],
     [`pod/a ${READY} -o name`, 0, 2, "`-o`"],
+    [`pods --all=true ${tier("web")} ${READY}`, 0, 2, "`--all=true`"],
+    [`pod/slow ${READY} --for=condition=Ready=false`, 0, 1, "`--for` more than once"],
   ])("%s gives %i there and %i here, as the manual says", async (line, theirs, own, words) => {
     expect((await both(line)).map(({ code }) => code)).toEqual([theirs, own]);
     expect(manual.split("## Compared with kubectl")[1]).toContain(words);

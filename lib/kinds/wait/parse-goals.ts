@@ -13,7 +13,7 @@ export class GoalError extends Error {}
 
 const FORMS = "condition=TYPE[=STATUS], jsonpath={PATH}[=VALUE], rollout, create or delete";
 
-/** As in kubectl, goals are met one after another, and `create` comes first wherever it stands. */
+/** Goals are met one after another, and `create` comes first wherever it stands. */
 export function parseGoals(texts: readonly string[]): Goal[] {
   const parsed = texts.map(parseGoal);
   const goals = parsed.filter(({ kind }) => kind !== "create");

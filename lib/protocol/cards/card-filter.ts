@@ -177,6 +177,7 @@ export class CardFilter {
       case "gateway.discovered":
         return shown.upstreams.has(event.upstream) && OUTDATED;
       case "nodes.tied":
+      case "upstream.matches":
       case "gateway.verdicts":
       case "gateway.version":
       case "object.changed":

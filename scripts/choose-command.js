@@ -1,6 +1,6 @@
 export const configFile = "watchglass.yaml";
 
-const commands = ["serve", "demo", "check", "wait", "export", "open"];
+const commands = ["serve", "agent", "demo", "check", "migrate", "wait", "export", "open"];
 
 /**
  * The arguments that `npm start -- ARGS` gives to `watchglass`.

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { chooseCommand } from "./choose-command.js";
 
@@ -14,4 +15,13 @@ test.each([
   ["demo --port 5000", true, "demo --port 5000"],
 ])("the flags %j, where a config file is %j, run %j", (flags, hasFile, command) => {
   expect(chooseCommand(flags.split(" ").filter(Boolean), hasFile).join(" ")).toBe(command);
+});
+
+test("each of the program's commands is run as it is given", () => {
+  const source = readFileSync(new URL("../server/cli/run-cli.ts", import.meta.url), "utf8");
+  const names = [...source.matchAll(/\.command\("([\w-]+)"\)/g)].map(([, name]) => name);
+  expect(names).toContain("serve");
+  for (const name of names) {
+    expect(chooseCommand([name, "--config", "w.yaml"], true)).toEqual([name, "--config", "w.yaml"]);
+  }
 });

@@ -25,7 +25,7 @@ export interface Member {
   link: FaultProxy;
 }
 
-export interface Agent {
+interface Agent {
   child: Child;
   start: () => Promise<unknown>;
 }

@@ -13,7 +13,7 @@ export async function emptyDatabase() {
 }
 
 /** A way to a database that can be cut. */
-export async function linkTo(url) {
+async function linkTo(url) {
   const link = await stopAfterTest(startFaultProxy(Number(new URL(url).port)));
   return { link, url: Object.assign(new URL(url), { port: link.port }).href };
 }

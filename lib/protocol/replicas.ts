@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const replicaRow = z.object({
+const replicaRow = z.object({
   id: z.string(),
   role: z.enum(["leader", "follower"]),
   /** Whether it is the one that answered. */

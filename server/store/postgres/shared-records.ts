@@ -19,7 +19,7 @@ interface Copy {
   items: unknown;
 }
 
-export interface Access {
+interface Access {
   /** Why PostgreSQL is known to be out of reach, so that a write need not wait to find that out. */
   outage(): string | undefined;
   /** While this replica leads. */

@@ -15,6 +15,8 @@ import type { TlsSession } from "./tls-session";
 
 const MAX_LINE_BYTES = 8192;
 const MOST_SPARE = 256;
+/** With Node 20's own choice, a resumed handshake takes several times the CPU. */
+const CURVES = "P-256:X25519:P-384:P-521";
 const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
 
 export type ProbeResult = Reply & { error?: unknown };
@@ -77,7 +79,7 @@ export class Dialer {
   ): Wire {
     const session = kept?.offer();
     const options: ConnectionOptions = {
-      secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca })),
+      secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca, ecdhCurve: CURVES })),
       session,
       // SNI may not be an address.
       servername: isIP(tls.name) ? undefined : tls.name,

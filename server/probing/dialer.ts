@@ -79,7 +79,10 @@ export class Dialer {
   ): Wire {
     const session = kept?.offer();
     const options: ConnectionOptions = {
-      secureContext: (this.secureContext ??= createSecureContext({ ca: this.ca, ecdhCurve: CURVES })),
+      secureContext: (this.secureContext ??= createSecureContext({
+        ca: this.ca,
+        ecdhCurve: CURVES,
+      })),
       session,
       // SNI may not be an address.
       servername: isIP(tls.name) ? undefined : tls.name,

@@ -7,5 +7,5 @@ await script(async (args) => {
   // A test runs this file too, and must not have its packages reinstalled under it.
   if (process.env.npm_lifecycle_event === "soak") await ensurePackages();
   await buildThreads();
-  await runBundled(["soak/main.ts", "soak/server-main.ts"], args);
+  await runBundled(["soak/main.ts", "soak/*-main.ts"], args);
 });

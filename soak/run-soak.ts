@@ -60,7 +60,7 @@ export function runSoak(options: SoakOptions, parent: AbortSignal): Promise<Soak
       onAbort(signal, () => reject(new Error("aborted"))),
     );
     try {
-      const rig = await startRig(options, context, fail);
+      const rig = await Promise.race([startRig(options, context, fail), aborted]);
       return await Promise.race([soak(rig, options, context), aborted]);
     } finally {
       await context.teardown.run();

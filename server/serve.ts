@@ -114,7 +114,7 @@ export async function serve(initial: Config, options: ServeOptions): Promise<Ser
     replicaRoutes(membership, isShared),
     labRoutes(lab),
   ];
-  const close = () => Promise.all([membership.close(), queries.close()]).then(() => undefined);
+  const close = () => membership.close(queries.close());
   const { url, port, stopped } = await serveHttp({
     access: await openAccessControl(config, records, log),
     routes,

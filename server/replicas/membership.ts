@@ -40,8 +40,8 @@ export interface Membership {
   replicas(): ReplicaRow[];
   /** Where another replica listens, as `host:port`: the one with this id, or else the leader. */
   addressOf(id?: string): string | undefined;
-  /** Call it after the signal has aborted. */
-  close(): Promise<void>;
+  /** Call it after the signal has aborted. The journal is closed last, after its other readers. */
+  close(readersClosed: Promise<void>): Promise<void>;
 }
 
 export interface MembershipOptions extends Pick<RecorderOptions, "contents" | "listener"> {
@@ -75,8 +75,8 @@ export function soleMember({ config, log, signal, ...options }: MembershipOption
     caughtUp: () => Promise.resolve(),
     replicas: () => [{ id, role: "leader", self: true, version }],
     addressOf: () => undefined,
-    async close() {
-      await observing;
+    async close(readersClosed) {
+      await Promise.all([observing, readersClosed]);
       recorder.close();
     },
   };

@@ -148,7 +148,7 @@ export class Replica implements Membership {
     return this.standing?.replicas.find((replica) => replica.id === id)?.address;
   }
 
-  async close(): Promise<void> {
+  async close(readersClosed?: Promise<void>): Promise<void> {
     const { shared, recorder } = this;
     await this.rounds.stopped();
     this.stopBackground();
@@ -159,6 +159,7 @@ export class Replica implements Membership {
     this.writer?.stop();
     // If this fails, the lease runs out by itself.
     if (this.serving && !this.trouble) await shared.leave(this.id).catch(() => undefined);
+    await readersClosed;
     recorder.close();
     await shared.db.close();
   }

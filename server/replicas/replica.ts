@@ -33,7 +33,7 @@ const CATCH_UP_MS = 1000;
  * process that wakes from a freeze sees a timeout, and must not take that as leave to page.
  */
 const PATIENCE = { failures: 3, ms: 3000 };
-/** A database that can be read and not appended to, as when it is full, is tried again after this. */
+/** A database that answers and cannot be led on, as when it is full, is tried again after this. */
 const UNWRITABLE_MS = 120_000;
 /** How long a shutdown waits for its last batch. */
 const LAST_BATCH_MS = 2000;
@@ -166,11 +166,12 @@ export class Replica implements Membership {
 
   /** Gives how long to rest. */
   private async round(): Promise<number> {
+    const { standing: before } = this;
     try {
       await this.step();
       return this.term?.isAlone ? RETRY_MS : POLL_MS;
     } catch (error) {
-      this.noteFailure(error);
+      this.noteFailure(error, { hasAnswered: this.standing !== before });
       return RETRY_MS;
     }
   }
@@ -198,7 +199,8 @@ export class Replica implements Membership {
     if (writer && !writer.isOver && writer.lease.epoch === standing.epoch) {
       await this.stepAsLeader(writer, standing);
     } else if (this.term) {
-      const isLed = standing.leader !== null && standing.leader !== this.id;
+      // One that has only taken the lease may be as unable to append as this one was.
+      const isLed = ![null, this.id].includes(standing.leader) && standing.ageMs < LEASE_MS;
       if (this.term.isAlone && !isLed && performance.now() < due.append) return;
       this.clearTrouble();
       await this.endTerm();
@@ -298,9 +300,8 @@ export class Replica implements Membership {
     this.options.log.info({ replica: this.id }, "this replica follows");
   }
 
-  private noteFailure(failure: unknown): void {
+  private noteFailure(failure: unknown, { hasAnswered }: { hasAnswered: boolean }): void {
     const { log, run, signal } = this.options;
-    const { writer } = this;
     const error = messageOf(failure);
     const { since = performance.now(), failures = 0 } = this.trouble ?? {};
     if (error !== this.trouble?.error) log.error({ error }, "the shared history is out of reach");
@@ -311,8 +312,8 @@ export class Replica implements Membership {
 
     const isPatient = failures + 1 < PATIENCE.failures || performance.now() - since < PATIENCE.ms;
     if (isPatient || this.term?.isAlone === true || signal.aborted) return;
-    if (failure === writer?.failure) this.due.append = performance.now() + UNWRITABLE_MS;
-    writer?.stop();
+    if (hasAnswered) this.due.append = performance.now() + UNWRITABLE_MS;
+    this.writer?.stop();
     this.writer = undefined;
     this.unrecorded = error;
     log.error({ replica: this.id }, "this replica observes and pages by itself");

@@ -16,6 +16,7 @@ const MIGRATIONS = [
      epoch bigint NOT NULL DEFAULT 0,
      holder text,
      renewed_at timestamptz NOT NULL DEFAULT 'epoch',
+     appended_at timestamptz NOT NULL DEFAULT 'epoch',
      position bigint NOT NULL DEFAULT 0,
      seq bigint NOT NULL DEFAULT 0,
      bytes bigint NOT NULL DEFAULT 0,

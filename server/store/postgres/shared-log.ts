@@ -17,7 +17,7 @@ export interface Standing {
   epoch: number;
   /** Absent once the lease has run out, or been given up. */
   leader: string | null;
-  /** Since the lease was renewed, by PostgreSQL's clock. */
+  /** Since the last append, by PostgreSQL's clock. Taking the lease vouches for nothing. */
   ageMs: number;
   /** The end of the log, and its last event. */
   position: number;
@@ -72,7 +72,7 @@ export class SharedLog {
   async standing(): Promise<Standing> {
     const row = await this.db.row<Standing & { schema: number }>(
       `SELECT epoch, CASE WHEN ${LIVE} THEN holder END AS leader, position, seq,
-         (extract(epoch FROM now() - renewed_at) * 1000)::bigint AS "ageMs",
+         (extract(epoch FROM now() - appended_at) * 1000)::bigint AS "ageMs",
          alive_at AS "aliveAt", is_migrating AS "isMigrating",
          (SELECT max(version) FROM watchglass_schema) AS schema,
          (SELECT coalesce(json_object_agg(name, version), '{}') FROM watchglass_lists) AS lists,
@@ -124,7 +124,7 @@ export class SharedLog {
     const renewed = await this.db.row(
       `WITH renewed AS (
          UPDATE watchglass_lease SET position = $3, seq = $4, alive_at = $6, renewed_at = now(),
-           bytes = bytes + coalesce(octet_length($7::bytea) + 100, 0)
+           appended_at = now(), bytes = bytes + coalesce(octet_length($7::bytea) + 100, 0)
          WHERE epoch = $1 AND position = $2 AND holder IS NOT NULL RETURNING 1
        ), added AS (
          INSERT INTO watchglass_log SELECT $2 + step, $1, $4, at, is_brief, body

@@ -1,3 +1,5 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { startBackend } from "@/lab/backend";
 import { sql } from "@/lab/postgres";
@@ -44,3 +46,17 @@ test.for(["INSERT ON watchglass_log", "UPDATE ON watchglass_lease"])(
     await expect.poll(pages).toHaveLength(2);
   },
 );
+
+test("a leader that loses its own copy of the history fetches it again, and leads on", async () => {
+  const leader = await replicaForTest((await emptyDatabase()).url, { history: { dir: "kept" } });
+  await expect.poll(() => leader.events("run.started")).toHaveLength(1);
+  const before = await leader.events();
+  const file = join(leader.dir, "kept", "replica", "history.db");
+  rmSync(file);
+
+  await expect.poll(() => existsSync(file)).toBe(true);
+  await expect.poll(() => leader.events("run.started")).toHaveLength(2);
+  await leader.leads();
+  expect((await leader.events()).slice(0, before.length)).toEqual(before);
+  expect(leader.logged.join()).toContain("history.db or its lock was deleted");
+});

@@ -26,6 +26,8 @@ const RETRY_MS = 500;
 const PRESENCE_MS = 1000;
 const UPKEEP_MS = 2000;
 const REPAIR_MS = 30_000;
+/** A leader whose journal has failed resigns at most this often: the next may be no better off. */
+const RESIGN_MS = 600_000;
 /** A request waits no longer than this to be level with the other replicas. */
 const CATCH_UP_MS = 1000;
 /**
@@ -61,7 +63,7 @@ export class Replica implements Membership {
   /** Why it was last alone, until the gap that this left has been recorded. */
   private unrecorded: string | undefined;
   private hasSchema = false;
-  private readonly due = { presence: 0, repair: 0, append: 0 };
+  private readonly due = { presence: 0, repair: 0, resign: 0, append: 0 };
 
   private constructor(
     url: string,
@@ -151,12 +153,7 @@ export class Replica implements Membership {
   async close(readersClosed?: Promise<void>): Promise<void> {
     const { shared, recorder } = this;
     await this.rounds.stopped();
-    this.stopBackground();
-    await this.term?.stop();
-    const timer = setTimeout(() => this.writer?.stop(), LAST_BATCH_MS);
-    await recorder.finishRun();
-    clearTimeout(timer);
-    this.writer?.stop();
+    await this.finishTerm();
     // If this fails, the lease runs out by itself.
     if (this.serving && !this.trouble) await shared.leave(this.id).catch(() => undefined);
     await readersClosed;
@@ -211,6 +208,7 @@ export class Replica implements Membership {
 
   private async stepAsLeader(writer: LogWriter, { lastCall }: Standing): Promise<void> {
     if (writer.failure) throw writer.failure;
+    if (this.recorder.journal.outage && performance.now() >= this.due.resign) return this.resign();
     if (lastCall !== null) await this.calls.take(writer.lease.epoch, lastCall);
     this.upkeep.atMostEvery(UPKEEP_MS, (signal) => keepUp(this.shared, this.recorder, signal));
     this.backfill.once((signal) => this.reader.backfill(signal));
@@ -284,6 +282,24 @@ export class Replica implements Membership {
       mayPage: () => term.isAlone || holdsLease(),
       isAlone: () => term.isAlone,
     });
+  }
+
+  /** Without its journal it makes no checkpoints, and only a follower can make that afresh. */
+  private async resign(): Promise<void> {
+    await this.finishTerm();
+    await this.endTerm();
+    Object.assign(this.due, { presence: 0, resign: performance.now() + RESIGN_MS });
+    await this.shared.leave(this.id);
+  }
+
+  /** Stops observing, and gives the last batch and the outbox their moment to be written. */
+  private async finishTerm(): Promise<void> {
+    this.stopBackground();
+    await this.term?.stop();
+    const timer = setTimeout(() => this.writer?.stop(), LAST_BATCH_MS);
+    await this.recorder.finishRun();
+    clearTimeout(timer);
+    this.writer?.stop();
   }
 
   /** What was not in the log is dropped. Whoever leads next gets it again from the sources. */

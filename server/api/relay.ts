@@ -8,7 +8,8 @@ const RELAYED = "x-watchglass-relayed";
 /** None that names a user: the other replica may take this one for a trusted proxy. */
 const PASSED_ON =
   /^(host|authorization|connection|upgrade|content-(type|length)|sec-websocket-.*|x-watchglass-.*)$/;
-const CONNECT_MS = 3000;
+/** Until the first byte: the system still takes connections for a replica that is frozen. */
+const ANSWER_MS = 3000;
 
 /** The `host:port` of the replica that must answer a request, unless this one will do. */
 export type Destination = (request: IncomingMessage) => string | undefined;
@@ -55,8 +56,8 @@ function relayRequest(to: URL, request: IncomingMessage, response: ServerRespons
 
 function relayUpgrade(to: URL, request: IncomingMessage, client: Duplex, head: Buffer): void {
   const host = to.hostname.replace(/^\[|\]$/g, "");
-  const onward = connect({ host, port: Number(to.port || 80), noDelay: true, timeout: CONNECT_MS });
-  onward.on("timeout", () => onward.destroy()).on("connect", () => onward.setTimeout(0));
+  const onward = connect({ host, port: Number(to.port || 80), noDelay: true, timeout: ANSWER_MS });
+  onward.on("timeout", () => onward.destroy()).once("data", () => onward.setTimeout(0));
   const lines = Object.entries(headersOf(request)).map(([name, value]) => `${name}: ${value}\r\n`);
   onward.write(`GET ${request.url ?? "/"} HTTP/1.1\r\n${lines.join("")}\r\n`, "latin1");
   onward.write(head);

@@ -16,16 +16,22 @@ async function upgradeThrough(onConnection) {
   const follower = createServer();
   relayElsewhere(follower, () => `127.0.0.1:${leader}`);
   const headers = { connection: "upgrade", upgrade: "websocket" };
-  return once(request({ host: "127.0.0.1", port: await portOf(follower), headers }).end(), "upgrade");
+  return once(
+    request({ host: "127.0.0.1", port: await portOf(follower), headers }).end(),
+    "upgrade",
+  );
 }
 
 test("a websocket that is passed on gets all of its answer", async () => {
-  const answer = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n";
+  const answer =
+    "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n";
   const [response, socket] = await upgradeThrough((link) => link.resume().end(answer));
   socket.destroy();
   expect(response.statusCode).toBe(101);
 });
 
 test("a websocket for a frozen leader is closed, so that its agent tries the next", async () => {
-  await expect(upgradeThrough((link) => link.resume())).rejects.toMatchObject({ code: "ECONNRESET" });
+  await expect(upgradeThrough((link) => link.resume())).rejects.toMatchObject({
+    code: "ECONNRESET",
+  });
 });

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { isBefore } from "@/lib/util/revision";
 import { lenient } from "@/server/util/parse";
+import { pause, scoped } from "@/server/util/signals";
 import { HistoryLost, type Cursor } from "../watch/source";
 import type { KubeApi } from "./api";
-import { abortable } from "./credentials/credential-store";
 import type { Resource } from "./discover";
 import { isEvents, metadataAs, nameSelector, pathOf } from "./paths";
 import { getJson } from "./responses";
@@ -11,12 +11,15 @@ import { getJson } from "./responses";
 /** A list of one name is one read of etcd and one seat at the server, where `limit=1` may be ten. */
 const ANY_OBJECT = { namespace: "default", name: "watchglass-version-check" };
 
+/** Another watch's read may hang, as on an aggregated API that is down, and meanwhile we have no stream. */
+const SHARED_READ_MS = 1000;
+
 const listHead = z.object({ metadata: z.object({ resourceVersion: lenient(z.string().min(1)) }) });
 
 /** The version that a store was last seen to have reached, and a read of it that is under way. */
 class StoreVersion {
   seen = { version: "", at: -Infinity };
-  reading: Promise<unknown> = Promise.resolve();
+  reading: Promise<unknown> | undefined;
 
   note(version: string | undefined): void {
     if (version !== undefined) this.seen = { version, at: performance.now() };
@@ -56,8 +59,10 @@ export class RestoreCheck {
       store.note(version);
       return version;
     });
-    store.reading = reading.catch(() => undefined);
-    const head = await reading;
+    const shared = (store.reading = reading.catch(() => undefined));
+    const head = await reading.finally(() => {
+      if (store.reading === shared) store.reading = undefined;
+    });
     this.assertSameServer(cursor);
     if (head === undefined || !isBefore(head, cursor.revision)) return head;
 
@@ -71,14 +76,18 @@ export class RestoreCheck {
   /** Like `check`, unless the store has just been seen at the cursor or beyond. */
   async checkUnlessSeen(resource: Resource, cursor: Cursor, signal: AbortSignal) {
     const store = this.storeOf(resource);
-    // Watches that began together renew together, so the first asks and the rest wait for it.
-    for (let awaited: Promise<unknown> | undefined; awaited !== store.reading;) {
-      await abortable((awaited = store.reading), signal);
+    const isSeen = () => {
       const { version, at } = store.seen;
       const isRecent = performance.now() - at < this.timing.versionHoldsMs;
-      if (isRecent && !isBefore(version, cursor.revision)) return undefined;
+      return isRecent && !isBefore(version, cursor.revision);
+    };
+    // Watches that began together renew together, so the first asks and the rest wait for it.
+    if (store.reading && !isSeen()) {
+      await scoped(signal, (scope) =>
+        Promise.race([store.reading, pause(SHARED_READ_MS, scope.signal)]),
+      );
     }
-    return this.check(resource, cursor, signal);
+    return isSeen() ? undefined : this.check(resource, cursor, signal);
   }
 
   /** A kubeconfig can be rewritten to name another cluster, whose versions mean something else. */

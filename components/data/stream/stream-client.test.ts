@@ -2,10 +2,12 @@ import { EventEmitter } from "node:events";
 import { QueryObserver } from "@tanstack/react-query";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { digest, type StreamEvent } from "@/lib/core/events";
-import { toSnapshot, type State } from "@/lib/core/state";
+import { emptyState, toSnapshot, type State } from "@/lib/core/state";
 import { isoTime } from "@/lib/model/fields";
+import { changeBetween, pageStateOf } from "@/lib/protocol/page/page";
 import { second, Story } from "@/test/story";
 import type { SignInState } from "../ask-signed-in";
+import { Asks } from "./asks";
 import { PACE_MS, type StreamSocket } from "./connection";
 import { Unreachable } from "./fetch-api";
 import type { FeedFilter } from "./fetched-lists";
@@ -32,14 +34,15 @@ class ScriptedSocket {
   }
 }
 
-function connected(story = new Story().liveWatch("gw")) {
+/** With `asks`, it is a page. */
+function connected(story = new Story().liveWatch("gw"), asks?: Asks) {
   const socket = new ScriptedSocket();
   const queries = createQueryClient();
   const ask = vi.fn((): Promise<SignInState> => Promise.resolve("unknown"));
   const client = new StreamClient(socket as unknown as StreamSocket, queries, undefined, ask);
   const running = new AbortController();
   onTestFinished(() => running.abort());
-  client.start(running.signal);
+  client.start(running.signal, asks);
 
   const beat = (seconds: number) => {
     const freshness = { watches: [], clusters: [], nodes: [], series: [] };
@@ -50,10 +53,17 @@ function connected(story = new Story().liveWatch("gw")) {
     });
   };
   socket.accept();
-  socket.server.emit("snapshot", toSnapshot(story.state));
+  if (asks) socket.server.emit("page", wholePage(story, { node: { answer: "of the first run" } }));
+  else socket.server.emit("snapshot", toSnapshot(story.state));
   beat(0);
   const link = () => queries.getQueryData<Link>(queryKeys.link);
   return { socket, queries, client, story, beat, link, ask };
+}
+
+function wholePage({ state }: Story, answers: object) {
+  const change = changeBetween(emptyState, pageStateOf(state));
+  const fresh = { watches: [], clusters: [], nodes: [] };
+  return { whole: true, change, answers, fresh, events: [] };
 }
 
 beforeEach(() => void vi.useFakeTimers({ now: new Date("2031-06-01") }));
@@ -70,6 +80,24 @@ test("a link without heartbeats is given up, and resumed from the last seq", () 
   vi.advanceTimersByTime(5000);
   expect(link()).toMatchObject({ status: "reconnecting", heardAt: second(0) });
   expect(socket.attempts[1]?.auth).toEqual({ resume: { run: "one", seq: story.state.seq } });
+});
+
+test("a page whose server restarts asks what is now on screen, and keeps nothing of the last run", async () => {
+  const asks = new Asks();
+  const { socket, queries, link, beat } = connected(undefined, asks);
+  socket.server.emit("disconnect", "transport close");
+  asks.add("found", { q: "typed meanwhile" });
+  await vi.advanceTimersByTimeAsync(250);
+  expect(socket.attempts[1]?.auth).toEqual({ page: { found: { q: "typed meanwhile" } } });
+
+  socket.accept();
+  const answers = { found: { answer: "of the second run" } };
+  socket.server.emit("page", wholePage(new Story().liveWatch("other"), answers));
+  expect([...queries.getQueryData(queryKeys.state).watches.keys()]).toEqual(["other"]);
+  expect(queries.getQueryData(queryKeys.answers)).toEqual(answers);
+  expect(link()?.status).toBe("reconnecting");
+  beat(1);
+  expect(link()?.status).toBe("live");
 });
 
 test("a backlog of old heartbeats does not pass as fresh", () => {

@@ -8,14 +8,14 @@ import type { Memory } from "./upstream-checker";
  * if the check needs what is never recorded: a probe without its headers could fail a healthy node.
  */
 export function recallUpstream({ upstream: recalled, nodes }: Memory): Definition | undefined {
-  const { id, name, watch, routes, discovery, check, defaultCheck } = recalled;
+  const { id, name, labels, watch, routes, discovery, check, defaultCheck } = recalled;
   const request = recalled.request ?? (defaultCheck || check?.type === "tcp" ? {} : undefined);
   if (!check || !request) return undefined;
 
   const { pass_host, upstream_host, ...rest } = request;
   const weights = [...nodes.values()].map(({ address, weight }) => [address, weight] as const);
   const upstream: ApisixUpstream = {
-    ...{ name, pass_host, upstream_host },
+    ...{ name, labels, pass_host, upstream_host },
     ...(discovery
       ? { discovery_type: discovery.type, service_name: discovery.service }
       : { nodes: Object.fromEntries(weights) }),

@@ -162,6 +162,28 @@ describe("PagerDuty", () => {
     ]);
   });
 
+  test("has an alert resolved by its own key, and nobody else is paged, when a finding outlasts its upstream", async () => {
+    const world = estate([
+      hook("pd", "pagerduty", { routingKey, kinds: "gateway_disagreement" }),
+      hook("sre", "webhook", { match: { team: "sre" } }),
+    ]);
+    const finding = { id: "f", kind: "dead_node_in_use", object: "gw/shop", address: "shop:1" };
+    world.story.add({ type: "finding.raised", ...finding, source: "gw", message: "", again: false });
+    await world.turnOf("shop", "unhealthy");
+    world.story.add({ type: "upstream.removed", upstream: "gw/shop" });
+    await world.pass(3);
+    world.story.add({ type: "finding.cleared", id: "f" });
+    await world.pass(4);
+    const dedup_key = "watchglass:gateway_disagreement:shop:1";
+    expect([world.sent("pd"), world.sent("sre")]).toMatchObject([
+      [
+        { event_action: "trigger", dedup_key },
+        { event_action: "resolve", dedup_key },
+      ],
+      [],
+    ]);
+  });
+
   test("gets every one of many failures, once", async () => {
     const addresses = Array.from({ length: 50 }, (_, index) => `n${index}:80`);
     const world = rig(

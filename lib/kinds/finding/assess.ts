@@ -108,6 +108,8 @@ export function assessFinding(finding: Finding, { upstreams }: Readable): Assess
     several,
     includes: kind === "dead_node_in_use" ? [problemId("node_down", address ?? "")] : [],
     affects: upstream && trafficOf(upstream),
+    // It outlasts its upstream until the gateways are next asked, and its alert would lose its team.
+    ...(address !== undefined && !upstream && { pages: false }),
     described: true,
   };
   return { ...about, lane: FINDINGS_LANE, faults: [fault] };

@@ -1,13 +1,6 @@
-import dns from "node:dns";
-import http from "node:http";
-import https from "node:https";
-import { connect } from "node:net";
-import { pipeline } from "node:stream";
 import { json } from "node:stream/consumers";
-import tls from "node:tls";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { createAuthority } from "@/lab/certificates";
-import { listenOnFreePort } from "@/lab/free-port";
+import { describe, expect, test, vi } from "vitest";
+import { behindProxy } from "@/test/behind-proxy";
 import { startReceiver } from "@/test/start-receiver";
 import { stopAfterTest } from "@/test/stop-after-test";
 import { send } from "./send";
@@ -69,41 +62,14 @@ test.each([
 });
 
 describe("with HTTPS_PROXY", () => {
-  /** A receiver named hooks.test and a proxy, both on loopback, since loopback itself is never proxied. */
   async function start() {
-    const authority = await createAuthority();
-    const [bodies, tunnels] = [[], []];
-    const receiver = https.createServer(
-      await authority.issueServer({ names: ["hooks.test"] }),
-      async (request, response) => {
-        bodies.push(await json(request));
-        response.end();
-      },
-    );
-    const port = await listenOnFreePort(receiver);
-    const proxy = http.createServer().on("connect", ({ url, headers }, client) => {
-      tunnels.push(url);
-      if (headers["proxy-authorization"] === undefined)
-        return client.end("HTTP/1.1 407 No\r\n\r\n");
-      client.write("HTTP/1.1 200 OK\r\n\r\n");
-      pipeline(client, connect(port, "127.0.0.1"), client, () => {});
-    });
-    const address = `127.0.0.1:${await listenOnFreePort(proxy)}`;
-    const { createSecureContext } = tls;
-    const { lookup } = dns;
-    vi.spyOn(tls, "createSecureContext").mockImplementation((options) =>
-      createSecureContext({ ...options, ca: authority.cert }),
-    );
-    vi.spyOn(dns, "lookup").mockImplementation((_, ...rest) => lookup("127.0.0.1", ...rest));
-    for (const name of ["NO_PROXY", "no_proxy"]) vi.stubEnv(name, "");
-    vi.stubEnv("HTTPS_PROXY", `http://me:s3cret@${address}`);
-    onTestFinished(() => {
-      vi.restoreAllMocks();
-      vi.unstubAllEnvs();
-      for (const server of [receiver, proxy]) server.close();
+    const bodies = [];
+    const { port, ...proxy } = await behindProxy("hooks.test", async (request, response) => {
+      bodies.push(await json(request));
+      response.end();
     });
     const post = () => send({ url: `https://hooks.test:${port}/`, body: { n: 1 } }, signal);
-    return { post, bodies, tunnels, port, address };
+    return { post, bodies, port, ...proxy };
   }
 
   test("a delivery goes through a tunnel, unless NO_PROXY covers its host", async () => {

@@ -1,8 +1,7 @@
-import { once } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
+import type { IncomingMessage } from "node:http";
 import { z } from "zod";
-import { environmentProxy, proxyAgent } from "../sources/kubernetes/credentials/route";
+import { environmentProxy } from "../sources/kubernetes/credentials/route";
+import { requestOutbound, tunnelRefusal } from "../sources/outbound";
 import { parseJson, readUpTo } from "@/server/util/parse";
 import type { ReceiverStatus } from "@/lib/alerts/alert";
 import { isoTime } from "@/lib/model/fields";
@@ -57,19 +56,17 @@ function request(message: Message, proxy: string | undefined, signal: AbortSigna
   const { url, headers, body } = message;
   return scoped(signal, async (scope): Promise<Failure | undefined> => {
     deadline(scope, TIMEOUT_MS, "timed out");
-    const isSecure = url.startsWith("https:");
-    const sent = (isSecure ? https : http).request(url, {
+    const response = await requestOutbound(url, {
       method: body === undefined ? "GET" : "POST",
-      agent: proxy !== undefined && proxyAgent(proxy, isSecure, { signal: scope.signal }),
       headers: {
         "user-agent": "watchglass",
         ...(body !== undefined && { "content-type": "application/json" }),
         ...headers,
       },
+      body: JSON.stringify(body),
+      proxy,
       signal: scope.signal,
     });
-    sent.on("error", () => undefined).end(JSON.stringify(body));
-    const [response] = (await once(sent, "response")) as [IncomingMessage];
     const failure = judge(response);
     const words = failure && (await ownWords(response, message));
     response.destroy();
@@ -117,10 +114,9 @@ function explain(error: unknown): string {
   const code = errorCode(error);
   if (code === "EPROTO") return "the TLS handshake failed: it may speak plain http://";
   if (code !== undefined) return failureReason(error);
-  const [, status] = /^Bad response: (\d+)$/.exec(messageOf(error)) ?? [];
-  if (status !== undefined) return `the tunnel was refused with HTTP ${status}`;
   const isLate = error instanceof Error && error.message === "timed out";
-  return isLate ? `no answer within ${TIMEOUT_MS / 1000} s` : "the request could not be made";
+  if (isLate) return `no answer within ${TIMEOUT_MS / 1000} s`;
+  return tunnelRefusal(error) ?? "the request could not be made";
 }
 
 /** The messages that go together. It counts as delivered only once every message is. */

@@ -1,8 +1,9 @@
 import * as client from "openid-client";
 import type { OidcAuth } from "@/server/config/config";
 import { valueAt } from "@/server/config/data-path";
-import { errorCode, failureReason, messageOf } from "@/server/util/errors";
+import { errorCode, messageOf } from "@/server/util/errors";
 import { HttpError } from "../http-error";
+import { fetchProvider, Unreached } from "./fetch-provider";
 
 const TIMEOUT_S = 10;
 const NAME_CLAIMS = ["name", "preferred_username", "email"];
@@ -96,7 +97,7 @@ export class IdentityProvider {
     const { issuer, clientId, clientSecret } = this.auth;
     // eslint-disable-next-line @typescript-eslint/no-deprecated -- The config allows it only on loopback.
     const execute = issuer.startsWith("http:") ? [client.allowInsecureRequests] : [];
-    const options = { execute, timeout: TIMEOUT_S };
+    const options = { execute, timeout: TIMEOUT_S, [client.customFetch]: fetchProvider };
     return (this.discovering ??= client
       .discovery(new URL(issuer), clientId, undefined, authentication(clientSecret), options)
       .finally(() => (this.discovering = undefined)));
@@ -138,7 +139,7 @@ function authentication(secret: string | undefined): client.ClientAuth {
 function failureOf(error: unknown): string {
   const cause = error instanceof Error ? error.cause : undefined;
   if (errorCode(error) === "OAUTH_TIMEOUT") return `did not answer within ${TIMEOUT_S} s`;
-  if (error instanceof TypeError && cause) return `cannot be reached: ${failureReason(cause)}`;
+  if (error instanceof Unreached) return `cannot be reached: ${error.message}`;
   if (error instanceof client.ResponseBodyError) return `answered with ${error.error}`;
   if (cause instanceof Response) {
     return `answered HTTP ${cause.status}, and not as OpenID Connect, at ${new URL(cause.url).pathname}`;

@@ -12,13 +12,13 @@ export function item(path, value, identity = "1") {
 }
 
 /** A store with these values by path, whose nodes answer only on port 1980. Nothing is dialled. */
-export function startStore(values, { name = "gw", probing = true, lookup } = {}) {
+export function startStore(values, { name = "gw", probing = true, lookup, labelsFrom } = {}) {
   const probe = vi.fn(async ({ port }) =>
     port === 1980 ? { kind: "status", status: 200 } : refused,
   );
   const harness = startProber({ probe, lookup });
   const { prober, reporter } = harness;
-  prober.configureOwner(ownerOf(name), { probe: probing, hasGateways: false });
+  prober.configureOwner(ownerOf(name), { probe: probing, hasGateways: false, labelsFrom });
   const store = new ApisixStore({ name, prefix: "/apisix/", prober, reporter });
   const list = (all) =>
     store.replace(Object.entries(all).map(([path, value]) => item(path, value)));

@@ -18,6 +18,8 @@ export interface Definition extends Pick<UpstreamSpec, "watch" | "routes" | "opa
   upstream?: ApisixUpstream;
   /** It is written inside a traffic-split plugin, whose `checks` the gateway drops. */
   inSplit?: boolean;
+  /** Those of the route or service that it is written in. Its own go over them. */
+  holderLabels?: unknown;
   /** It is written in a route that also has a `plugin_config_id`. */
   hasPluginConfig?: boolean;
 }
@@ -64,10 +66,10 @@ export function planUpstream(
   const { opaque, site = policy.site } = definition;
   const unused = (watch !== undefined && !routes.some(({ enabled }) => enabled)) || undefined;
   // An upstream in the config file has all the labels that are written there.
-  const taken = takeLabels(
-    upstream?.labels,
-    watch === undefined ? undefined : (policy.labelsFrom ?? []),
-  );
+  const listed = watch === undefined ? undefined : (policy.labelsFrom ?? []);
+  const written = takeLabels(upstream?.labels, listed);
+  const held = takeLabels(definition.holderLabels, listed);
+  const taken = held ? takeLabels({ ...held, ...written }) : written;
   const labels = site === undefined ? taken : { ...taken, site };
   if (!upstream || opaque) {
     const why = opaque ? { opaque, notes: [] } : { invalid: true, notes: [INVALID_NOTE] };

@@ -76,6 +76,7 @@ const plugins = z.preprocess(
 /** Routes, stream routes, services and plugin configs: each has some of these keys. */
 const holderSchema = tolerant({
   name: text.optional(),
+  labels: z.unknown().optional(),
   uri: text.optional(),
   uris: list(text).optional(),
   host: text.optional(),

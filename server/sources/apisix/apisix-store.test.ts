@@ -23,6 +23,29 @@ test("upstreams are found wherever they are defined, and named after their keys"
   expect(upstream("routes/7")).toMatchObject({ name: "shop", watch: "gw" });
 });
 
+test("an upstream that is written in a route or a service has its listed labels, under its own", () => {
+  const labels = { team: "pay", env: "prod", unlisted: "swordfish" };
+  const split = { rules: [{ weighted_upstreams: [{ upstream: plain, weight: 1 }] }] };
+  const { upstream, put } = start(
+    {
+      "routes/1": { labels, upstream: plain, plugins: { "traffic-split": split } },
+      "services/2": { labels, upstream: { ...plain, labels: { team: "shop" } } },
+      "routes/3": { labels, upstream_id: 3 },
+      "upstreams/3": plain,
+    },
+    { labelsFrom: ["team", "env"] },
+  );
+  const paths = ["routes/1", "routes/1/traffic-split/0.0", "services/2", "upstreams/3"];
+  expect(paths.map((path) => upstream(path).labels)).toEqual([
+    { team: "pay", env: "prod" },
+    { team: "pay", env: "prod" },
+    { team: "shop", env: "prod" },
+    undefined,
+  ]);
+  put("routes/1", { labels: { team: "shop" }, upstream: plain });
+  expect(upstream("routes/1").labels).toEqual({ team: "shop" });
+});
+
 test("a resync keeps a dead node down, and releases an upstream that was deleted in the gap", async () => {
   const { list, reporter, prober, node } = start({
     "upstreams/1": forgotten,

@@ -235,12 +235,14 @@ export class ApisixStore implements Consumer<Buffer> {
   /** Reads again the upstreams that a key holds. */
   private define(path: string): Definition[] {
     const { object, fault, hasVariables } = this.stored.get(path) ?? {};
+    const held = { holderLabels: object?.labels };
     const found: Definition[] = splitEntries(path, object).flatMap(({ path, upstream }) =>
-      upstream ? { ...this.originOf(path), upstream, inSplit: true } : [],
+      upstream ? { ...this.originOf(path), ...held, upstream, inSplit: true } : [],
     );
     if (object?.upstream) {
       found.unshift({
         ...this.originOf(path),
+        ...held,
         upstream: { name: object.name, ...object.upstream },
         opaque: hasVariables ? "variables" : undefined,
         hasPluginConfig: object.plugin_config_id !== undefined,

@@ -1,10 +1,13 @@
 import { z } from "zod";
+import { labelWords, ownerOf } from "../core/ownership";
+import type { State as Known } from "../core/state";
 import { observedReadings } from "../kinds/cluster/assess";
 import { objectId } from "../kinds/object/object";
 import { count, isoTime, time } from "../model/fields";
-import { labelMap } from "../model/labels";
+import { formatLabels, labelMap } from "../model/labels";
 import { compareNames } from "../util/format";
 import { lengthOf, overlap, without, type Interval } from "../util/interval";
+import { search } from "../util/search";
 import type { Turn } from "./turns";
 
 const subjectKind = z.enum(["upstream", "cluster", "etcd"]);
@@ -270,6 +273,16 @@ export function worstAvailabilityFirst(a: Availability, b: Availability): number
     b.unobservedMs - a.unobservedMs ||
     compareNames(a.name, b.name)
   );
+}
+
+/** By name or label. A report has labels only if it was asked for by one, so the state's stand in. */
+export function searchSubjects(subjects: Availability[], query: string, state: Known) {
+  if (query === "") return subjects;
+  const matches = search(query);
+  return subjects.filter(({ kind, subject, name, labels }) => {
+    const owner = ownerOf(state, { [kind === "etcd" ? "source" : kind]: subject });
+    return matches(kind, subject, name, labels ? formatLabels(labels) : labelWords(owner));
+  });
 }
 
 /** What went unseen for over a tenth of its time is not green, however well it was when seen. */

@@ -168,7 +168,13 @@ describe("PagerDuty", () => {
       hook("sre", "webhook", { match: { team: "sre" } }),
     ]);
     const finding = { id: "f", kind: "dead_node_in_use", object: "gw/shop", address: "shop:1" };
-    world.story.add({ type: "finding.raised", ...finding, source: "gw", message: "", again: false });
+    world.story.add({
+      type: "finding.raised",
+      ...finding,
+      source: "gw",
+      message: "",
+      again: false,
+    });
     await world.turnOf("shop", "unhealthy");
     world.story.add({ type: "upstream.removed", upstream: "gw/shop" });
     await world.pass(3);

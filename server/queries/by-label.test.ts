@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { maintenanceNews } from "@/lib/alerts/maintenance";
 import { isoTime } from "@/lib/model/fields";
+import { searchSubjects } from "@/lib/timeline/availability";
 import { second, Story } from "@/test/story";
 import { timelineOf } from "@/test/timeline-of";
 
@@ -72,6 +73,18 @@ test("the report of a team has its subjects, outages and pages", async () => {
   expect(await (await request("report.csv", { group: "team" })).text()).toContain(
     "team=ops, cluster=eu",
   );
+});
+
+test("the report's search finds labels, and those of what is gone once it is grouped", async () => {
+  const story = night();
+  const { request } = timelineOf(story, 60);
+  async function found(query, params = {}) {
+    const { subjects } = await (await request("report", params)).json();
+    return searchSubjects(subjects, query, story.state).map(({ subject }) => subject);
+  }
+  expect(await found("team=ops")).toEqual(["eu"]);
+  expect(await found("team=workshop")).toEqual(["gw/workshop"]);
+  expect(await found("team=shop", { group: "team" })).toEqual(["gw/shop"]);
 });
 
 test("planned maintenance is on the timeline and in the report, for as long as it was in force", async () => {

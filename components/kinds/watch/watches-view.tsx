@@ -1,31 +1,22 @@
 import { Eye } from "lucide-react";
 import { useParam } from "@/components/data/address/address";
-import { useGroupLabel } from "@/components/data/address/use-labels";
-import { useSelected, useShownState } from "@/components/data/stream/use-stream";
+import { useGroupLabel, useSelector } from "@/components/data/address/use-labels";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { SearchField } from "@/components/ui/controls";
 import { Missing, Split } from "@/components/ui/detail";
 import { clusterSample, Empty, etcdSample } from "@/components/ui/empty";
-import { withHeadings } from "@/components/ui/group-heading";
-import { SourceList, type SourceRow } from "@/components/ui/source-list";
-import { labelWords, ownerOf, routingLabels } from "@/lib/core/ownership";
-import { kinds } from "@/lib/kinds";
-import { assessWatch } from "@/lib/kinds/watch/assess";
-import { groupByLabel } from "@/lib/model/labels";
-import { capitalise, compareNames } from "@/lib/util/format";
-import { search } from "@/lib/util/search";
+import { SourceList } from "@/components/ui/source-list";
+import { listWatches } from "./list-watches";
 import { WatchDetail } from "./watch-detail";
 
 export function WatchesView() {
   const state = useShownState();
   const { watches } = state;
-  const [{ watches: taken }, group] = [useSelected(), useGroupLabel()];
+  const [selector, group] = [useSelector(), useGroupLabel()];
   const query = useParam("q") ?? "";
   const chosen = useParam("watch");
-  const ordered = [...watches.values()].sort(
-    (a, b) => compareNames(a.kind, b.kind) || compareNames(a.id, b.id),
-  );
-  const [first] = ordered;
-  if (!first) {
+  const { rows, first } = listWatches(state, { selector, group, query });
+  if (first === undefined) {
     return (
       <Empty Icon={Eye} title="No watches" config={`${etcdSample}\n${clusterSample}`}>
         <h1 className="sr-only">Watches</h1>
@@ -34,19 +25,7 @@ export function WatchesView() {
     );
   }
 
-  const matches = search(query);
-  const ownerOfWatch = (watch: string) => ownerOf(state, { watch });
-  const listed = ordered
-    .filter(({ id, target }) => taken.has(id) && matches(id, target, labelWords(ownerOfWatch(id))))
-    .map((watch): SourceRow => {
-      const { reading, reason, place } = assessWatch(watch, state);
-      const [trail, resyncs] = [kinds.watches.strip(watch), watch.resyncTrail];
-      return { id: watch.id, reading, reason: capitalise(reason), trail, resyncs, place };
-    });
-  const labelsOf = ({ id }: SourceRow) => routingLabels(ownerOfWatch(id));
-  const rows =
-    group === undefined ? listed : withHeadings(groupByLabel(listed, group, labelsOf, "value"));
-  const selected = chosen ?? (ordered.find(({ id }) => taken.has(id)) ?? first).id;
+  const selected = chosen ?? first;
   const watch = watches.get(selected);
 
   return (

@@ -7,6 +7,7 @@ import { useRecording, useReplay } from "@/components/data/replay/use-replay";
 import { fetchApi } from "@/components/data/stream/fetch-api";
 import { queryKeys } from "@/components/data/stream/query-cache";
 import { useServerTime } from "@/components/data/stream/use-live";
+import { useShownState } from "@/components/data/stream/use-stream";
 import { SearchField, Segmented } from "@/components/ui/controls";
 import { cx } from "@/components/ui/cx";
 import { Fetched } from "@/components/ui/fetched";
@@ -21,13 +22,13 @@ import { formatLabels, groupByLabel } from "@/lib/model/labels";
 import {
   availabilityTone,
   formatAvailability,
+  searchSubjects,
   type Availability,
   type Report,
 } from "@/lib/timeline/availability";
 import { around, parseRange, presets } from "@/lib/timeline/zoom";
 import { formatLength, formatNumber, formatSome, plural } from "@/lib/util/format";
 import { intervalOf, lengthOf, type Interval } from "@/lib/util/interval";
-import { search } from "@/lib/util/search";
 import { RangeForm } from "../timeline/range-form";
 import { CopyMarkdown, DownloadCsv } from "../timeline/share";
 
@@ -131,8 +132,7 @@ const parts = [
 const cell = "px-4 py-1.5 whitespace-nowrap";
 
 function Subjects({ subjects }: { subjects: Availability[] }) {
-  const matches = search(useParam("q") ?? "");
-  const rows = subjects.filter(({ kind, subject, name }) => matches(kind, subject, name));
+  const rows = searchSubjects(subjects, useParam("q") ?? "", useShownState());
   const label = useGroupLabel();
   const first = rows.slice(0, MOST_ROWS);
   const groups =
@@ -180,7 +180,8 @@ function Subjects({ subjects }: { subjects: Availability[] }) {
       </table>
       {rows.length === 0 && (
         <Line>
-          No upstream, cluster or etcd is in this range{subjects.length > 0 && " by that name"}.
+          No upstream, cluster or etcd is in this range
+          {subjects.length > 0 && " by that name or label"}.
         </Line>
       )}
       {rows.length > MOST_ROWS && (

@@ -27,7 +27,7 @@ export async function serveHistory(events: number, context: BenchContext, config
 }
 
 /** A month takes minutes to write, so it is kept until its recipe or the stored format changes. */
-export async function keptHistory(events: number, signal: AbortSignal): Promise<string> {
+async function keptHistory(events: number, signal: AbortSignal): Promise<string> {
   const recipe = await Promise.all(
     ["simulation.ts", "write-week.ts"].map((name) =>
       readFile(join(packageRoot(), "bench", "history", name), "utf8"),

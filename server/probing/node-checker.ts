@@ -195,7 +195,7 @@ export class NodeChecker implements Subscriber {
 }
 
 /** The counter that a reply feeds, and the reply in words. */
-export function judge(reply: Reply, check: CheckSpec): { outcome: Outcome; reason: string } {
+function judge(reply: Reply, check: CheckSpec): { outcome: Outcome; reason: string } {
   switch (reply.kind) {
     case "connected":
       return { outcome: "success", reason: "accepting connections" };

@@ -32,7 +32,7 @@ export interface NodeRow {
   verdict?: { reading: Reading; count: number; of: number };
 }
 
-export type ListRow = { id: string; kind: "group" } | HeadingRow | NodeRow;
+type ListRow = { id: string; kind: "group" } | HeadingRow | NodeRow;
 
 /** A part of the list in which each upstream is followed by its nodes. */
 export interface NodeList {

@@ -29,8 +29,8 @@ export function sendState(c: Context, state: State): Response {
   const body = new ReadableStream<Uint8Array>({
     async pull(stream) {
       const piece = pieces.next();
-      if (piece.done) return stream.close();
-      stream.enqueue(Buffer.from(piece.value));
+      if (piece.done) stream.close();
+      else stream.enqueue(Buffer.from(piece.value));
       await nextTurn();
     },
   });

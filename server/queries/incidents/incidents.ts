@@ -9,7 +9,6 @@ import { messageOf, Refusal } from "@/server/util/errors";
 import { packageRoot } from "@/server/util/folders";
 import { takingTurns } from "@/server/util/steps";
 import type { Queries, Reader } from "../queries";
-import type { Bytes } from "../questions";
 import { asBuffer, readHead } from "./incident-file";
 import { randomBytes, randomUUID, subtle } from "node:crypto";
 import { join } from "node:path";
@@ -89,7 +88,7 @@ export class Incidents {
   /** The same file gets the same id, however often it is imported. */
   import(file: Buffer): Promise<Incident> {
     return this.inTurn(async () => {
-      const hash = Buffer.from(await subtle.digest("SHA-256", file as Bytes)).toString("hex");
+      const hash = Buffer.from(await subtle.digest("SHA-256", file)).toString("hex");
       const id = `imported-${hash.slice(0, 12)}`;
       try {
         await this.queries.open(this.keyOf(id), file);

@@ -70,7 +70,7 @@ export function parse<Value>(
   { number, isLong }: Line,
   within: PropertyKey[] = [],
 ): Value {
-  let path = within;
+  let path: PropertyKey[];
   try {
     const parsed = isLong && !z.validate(schema, value) ? undefined : schema.safeParse(value);
     if (parsed?.success) return parsed.data;

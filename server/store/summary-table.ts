@@ -1,5 +1,5 @@
 import type { ChangeTally, Mark, Segment, SegmentSummary } from "./journal";
-import { pack, unpack } from "./packed";
+import { pack, packInSteps, unpack } from "./packed";
 import type { Sql } from "./sql";
 import type { Steps } from "../util/steps";
 
@@ -46,10 +46,11 @@ export class SummaryTable {
   *put(segment: Segment, { edition, body, parts, changes }: SegmentSummary): Steps {
     const { after, from, through, to } = segment;
     for (const [name, part] of parts) {
-      this.sql.run("INSERT OR REPLACE INTO crowds VALUES (?, ?, ?)", after, name, pack(part));
+      const packed = yield* packInSteps(part);
+      this.sql.run("INSERT OR REPLACE INTO crowds VALUES (?, ?, ?)", after, name, packed);
       yield;
     }
-    const values = [after, from, through, to, edition, pack(changes), pack(body)];
+    const values = [after, from, through, to, edition, pack(changes), yield* packInSteps(body)];
     this.sql.run("INSERT OR REPLACE INTO chapters VALUES (?, ?, ?, ?, ?, ?, ?)", ...values);
   }
 

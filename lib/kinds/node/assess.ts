@@ -96,7 +96,7 @@ export function readNode(node: UpstreamNode): Reading {
   return isDoubted(node) ? doubtful : nodeReadings[nodeState(node)];
 }
 
-/** Configuring an upstream writes each of its nodes anew, so the row is all that this depends on. */
+/** Of failing nodes. Configuring an upstream writes each of its nodes anew, so the row is all that counts. */
 const assessed = new WeakMap<UpstreamNode, Assessment>();
 
 export function assessNode(
@@ -108,22 +108,23 @@ export function assessNode(
   const upstream = upstreams.get(node.upstream);
   const context = upstream ? upstreamName(upstream) : node.upstream;
   const standing = nodeStanding(node);
-  const assessment = {
-    ...standing,
+  const config = upstream ? configOf(upstream, watches) : [];
+  // An object that begins with a spread is several times slower to build, and there are many.
+  const assessment: Assessment = {
+    reading: standing.reading,
+    reason: standing.reason,
+    since: standing.since,
     name: node.address,
     context,
     keywords: upstream && keywordsOf(upstream),
     place: nodePlace(nodeKey(node)),
-    ...(node.weight <= 0 && { standby: true as const }),
+    standby: node.weight <= 0 || undefined,
     lane: { id: node.upstream, name: context },
-    objects: [
-      ...(upstream ? configOf(upstream, watches) : []),
-      ...(node.pod ? objectsOfPod(node.pod) : []),
-    ],
+    objects: node.pod ? [...config, ...objectsOfPod(node.pod)] : config,
     sources: [upstream?.watch ?? "static"],
     faults: upstream ? faultsOf(node, upstream, standing) : [],
   };
-  assessed.set(node, assessment);
+  if (isFailing(standing.reading.tone)) assessed.set(node, assessment);
   return assessment;
 }
 
@@ -151,7 +152,7 @@ function faultsOf(node: UpstreamNode, upstream: Upstream, standing: Standing): F
   const isUnheard = site !== undefined && (stale || node.status === "unknown");
   return [
     {
-      ...standing,
+      reading: standing.reading,
       since:
         fault === down
           ? wentDownAt(node)

@@ -141,17 +141,21 @@ export function trafficOf(upstream: Upstream): Affected {
   return found;
 }
 
+const configs = new WeakMap<Upstream, { prefix: string; keys: readonly ObjectRef[] }>();
+
 /** The keys of an upstream and of its first few routes, in the watch that it is read from. */
-export function configOf(
-  { id, watch: source, routes }: Upstream,
-  watches: Readable["watches"],
-): ObjectRef[] {
+export function configOf(upstream: Upstream, watches: Readable["watches"]): readonly ObjectRef[] {
+  const { id, watch: source, routes } = upstream;
   const watch = source === undefined ? undefined : watches.get(source);
   const prefix = watch?.kind === "file" ? "/" : watch?.target;
   if (source === undefined || prefix === undefined) return [];
+  const known = configs.get(upstream);
+  if (known?.prefix === prefix) return known.keys;
   const ids = [id, ...routes.slice(0, 3).map((route) => route.id)];
-  const keys = ids.map((each) => prefix + each.split("/", 3).slice(1).join("/"));
-  return [...new Set(keys)].map((key) => ({ source, key }));
+  const paths = new Set(ids.map((each) => each.split("/", 3).slice(1).join("/")));
+  const keys = Array.from(paths, (path) => ({ source, key: prefix + path }));
+  configs.set(upstream, { prefix, keys });
+  return keys;
 }
 
 const keywords = new WeakMap<Upstream, string>();

@@ -53,18 +53,21 @@ export function* stateMetrics(state: State, latencies: ReadonlyMap<string, numbe
 }
 
 function* write<Row>(gauges: readonly Gauge<Row>[], rows: readonly Row[]): Steps<string> {
-  const lines = [];
+  let text = "";
+  const lines: string[] = [];
   for (const { name: short, help, read } of gauges) {
     const name = `watchglass_${short}`;
     lines.push(`# HELP ${name} ${help}`, `# TYPE ${name} gauge`);
     for (const row of rows) {
       for (const [labels, value] of read(row)) {
-        if (lines.push(`${name}${labelSet(labels)} ${value}`) % ROWS_AT_A_TIME === 0) yield;
+        if (lines.push(`${name}${labelSet(labels)} ${value}`) < ROWS_AT_A_TIME) continue;
+        text += `${lines.splice(0).join("\n")}\n`;
+        yield;
       }
     }
     lines.push("");
   }
-  return lines.map((line) => `${line}\n`).join("");
+  return text + lines.map((line) => `${line}\n`).join("");
 }
 
 /** The text format knows only these three escapes. */

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Context } from "hono";
-import type { State } from "@/lib/core/state";
+import { toSnapshot, type State } from "@/lib/core/state";
 import type { Reader } from "@/server/queries/queries";
 import type { Question } from "@/server/queries/questions";
-import { snapshotText } from "@/server/store/packed";
+import { jsonPieces } from "@/server/store/packed";
 
 /** `id` is the incident's, where the path has one. */
 export type ReaderOf = (id: string) => Reader | Promise<Reader>;
@@ -25,7 +25,7 @@ export async function relay(
 
 /** Only this thread has the present, so it writes that out itself, and gives way between the pieces. */
 export function sendState(c: Context, state: State): Response {
-  const pieces = snapshotText(state);
+  const pieces = jsonPieces(toSnapshot(state));
   const body = new ReadableStream<Uint8Array>({
     async pull(stream) {
       const piece = pieces.next();

@@ -108,7 +108,10 @@ export class PodAddresses {
     if (!this.isOutdated && state.upstreams === this.reported) return;
     this.isOutdated = false;
     this.reported = state.upstreams;
-    const nodes = [...state.nodes.values()].map((node) => {
+    // With no pods watched, all that can be left to do is to undo a tie.
+    const mayChange = ({ pod, ambiguous }: UpstreamNode) =>
+      this.byWatch.size > 0 || (pod ?? ambiguous) !== undefined;
+    const nodes = [...state.nodes.values()].filter(mayChange).map((node) => {
       const [, ip = "", port] = /^\[?(.*?)\]?:(\d+)$/.exec(node.address) ?? [];
       return { node, ip, port };
     });

@@ -25,6 +25,14 @@ function projects(name: string, own: string[], test: TestUserConfig & { exclude:
   return [shared, isolated].map((each) => ({ extends: true as const, test: each }));
 }
 
+/** Each runs a whole control plane. Beside many other files, its etcd would starve and lose its leader. */
+const controlPlanes = [
+  "lab/demo/lab.int.test.ts",
+  "lab/demo/run-demo.int.test.ts",
+  "server/sources/kubernetes/probe/api-servers.int.test.ts",
+  "test/release/public-names.int.test.ts",
+];
+
 const againstRealPrograms = {
   exclude: elsewhere,
   testTimeout: 120_000,
@@ -36,7 +44,7 @@ export default defineConfig({
   resolve: { alias: { "@": root } },
   test: {
     // Most of a test's time goes in waiting for a real server, so there are more workers than cores.
-    maxWorkers: 6,
+    maxWorkers: 5,
     // A new process would spend much of its life growing its heap.
     execArgv: ["--min-semi-space-size=32", "--max-semi-space-size=64"],
     globalSetup: "test/build-threads.ts",
@@ -51,8 +59,24 @@ export default defineConfig({
       ...projects(
         "integration",
         mocking.filter((file) => file.endsWith(".int.test.ts")),
-        { ...againstRealPrograms, include: [integration], globalSetup: "test/global-setup.ts" },
+        {
+          ...againstRealPrograms,
+          include: [integration],
+          exclude: [...elsewhere, ...controlPlanes],
+          globalSetup: "test/global-setup.ts",
+        },
       ),
+      {
+        extends: true,
+        test: {
+          ...againstRealPrograms,
+          name: "integration-control-plane",
+          include: controlPlanes,
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+          globalSetup: "test/global-setup.ts",
+        },
+      },
       // The lab's own etcd is 3.4. Only the tests of what speaks to etcd are run again.
       {
         extends: true,

@@ -45,7 +45,12 @@ export const EXAMPLES = {
     editorGroups: ["sre"],
     viewerGroups: ["engineering"],
   },
-  history: { dir: "./data", retention: "14d", maxSize: "2GiB", postgres: "${DATABASE_URL}" },
+  history: {
+    dir: "./data",
+    retention: "14d",
+    maxSize: "2GiB",
+    postgres: "postgres://watchglass:${PG_PASSWORD}@db:5432/watchglass",
+  },
   changes: { show: ["plugins.proxy-rewrite.uri"], hide: ["spec.replicas"] },
   probes: {
     maxRate: 200,

@@ -288,7 +288,7 @@ test("a card is told that something is unhealthy, but not its name or its words"
   pass(2);
   const card = project(state(), { view: "clusters", q: "" });
   expect(healthOf(card).problems.map(({ title }) => title)).toContain(
-    "A Pod of eu is crash-looping",
+    "Pods of a Deployment of eu are crash-looping",
   );
   const rows = [card.objects, card.webhooks, card.warnings].flatMap((table) => [...table]);
   expect(JSON.stringify(rows)).not.toMatch(/shop|refused/);

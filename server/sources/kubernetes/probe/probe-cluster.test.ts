@@ -209,7 +209,7 @@ describe("over time", () => {
     const files = kubeconfigDir();
     const probe = runClusterProbe(`${files.dir}/kubeconfig`);
     await expect.poll(() => probe.cluster().reason).toContain("there is no kubeconfig at");
-    expect(probe.cluster()).toMatchObject({ observed: "unauthorized", ready: "Unknown" });
+    expect(probe.cluster()).toMatchObject({ observed: "misconfigured", ready: "Unknown" });
     files.kubeconfig({ server: url });
     await expect.poll(() => probe.cluster()).toMatchObject({ ready: "True", server: url });
   });

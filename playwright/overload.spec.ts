@@ -11,8 +11,12 @@ test("the page says when probes are slowed, blames no node, and stops when they 
   page,
 }) => {
   const backend = await teardown.keep(startBackend());
-  const checks = { active: { timeout: 10, healthy: { interval: 0.1 } } };
-  const upstreams = ["a", "b"].map((id) => ({ id, nodes: { [backend.address]: 1 }, checks }));
+  // Each has a path of its own, since identical probes are made once.
+  const upstreams = ["a", "b"].map((id) => ({
+    id,
+    nodes: { [backend.address]: 1 },
+    checks: { active: { http_path: `/${id}`, timeout: 10, healthy: { interval: 0.1 } } },
+  }));
   const { url, file } = await teardown.keep(startWatchglass({ upstreams, probes: { maxRate: 5 } }));
   await open(page, `${url}/upstreams`);
 

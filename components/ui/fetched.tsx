@@ -1,5 +1,6 @@
 import { RefreshCw, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { useCanAsk } from "../data/stream/use-answer";
 import { Notice, Reason } from "./notice";
 
 interface FetchedProps<Data> {
@@ -14,6 +15,16 @@ interface FetchedProps<Data> {
   children: (data: Data) => ReactNode;
 }
 
+/** There is no use in it while the link to the server is down. */
+function TryAgain({ onClick }: { onClick: () => void }) {
+  const canAsk = useCanAsk();
+  return (
+    <button className="font-medium underline disabled:hidden" disabled={!canAsk} onClick={onClick}>
+      Try again
+    </button>
+  );
+}
+
 /** The loading and error states of something that is read over HTTP. */
 export function Fetched<Data>({ query, what, children }: FetchedProps<Data>) {
   if (query.error) {
@@ -21,9 +32,7 @@ export function Fetched<Data>({ query, what, children }: FetchedProps<Data>) {
       <div role="alert" className="p-4">
         <Notice tone="warn">
           Could not load {what}. <Reason error={query.error} />{" "}
-          <button className="font-medium underline" onClick={() => query.refetch()}>
-            Try again
-          </button>
+          <TryAgain onClick={() => query.refetch()} />
         </Notice>
       </div>
     );

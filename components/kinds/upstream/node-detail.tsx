@@ -7,6 +7,7 @@ import { Detail, Fact, Facts, Part } from "@/components/ui/detail";
 import { Notice } from "@/components/ui/notice";
 import { PlaceLink } from "@/components/ui/place-link";
 import { Lasting, LastSeen, Time } from "@/components/ui/time";
+import { Unanswered } from "@/components/ui/unanswered";
 import { kinds } from "@/lib/kinds";
 import { nodeStanding, readNode } from "@/lib/kinds/node/assess";
 import { lostSightAt, nodeKey, type CheckSpec, type UpstreamNode } from "@/lib/kinds/node/node";
@@ -54,19 +55,7 @@ export const NodeDetail = memo(function NodeDetail({ node, upstream, gateways }:
             {capitalise(note)}
           </Notice>
         ))}
-        {isProbed && (
-          <Facts>
-            <Fact name="In this status">
-              {node.stale ? "not known" : <Lasting since={node.since} />}
-            </Fact>
-            <Fact name="Since">
-              <Time at={node.since} />
-            </Fact>
-            <Fact name="Last result">
-              <LastResult node={node} />
-            </Fact>
-          </Facts>
-        )}
+        {isProbed && <StatusFacts node={node} />}
       </Part>
       <NodePath node={node} upstream={upstream} />
       <GatewayVerdicts node={node} gateways={gateways} />
@@ -92,6 +81,40 @@ export const NodeDetail = memo(function NodeDetail({ node, upstream, gateways }:
     </Detail>
   );
 });
+
+/** All that its row in the list tells of a node, for when the server cannot be asked for more. */
+export function ListedNodeDetail({ node }: { node: UpstreamNode }) {
+  const { reading, reason } = nodeStanding(node);
+  return (
+    <Detail
+      title={node.address}
+      subtitle={node.upstream}
+      reading={reading}
+      list={{ view: "upstreams" }}
+      closable
+    >
+      <Part>
+        <Notice tone={reading.tone}>{capitalise(reason)}</Notice>
+        {node.status !== "unchecked" && <StatusFacts node={node} />}
+      </Part>
+      <Unanswered what="the rest" />
+    </Detail>
+  );
+}
+
+function StatusFacts({ node }: { node: UpstreamNode }) {
+  return (
+    <Facts>
+      <Fact name="In this status">{node.stale ? "not known" : <Lasting since={node.since} />}</Fact>
+      <Fact name="Since">
+        <Time at={node.since} />
+      </Fact>
+      <Fact name="Last result">
+        <LastResult node={node} />
+      </Fact>
+    </Facts>
+  );
+}
 
 function LastResult({ node }: { node: UpstreamNode }) {
   const link = useLink();

@@ -2,7 +2,7 @@ import { Network } from "lucide-react";
 import { useState } from "react";
 import { useChoice, useParam } from "@/components/data/address/address";
 import { useScope } from "@/components/data/address/use-labels";
-import { useAnswer, useAnswered } from "@/components/data/stream/use-answer";
+import { useAnswer, useAnswered, useCanAsk } from "@/components/data/stream/use-answer";
 import { usePart } from "@/components/data/stream/use-stream";
 import { RangePicker } from "@/components/ui/charts/time-axis";
 import { SearchField, Segmented } from "@/components/ui/controls";
@@ -11,12 +11,14 @@ import { Awaited, Missing, Split } from "@/components/ui/detail";
 import { Empty, etcdSample, upstreamSample } from "@/components/ui/empty";
 import { Unanswered } from "@/components/ui/unanswered";
 import { LONGEST_SEARCH, nodeFilters, type NodeFilter } from "@/lib/protocol/page/asked";
+import type { NodeList as Listed } from "@/lib/protocol/page/node-list";
 import { formatNumber } from "@/lib/util/format";
 import { FindingsBar, FindingsDetail } from "./findings-detail";
 import { filterIn, NodeList } from "./node-list";
 
 // It brings the chart library with it.
 const NodeDetail = deferred(async () => (await import("./node-detail")).NodeDetail);
+const ListedNodeDetail = deferred(async () => (await import("./node-detail")).ListedNodeDetail);
 
 const filters: [NodeFilter, string][] = [
   ["all", "All"],
@@ -85,17 +87,20 @@ export function UpstreamsView() {
         selected === undefined ? (
           showsFindings && <FindingsDetail />
         ) : (
-          <Selected key={selected} id={selected} />
+          <Selected key={selected} id={selected} list={list?.answer} />
         )
       }
     />
   );
 }
 
-function Selected({ id }: { id: string }) {
+function Selected({ id, list }: { id: string; list: Listed | undefined }) {
   const found = useAnswer("node", { key: id });
+  const canAsk = useCanAsk();
   if (found) return <NodeDetail {...found} />;
   if (found === null) return <Missing what={`node ${id}`} list={{ view: "upstreams" }} />;
+  const row = canAsk ? undefined : list?.rows.find((each) => each.id === id);
+  if (row?.kind === "node") return <ListedNodeDetail node={row.node} />;
   return <Awaited what="this node" list={{ view: "upstreams" }} />;
 }
 

@@ -34,6 +34,7 @@ export class Observing {
     const { recorder, watches, alertRecords: records, log } = parts;
     const { signal, isShared } = term;
     this.sources = createSources({ recorder, watches, log, signal, isShared });
+    term.onAgentsMove?.((areElsewhere) => this.sources.sites.noteAgents({ areElsewhere }));
     this.paging = new Paging({ records, recorder, log, term });
     this.started = this.apply(config).then(() => {
       if (!signal.aborted) this.sources.waits.resume(recorder.clock.now());

@@ -52,7 +52,7 @@ export class ReplicaNemesis {
     for (const { name, server } of members) {
       // One that began with an empty disk may still be fetching the past.
       const hasAll = async () =>
-        (await server.get<EventsPage>("events", { limit: "1" })).events[0]?.seq === 1;
+        (await server.get<EventsPage>("events", { after: "0", limit: "1" })).events[0]?.seq === 1;
       await waitFor(hasAll, 60_000, this.signal);
       const events = (await server.events()).filter((event) => event.seq <= seq);
       copies.push({ name, count: events.length, digest: digestOf(events) });

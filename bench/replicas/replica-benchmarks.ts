@@ -92,7 +92,7 @@ async function run(context: BenchContext): Promise<void> {
       10_000,
     );
     await until("the older history", signal, async () => {
-      return (await follower.get<EventsPage>("events?limit=1")).events[0]?.seq === 1;
+      return (await follower.get<EventsPage>("events?after=0&limit=1")).events[0]?.seq === 1;
     });
     report({ what: "and to the whole history", measured: ms(performance.now() - startedAt) });
   }

@@ -28,7 +28,7 @@ export interface HttpOptions {
   metrics?: Hono;
   recentWrites?: RecentWrites;
   /** Among replicas. */
-  replica?: Pick<Membership, "id" | "caughtUp" | "addressOf">;
+  replica?: Pick<Membership, "id" | "caughtUp" | "addressOf" | "agents">;
   pages: RequestListener;
   recorder: Recorder;
   lab?: LabControls;
@@ -74,9 +74,10 @@ export async function serveHttp({ routes, metrics, recentWrites, pages, ...optio
 /** What was written through one replica is seen by the next request, whichever replica that reaches. */
 function onceCaughtUp(
   router: RequestListener,
-  replica: Pick<Membership, "caughtUp">,
+  replica: Pick<Membership, "caughtUp" | "agents">,
 ): RequestListener {
   return (request, response) => {
+    replica.agents?.answer(request, response);
     if (/\/(_next\/static\/|livez$|readyz$)/.test(request.url ?? "")) router(request, response);
     else void replica.caughtUp().then(() => router(request, response));
   };

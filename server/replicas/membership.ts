@@ -8,6 +8,7 @@ import { localRecords } from "../store/local-records";
 import { openJournal } from "../store/open-journal";
 import type { Records } from "../store/records";
 import type { Logger } from "../util/log";
+import type { AgentsHome } from "./agents-home";
 
 /** A stretch of time for which this process is the one that observes and pages. */
 export interface Term {
@@ -18,6 +19,8 @@ export interface Term {
   mayPage(): boolean;
   /** Whether it is, or ended, out of reach of PostgreSQL. */
   isAlone(): boolean;
+  /** While it is alone, another replica may be the one that takes the agents. */
+  onAgentsMove?(listener: (areElsewhere: boolean) => void): void;
 }
 
 /** Starts observing. It resolves once the term's signal has aborted, and all has stopped. */
@@ -28,6 +31,8 @@ export interface Membership {
   readonly id: string;
   readonly recorder: Recorder;
   readonly records: Records;
+  /** Among replicas. */
+  readonly agents?: AgentsHome;
   /** Calls `observe` whenever that falls to this process, which is listening on the port. */
   start(port: number, observe: Observe): Promise<void>;
   /** Gives a function that does the work where the observing is. Both ends must be JSON. */
@@ -38,7 +43,7 @@ export interface Membership {
   /** Resolves once what was written through any replica before now can be read here. */
   caughtUp(): Promise<void>;
   replicas(): ReplicaRow[];
-  /** Where another replica listens, as `host:port`: the one with this id, or else the leader. */
+  /** Where another replica listens, as `host:port`: the one with this id, or the agents' one. */
   addressOf(id?: string): string | undefined;
   /** Call it after the signal has aborted. The journal is closed last, after its other readers. */
   close(readersClosed: Promise<void>): Promise<void>;

@@ -12,10 +12,11 @@ import { LEASE_MS, SharedLog, type Standing } from "../store/postgres/shared-log
 import { SharedRecords } from "../store/postgres/shared-records";
 import { messageOf } from "../util/errors";
 import { onAbort } from "../util/signals";
+import { AgentsHome } from "./agents-home";
 import { LeaderCalls } from "./leader-calls";
 import { LogReader } from "./log-reader";
 import { keepUp } from "./log-upkeep";
-import { LogWriter } from "./log-writer";
+import { LogWriter, Rehearsals } from "./log-writer";
 import { newReplicaId, type Membership, type MembershipOptions, type Observe } from "./membership";
 import { ownAddress } from "./own-address";
 import { Diverged, ReplicaRecorder } from "./replica-recorder";
@@ -35,8 +36,6 @@ const CATCH_UP_MS = 1000;
  * process that wakes from a freeze sees a timeout, and must not take that as leave to page.
  */
 const PATIENCE = { failures: 3, ms: 3000 };
-/** A database that answers and cannot be led on, as when it is full, is tried again after this. */
-const UNWRITABLE_MS = 120_000;
 /** How long a shutdown waits for its last batch. */
 const LAST_BATCH_MS = 2000;
 
@@ -48,7 +47,9 @@ export class Replica implements Membership {
   readonly id = newReplicaId();
   readonly recorder: ReplicaRecorder;
   readonly records: SharedRecords;
+  readonly agents: AgentsHome;
   private readonly shared: SharedLog;
+  private readonly rehearsals: Rehearsals;
   private readonly reader: LogReader;
   private readonly calls: LeaderCalls;
   private readonly rounds = new Rounds(() => this.round());
@@ -58,12 +59,12 @@ export class Replica implements Membership {
   private standing: Standing | undefined;
   /** While it leads. */
   private writer: LogWriter | undefined;
-  private term: { stop: () => Promise<void>; isAlone: boolean } | undefined;
+  private term: { stop: () => Promise<void>; signal: AbortSignal; isAlone: boolean } | undefined;
   private trouble: { error: string; since: number; failures: number } | undefined;
   /** Why it was last alone, until the gap that this left has been recorded. */
   private unrecorded: string | undefined;
   private hasSchema = false;
-  private readonly due = { presence: 0, repair: 0, resign: 0, append: 0 };
+  private readonly due = { presence: 0, repair: 0, resign: 0 };
 
   private constructor(
     url: string,
@@ -80,6 +81,8 @@ export class Replica implements Membership {
       listener: (...batch) => this.term && listener?.(...batch),
     });
     this.shared = new SharedLog(db);
+    this.rehearsals = new Rehearsals(this.shared);
+    this.agents = new AgentsHome(this.id, config.server.basePath);
     this.reader = new LogReader(this.shared, this.recorder, dir);
     this.calls = new LeaderCalls(new Calls(db));
     this.records = new SharedRecords(db, log, {
@@ -145,7 +148,9 @@ export class Replica implements Membership {
       .sort((a, b) => a.id.localeCompare(b.id));
   }
 
-  addressOf(id = this.term ? this.id : (this.standing?.leader ?? "")): string | undefined {
+  addressOf(wanted?: string): string | undefined {
+    if (wanted === undefined && this.term) return this.agents.elsewhere;
+    const id = wanted ?? this.standing?.leader;
     if (id === this.id) return undefined;
     return this.standing?.replicas.find((replica) => replica.id === id)?.address;
   }
@@ -198,7 +203,7 @@ export class Replica implements Membership {
     } else if (this.term) {
       // One that has only taken the lease may be as unable to append as this one was.
       const isLed = ![null, this.id].includes(standing.leader) && standing.ageMs < LEASE_MS;
-      if (this.term.isAlone && !isLed && performance.now() < due.append) return;
+      if (this.term.isAlone && !isLed && !(await this.rehearsals.pass())) return;
       this.clearTrouble();
       await this.endTerm();
       return this.step();
@@ -263,7 +268,7 @@ export class Replica implements Membership {
     this.beginTerm();
   }
 
-  private beginTerm(): void {
+  private beginTerm() {
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
     const unlink = onAbort(this.options.signal, () => ending.abort());
@@ -272,7 +277,8 @@ export class Replica implements Membership {
       ending.abort();
       await observing;
     };
-    const term = (this.term = { stop, isAlone: this.writer === undefined });
+    const term = (this.term = { stop, signal: ending.signal, isAlone: this.writer === undefined });
+    this.agents.epoch = this.writer?.lease.epoch ?? 0;
     // The margin is for a message that is begun just before the lease runs out.
     const holdsLease = () =>
       this.writer?.isOver === false && this.recorder.behindMs() < LEASE_MS - 1000;
@@ -281,7 +287,9 @@ export class Replica implements Membership {
       isShared: true,
       mayPage: () => term.isAlone || holdsLease(),
       isAlone: () => term.isAlone,
+      onAgentsMove: (listener) => (this.agents.onMove = listener),
     });
+    return term;
   }
 
   /** Without its journal it makes no checkpoints, and only a follower can make that afresh. */
@@ -310,6 +318,7 @@ export class Replica implements Membership {
     this.stopBackground();
     await term?.stop();
     this.term = undefined;
+    this.agents.endTerm();
     this.reader.isPlaced = false;
     if (term?.isAlone) recorder.reopen();
     else recorder.follow();
@@ -328,14 +337,15 @@ export class Replica implements Membership {
 
     const isPatient = failures + 1 < PATIENCE.failures || performance.now() - since < PATIENCE.ms;
     if (isPatient || this.term?.isAlone === true || signal.aborted) return;
-    if (hasAnswered) this.due.append = performance.now() + UNWRITABLE_MS;
+    if (hasAnswered) this.rehearsals.noteUnwritable();
     this.writer?.stop();
     this.writer = undefined;
     this.unrecorded = error;
     log.error({ replica: this.id }, "this replica observes and pages by itself");
     this.recorder.goAlone(error, { ...run, replica: this.id });
-    if (this.term) this.term.isAlone = true;
-    else this.beginTerm();
+    const term = this.term ?? this.beginTerm();
+    term.isAlone = true;
+    void this.agents.keepAsking(() => this.standing?.replicas ?? [], term.signal);
   }
 
   private stopBackground(): void {

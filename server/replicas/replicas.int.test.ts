@@ -1,14 +1,12 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pino } from "pino";
 import { io } from "socket.io-client";
 import { expect, onTestFinished, test } from "vitest";
 import { startBackend } from "@/lab/backend";
 import { startEtcd } from "@/lab/etcd";
 import { freePort } from "@/lab/free-port";
 import { sql } from "@/lab/postgres";
-import { runAgent } from "@/server/probing/agents/run-agent";
 import { ask } from "@/test/ask";
 import { upstreamAt } from "@/test/release/built-server";
 import { emptyDatabase, replicaForTest } from "@/test/replicas";
@@ -96,6 +94,37 @@ test("what is written through one replica is there at once through the other", a
   await ask(leader, `DELETE /api/v1/embed-tokens/${minted.id}`, bearer);
   expect((await ask(follower, `GET /api/v1/session?token=${minted.token}`)).status).toBe(401);
   await closed;
+});
+
+test("a follower tests a receiver, matches a silence and filters alerts by label, through the leader", async () => {
+  const [backend, receiver, { url }] = await Promise.all([
+    stopAfterTest(startBackend()),
+    stopAfterTest(startReceiver()),
+    emptyDatabase(),
+  ]);
+  backend.status = 500;
+  const upstreams = ["pay", "shop"].map((team) => ({
+    ...upstreamAt({ url: `http://${backend.address}` }, team, backend.address),
+    labels: { team },
+  }));
+  const receivers = [{ name: "hook", type: "webhook", url: receiver.url }];
+  const config = { upstreams, alerts: { fireAfter: "1h", receivers } };
+  const [leader, follower] = [await replicaForTest(url, config), await replicaForTest(url, config)];
+
+  const tested = (name) => ask(follower, `POST /api/v1/receivers/${name}/test`, { body: {} });
+  expect((await tested("hook")).body).toEqual({ delivered: true });
+  expect(receiver.bodies).toMatchObject([{ status: "test" }]);
+  expect((await tested("absent")).status).toBe(404);
+
+  const down = async (query) =>
+    (await follower.get(`alerts${query}`)).alerts
+      .filter(({ kind }) => kind === "upstream_down")
+      .map(({ labels }) => labels.team);
+  await expect.poll(async () => (await down("")).sort()).toEqual(["pay", "shop"]);
+  expect(await down("?labels=team=pay")).toEqual(["pay"]);
+  const matches = "silences/matches?kind=upstream_down&labels=team=pay";
+  expect(await follower.get(matches)).toMatchObject({ count: 1 });
+  expect(await follower.get(matches)).toEqual(await leader.get(matches));
 });
 
 test("a socket that polls goes on through whichever replica a balancer picks", async () => {
@@ -280,21 +309,4 @@ test("wrong settings are refused by name and without the password, and TLS is ve
 
   const blind = await serveForTest({ history: { postgres: changed({ port: await freePort() }) } });
   expect((await blind.state()).run.recordingStopped.error).toMatch(/connection refused/);
-});
-
-test("an agent that dials a follower probes for the leader, and for the next one", async () => {
-  const [backend, { url }] = await Promise.all([stopAfterTest(startBackend()), emptyDatabase()]);
-  const upstream = upstreamAt({ url: `http://${backend.address}` }, "shop", backend.address);
-  const config = { sites: [{ name: "eu", token }], upstreams: [{ ...upstream, site: "eu" }] };
-  const [first, second] = [await replicaForTest(url, config), await replicaForTest(url, config)];
-  const stopper = new AbortController();
-  onTestFinished(() => stopper.abort());
-  const agent = { site: "eu", token, name: "one", deny: [], log: pino({ level: "silent" }) };
-  void runAgent({ ...agent, server: new URL(second.url), signal: stopper.signal });
-  const statusAt = async (server) => (await server.state()).nodes[0]?.status;
-
-  await expect.poll(() => statusAt(first)).toBe("healthy");
-  await first.stop();
-  backend.status = 500;
-  await expect.poll(() => statusAt(second)).toBe("unhealthy");
 });

@@ -13,12 +13,13 @@ const readings: Record<SiteStatus, Reading> = {
   unobserved: { tone: "stale", label: "No agent" },
 };
 
-export function readSite({ status, agents, stretch }: SiteReport) {
+export function readSite({ status, agents, stretch, elsewhere }: SiteReport) {
   if (stretch) {
     const reading: Reading = { tone: "warn", label: "Slowed" };
     return { reading, reason: `${slowdownCauses[stretch.cause]}. ${describeSlowdown(stretch)}` };
   }
   const reading = readings[status];
+  if (elsewhere) return { reading, reason: "its agents report to another replica" };
   if (status === "awaited") return { reading, reason: "no agent is connected just now" };
   if (status === "unobserved") {
     return { reading, reason: "no agent is connected, so its nodes are not being probed" };
@@ -34,13 +35,13 @@ export function sitePlace(name: string): Place {
 }
 
 export function assessSite(site: Site): Assessment {
-  const { name, status, stretch, since } = site;
+  const { name, status, stretch, since, elsewhere } = site;
   const standing = { ...readSite(site), since };
   const about = { ...standing, subject: name, described: true };
   const faults: Fault[] = [];
   if (status === "unobserved") {
     const words = { title: `site ${name} has no agent`, several: "sites have no agent" };
-    faults.push({ ...about, ...words, kind: "site_unobserved" });
+    faults.push({ ...about, ...words, kind: "site_unobserved", ...(elsewhere && { pages: false }) });
   } else if (stretch) {
     const words = { title: `probes at site ${name} are late`, several: "sites' probes are late" };
     faults.push({ ...about, ...words, kind: "site_probes_late" });

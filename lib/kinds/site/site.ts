@@ -14,6 +14,8 @@ const report = z.strictObject({
   agents: z.array(z.string()),
   /** Set while one of them makes fewer probes than it is asked for. */
   stretch: slowdown.optional(),
+  /** On a replica that is alone: another takes the agents, and it is that one which would miss them. */
+  elsewhere: z.boolean().optional(),
 });
 export type SiteReport = z.infer<typeof report>;
 

@@ -38,7 +38,7 @@ export function attachAgents(http: Server, { sites, access, log }: AgentsOptions
     const header = (name: string) => String(request.headers[name] ?? "").slice(0, 100);
     const [site, name] = [header(HEADERS.site), header(HEADERS.name)];
     const running = sites?.();
-    if (!running || running.isStopped) {
+    if (!running?.takesAgents) {
       throw new HttpError(503, "this server is not the one that observes just now");
     }
     const given = /^Bearer (.+)$/.exec(request.headers.authorization ?? "")?.[1] ?? "";

@@ -20,13 +20,24 @@ export class Sites {
   private readonly pools = new Map<string, Pool>();
   private tokens = new Map<string, string>();
   private readonly told = new Map<string, SiteReport | undefined>();
+  private areElsewhere = false;
 
   constructor(private readonly options: Options) {
     for (const name of options.remembered) this.told.set(name, undefined);
   }
 
-  get isStopped(): boolean {
-    return this.options.signal.aborted;
+  get takesAgents(): boolean {
+    return !this.options.signal.aborted && !this.areElsewhere;
+  }
+
+  /** Agents that belong with another replica are sent away, and are passed on when they dial again. */
+  noteAgents({ areElsewhere }: { areElsewhere: boolean }): void {
+    if (areElsewhere === this.areElsewhere) return;
+    this.areElsewhere = areElsewhere;
+    for (const [name, pool] of this.pools) {
+      if (areElsewhere) pool.dropAll();
+      this.report(name);
+    }
   }
 
   tokenOf(name: string): string | undefined {
@@ -67,6 +78,7 @@ export class Sites {
       status: runners.length > 0 ? "observed" : isUnobserved ? "unobserved" : "awaited",
       agents: runners.map((runner) => runner.name).sort(),
       stretch: runners.find(({ stretch }) => stretch)?.stretch,
+      ...(this.areElsewhere && { elsewhere: true }),
     };
     if (isDeepStrictEqual(report, this.told.get(name))) return;
     this.told.set(name, report);

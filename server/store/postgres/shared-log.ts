@@ -144,6 +144,22 @@ export class SharedLog {
     return isThere ? next : undefined;
   }
 
+  /**
+   * Makes an append's writes and undoes them. Its 64 KiB do not compress, so that it needs more room
+   * than a full disk has left in a page.
+   */
+  async rehearseAppend(): Promise<void> {
+    await this.db.rows(
+      `DO $$ BEGIN
+         UPDATE watchglass_lease SET position = position;
+         INSERT INTO watchglass_log SELECT -1, 0, 0, 0, false,
+           string_agg(uuid_send(gen_random_uuid()), '') FROM generate_series(1, 4096);
+         RAISE SQLSTATE 'WG000';
+       EXCEPTION WHEN SQLSTATE 'WG000' THEN NULL;
+       END $$`,
+    );
+  }
+
   /** A page of the entries in a range of positions, of which the first is exclusive. */
   read(after: number, through: number): Promise<{ position: number; body: Buffer }[]> {
     return this.db.rows(

@@ -68,6 +68,21 @@ test("object changes go in full only to a browser that follows their watch", asy
   expect(away.state.watches.get("w")).toMatchObject({ objects: 3, revision: "3" });
 });
 
+test("a replica that falls behind while it makes a snapshot closes the socket, and sends nothing", async () => {
+  const { url, recorder } = await startStream();
+  const state = recorder.current();
+  vi.spyOn(recorder, "current").mockImplementation(() => {
+    vi.spyOn(recorder, "staleGap").mockReturnValue({ cause: "unrecorded" });
+    return state;
+  });
+  const socket = io(url, { transports: ["websocket"], reconnection: false });
+  onTestFinished(() => void socket.close());
+  const got = [];
+  socket.onAny((name) => got.push(name));
+  await new Promise((resolve) => socket.once("disconnect", resolve));
+  expect(got).toEqual([]);
+});
+
 test("a `follow` that makes no sense is refused with the reason", async () => {
   const { socket, got } = await (await startStream()).browser();
   socket.emit("follow", { watches: "w" });

@@ -92,9 +92,10 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   if (replica) engine.generateId = () => newSessionId(replica.id);
   // Without a socket a page shows itself stale, and through a balancer it may find a better replica.
   recorder.onInterrupt(() => io.sockets.sockets.forEach((socket) => socket.conn.close()));
-  // A client may take its time between the handshake and joining, and its pass may end meanwhile.
+  // A client may take its time between the handshake and joining, and its pass may end meanwhile,
+  // or this replica fall behind.
   io.use((socket, next) =>
-    access.isOver(callerOf(socket.request)) ? socket.conn.close() : next(),
+    access.isOver(callerOf(socket.request)) || recorder.staleGap() ? socket.conn.close() : next(),
   );
   const browsers = new Set<Browser>();
   const cards = new Set<CardFeed>();
@@ -141,7 +142,13 @@ export function attachStream(http: HttpServer, options: StreamOptions) {
   const joinWithSnapshot = gather((joining: Browser[]) => {
     const present = joining.filter(({ socket }) => socket.connected);
     if (present.length === 0) return;
-    io.to(idsOf(present)).emit("snapshot", toSnapshot(recorder.current()));
+    const state = recorder.current();
+    // A stale state has a gap that no event ends, and the browser would hold it for good.
+    if (recorder.staleGap()) {
+      for (const { socket } of present) socket.conn.close();
+      return;
+    }
+    io.to(idsOf(present)).emit("snapshot", toSnapshot(state));
     present.forEach(join);
   }, signal);
 

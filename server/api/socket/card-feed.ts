@@ -45,7 +45,9 @@ export class CardFeed {
 
   private restate(): CardFilter {
     const filter = new CardFilter(this.card, this.recorder.current());
-    this.socket.emit("snapshot", toSnapshot(filter.snapshot));
+    // No event would end the gap that a stale state has.
+    if (this.recorder.staleGap()) this.socket.conn.close();
+    else this.socket.emit("snapshot", toSnapshot(filter.snapshot));
     return filter;
   }
 }

@@ -65,6 +65,16 @@ test("silenced connections hear nothing, not even their server's death, and stay
   await expect.poll(() => proxy.open).toBe(2);
 });
 
+test("a client that has its last word after its server has gone is no longer open", async () => {
+  const { proxy, target } = await setUp();
+  const socket = connect({ port: proxy.port, host: "127.0.0.1", allowHalfOpen: true }).resume();
+  onTestFinished(() => void socket.destroy());
+  socket.on("end", () => socket.end("goodbye"));
+  await expect.poll(() => target.sockets).toHaveLength(1);
+  target.sockets[0].end();
+  await expect.poll(() => proxy.open).toBe(0);
+});
+
 test("cutAfter lets exactly that many more bytes through on each connection", async () => {
   const { proxy } = await setUp();
   const before = await talk(proxy);

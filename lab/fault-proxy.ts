@@ -123,6 +123,8 @@ function relay(
   client.on("drain", () => target.resume());
   target.on("error", () => passing && reset(client));
   target.on("end", () => passing && client.end());
+  // Unread last words, as TLS has, would keep a client that has gone counted as open.
+  target.on("close", () => client.resume());
   target.on("data", (chunk: Buffer) => {
     if (!passing) return;
     count(chunk.length);

@@ -33,7 +33,7 @@ export class AgentsHome {
     }
   }
 
-  /** For the rest of a term that has gone alone. */
+  /** For a term. `known` gives nobody while PostgreSQL says who leads. */
   async keepAsking(known: () => readonly Presence[], signal: AbortSignal): Promise<void> {
     for (;;) {
       const others = await Promise.all(

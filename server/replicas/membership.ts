@@ -19,7 +19,7 @@ export interface Term {
   mayPage(): boolean;
   /** Whether it is, or ended, out of reach of PostgreSQL. */
   isAlone(): boolean;
-  /** While it is alone, another replica may be the one that takes the agents. */
+  /** Out of reach of PostgreSQL, another replica may be the one that takes the agents. */
   onAgentsMove?(listener: (areElsewhere: boolean) => void): void;
 }
 

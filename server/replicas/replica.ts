@@ -59,7 +59,7 @@ export class Replica implements Membership {
   private standing: Standing | undefined;
   /** While it leads. */
   private writer: LogWriter | undefined;
-  private term: { stop: () => Promise<void>; signal: AbortSignal; isAlone: boolean } | undefined;
+  private term: { stop: () => Promise<void>; isAlone: boolean } | undefined;
   private trouble: { error: string; since: number; failures: number } | undefined;
   /** Why it was last alone, until the gap that this left has been recorded. */
   private unrecorded: string | undefined;
@@ -268,7 +268,7 @@ export class Replica implements Membership {
     this.beginTerm();
   }
 
-  private beginTerm() {
+  private beginTerm(): void {
     const ending = new AbortController();
     setMaxListeners(0, ending.signal);
     const unlink = onAbort(this.options.signal, () => ending.abort());
@@ -277,7 +277,7 @@ export class Replica implements Membership {
       ending.abort();
       await observing;
     };
-    const term = (this.term = { stop, signal: ending.signal, isAlone: this.writer === undefined });
+    const term = (this.term = { stop, isAlone: this.writer === undefined });
     this.agents.epoch = this.writer?.lease.epoch ?? 0;
     // The margin is for a message that is begun just before the lease runs out.
     const holdsLease = () =>
@@ -289,7 +289,9 @@ export class Replica implements Membership {
       isAlone: () => term.isAlone,
       onAgentsMove: (listener) => (this.agents.onMove = listener),
     });
-    return term;
+    // From the first failure, since on a silent link another may lead before this one is alone.
+    const others = () => (this.trouble && this.standing?.replicas) ?? [];
+    void this.agents.keepAsking(others, ending.signal);
   }
 
   /** Without its journal it makes no checkpoints, and only a follower can make that afresh. */
@@ -343,9 +345,8 @@ export class Replica implements Membership {
     this.unrecorded = error;
     log.error({ replica: this.id }, "this replica observes and pages by itself");
     this.recorder.goAlone(error, { ...run, replica: this.id });
-    const term = this.term ?? this.beginTerm();
-    term.isAlone = true;
-    void this.agents.keepAsking(() => this.standing?.replicas ?? [], term.signal);
+    if (this.term) this.term.isAlone = true;
+    else this.beginTerm();
   }
 
   private stopBackground(): void {

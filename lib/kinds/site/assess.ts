@@ -41,7 +41,12 @@ export function assessSite(site: Site): Assessment {
   const faults: Fault[] = [];
   if (status === "unobserved") {
     const words = { title: `site ${name} has no agent`, several: "sites have no agent" };
-    faults.push({ ...about, ...words, kind: "site_unobserved", ...(elsewhere && { pages: false }) });
+    faults.push({
+      ...about,
+      ...words,
+      kind: "site_unobserved",
+      ...(elsewhere && { pages: false }),
+    });
   } else if (stretch) {
     const words = { title: `probes at site ${name} are late`, several: "sites' probes are late" };
     faults.push({ ...about, ...words, kind: "site_probes_late" });

@@ -1,6 +1,14 @@
-import { existsSync, lstatSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
+import { startBackend } from "@/lab/backend";
 import { freePort } from "@/lab/free-port";
 import { processControls } from "@/lab/process";
 import { scratchDir } from "@/server/util/folders";
@@ -31,14 +39,14 @@ test.beforeAll(async () => {
 test.afterAll(() => project.remove());
 
 /** Runs the installed command during `use`. It must then leave nothing behind but its history. */
-async function running(command: string, basePath: string, use: (url: string) => Promise<void>) {
+async function running(command: string[], basePath: string, use: (url: string) => Promise<void>) {
   const port = String(await freePort());
   const url = `http://127.0.0.1:${port}${basePath}`;
   const tmp = mkdtempSync(join(project.path, "tmp-"));
   const flags = ["--port", port, "--base-path", `${basePath}/`, "--data-dir", `${tmp}-data`];
   const { controls, terminate } = processControls(() => ({
     binary: "env",
-    args: [`TMPDIR=${tmp}`, packages(".bin/watchglass"), command, ...flags],
+    args: [`TMPDIR=${tmp}`, packages(".bin/watchglass"), ...command, ...flags],
     isReady: async () => (await fetch(`${url}/readyz`)).ok,
   }));
   await controls.start();
@@ -76,7 +84,7 @@ test("it gets the versions that were tested, even in a project that has others",
 });
 
 test("the installed `serve` shows its pages and the lab's recordings", async ({ page }) => {
-  await running("serve", "", async (url) => {
+  await running(["serve"], "", async (url) => {
     const seen = watchTraffic(page);
     await open(page, url);
     await goToView(page, "Incidents");
@@ -88,10 +96,39 @@ test("the installed `serve` shows its pages and the lab's recordings", async ({ 
   });
 });
 
+test("the installed server probes in its thread, and the installed agent for its site", async ({
+  request,
+}) => {
+  const backend = await startBackend();
+  const token = "a-token-for-this-test-only";
+  const upstream = { nodes: { [backend.address]: 1 }, checks: { active: { timeout: 10 } } };
+  const upstreams = [
+    { id: "near", ...upstream },
+    { id: "far", site: "eu", ...upstream },
+  ];
+  const config = join(project.path, "sites.yaml");
+  writeFileSync(config, JSON.stringify({ sites: [{ name: "eu", token }], upstreams }));
+
+  await running(["serve", "--config", config], "", async (url) => {
+    async function statuses() {
+      const { nodes } = await (await request.get(`${url}/api/v1/state`)).json();
+      return nodes.map(({ status, stale }) => (stale ? "stale" : status));
+    }
+    const args = ["agent", "--server", url, "--site", "eu"];
+    const agent = processControls(() => ({
+      binary: "env",
+      args: [`WATCHGLASS_AGENT_TOKEN=${token}`, packages(".bin/watchglass"), ...args],
+      isReady: async () => true,
+    }));
+    await agent.controls.start();
+    await expect.poll(statuses).toEqual(["healthy", "healthy"]).finally(agent.terminate);
+  }).finally(() => backend.stop());
+});
+
 test("the installed `demo` runs under a base path, and loads the Lab when asked", async ({
   page,
 }) => {
-  await running("demo", "/a/demo", async (url) => {
+  await running(["demo"], "/a/demo", async (url) => {
     const seen = watchTraffic(page);
     await open(page, url);
     const lazyChunk = page.waitForResponse(`${url}/_next/static/chunks/*.js`);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { applyFlags, type Flags } from "./apply-flags";
 import type { Config } from "../config/config";
 import { ConfigError, type ConfigProblem } from "../config/config-error";
-import { startsWith, valueAt, type DataPath } from "../config/data-path";
+import { valueAt, type DataPath } from "../config/data-path";
 import { exampleFor } from "../config/example-for";
 import { parseConfig } from "../config/parse-config";
 import { resolvePath, type Surroundings } from "../config/paths";
@@ -44,8 +44,9 @@ export async function loadConfig(
     if (problems.length === 0) return config;
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
+    const follows = followsFrom(known);
     for (const problem of error.problems) {
-      if (known.some((cause) => follows(problem, cause))) continue;
+      if (follows(problem)) continue;
       problems.push(overlay.blame(problem) ?? file.locate(problem));
     }
   }
@@ -53,8 +54,11 @@ export async function loadConfig(
 }
 
 /** A value whose variable is missing breaks its own rule too, and that is not a second mistake. */
-function follows(problem: ConfigProblem, cause: ConfigProblem): boolean {
-  return cause.path.length > 1 && startsWith(problem.path, cause.path);
+function followsFrom(causes: ConfigProblem[]): (problem: ConfigProblem) => boolean {
+  const places = new Set(causes.map(({ path }) => JSON.stringify(path)));
+  // A fault in a whole section explains nothing within it.
+  return ({ path }) =>
+    path.some((_, last) => last > 0 && places.has(JSON.stringify(path.slice(0, last + 1))));
 }
 
 const RESTART_RULE = "has changed, and that needs a restart: restart Watchglass, or change it back";

@@ -95,8 +95,10 @@ export function unique(key: string, fallback = key) {
     (items, context) => {
       if (!Array.isArray(items)) return;
       const names = items.map((item) => valueAt(item, [key]) ?? valueAt(item, [fallback]));
+      const firsts = new Map<unknown, number>();
       names.forEach((name, index) => {
-        const first = names.indexOf(name);
+        const first = firsts.get(name) ?? index;
+        firsts.set(name, first);
         if (typeof name !== "string" || first === index) return;
         const note = fallback === key ? "" : ` (it defaults to the ${fallback})`;
         const rule = `must be unique, and item ${first + 1} of this list has the same ${key}`;

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { withUnsaved } from "@/server/queries/recording";
 import { Recorder } from "@/server/recorder/recorder";
 import { openJournal } from "@/server/store/open-journal";
 import { SteadyClock } from "@/server/util/clock";
@@ -13,6 +14,12 @@ export function handClock(wall = NOON) {
   const pass = (ms) =>
     Object.assign(time, { wall: time.wall + ms, monotonic: time.monotonic + ms });
   return { clock, time, pass };
+}
+
+/** A recorder's history as the queries' thread sees it: with the roll-ups that are not saved yet. */
+export function historyOf(recorder) {
+  const unsaved = recorder.sightings.rollups.unsavedParts(recorder.clock.now());
+  return withUnsaved(recorder.history(), [...unsaved]);
 }
 
 /** A recorder on a real database, until the test ends. `journal` is the first that it opened. */
@@ -38,7 +45,7 @@ export function recorderForTest({ dir = scratchForTest(), limits = {}, ...option
   /** With all that was emitted, which the server would wait for. */
   function own() {
     recorder.flush();
-    const [history, to] = [recorder.history(), recorder.committedUpTo()];
+    const [history, to] = [historyOf(recorder), recorder.committedUpTo()];
     const extent = { from: history.oldest()?.at ?? to, to };
     const outage = recorder.journal.outage?.error;
     return { history, outage, extent, latest: () => recorder.current() };

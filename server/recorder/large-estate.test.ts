@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { exported } from "@/test/incident-files";
-import { handClock, NOON, recorderForTest } from "@/test/recorder-for-test";
+import { handClock, historyOf, NOON, recorderForTest } from "@/test/recorder-for-test";
 import { loadIncident } from "../queries/incidents/load-incident";
 import { pointsOf } from "../queries/recording";
 import { MOST_FINE_NODES } from "./rollups";
@@ -33,7 +33,7 @@ test("a small estate keeps every bucket", () => {
 
 test("a large estate's nodes are saved by the minute, and no spike is made smaller", () => {
   const { recorder } = probed(MOST_FINE_NODES + 1);
-  const points = pointsOf(recorder.history(), id, range);
+  const points = pointsOf(historyOf(recorder), id, range);
   expect(points.map(({ at, ms, count }) => [(at - NOON) / 1000, ms, count])).toEqual([
     [0, 60_000, 12],
     [60, 60_000, 12],
@@ -43,7 +43,7 @@ test("a large estate's nodes are saved by the minute, and no spike is made small
   expect(points[1].max).toBeGreaterThanOrEqual(850);
   expect(points[1].max).toBeLessThan(850 * 1.021);
 
-  expect(pointsOf(recorder.history(), "cluster-latency:c", range)).toHaveLength(30);
+  expect(pointsOf(historyOf(recorder), "cluster-latency:c", range)).toHaveLength(30);
   expect(recorder.sightings.rollups.points(id, 0, NOON + 150_000)).toHaveLength(30);
 });
 

@@ -5,7 +5,6 @@ import type { State } from "@/lib/core/state";
 import type { Gap } from "@/lib/kinds/run/run";
 import { isoTime } from "@/lib/model/fields";
 import { RECENT_MS } from "@/lib/model/trail";
-import type { Interval } from "@/lib/util/interval";
 import type { Commit, History, StoredObject } from "../store/journal";
 import { SteadyClock } from "../util/clock";
 import { GuardedJournal, type Opener, type Past } from "./guarded-journal";
@@ -147,17 +146,7 @@ export class Recorder implements Reporter {
 
   /** All that has been committed. */
   history(): History {
-    const { history } = this.journal;
-    const { rollups } = this.sightings;
-    const upTo = ({ to }: Interval) => Math.min(to, this.clock.now());
-    return {
-      ...history,
-      rollups: (range) => [...history.rollups(range), ...rollups.unsaved(upTo(range))],
-      points: (id, range) => [
-        ...history.points(id, range),
-        ...rollups.unsavedPoints(id, upTo(range)),
-      ],
-    };
+    return this.journal.history;
   }
 
   /**

@@ -43,14 +43,8 @@ export class Rollups {
     }
   }
 
-  /** The points of a series up to `to` that the journal lacks. */
-  unsavedPoints(id: string, to: number): Point[] {
-    const from = this.unsavedFrom[id.startsWith(NODE) ? "nodes" : "others"];
-    return this.find(id)?.points(from, to) ?? [];
-  }
-
   /** The buckets up to `to` that the journal lacks, as one block or none. */
-  unsaved(to: number, { withNodes = true } = {}): RollupBlock[] {
+  private unsaved(to: number, withNodes: boolean): RollupBlock[] {
     return this.blockOf(this.ids(withNodes), this.firstUnsaved(withNodes), to);
   }
 
@@ -73,7 +67,7 @@ export class Rollups {
     const { unsavedFrom } = this;
     const withNodes = this.nodes.size <= MOST_FINE_NODES;
     const filling = floorTo(now, BUCKET_MS);
-    for (const block of this.unsaved(partial ? now : filling - 1, { withNodes })) {
+    for (const block of this.unsaved(partial ? now : filling - 1, withNodes)) {
       journal.addRollups(block);
     }
     for (const kind of withNodes ? (["others", "nodes"] as const) : (["others"] as const)) {

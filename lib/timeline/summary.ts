@@ -122,7 +122,9 @@ function encode({ key, ...member }: LaneMember): string {
 
 function decode(text: string): LaneMember {
   const { table, id, name, group, related } = JSON.parse(text) as Omit<LaneMember, "key">;
-  return Object.assign(laneMember(table, id, name, group), { related });
+  const member = laneMember(table, id, name, group);
+  member.related = related;
+  return member;
 }
 
 function placeIn(places: Map<string, number>, text: string): number {

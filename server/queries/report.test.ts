@@ -70,6 +70,20 @@ test("time that nobody observed is stated, and counts neither as up nor as down"
   ]);
 });
 
+test("gaps that overlap count once, and each outage of a node has its own cause", async () => {
+  const gap = (from, to) => ({ type: "observation.gap", cause: "stall", from: iso(from), to: iso(to) });
+  const story = new Story().upstream("pay", ["a:1"]).node("pay", "a:1", "healthy");
+  story.at(8).add(gap(5, 8)).at(10).node("pay", "a:1", "unhealthy", refused);
+  story.at(16).add(gap(12, 16)).at(18).add(gap(14, 18)).at(20).node("pay", "a:1", "healthy");
+  story.at(30).node("pay", "a:1", "unhealthy", { reason: "HTTP 503" }).at(40).add(gap(35, 40));
+  const report = await reportOf(story, 50);
+  expect([report.gapMs, report.subjects.map(seconds)]).toEqual([14_000, [[17, 0, 19, 14]]]);
+  expect(report.outages).toMatchObject([
+    { ms: 4000, cause: "a:1: connection refused" },
+    { ms: 15_000, cause: "a:1: HTTP 503", ongoing: true },
+  ]);
+});
+
 test("a node without weight saves nobody, no nodes is an outage, and no probes is not up", async () => {
   const story = new Story()
     .upstream("pay", ["a:1", "b:1"])

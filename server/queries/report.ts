@@ -3,8 +3,8 @@ import { underWay } from "@/lib/kinds/maintenance/kind";
 import { narrowAlertEvent } from "@/lib/kinds/run/alert-history";
 import { isoTime } from "@/lib/model/fields";
 import type { Labels } from "@/lib/model/labels";
+import { Availabilities } from "@/lib/timeline/availabilities";
 import {
-  Availabilities,
   worstAvailabilityFirst,
   type Availability,
   type MaintenanceWindow,
@@ -14,7 +14,7 @@ import {
 } from "@/lib/timeline/availability";
 import type { Turn } from "@/lib/timeline/turns";
 import { groupBy } from "@/lib/util/group-by";
-import { intervalOf, lengthOf, overlap, without, type Interval } from "@/lib/util/interval";
+import { intervalOf, lengthOf, overlap, type Interval } from "@/lib/util/interval";
 import type { History } from "../store/journal";
 import { eachEvent, type Recording } from "./recording";
 import { gapsIn } from "./timeline/build-timeline";
@@ -56,7 +56,7 @@ export async function buildReport(
   return {
     from: isoTime(range.from),
     to: isoTime(range.to),
-    gapMs: without([range], gaps).reduce((rest, part) => rest - lengthOf(part), lengthOf(range)),
+    gapMs: lengthOf(range) - availabilities.observedMs,
     subjects: subjects.sort(worstAvailabilityFirst),
     outages: outages
       .sort((a, b) => b.ms - a.ms)

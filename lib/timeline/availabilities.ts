@@ -199,7 +199,8 @@ function moveOf(row: Row, to: number, { member, reason, words }: Turn): Move {
   const plain = to % STANDBY === DOWN ? undefined : PLAIN_MOVES[from * COUNTERS + to];
   if (plain) return plain;
   const last = fall?.from === from && fall.to === to ? fall.cause : undefined;
-  if (fall && last?.member === member && last.reason === reason && last.words === words) return fall;
+  if (fall && last?.member === member && last.reason === reason && last.words === words)
+    return fall;
   return (row.fall = { from, to, cause: { member, reason, words } });
 }
 

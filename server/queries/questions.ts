@@ -129,7 +129,10 @@ export async function answer(
   signal: AbortSignal,
 ): Promise<Bytes> {
   const result: unknown = await questions[ask](recording, query as never, signal);
-  if (result instanceof Uint8Array) return new Uint8Array(result);
+  if (result instanceof Uint8Array) {
+    const isShared = result.byteLength < result.buffer.byteLength;
+    return isShared ? new Uint8Array(result) : new Uint8Array(result.buffer as ArrayBuffer);
+  }
   return new TextEncoder().encode(typeof result === "string" ? result : JSON.stringify(result));
 }
 

@@ -71,7 +71,12 @@ test("time that nobody observed is stated, and counts neither as up nor as down"
 });
 
 test("gaps that overlap count once, and each outage of a node has its own cause", async () => {
-  const gap = (from, to) => ({ type: "observation.gap", cause: "stall", from: iso(from), to: iso(to) });
+  const gap = (from, to) => ({
+    type: "observation.gap",
+    cause: "stall",
+    from: iso(from),
+    to: iso(to),
+  });
   const story = new Story().upstream("pay", ["a:1"]).node("pay", "a:1", "healthy");
   story.at(8).add(gap(5, 8)).at(10).node("pay", "a:1", "unhealthy", refused);
   story.at(16).add(gap(12, 16)).at(18).add(gap(14, 18)).at(20).node("pay", "a:1", "healthy");

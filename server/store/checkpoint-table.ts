@@ -23,6 +23,10 @@ export class CheckpointTable {
     this.held = [...others, state].sort((a, b) => b.seq - a.seq).slice(0, HELD);
   }
 
+  dropHeld(): void {
+    this.held = [];
+  }
+
   oldest(): Mark | undefined {
     return this.mark("ORDER BY seq");
   }

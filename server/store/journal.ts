@@ -80,6 +80,8 @@ export interface History {
   checkpoint(at: number): State | undefined;
   /** The checkpoint that was made right after an event. */
   checkpointAfter(seq: number): State | undefined;
+  /** Frees the checkpoints that are held in memory for the next question. */
+  dropHeld?(): void;
   /** Where the checkpoints are that come after an event, as far as a moment. */
   marks(after: number, until: number): Mark[];
   read(query: EventQuery): RecordedEvent[];

@@ -16,12 +16,20 @@ export function readHistory(path: string): History & { close(): void } {
     begin.run();
     queueMicrotask(() => db.inTransaction && end.run());
   }
-  return { ...sqliteHistory(tablesOf(sqlOn(db, beforeEach))), close: () => void db.close() };
+  const tables = tablesOf(sqlOn(db, beforeEach));
+  return {
+    ...sqliteHistory(tables),
+    dropHeld: () => tables.checkpoints.dropHeld(),
+    close: () => void db.close(),
+  };
 }
 
 function connect(path: string): Database.Database {
   try {
-    return new Database(path, { readonly: true });
+    const db = new Database(path, { readonly: true });
+    // Each commit of the recorder's empties this cache, and the system's holds the same pages.
+    db.pragma("cache_size = -2000");
+    return db;
   } catch (cause) {
     throw new Refusal("unavailable", `the history cannot be read: ${messageOf(cause)}`, { cause });
   }

@@ -20,7 +20,15 @@ export async function relay(
   question: Question,
   headers: Record<string, string> = JSON_TYPE,
 ): Promise<Response> {
-  return c.body(await reader.ask(question, c.req.raw.signal), 200, headers);
+  const bytes = await reader.ask(question, c.req.raw.signal);
+  // A Response copies bytes that it is given, but not those of a stream.
+  const body = new ReadableStream<Uint8Array>({
+    start(stream) {
+      stream.enqueue(bytes);
+      stream.close();
+    },
+  });
+  return c.body(body, 200, { ...headers, "content-length": String(bytes.length) });
 }
 
 /** Only this thread has the present, so it writes that out itself, and gives way between the pieces. */

@@ -7,6 +7,7 @@ import type { ObjectVersion, SliceRow } from "@/lib/protocol/slice";
 import type { Interval } from "@/lib/util/interval";
 import type { History } from "@/server/store/journal";
 import { Refusal } from "@/server/util/errors";
+import { garbageLimiter } from "@/server/util/garbage";
 import { eachEvent, foldUpTo, scanStart, type Recording } from "../recording";
 import { scanTurns } from "../timeline/scan-health";
 
@@ -20,22 +21,28 @@ export function shownIn(range: Interval): Interval {
   return { ...range, from: range.from - RECENT_MS };
 }
 
+/** A version lives until its object's next change, and so nearly all of them die old. */
+const limitGarbage = garbageLimiter();
+const EVENTS_AT_A_TIME = 2000;
+
 /** The rows of a range of a recording, with its lead-up. Each is read as its turn comes. */
 export async function cutSlice(
-  { history, extent }: Recording,
+  recording: Recording,
   range: Interval,
   signal: AbortSignal,
 ): Promise<Iterable<SliceRow>> {
+  const { history, extent } = recording;
+  limitGarbage();
   const cited = await citedObjects(history, range, signal);
-  const lead = scanStart(history, range.from);
-  const start = foldUpTo(history, range.from - 1) ?? lead;
-  if (!lead || !start) throw notKept(extent);
+  const { opening, lead, start } = startOf(recording, range);
 
   return (function* (): Generator<SliceRow> {
-    yield ["checkpoints", toSnapshot(lead)];
+    for (let row = opening.pop(); row; row = opening.pop()) yield row;
     for (const mark of history.marks(lead.seq, range.to)) yield ["marks", mark];
     const versions = new Versions(history, start);
+    let count = 0;
     for (const recorded of eachEvent(history, { after: lead.seq, to: range.to })) {
+      if (count++ % EVENTS_AT_A_TIME === 0) limitGarbage();
       const isLeadUp = recorded.seq <= start.seq;
       yield ["events", isLeadUp ? withoutContent(recorded, cited) : recorded];
       // No fold can cross a stretch that was not recorded, so the state after it goes in too.
@@ -57,6 +64,17 @@ export async function cutSlice(
     if (!oldest || oldest.seq > lead.seq)
       throw notKept({ ...extent, from: oldest?.at ?? extent.to });
   })();
+}
+
+/** A state is the largest thing that an export reads, so none is held once its row is written. */
+function startOf({ history, extent }: Recording, range: Interval) {
+  const lead = scanStart(history, range.from);
+  const start = foldUpTo(history, range.from - 1) ?? lead;
+  if (!lead || !start) throw notKept(extent);
+  history.dropHeld?.();
+  const opening: SliceRow[] = [["checkpoints", toSnapshot(lead)]];
+  const watches = [...start.watches.keys()];
+  return { opening, lead: { seq: lead.seq }, start: { seq: start.seq, watches } };
 }
 
 /** The objects that the range's trouble depends on, as SOURCE KEY. Its account may cite their changes. */
@@ -95,9 +113,9 @@ class Versions {
 
   constructor(
     private readonly history: History,
-    start: State,
+    start: { seq: number; watches: string[] },
   ) {
-    for (const watch of start.watches.keys()) this.readAfresh(watch, start.seq);
+    for (const watch of start.watches) this.readAfresh(watch, start.seq);
   }
 
   endedBy(event: RecordedEvent, restated: State | undefined): ObjectVersion[] {
@@ -133,6 +151,7 @@ class Versions {
   /** Gives those that stood before. */
   private readAfresh(watch: string, since: number): ObjectVersion[] {
     const before = [...(this.standing.get(watch)?.values() ?? [])];
+    limitGarbage();
     const objects = this.history.objects(watch, since) ?? [];
     this.standing.set(watch, new Map(objects.map((one) => [one.key, { watch, since, ...one }])));
     return before;

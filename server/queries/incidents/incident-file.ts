@@ -12,6 +12,7 @@ import {
 import type { SliceRow } from "@/lib/protocol/slice";
 import { formatNumber } from "@/lib/util/format";
 import type { Mark } from "@/server/store/journal";
+import { jsonPieces } from "@/server/store/packed";
 import { errorCode, mebibytes, Refusal } from "@/server/util/errors";
 import { parseJson, readUpTo, splitLines } from "@/server/util/parse";
 import { damaged, parse, parseRow } from "./parse-row";
@@ -199,7 +200,14 @@ async function* chunksOf({ title, from, to, createdAt }: IncidentHead, rows: Row
     count++;
     if (row[0] === "marks" || row[0] === "checkpoints") marks++;
     if (marks > INCIDENT_LIMITS.marks) throw tooLong();
-    text += `${JSON.stringify(row)}\n`;
+    if (row[0] === "checkpoints") {
+      text += '["checkpoints",';
+      for (const piece of jsonPieces(row[1])) {
+        text += piece;
+        yield* take();
+      }
+      text += "]\n";
+    } else text += `${JSON.stringify(row)}\n`;
     if (text.length >= CHUNK_BYTES) yield* take();
   }
   text += `${JSON.stringify(["end", count])}\n`;

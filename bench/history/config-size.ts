@@ -72,7 +72,7 @@ export async function configSize({ teardown, report }: BenchContext): Promise<vo
     measured: ms(msToPass(largest)),
   });
   const refusal = check(ofBytes(TOO_LARGE_BYTES));
-  const isClear = refusal.status === 1 && refusal.said.includes(mebibytes(MOST_CONFIG_BYTES));
+  const isClear = refusal.status === 2 && refusal.said.includes(mebibytes(MOST_CONFIG_BYTES));
   report({
     what: `A config of ${TOO_LARGE_BYTES / 1e6} MB`,
     measured: `exit ${refusal.status ?? "by a signal"} in ${ms(refusal.ms)}`,

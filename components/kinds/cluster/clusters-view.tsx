@@ -8,6 +8,7 @@ import { SearchField } from "@/components/ui/controls";
 import { Missing, Split } from "@/components/ui/detail";
 import { clusterSample, Empty } from "@/components/ui/empty";
 import { withHeadings } from "@/components/ui/group-heading";
+import { Unanswered } from "@/components/ui/unanswered";
 import { labelWords, ownerOfRow, routingLabels } from "@/lib/core/ownership";
 import { groupByLabel } from "@/lib/model/labels";
 import type { WholeBrief } from "@/lib/protocol/page/questions";
@@ -21,11 +22,19 @@ export function ClustersView() {
   const state = useShownState();
   const taken = useSelected();
   const group = useGroupLabel();
-  const fleet = useAnswer("fleet", {}) ?? [];
+  const fleet = useAnswer("fleet", {});
   const matches = search(useParam("q") ?? "");
   const [cluster, etcd] = [useParam("cluster"), useParam("etcd")];
   const chosen = cluster ?? (etcd === undefined ? undefined : `etcd ${etcd}`);
-  if (fleet.length === 0) {
+  if (!fleet && state.clusters.size + state.etcds.size > 0) {
+    return (
+      <>
+        <h1 className="sr-only">Clusters</h1>
+        <Unanswered what="the clusters" />
+      </>
+    );
+  }
+  if (!fleet?.length) {
     return (
       <Empty Icon={Boxes} title="No clusters" config={clusterSample}>
         <h1 className="sr-only">Clusters</h1>

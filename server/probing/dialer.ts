@@ -7,6 +7,7 @@ import {
   type SecureContext,
   TLSSocket,
 } from "node:tls";
+import { CURVES } from "../util/address";
 import { failureReason, HUNG_UP } from "../util/errors";
 import type { Cancellation } from "./limits";
 import type { ProbeTarget, Reply } from "./protocol";
@@ -15,8 +16,6 @@ import type { TlsSession } from "./tls-session";
 
 const MAX_LINE_BYTES = 8192;
 const MOST_SPARE = 256;
-/** With Node 20's own choice, a resumed handshake takes several times the CPU. */
-const CURVES = "P-256:X25519:P-384:P-521";
 const STATUS_LINE = /^HTTP\/\d+\.\d+[ \t\v\f]+(\d+)/i;
 
 export type ProbeResult = Reply & { error?: unknown };

@@ -48,3 +48,6 @@ export function isLoopback(host: string): boolean {
 export function isEveryAddress(host: string): boolean {
   return host === "0.0.0.0" || host === "::";
 }
+
+/** For dialling with TLS. With Node 20's own choice, a resumed handshake takes several times the CPU. */
+export const CURVES = "P-256:X25519:P-384:P-521";

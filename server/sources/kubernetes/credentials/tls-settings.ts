@@ -8,6 +8,7 @@ import {
   type SecureContext,
 } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
+import { CURVES } from "@/server/util/address";
 import type { Credentials } from "./credential-store";
 
 /** One client's TLS options. Parsing the system's roots is slow, so the context is kept. */
@@ -32,7 +33,12 @@ export class TlsSettings {
     if (this.built && isDeepStrictEqual(this.built.from, from)) return this.built.context;
     const ca = from.ca ?? (from.rejectUnauthorized ? systemRoots(this.env) : undefined);
     // Go ends a chain at any certificate that it trusts. OpenSSL would go on to a self-signed one.
-    const context = createSecureContext({ ...from, ca, allowPartialTrustChain: ca !== undefined });
+    const context = createSecureContext({
+      ...from,
+      ca,
+      allowPartialTrustChain: ca !== undefined,
+      ecdhCurve: CURVES,
+    });
     this.built = { from, context };
     return context;
   }

@@ -22,7 +22,10 @@ export const fetchProvider: CustomFetch = async (url, { method, headers, body, s
     if (!whole) throw new Unreached(`its answer is over ${mebibytes(LONGEST_ANSWER)}`);
     const response = new Response(bytes.length > 0 ? bytes.toString() : undefined, {
       status: answer.statusCode,
-      headers: Object.entries(answer.headers).map(([name, value]) => [name, String(value)]),
+      headers: Object.entries(answer.headers).map(([name, value]): [string, string] => [
+        name,
+        String(value),
+      ]),
     });
     return Object.defineProperty(response, "url", { value: url });
   } catch (error) {

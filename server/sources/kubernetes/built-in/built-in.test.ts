@@ -45,7 +45,11 @@ test.each([
     const context = started({ builtInWatches });
     const get = vi.fn(() => Promise.reject(new Refused("permission", "HTTP 403")));
     void runBuiltIns([controlPlaneLeases], { ...context, api: { get } });
-    await pass(3600);
+    // A request waits for a module, which takes real time, and the clock must not run on meanwhile.
+    for (let second = 0; second < 3600; second += 3) {
+      await vi.dynamicImportSettled();
+      await pass(3);
+    }
     expect(get).toHaveBeenCalledTimes(requests);
     const statuses = context.reporter.ofType("cluster.builtin").map(({ state }) => state.status);
     expect(statuses).toEqual(builtInWatches ? ["syncing", "refused"] : ["off"]);

@@ -89,7 +89,7 @@ test("what is written through one replica is there at once through the other", a
   const card = { label: "Wall", card: { view: "watches" }, lifetime: "1h" };
   const { body: minted } = await post(leader, "embed-tokens", card, { "idempotency-key": "mint" });
   const socket = connect(follower, { transports: ["websocket"], query: { token: minted.token } });
-  await once(socket, "connect");
+  await new Promise((resolve, reject) => socket.on("connect", resolve).on("connect_error", reject));
   const closed = once(socket, "disconnect");
   await ask(leader, `DELETE /api/v1/embed-tokens/${minted.id}`, bearer);
   expect((await ask(follower, `GET /api/v1/session?token=${minted.token}`)).status).toBe(401);

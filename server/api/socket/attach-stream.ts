@@ -1,4 +1,4 @@
-import type { Server as HttpServer } from "node:http";
+import type { IncomingMessage, Server as HttpServer } from "node:http";
 import { attach } from "engine.io";
 import { Server } from "socket.io";
 import { Adapter } from "socket.io-adapter";
@@ -18,6 +18,7 @@ import {
 } from "@/lib/protocol/socket";
 import { groupBy } from "@/lib/util/group-by";
 import type { Recorder } from "@/server/recorder/recorder";
+import type { Membership } from "@/server/replicas/membership";
 import { messageOf } from "@/server/util/errors";
 import type { Logger } from "@/server/util/log";
 import { every, onAbort } from "@/server/util/signals";
@@ -53,7 +54,7 @@ type Browser = Omit<OpenPage, "asked">;
 export interface StreamOptions {
   recorder: Recorder;
   lab?: Pick<LabControls, "follow">;
-  replica?: { id: string };
+  replica?: Pick<Membership, "id" | "caughtUp">;
   access: AccessControl;
   log: Logger;
   signal: AbortSignal;
@@ -64,31 +65,34 @@ export interface StreamOptions {
  * that, and a page only what it shows.
  */
 export function attachStream(http: HttpServer, options: StreamOptions) {
-  const { recorder, lab, access, log, signal } = options;
+  const { recorder, lab, replica, access, log, signal } = options;
+
+  async function admit(request: IncomingMessage): Promise<void> {
+    // Its pass may have been given, or taken back, through another replica a moment ago.
+    await replica?.caughtUp();
+    access.admit(request, { method: "GET", path: SOCKET_PATH });
+    cardOf(request);
+    const stale = recorder.staleGap();
+    if (stale) throw new Error(stale.detail);
+    if (engine.clientsCount >= LIMITS.sockets) {
+      throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
+    }
+  }
+
   // Each part is handed to socket.io, so that it runs on the versions that `compressOnce` needs.
   const engine: ReturnType<typeof attach> = attach(http, {
     path: access.config.server.basePath + SOCKET_PATH,
     maxHttpBufferSize: 256 * 1024,
     wsEngine: DeflatingServer,
     allowRequest: (request, answer) => {
-      try {
-        access.admit(request, { method: "GET", path: SOCKET_PATH });
-        cardOf(request);
-        const stale = recorder.staleGap();
-        if (stale) throw new Error(stale.detail);
-        if (engine.clientsCount >= LIMITS.sockets) {
-          throw new Error(`${LIMITS.sockets} sockets are open, which is the limit`);
-        }
-      } catch (error) {
-        answer(messageOf(error), false);
-        return;
-      }
-      answer(undefined, true);
+      admit(request).then(
+        () => answer(undefined, true),
+        (error: unknown) => answer(messageOf(error), false),
+      );
     },
   });
   const io = new Server<BrowserMessages, ServerMessages>({ adapter: Adapter }).bind(engine);
   compressOnce(io);
-  const { replica } = options;
   if (replica) engine.generateId = () => newSessionId(replica.id);
   // Without a socket a page shows itself stale, and through a balancer it may find a better replica.
   recorder.onInterrupt(() => io.sockets.sockets.forEach((socket) => socket.conn.close()));

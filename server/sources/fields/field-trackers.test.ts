@@ -187,3 +187,16 @@ test.each([
   const { fields } = inCluster("Deployment", annotated("1"), annotated("2"));
   expect([fields.length, isRoutine({ change: "modified", fields })]).toEqual([1, isFolded]);
 });
+
+test("the client that made a map is not named for another's change in it, in the same second", () => {
+  const time = "2026-01-01T00:00:00Z";
+  const managedFields = [
+    { manager: "creator", time, fieldsV1: { "f:data": { ".": {} }, "f:type": {} } },
+    { manager: "rotator", time, fieldsV1: { "f:data": { "f:password": {} } } },
+  ];
+  const secret = { kind: "PartialObjectMetadata", metadata: { name: "db", managedFields } };
+  expect(inCluster("Secret", secret, secret)).toMatchObject({
+    by: "rotator",
+    fields: [{ path: "data" }],
+  });
+});

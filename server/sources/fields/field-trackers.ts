@@ -127,8 +127,8 @@ function clientOf({ metadata }: KubeObject, found: readonly Difference[]): strin
   const [best, next] = managedFields
     .parse("managedFields" in metadata ? metadata.managedFields : [])
     .map(({ manager, time, fieldsV1 }) => {
-      const owned = (asked.length > 0 ? asked : written).filter(({ steps }) =>
-        owns(fieldsV1, steps),
+      const owned = (asked.length > 0 ? asked : written).filter(({ steps, before }) =>
+        owns(fieldsV1, steps, !before),
       );
       return { manager, time, owned: owned.length };
     })
@@ -138,14 +138,18 @@ function clientOf({ metadata }: KubeObject, found: readonly Difference[]): strin
   return best && best.owned > 0 && !isTied ? best.manager.slice(0, LONGEST_CLIENT) : undefined;
 }
 
-/** In `fieldsV1`, `f:NAME` is a field, `k:{…}` an item by its keys, and `{}` all that is below. */
-function owns(set: unknown, [step, ...rest]: readonly Step[]): boolean {
+/**
+ * In `fieldsV1`, `f:NAME` is a field, `k:{…}` an item by its keys, and `{}` all that is below. `.`
+ * says only who made it, which is no part in a later change.
+ */
+function owns(set: unknown, [step, ...rest]: readonly Step[], isNew: boolean): boolean {
   if (!isRecord(set)) return false;
-  if (!step) return true;
+  if (!step) return isNew || Object.keys(set).some((key) => key !== ".");
   return Object.entries(set).some(([key, below]) => {
     const fits = step.isItem
       ? key.startsWith("k:") && key.includes(step.name)
       : key === `f:${step.name}`;
-    return fits && ((isRecord(below) && Object.keys(below).length === 0) || owns(below, rest));
+    const isWhole = isRecord(below) && Object.keys(below).length === 0;
+    return fits && (isWhole || owns(below, rest, isNew));
   });
 }

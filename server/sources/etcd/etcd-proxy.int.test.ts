@@ -126,7 +126,7 @@ test.each(WAYS)(
     }
     const seen = watch.reporter.sightings.length;
     await expect.poll(() => watch.reporter.sightings.length).toBeGreaterThan(seen + 1);
-    expect(watch.statuses().map(({ to }) => to)).toEqual(["live"]);
+    expect(watch.statuses().map(({ to, error }) => error ?? to)).toEqual(["live"]);
     expect(watch.keys()).toEqual([`${prefix}b`]);
   },
 );

@@ -8,6 +8,7 @@ import { sizeOf, type WatchEvent } from "./replies";
 
 /** At most one check in so many looks for a write that the stream has missed. */
 const LOOK_EVERY = 3;
+const POLL_MS = 100;
 
 type Timing = Record<"checkEveryMs" | "answerMs" | "graceMs" | "mostBytesRead", number>;
 
@@ -113,10 +114,12 @@ export class StreamChecker {
     revision: string,
     signal: AbortSignal,
   ) {
-    if (cursor.revision !== revision) return;
     const bytes = connection.bytesRead();
-    await pause(this.timing.graceMs, signal);
-    signal.throwIfAborted();
+    // Nothing confirms the watch meanwhile, so the wait ends as soon as it can.
+    for (let ms = 0; ms < this.timing.graceMs && cursor.revision === revision; ms += POLL_MS) {
+      await pause(POLL_MS, signal);
+      signal.throwIfAborted();
+    }
     if (cursor.revision !== revision || connection.bytesRead() - bytes >= LEAST_BYTES) return;
     const finding = `etcd has a write after revision ${revision} that the watch was not sent`;
     if (cursor.isDoubted) throw new HistoryLost("drift", `${finding}, even on a new stream`);

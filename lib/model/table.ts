@@ -1,6 +1,10 @@
+import { LongMap } from "./long-map";
+
+const LONG = 2000;
+
 /** Copies a map at its first write, so a batch costs one copy however many events it holds. */
 export class Table<Row> {
-  private copy: Map<string, Row> | undefined;
+  private copy: Map<string, Row> | LongMap<Row> | undefined;
 
   /** `onChange` hears of each row whose assessment may have changed. */
   constructor(
@@ -50,7 +54,8 @@ export class Table<Row> {
     if (this.writable().delete(key)) this.onChange(key);
   }
 
-  private writable(): Map<string, Row> {
-    return (this.copy ??= new Map(this.original));
+  private writable(): Map<string, Row> | LongMap<Row> {
+    const { original } = this;
+    return (this.copy ??= original.size < LONG ? new Map(original) : new LongMap(original));
   }
 }

@@ -26,3 +26,16 @@ test("a bucket that comes round again holds nothing of its last use", () => {
   rollups.record(id, 1, later);
   expect(rollups.points(id, 0, later)).toEqual([{ at: later, count: 1, mean: 1, max: 1 }]);
 });
+
+test("samples that had a bucket each keep their values once two share one", () => {
+  const rollups = new Rollups();
+  rollups.record(id, 0, noon);
+  rollups.record(id, 7, noon + 10_000);
+  rollups.record(id, 3, noon + 20_000);
+  rollups.record(id, 1, noon + 21_000);
+  expect(rollups.points(id, 0, noon + 21_000)).toEqual([
+    { at: noon, count: 1, mean: 0, max: 0 },
+    { at: noon + 10_000, count: 1, mean: 7, max: 7 },
+    { at: noon + 20_000, count: 2, mean: 2, max: 3 },
+  ]);
+});

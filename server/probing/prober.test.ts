@@ -211,13 +211,13 @@ describe("a reconcile", () => {
 });
 
 describe("the schedule", () => {
-  test("spreads the first probes of many nodes over one interval", async () => {
+  test.each([4000, 4500])("spreads the first probes of %i nodes over one interval", async (n) => {
     const { configure, calls } = start();
-    configure(upstream(range(4000)));
+    configure(upstream(range(n)));
     await pass(1000);
     const inTenth = (tenth) => calls.filter(({ at }) => Math.ceil(at / 100) === tenth).length;
-    expect(new Set(calls.map(({ port }) => port)).size).toBe(4000);
-    expect(Math.max(...range(10).map(inTenth))).toBeLessThan(420);
+    expect(new Set(calls.map(({ port }) => port)).size).toBe(n);
+    expect(Math.max(...range(10).map(inTenth))).toBeLessThan(0.105 * n);
   });
 
   test("keeps to the upstream's concurrency", async () => {

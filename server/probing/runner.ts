@@ -16,6 +16,8 @@ import { Scheduler } from "./scheduler";
 const SPACING_MS = 0.5;
 /** Waking the process costs more than a probe does, so those this close together start as one. */
 const GROUP_MS = 10;
+/** Steps of this share of a circle cover it evenly, however many are taken. */
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
 
 export interface RunnerOptions {
   send: (batch: Batch) => void;
@@ -108,11 +110,13 @@ export class Runner {
     return demand;
   }
 
-  /** Never later than one interval from now, however many nodes came before. */
+  /** Those that one interval has no room for are scattered over it, since each keeps its phase. */
   private firstProbeAt(intervalMs: number): number {
     const now = this.services.scheduler.now();
     this.lastFirstProbeAt = Math.max(this.lastFirstProbeAt + SPACING_MS, now);
-    const at = now + ((this.lastFirstProbeAt - now) % intervalMs);
+    const waitMs = this.lastFirstProbeAt - now;
+    const share = ((this.lastFirstProbeAt / SPACING_MS) * GOLDEN) % 1;
+    const at = now + (waitMs < intervalMs ? waitMs : share * intervalMs);
     return Math.min(Math.ceil(at / GROUP_MS) * GROUP_MS, now + intervalMs);
   }
 }

@@ -1,9 +1,10 @@
+import { withFields } from "../util/with-fields";
 import { LongMap } from "./long-map";
 
 const LONG = 2000;
 
 /** Copies a map at its first write, so a batch costs one copy however many events it holds. */
-export class Table<Row> {
+export class Table<Row extends object> {
   private copy: Map<string, Row> | LongMap<Row> | undefined;
 
   /** `onChange` hears of each row whose assessment may have changed. */
@@ -32,13 +33,13 @@ export class Table<Row> {
   /** Does nothing when the row is absent. */
   update(key: string, change: (row: Row) => Partial<Row>): void {
     const row = this.get(key);
-    if (row) this.set(key, { ...row, ...change(row) });
+    if (row) this.set(key, withFields(row, change(row)) as Row);
   }
 
   /** An `update` of what health does not depend on, such as a count of objects. */
   note(key: string, change: (row: Row) => Partial<Row>): void {
     const row = this.get(key);
-    if (row) this.writable().set(key, { ...row, ...change(row) });
+    if (row) this.writable().set(key, withFields(row, change(row)) as Row);
   }
 
   /** Gives each row to `change`, which answers with that same row, another, or nothing to delete it. */

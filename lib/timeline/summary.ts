@@ -1,6 +1,5 @@
 import type { RecordedEvent } from "../core/events";
 import type { Reading } from "../model/assessment";
-import { groupBy } from "../util/group-by";
 import type { Interval } from "../util/interval";
 import { getsTick } from "./lanes";
 import { severity, type LaneKind, type TimelineEntry } from "./timeline";
@@ -45,31 +44,40 @@ export function summaryWriter(from: number): TimelineListener & { finish(): Writ
   const events: TimelineSummary["events"] = [];
   const [rows, standings] = [new Map<string, number>(), new Map<string, number>()];
   const entries: TimelineEntry[] = [];
-  const batched: TimelineEntry[] = [];
+  const members = new Map<LaneKind, TimelineEntry[]>();
+  const batches = new Map<LaneKind, EntryBatch>();
   let lastToldAt = from;
+
+  function addToBatch(entry: TimelineEntry): void {
+    const { kind = "other", at, mark } = entry;
+    const own = members.get(kind) ?? [];
+    const batch = batches.get(kind) ?? { kind, count: 0, from: at, to: at, worst: entry };
+    batch.count = own.push(entry);
+    batch.to = at;
+    if (severity(mark) < severity(batch.worst.mark)) batch.worst = entry;
+    members.set(kind, own);
+    batches.set(kind, batch);
+  }
+
   return {
     onTurn({ member, at, ...rest }, toldAt) {
       const standing = placeIn(standings, JSON.stringify(rest));
       turns.push(toldAt - lastToldAt, toldAt - at, placeIn(rows, encode(member)), standing);
       lastToldAt = toldAt;
     },
-    onEntry: (entry) => void (getsTick(entry) ? entries : batched).push(entry),
+    onEntry: (entry) => void (getsTick(entry) ? entries.push(entry) : addToBatch(entry)),
     onEvent(event) {
       if (isNotable(event)) events.push([turns.length / FIELDS, event]);
     },
     finish() {
-      const members = groupBy(batched, ({ kind = "other" }) => kind);
-      const batches = [...members].map(([kind, own]) => ({
-        ...{ kind, count: own.length, from: own[0].at, to: own.at(-1)?.at ?? own[0].at },
-        worst: own.reduce((a, b) => (severity(b.mark) < severity(a.mark) ? b : a)),
-      }));
       const lists = {
+        batches: [...batches.values()],
         rows: [...rows.keys()],
         standings: [...standings.keys()].map(
           (text) => JSON.parse(text) as TimelineSummary["standings"][number],
         ),
       };
-      return { summary: { from, turns, events, entries, batches, ...lists }, members };
+      return { summary: { from, turns, events, entries, ...lists }, members };
     },
   };
 }

@@ -118,7 +118,7 @@ export class RowFollower {
     const { turn: last, faults } = told;
     const seen = see(table, id, draft);
     const hasLane = seen && seen.assessment.lane !== false;
-    told.faults = hasLane ? seen.assessment.faults : [];
+    told.faults = hasLane ? worthKeeping(table, seen.assessment.faults) : [];
     if (!hasLane && last?.reading) {
       this.turn({ member: last.member, at: Date.parse(draft.at), isMended: seen && true });
     }
@@ -158,7 +158,7 @@ export class RowFollower {
     if (!seen || seen.assessment.lane === false) return { faults: [] };
     const { member, assessment, row } = seen;
     const at = kindOf(table).strip(row).at(-1)?.at ?? assessment.since;
-    return { turn: turnTo(member, assessment, at), faults: assessment.faults };
+    return { turn: turnTo(member, assessment, at), faults: worthKeeping(table, assessment.faults) };
   }
 }
 
@@ -187,6 +187,11 @@ function turnTo(
   const others = labels.filter((label) => label !== reading.label);
   const beneath = others.length > 0 ? others : undefined;
   return { member, at: Date.parse(at), reading, reason, words, standby, beneath };
+}
+
+/** Events tell of every fault of a node, and at a start each of 50,000 has one. */
+function worthKeeping(table: TableName, faults: readonly Fault[]): readonly Fault[] {
+  return table === "nodes" ? [] : faults;
 }
 
 /** The failures among `faults` that are not among `others`, and that no event tells of. */

@@ -9,9 +9,9 @@ export function finish<Result>(steps: Steps<Result>): Result {
   }
 }
 
-const ITEMS_A_STEP = 200;
+const ITEMS_A_STEP = 20;
 
-/** Calls `action` on each item, and pauses after every few hundred. */
+/** Calls `action` on each item, and pauses after every few. */
 export function* stepThrough<Item>(items: Iterable<Item>, action: (item: Item) => void): Steps {
   let done = 0;
   for (const item of items) {

@@ -16,6 +16,7 @@ import {
   type UpstreamNode,
 } from "@/lib/kinds/node/node";
 import { isoTime } from "@/lib/model/fields";
+import { withFields } from "@/lib/util/with-fields";
 import type { Reporter } from "../recorder/reporter";
 import type { Clocks } from "../util/clock";
 import type { Pool } from "./pool";
@@ -140,7 +141,8 @@ export class NodeChecker implements Subscriber {
       this.reason = reason;
       const { status: to, counters } = health;
       const unreached = isFailure ? "unreached" in reply && reply.unreached === true : undefined;
-      const fields = { ...this.node, counters, reason, warning: outcome === "ignored", unreached };
+      const warning = outcome === "ignored";
+      const fields = withFields(this.node, { counters, reason, warning, unreached });
       if (from === to) reporter.emit({ type: "node.observed", ...fields });
       else reporter.emit({ type: "node.status", ...fields, from, to });
     }

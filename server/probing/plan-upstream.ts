@@ -4,6 +4,7 @@ import { isUpTo } from "@/lib/kinds/gateway/version";
 import { NOT_PROBED, type CheckSpec } from "@/lib/kinds/node/node";
 import { unprobedWords } from "@/lib/kinds/upstream/unchecked";
 import { INVALID_NOTE, type UpstreamSpec } from "@/lib/kinds/upstream/upstream";
+import { withFields } from "@/lib/util/with-fields";
 import type { Checks } from "../config/config";
 import type { ActiveCheck, ApisixUpstream, StaticUpstream } from "../config/upstream-schema";
 import { bracketed, splitAddress } from "../util/address";
@@ -109,18 +110,18 @@ export function planUpstream(
   ];
   return {
     id,
-    spec: {
-      ...{ name: upstream.name, labels, watch, site, discovery, undiscovered, unused },
-      ...{ check, request, unprobed, refusal, defaultCheck, notes, routes },
-    },
+    spec: withFields(
+      { name: upstream.name, labels, watch, site, discovery, undiscovered, unused },
+      { check, request, unprobed, refusal, defaultCheck, notes, routes },
+    ),
     concurrency: Math.max(active?.concurrency ?? DEFAULT_CONCURRENCY, 1),
-    nodes: nodes.map((node) => ({
-      ...node,
-      target:
+    nodes: nodes.map((node) => {
+      const target =
         active &&
         check &&
-        probeTarget(node, hostHeader(node, upstream, active, prefersName), active, check),
-    })),
+        probeTarget(node, hostHeader(node, upstream, active, prefersName), active, check);
+      return withFields(node, { target });
+    }),
     gatewayChecks:
       upstream.checks && !inSplit
         ? {
@@ -309,10 +310,11 @@ function probeTarget(
   if (type === "tcp") return target;
 
   const request = httpRequest(active, host);
-  if (type === "http") return { ...target, request };
+  if (type === "http") return withFields(target, { request });
 
   const name = splitAddress(host)?.host ?? host;
-  return { ...target, request, tls: { name, verify: active.https_verify_certificate ?? true } };
+  const tls = { name, verify: active.https_verify_certificate ?? true };
+  return withFields(target, { request, tls });
 }
 
 /** A line break would start another header or request, and a blank line would end the head. */

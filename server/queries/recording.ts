@@ -58,7 +58,7 @@ export function withUnsaved(history: History, blocks: readonly RollupBlock[]): H
   };
 }
 
-const PAGE = 2000;
+const PAGE = 500;
 
 /** Every matching event, oldest first, without holding them all at once. */
 export function* eachEvent(

@@ -14,8 +14,6 @@ import type { Limits } from "./retention";
 import { Sightings } from "./sightings";
 
 const BATCH_MS = 15;
-/** A batch that changes a node copies the table of them, so a large estate gathers for longer. */
-const NODES_PER_BATCH_MS = 700;
 const TEND_MS = 1000;
 const NOTABLE_LEAD_MS = 10_000;
 /** Freshness and roll-ups are journalled this often. */
@@ -233,8 +231,7 @@ export class Recorder implements Reporter {
   }
 
   protected flushSoon(): void {
-    const gatherMs = Math.max(BATCH_MS, this.state.nodes.size / NODES_PER_BATCH_MS);
-    this.batchTimer ??= setTimeout(() => this.flush(), gatherMs);
+    this.batchTimer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
   /** Shows a batch. What was emitted after it stays pending. */

@@ -52,16 +52,16 @@ export const nodeKind: Kind<UpstreamNode, typeof nodeEvents> = {
       const happened = `${now === "warning" ? "gives an" : "is"} ${label.toLowerCase()}`;
       const isHarmless = isFailing(tone) && state.upstreams.get(event.upstream)?.unused;
       return {
-        ...about(event, state),
         mark: isHarmless ? "off" : tone,
         happened,
         detail: event.reason,
+        ...about(event, state),
       };
     },
     "node.stale": (event, state) => ({
-      ...about(event, state),
       mark: "stale",
       happened: "went stale",
+      ...about(event, state),
     }),
   },
   alerts: nodeAlerts,

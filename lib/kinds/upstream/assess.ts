@@ -86,7 +86,7 @@ const assessMembers = perUpstream((upstream, members): Assessment => {
   };
   const faults = [outage, staleConfig(upstream, members)].filter((fault) => fault !== undefined);
   const unchecked = uncheckedNodes(upstream, members);
-  return { ...about(upstream, standing), lane: false, faults, unchecked };
+  return { lane: false, faults, unchecked, ...about(upstream, standing) };
 });
 
 function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNode[]) {

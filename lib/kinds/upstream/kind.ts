@@ -2,6 +2,7 @@ import type { EventOf } from "@/lib/core/events";
 import type { Draft } from "@/lib/core/state";
 import { labelSamples, type Kind } from "@/lib/model/kind";
 import { extend } from "@/lib/model/trail";
+import { withFields } from "@/lib/util/with-fields";
 import { nodeState } from "../node/assess";
 import { NO_RESULT, noCounts, nodeKey, NOT_PROBED, type UpstreamNode } from "../node/node";
 import { assessUpstream, hasNoNodes, upstreamAlerts } from "./assess";
@@ -118,7 +119,8 @@ function configure(event: EventOf<"upstream.configured">, draft: Draft): void {
     const isUnchecked = !spec.check && node.status === "unchecked";
     const reason = isUnchecked ? (spec.refusal ?? NOT_PROBED) : node.reason;
     const listed = spec.discovery && (node.listed ?? "earlier");
-    draft.nodes.set(key, { ...withUse(node, unused, at), weight, reason, configStale, listed });
+    const own = { weight, reason, configStale, listed };
+    draft.nodes.set(key, withFields(withUse(node, unused, at), own));
   }
 }
 

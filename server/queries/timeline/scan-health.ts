@@ -118,7 +118,7 @@ function* tell(
   yield* followEvents(history, stateNow, { after, to }, listener);
 }
 
-const EVENTS_AT_A_TIME = 200;
+const EVENTS_AT_A_TIME = 20;
 
 /** Folds all but the object changes. The state to start from is read only if there are any. */
 function* followEvents(

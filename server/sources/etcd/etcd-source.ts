@@ -1,11 +1,12 @@
 import { hash } from "node:crypto";
 import type { IResponseHeader } from "etcd3";
 import type { Summary } from "@/lib/model/fields";
+import { stepThrough } from "@/lib/util/steps";
 import type { EtcdConfig } from "@/server/config/config";
 import type { KnownObject } from "@/server/queries/diff";
 import { messageOf } from "@/server/util/errors";
 import { deadline, scoped } from "@/server/util/signals";
-import { giveWay, inSlices } from "@/server/util/steps";
+import { giveWay, runGently } from "@/server/util/steps";
 import {
   HistoryLost,
   Refused,
@@ -50,7 +51,7 @@ const TIMING = {
   /** A prefix of more bytes than this is too much for etcd to read at each look for a missed write. */
   mostBytesRead: 2 * 2 ** 20,
 };
-/** How many values are read in one turn of the event loop. */
+/** How many events are read in one turn of the event loop. */
 const SLICE = 200;
 const PAGE = { bytes: 4 * 2 ** 20, firstKeys: 100, mostKeys: 5000 };
 
@@ -129,7 +130,7 @@ export class EtcdSource implements Source<Buffer> {
       while (page) {
         // etcd gathers the next page while this one is being read.
         const next: Promise<RangeReply | undefined> = readAfter(page);
-        [page] = await Promise.all([next, inSlices(page.kvs, { size: SLICE, signal }, keep)]);
+        [page] = await Promise.all([next, runGently(stepThrough(page.kvs, keep), signal)]);
       }
       this.checker.weighed(bytes);
       return { cursor: { revision, store }, items };

@@ -40,7 +40,7 @@ export class ObjectCache {
       const old = staged.has(key) ? staged.get(key) : this.byKey.get(key);
       const change = changeOf(old, update);
       if (change)
-        changes.push(update.kind === "put" ? withFields(change, old, update.item, fields) : change);
+        changes.push(update.kind === "put" ? withEdits(change, old, update.item, fields) : change);
       staged.set(key, update.kind === "put" ? withoutValue(update.item) : undefined);
     }
     for (const [key, entry] of staged) {
@@ -63,7 +63,7 @@ export async function indexEntries(items: readonly KnownObject[], signal: AbortS
   return byKey;
 }
 
-function withFields<Value>(
+function withEdits<Value>(
   change: Change,
   old: KnownObject | undefined,
   item: Item<Value> | undefined,

@@ -3,7 +3,7 @@ import type { Browser } from "@playwright/test";
 import type { BenchContext } from "../harness/benchmark";
 import { ms } from "../harness/figures";
 import { timeLoads } from "./cold-load";
-import { openTab, startBrowser } from "./open-tab";
+import { openTab, playFromStart, startBrowser } from "./open-tab";
 import { live, overview } from "./screens";
 import { FRAGILE_NODES, serveFleet, type Fleet } from "./serve-fleet";
 
@@ -57,14 +57,10 @@ async function sizes({ server }: Fleet): Promise<string> {
 }
 
 /** Plays from the start of history until it has caught up with the present, twice. */
-async function replay(browser: Browser, { server, url }: Fleet): Promise<void> {
-  const { from } = await server.get<{ from: string }>("extent");
+async function replay(browser: Browser, { server }: Fleet): Promise<void> {
   const page = await browser.newPage();
   for (let played = 0; played < 2; played++) {
-    await page.goto(`${url}/?at=${from}`);
-    await page.locator("#view h2").first().waitFor();
-    await page.getByRole("radio", { name: "60×" }).click();
-    await page.getByRole("button", { name: "Play" }).click();
+    await playFromStart(page, server);
     await page.locator(live.selector).getByText("Live").waitFor();
   }
   await page.close();

@@ -1,9 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { chromium, type Browser } from "@playwright/test";
+import { chromium, type Browser, type Page } from "@playwright/test";
 import playwrightConfig from "@/playwright.config";
 import type { BenchContext } from "../harness/benchmark";
+import type { BenchServer } from "../harness/start-server";
 import { installGauge, type Sight } from "./page-gauge";
 import { live, type Screen } from "./screens";
 import type { Fleet } from "./serve-fleet";
@@ -33,6 +34,15 @@ async function untilAtRest(browser: Browser): Promise<void> {
     used = Math.abs((await cpuMs()) - before);
   }
   await devtools.detach();
+}
+
+/** Replays the Overview at 60×, from the oldest moment. */
+export async function playFromStart(page: Page, server: BenchServer): Promise<void> {
+  const { from } = await server.get<{ from: string }>("extent");
+  await page.goto(`${server.url}/?at=${from}`);
+  await page.locator("#view h2").first().waitFor();
+  await page.getByRole("radio", { name: "60×" }).click();
+  await page.getByRole("button", { name: "Play" }).click();
 }
 
 export type Tab = Awaited<ReturnType<typeof openTab>>;

@@ -7,19 +7,25 @@ import { isoTime } from "@/lib/model/fields";
 import type { EventsPage } from "@/lib/protocol/answers";
 import { formatDuration } from "@/lib/util/format";
 import { pause } from "@/server/util/signals";
+import { playFromStart, startBrowser } from "../browser/open-tab";
 import type { BenchContext } from "../harness/benchmark";
 import { mib } from "../harness/figures";
 import { startBackend } from "../harness/start-backend";
 import { startLastRelease, startServer, type BenchServer } from "../harness/start-server";
+import { serveHistory } from "../history/serve-history";
 import { followStarts, ON_TIME, ON_TIME_SHARE, percent } from "./punctuality";
 import { runNodes } from "./run-nodes";
 
 const LOAD = { nodes: 10_000, interval: 5 };
 const READERS = 5;
+const PAST_EVENTS = 100_000;
 /** What a trial may take beyond the one at rest: results come in batches, and events are committed in them. */
 const SLACK_MS = 500;
 
-/** How soon a node that stops answering is marked down, at rest and while clients read the past. */
+/** Starts to read the past. It gives what stops it, which says what was read. */
+type Reading = (server: BenchServer, context: BenchContext) => Promise<() => Promise<string>>;
+
+/** How soon a node that stops answering is marked down, at rest and while the past is being read. */
 export async function hungNode(context: BenchContext): Promise<void> {
   const { quick, signal, report } = context;
   const backend = await startBackend(context);
@@ -27,7 +33,7 @@ export async function hungNode(context: BenchContext): Promise<void> {
   const told = (ms: number) =>
     ms < Infinity ? formatDuration(ms) : `not in ${patienceMs / 1000} s`;
 
-  async function trials(start: typeof startServer) {
+  async function trials(start: typeof startServer, read: Reading) {
     const [first, second] = [await startVictim("a", context), await startVictim("b", context)];
     const others = [first.upstream, second.upstream];
     const { server } = await runNodes({ ...LOAD, others, start }, backend, context);
@@ -50,33 +56,38 @@ export async function hungNode(context: BenchContext): Promise<void> {
     }
 
     const atRestMs = await timeToDown(first);
+    const stopReading = await read(server, context);
     const shareOnTime = await followStarts(server, "node");
-    const readers = startReaders(server);
     await pause(1000, signal);
     const underLoadMs = await timeToDown(second);
-    const answers = await readers.stop();
     const share = await shareOnTime();
+    const during = await stopReading();
     await server.stop();
-    const measured = `${told(atRestMs)} at rest; ${told(underLoadMs)} during ${answers} answers to ${READERS} readers`;
+    const measured = `${told(atRestMs)} at rest; ${told(underLoadMs)} during ${during}`;
     return { atRestMs, underLoadMs, share, peakRssBytes, measured };
   }
 
-  const ours = await trials(startServer);
-  report({
-    what: "A hung node among 10,000 is marked down",
-    measured: ours.measured,
-    target: {
-      text: "as fast as at rest",
-      isMet: ours.underLoadMs < Infinity && ours.underLoadMs <= ours.atRestMs + SLACK_MS,
-    },
-  });
-  report({
-    what: "  Probes under the readers",
-    measured: `${percent(ours.share)} on time`,
-    target: { text: ON_TIME, isMet: ours.share >= ON_TIME_SHARE },
-  });
-  report({ what: "  Most resident memory before they came", measured: mib(ours.peakRssBytes) });
-  const released = await trials(startLastRelease);
+  async function judge(start: typeof startServer, read: Reading): Promise<void> {
+    const ours = await trials(start, read);
+    report({
+      what: "A hung node among 10,000 is marked down",
+      measured: ours.measured,
+      target: {
+        text: "as fast as at rest",
+        isMet: ours.underLoadMs < Infinity && ours.underLoadMs <= ours.atRestMs + SLACK_MS,
+      },
+    });
+    report({
+      what: "  Probes meanwhile",
+      measured: `${percent(ours.share)} on time`,
+      target: { text: ON_TIME, isMet: ours.share >= ON_TIME_SHARE },
+    });
+    report({ what: "  Most resident memory before that", measured: mib(ours.peakRssBytes) });
+  }
+
+  await judge(startServer, loopOnState);
+  await judge(async (config) => (await serveHistory(PAST_EVENTS, context, config)).server, replay);
+  const released = await trials(startLastRelease, loopOnState);
   report({
     what: "The last release",
     measured: `${released.measured}; ${percent(released.share)} on time`,
@@ -104,7 +115,7 @@ async function startVictim(id: string, { teardown, signal }: BenchContext) {
 }
 
 /** Each asks for the whole state at one recent moment after another, without a pause. */
-function startReaders({ url }: BenchServer) {
+const loopOnState: Reading = ({ url }) => {
   let isReading = true;
   let answers = 0;
   async function read(): Promise<void> {
@@ -117,12 +128,24 @@ function startReaders({ url }: BenchServer) {
     }
   }
   const reading = Promise.allSettled(Array.from({ length: READERS }, read));
-  return {
-    async stop(): Promise<number> {
-      isReading = false;
-      const failed = (await reading).find((reader) => reader.status === "rejected");
-      if (failed) throw failed.reason;
-      return answers;
-    },
+  return Promise.resolve(async () => {
+    isReading = false;
+    const failed = (await reading).find((reader) => reader.status === "rejected");
+    if (failed) throw failed.reason;
+    return `${answers} answers to ${READERS} readers`;
+  });
+};
+
+/** A tab plays the Overview at 60×, from the start of a past that has 10,000 nodes too. */
+const replay: Reading = async (server, context) => {
+  const page = await (await startBrowser(context)).newPage();
+  let frames = 0;
+  page.on("response", (response) => {
+    if (response.url().includes("/api/v1/page?") && response.ok()) frames += 1;
+  });
+  await playFromStart(page, server);
+  return async () => {
+    await page.close();
+    return `${frames} frames of a replay at 60×`;
   };
-}
+};

@@ -1,6 +1,7 @@
 import { Agent, get, type IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
 import { freePort, loopback } from "@/lab/free-port";
+import { CURVES } from "@/server/util/address";
 import { pause } from "@/server/util/signals";
 import type { BenchContext } from "../harness/benchmark";
 import { upstreamsOn, type Backend } from "../harness/start-backend";
@@ -53,7 +54,10 @@ export const haproxy: Peer = async ({ nodes, interval }, { addresses, caFile }, 
     ${backends.join("")}\n`;
   const url = `http://${stats}/;csv`;
   const args = ["-db", "-f", "config"];
-  const { read, stop } = await startProgram({ name: "haproxy", config, args, url }, context);
+  // With OpenSSL's own choice of curve, its handshakes too cost several times as much.
+  const openssl = `Groups = ${CURVES}`;
+  const program = { name: "haproxy", config, args, url, openssl } as const;
+  const { read, stop } = await startProgram(program, context);
   return {
     read,
     async stop() {

@@ -10,7 +10,7 @@ import { topRate } from "./top-rate";
 export const probeBenchmarks: Benchmark[] = [
   { name: "probe-cost", limitMinutes: 6, run: probeCost },
   { name: "https-cost", limitMinutes: 4, run: httpsCost },
-  { name: "hung-node", limitMinutes: 5, run: hungNode },
+  { name: "hung-node", limitMinutes: 7, run: hungNode },
   { name: "large-estate", limitMinutes: 14, run: largeEstate },
   { name: "steady-nodes", limitMinutes: 14, run: steadyNodes },
   { name: "top-rate", limitMinutes: 12, run: topRate },

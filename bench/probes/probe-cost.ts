@@ -39,7 +39,7 @@ export async function probeCost(context: BenchContext): Promise<void> {
   compare(context, "CPU for ten times the probes", growth, 10, "grows no faster than the work");
 }
 
-/** The same over TLS 1.3, with the certificate verified. Both resume sessions. */
+/** The same over TLS 1.3, with the certificate verified. */
 export async function httpsCost(context: BenchContext): Promise<void> {
   const backend = await startBackend(context, { tls: true });
   const load = { nodes: NODES, interval: 5, warmUpMs: 7000 };

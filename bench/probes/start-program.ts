@@ -13,6 +13,8 @@ interface Program {
   /** The contents of a file named `config`, in the folder that the program runs in. */
   config: string;
   args: string[];
+  /** The settings of its OpenSSL, as lines of a `system_default` section. */
+  openssl?: string;
   /** It is ready when this answers. */
   url: string;
 }
@@ -22,10 +24,14 @@ export async function startProgram(program: Program, { teardown, signal }: Bench
   const { path: dir, remove } = scratchDir(program.name);
   teardown.add(remove);
   await writeFile(join(dir, "config"), program.config);
+  const sections =
+    "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = own\n[own]";
+  await writeFile(join(dir, "openssl.cnf"), `${sections}\n${program.openssl ?? ""}\n`);
+  const script = 'cd "$0" && echo $$ > pid && OPENSSL_CONF=openssl.cnf exec "$@"';
   const binary = await debianProgram(program.name);
   const started = await startProcess({
     binary: "/bin/sh",
-    args: ["-c", 'cd "$0" && echo $$ > pid && exec "$@"', dir, binary, ...program.args],
+    args: ["-c", script, dir, binary, ...program.args],
     isReady: async () => (await fetch(program.url)).ok,
     signal,
   });

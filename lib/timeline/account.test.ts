@@ -64,6 +64,18 @@ test("trouble with nothing in common is told apart, and cites nothing of the oth
   ]);
 });
 
+test("a cluster's trouble takes in the upstream that it runs, and not the gateway's others", () => {
+  const cart = "gw/upstreams/cart";
+  const own = { name: "cart", watch: "gw", routes: [{ id: "gw/routes/2", enabled: true }] };
+  const story = estate().add(inProd).upstream(cart, ["c"], own).node(cart, "c", "healthy");
+  story.at(100).node("pay", "a", "unhealthy").at(101).node(cart, "c", "unhealthy");
+  story.at(102).cluster("prod", "unreachable", "False");
+  expect(suggest(story).map(({ told }) => told)).toEqual([
+    ["Node a of pay was unhealthy", "Cluster prod was not ready"],
+    ["Node c of cart was unhealthy"],
+  ]);
+});
+
 test("trouble that comes together along a dependency is one incident, told in order and with no cause", () => {
   const story = estate().add(inProd).at(95).add(resync("compacted", 0));
   story

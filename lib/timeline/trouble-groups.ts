@@ -117,8 +117,13 @@ function gather(troubles: readonly Trouble[]): Gathering[] {
 
 /** Two upstreams of a gateway that is well fail each for itself, unless they have a part in common. */
 function takeApart(whole: Gathering): Gathering[] {
-  if (whole.troubles.length === 1 || whole.troubles.some(({ parts }) => parts.length === 0))
-    return [whole];
+  if (whole.troubles.length === 1) return [whole];
+  const wide = whole.troubles.filter(({ parts }) => parts.length === 0);
+  if (wide.some(({ sources }) => sources.length === 0)) return [whole];
+  // A source that is itself in trouble is a part of all that depends on it.
+  const ailing = new Set(wide.flatMap(({ sources }) => sources));
+  const tiesOf = ({ parts, sources }: Trouble) =>
+    parts.concat(sources.filter((source) => ailing.has(source)).map((source) => `${source} `));
   const joinedTo = new Map<string, string>();
   function rootOf(part: string): string {
     let root = part;
@@ -126,11 +131,11 @@ function takeApart(whole: Gathering): Gathering[] {
     if (root !== part) joinedTo.set(part, root);
     return root;
   }
-  for (const { parts } of whole.troubles) {
-    const [root = "", ...others] = new Set(parts.map(rootOf));
+  for (const trouble of whole.troubles) {
+    const [root = "", ...others] = new Set(tiesOf(trouble).map(rootOf));
     for (const other of others) joinedTo.set(other, root);
   }
-  const apart = groupBy(whole.troubles, ({ parts: [part = ""] }) => rootOf(part));
+  const apart = groupBy(whole.troubles, (trouble) => rootOf(tiesOf(trouble)[0] ?? ""));
   if (apart.size > MOST_APART) return [whole];
   return [...apart.values()].map((troubles) => troubles.map(gatheringOf).reduce(absorb));
 }

@@ -181,6 +181,18 @@ describe("the verdict", () => {
 });
 
 describe("an upstream", () => {
+  test("whose node has passed too few probes to be up says that it is recovering", () => {
+    const passed = { reason: "HTTP 200", counters: { success: 1, http: 0, tcp: 0, timeout: 0 } };
+    const story = dead(new Story(), "pay", "a:1").add({
+      ...{ type: "node.status", upstream: "pay", address: "a:1", warning: false },
+      ...{ from: "unhealthy", to: "mostly_unhealthy", ...passed },
+    });
+    expect(healthOf(story.state).problems.map(({ detail }) => detail)).toEqual([
+      "recovering (HTTP 200)",
+      "its only node is down; a:1: recovering (HTTP 200)",
+    ]);
+  });
+
   test("whose only healthy node has no weight is down", () => {
     const story = healthy().upstream("pay", ["a:1", "b:1"], { weights: { "b:1": 0 } });
     expect(headline(story.node("pay", "a:1", "unhealthy"))).toBe(

@@ -128,6 +128,12 @@ export function assessNode(
   return assessment;
 }
 
+/** "Down: HTTP 200" would read as a contradiction. */
+export function reasonOf({ status, counters, reason }: UpstreamNode): string {
+  const isRecovering = status === "mostly_unhealthy" && counters.success > 0;
+  return isRecovering ? `recovering (${reason})` : reason;
+}
+
 export function nodeStanding(node: UpstreamNode): Standing {
   const reading = readNode(node);
   if (isDoubted(node))
@@ -135,7 +141,7 @@ export function nodeStanding(node: UpstreamNode): Standing {
   if (nodeState(node) === "unused") {
     return { reading, reason: `${node.reason}, but ${notUsed}`, since: node.since };
   }
-  if (!node.stale) return { reading, reason: node.reason, since: node.since };
+  if (!node.stale) return { reading, reason: reasonOf(node), since: node.since };
   const reason = `result overdue; last known ${nodeReadings[node.status].label.toLowerCase()}`;
   return { reading, reason, since: node.trail.at(-1)?.at ?? node.since };
 }

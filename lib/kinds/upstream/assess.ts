@@ -11,7 +11,7 @@ import {
 } from "@/lib/model/assessment";
 import type { Place } from "@/lib/model/place";
 import { formatNumber, uncapitalise } from "@/lib/util/format";
-import { failingSince, readNode } from "../node/assess";
+import { failingSince, readNode, reasonOf } from "../node/assess";
 import { isDoubted, isDown, isUp, wentDownAt, type UpstreamNode } from "../node/node";
 import { describePods, objectsOfPod, type Pod } from "../node/pod";
 import { objectId } from "../object/object";
@@ -99,7 +99,7 @@ function allDown(upstream: Upstream, nodes: UpstreamNode[], members: UpstreamNod
       : `all ${formatNumber(nodes.length)} nodes${weighted} are`;
   const fault = outageOf(upstream, "no healthy node", {
     reading: noHealthyNode,
-    reason: `${which} down; ${first.address}: ${first.reason}`,
+    reason: `${which} down; ${first.address}: ${reasonOf(first)}`,
     since: nodes.map(wentDownAt).reduce((last, since) => (since > last ? since : last)),
   });
   return { ...fault, madeOf: nodes.map(({ address }) => problemId("node_down", address)) };

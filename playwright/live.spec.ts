@@ -53,7 +53,7 @@ test("a dying node appears without a reload, and so does its recovery", async ({
   );
   const entry = region(page, "Needs attention").getByRole("link");
   await expect(entry).toContainText(
-    /connection refused.*payments, which serves \/pay.*Unhealthy.*for \d+ s/,
+    /connection refused.*payments, which serves the route \/pay.*Unhealthy.*for \d+ s/,
   );
 
   await entry.click();

@@ -27,6 +27,7 @@ export function Split({ title, toolbar, list, detail, chosen, wide }: SplitProps
       <h1 className="sr-only">{title}</h1>
       <section
         aria-label={title}
+        data-list
         className={cx(
           "card @container flex flex-1 flex-col overflow-hidden",
           wide === "detail" && "lg:w-88 lg:flex-none",
@@ -72,8 +73,8 @@ export function Detail({ title, subtitle, reading, list, closable, children }: D
   useEffect(() => {
     const focused = document.activeElement;
     // Details that had to be asked for come after the browser has taken the focus away.
-    const isLost =
-      focused === document.body && !document.querySelector("[data-row]")?.checkVisibility();
+    const list = document.querySelector("[data-list], [data-row]");
+    const isLost = focused === document.body && !list?.checkVisibility();
     if (isLost || focused?.getClientRects().length === 0) panel.current?.focus();
   }, []);
 

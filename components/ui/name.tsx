@@ -2,6 +2,7 @@ import { cx } from "./cx";
 
 const LONGEST_UNCUT = 16;
 const LONGEST_END = 32;
+const LONGEST_OWNER = 10;
 const ARN = /arn:aws[\w-]*:eks:([\w-]+):(\d+):cluster\/([\w-]+)/g;
 
 /** A name on one line. If it does not fit it is cut in the middle, since long names differ at the end. */
@@ -28,12 +29,22 @@ export function Name({ name, className }: { name: string; className?: string }) 
       </span>
     );
   }
-  const cut = name.length - Math.min(LONGEST_END, Math.floor(name.length / 2));
+  // Watches of one resource differ only in their cluster, which comes before a slash.
+  const owner = name.slice(0, LONGEST_OWNER).indexOf("/") + 1;
+  const cut = owner || name.length - Math.min(LONGEST_END, Math.floor(name.length / 2));
   return (
     <span {...whole} className={cx("flex min-w-0 whitespace-pre", className)}>
-      <span className="overflow-hidden text-ellipsis">{name.slice(0, cut)}</span>
+      <span className={owner ? "shrink-0" : "overflow-hidden text-ellipsis"}>
+        {name.slice(0, cut)}
+      </span>
       {/* Where even the end is too long, it is its start that goes. */}
-      <span dir="rtl" className="max-w-[calc(100%-1.5em)] shrink-0 overflow-hidden text-ellipsis">
+      <span
+        dir="rtl"
+        className={cx(
+          "overflow-hidden text-ellipsis",
+          !owner && "max-w-[calc(100%-1.5em)] shrink-0",
+        )}
+      >
         <bdi dir="ltr">{name.slice(cut)}</bdi>
       </span>
     </span>

@@ -115,7 +115,8 @@ function Affects({ subject, affects }: Pick<ProblemBrief, "subject" | "affects">
   return (
     <div className="text-xs leading-5 text-muted *:truncate">
       {affects.first.map(({ upstream, name, routes, routeCount }) => {
-        const served = formatSome(routes, routeCount);
+        const noun = routeCount === 1 ? "the route" : "the routes";
+        const served = routeCount > 0 && `${noun} ${formatSome(routes, routeCount)}`;
         if (upstream === subject && affects.count === 1)
           return served && <p key={upstream}>Serves {served}</p>;
         return (

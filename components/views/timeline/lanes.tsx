@@ -164,7 +164,9 @@ function Group({
     <>
       {heading && <GroupHeading title={heading} className="relative z-2 border-b" />}
       <div className="border-b py-1 last:border-0">
-        <h3 className="pl-4 text-xs leading-5.5 text-muted @2xl:absolute">{title}</h3>
+        <h3 className="pl-4 text-xs leading-5.5 text-muted @2xl:absolute @2xl:w-21 @2xl:truncate">
+          {title}
+        </h3>
         <ul aria-label={title}>{children}</ul>
       </div>
     </>

@@ -25,7 +25,7 @@ export const etcdMemberKind: Kind<EtcdMember, typeof memberEvents> = {
   elapse: undefined,
   unobserved: (member, since) => (member.stale ? member : { ...member, stale: true, since }),
   assess: assessMember,
-  lanes: { kind: "etcdMembers", title: "etcd members" },
+  lanes: { kind: "etcdMembers", title: "Members" },
   strip: ({ strip = [] }) => strip,
   describe: {
     "etcd.member": (event) => {

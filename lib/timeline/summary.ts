@@ -65,7 +65,10 @@ export function summaryWriter(from: number): TimelineListener & { finish(): Writ
       turns.push(toldAt - lastToldAt, toldAt - at, placeIn(rows, encode(member)), standing);
       lastToldAt = toldAt;
     },
-    onEntry: (entry) => void (getsTick(entry) ? entries.push(entry) : addToBatch(entry)),
+    onEntry(entry) {
+      if (getsTick(entry)) entries.push(entry);
+      else addToBatch(entry);
+    },
     onEvent(event) {
       if (isNotable(event)) events.push([turns.length / FIELDS, event]);
     },

@@ -172,7 +172,10 @@ function whyUnprobed({ checks }: ApisixUpstream, { probe }: Policy, refusal: str
   return checks?.passive ? "passive_only" : "no_check";
 }
 
-function whyUndiscovered({ watch, upstream }: Definition, { hasGateways }: Policy) {
+function whyUndiscovered(
+  { watch, upstream }: Definition,
+  { hasGateways }: Policy,
+): UpstreamSpec["undiscovered"] {
   if (watch === undefined) return "static";
   if (!hasGateways) return "no_gateways";
   return upstream?.checks ? "not_reported" : "no_check";

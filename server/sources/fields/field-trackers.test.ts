@@ -188,15 +188,24 @@ test.each([
   expect([fields.length, isRoutine({ change: "modified", fields })]).toEqual([1, isFolded]);
 });
 
-test("the client that made a map is not named for another's change in it, in the same second", () => {
-  const time = "2026-01-01T00:00:00Z";
+test.each([
+  ["in the same second", "2026-01-01T00:00:00Z"],
+  ["though it wrote later", "2026-01-01T00:00:09Z"],
+])("the client that made a map is not named for another's change in it, %s", (_, time) => {
+  // As kube-apiserver 1.34 leaves them.
   const managedFields = [
-    { manager: "creator", time, fieldsV1: { "f:data": { ".": {} }, "f:type": {} } },
-    { manager: "rotator", time, fieldsV1: { "f:data": { "f:password": {} } } },
+    { manager: "maker", time, fieldsV1: { "f:data": {} } },
+    { manager: "rotator", time: "2026-01-01T00:00:00Z", fieldsV1: { "f:data": { "f:a": {} } } },
   ];
-  const secret = { kind: "PartialObjectMetadata", metadata: { name: "db", managedFields } };
+  const metadata = { name: "db", managedFields };
+  const secret = { kind: "PartialObjectMetadata", metadata };
   expect(inCluster("Secret", secret, secret)).toMatchObject({
     by: "rotator",
     fields: [{ path: "data" }],
+  });
+  const holding = (a) => ({ metadata, data: { a } });
+  expect(inCluster("ConfigMap", holding("1"), holding("2"))).toMatchObject({
+    by: "rotator",
+    fields: [{ path: "data.a" }],
   });
 });

@@ -124,14 +124,14 @@ const managedFields = z
 function clientOf({ metadata }: KubeObject, found: readonly Difference[]): string | undefined {
   const written = found.filter(({ after }) => after);
   const asked = written.filter(({ steps }) => steps[0]?.name !== "status");
-  const [best, next] = managedFields
-    .parse("managedFields" in metadata ? metadata.managedFields : [])
-    .map(({ manager, time, fieldsV1 }) => {
-      const owned = (asked.length > 0 ? asked : written).filter(({ steps, before }) =>
-        owns(fieldsV1, steps, !before),
-      );
-      return { manager, time, owned: owned.length };
-    })
+  const clients = managedFields.parse("managedFields" in metadata ? metadata.managedFields : []);
+  const owners = (asked.length > 0 ? asked : written).flatMap(({ steps }) => {
+    const depths = clients.map(({ fieldsV1 }) => claimDepth(fieldsV1, steps));
+    const deepest = Math.max(0, ...depths);
+    return clients.filter((_, index) => depths[index] === deepest);
+  });
+  const [best, next] = clients
+    .map((client) => ({ ...client, owned: owners.filter((owner) => owner === client).length }))
     .sort((a, b) => b.owned - a.owned || b.time.localeCompare(a.time));
   const isTied =
     next?.owned === best?.owned && next?.time === best?.time && next?.manager !== best?.manager;
@@ -139,17 +139,19 @@ function clientOf({ metadata }: KubeObject, found: readonly Difference[]): strin
 }
 
 /**
- * In `fieldsV1`, `f:NAME` is a field, `k:{…}` an item by its keys, and `{}` all that is below. `.`
- * says only who made it, which is no part in a later change.
+ * How far along a path a client's `fieldsV1` reaches, or -Infinity if it leads elsewhere. There,
+ * `f:NAME` is a field and `k:{…}` an item by its keys. `{}` is a value that is owned whole, but also
+ * what is left to a map's maker once others own all its keys, so only the deepest claim counts.
  */
-function owns(set: unknown, [step, ...rest]: readonly Step[], isNew: boolean): boolean {
-  if (!isRecord(set)) return false;
-  if (!step) return isNew || Object.keys(set).some((key) => key !== ".");
-  return Object.entries(set).some(([key, below]) => {
-    const fits = step.isItem
-      ? key.startsWith("k:") && key.includes(step.name)
-      : key === `f:${step.name}`;
-    const isWhole = isRecord(below) && Object.keys(below).length === 0;
-    return fits && (isWhole || owns(below, rest, isNew));
-  });
+function claimDepth(set: unknown, [step, ...rest]: readonly Step[]): number {
+  if (!isRecord(set)) return -Infinity;
+  if (!step) return 1;
+  const depths = Object.entries(set)
+    .filter(([key]) =>
+      step.isItem ? key.startsWith("k:") && key.includes(step.name) : key === `f:${step.name}`,
+    )
+    .map(([, below]) =>
+      isRecord(below) && Object.keys(below).length === 0 ? 1 : 1 + claimDepth(below, rest),
+    );
+  return Math.max(...depths);
 }

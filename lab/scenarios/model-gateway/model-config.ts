@@ -1,4 +1,5 @@
-import { checkSpec, readNodes } from "@/server/probing/plan-upstream";
+import { checkSpec } from "@/server/probing/active-check";
+import { readNodes } from "@/server/probing/plan-upstream";
 import { locate, parseObject, type ApisixObject } from "@/server/sources/apisix/apisix-object";
 import { EtcdSource } from "@/server/sources/etcd/etcd-source";
 import { HistoryLost, type Cursor, type Item, type Sink } from "@/server/sources/watch/source";

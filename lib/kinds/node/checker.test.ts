@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { checkSpec } from "@/server/probing/plan-upstream";
+import { checkSpec } from "@/server/probing/active-check";
 import { advance, initialHealth, intervalMs, outcomeOfStatus } from "./checker";
 
 const runs = readFileSync("test/data/checker-sequences.jsonl", "utf8")

@@ -1,6 +1,7 @@
 import type { Summary } from "@/lib/model/fields";
 import type { ActiveCheck, ApisixUpstream } from "@/server/config/upstream-schema";
-import { publicPath, readNodes } from "@/server/probing/plan-upstream";
+import { publicPath } from "@/server/probing/active-check";
+import { readNodes } from "@/server/probing/plan-upstream";
 import { locate, parseObject, type ApisixObject } from "./apisix-object";
 
 type Fields = Record<string, Summary[string] | undefined>;

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmod, chown, cp, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { chmod, chown, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
 import { scratchDir } from "@/server/util/folders";
@@ -74,8 +74,8 @@ export async function startPostgres({ isDurable = false } = {}): Promise<LabPost
 }
 
 async function prepare(dir: string) {
-  const found = findPostgres();
-  if (!found) throw new Error("PostgreSQL is not installed: `npm test` installs it");
+  const bin = findPostgres();
+  if (!bin) throw new Error("PostgreSQL is not installed: `npm test` installs it");
   const user = process.getuid?.() === 0 ? NOBODY : undefined;
   const run = (file: string, args: string[]) =>
     promisify(execFile)(file, args, { ...user, cwd: dir });
@@ -91,11 +91,6 @@ async function prepare(dir: string) {
     for (const path of [dir, certFile, keyFile, passwordFile])
       await chown(path, user.uid, user.gid);
   }
-
-  // Root's own cache is closed to every other user.
-  const isOpen = await run("test", ["-x", join(found, "initdb")]).then(Boolean, () => false);
-  const bin = isOpen ? found : join(dir, "installed", "bin");
-  if (!isOpen) await cp(dirname(found), dirname(bin), { recursive: true, verbatimSymlinks: true });
 
   await run(join(bin, "initdb"), [
     ...["--pgdata=data", "--username=postgres", `--pwfile=${passwordFile}`],

@@ -8,7 +8,11 @@ import type { EnsureOptions } from "./ensure-binaries";
 const DEBIAN = "/usr/lib/postgresql";
 const PACKAGE = "postgresql>=14";
 
-const cached = (env: Environment) => join(binaryCache(env), "..", "postgresql");
+/** Root runs it as another user, to whom root's own cache is closed. */
+const cached = (env: Environment) =>
+  process.getuid?.() === 0
+    ? "/var/cache/watchglass/postgresql"
+    : join(binaryCache(env), "..", "postgresql");
 
 /** The folder with `initdb` and `postgres`: on PATH, where Debian keeps them, or in the cache. */
 export function findPostgres(env: Environment = process.env): string | undefined {

@@ -48,6 +48,7 @@ export function summaryWriter(from: number): TimelineListener & { finish(): Writ
   const batches = new Map<LaneKind, EntryBatch>();
   let lastToldAt = from;
 
+  /** As each comes, so that finishing is no long step after a round of 50,000 nodes. */
   function addToBatch(entry: TimelineEntry): void {
     const { kind = "other", at, mark } = entry;
     const own = members.get(kind) ?? [];

@@ -120,7 +120,8 @@ function takeApart(whole: Gathering): Gathering[] {
   if (whole.troubles.length === 1) return [whole];
   const wide = whole.troubles.filter(({ parts }) => parts.length === 0);
   if (wide.some(({ sources }) => sources.length === 0)) return [whole];
-  // A source that is itself in trouble is a part of all that depends on it.
+  // A source that is itself in trouble is a part of all that depends on it. The space after its
+  // name keeps it apart from an upstream or object of the same name.
   const ailing = new Set(wide.flatMap(({ sources }) => sources));
   const tiesOf = ({ parts, sources }: Trouble) =>
     parts.concat(sources.filter((source) => ailing.has(source)).map((source) => `${source} `));
